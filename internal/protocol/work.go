@@ -1,0 +1,75 @@
+package protocol
+
+import (
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/models"
+)
+
+// Assignment is what a worker needs, besides its parts and peers, to answer
+// the steps of one model. Everything it holds is rebuilt from this.
+type Assignment struct {
+	Owners    []int32 // for each part of the graph, the rank that holds it
+	DropCut   bool    // local and isolated modes
+	Inductive bool
+	Scaling   dataset.Scaling
+
+	Model   models.Spec
+	Dropout models.Dropout
+	Seed    uint64
+
+	ClassWeights []float32     // nil weighs all classes alike
+	Distillation *Distillation // nil trains on the labels alone
+}
+
+// Distillation adds a teacher to the loss:
+// α·T²·KL(teacher, student) over all nodes + (1−α)·cross-entropy.
+type Distillation struct {
+	Teacher     models.Spec
+	Weights     []float32
+	Alpha       float64
+	Temperature float64
+	// Withhold keeps the test nodes that Withheld names out of the loss.
+	Withhold bool
+}
+
+// Withheld picks half of all nodes by their global number.
+func Withheld(seed uint64, node int32) bool {
+	return keyed.New(seed, keyed.Withholding).Of(node)&1 == 1
+}
+
+// Step asks for the gradient at Weights, which follow the model's layout.
+type Step struct {
+	Number  int // keys the dropout masks
+	Weights []float32
+}
+
+// Gradient is one worker's answer to a Step. Summed over a job's workers,
+// Loss and Values give the whole loss and its gradient.
+type Gradient struct {
+	Loss   float64
+	Values []float32 // one per trainable weight
+	// Statistics holds this batch's means and unbiased variances, laid out as
+	// the weights that follow the trainable ones. All workers give the same.
+	Statistics []float32
+}
+
+// Evaluate asks for predictions without dropout.
+type Evaluate struct {
+	Weights []float32
+	// All asks for every node, on the whole graph. Otherwise the validation
+	// nodes are predicted, on the graph that validation may see.
+	All         bool
+	Logits      bool    // send the logits too
+	Temperature float64 // divides the logits before Confidence is taken; 0 means 1
+}
+
+// Predictions is one worker's answer to an Evaluate, for its own nodes only.
+type Predictions struct {
+	Nodes      []int32   // global numbers
+	Classes    []int32   // the class with the largest logit
+	Confidence []float32 // its probability
+	Logits     []float32 // len(Nodes) × classes when asked for
+	// ValidationLoss is the cross-entropy summed over the validation nodes.
+	ValidationLoss float64
+}
