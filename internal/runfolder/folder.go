@@ -1,0 +1,114 @@
+// Package runfolder names, writes and reads the files that a run or a sweep
+// leaves behind.
+package runfolder
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// Folder is the path of a run's folder.
+type Folder string
+
+// Phase is a stretch of a run. Teacher and Student also name the two models.
+type Phase string
+
+// The phases, in order.
+const (
+	Load      Phase = "load"
+	Partition Phase = "partition"
+	Teacher   Phase = "teacher"
+	Student   Phase = "student"
+	Inference Phase = "inference"
+)
+
+// Create makes a folder that holds nothing yet. It refuses one that does.
+func Create(path string) (Folder, error) {
+	entries, err := os.ReadDir(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fault.Inputf("--out: %w; name a new folder", err)
+	}
+	folder := Folder(path)
+	taken := fault.Inputf("--out %s is not empty, and nothing is ever overwritten; "+
+		"name a new folder, or go on with an unfinished run by `coordinator resume %[1]s`", path)
+	if len(entries) > 0 {
+		return "", taken
+	}
+	if err := os.MkdirAll(path, 0o777); err != nil {
+		return "", fault.Inputf("--out: %w", err)
+	}
+	// Of two runs that start at once, only one can make this.
+	if err := os.Mkdir(folder.Logs(), 0o777); errors.Is(err, fs.ErrExist) {
+		return "", taken
+	} else if err != nil {
+		return "", fault.Inputf("--out: %w", err)
+	}
+	return folder, nil
+}
+
+func (f Folder) join(names ...string) string {
+	return filepath.Join(string(f), filepath.Join(names...))
+}
+
+// Config returns the path of the resolved settings.
+func (f Folder) Config() string { return f.join("config.yaml") }
+
+// Logs returns the folder of the log files.
+func (f Folder) Logs() string { return f.join("logs") }
+
+// Checkpoints returns the folder of the checkpoints.
+func (f Folder) Checkpoints() string { return f.join("checkpoints") }
+
+// Partitions returns where the run keeps parts that it made itself.
+// PartitionsOf also finds those of a run that was given --partitions.
+func (f Folder) Partitions() string { return f.join("partitions") }
+
+// PartitionsOf returns the partition folder that a finished run trained on.
+func (f Folder) PartitionsOf(summary *Summary) string {
+	if summary.Partition.Folder != "" {
+		return summary.Partition.Folder
+	}
+	return f.Partitions()
+}
+
+// Report returns the path of the HTML report.
+func (f Folder) Report() string { return f.join("report.html") }
+
+// Model returns the path of the teacher's or the student's file.
+func (f Folder) Model(role Phase) string { return f.join(string(role) + ".safetensors") }
+
+// PartModel returns the path of one part's model in isolated mode.
+func (f Folder) PartModel(part int, role Phase) string {
+	return Folder(f.join("parts", strconv.Itoa(part))).Model(role)
+}
+
+// WriteFile makes path appear with all that write wrote, or not at all.
+func WriteFile(path string, write func(io.Writer) error) error {
+	file, err := renameio.NewPendingFile(path,
+		renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	defer file.Cleanup() //nolint:errcheck // it only removes what a failure left
+	buffered := bufio.NewWriterSize(file, 1<<16)
+	if err = write(buffered); err == nil {
+		err = buffered.Flush()
+	}
+	if err == nil {
+		err = file.CloseAtomicallyReplace()
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return nil
+}

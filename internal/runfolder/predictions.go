@@ -1,0 +1,107 @@
+package runfolder
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/sheet"
+)
+
+// Prediction is a row of predictions.csv, in the user's ids and class names.
+type Prediction struct {
+	Node       string
+	Part       int
+	Split      string // train, val, test or empty
+	Label      string // empty when unlabelled
+	Teacher    string
+	Student    string  // empty when there is no student
+	Confidence float32 // the last model's probability for its answer
+	Score      float32 // its probability of the positive class, of two
+}
+
+var predictionColumns = []string{"node", "part", "split", "label", "teacher", "student", "confidence", "score"}
+
+func (f Folder) predictions() string { return f.join("predictions.csv") }
+
+// WritePredictions writes a row for each node, in the order of the nodes'
+// numbers. The score column is there only when scored is set.
+func (f Folder) WritePredictions(rows iter.Seq[Prediction], scored bool) error {
+	record := slices.Clone(predictionColumns)
+	if !scored {
+		record = record[:len(record)-1]
+	}
+	return WriteFile(f.predictions(), func(w io.Writer) error {
+		table := csv.NewWriter(w)
+		if err := table.Write(record); err != nil {
+			return err
+		}
+		for row := range rows {
+			record = append(record[:0], sheet.Guard(row.Node), strconv.Itoa(row.Part), row.Split, sheet.Guard(row.Label),
+				sheet.Guard(row.Teacher), sheet.Guard(row.Student), probability(row.Confidence))
+			if scored {
+				record = append(record, probability(row.Score))
+			}
+			if err := table.Write(record); err != nil {
+				return err
+			}
+		}
+		table.Flush()
+		return table.Error()
+	})
+}
+
+func probability(p float32) string { return strconv.FormatFloat(float64(p), 'g', -1, 32) }
+
+// ReadPredictions calls visit for each row, in the order of the nodes' numbers.
+func (f Folder) ReadPredictions(visit func(Prediction) error) error {
+	path := f.predictions()
+	file, err := os.Open(path)
+	if err != nil {
+		return fault.Inputf("%w", err)
+	}
+	defer file.Close()
+	table := csv.NewReader(file)
+	table.ReuseRecord = true
+	header, err := table.Read()
+	if err != nil || !slices.Equal(header, predictionColumns) && !slices.Equal(header, predictionColumns[:7]) {
+		return fault.Inputf("%s does not begin with the columns that a run writes, %v", path, predictionColumns[:7])
+	}
+	for {
+		record, err := table.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return fault.Inputf("%s: %w", path, err)
+		}
+		row, err := parsePrediction(record)
+		if err != nil {
+			line, _ := table.FieldPos(0)
+			return fault.Inputf("%s line %d: %w", path, line, err)
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+}
+
+func parsePrediction(record []string) (Prediction, error) {
+	part, partErr := strconv.Atoi(record[1])
+	confidence, confidenceErr := strconv.ParseFloat(record[6], 32)
+	var score float64
+	var scoreErr error
+	if len(record) == len(predictionColumns) {
+		score, scoreErr = strconv.ParseFloat(record[7], 32)
+	}
+	return Prediction{
+		Node: sheet.Unguard(record[0]), Part: part, Split: record[2], Label: sheet.Unguard(record[3]),
+		Teacher: sheet.Unguard(record[4]), Student: sheet.Unguard(record[5]),
+		Confidence: float32(confidence), Score: float32(score),
+	}, errors.Join(partErr, confidenceErr, scoreErr)
+}

@@ -1,0 +1,193 @@
+package runfolder
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// Summary is summary.json. It is written last, so it marks a finished run.
+type Summary struct {
+	Graph     Graph          `json:"graph"`
+	Partition PartitionStats `json:"partition"`
+	Mode      string         `json:"mode"`
+	Device    string         `json:"device"`
+	Recipe    string         `json:"recipe"`
+	Seed      uint64         `json:"seed"`
+	Metric    string         `json:"metric"` // what chose the epoch
+	Inductive bool           `json:"inductive"`
+
+	Teacher *Model `json:"teacher"`
+	Student *Model `json:"student,omitempty"`
+	// MajorityBaseline is the test accuracy of always answering with the
+	// commonest training class.
+	MajorityBaseline float64 `json:"majority_baseline"`
+
+	Parts   []Part   `json:"parts"`
+	Workers []Worker `json:"workers"`
+	// SlowestWorker indexes the worker that computed longest, when it kept the
+	// others waiting.
+	SlowestWorker *int    `json:"slowest_worker,omitempty"`
+	Coordinator   Process `json:"coordinator"`
+	WallSeconds   float64 `json:"wall_seconds"`
+	// Notes are sentences that a reader of the figures should know.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Graph describes the data set.
+type Graph struct {
+	Name       string   `json:"name"`
+	Synthetic  bool     `json:"synthetic"`
+	Directed   bool     `json:"directed"`
+	Nodes      int      `json:"nodes"`
+	Edges      int      `json:"edges"` // distinct pairs without self loops
+	Features   int      `json:"features"`
+	Classes    int      `json:"classes"`
+	ClassNames []string `json:"class_names"`
+	// PositiveClass is set when there are two classes.
+	PositiveClass string `json:"positive_class,omitempty"`
+	TrainNodes    int    `json:"train_nodes"`
+	ValNodes      int    `json:"val_nodes"`
+	TestNodes     int    `json:"test_nodes"`
+}
+
+// PartitionStats describes the split into parts.
+type PartitionStats struct {
+	K           int     `json:"k"`
+	CutFraction float64 `json:"cut_fraction"`
+	CutEdges    int     `json:"cut_edges"`
+	// DroppedEdges is CutEdges in local and isolated modes, and 0 in exact.
+	DroppedEdges int     `json:"dropped_edges"`
+	Seconds      float64 `json:"seconds"`
+	Sizes        []int   `json:"sizes"`
+	// Folder is set when the parts lie outside the run's folder.
+	Folder string `json:"folder,omitempty"`
+}
+
+// Model holds the results of the teacher or the student. In isolated mode,
+// sizes are those of one part's model and scores are pooled over nodes.
+type Model struct {
+	Architecture string `json:"architecture"`
+	Layers       int    `json:"layers"`
+	Hidden       int    `json:"hidden"`
+	Parameters   int    `json:"parameters"`
+	Bytes        int64  `json:"bytes"` // of its file
+
+	ValAccuracy  float64 `json:"val_accuracy"`
+	TestAccuracy float64 `json:"test_accuracy"`
+	Val          Scores  `json:"val"`
+	Test         Scores  `json:"test"`
+	// Withheld is set for an MLP student, whose test scores then cover only
+	// nodes that its distillation never saw.
+	Withheld *Withheld `json:"withheld,omitempty"`
+
+	// Temperature divides the logits before probabilities are taken.
+	Temperature float64 `json:"temperature,omitempty"`
+	// Threshold is the score from which a node is called positive, when one
+	// was chosen.
+	Threshold float64 `json:"threshold,omitempty"`
+
+	Epochs       int     `json:"epochs"` // 0 for a teacher taken from another run
+	BestEpoch    int     `json:"best_epoch"`
+	EpochSeconds float64 `json:"epoch_seconds"`
+	TrainSeconds float64 `json:"train_seconds"`
+	// InferenceSeconds is one pass of the workers over all nodes.
+	InferenceSeconds float64 `json:"inference_seconds"`
+	// InferenceMiB is what that pass needs for weights and activations.
+	InferenceMiB float64 `json:"inference_mib"`
+}
+
+// Scores measures the answers for one set of labelled nodes.
+type Scores struct {
+	Nodes    int       `json:"nodes"`
+	Accuracy float64   `json:"accuracy"`
+	MacroF1  float64   `json:"macro_f1"`
+	Recall   []float64 `json:"recall"` // per class
+	// ROCAUC and PRAUC are set when there are two classes and both occur.
+	ROCAUC *float64 `json:"roc_auc,omitempty"`
+	PRAUC  *float64 `json:"pr_auc,omitempty"`
+	// Confusion[label][answer] counts nodes.
+	Confusion [][]int `json:"confusion,omitempty"`
+}
+
+// Withheld puts an MLP student's test accuracy in context.
+type Withheld struct {
+	Nodes           int     `json:"nodes"`
+	TeacherAccuracy float64 `json:"teacher_accuracy"` // on the same nodes
+	// The other test nodes, for which the student saw the teacher's answer.
+	SeenNodes           int     `json:"seen_nodes"`
+	SeenAccuracy        float64 `json:"seen_accuracy"`
+	SeenTeacherAccuracy float64 `json:"seen_teacher_accuracy"`
+}
+
+// Part describes one part and how its test nodes fared.
+type Part struct {
+	Nodes      int `json:"nodes"`
+	Halo       int `json:"halo"`
+	CutEdges   int `json:"cut_edges"` // edges that reach it from other parts
+	TrainNodes int `json:"train_nodes"`
+	ValNodes   int `json:"val_nodes"`
+	TestNodes  int `json:"test_nodes"`
+	// The accuracies are nil when there is nothing to score.
+	TeacherAccuracy *float64 `json:"teacher_accuracy,omitempty"`
+	StudentAccuracy *float64 `json:"student_accuracy,omitempty"`
+	// Flag says, in isolated mode, which labels the part lacks.
+	Flag string `json:"flag,omitempty"`
+}
+
+// Process holds what is measured of every process.
+type Process struct {
+	PeakRSSMiB float64 `json:"peak_rss_mib"`
+}
+
+// Worker holds one worker's share of the run.
+type Worker struct {
+	Name  string `json:"name"` // its process in memory.jsonl
+	Cores []int  `json:"cores"`
+	Parts []int  `json:"parts"`
+	Process
+	ComputeSeconds float64 `json:"compute_seconds"`
+	WaitSeconds    float64 `json:"wait_seconds"`
+	SentBytes      int64   `json:"sent_bytes"`
+}
+
+func (f Folder) summary() string { return f.join("summary.json") }
+
+// Finished reports whether the run came to its end.
+func (f Folder) Finished() bool {
+	_, err := os.Stat(f.summary())
+	return err == nil
+}
+
+// WriteSummary writes summary.json.
+func (f Folder) WriteSummary(summary *Summary) error {
+	return WriteFile(f.summary(), func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(summary)
+	})
+}
+
+// ReadSummary reads summary.json.
+func (f Folder) ReadSummary() (*Summary, error) {
+	text, err := os.ReadFile(f.summary())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.Inputf("%s is not a finished run: it has no summary.json; "+
+			"an unfinished one goes on with `coordinator resume %[1]s`", f)
+	}
+	if err != nil {
+		return nil, fault.Inputf("%w", err)
+	}
+	summary := new(Summary)
+	if err := json.Unmarshal(text, summary); err != nil {
+		return nil, fault.Inputf("%s: %w", f.summary(), err)
+	}
+	if summary.Teacher == nil {
+		return nil, fault.Inputf("%s describes no teacher, so it is not a run's summary", f.summary())
+	}
+	return summary, nil
+}
