@@ -1,5 +1,10 @@
 package dataset
 
+import (
+	"slices"
+	"strconv"
+)
+
 // Split says what a node's label is used for.
 type Split uint8
 
@@ -10,6 +15,9 @@ const (
 	Validation
 	Test
 )
+
+// String returns the split's name in tables: train, val, test or nothing.
+func (s Split) String() string { return [...]string{"", "train", "val", "test"}[s] }
 
 // Stage says from which point of a run a node and its edges may be seen.
 type Stage uint8
@@ -64,4 +72,41 @@ type Graph struct {
 	Splits    []Split
 	Stages    []Stage  // nil when training may see every node
 	IDs       []string // the user's ids; nil when they are the node numbers
+
+	Merged   Merged    // what the edge list held beyond Adjacency
+	Encoding *Encoding // how tables became Features; nil for a ready-made matrix
+}
+
+// NewGraph returns a graph with a node for each row of features, all of them
+// unlabelled and in no split.
+func NewGraph(features Features, edges Edges, directed bool) (*Graph, error) {
+	g := &Graph{Directed: directed, Features: features}
+	if err := g.connect(features.Rows, edges); err != nil {
+		return nil, err
+	}
+	g.Labels = slices.Repeat([]int32{Unlabelled}, features.Rows)
+	g.Splits = make([]Split, features.Rows)
+	return g, nil
+}
+
+func (g *Graph) connect(nodes int, edges Edges) (err error) {
+	g.Adjacency, g.Merged, err = NewAdjacency(nodes, edges, g.Directed)
+	return err
+}
+
+// Nodes returns the number of nodes.
+func (g *Graph) Nodes() int { return g.Adjacency.Nodes() }
+
+// ID returns a node's id as the user wrote it.
+func (g *Graph) ID(node int) string {
+	if g.IDs == nil {
+		return strconv.Itoa(node)
+	}
+	return g.IDs[node]
+}
+
+// mayFit reports whether statistics may be taken from a node's features: not
+// from one that a split by time or an inductive run keeps out of training.
+func (g *Graph) mayFit(node int) bool {
+	return (g.Splits == nil || g.Splits[node] != Test) && (g.Stages == nil || g.Stages[node] == Training)
 }

@@ -1,0 +1,51 @@
+package dataset
+
+import (
+	"fmt"
+	"io"
+)
+
+// Options says which data to load and how. The YAML keys are the flags' names.
+type Options struct {
+	// Dataset is a benchmark's name or a path. With neither it nor any table
+	// given, Load makes the demo graph.
+	Dataset string `yaml:"dataset"`
+	// DataDir holds named data sets. The default is "kerf" in the user's cache folder.
+	DataDir string `yaml:"data-dir"`
+
+	Nodes    string `yaml:"nodes"`
+	Edges    string `yaml:"edges"`
+	Features string `yaml:"features"`
+
+	// A column is given by its name, or by its position from 1 in a file without a header.
+	IDColumn      string   `yaml:"id-column"`
+	LabelColumn   string   `yaml:"label-column"`
+	SplitColumn   string   `yaml:"split-column"`
+	SourceColumn  string   `yaml:"source-column"`
+	TargetColumn  string   `yaml:"target-column"`
+	WeightColumn  string   `yaml:"weight-column"`
+	TimeColumn    string   `yaml:"time-column"`
+	IgnoreColumns []string `yaml:"ignore-columns"`
+
+	DropDangling bool   `yaml:"drop-dangling"`
+	Directed     bool   `yaml:"directed"`
+	SplitSeed    uint64 `yaml:"split-seed"`
+	SplitIndex   int    `yaml:"split-index"`
+
+	// Notes receives download progress and what was decided about the data.
+	// Nil discards both.
+	Notes io.Writer `yaml:"-"`
+	// LabelsOptional accepts data without classes, for tasks that need none.
+	LabelsOptional bool `yaml:"-"`
+	// Predicting says that the graph is for a trained model: labels and edges
+	// are optional, and no encoding is fitted.
+	Predicting bool `yaml:"-"`
+	// Encoding is the trained model's, if it has one. It implies Predicting.
+	Encoding *Encoding `yaml:"-"`
+}
+
+func (o *Options) notef(format string, args ...any) {
+	if o.Notes != nil {
+		fmt.Fprintf(o.Notes, format+"\n", args...)
+	}
+}

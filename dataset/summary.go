@@ -1,0 +1,113 @@
+package dataset
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"unsafe"
+)
+
+// Summary describes a graph in a few numbers. None of them depends on a
+// validation or test label, so a recipe may be chosen by them.
+type Summary struct {
+	Name      string `json:"name"`
+	Synthetic bool   `json:"synthetic"`
+	Directed  bool   `json:"directed"`
+	Weighted  bool   `json:"weighted"`
+	Nodes     int    `json:"nodes"`
+	// Edges counts distinct pairs without self loops; ordered pairs when Directed.
+	Edges  int    `json:"edges"`
+	Merged Merged `json:"merged"`
+
+	Features int     `json:"features"`
+	Sparse   bool    `json:"sparse"`
+	Density  float64 `json:"density"` // the share of feature values that are not zero
+	// Encoded says that the features were made from a table's columns, and are scaled already.
+	Encoded bool `json:"encoded"`
+	// Featureless says that the features are random vectors made from the ids.
+	Featureless bool `json:"featureless"`
+
+	Classes         int   `json:"classes"`
+	TrainNodes      int   `json:"train_nodes"`
+	ValidationNodes int   `json:"val_nodes"`
+	TestNodes       int   `json:"test_nodes"`
+	TrainPerClass   []int `json:"train_per_class"`
+	// Homophily is the share of TrainEdges, the edges between two training
+	// nodes, whose ends have the same class. It is 0 without any.
+	Homophily  float64 `json:"homophily"`
+	TrainEdges int     `json:"train_edges"`
+}
+
+// Summary counts the graph's nodes, edges, features and labels.
+func (g *Graph) Summary() Summary {
+	f := &g.Features
+	s := Summary{
+		Name: g.Name, Synthetic: g.Synthetic, Directed: g.Directed, Weighted: g.Adjacency.Weights != nil,
+		Nodes: g.Nodes(), Edges: len(g.Adjacency.Sources), Merged: g.Merged,
+		Features: f.Cols, Sparse: f.Sparse(),
+		Density: float64(countNonZero(f.Values)) / max(1, float64(f.Rows)*float64(f.Cols)),
+		Classes: len(g.Classes), TrainPerClass: make([]int, len(g.Classes)),
+	}
+	alike := 0
+	for node, split := range g.Splits {
+		switch split {
+		case Validation:
+			s.ValidationNodes++
+		case Test:
+			s.TestNodes++
+		case Train:
+			s.TrainNodes++
+			label := g.Labels[node]
+			if label >= 0 && int(label) < s.Classes {
+				s.TrainPerClass[label]++
+			}
+			for _, source := range g.Adjacency.SourcesOf(node) {
+				if g.Splits[source] == Train {
+					s.TrainEdges++
+					if g.Labels[source] == label {
+						alike++
+					}
+				}
+			}
+		}
+	}
+	s.Homophily = float64(alike) / float64(max(1, s.TrainEdges))
+	if !g.Directed {
+		s.Edges /= 2
+		s.TrainEdges /= 2
+	}
+	return s
+}
+
+// Hash returns the SHA-256 of the graph's content, in hexadecimal. Its name,
+// and the files that it came from, make no difference.
+func (g *Graph) Hash() string {
+	digest := sha256.New()
+	w := bufio.NewWriter(digest)
+	a, f := &g.Adjacency, &g.Features
+	fmt.Fprintln(w, g.Directed, f.Rows, f.Cols, len(g.Classes), len(g.IDs))
+	var length [8]byte
+	writeLength := func(n int) { w.Write(binary.LittleEndian.AppendUint64(length[:0], uint64(n))) }
+	for _, section := range [][]byte{
+		bytesOf(a.Offsets), bytesOf(a.Sources), bytesOf(a.Weights),
+		bytesOf(f.Offsets), bytesOf(f.Columns), bytesOf(f.Values),
+		bytesOf(g.Labels), bytesOf(g.Splits), bytesOf(g.Stages),
+	} {
+		writeLength(len(section))
+		w.Write(section)
+	}
+	for _, names := range [][]string{g.Classes, g.IDs} {
+		for _, name := range names {
+			writeLength(len(name))
+			w.WriteString(name)
+		}
+	}
+	w.Flush()
+	return hex.EncodeToString(digest.Sum(nil))
+}
+
+func bytesOf[T ~uint8 | int32 | float32](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
+}

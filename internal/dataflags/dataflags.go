@@ -1,0 +1,30 @@
+// Package dataflags declares the flags that say which data a command reads.
+package dataflags
+
+import (
+	"github.com/spf13/pflag"
+
+	"github.com/kerf-gnn/kerf/dataset"
+)
+
+// Bind adds the data flags to flags. They write to o, whose values are their defaults.
+func Bind(flags *pflag.FlagSet, o *dataset.Options) {
+	text := func(value *string, name, usage string) { flags.StringVar(value, name, *value, usage) }
+	text(&o.Dataset, "dataset", "cora, citeseer, pubmed, arxiv, products, or the `path` of an .npz, a Planetoid folder, an OGB folder or zip (default: a synthetic demo graph)")
+	text(&o.DataDir, "data-dir", "`folder` where named data sets are looked for, then downloaded to (default: kerf in your cache folder)")
+	text(&o.Nodes, "nodes", "`table` with a row per node: CSV, TSV or Parquet, plain, .gz or .zst")
+	text(&o.Edges, "edges", "`table` with a row per edge")
+	text(&o.Features, "features", "more features: a table keyed by id, an .npy or a JSON `file` of feature indices")
+	text(&o.IDColumn, "id-column", "`column` of the nodes' ids (default: id, node or nodeId, else the first)")
+	text(&o.LabelColumn, "label-column", "`column` of the classes to learn")
+	text(&o.SplitColumn, "split-column", "`column` that says train, val or test (default: split)")
+	text(&o.SourceColumn, "source-column", "`column` of the edges' sources (default: source, src or from, else the first)")
+	text(&o.TargetColumn, "target-column", "`column` of the edges' targets (default: target, dst or to, else the second)")
+	text(&o.WeightColumn, "weight-column", "`column` of the edges' weights; repeated edges add up")
+	text(&o.TimeColumn, "time-column", "`column` of the nodes' times: the oldest train, and see no later node")
+	flags.StringSliceVar(&o.IgnoreColumns, "ignore-columns", o.IgnoreColumns, "`columns` that must not become features")
+	flags.BoolVar(&o.DropDangling, "drop-dangling", o.DropDangling, "leave out edges to unknown nodes instead of refusing them")
+	flags.BoolVar(&o.Directed, "directed", o.Directed, "messages flow from source to target only")
+	flags.Uint64Var(&o.SplitSeed, "split-seed", o.SplitSeed, "seed of the 60/20/20 split when the data has none")
+	flags.IntVar(&o.SplitIndex, "split-index", o.SplitIndex, "which split, from 0, when the data has several")
+}
