@@ -1,0 +1,96 @@
+// Package protocol defines what a coordinator and its workers say to each
+// other, and how it is turned into bytes. It knows nothing of the transport.
+package protocol
+
+import (
+	"errors"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// Ticket names a request, and the reply that answers it.
+type Ticket struct {
+	Job int
+	// Generation rises with every Prepare of a job. No pair of Job and
+	// Generation is used twice in one run.
+	Generation int
+	// Sequence rises with every request of a generation.
+	Sequence int
+}
+
+// Request is an order to one worker. Exactly one of the four kinds is set.
+//
+// A Prepare or a Release cancels whatever the worker is doing, unless it is
+// of an older generation of the same job. Repeats and requests of any
+// generation but the prepared one get no reply, nor does cancelled work.
+type Request struct {
+	Ticket
+	Prepare  *Prepare
+	Step     *Step
+	Evaluate *Evaluate
+	Release  *Release
+}
+
+// Prepare makes a worker drop what it holds and build a job's engine.
+type Prepare struct {
+	Parts      []PartFile // this worker's own
+	Rank       int
+	Peers      []WorkerID // the job's workers by rank, this one included
+	Assignment Assignment
+	// FirstInbox numbers the exchange inbox of rank 0; the other ranks follow.
+	// The fleet sets it, to numbers that nothing else in the run uses.
+	FirstInbox int
+}
+
+// PartFile tells a worker where to find a part.
+type PartFile struct {
+	Index int
+	Path  string // on the coordinator's host
+	// Hash is the file's SHA-256 in hexadecimal, by which remote workers fetch
+	// it. The fleet sets it when it is empty.
+	Hash string
+}
+
+// Release makes a worker free a job's memory. It has no reply.
+type Release struct{}
+
+// Reply is a worker's answer. Exactly one of the four kinds is set.
+type Reply struct {
+	Ticket
+	Ready       *Ready
+	Gradient    *Gradient
+	Predictions *Predictions
+	Failure     *Failure
+	Usage       Usage
+}
+
+// Ready answers a Prepare.
+type Ready struct{}
+
+// Failure answers a request that could not be done. The worker then holds
+// nothing until the next Prepare.
+type Failure struct {
+	Cause string
+	Input bool // the cause is a flag or a file of the user's
+}
+
+// NewFailure describes err for the other side.
+func NewFailure(err error) *Failure {
+	return &Failure{Cause: err.Error(), Input: fault.IsInput(err)}
+}
+
+// Err returns the cause, with the exit status that it had at the worker.
+func (f *Failure) Err() error {
+	if f.Input {
+		return fault.Inputf("%s", f.Cause)
+	}
+	return errors.New(f.Cause)
+}
+
+// Usage is what one worker process has spent since it started.
+type Usage struct {
+	ComputeSeconds float64 // in steps and evaluations, waiting left out
+	WaitSeconds    float64 // in steps and evaluations, blocked on its peers
+	SentBytes      int64   // rows to peers and replies to the coordinator
+	RSS, PeakRSS   int64   // bytes
+}

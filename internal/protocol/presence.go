@@ -1,0 +1,86 @@
+package protocol
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Heartbeat is the time between two beacons, and between two pulses.
+const Heartbeat = 250 * time.Millisecond
+
+// WorkerID names one stay of one worker process in a run: its memory group,
+// a dash, and a random name.
+type WorkerID string
+
+// NewName returns a random word that is safe in subjects and file names.
+func NewName() string { return strings.ToLower(rand.Text()[:10]) }
+
+// NewWorkerID returns a fresh id in a group of workers that share memory.
+func NewWorkerID(group string) WorkerID { return WorkerID(group + "-" + NewName()) }
+
+// SharesMemory reports whether two workers can exchange rows without the network.
+func (id WorkerID) SharesMemory(other WorkerID) bool {
+	mine, _, _ := strings.Cut(string(id), "-")
+	return strings.HasPrefix(string(other), mine+"-")
+}
+
+// Beacon is the coordinator's heartbeat. Beacons, pulses and dismissals travel
+// as JSON, so that builds that agree on nothing else can compare versions.
+type Beacon struct {
+	Version Version
+	Run     string
+	Hiring  bool // workers that were not sent to this run by name are welcome
+	Ended   bool
+}
+
+// Pulse is a worker's heartbeat. Its first one asks to join.
+type Pulse struct {
+	Version Version
+	ID      WorkerID
+	Invited bool // it was given the run's name
+	// Launcher and Slot name its place, which a replacement takes over.
+	Launcher string
+	Slot     int
+	Host     string
+	PID      int
+	Cores    []int
+	Usage    Usage
+	Leaving  bool
+}
+
+// Dismissal tells a worker that its id is not, or no longer, part of the run.
+type Dismissal struct{}
+
+// Subjects names the subjects of the run with this name.
+type Subjects string
+
+// AnyRun is the wildcard under which a worker looks for a coordinator.
+const AnyRun Subjects = "*"
+
+func (s Subjects) of(kind string, key any) string { return fmt.Sprintf("kerf.%s.%s.%v", s, kind, key) }
+
+// Beacons carries the coordinator's Beacon.
+func (s Subjects) Beacons() string { return s.of("beacon", "all") }
+
+// Pulses carries every worker's Pulse.
+func (s Subjects) Pulses() string { return s.of("pulse", "all") }
+
+// Wants carries the hashes of part files that a worker misses in the store.
+func (s Subjects) Wants() string { return s.of("want", "all") }
+
+// Dismissals carries a Dismissal to one worker.
+func (s Subjects) Dismissals(id WorkerID) string { return s.of("dismissal", id) }
+
+// Requests is the stream of Request to one worker.
+func (s Subjects) Requests(id WorkerID) string { return s.of("request", id) }
+
+// Replies is the stream of Reply from one worker.
+func (s Subjects) Replies(id WorkerID) string { return s.of("reply", id) }
+
+// Rows is the stream of rows from one rank into an inbox.
+func (s Subjects) Rows(inbox, from int) string { return s.of("rows", fmt.Sprint(inbox, "-", from)) }
+
+// Bucket names the run's object store.
+func (s Subjects) Bucket() string { return "kerf-" + string(s) }
