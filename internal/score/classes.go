@@ -1,0 +1,128 @@
+// Package score measures predictions against labels, and fits the two things
+// that are chosen on validation nodes: a temperature and a decision threshold.
+// Every function skips nodes whose label is negative.
+package score
+
+// Confusion counts nodes by true class, then by predicted class.
+type Confusion [][]int
+
+// NewConfusion compares predicted with labels. A negative prediction, from a
+// node that no model answered for, is skipped like a negative label.
+func NewConfusion(labels, predicted []int32, classes int) Confusion {
+	confusion := make(Confusion, classes)
+	for class := range confusion {
+		confusion[class] = make([]int, classes)
+	}
+	for node, label := range labels {
+		if label >= 0 && predicted[node] >= 0 {
+			confusion[label][predicted[node]]++
+		}
+	}
+	return confusion
+}
+
+// Support returns the number of nodes of each true class.
+func (c Confusion) Support() []int {
+	support := make([]int, len(c))
+	for class, row := range c {
+		support[class] = sum(row)
+	}
+	return support
+}
+
+// Recall returns the share of each class's nodes that were found; 0 for a
+// class without nodes.
+func (c Confusion) Recall() []float64 {
+	recall := make([]float64, len(c))
+	for class, row := range c {
+		recall[class] = ratio(row[class], sum(row))
+	}
+	return recall
+}
+
+// MacroF1 returns the mean F1 of the classes that occur or are predicted.
+func (c Confusion) MacroF1() float64 {
+	var total float64
+	present := 0
+	for class, row := range c {
+		occurrences := sum(row) // true, then also predicted
+		for _, other := range c {
+			occurrences += other[class]
+		}
+		if occurrences > 0 {
+			total += ratio(2*row[class], occurrences)
+			present++
+		}
+	}
+	return total / float64(max(present, 1))
+}
+
+// Accuracy returns the share of labelled nodes predicted right; 0 when there are none.
+func Accuracy(labels, predicted []int32) float64 {
+	var right, labelled int
+	for node, label := range labels {
+		if label < 0 {
+			continue
+		}
+		labelled++
+		if predicted[node] == label {
+			right++
+		}
+	}
+	return ratio(right, labelled)
+}
+
+// Counts returns the number of nodes of each class.
+func Counts(labels []int32, classes int) []int {
+	counts := make([]int, classes)
+	for _, label := range labels {
+		if label >= 0 {
+			counts[label]++
+		}
+	}
+	return counts
+}
+
+// MajorityBaseline returns the accuracy on labels of always answering with the
+// class that is commonest in training.
+func MajorityBaseline(training, labels []int32, classes int) float64 {
+	trained, counts := Counts(training, classes), Counts(labels, classes)
+	commonest := 0
+	for class, count := range trained {
+		if count > trained[commonest] {
+			commonest = class
+		}
+	}
+	return ratio(counts[commonest], sum(counts))
+}
+
+// BalancedWeights returns loss weights that give every class in training the
+// same total and average 1 over its nodes. An absent class weighs 0.
+func BalancedWeights(training []int32, classes int) []float32 {
+	counts := Counts(training, classes)
+	nodes, present := sum(counts), 0
+	for _, count := range counts {
+		present += min(count, 1)
+	}
+	weights := make([]float32, classes)
+	for class, count := range counts {
+		weights[class] = float32(ratio(nodes, count) / float64(max(present, 1)))
+	}
+	return weights
+}
+
+func sum(counts []int) int {
+	total := 0
+	for _, count := range counts {
+		total += count
+	}
+	return total
+}
+
+// ratio returns part/whole, and 0 for an empty whole so that it can be stored as JSON.
+func ratio(part, whole int) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return float64(part) / float64(whole)
+}

@@ -1,0 +1,87 @@
+package score
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+func TestClassScores(t *testing.T) {
+	labels := []int32{0, 0, 0, 1, 1, 2, -1}
+	predicted := []int32{0, 0, 1, 1, 0, 0, 2}
+	confusion := NewConfusion(labels, predicted, 4)
+
+	require.Equal(t, Confusion{{2, 1, 0, 0}, {1, 1, 0, 0}, {1, 0, 0, 0}, {0, 0, 0, 0}}, confusion)
+	require.Equal(t, []int{3, 2, 1, 0}, confusion.Support())
+	require.Equal(t, []float64{2.0 / 3, 0.5, 0, 0}, confusion.Recall())
+	require.InDelta(t, (4.0/7+0.5+0)/3, confusion.MacroF1(), 1e-12)
+	require.Equal(t, 0.5, Accuracy(labels, predicted))
+	require.InDelta(t, 2.0/6, MajorityBaseline([]int32{1, 1, 0}, labels, 4), 1e-12)
+	require.Equal(t, []float32{2.0 / 3, 1, 2, 0}, BalancedWeights(labels, 4))
+}
+
+func TestNoLabelsGiveFiniteScores(t *testing.T) {
+	labels := []int32{-1}
+	ranking := NewRanking(labels, []float32{0.3}, 1)
+	require.Zero(t, Accuracy(labels, []int32{0}))
+	require.Zero(t, NewConfusion(labels, []int32{0}, 2).MacroF1())
+	require.Equal(t, []float32{0, 0}, BalancedWeights(labels, 2))
+	require.Equal(t, []float64{0.5, 0, 0.5}, []float64{ranking.ROCAUC(), ranking.PRAUC(), ranking.Threshold()})
+	require.Equal(t, 1.0, Temperature(labels, []float32{1, 2}, 2))
+}
+
+func TestRankingMatchesTheDefinitionsWithTies(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		labels := append(rapid.SliceOf(rapid.Int32Range(0, 1)).Draw(t, "labels"), 0, 1)
+		scores := rapid.SliceOfN(rapid.SampledFrom([]float32{0, 0.1, 0.2, 0.7, 1}), len(labels), len(labels)).Draw(t, "scores")
+		counts := Counts(labels, 2)
+		flag := func(threshold float64) (found, flagged float64) {
+			for node, score := range scores {
+				if float64(score) >= threshold {
+					found, flagged = found+float64(labels[node]), flagged+1
+				}
+			}
+			return found, flagged
+		}
+		f1 := func(threshold float64) float64 {
+			found, flagged := flag(threshold)
+			return 2 * found / (flagged + float64(counts[1]))
+		}
+		var wins, precisions, bestF1 float64
+		for node, score := range scores {
+			if labels[node] == 0 {
+				continue
+			}
+			found, flagged := flag(float64(score))
+			precisions, bestF1 = precisions+found/flagged, max(bestF1, f1(float64(score)))
+			for other, rival := range scores {
+				if labels[other] == 0 && score > rival {
+					wins++
+				} else if labels[other] == 0 && score == rival {
+					wins += 0.5
+				}
+			}
+		}
+		ranking := NewRanking(labels, scores, 1)
+		require.InDelta(t, wins/float64(counts[0]*counts[1]), ranking.ROCAUC(), 1e-12)
+		require.InDelta(t, precisions/float64(counts[1]), ranking.PRAUC(), 1e-12)
+		require.InDelta(t, bestF1, f1(ranking.Threshold()), 1e-12)
+	})
+}
+
+func TestTemperatureMakesConfidenceTheAccuracy(t *testing.T) {
+	for _, margin := range []float32{0.1, 1, 15} {
+		logits := []float32{margin, 0, margin, 0, margin, 0, margin, 0}
+		temperature := Temperature([]int32{0, 0, 0, 1}, logits, 2)
+		require.InEpsilon(t, float64(margin)/math.Log(3), temperature, 1e-4)
+		require.InDelta(t, 0.75, Probabilities(logits, 2, 0, temperature)[0], 1e-4)
+	}
+}
+
+func TestTemperatureStaysWithinItsBounds(t *testing.T) {
+	require.InEpsilon(t, minTemperature, Temperature([]int32{0}, []float32{0.5, 0}, 2), 1e-3)
+	require.InEpsilon(t, maxTemperature, Temperature([]int32{1}, []float32{1000, 0}, 2), 1e-3)
+	require.Equal(t, []float32{0, 1}, Probabilities([]float32{1000, 0, 0, 1000}, 2, 1, 1))
+}

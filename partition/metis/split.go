@@ -1,0 +1,109 @@
+// Package metis decides which part each node of a graph goes to, with the
+// METIS library. A program that uses it must call ServeIfChild first in main.
+package metis
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/cluster"
+	"github.com/kerf-gnn/kerf/partition"
+)
+
+// How far a part may be from the mean. Nodes cost more than edges do.
+const (
+	nodeTolerance     = 0.03
+	edgeTolerance     = 0.10
+	trainingTolerance = 0.10
+)
+
+var (
+	directEdges           = 100_000
+	clustersPerPart       = 200
+	firstSize       int32 = 32
+	growth          int32 = 8
+	keptDegree            = 32
+	coarseRounds          = 2
+	refineRounds          = 10
+)
+
+// Split returns each node's part. Parts have equal shares of nodes and edges,
+// none is empty, and they are numbered in the order of their lowest node. The
+// same graph and options give the same answer.
+func Split(ctx context.Context, graph *dataset.Graph, options partition.Options) ([]int32, error) {
+	nodes := graph.Adjacency.Nodes()
+	if err := options.Validate(nodes); err != nil {
+		return nil, err
+	}
+	if options.K == 1 {
+		return make([]int32, nodes), nil
+	}
+	links := &cluster.Graph{Offsets: graph.Adjacency.Offsets, Neighbours: graph.Adjacency.Sources}
+	if graph.Directed {
+		links = links.Symmetric()
+	}
+	loads := loadsOf(graph, links, options)
+	parts, err := splitCoarsely(ctx, links, loads, options.K, firstSize)
+	if err != nil {
+		return nil, err
+	}
+	cluster.Refine(links, parts, options.K, loads, refineRounds)
+	renumber(parts, options.K)
+	return parts, ctx.Err()
+}
+
+// loadsOf returns what is to be balanced, nodes first.
+func loadsOf(graph *dataset.Graph, links *cluster.Graph, options partition.Options) []cluster.Load {
+	degrees, training := make([]int32, links.Nodes()), make([]int32, links.Nodes())
+	for node := range degrees {
+		degrees[node] = links.Offsets[node+1] - links.Offsets[node]
+		if options.BalanceTraining && graph.Splits[node] == dataset.Train {
+			training[node] = 1
+		}
+	}
+	loads := []cluster.Load{
+		{Amounts: slices.Repeat([]int32{1}, links.Nodes()), Tolerance: nodeTolerance},
+		{Amounts: degrees, Tolerance: edgeTolerance},
+		{Amounts: training, Tolerance: trainingTolerance},
+	}
+	// METIS divides by each total.
+	return slices.DeleteFunc(loads, func(load cluster.Load) bool { return load.Total() == 0 })
+}
+
+// splitCoarsely shrinks a graph until METIS, whose time and memory grow with
+// the edges, is quick on it or the clusters would be too large to balance.
+func splitCoarsely(ctx context.Context, links *cluster.Graph, loads []cluster.Load, k int, maxSize int32) ([]int32, error) {
+	largest := int32(loads[0].Total() / int64(k*clustersPerPart))
+	if len(links.Neighbours) <= directEdges || largest < 2 || maxSize/growth >= max(largest, firstSize) || ctx.Err() != nil {
+		return callInChild(ctx, newRequest(links, loads, k))
+	}
+	coarsening := cluster.Coarsening{MaxSize: min(maxSize, largest), MaxDegree: keptDegree, Rounds: coarseRounds}
+	level := coarsening.Coarsen(links, loads[0].Amounts)
+	coarseLoads := make([]cluster.Load, len(loads))
+	for i, load := range loads {
+		coarseLoads[i] = load.Contract(level)
+	}
+	coarseParts, err := splitCoarsely(ctx, level.Graph, coarseLoads, k, maxSize*growth)
+	if err != nil {
+		return nil, err
+	}
+	parts := level.Labels
+	for node, label := range parts {
+		parts[node] = coarseParts[label]
+	}
+	return parts, nil
+}
+
+// renumber numbers the parts in the order of their lowest node.
+func renumber(parts []int32, k int) {
+	numbers := make([]int32, k) // plus one
+	var met int32
+	for node, part := range parts {
+		if numbers[part] == 0 {
+			met++
+			numbers[part] = met
+		}
+		parts[node] = numbers[part] - 1
+	}
+}
