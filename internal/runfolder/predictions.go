@@ -8,9 +8,10 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/sheet"
 )
 
 // Prediction is a row of predictions.csv, in the user's ids and class names.
@@ -42,8 +43,8 @@ func (f Folder) WritePredictions(rows iter.Seq[Prediction], scored bool) error {
 			return err
 		}
 		for row := range rows {
-			record = append(record[:0], sheet.Guard(row.Node), strconv.Itoa(row.Part), row.Split, sheet.Guard(row.Label),
-				sheet.Guard(row.Teacher), sheet.Guard(row.Student), probability(row.Confidence))
+			record = append(record[:0], dataset.SafeCell(row.Node), strconv.Itoa(row.Part), row.Split, dataset.SafeCell(row.Label),
+				dataset.SafeCell(row.Teacher), dataset.SafeCell(row.Student), probability(row.Confidence))
 			if scored {
 				record = append(record, probability(row.Score))
 			}
@@ -100,8 +101,16 @@ func parsePrediction(record []string) (Prediction, error) {
 		score, scoreErr = strconv.ParseFloat(record[7], 32)
 	}
 	return Prediction{
-		Node: sheet.Unguard(record[0]), Part: part, Split: record[2], Label: sheet.Unguard(record[3]),
-		Teacher: sheet.Unguard(record[4]), Student: sheet.Unguard(record[5]),
+		Node: cellText(record[0]), Part: part, Split: record[2], Label: cellText(record[3]),
+		Teacher: cellText(record[4]), Student: cellText(record[5]),
 		Confidence: float32(confidence), Score: float32(score),
 	}, errors.Join(partErr, confidenceErr, scoreErr)
+}
+
+// cellText undoes dataset.SafeCell.
+func cellText(cell string) string {
+	if text, found := strings.CutPrefix(cell, "'"); found && dataset.SafeCell(text) == cell {
+		return text
+	}
+	return cell
 }
