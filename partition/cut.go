@@ -10,9 +10,7 @@ import (
 // Cut returns one of the k parts of a graph whose node i lies in part owners[i].
 func Cut(graph *dataset.Graph, owners []int32, k, index int) *Part {
 	part := newCutter(graph, owners).cut(index, cluster.Groups(owners, k)[index])
-	part.Features = gatherRows(&graph.Features, len(part.Nodes), func(row int) (*dataset.Features, int32) {
-		return &graph.Features, part.Nodes[row]
-	})
+	part.Features = graph.Features.Select(part.Nodes)
 	return part
 }
 
@@ -100,37 +98,4 @@ func pick[T any](values []T, rows []int32) []T {
 		picked[i] = values[row]
 	}
 	return picked
-}
-
-// gatherRows copies rows from several matrices, each as wide and as sparse as
-// like, into a new one.
-func gatherRows(like *dataset.Features, rows int, origin func(row int) (*dataset.Features, int32)) dataset.Features {
-	gathered := dataset.Features{Rows: rows, Cols: like.Cols}
-	total := 0
-	for row := range rows {
-		start, end := rowSpan(origin(row))
-		total += end - start
-	}
-	gathered.Values = make([]float32, 0, total)
-	if like.Sparse() {
-		gathered.Offsets, gathered.Columns = make([]int32, 1, rows+1), make([]int32, 0, total)
-	}
-	for row := range rows {
-		from, at := origin(row)
-		start, end := rowSpan(from, at)
-		gathered.Values = append(gathered.Values, from.Values[start:end]...)
-		if like.Sparse() {
-			gathered.Columns = append(gathered.Columns, from.Columns[start:end]...)
-			gathered.Offsets = append(gathered.Offsets, int32(len(gathered.Values)))
-		}
-	}
-	return gathered
-}
-
-// rowSpan returns where a row lies in features.Values.
-func rowSpan(features *dataset.Features, row int32) (start, end int) {
-	if features.Sparse() {
-		return int(features.Offsets[row]), int(features.Offsets[row+1])
-	}
-	return int(row) * features.Cols, int(row+1) * features.Cols
 }

@@ -32,8 +32,8 @@ func Join(parts []*Part, view View) *Local {
 		part := parts[from.part]
 		local.Nodes[row], local.Labels[row], local.Splits[row] = part.Nodes[from.row], part.Labels[from.row], part.Splits[from.row]
 	}
-	local.Features = gatherRows(&parts[0].Features, rows, func(row int) (*dataset.Features, int32) {
-		return &parts[joint.rows[row].part].Features, joint.rows[row].row
+	local.Features = dataset.Gather(&parts[0].Features, rows, func(row int) (*dataset.Features, int) {
+		return &parts[joint.rows[row].part].Features, int(joint.rows[row].row)
 	})
 	local.Halo, local.HaloOwners = pick(joint.halo, haloOrder), pick(joint.haloOwners, haloOrder)
 	return local

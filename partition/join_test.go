@@ -65,11 +65,7 @@ func drawOwners(t *rapid.T, things, owners int) []int32 {
 
 // describeRow prints a node's features.
 func describeRow(features *dataset.Features, row int32) string {
-	start, end := rowSpan(features, row)
-	if features.Sparse() {
-		return fmt.Sprint(features.Values[start:end], features.Columns[start:end])
-	}
-	return fmt.Sprint(features.Values[start:end])
+	return fmt.Sprint(features.Row(int(row)))
 }
 
 // incoming returns a row's edges as weights by the source's global number.

@@ -1,0 +1,176 @@
+package partition
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/kerf-gnn/kerf/dataset"
+)
+
+// A part file holds three zstd frames, so that a reader can stop after what it
+// needs: nodes and edges, features, and the user's ids.
+
+// ReadPart reads a part file.
+func ReadPart(path string) (*Part, error) {
+	part := &Part{}
+	if err := readArchive(path, partArchive, part.read); err != nil {
+		return nil, err
+	}
+	return part, nil
+}
+
+// ReadPartWithIDs also returns the user's id of each of the part's own nodes.
+func ReadPartWithIDs(path string) (*Part, []string, error) {
+	part := &Part{}
+	var ids []string
+	err := readArchive(path, partArchive, func(r *archiveReader) error {
+		if err := part.read(r); err != nil {
+			return err
+		}
+		ids = r.texts(len(part.Nodes))
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if ids == nil {
+		for _, node := range part.Nodes {
+			ids = append(ids, strconv.Itoa(int(node)))
+		}
+	}
+	return part, ids, nil
+}
+
+// ReadPartEdges reads a part file without its features.
+func ReadPartEdges(path string) (*Part, error) {
+	part := &Part{}
+	if err := readArchive(path, partArchive, part.readEdges); err != nil {
+		return nil, err
+	}
+	return part, nil
+}
+
+// writePart stores part. Features and ids stream from graph without a copy.
+func writePart(path string, part *Part, graph *dataset.Graph) (File, error) {
+	return writeArchive(path, partArchive, func(w *archiveWriter) {
+		part.writeEdges(w)
+		w.endFrame()
+		writeRows(w, &graph.Features, part.Nodes)
+		w.endFrame()
+		w.texts(pick(graph.IDs, part.Nodes))
+	})
+}
+
+func (p *Part) writeEdges(w *archiveWriter) {
+	w.number(p.Index)
+	for _, numbers := range [][]int32{p.Nodes, p.Labels, p.Halo, p.HaloParts, p.Adjacency.Offsets, p.Adjacency.Sources} {
+		writeArray(w, numbers)
+	}
+	writeArray(w, p.Adjacency.Weights)
+	writeArray(w, p.Splits)
+	writeArray(w, p.HaloSplits)
+	writeArray(w, p.Stages)
+	writeArray(w, p.HaloStages)
+}
+
+func (p *Part) readEdges(r *archiveReader) error {
+	p.Index = r.number()
+	for _, numbers := range []*[]int32{&p.Nodes, &p.Labels, &p.Halo, &p.HaloParts, &p.Adjacency.Offsets, &p.Adjacency.Sources} {
+		*numbers = readArray[int32](r)
+	}
+	p.Adjacency.Weights = readArray[float32](r)
+	p.Splits, p.HaloSplits = readArray[dataset.Split](r), readArray[dataset.Split](r)
+	p.Stages, p.HaloStages = readArray[dataset.Stage](r), readArray[dataset.Stage](r)
+
+	nodes, halo, edges := len(p.Nodes), len(p.Halo), &p.Adjacency
+	return firstFlaw([]check{
+		{"node numbers", validNodes(p.Nodes) && validNodes(p.Halo)},
+		{"part numbers", p.Index >= 0 && p.Index < MaxParts && len(p.HaloParts) == halo && within(p.HaloParts, 0, MaxParts)},
+		{"labels", len(p.Labels) == nodes && within(p.Labels, dataset.Unlabelled, dataset.MaxClasses)},
+		{"splits", validSplits(p.Splits, nodes) && validSplits(p.HaloSplits, halo)},
+		{"stages", (p.Stages == nil || len(p.Stages) == nodes) && (p.HaloStages == nil || len(p.HaloStages) == halo)},
+		{"edges", validOffsets(edges.Offsets, nodes, len(edges.Sources)) && within(edges.Sources, 0, int32(nodes+halo))},
+		{"edge weights", edges.Weights == nil || len(edges.Weights) == len(edges.Sources)},
+	})
+}
+
+// writeRows writes the width, offsets, columns and values of features.Select(rows).
+func writeRows(w *archiveWriter, features *dataset.Features, rows []int32) {
+	w.number(features.Cols)
+	stored := len(rows) * features.Cols
+	if features.Sparse() {
+		offsets := make([]int32, len(rows)+1)
+		for i, row := range rows {
+			offsets[i+1] = offsets[i] + features.Offsets[row+1] - features.Offsets[row]
+		}
+		stored = int(offsets[len(rows)])
+		writeArray(w, offsets)
+		w.number(stored)
+		for _, row := range rows {
+			columns, _ := features.Row(int(row))
+			w.write(bytesOf(columns))
+		}
+	} else {
+		w.number(absent)
+		w.number(absent)
+	}
+	w.number(stored)
+	for _, row := range rows {
+		_, values := features.Row(int(row))
+		w.write(bytesOf(values))
+	}
+}
+
+func (p *Part) read(r *archiveReader) error {
+	if err := p.readEdges(r); err != nil {
+		return err
+	}
+	f := &p.Features
+	f.Rows, f.Cols = len(p.Nodes), r.number()
+	f.Offsets, f.Columns, f.Values = readArray[int32](r), readArray[int32](r), readArray[float32](r)
+
+	fits := int64(len(f.Values)) == int64(f.Rows)*int64(f.Cols)
+	if f.Sparse() {
+		fits = validOffsets(f.Offsets, f.Rows, len(f.Values)) && len(f.Columns) == len(f.Values) && within(f.Columns, 0, int32(f.Cols))
+	}
+	return firstFlaw([]check{{"features", fits && f.Cols >= 0 && f.Cols <= dataset.MaxFeatures}})
+}
+
+// check is a condition on stored arrays. A checksum finds damage; these keep a
+// file that some other program wrote from sending an index out of range.
+type check struct {
+	subject string
+	holds   bool
+}
+
+func firstFlaw(checks []check) error {
+	for _, c := range checks {
+		if !c.holds {
+			return fmt.Errorf("its %s do not fit the rest of it", c.subject)
+		}
+	}
+	return nil
+}
+
+// within reports whether all values lie in [low, high).
+func within[T element](values []T, low, high T) bool {
+	for _, value := range values {
+		if value < low || value >= high {
+			return false
+		}
+	}
+	return true
+}
+
+func validNodes(nodes []int32) bool {
+	return slices.IsSorted(nodes) && within(nodes, 0, dataset.MaxNodes)
+}
+
+func validSplits(splits []dataset.Split, nodes int) bool {
+	return len(splits) == nodes && within(splits, dataset.NoSplit, dataset.Test+1)
+}
+
+func validOffsets(offsets []int32, rows, stored int) bool {
+	return len(offsets) == rows+1 && offsets[0] == 0 && int(offsets[rows]) == stored && slices.IsSorted(offsets)
+}
