@@ -1,0 +1,162 @@
+package job
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/models"
+)
+
+// A toy problem stands in for the engine. Part p is one node that pulls two
+// weights towards (p, step); its validation loss is their distance from 1.
+func toyPlan(id, epochs int, parts ...int) Plan {
+	plan := Plan{
+		ID: id, Trainable: 2, Nodes: 16, LearningRate: 0.3, WeightDecay: 0.01, Epochs: epochs, EvalEvery: 1,
+		Judge: toyJudge{}, Assignment: protocol.Assignment{Model: models.Spec{Classes: 1}},
+	}
+	for _, part := range parts {
+		plan.Parts = append(plan.Parts, protocol.PartFile{Index: part})
+	}
+	return plan
+}
+
+func toyState() *State { return Fresh([]float32{0.1, -0.7, 0}) }
+
+func toyAnswer(parts []protocol.PartFile, request protocol.Request) *protocol.Reply {
+	reply := &protocol.Reply{Ticket: request.Ticket}
+	switch {
+	case request.Prepare != nil:
+		reply.Ready = &protocol.Ready{}
+	case request.Step != nil:
+		reply.Gradient = &protocol.Gradient{Values: make([]float32, 2), Statistics: []float32{1}}
+		for _, part := range parts {
+			for i, target := range []int{part.Index, request.Step.Number} {
+				miss := request.Step.Weights[i] - float32(target)
+				reply.Gradient.Values[i] += miss / 3
+				reply.Gradient.Loss += float64(miss * miss / 6)
+			}
+		}
+	default:
+		p := new(protocol.Predictions)
+		for _, part := range parts {
+			p.Nodes, p.Classes, p.Confidence = append(p.Nodes, int32(part.Index)), append(p.Classes, 0), append(p.Confidence, 1)
+			p.Logits = append(p.Logits, request.Evaluate.Weights[0])
+			p.ValidationLoss += math.Abs(float64(request.Evaluate.Weights[0]) - 1)
+		}
+		reply.Predictions = p
+	}
+	return reply
+}
+
+type toyJudge struct{}
+
+func (toyJudge) NeedsLogits() bool                           { return false }
+func (toyJudge) Temperature([]*protocol.Predictions) float64 { return 2 }
+
+func (toyJudge) Score(validation []*protocol.Predictions) (verdict Verdict) {
+	for _, p := range validation {
+		verdict.Loss += p.ValidationLoss
+	}
+	return verdict
+}
+
+// letter is a reply on its way.
+type letter struct {
+	from  protocol.WorkerID
+	reply *protocol.Reply
+}
+
+// harness plays the workers and the network between them and a schedule.
+type harness struct {
+	t require.TestingT
+	*Schedule
+	held       map[protocol.WorkerID][]protocol.PartFile
+	pending    []letter
+	delivered  []letter
+	epochs     []Epoch
+	outcomes   []Outcome
+	transcript strings.Builder
+}
+
+// worker's name is its id's first letter, so that a2 replaces a.
+func worker(id string) Worker { return Worker{Name: id[:1], ID: protocol.WorkerID(id), Capacity: 1} }
+
+// newHarness deals the parts out from the last worker to the first, so that
+// ranks differ from the order of joining.
+func newHarness(t require.TestingT, parts int, ids ...string) *harness {
+	var workers []Worker
+	for _, id := range ids {
+		workers = append(workers, worker(id))
+	}
+	deal := func(capacities []float64) (owners []int32) {
+		for part := range parts {
+			owners = append(owners, int32(len(capacities)-1-part%len(capacities)))
+		}
+		return owners
+	}
+	return &harness{t: t, Schedule: NewSchedule(workers, deal, func() float64 { return 0 }), held: map[protocol.WorkerID][]protocol.PartFile{}}
+}
+
+// carryOut has the workers answer the schedule's orders at once; the answers wait in pending.
+func (h *harness) carryOut() {
+	output := h.Output()
+	for _, order := range output.Orders {
+		fmt.Fprintf(&h.transcript, "  job %d generation %d: %s to %v\n", order.Request.Job, order.Request.Generation, describe(order.Request), order.To)
+		for _, id := range order.To {
+			if order.Request.Prepare != nil {
+				h.held[id] = order.Request.Prepare.Parts
+			}
+			if order.Request.Release == nil {
+				h.pending = append(h.pending, letter{id, toyAnswer(h.held[id], order.Request)})
+			}
+		}
+	}
+	for _, epoch := range output.Epochs {
+		fmt.Fprintf(&h.transcript, "  job %d ends epoch %d\n", epoch.Job, epoch.Number)
+	}
+	for _, outcome := range output.Outcomes {
+		fmt.Fprintf(&h.transcript, "  job %d is done\n", outcome.Job)
+	}
+	h.epochs, h.outcomes = append(h.epochs, output.Epochs...), append(h.outcomes, output.Outcomes...)
+}
+
+func describe(request protocol.Request) string {
+	switch {
+	case request.Prepare != nil:
+		var parts []int
+		for _, part := range request.Prepare.Parts {
+			parts = append(parts, part.Index)
+		}
+		return fmt.Sprintf("prepare parts %v as rank %d", parts, request.Prepare.Rank)
+	case request.Step != nil:
+		return fmt.Sprint("step ", request.Step.Number)
+	case request.Release != nil:
+		return "release"
+	case request.Evaluate.All:
+		return "predict"
+	}
+	return "validate"
+}
+
+func (h *harness) hand(l letter) {
+	require.NoError(h.t, h.Receive(worker(string(l.from)), l.reply))
+	h.carryOut()
+}
+
+func (h *harness) deliver(at int) {
+	l := h.pending[at]
+	h.pending, h.delivered = slices.Delete(h.pending, at, at+1), append(h.delivered, l)
+	h.hand(l)
+}
+
+func (h *harness) finish() {
+	for h.carryOut(); !h.Done(); {
+		require.NotEmpty(h.t, h.pending, "the schedule waits for nothing")
+		h.deliver(0)
+	}
+}

@@ -1,0 +1,256 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/protocol"
+)
+
+// ErrDiverged is wrapped by the error of a job whose loss is no longer a number.
+var ErrDiverged = errors.New("training diverged")
+
+// stage says which request a job waits for.
+type stage int
+
+const (
+	idle stage = iota // it has no workers
+	preparing
+	stepping
+	validating
+	calibrating
+	predicting
+	finished
+)
+
+// Job is one model in training.
+type Job struct {
+	Plan
+	State *State
+
+	stage   stage
+	ticket  protocol.Ticket
+	team    []protocol.WorkerID // by rank
+	replies []*protocol.Reply   // to the open request, by rank
+	askedAt float64
+	outcome Outcome
+
+	*world
+}
+
+// world is what the jobs of a schedule share.
+type world struct {
+	output Output
+	// stopwatch only stamps durations: no decision depends on it.
+	stopwatch func() float64
+}
+
+// New returns a job that goes on from state.
+func New(plan Plan, state *State) *Job {
+	return &Job{Plan: plan, State: state, ticket: protocol.Ticket{Job: plan.ID}, outcome: Outcome{Job: plan.ID, Temperature: 1}}
+}
+
+// seat starts a new generation in which holders[i] has the job's i-th part.
+// Ranks follow each worker's lowest part, so that sums are taken in an order
+// that does not depend on who joined first.
+func (j *Job) seat(holders []protocol.WorkerID) {
+	var team []protocol.WorkerID
+	var parts [][]protocol.PartFile
+	assignment := j.Assignment
+	assignment.Owners = make([]int32, len(holders))
+	for i, holder := range holders {
+		rank := slices.Index(team, holder)
+		if rank < 0 {
+			rank, team, parts = len(team), append(team, holder), append(parts, nil)
+		}
+		assignment.Owners[i] = int32(rank)
+		parts[rank] = append(parts[rank], j.Parts[i])
+	}
+	j.release(slices.DeleteFunc(slices.Clone(j.team), func(id protocol.WorkerID) bool { return slices.Contains(team, id) }))
+	j.team = team
+	j.ticket.Generation++
+	j.ticket.Sequence = 0
+	j.await(preparing)
+	for rank, id := range team {
+		j.send(protocol.Request{Prepare: &protocol.Prepare{Parts: parts[rank], Rank: rank, Peers: team, Assignment: assignment}}, id)
+	}
+}
+
+// release frees the memory that workers hold for the job.
+func (j *Job) release(workers []protocol.WorkerID) {
+	if len(workers) > 0 {
+		j.ticket.Sequence++
+		j.send(protocol.Request{Release: &protocol.Release{}}, workers...)
+	}
+}
+
+// suspend gives up on the open request. The state is as it was before it.
+func (j *Job) suspend() { j.stage, j.replies = idle, nil }
+
+func (j *Job) running() bool { return j.stage != idle && j.stage != finished }
+
+func (j *Job) await(next stage) {
+	j.stage = next
+	j.ticket.Sequence++
+	j.replies = make([]*protocol.Reply, len(j.team))
+	j.askedAt = j.stopwatch()
+}
+
+func (j *Job) send(request protocol.Request, to ...protocol.WorkerID) {
+	request.Ticket = j.ticket
+	j.output.Orders = append(j.output.Orders, Order{request, to})
+}
+
+func (j *Job) ask(next stage, request protocol.Request) {
+	j.await(next)
+	j.send(request, j.team...)
+}
+
+// askNext sends the request that the state calls for.
+func (j *Job) askNext() {
+	state := j.State
+	switch {
+	case state.Open != nil:
+		j.ask(validating, protocol.Request{Evaluate: &protocol.Evaluate{Weights: state.Weights, Logits: j.Judge.NeedsLogits()}})
+	case !state.Stopped:
+		j.ask(stepping, protocol.Request{Step: &protocol.Step{Number: state.Adam.Steps + 1, Weights: state.Weights}})
+	case j.Judge != nil && j.outcome.Validation == nil:
+		j.ask(calibrating, protocol.Request{Evaluate: &protocol.Evaluate{Weights: state.Best, Logits: true}})
+	default:
+		j.ask(predicting, protocol.Request{Evaluate: &protocol.Evaluate{
+			Weights: state.Best, All: true, Logits: j.FinalLogits, Temperature: j.outcome.Temperature,
+		}})
+	}
+}
+
+// receive takes a reply. All but each rank's first to the open request are ignored.
+func (j *Job) receive(from protocol.WorkerID, reply *protocol.Reply) error {
+	rank := slices.Index(j.team, from)
+	if !j.running() || reply.Ticket != j.ticket || rank < 0 || j.replies[rank] != nil {
+		return nil
+	}
+	if reply.Failure != nil {
+		return reply.Failure.Err()
+	}
+	if !j.fits(reply) {
+		return fmt.Errorf("its reply to request %+v has the wrong shape", j.ticket)
+	}
+	if j.replies[rank] = reply; slices.Contains(j.replies, nil) {
+		return nil
+	}
+	if err := j.conclude(); err != nil {
+		return err
+	}
+	if j.stage != finished {
+		j.askNext()
+	}
+	return nil
+}
+
+// fits checks everything about a reply that later indexing relies on.
+func (j *Job) fits(reply *protocol.Reply) bool {
+	switch j.stage {
+	case preparing:
+		return reply.Ready != nil
+	case stepping:
+		g := reply.Gradient
+		return g != nil && len(g.Values) == j.Trainable && len(g.Statistics) == len(j.State.Weights)-j.Trainable
+	}
+	p, classes := reply.Predictions, j.Assignment.Model.Classes
+	logits := j.stage == calibrating || j.stage == predicting && j.FinalLogits || j.stage == validating && j.Judge.NeedsLogits()
+	return p != nil && len(p.Classes) == len(p.Nodes) && len(p.Confidence) == len(p.Nodes) &&
+		(!logits || len(p.Logits) == len(p.Nodes)*classes) && below(p.Nodes, j.Nodes) && below(p.Classes, classes)
+}
+
+func below(values []int32, limit int) bool {
+	return !slices.ContainsFunc(values, func(v int32) bool { return v < 0 || int(v) >= limit })
+}
+
+// conclude acts on a request that every rank has answered.
+func (j *Job) conclude() error {
+	switch j.stage {
+	case stepping:
+		return j.step()
+	case validating:
+		return j.validate()
+	case calibrating:
+		j.outcome.Validation = j.predictions()
+		j.outcome.Temperature = j.Judge.Temperature(j.outcome.Validation)
+	case predicting:
+		j.outcome.All, j.outcome.Seconds = j.predictions(), j.stopwatch()-j.askedAt
+		j.output.Outcomes = append(j.output.Outcomes, j.outcome)
+		j.release(j.team)
+		j.stage, j.replies, j.outcome = finished, nil, Outcome{}
+	}
+	return nil
+}
+
+func (j *Job) predictions() []*protocol.Predictions {
+	all := make([]*protocol.Predictions, len(j.replies))
+	for rank, reply := range j.replies {
+		all[rank] = reply.Predictions
+	}
+	return all
+}
+
+func (j *Job) step() error {
+	state := j.State
+	epoch := Epoch{Job: j.ID, Number: state.Epochs + 1}
+	gradients := make([][]float32, len(j.replies))
+	for rank, reply := range j.replies {
+		epoch.Loss += reply.Gradient.Loss
+		gradients[rank] = reply.Gradient.Values
+	}
+	if err := checkFinite("loss", epoch.Loss, epoch.Number); err != nil {
+		return err
+	}
+	state.Adam.update(state.Weights[:j.Trainable], gradients, j.LearningRate, j.WeightDecay)
+	follow(state.Weights[j.Trainable:], j.replies[0].Gradient.Statistics)
+	epoch.Seconds = j.stopwatch() - j.askedAt
+
+	if j.Judge != nil && (epoch.Number%j.EvalEvery == 0 || epoch.Number == j.Epochs) {
+		state.Open = &epoch
+	} else {
+		j.end(epoch)
+	}
+	return nil
+}
+
+func (j *Job) validate() error {
+	state, epoch := j.State, *j.State.Open
+	verdict := j.Judge.Score(j.predictions())
+	if err := checkFinite("validation loss", verdict.Loss, epoch.Number); err != nil {
+		return err
+	}
+	if state.BestEpoch == 0 || verdict.beats(state.BestVerdict) {
+		state.Best = append(state.Best[:0], state.Weights...)
+		state.BestEpoch, state.BestVerdict = epoch.Number, verdict
+	}
+	epoch.Verdict, state.Open = &verdict, nil
+	j.end(epoch)
+	return nil
+}
+
+// end closes an epoch, and training with it when it is the last.
+func (j *Job) end(epoch Epoch) {
+	state := j.State
+	state.Epochs = epoch.Number
+	j.output.Epochs = append(j.output.Epochs, epoch)
+	stale := epoch.Verdict != nil && j.Patience > 0 && epoch.Number-state.BestEpoch >= j.Patience
+	if epoch.Number < j.Epochs && !stale {
+		return
+	}
+	if j.Judge == nil {
+		state.Best, state.BestEpoch = state.Weights, epoch.Number
+	}
+	state.Stopped, state.Weights, state.Adam = true, nil, Adam{}
+}
+
+func checkFinite(name string, value float64, epoch int) error {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return fmt.Errorf("%w: the %s of epoch %d is %v", ErrDiverged, name, epoch, value)
+	}
+	return nil
+}

@@ -1,0 +1,184 @@
+package job
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/protocol"
+)
+
+func statesOf(t require.TestingT, jobs []*Job) (copies []*State) {
+	var states []*State
+	for _, job := range jobs {
+		states = append(states, job.State)
+	}
+	var stored bytes.Buffer
+	require.NoError(t, gob.NewEncoder(&stored).Encode(states))
+	require.NoError(t, gob.NewDecoder(&stored).Decode(&copies))
+	return copies
+}
+
+func TestFaultsAndRestartsChangeNoBit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		spread, parts := rapid.Bool().Draw(t, "spread"), rapid.IntRange(1, 5).Draw(t, "parts")
+		names := []string{"a", "b", "c"}[:rapid.IntRange(1, 3).Draw(t, "workers")]
+		const epochs = 6
+		clean := newHarness(t, parts, names...)
+		want := clean.startToys(spread, parts, epochs)
+		clean.finish()
+
+		h := newHarness(t, parts, names...)
+		jobs := h.startToys(spread, parts, epochs)
+		for turn, event := range rapid.SliceOfN(rapid.IntRange(0, 999), 0, 150).Draw(t, "events") {
+			h.carryOut()
+			switch kind, pick := event%10, event/10; {
+			case kind == 0 && len(h.delivered) > 0:
+				h.hand(h.delivered[pick%len(h.delivered)])
+			case kind == 1:
+				victim := h.workers[pick%len(names)]
+				h.Lose(victim.ID, true)
+				h.carryOut()
+				h.Join(worker(fmt.Sprint(victim.Name, turn)))
+			case kind == 2 && pick < 30:
+				ended := h.epochs
+				h = newHarness(t, parts, names...)
+				h.epochs, jobs = ended, h.startToys(spread, parts, epochs, statesOf(t, jobs)...)
+			case len(h.pending) > 0:
+				h.deliver(pick % len(h.pending))
+			}
+		}
+		h.finish()
+		require.Equal(t, statesOf(t, want), statesOf(t, jobs))
+		require.ElementsMatch(t, clean.epochs, h.epochs, "each epoch is reported once")
+	})
+}
+
+// listedJudge gives the verdicts in turn, and remembers the first weight of each model it saw.
+type listedJudge struct {
+	toyJudge
+	verdicts []Verdict
+	seen     []float32
+}
+
+func (j *listedJudge) Score(validation []*protocol.Predictions) Verdict {
+	j.seen = append(j.seen, validation[0].Logits[0])
+	return j.verdicts[len(j.seen)-1]
+}
+
+func train(t *testing.T, plan Plan) (*State, *harness) {
+	h, job := newHarness(t, 1, "a"), New(plan, toyState())
+	h.Spread(job)
+	h.finish()
+	return job.State, h
+}
+
+func TestTheBestEpochIsKeptAndPredicts(t *testing.T) {
+	for name, c := range map[string]struct {
+		verdicts              []Verdict
+		patience, best, ended int
+	}{
+		"highest score":     {verdicts: []Verdict{{Metric: 0.5}, {Metric: 0.8}, {Metric: 0.6}}, best: 2, ended: 3},
+		"ties go by loss":   {verdicts: []Verdict{{Metric: 0.8, Loss: 2}, {Metric: 0.8, Loss: 1}, {Metric: 0.8, Loss: 1}}, best: 2, ended: 3},
+		"patience runs out": {verdicts: []Verdict{{Metric: 0.5}, {}, {Metric: 0.6}, {}, {}, {Metric: 0.9}}, patience: 2, best: 3, ended: 5},
+	} {
+		t.Run(name, func(t *testing.T) {
+			judge, plan := &listedJudge{verdicts: c.verdicts}, toyPlan(0, len(c.verdicts), 3)
+			plan.Judge, plan.Patience = judge, c.patience
+			state, h := train(t, plan)
+			require.Equal(t, c.best, state.BestEpoch)
+			require.Equal(t, c.ended, state.Epochs)
+			require.Equal(t, judge.seen[c.best-1], state.Best[0])
+			require.Equal(t, judge.seen[c.best-1], h.outcomes[0].All[0].Logits[0])
+		})
+	}
+}
+
+func TestTheLastEpochIsAlwaysEvaluated(t *testing.T) {
+	plan := toyPlan(0, 7, 3)
+	plan.EvalEvery = 3
+	_, h := train(t, plan)
+	var evaluated []int
+	for _, epoch := range h.epochs {
+		if epoch.Verdict != nil {
+			evaluated = append(evaluated, epoch.Number)
+		}
+	}
+	require.Equal(t, []int{3, 6, 7}, evaluated)
+}
+
+func TestWithoutAJudgeTheLastEpochIsKept(t *testing.T) {
+	plan := toyPlan(0, 4, 3)
+	plan.Judge, plan.Patience = nil, 1
+	state, h := train(t, plan)
+	require.Equal(t, 4, state.BestEpoch)
+	require.InDelta(t, 1-math.Pow(0.9, 4), state.Best[2], 1e-6, "the running statistic")
+	require.Equal(t, 1.0, h.outcomes[0].Temperature)
+}
+
+func TestBadRepliesEndTheRunAndLeaveTheStateAlone(t *testing.T) {
+	for want, spoil := range map[string]func(*protocol.Reply){
+		"the loss of epoch 1 is NaN": func(r *protocol.Reply) { r.Gradient.Loss = math.NaN() },
+		"wrong shape":                func(r *protocol.Reply) { r.Gradient.Values = nil },
+		"a: part 3 is damaged":       func(r *protocol.Reply) { r.Failure = protocol.NewFailure(fault.Inputf("part 3 is damaged")) },
+	} {
+		h := newHarness(t, 1, "a")
+		jobs := h.startToys(true, 1, 2)
+		h.carryOut()
+		h.deliver(0)
+		spoil(h.pending[0].reply)
+		require.ErrorContains(t, h.Receive(worker("a"), h.pending[0].reply), want)
+		require.Equal(t, toyState(), jobs[0].State)
+	}
+}
+
+func TestAdamMatchesItsDefinition(t *testing.T) {
+	const size, rate, decay = 3*leastShare + 5, 0.01, 5e-4
+	weights, want := make([]float32, size), make([]float64, size)
+	mean, square := make([]float64, size), make([]float64, size)
+	var adam Adam
+	for step := 1.0; step <= 10; step++ {
+		gradients := [][]float32{make([]float32, size), make([]float32, size)}
+		for i := range size {
+			scale := math.Pow(10, -float64(i%9))
+			gradients[0][i], gradients[1][i] = float32(scale*math.Sin(step*float64(i))), float32(scale/3)
+			g := float64(gradients[0][i]+gradients[1][i]) + decay*want[i]
+			mean[i], square[i] = 0.9*mean[i]+0.1*g, 0.999*square[i]+0.001*g*g
+			want[i] -= rate * mean[i] / (1 - math.Pow(0.9, step)) / (math.Sqrt(square[i]/(1-math.Pow(0.999, step))) + 1e-8)
+		}
+		adam.update(weights, gradients, rate, decay)
+	}
+	require.InDeltaSlice(t, want, weights, 1e-6)
+}
+
+func TestAdamMakesNoDenormals(t *testing.T) {
+	for _, decay := range []float64{0, 5e-4} {
+		weights := []float32{0.3, -0.01}
+		var adam Adam
+		adam.update(weights, [][]float32{{1, 1e-12}}, 0.01, decay)
+		for range 100_000 {
+			adam.update(weights, [][]float32{{0, 0}}, 0.01, decay)
+			for _, value := range slices.Concat(weights, adam.Mean, adam.Square) {
+				if size := math.Abs(float64(value)); size > 0 && size < 0x1p-126 {
+					t.Fatalf("%g after %d steps with decay %g", value, adam.Steps, decay)
+				}
+			}
+		}
+	}
+}
+
+func BenchmarkAdam(b *testing.B) {
+	const size = 540_000
+	weights, first, second := make([]float32, size), make([]float32, size), slices.Repeat([]float32{1e-3}, size)
+	var adam Adam
+	for b.Loop() {
+		adam.update(weights, [][]float32{first, second}, 0.01, 5e-4)
+	}
+}

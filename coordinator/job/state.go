@@ -1,0 +1,106 @@
+// Package job is the training protocol as a state machine. A job is one model,
+// its optimiser, its parts and its workers; a Schedule runs one job on all
+// workers, or many jobs on one worker each.
+//
+// Nothing here opens a socket or waits. The caller feeds in replies and changes
+// of membership, then carries out the Output. Every fault has the same cure: a
+// new generation, a Prepare, and the unanswered request again.
+package job
+
+import (
+	"github.com/kerf-gnn/kerf/internal/protocol"
+)
+
+// Plan is what stays the same through a job.
+type Plan struct {
+	ID         int // no two jobs of a run share it
+	Parts      []protocol.PartFile
+	Assignment protocol.Assignment // its Owners are set in each generation
+	Trainable  int                 // how many weights Adam moves; running statistics follow them
+	Nodes      int                 // in the whole graph
+
+	LearningRate float64
+	WeightDecay  float64
+	Epochs       int
+	Patience     int // 0 never stops early
+	EvalEvery    int
+
+	// Judge is nil when there are no validation nodes. The last epoch is then kept.
+	Judge Judge
+	// FinalLogits asks for every node's logits with the final predictions.
+	FinalLogits bool
+}
+
+// Judge scores a model by its predictions for the validation nodes.
+type Judge interface {
+	NeedsLogits() bool
+	Score(validation []*protocol.Predictions) Verdict
+	// Temperature returns what calibrates the model. It is always given logits.
+	Temperature(validation []*protocol.Predictions) float64
+}
+
+// Verdict is how well one epoch did on the validation nodes.
+type Verdict struct {
+	Metric   float64 // higher is better
+	Accuracy float64
+	Loss     float64
+}
+
+func (v Verdict) beats(other Verdict) bool {
+	return v.Metric > other.Metric || v.Metric == other.Metric && v.Loss < other.Loss
+}
+
+// State is all that a job has learnt. Between calls to its Schedule it is
+// whole, so a copy taken then is a checkpoint.
+type State struct {
+	Weights []float32
+	Adam    Adam
+
+	Epochs int // that have ended
+	// Open is the epoch whose steps are taken and whose evaluation is due.
+	Open *Epoch
+
+	Best        []float32
+	BestEpoch   int
+	BestVerdict Verdict
+	// Stopped says that training is over, and only Best still matters.
+	Stopped bool
+}
+
+// Fresh returns the state of a model about to be trained.
+func Fresh(weights []float32) *State { return &State{Weights: weights} }
+
+// Trained returns the state of a model that only has to predict.
+func Trained(weights []float32) *State { return &State{Best: weights, Stopped: true} }
+
+// Epoch is the record of one epoch.
+type Epoch struct {
+	Job     int
+	Number  int // from 1
+	Loss    float64
+	Seconds float64
+	Verdict *Verdict // nil when it was not evaluated
+}
+
+// Outcome is the end of a job: what its best weights predict, rank by rank.
+type Outcome struct {
+	Job         int
+	Temperature float64
+	Validation  []*protocol.Predictions // with logits; nil without a Judge
+	All         []*protocol.Predictions
+	Seconds     float64 // that All took
+}
+
+// Order is a request for some workers. Its slices are valid until the next
+// call to the Schedule.
+type Order struct {
+	Request protocol.Request
+	To      []protocol.WorkerID
+}
+
+// Output is what the caller has to do, in the order of the fields.
+type Output struct {
+	Orders   []Order
+	Epochs   []Epoch
+	Outcomes []Outcome
+}
