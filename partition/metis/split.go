@@ -39,10 +39,7 @@ func Split(ctx context.Context, graph *dataset.Graph, options partition.Options)
 	if options.K == 1 {
 		return make([]int32, nodes), nil
 	}
-	links := &cluster.Graph{Offsets: graph.Adjacency.Offsets, Neighbours: graph.Adjacency.Sources}
-	if graph.Directed {
-		links = links.Symmetric()
-	}
+	links := linksOf(graph)
 	loads := loadsOf(graph, links, options)
 	parts, err := splitCoarsely(ctx, links, loads, options.K, firstSize)
 	if err != nil {
@@ -51,6 +48,15 @@ func Split(ctx context.Context, graph *dataset.Graph, options partition.Options)
 	cluster.Refine(links, parts, options.K, loads, refineRounds)
 	renumber(parts, options.K)
 	return parts, ctx.Err()
+}
+
+// linksOf returns a graph's edges without their direction.
+func linksOf(graph *dataset.Graph) *cluster.Graph {
+	links := &cluster.Graph{Offsets: graph.Adjacency.Offsets, Neighbours: graph.Adjacency.Sources}
+	if graph.Directed {
+		return links.Symmetric()
+	}
+	return links
 }
 
 // loadsOf returns what is to be balanced, nodes first.
