@@ -31,7 +31,7 @@ func (id WorkerID) SharesMemory(other WorkerID) bool {
 type Beacon struct {
 	Version Version
 	Run     string
-	Hiring  bool // workers that were not sent to this run by name are welcome
+	Hiring  bool // workers that were not sent to this run by name may join
 	Ended   bool
 }
 
@@ -39,7 +39,6 @@ type Beacon struct {
 type Pulse struct {
 	Version Version
 	ID      WorkerID
-	Invited bool // it was given the run's name
 	// Launcher and Slot name its place, which a replacement takes over.
 	Launcher string
 	Slot     int

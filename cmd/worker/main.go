@@ -1,0 +1,105 @@
+// Command worker lends this host's cores to a coordinator's run.
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kerf-gnn/kerf/internal/affinity"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/worker"
+)
+
+func main() {
+	worker.ServeIfLaunched()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := command().ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "worker:", err)
+	}
+	os.Exit(fault.ExitStatus(err))
+}
+
+func command() *cobra.Command {
+	var options worker.JoinOptions
+	var cores string
+	var workers int
+	root := &cobra.Command{
+		Use:   "worker --join URL",
+		Short: "Lend this host's cores to a coordinator's run",
+		Long: `Lend this host's cores to a coordinator's run: one worker process per core, until the run ends.
+The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fault.Inputf("unexpected argument; the coordinator's address goes after --join")
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			switch {
+			case options.URL == "":
+				return fault.Inputf("--join is missing; use the line that `coordinator --listen` prints")
+			case options.Wait <= 0 || options.Linger < time.Second:
+				return fault.Inputf("--wait %v must be positive and --linger %v at least 1s", options.Wait, options.Linger)
+			case options.CacheDir == "":
+				return fault.Inputf("--cache-dir must name a folder")
+			}
+			if options.Cores, err = share(cores, workers); err != nil {
+				return err
+			}
+			encoding := zap.NewDevelopmentEncoderConfig()
+			options.Log = zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(encoding), zapcore.Lock(os.Stderr), zap.InfoLevel))
+			return worker.Join(command.Context(), options)
+		},
+	}
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return fault.Inputf("%w; see worker --help", err) })
+	flags := root.Flags()
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
+	})
+	flags.StringVar(&options.URL, "join", "", "the `URL` from the coordinator's join line")
+	flags.StringVar(&cores, "cores", "", "the cores to use, a `list` such as 0-3,8 (default all that are allowed)")
+	flags.IntVar(&workers, "workers", 0, "worker processes, which share the cores (default one per core)")
+	flags.DurationVar(&options.Wait, "wait", time.Minute, "how long to look for a coordinator")
+	flags.DurationVar(&options.Linger, "linger", 30*time.Second, "how long to go on once the coordinator is silent")
+	flags.StringVar(&options.CacheDir, "cache-dir", defaultCacheDir(), "the `folder` that keeps fetched parts")
+	flags.StringVar(&options.LogDir, "log-dir", "", "a `folder` for a log per worker process")
+	return root
+}
+
+func share(list string, workers int) ([][]int, error) {
+	const maxWorkers = 1024
+	if workers < 0 || workers > maxWorkers {
+		return nil, fault.Inputf("--workers %d: give 1 to %d", workers, maxWorkers)
+	}
+	machine, err := affinity.Detect()
+	if err != nil {
+		return nil, err
+	}
+	cores, err := machine.Cores(list)
+	if err != nil {
+		return nil, err
+	}
+	return machine.Share(cores, cmp.Or(workers, len(cores))), nil
+}
+
+// defaultCacheDir lies in the working directory for a user without a home.
+func defaultCacheDir() string {
+	base, _ := os.UserCacheDir()
+	return filepath.Join(cmp.Or(base, ".cache"), "kerf", "parts")
+}

@@ -1,0 +1,94 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/wire"
+)
+
+// partStore uploads a part file when a remote worker asks for it. So files
+// that are cached never travel, and those that a server lost come back.
+type partStore struct {
+	store  *wire.Store
+	hashes sync.Map // path to hash
+	paths  sync.Map // hash to path
+}
+
+func (f *Fleet) openPartStore(ctx context.Context) error {
+	store, err := f.conn.Store(f.subjects.Bucket())
+	if err == nil {
+		err = store.Create(ctx)
+	}
+	if err != nil {
+		return fault.Inputf("remote workers fetch their parts from JetStream, but %w; enable it on the server (nats-server -js)", err)
+	}
+	f.parts = &partStore{store: store}
+	wants := make(chan string, 64)
+	f.tasks.Go(func() { f.upload(wants) })
+	return wire.Hear(f.conn, f.subjects.Wants(), func(hash string) {
+		select {
+		case wants <- hash:
+		default: // the worker asks again
+		}
+	}, nil)
+}
+
+func (f *Fleet) upload(wants <-chan string) {
+	var failingSince time.Time
+	for {
+		select {
+		case <-f.life.Done():
+			return
+		case hash := <-wants:
+			err := f.parts.put(f.life, hash)
+			switch {
+			case err == nil:
+				failingSince = time.Time{}
+			case errors.Is(err, os.ErrNotExist), !failingSince.IsZero() && time.Since(failingSince) > outage:
+				f.fail(fmt.Errorf("store a part for remote workers: %w", err))
+			case failingSince.IsZero():
+				failingSince = time.Now()
+			}
+		}
+	}
+}
+
+func (p *partStore) put(ctx context.Context, hash string) error {
+	path, offered := p.paths.Load(hash)
+	if !offered {
+		return nil
+	}
+	file, err := os.Open(path.(string))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return p.store.Put(ctx, hash, file)
+}
+
+// offer lets workers ask for the files, and returns them with their hashes.
+func (p *partStore) offer(files []protocol.PartFile) ([]protocol.PartFile, error) {
+	files = slices.Clone(files)
+	for i := range files {
+		file := &files[i]
+		if known, ok := p.hashes.Load(file.Path); ok && file.Hash == "" {
+			file.Hash = known.(string)
+		} else if file.Hash == "" {
+			var err error
+			if file.Hash, err = protocol.HashFile(file.Path); err != nil {
+				return nil, err
+			}
+			p.hashes.Store(file.Path, file.Hash)
+		}
+		p.paths.Store(file.Hash, file.Path)
+	}
+	return files, nil
+}

@@ -1,0 +1,170 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kerf-gnn/kerf/internal/affinity"
+	"github.com/kerf-gnn/kerf/internal/exchange"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/wire"
+)
+
+// ExchangeVariable set to "nats" sends rows over the network even between the
+// workers of one host.
+const ExchangeVariable = "KERF_EXCHANGE"
+
+const (
+	// A worker that dies maxDeaths times within deathWindow is not replaced.
+	maxDeaths   = 8
+	deathWindow = 5 * time.Minute
+	// grace is the time that a worker gets to leave before it is killed.
+	grace = time.Second
+)
+
+var errRunEnded = errors.New("the run has ended")
+
+// Pool keeps one worker process running on each set of cores.
+type Pool struct {
+	Settings   Settings
+	Cores      [][]int
+	Executable string // the default is this program
+	Log        *zap.Logger
+	// Died, unless nil, hears of each worker that ends before its time.
+	Died func(id protocol.WorkerID, cause error)
+
+	memory    *exchange.Memory
+	processes sync.Map // protocol.WorkerID to *os.Process
+}
+
+// Run returns nil when ctx or the run has ended, and else the cause for which
+// a worker cannot be replaced. By then every process is gone.
+func (p *Pool) Run(ctx context.Context) error {
+	if len(p.Cores) > 1 && os.Getenv(ExchangeVariable) != "nats" {
+		var err error
+		if p.memory, err = exchange.NewMemory(); err != nil {
+			p.Log.Warn("workers will exchange rows over NATS", zap.Error(err))
+		} else {
+			defer p.memory.File().Close()
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for slot, cores := range p.Cores {
+		settings := p.Settings
+		settings.Slot, settings.Cores, settings.SharesMemory = slot, cores, p.memory != nil
+		group.Go(func() error { return p.keep(ctx, settings) })
+	}
+	if err := group.Wait(); !errors.Is(err, errRunEnded) {
+		return err
+	}
+	return nil
+}
+
+// Kill ends a worker that has stopped answering, so that it is replaced.
+func (p *Pool) Kill(id protocol.WorkerID) {
+	if process, ok := p.processes.Load(id); ok {
+		_ = process.(*os.Process).Kill() // it may just have ended
+	}
+}
+
+// keep fills one slot, again and again.
+func (p *Pool) keep(ctx context.Context, settings Settings) error {
+	// The kernel kills a child when the thread that forked it ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var deaths []time.Time
+	for {
+		settings.ID = protocol.NewWorkerID(protocol.NewName())
+		if settings.SharesMemory {
+			settings.ID = protocol.NewWorkerID(settings.Launcher)
+		}
+		status, cause := p.runOnce(ctx, settings)
+		switch {
+		case ctx.Err() != nil, status == statusDone:
+			return errRunEnded
+		case status == statusBadInput:
+			return fault.Inputf("%w", cause)
+		case status == statusFailed:
+			return cause
+		case status != statusDismissed:
+			deaths = slices.DeleteFunc(deaths, func(death time.Time) bool { return time.Since(death) > deathWindow })
+			if deaths = append(deaths, time.Now()); len(deaths) == maxDeaths {
+				return fmt.Errorf("worker-%d keeps dying (%d times in %.0f s): %w",
+					settings.Slot, maxDeaths, time.Since(deaths[0]).Seconds(), cause)
+			}
+		}
+		p.Log.Warn("replacing a worker", zap.Int("slot", settings.Slot), zap.Error(cause))
+		if p.Died != nil {
+			p.Died(settings.ID, cause)
+		}
+	}
+}
+
+func (p *Pool) runOnce(ctx context.Context, settings Settings) (status int, cause error) {
+	// This path stays good when the program's file is replaced during a run.
+	command := exec.CommandContext(ctx, cmp.Or(p.Executable, "/proc/self/exe"))
+	command.Args = []string{cmp.Or(p.Executable, os.Args[0]), "worker-" + strconv.Itoa(settings.Slot)}
+	command.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, wire.SecretVariable+"=")
+	}), childVariable+"=1", "GOMAXPROCS="+strconv.Itoa(len(settings.Cores)))
+	// In a process group of its own, it does not get the terminal's Ctrl-C.
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	if p.memory != nil {
+		command.ExtraFiles = []*os.File{p.memory.File()}
+	}
+	var words lastWords
+	command.Stderr = &words
+	input, err := command.StdinPipe()
+	if err == nil {
+		command.Cancel, command.WaitDelay = input.Close, grace
+		err = affinity.Start(command, settings.Cores)
+	}
+	if err != nil {
+		return statusFailed, fmt.Errorf("start a worker: %w", err)
+	}
+	p.processes.Store(settings.ID, command.Process)
+	defer p.processes.Delete(settings.ID)
+	_ = json.NewEncoder(input).Encode(settings) // if it is dead already, Wait says why
+	err = command.Wait()
+
+	status = command.ProcessState.ExitCode()
+	first, rest, _ := strings.Cut(strings.TrimSpace(string(words)), "\n")
+	if rest != "" {
+		p.Log.Warn("a worker's last words", zap.Int("slot", settings.Slot), zap.ByteString("text", words))
+	}
+	switch {
+	case status >= statusFailed && first != "":
+		return status, errors.New(first)
+	case first != "":
+		return status, fmt.Errorf("%s (%w)", first, err)
+	case status < 0 && command.ProcessState.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL:
+		return status, fmt.Errorf("%w, by a user or for lack of memory", err)
+	}
+	return status, err
+}
+
+// lastWords keeps the start of what a worker writes to standard error, which
+// it does only as it dies.
+type lastWords []byte
+
+func (w *lastWords) Write(text []byte) (int, error) {
+	const limit = 16 << 10
+	*w = append(*w, text[:min(len(text), limit-len(*w))]...)
+	return len(text), nil
+}

@@ -1,0 +1,170 @@
+// Package wire is Kerf's one layer over NATS, which drops messages without a
+// word. Its streams deliver messages of any size once and in order, through
+// loss, repeats, late subscriptions and restarts of the server.
+package wire
+
+import (
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// Conn is a connection that mends itself for as long as it is open.
+type Conn struct {
+	nats   *nats.Conn
+	secret Secret
+	log    *zap.Logger
+	frames sync.Pool // of *[]byte
+}
+
+// Connect reaches a server, or one of several with commas between them.
+// A refusal of the secret or the credentials is the user's fault.
+func Connect(urls string, secret Secret, log *zap.Logger) (*Conn, error) {
+	options, err := credentials(urls, secret)
+	if err != nil {
+		return nil, err
+	}
+	options = append(options,
+		nats.Name("kerf"),
+		nats.MaxReconnects(-1),
+		nats.ReconnectWait(100*time.Millisecond),
+		nats.ReconnectJitter(50*time.Millisecond, 100*time.Millisecond),
+		nats.ReconnectBufSize(-1), // streams send again by themselves
+		nats.PingInterval(time.Second),
+		nats.MaxPingsOutstanding(3),
+		nats.FlusherTimeout(5*time.Second),
+		nats.ReconnectOnFlusherError(),
+		nats.NoCallbacksAfterClientClose(),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the NATS server", zap.Error(err)) }),
+		nats.ReconnectHandler(func(c *nats.Conn) { log.Info("reconnected", zap.String("server", c.ConnectedAddr())) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS error", zap.Error(err)) }),
+	)
+	connection, err := nats.Connect(urls, options...)
+	if errors.As(err, new(*tls.CertificateVerificationError)) {
+		// No authority vouches for an embedded server's certificate.
+		connection, err = nats.Connect(urls, append(options, secret.pinCertificate)...)
+	}
+	var badURL *url.Error
+	switch {
+	case errors.As(err, &badURL):
+		return nil, fault.Inputf("%s is not an address such as nats://HOST:4222", Redact(urls))
+	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, errUntrusted):
+		return nil, fault.Inputf("%s: %w; set %s to the coordinator's secret, or give an outside server's NATS_* credentials",
+			Redact(urls), err, SecretVariable)
+	case err != nil:
+		return nil, fmt.Errorf("connect to %s: %w", Redact(urls), err)
+	}
+	if limit := connection.MaxPayload(); limit < minPayload {
+		connection.Close()
+		return nil, fault.Inputf("%s allows messages of %d bytes; raise its max_payload to at least %d", Redact(urls), limit, minPayload)
+	}
+	return &Conn{nats: connection, secret: secret, log: log}, nil
+}
+
+// credentials reads the variables that NATS's own tools read. Without any,
+// the secret is the token.
+func credentials(urls string, secret Secret) ([]nats.Option, error) {
+	trust, err := clientTLS(os.Getenv("NATS_CA"), os.Getenv("NATS_CERT"), os.Getenv("NATS_KEY"))
+	if err != nil {
+		return nil, err
+	}
+	options := []nats.Option{trusting(trust)}
+	switch {
+	case strings.Contains(urls, "@"):
+	case os.Getenv("NATS_CREDS") != "":
+		options = append(options, nats.UserCredentials(os.Getenv("NATS_CREDS")))
+	case os.Getenv("NATS_NKEY") != "":
+		option, err := nats.NkeyOptionFromSeed(os.Getenv("NATS_NKEY"))
+		if err != nil {
+			return nil, fault.Inputf("NATS_NKEY: %w", err)
+		}
+		options = append(options, option)
+	case os.Getenv("NATS_USER") != "":
+		options = append(options, nats.UserInfo(os.Getenv("NATS_USER"), os.Getenv("NATS_PASSWORD")))
+	case os.Getenv("NATS_TOKEN") != "":
+		options = append(options, nats.Token(os.Getenv("NATS_TOKEN")))
+	default:
+		options = append(options, nats.Token(string(secret)))
+	}
+	return options, nil
+}
+
+// trusting sets what a server that speaks TLS must show, without demanding TLS.
+func trusting(config *tls.Config) nats.Option {
+	return func(options *nats.Options) error {
+		options.TLSConfig = config
+		return nil
+	}
+}
+
+// Redact returns urls without the credentials in them.
+func Redact(urls string) string {
+	list := strings.Split(urls, ",")
+	for i, address := range list {
+		if at := strings.LastIndex(address, "@"); at >= 0 {
+			scheme, _, found := strings.Cut(address[:at], "://")
+			if list[i] = address[at+1:]; found {
+				list[i] = scheme + "://" + list[i]
+			}
+		}
+	}
+	return strings.Join(list, ",")
+}
+
+// Flush waits briefly for the server to take all that was sent.
+func (c *Conn) Flush() error { return c.nats.FlushTimeout(2 * time.Second) }
+
+// Close ends the connection with all its subscriptions.
+func (c *Conn) Close() { c.nats.Close() }
+
+// Announce publishes a small value as JSON. It may be lost.
+func (c *Conn) Announce(subject string, value any) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	c.publish(subject, c.secret.keyFor(subject).seal(data))
+}
+
+// Hear calls heard with each value announced on subject until c is closed.
+// foreign, unless nil, is called for messages not sealed with c's secret.
+func Hear[T any](c *Conn, subject string, heard func(T), foreign func()) error {
+	_, err := c.nats.Subscribe(subject, func(message *nats.Msg) {
+		var value T
+		data, sealed := c.secret.keyFor(message.Subject).open(message.Data)
+		if sealed && json.Unmarshal(data, &value) == nil {
+			heard(value)
+		} else if !sealed && foreign != nil {
+			foreign()
+		}
+	})
+	return err
+}
+
+// publish treats a failure as one more way to lose a message.
+func (c *Conn) publish(subject string, data []byte) {
+	if err := c.nats.Publish(subject, data); err != nil {
+		c.log.Debug("message not sent", zap.String("subject", subject), zap.Error(err))
+	}
+}
+
+// subscribe passes on the frames of subject whose seal holds.
+func (c *Conn) subscribe(subject string, handle func(frame)) (*nats.Subscription, error) {
+	key := c.secret.keyFor(subject)
+	return c.nats.Subscribe(subject, func(message *nats.Msg) {
+		if data, sealed := key.open(message.Data); sealed && len(data) >= headerSize {
+			handle(data)
+		}
+	})
+}

@@ -1,0 +1,121 @@
+package wire
+
+import (
+	"context"
+	"encoding/binary"
+	"sync"
+
+	"github.com/nats-io/nats.go"
+)
+
+// Receiver is the reading end of a stream.
+type Receiver struct {
+	conn         *Conn
+	subject      string // of its statuses
+	key          *key
+	subscription *nats.Subscription
+	chunks       chan frame // in order, unread; its capacity is the window
+
+	mutex    sync.Mutex
+	received uint64
+	read     uint64
+	reported uint64 // read, at the last status
+	rewound  bool   // the present gap has been reported
+}
+
+// NewReceiver opens the stream on subject, one of about fanIn into this process.
+func (c *Conn) NewReceiver(subject string, fanIn int) (*Receiver, error) {
+	r := &Receiver{
+		conn: c, subject: statusSubject(subject), key: c.secret.keyFor(statusSubject(subject)),
+		chunks: make(chan frame, min(max(windowBudget/max(fanIn, 1), minWindow), maxWindow)),
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	var err error
+	if r.subscription, err = c.subscribe(subject, r.onFrame); err != nil {
+		return nil, err
+	}
+	r.report(rewind) // the sender may have begun already
+	return r, nil
+}
+
+// Receive appends the next message to buffer. After an error the stream is
+// good only for Close.
+func (r *Receiver) Receive(ctx context.Context, buffer []byte) ([]byte, error) {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case f := <-r.chunks:
+			buffer = append(buffer, f.body()...)
+			r.countRead()
+			if f.kind() == lastChunk {
+				return buffer, nil
+			}
+		}
+	}
+}
+
+// Close ends the subscription. It does not interrupt Receive.
+func (r *Receiver) Close() {
+	_ = r.subscription.Unsubscribe() // fails only on a closed connection
+}
+
+func (r *Receiver) countRead() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.read++; r.read-r.reported >= uint64(cap(r.chunks))/4 {
+		r.report(status)
+	}
+}
+
+func (r *Receiver) onFrame(f frame) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	switch {
+	case f.number() > r.received:
+		if f.kind() == probe || !r.rewound {
+			r.rewound = true
+			r.report(rewind)
+		}
+	case f.kind() == probe:
+		r.report(status)
+	case f.number() == r.received && len(r.chunks) < cap(r.chunks):
+		r.chunks <- f
+		r.received++
+		r.rewound = false
+	}
+}
+
+func (r *Receiver) report(kind byte) {
+	r.reported = r.read
+	data := newFrame(make([]byte, 0, headerSize+8+sealSize), kind, r.received)
+	data = binary.LittleEndian.AppendUint64(data, r.read+uint64(cap(r.chunks)))
+	r.conn.publish(r.subject, r.key.seal(data))
+}
+
+// Link is a stream each way between two processes.
+type Link struct {
+	*Sender
+	*Receiver
+}
+
+// NewLink opens a Sender on out and a Receiver on in.
+func (c *Conn) NewLink(out, in string, fanIn int, unreachable func()) (Link, error) {
+	receiver, err := c.NewReceiver(in, fanIn)
+	if err != nil {
+		return Link{}, err
+	}
+	sender, err := c.NewSender(out, unreachable)
+	if err != nil {
+		receiver.Close()
+		return Link{}, err
+	}
+	return Link{sender, receiver}, nil
+}
+
+// Close closes both streams.
+func (l Link) Close() {
+	l.Sender.Close()
+	l.Receiver.Close()
+}

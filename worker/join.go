@@ -1,0 +1,132 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/launch"
+	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/wire"
+)
+
+// JoinOptions says which run a host's workers join. The secret comes from KERF_TOKEN.
+type JoinOptions struct {
+	// URL is the server, or several with commas between, and after a slash
+	// optionally the run. Without one, any run with the same secret will do.
+	URL string
+	// Cores lists the cores of each worker, and so gives their number.
+	Cores [][]int
+	// Wait bounds the search for a coordinator, and Linger the time that
+	// workers go on once they no longer hear it.
+	Wait, Linger time.Duration
+	CacheDir     string
+	LogDir       string // empty keeps no log per worker
+	Log          *zap.Logger
+}
+
+var runSuffix = regexp.MustCompile(`^(.*[^/])/([a-z0-9]*)$`)
+
+// Join runs this host's workers until their run ends. They are processes of
+// this program, whose main must begin with ServeIfLaunched.
+func Join(ctx context.Context, options JoinOptions) error {
+	secret := wire.Secret(os.Getenv(wire.SecretVariable))
+	if secret == "" {
+		return fault.Inputf("%s is not set; copy the whole join line that the coordinator prints", wire.SecretVariable)
+	}
+	url, run := options.URL, protocol.AnyRun
+	if match := runSuffix.FindStringSubmatch(url); match != nil {
+		if url = match[1]; match[2] != "" {
+			run = protocol.Subjects(match[2])
+		}
+	}
+	options.Log.Info("looking for a coordinator", zap.String("server", wire.Redact(url)))
+	beacon, err := discover(ctx, url, run, secret, options)
+	if err != nil {
+		return err
+	}
+	options.Log.Info("joining", zap.String("run", beacon.Run), zap.Int("workers", len(options.Cores)))
+	pool := launch.Pool{
+		Cores: options.Cores, Log: options.Log,
+		Settings: launch.Settings{
+			URL: url, Secret: secret, Run: beacon.Run, Launcher: protocol.NewName(),
+			CacheDir: options.CacheDir, Linger: options.Linger, LogDir: options.LogDir,
+		},
+	}
+	if err := errors.Join(pool.Run(ctx), ctx.Err()); err != nil {
+		return err
+	}
+	options.Log.Info("the run has ended")
+	return nil
+}
+
+// discover waits for the beacon of a coordinator that takes these workers.
+func discover(ctx context.Context, url string, run protocol.Subjects, secret wire.Secret, options JoinOptions) (beacon protocol.Beacon, err error) {
+	timeout := time.After(options.Wait)
+	conn, err := connect(ctx, url, secret, options.Wait, options.Log)
+	if err != nil {
+		return beacon, err
+	}
+	defer conn.Close()
+	found := make(chan protocol.Beacon, 1)
+	var foreign atomic.Int64 // beacons sealed with another secret
+	err = wire.Hear(conn, run.Beacons(), func(heard protocol.Beacon) {
+		if !heard.Ended && (heard.Hiring || run != protocol.AnyRun) && len(found) == 0 {
+			found <- heard
+		}
+	}, func() { foreign.Add(1) })
+	if err != nil {
+		return beacon, err
+	}
+	wrongSecret := fault.Inputf("the coordinator at %s has another secret; set %s to the one in its join line", wire.Redact(url), wire.SecretVariable)
+	for {
+		select {
+		case beacon = <-found:
+			return beacon, checkVersion(beacon)
+		case <-ctx.Done():
+			return beacon, context.Cause(ctx)
+		case <-time.After(2 * protocol.Heartbeat):
+			// Only a named run's beacon is surely meant for these workers.
+			if run != protocol.AnyRun && foreign.Load() > 0 {
+				return beacon, wrongSecret
+			}
+		case <-timeout:
+			if foreign.Load() > 0 {
+				return beacon, wrongSecret
+			}
+			return beacon, fmt.Errorf("no coordinator at %s asked for workers within %v; start one, or raise --wait", wire.Redact(url), options.Wait)
+		}
+	}
+}
+
+// connect waits for a server that may not be up yet.
+func connect(ctx context.Context, url string, secret wire.Secret, wait time.Duration, log *zap.Logger) (*wire.Conn, error) {
+	for deadline := time.Now().Add(wait); ; {
+		conn, err := wire.Connect(url, secret, log)
+		if err == nil || fault.IsInput(err) {
+			return conn, err
+		}
+		if time.Now().After(deadline) {
+			return nil, fmt.Errorf("no coordinator within %v: %w", wait, err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(protocol.Heartbeat):
+		}
+	}
+}
+
+func checkVersion(beacon protocol.Beacon) error {
+	if own := protocol.ThisVersion(); !own.Matches(beacon.Version) {
+		return fault.Inputf("the coordinator is another version of Kerf (%v) than this worker (%v); use one build on every host", beacon.Version, own)
+	}
+	return nil
+}

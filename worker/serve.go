@@ -1,0 +1,237 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/kerf-gnn/kerf/internal/exchange"
+	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/wire"
+)
+
+// Engine computes one generation of a job. Its results are valid until the next call.
+type Engine interface {
+	Step(context.Context, protocol.Step) (protocol.Gradient, error)
+	Evaluate(context.Context, protocol.Evaluate) (protocol.Predictions, error)
+	// WaitSeconds is the time that it has spent blocked in the exchange.
+	WaitSeconds() float64
+	Close()
+}
+
+// Site is where an engine is built.
+type Site struct {
+	Slot     int // among the workers of this host
+	Threads  int
+	Exchange exchange.Exchange
+	Parts    []protocol.PartFile // with paths on this host
+}
+
+// Builder makes an engine, together with the job's other workers.
+type Builder func(context.Context, Site, protocol.Assignment) (Engine, error)
+
+// order is a request that was accepted.
+type order struct {
+	*protocol.Request
+	ctx    context.Context // ends with the request's generation
+	abort  context.CancelCauseFunc
+	buffer []byte // holds the request's slices
+}
+
+// cancelled reports whether nobody waits for the answer any more.
+func (o order) cancelled() bool { return errors.Is(context.Cause(o.ctx), context.Canceled) }
+
+// job is what the worker holds for a generation. Either field may be nil.
+type job struct {
+	rounds *exchange.Rounds
+	engine Engine
+}
+
+// serve answers requests in turn, while receive reads ahead so that a new
+// generation can cancel the present one.
+func (w *worker) serve(ctx context.Context, link wire.Link) error {
+	orders, spare := make(chan order, 16), make(chan []byte, 2)
+	go w.receive(ctx, link, orders, spare)
+	var held job
+	var collector collector
+	for next := range orders {
+		if next.Prepare != nil || next.Release != nil {
+			w.drop(&held, (*exchange.Rounds).Discard)
+			collector.reset()
+		}
+		if next.Release != nil || next.cancelled() {
+			continue
+		}
+		reply, err := w.answer(next, &held)
+		if err != nil && next.cancelled() {
+			continue
+		} else if err != nil {
+			w.log.Error("request failed", zap.Any("ticket", next.Ticket), zap.Error(err))
+			reply = protocol.Reply{Failure: protocol.NewFailure(err)}
+			next.abort(nil)
+			w.drop(&held, (*exchange.Rounds).Close)
+		}
+		w.send(link, next.Request, reply)
+		if next.Prepare != nil {
+			collector.release()
+		} else {
+			select {
+			case spare <- next.buffer:
+			default:
+			}
+		}
+		collector.pace()
+	}
+	return context.Cause(ctx)
+}
+
+func (w *worker) receive(ctx context.Context, link wire.Link, orders chan<- order, spare <-chan []byte) {
+	defer close(orders)
+	var last order
+	for {
+		var buffer []byte
+		select {
+		case buffer = <-spare:
+		default:
+		}
+		buffer, err := link.Receive(ctx, buffer[:0])
+		if err != nil {
+			return
+		}
+		request, err := protocol.Decode[protocol.Request](buffer)
+		if err != nil {
+			w.log.Warn("ignored a request", zap.Error(err))
+			continue
+		}
+		if !follows(request, last.Request) {
+			continue
+		}
+		next := order{Request: request, ctx: last.ctx, abort: last.abort, buffer: buffer}
+		if request.Prepare != nil || request.Release != nil {
+			if last.abort != nil {
+				last.abort(nil)
+			}
+			next.ctx, next.abort = context.WithCancelCause(ctx)
+		}
+		last = next
+		orders <- next
+	}
+}
+
+// follows reports whether request is news after last, which may be nil.
+func follows(request, last *protocol.Request) bool {
+	sameJob := last != nil && request.Job == last.Job
+	switch {
+	case request.Prepare != nil:
+		return !sameJob || request.Generation > last.Generation
+	case request.Release != nil:
+		return sameJob && request.Generation >= last.Generation
+	}
+	return sameJob && last.Release == nil && request.Generation == last.Generation && request.Sequence > last.Sequence
+}
+
+func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error) {
+	if err := context.Cause(next.ctx); err != nil {
+		return reply, err
+	}
+	if next.Prepare != nil {
+		began := time.Now()
+		if err := w.prepare(next, held); err != nil {
+			return reply, err
+		}
+		w.log.Info("prepared", zap.Any("ticket", next.Ticket), zap.Int("rank", next.Prepare.Rank),
+			zap.Int("parts", len(next.Prepare.Parts)), zap.Duration("took", time.Since(began)))
+		w.account(func(usage *protocol.Usage) { usage.SentBytes += held.rounds.SentBytes() })
+		return protocol.Reply{Ready: &protocol.Ready{}}, nil
+	}
+	began, waited, sent := time.Now(), held.engine.WaitSeconds(), held.rounds.SentBytes()
+	if next.Step != nil {
+		reply.Gradient = new(protocol.Gradient)
+		*reply.Gradient, err = held.engine.Step(next.ctx, *next.Step)
+	} else {
+		reply.Predictions = new(protocol.Predictions)
+		*reply.Predictions, err = held.engine.Evaluate(next.ctx, *next.Evaluate)
+	}
+	w.account(func(usage *protocol.Usage) {
+		waited = held.engine.WaitSeconds() - waited
+		usage.WaitSeconds += waited
+		usage.ComputeSeconds += time.Since(began).Seconds() - waited
+		usage.SentBytes += held.rounds.SentBytes() - sent
+	})
+	return reply, err
+}
+
+func (w *worker) prepare(next order, held *job) (err error) {
+	prepare := next.Prepare
+	if prepare.Rank < 0 || prepare.Rank >= len(prepare.Peers) || prepare.Peers[prepare.Rank] != w.settings.ID {
+		return fmt.Errorf("worker %s is not rank %d of %v", w.settings.ID, prepare.Rank, prepare.Peers)
+	}
+	if held.rounds, err = w.openExchange(prepare, next.abort); err != nil {
+		return err
+	}
+	site := Site{Slot: w.settings.Slot, Threads: len(w.settings.Cores), Exchange: held.rounds, Parts: prepare.Parts}
+	if w.settings.CacheDir != "" {
+		for i := range site.Parts {
+			if site.Parts[i].Path, err = w.fetch(next.ctx, site.Parts[i]); err != nil {
+				return err
+			}
+		}
+	}
+	engine, err := w.build(next.ctx, site, prepare.Assignment)
+	if err == nil {
+		held.engine = engine
+	}
+	return err
+}
+
+func (w *worker) openExchange(prepare *protocol.Prepare, abort context.CancelCauseFunc) (*exchange.Rounds, error) {
+	layout := exchange.Layout{Rank: prepare.Rank, Links: make([]exchange.Link, len(prepare.Peers)), Memory: w.memory, FirstInbox: prepare.FirstInbox}
+	for rank, peer := range prepare.Peers {
+		if w.settings.ID.SharesMemory(peer) {
+			continue
+		}
+		out, in := w.subjects.Rows(prepare.FirstInbox+rank, prepare.Rank), w.subjects.Rows(prepare.FirstInbox+prepare.Rank, rank)
+		link, err := w.conn.NewLink(out, in, len(prepare.Peers), func() {
+			abort(fmt.Errorf("rank %d has not reached rank %d for a minute; check the routes between the NATS servers", prepare.Rank, rank))
+		})
+		if err != nil {
+			return nil, err
+		}
+		layout.Links[rank] = link
+	}
+	return exchange.New(layout)
+}
+
+func (w *worker) drop(held *job, closeRounds func(*exchange.Rounds) error) {
+	if held.engine != nil {
+		held.engine.Close()
+	}
+	if held.rounds != nil {
+		if err := closeRounds(held.rounds); err != nil {
+			w.log.Warn("the exchange's memory was not freed", zap.Error(err))
+		}
+	}
+	*held = job{}
+}
+
+func (w *worker) send(link wire.Link, request *protocol.Request, reply protocol.Reply) {
+	reply.Ticket = request.Ticket
+	reply.Usage = w.account(func(usage *protocol.Usage) {
+		// Between these two, the heartbeats' figures are fresh enough.
+		if request.Prepare != nil || request.Evaluate != nil && request.Evaluate.All {
+			measureMemory(usage)
+		}
+	})
+	pieces := protocol.Encode(&reply)
+	link.Send(pieces...)
+	w.account(func(usage *protocol.Usage) {
+		for _, piece := range pieces {
+			usage.SentBytes += int64(len(piece))
+		}
+	})
+	runtime.Gosched() // with one core, the reply leaves before any tidying up
+}

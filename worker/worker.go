@@ -1,0 +1,140 @@
+// Package worker is the process that computes: it joins a run, fetches its
+// parts, and answers the coordinator's requests with an engine.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/kerf-gnn/kerf/internal/affinity"
+	"github.com/kerf-gnn/kerf/internal/exchange"
+	"github.com/kerf-gnn/kerf/internal/launch"
+	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/wire"
+)
+
+// reconnectTimeout bounds the wait of a new process for a server that its
+// launcher has reached before.
+const reconnectTimeout = time.Minute
+
+var errRunEnded = errors.New("the run has ended")
+
+// ServeIfLaunchedWith is ServeIfLaunched for another engine or back end.
+func ServeIfLaunchedWith(build Builder) {
+	launch.RunIfChild(func(ctx context.Context, settings launch.Settings, memory *exchange.Memory) error {
+		log, err := openLog(settings)
+		if err != nil {
+			return err
+		}
+		w := &worker{settings: settings, subjects: protocol.Subjects(settings.Run), memory: memory, build: build, log: log}
+		log.Info("started", zap.Ints("cores", settings.Cores), zap.Stringer("version", protocol.ThisVersion()))
+		err = w.run(ctx)
+		log.Info("ended", zap.Error(err))
+		return err
+	})
+}
+
+func openLog(settings launch.Settings) (*zap.Logger, error) {
+	if settings.LogDir == "" {
+		return zap.NewNop(), nil
+	}
+	if err := os.MkdirAll(settings.LogDir, 0o755); err != nil {
+		return nil, err
+	}
+	name := filepath.Join(settings.LogDir, fmt.Sprintf("worker-%d.log", settings.Slot))
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	encoding := zap.NewProductionEncoderConfig()
+	encoding.EncodeTime = zapcore.ISO8601TimeEncoder
+	core := zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(file), zap.InfoLevel)
+	return zap.New(core, zap.ErrorOutput(zapcore.AddSync(io.Discard))).With(zap.Int("pid", os.Getpid())), nil
+}
+
+// worker is one process's stay in a run.
+type worker struct {
+	settings launch.Settings
+	subjects protocol.Subjects
+	memory   *exchange.Memory
+	build    Builder
+	log      *zap.Logger
+	conn     *wire.Conn
+
+	mutex sync.Mutex
+	usage protocol.Usage
+}
+
+// run keeps up the heartbeats while another goroutine works. It does not wait
+// for that one, since the process ends with it.
+func (w *worker) run(ctx context.Context) (err error) {
+	if w.conn, err = connect(ctx, w.settings.URL, w.settings.Secret, reconnectTimeout, w.log); err != nil {
+		return err
+	}
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	var silent atomic.Int64 // heartbeats since the last beacon
+	id := w.settings.ID
+	link, err := w.conn.NewLink(w.subjects.Replies(id), w.subjects.Requests(id), 1, nil)
+	err = errors.Join(err,
+		wire.Hear(w.conn, w.subjects.Dismissals(id), func(protocol.Dismissal) { end(launch.ErrDismissed) }, nil),
+		wire.Hear(w.conn, w.subjects.Beacons(), func(beacon protocol.Beacon) {
+			silent.Store(0)
+			if err := checkVersion(beacon); err != nil {
+				end(err)
+			} else if beacon.Ended {
+				end(errRunEnded)
+			}
+		}, nil))
+	if err != nil {
+		return err
+	}
+	go func() { end(w.serve(ctx, link)) }()
+
+	ticker := time.NewTicker(protocol.Heartbeat)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		w.pulse(false)
+		if linger := w.settings.Linger; linger > 0 && silent.Add(1) > int64(linger/protocol.Heartbeat) {
+			return fmt.Errorf("the coordinator has not been heard for %v", linger)
+		}
+		select {
+		case <-ctx.Done():
+		case <-ticker.C:
+		}
+	}
+	w.pulse(true)
+	_ = w.conn.Flush() // a farewell that is lost only makes the coordinator wait
+	if cause := context.Cause(ctx); !errors.Is(cause, errRunEnded) && !errors.Is(cause, context.Canceled) {
+		return cause
+	}
+	return nil
+}
+
+func (w *worker) pulse(leaving bool) {
+	host, _ := os.Hostname() // only a label
+	w.conn.Announce(w.subjects.Pulses(), protocol.Pulse{
+		Version: protocol.ThisVersion(), ID: w.settings.ID, Launcher: w.settings.Launcher, Slot: w.settings.Slot,
+		Host: host, PID: os.Getpid(), Cores: w.settings.Cores, Usage: w.account(measureMemory), Leaving: leaving,
+	})
+}
+
+// account changes the worker's usage and returns it.
+func (w *worker) account(change func(*protocol.Usage)) protocol.Usage {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	change(&w.usage)
+	return w.usage
+}
+
+func measureMemory(usage *protocol.Usage) { usage.RSS, usage.PeakRSS = affinity.Resident() }
