@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -50,11 +51,7 @@ func Connect(urls string, secret Secret, log *zap.Logger) (*Conn, error) {
 		nats.ReconnectHandler(func(c *nats.Conn) { log.Info("reconnected", zap.String("server", c.ConnectedAddr())) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS error", zap.Error(err)) }),
 	)
-	connection, err := nats.Connect(urls, options...)
-	if errors.As(err, new(*tls.CertificateVerificationError)) {
-		// No authority vouches for an embedded server's certificate.
-		connection, err = nats.Connect(urls, append(options, secret.pinCertificate)...)
-	}
+	connection, err := dial(urls, secret, options)
 	var badURL *url.Error
 	switch {
 	case errors.As(err, &badURL):
@@ -72,14 +69,32 @@ func Connect(urls string, secret Secret, log *zap.Logger) (*Conn, error) {
 	return &Conn{nats: connection, secret: secret, log: log}, nil
 }
 
+// dial accepts the certificate that the secret pins, which is an embedded
+// server's, or one that an authority vouches for. The likelier is tried first.
+func dial(urls string, secret Secret, options []nats.Option) (*nats.Conn, error) {
+	pinned := append(slices.Clone(options), secret.pinCertificate)
+	if strings.HasPrefix(urls, "tls://") {
+		if connection, err := nats.Connect(urls, pinned...); !errors.Is(err, errUntrusted) {
+			return connection, err
+		}
+	}
+	connection, err := nats.Connect(urls, options...)
+	if errors.As(err, new(*tls.CertificateVerificationError)) {
+		return nats.Connect(urls, pinned...)
+	}
+	return connection, err
+}
+
 // credentials reads the variables that NATS's own tools read. Without any,
 // the secret is the token.
 func credentials(urls string, secret Secret) ([]nats.Option, error) {
-	trust, err := clientTLS(os.Getenv("NATS_CA"), os.Getenv("NATS_CERT"), os.Getenv("NATS_KEY"))
-	if err != nil {
-		return nil, err
+	var options []nats.Option
+	if file := os.Getenv("NATS_CA"); file != "" {
+		options = append(options, nats.RootCAs(file))
 	}
-	options := []nats.Option{trusting(trust)}
+	if file := os.Getenv("NATS_CERT"); file != "" {
+		options = append(options, nats.ClientCert(file, os.Getenv("NATS_KEY")))
+	}
 	switch {
 	case strings.Contains(urls, "@"):
 	case os.Getenv("NATS_CREDS") != "":
@@ -97,15 +112,12 @@ func credentials(urls string, secret Secret) ([]nats.Option, error) {
 	default:
 		options = append(options, nats.Token(string(secret)))
 	}
-	return options, nil
-}
-
-// trusting sets what a server that speaks TLS must show, without demanding TLS.
-func trusting(config *tls.Config) nats.Option {
-	return func(options *nats.Options) error {
-		options.TLSConfig = config
-		return nil
+	for _, option := range options { // these read their files
+		if err := option(new(nats.Options)); err != nil {
+			return nil, fault.Inputf("the NATS_* variables: %w", err)
+		}
 	}
+	return options, nil
 }
 
 // Redact returns urls without the credentials in them.

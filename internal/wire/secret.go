@@ -9,13 +9,10 @@ import (
 	"crypto/x509"
 	"encoding/binary"
 	"errors"
-	"os"
 	"time"
 
 	"github.com/minio/highwayhash"
 	"github.com/nats-io/nats.go"
-
-	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
 // SecretVariable is the environment variable that holds a run's secret.
@@ -84,29 +81,6 @@ func (s Secret) ServerTLS() (*tls.Config, error) {
 }
 
 var errUntrusted = errors.New("the server's certificate neither belongs to this secret nor is signed by a trusted authority")
-
-// clientTLS trusts the servers that authorityFile, or else the system, vouches for.
-func clientTLS(authorityFile, certificateFile, keyFile string) (*tls.Config, error) {
-	var authorities *x509.CertPool
-	if authorityFile != "" {
-		text, err := os.ReadFile(authorityFile)
-		if err != nil {
-			return nil, fault.Inputf("NATS_CA: %w", err)
-		}
-		if authorities = x509.NewCertPool(); !authorities.AppendCertsFromPEM(text) {
-			return nil, fault.Inputf("NATS_CA: %s holds no PEM certificate", authorityFile)
-		}
-	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: authorities}
-	if certificateFile != "" {
-		pair, err := tls.LoadX509KeyPair(certificateFile, keyFile)
-		if err != nil {
-			return nil, fault.Inputf("NATS_CERT and NATS_KEY: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
-}
 
 // pinCertificate is the option to accept only the secret's own certificate.
 func (s Secret) pinCertificate(options *nats.Options) error {
