@@ -210,7 +210,7 @@ func (j *Job) step() error {
 	follow(state.Weights[j.Trainable:], j.replies[0].Gradient.Statistics)
 	epoch.Seconds = j.stopwatch() - j.askedAt
 
-	if j.Judge != nil && (epoch.Number%j.EvalEvery == 0 || epoch.Number == j.Epochs) {
+	if j.Judge != nil && (epoch.Number%j.EvalEvery == 0 || epoch.Number >= j.Epochs) {
 		state.Open = &epoch
 	} else {
 		j.end(epoch)

@@ -12,13 +12,13 @@ import (
 type Worker struct {
 	Name     string
 	ID       protocol.WorkerID // empty while nobody fills it
-	Capacity float64
+	Capacity int
 
 	awaited bool // a replacement is on its way
 }
 
 // Share returns, for each part, an index into the workers' capacities.
-type Share func(capacities []float64) []int32
+type Share func(capacities []int) []int32
 
 // Schedule seats jobs at workers, and seats them again when workers change.
 type Schedule struct {
@@ -101,11 +101,6 @@ func (s *Schedule) Lose(id protocol.WorkerID, replacing bool) {
 	}
 }
 
-// Deserted reports whether no worker is left, and none is on its way.
-func (s *Schedule) Deserted() bool {
-	return !slices.ContainsFunc(s.workers, func(w Worker) bool { return w.ID != "" || w.awaited })
-}
-
 func (s *Schedule) busy(id protocol.WorkerID) bool {
 	return slices.ContainsFunc(s.jobs, func(job *Job) bool { return job.running() && slices.Contains(job.team, id) })
 }
@@ -139,7 +134,7 @@ func (s *Schedule) seatIdle() {
 }
 
 func (s *Schedule) holders(workers []Worker) []protocol.WorkerID {
-	capacities := make([]float64, len(workers))
+	capacities := make([]int, len(workers))
 	for i, worker := range workers {
 		capacities[i] = worker.Capacity
 	}

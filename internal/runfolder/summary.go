@@ -40,14 +40,18 @@ type Summary struct {
 
 // Graph describes the data set.
 type Graph struct {
-	Name       string   `json:"name"`
-	Synthetic  bool     `json:"synthetic"`
-	Directed   bool     `json:"directed"`
-	Nodes      int      `json:"nodes"`
-	Edges      int      `json:"edges"` // distinct pairs without self loops
-	Features   int      `json:"features"`
-	Classes    int      `json:"classes"`
-	ClassNames []string `json:"class_names"`
+	Name      string `json:"name"`
+	Hash      string `json:"hash"` // of its content and split
+	Synthetic bool   `json:"synthetic"`
+	Directed  bool   `json:"directed"`
+	Nodes     int    `json:"nodes"`
+	Edges     int    `json:"edges"` // distinct pairs without self loops
+	// SelfLoops and RepeatedEdges count the listed edges that were merged away.
+	SelfLoops     int      `json:"self_loops"`
+	RepeatedEdges int      `json:"repeated_edges"`
+	Features      int      `json:"features"`
+	Classes       int      `json:"classes"`
+	ClassNames    []string `json:"class_names"`
 	// PositiveClass is set when there are two classes.
 	PositiveClass string `json:"positive_class,omitempty"`
 	TrainNodes    int    `json:"train_nodes"`
@@ -97,7 +101,7 @@ type Model struct {
 	TrainSeconds float64 `json:"train_seconds"`
 	// InferenceSeconds is one pass of the workers over all nodes.
 	InferenceSeconds float64 `json:"inference_seconds"`
-	// InferenceMiB is what that pass needs for weights and activations.
+	// InferenceMiB estimates that pass in one process: weights and activations.
 	InferenceMiB float64 `json:"inference_mib"`
 }
 

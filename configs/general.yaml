@@ -1,0 +1,1 @@
+weight-decay: 5e-4

@@ -1,0 +1,155 @@
+// Package checkpoint stores a run's progress so that it can go on after a stop.
+//
+// A file is a header with the format's version, a gob of the Checkpoint, and
+// the CRC-32 of both. It is synced, then appears by rename. The one before it
+// is kept, in case the disk lied.
+package checkpoint
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/coordinator/job"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/models"
+)
+
+const (
+	header     = "kerf checkpoint 1\n"
+	nameFormat = "%08d.ckpt"
+)
+
+// Checkpoint is all that a run has learnt.
+type Checkpoint struct {
+	GraphHash string
+	// Models holds the phases that have begun.
+	Models map[runfolder.Phase]Model
+}
+
+// Model is the teacher or the student: one job, or one per part.
+type Model struct {
+	Spec models.Spec
+	Jobs []*job.State
+}
+
+// Store is the path of a folder of checkpoints.
+type Store string
+
+// numbers returns the numbers of the files, newest first.
+func (s Store) numbers() ([]int, error) {
+	entries, err := os.ReadDir(string(s))
+	var numbers []int
+	for _, entry := range slices.Backward(entries) {
+		var number int
+		if _, err := fmt.Sscanf(entry.Name(), nameFormat, &number); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, err
+}
+
+func (s Store) path(number int) string {
+	return filepath.Join(string(s), fmt.Sprintf(nameFormat, number))
+}
+
+// Save adds a checkpoint. If it fails, the earlier ones are untouched.
+func (s Store) Save(c *Checkpoint) error {
+	numbers, err := s.numbers()
+	if err != nil {
+		return err
+	}
+	next := 1
+	if len(numbers) > 0 {
+		next = numbers[0] + 1
+	}
+	err = runfolder.WriteFile(s.path(next), func(w io.Writer) error {
+		sum := crc32.NewIEEE()
+		summed := io.MultiWriter(w, sum)
+		if _, err := io.WriteString(summed, header); err != nil {
+			return err
+		}
+		if err := gob.NewEncoder(summed).Encode(c); err != nil {
+			return err
+		}
+		_, err := w.Write(sum.Sum(nil))
+		return err
+	})
+	if err == nil {
+		err = s.sync()
+	}
+	for _, number := range numbers[min(1, len(numbers)):] {
+		if err == nil {
+			err = os.Remove(s.path(number))
+		}
+	}
+	return err
+}
+
+// sync makes the rename durable.
+func (s Store) sync() error {
+	folder, err := os.Open(string(s))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return folder.Sync()
+}
+
+// Latest returns the newest whole checkpoint, or nil when there is none. It
+// tells skip of each torn one, and removes it.
+func (s Store) Latest(skip func(error)) (*Checkpoint, error) {
+	numbers, err := s.numbers()
+	if err != nil {
+		return nil, err
+	}
+	for _, number := range numbers {
+		c, err := read(s.path(number))
+		if !errors.Is(err, errTorn) {
+			return c, err
+		}
+		skip(err)
+		if err := os.Remove(s.path(number)); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+var errTorn = errors.New("is torn or damaged")
+
+func read(path string) (*Checkpoint, error) {
+	stored, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	end := len(stored) - crc32.Size
+	if end < len(header) || crc32.ChecksumIEEE(stored[:end]) != binary.BigEndian.Uint32(stored[end:]) {
+		return nil, fmt.Errorf("%s %w", path, errTorn)
+	}
+	body, current := bytes.CutPrefix(stored[:end], []byte(header))
+	if !current {
+		return nil, fault.Inputf("%s is from another version of Kerf; resume with the one that began the run", path)
+	}
+	c := new(Checkpoint)
+	if err := gob.NewDecoder(bytes.NewReader(body)).Decode(c); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+// Clear removes the checkpoints of a finished run, and what a killed one left half written.
+func (s Store) Clear() error {
+	if err := os.RemoveAll(string(s)); err != nil {
+		return err
+	}
+	return os.Mkdir(string(s), 0o777)
+}

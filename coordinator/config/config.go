@@ -1,0 +1,164 @@
+// Package config holds the settings of a run and works them out: a flag beats
+// the config file, which beats the recipe chosen for the data.
+package config
+
+import (
+	"math"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/models"
+)
+
+// The values of --mode.
+const (
+	Exact    = "exact"
+	Local    = "local"
+	Isolated = "isolated"
+)
+
+// The values of --student.
+const (
+	GNNStudent = "gnn"
+	MLPStudent = "mlp"
+	NoStudent  = "none"
+)
+
+// The values that stand for "auto".
+const (
+	AutoK       = math.MinInt
+	AutoWorkers = -1
+)
+
+// Config is every setting of a run. flags.go says what each one means.
+type Config struct {
+	Data       dataset.Options
+	Partitions string
+	K          int // AutoK is one part per core
+	Mode       string
+	Inductive  bool
+
+	GNN        string
+	Layers     int
+	Hidden     int // 0 is as wide as the features
+	Heads      int
+	Aggregator string
+	Norm       string
+	Residual   bool
+
+	FeatureNorm string
+	Teacher     Training
+	EvalEvery   int
+	Seed        uint64
+
+	Metric        string
+	ClassWeight   string
+	Threshold     string
+	PositiveClass string
+
+	StudentKind     string
+	CompressionRate string
+	StudentHidden   int // 0 follows CompressionRate
+	Student         Training
+	Temperature     float64
+	Alpha           float64
+	TeacherRun      string
+
+	Workers       int // AutoWorkers is one per core, at most K
+	Cores         string
+	Device        string
+	Listen        string
+	NATS          string
+	RemoteWorkers int
+	JoinSeconds   float64
+
+	Recipe            string
+	CheckpointSeconds float64
+	Out               string
+}
+
+// Training holds the settings that teacher and student each have.
+type Training struct {
+	Dropout      models.Dropout
+	LearningRate float64
+	WeightDecay  float64
+	Epochs       int
+	Patience     int
+}
+
+// defaults are the settings before any recipe.
+func defaults() *Config {
+	return &Config{
+		K: AutoK, Mode: Exact, GNN: "gcn", Layers: 2, Hidden: 64, Aggregator: "mean", Norm: "none",
+		FeatureNorm: "none", EvalEvery: 1, Metric: "accuracy", ClassWeight: "none", Threshold: "auto",
+		Teacher:     Training{Dropout: models.Dropout{Hidden: 0.5}, LearningRate: 0.01, Epochs: 200},
+		StudentKind: GNNStudent, CompressionRate: "medium", Temperature: 2, Alpha: 0.9,
+		Student: Training{LearningRate: 0.02, Epochs: 200},
+		Workers: AutoWorkers, Device: "cpu", JoinSeconds: 300, Recipe: autoRecipe, CheckpointSeconds: 10,
+	}
+}
+
+// widthShares gives the student's share of the teacher's hidden width.
+var widthShares = map[string]float64{"big": 0.1, "medium": 0.2, "small": 0.5}
+
+// TeacherSpec returns the teacher's architecture for data of the given shape.
+func (c *Config) TeacherSpec(features, classes int) models.Spec {
+	spec := models.Spec{
+		Architecture: c.GNN, Features: features, Classes: classes,
+		Layers: c.Layers, Hidden: c.Hidden, Norm: c.Norm, Residual: c.Residual,
+	}
+	if spec.Hidden == 0 {
+		spec.Hidden = features
+	}
+	switch c.GNN {
+	case "sage":
+		spec.Aggregator = c.Aggregator
+	case "gat":
+		if spec.Heads = c.Heads; spec.Heads == 0 {
+			spec.Heads = mostHeads(spec.Hidden, usualHeads)
+		}
+	}
+	return spec
+}
+
+// StudentSpec returns the architecture of a teacher's student.
+func (c *Config) StudentSpec(teacher models.Spec) models.Spec {
+	spec := teacher
+	if spec.Hidden = c.StudentHidden; spec.Hidden == 0 {
+		spec.Hidden = max(1, int(math.Round(widthShares[c.CompressionRate]*float64(teacher.Hidden))))
+	}
+	switch {
+	case c.StudentKind == MLPStudent:
+		spec.Architecture, spec.Heads, spec.Aggregator = "mlp", 0, ""
+	case spec.Heads > 0:
+		spec.Heads = mostHeads(spec.Hidden, teacher.Heads)
+	}
+	return spec
+}
+
+const usualHeads = 8
+
+// mostHeads returns the most heads, up to limit, that divide width.
+func mostHeads(width, limit int) int {
+	for width%limit != 0 {
+		limit--
+	}
+	return limit
+}
+
+// check refuses settings that cannot go together. It needs no data, and what
+// it refuses no recipe can mend.
+func (c *Config) check() error {
+	remote := c.Listen != "" || c.NATS != ""
+	switch {
+	case c.Listen != "" && c.NATS != "":
+		return fault.Inputf("--listen opens the embedded server and --nats uses an outside one; give one of them")
+	case c.RemoteWorkers > 0 && !remote:
+		return fault.Inputf("--remote-workers %d: other hosts need a way in; add --listen HOST:PORT or --nats URL", c.RemoteWorkers)
+	case c.Workers == 0 && c.RemoteWorkers == 0:
+		return fault.Inputf("--workers 0 leaves nobody to train; raise it, or add --remote-workers")
+	case c.TeacherRun != "" && c.StudentKind == NoStudent:
+		return fault.Inputf("--teacher trains only a student, so --student none leaves nothing to do")
+	}
+	return nil
+}

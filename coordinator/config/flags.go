@@ -1,0 +1,142 @@
+package config
+
+import (
+	"math"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kerf-gnn/kerf/internal/dataflags"
+	"github.com/kerf-gnn/kerf/models"
+)
+
+// Group is a heading under which the help lists flags.
+type Group string
+
+// The groups, in the order of the help.
+const (
+	DataGroup    Group = "Data"
+	PartsGroup   Group = "Parts"
+	TeacherGroup Group = "Teacher"
+	ClassGroup   Group = "Skewed classes"
+	StudentGroup Group = "Student"
+	WorkerGroup  Group = "Workers"
+	RunGroup     Group = "Run"
+)
+
+var groups = []struct {
+	name Group
+	bind func(*Config, *pflag.FlagSet)
+}{
+	{DataGroup, func(c *Config, flags *pflag.FlagSet) { dataflags.Bind(flags, &c.Data) }},
+	{PartsGroup, (*Config).bindParts},
+	{TeacherGroup, (*Config).bindTeacher},
+	{ClassGroup, (*Config).bindClasses},
+	{StudentGroup, (*Config).bindStudent},
+	{WorkerGroup, (*Config).bindWorkers},
+	{RunGroup, (*Config).bindRun},
+}
+
+// Limits well above real use, which turn a slip of the finger into a refusal.
+const (
+	mostWorkers = 1024
+	mostEpochs  = 10_000_000
+)
+
+// GroupKey is the annotation that holds a flag's Group.
+const GroupKey = "group"
+
+// Flags returns the flags of train, holding their defaults.
+func Flags() *pflag.FlagSet { return defaults().flags() }
+
+// GroupOf returns the group that a flag belongs to, or "" for none.
+func GroupOf(flag *pflag.Flag) Group { return Group(strings.Join(flag.Annotations[GroupKey], "")) }
+
+// Normalize lets underscores stand for the dashes in a flag's name.
+func Normalize(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
+}
+
+// flags returns flags that set c.
+func (c *Config) flags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("train", pflag.ContinueOnError)
+	flags.SortFlags = false
+	for _, group := range groups {
+		group.bind(c, flags)
+		flags.VisitAll(func(flag *pflag.Flag) {
+			if GroupOf(flag) == "" {
+				_ = flags.SetAnnotation(flag.Name, GroupKey, []string{string(group.name)}) // the flag exists
+			}
+		})
+	}
+	return flags
+}
+
+func (c *Config) bindParts(flags *pflag.FlagSet) {
+	flags.Var(count{&c.K, math.MinInt32, math.MaxInt32, "auto", AutoK}, "k", "parts to cut the graph into; auto is one per core")
+	flags.StringVar(&c.Partitions, "partitions", "", "train on the parts that \"coordinator partition\" wrote to `DIR`")
+	flags.Var(oneOf(&c.Mode, Exact, Local, Isolated), "mode",
+		"one model with halos exchanged; one model without the cut edges; a model per part")
+	flags.BoolVar(&c.Inductive, "inductive", false, "keep test nodes and their edges out of training and distillation")
+}
+
+func (c *Config) bindTeacher(flags *pflag.FlagSet) {
+	gnn := oneOf(&c.GNN, "gcn", "sage", "gat")
+	gnn.aliases = map[string]string{"gsage": "sage", "graphsage": "sage"}
+	flags.Var(gnn, "gnn", "the architecture")
+	flags.Var(between(&c.Layers, 1, models.MaxLayers), "layers", "layers")
+	flags.Var(count{&c.Hidden, 1, models.MaxWidth, "features", 0}, "hidden", "hidden width, all heads together; \"features\" is as wide as they are")
+	flags.Var(between(&c.Heads, 0, models.MaxWidth), "heads", "attention heads of gat; 0 is the most, up to 8, that divide --hidden")
+	flags.Var(oneOf(&c.Aggregator, "mean", "pool"), "aggregator", "how sage combines neighbours")
+	flags.Var(oneOf(&c.Norm, "none", "batch", "layer"), "norm", "normalisation between layers")
+	flags.BoolVar(&c.Residual, "residual", false, "add a hidden layer's input to its output where they are equally wide")
+	flags.Var(oneOf(&c.FeatureNorm, "none", "row", "standard"), "feature-norm", "scale rows to sum 1, or columns to variance 1")
+	c.Teacher.bind(flags, "")
+	flags.Var(between(&c.EvalEvery, 1, mostEpochs), "eval-every", "epochs between evaluations; the last is always evaluated")
+	flags.Uint64Var(&c.Seed, "seed", 0, "seed of the weights and of dropout")
+}
+
+func (t *Training) bind(flags *pflag.FlagSet, prefix string) {
+	flags.Var(probability(&t.Dropout.Hidden), prefix+"dropout", "dropout between layers")
+	flags.Var(probability(&t.Dropout.Input), prefix+"input-dropout", "dropout of the features")
+	flags.Var(probability(&t.Dropout.Attention), prefix+"attn-dropout", "dropout of gat's attention")
+	flags.Var(positive(&t.LearningRate), prefix+"lr", "Adam's learning rate")
+	flags.Var(notNegative(&t.WeightDecay), prefix+"weight-decay", "Adam's L2 penalty")
+	flags.Var(between(&t.Epochs, 1, mostEpochs), prefix+"epochs", "the most epochs")
+	flags.Var(between(&t.Patience, 0, mostEpochs), prefix+"patience", "stop after this many epochs without a better one; 0 never stops early")
+}
+
+func (c *Config) bindClasses(flags *pflag.FlagSet) {
+	flags.Var(oneOf(&c.Metric, "accuracy", "f1", "auc", "pr-auc"), "metric", "the validation score that chooses the epoch")
+	flags.Var(oneOf(&c.ClassWeight, "none", "balanced"), "class-weight", "balanced weighs each class by the inverse of its count")
+	flags.StringVar(&c.PositiveClass, "positive-class", "", "the `CLASS`, of two, that score and PR AUC are about (default the rarer)")
+	flags.Var(oneOf(&c.Threshold, "auto", "f1", "none"), "threshold",
+		"with two classes, f1 chooses the decision threshold on validation nodes; auto does unless --metric is accuracy")
+}
+
+func (c *Config) bindStudent(flags *pflag.FlagSet) {
+	flags.Var(oneOf(&c.StudentKind, GNNStudent, MLPStudent, NoStudent), "student", "a narrower teacher, a model that needs no edges, or no student")
+	flags.Var(oneOf(&c.CompressionRate, "big", "medium", "small"), "compression-rate", "0.1, 0.2 or 0.5 of the teacher's width")
+	flags.Var(count{&c.StudentHidden, 1, models.MaxWidth, "auto", 0}, "student-hidden", "the student's width; auto follows --compression-rate")
+	flags.Var(positive(&c.Temperature), "temperature", "softens both models' answers in distillation")
+	flags.Var(share(&c.Alpha), "alpha", "the teacher's share of the loss; the labels have the rest")
+	c.Student.bind(flags, "student-")
+	flags.StringVar(&c.TeacherRun, "teacher", "", "train only a student, of the teacher in the folder `RUN`")
+}
+
+func (c *Config) bindWorkers(flags *pflag.FlagSet) {
+	flags.Var(count{&c.Workers, 0, mostWorkers, "auto", AutoWorkers}, "workers", "worker processes on this host; auto is one per core, at most k")
+	flags.StringVar(&c.Cores, "cores", "", "the cores that they share, a `LIST` such as 0-3,8 (default all allowed)")
+	flags.Var(oneOf(&c.Device, "cpu"), "device", "what they compute on")
+	flags.StringVar(&c.Listen, "listen", "", "let other hosts join at `ADDR`; the secret is KERF_TOKEN")
+	flags.StringVar(&c.NATS, "nats", "", "use the outside NATS server or cluster at `URL`")
+	flags.Var(between(&c.RemoteWorkers, 0, mostWorkers), "remote-workers", "workers of other hosts to wait for")
+	flags.Var(positive(&c.JoinSeconds), "join-seconds", "how long to wait for them")
+}
+
+func (c *Config) bindRun(flags *pflag.FlagSet) {
+	flags.String(configFlag, "", "a YAML `FILE` with these flags' names as keys")
+	flags.Var(oneOf(&c.Recipe, recipeNames()...), "recipe", "the settings beneath yours; auto chooses by the data")
+	flags.Var(notNegative(&c.CheckpointSeconds), "checkpoint-seconds", "the least time between checkpoints")
+	flags.StringVar(&c.Out, "out", "", "the new `DIR` to write to (default runs/DATA-TIME)")
+}

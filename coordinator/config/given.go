@@ -1,0 +1,194 @@
+package config
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/spf13/pflag"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/wire"
+)
+
+const configFlag = "config"
+
+// Values holds settings by their flags' names, as they would be typed.
+type Values map[string]string
+
+// Given is what the user asked for. A recipe fills in the rest once the data is known.
+type Given struct {
+	flags Values
+	file  sheet
+}
+
+// FromFlags collects the flags that were set, and the file that --config names.
+// Flags that train does not have are passed over.
+func FromFlags(flags *pflag.FlagSet) (Given, error) {
+	values := Values{}
+	flags.Visit(func(flag *pflag.Flag) {
+		if GroupOf(flag) != "" {
+			values[flag.Name] = textOf(flag)
+		}
+	})
+	path, named := values[configFlag]
+	delete(values, configFlag)
+	if !named {
+		return Given{flags: values}, nil
+	}
+	given, err := FromFile(path)
+	return given.With(values), err
+}
+
+// FromFile reads a config file.
+func FromFile(path string) (Given, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Given{}, fault.Inputf("--config: %w", err)
+	}
+	defer file.Close()
+	sheet, err := readSheet(path, file)
+	return Given{file: sheet}, err
+}
+
+// With returns g as if values had been given as flags too.
+func (g Given) With(values Values) Given { return Given{merge(g.flags, values), g.file} }
+
+// Over returns g with values for the settings that it leaves open.
+func (g Given) Over(values Values) Given {
+	g.file.values = merge(values, g.file.values)
+	return g
+}
+
+// Without returns g with the settings of a group left open.
+func (g Given) Without(group Group) Given {
+	g.flags, g.file.values = maps.Clone(g.flags), maps.Clone(g.file.values)
+	for name := range g.Values().In(group) {
+		delete(g.flags, name)
+		delete(g.file.values, name)
+	}
+	return g
+}
+
+// Values returns the settings that were given, whatever the data.
+func (g Given) Values() Values { return merge(g.file.values, g.flags) }
+
+func merge(layers ...Values) Values {
+	merged := Values{}
+	for _, layer := range layers {
+		maps.Copy(merged, layer)
+	}
+	return merged
+}
+
+// In returns the values of the flags in some groups.
+func (v Values) In(groups ...Group) Values {
+	flags, kept := Flags(), maps.Clone(v)
+	maps.DeleteFunc(kept, func(name, _ string) bool { return !slices.Contains(groups, GroupOf(flags.Lookup(name))) })
+	return kept
+}
+
+// Config returns the defaults with v applied.
+func (v Values) Config() (*Config, error) {
+	config := defaults()
+	flags := config.flags()
+	for _, name := range slices.Sorted(maps.Keys(v)) {
+		if err := flags.Set(name, v[name]); err != nil {
+			return nil, fault.Inputf("%w", err)
+		}
+	}
+	return config, config.check()
+}
+
+// Values returns every setting.
+func (c *Config) Values() Values {
+	values := Values{}
+	bound := *c // binding a flag writes to its variable
+	flags := bound.flags()
+	bound = *c
+	flags.VisitAll(func(flag *pflag.Flag) { values[flag.Name] = textOf(flag) })
+	delete(values, configFlag)
+	return values
+}
+
+func textOf(flag *pflag.Flag) string {
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		return joinList(list.GetSlice())
+	}
+	return flag.Value.String()
+}
+
+// joinList writes a list as pflag reads one.
+func joinList(items []string) string {
+	var line strings.Builder
+	_ = csv.NewWriter(&line).WriteAll([][]string{items}) // a Builder never fails
+	return strings.TrimSuffix(line.String(), "\n")
+}
+
+// pathFlags may name files, which a later run must find from any folder.
+var pathFlags = []string{"dataset", "data-dir", "nodes", "edges", "features", "partitions", "teacher"}
+
+// Portable returns v as a run folder keeps it: paths are absolute, and the
+// folder's own name and any password are left out.
+func (v Values) Portable() Values {
+	kept := maps.Clone(v)
+	delete(kept, "out")
+	for _, name := range pathFlags {
+		_, missing := os.Stat(v[name])
+		if path, err := filepath.Abs(v[name]); missing == nil && err == nil {
+			kept[name] = path
+		}
+	}
+	if v["nats"] != "" {
+		kept["nats"] = wire.Redact(v["nats"])
+	}
+	return kept
+}
+
+// Write writes v as a config file, in the order of the help.
+func (v Values) Write(w io.Writer) error {
+	document := &yaml.Node{Kind: yaml.MappingNode}
+	var group Group
+	Flags().VisitAll(func(flag *pflag.Flag) {
+		text, set := v[flag.Name]
+		if !set || text == "" {
+			return
+		}
+		key, value := &yaml.Node{Kind: yaml.ScalarNode, Value: flag.Name}, &yaml.Node{Kind: yaml.ScalarNode, Value: text}
+		if strings.HasPrefix(flag.Value.Type(), "string") {
+			value.SetString(text)
+		}
+		if GroupOf(flag) != group {
+			group = GroupOf(flag)
+			key.HeadComment = string(group)
+		}
+		document.Content = append(document.Content, key, value)
+	})
+	return yaml.NewEncoder(w).Encode(document)
+}
+
+// Suggestion returns "; did you mean X?" for the flag nearest to a mistyped
+// name, or "" when none is near. prefix goes before X.
+func Suggestion(flags *pflag.FlagSet, name, prefix string) string {
+	nearest, least := "", max(2, len(name)/3)+1
+	flags.VisitAll(func(flag *pflag.Flag) {
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), flag.Name)
+		if len(name) > 3 && strings.HasPrefix(flag.Name, name) || len(flag.Name) > 3 && strings.Contains(name, flag.Name) {
+			distance = min(distance, 2)
+		}
+		if distance < least && distance < len(flag.Name) {
+			nearest, least = flag.Name, distance
+		}
+	})
+	if nearest == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %s%s?", prefix, nearest)
+}

@@ -1,0 +1,163 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// sheet is a config file or a recipe: settings, and cases that change them.
+type sheet struct {
+	values Values
+	cases  []sheetCase
+	// suits is the data for which a recipe is chosen unasked.
+	suits *condition
+}
+
+type sheetCase struct {
+	when   condition
+	values Values
+}
+
+const mostSheetBytes = 1 << 20
+
+// readSheet reads YAML whose keys are flags' names, or "for" or "cases".
+func readSheet(path string, from io.Reader) (sheet, error) {
+	text, err := io.ReadAll(io.LimitReader(from, mostSheetBytes+1))
+	if err != nil {
+		return sheet{}, fault.Inputf("--config: %w", err)
+	}
+	if len(text) > mostSheetBytes {
+		return sheet{}, fault.Inputf("%s is larger than 1 MiB, the limit for a config file", path)
+	}
+	var s sheet
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for documents := 0; ; documents++ {
+		var document yaml.Node
+		if err := decoder.Decode(&document); err == io.EOF { //nolint:errorlint // yaml returns it bare
+			return s, nil
+		} else if err != nil {
+			return s, fault.Inputf("%s: %w", path, err)
+		}
+		root := document.Content[0]
+		switch {
+		case root.Tag == "!!null":
+		case documents > 0:
+			return s, fault.Inputf("%s line %d: a second YAML document; put all settings in one", path, root.Line)
+		default:
+			if s.values, err = readValues(root, s.readSpecial); err != nil {
+				return s, fault.Inputf("%s %w", path, err)
+			}
+		}
+	}
+}
+
+func lineError(node *yaml.Node, format string, args ...any) error {
+	return fmt.Errorf("line %d: %w", node.Line, fmt.Errorf(format, args...))
+}
+
+// readSpecial reads the keys that are not flags, and reports whether key is one.
+func (s *sheet) readSpecial(key string, value *yaml.Node) (bool, error) {
+	switch {
+	case key == "for":
+		s.suits = new(condition)
+		return true, s.suits.read(value)
+	case key != "cases":
+		return false, nil
+	case value.Kind != yaml.SequenceNode:
+		return true, lineError(value, "cases must be a list")
+	}
+	for _, item := range value.Content {
+		var c sheetCase
+		var err error
+		c.values, err = readValues(item, func(key string, value *yaml.Node) (bool, error) {
+			if key != "when" {
+				return false, nil
+			}
+			return true, c.when.read(value)
+		})
+		if err != nil {
+			return true, err
+		}
+		if len(c.values.In(TeacherGroup, ClassGroup, StudentGroup)) < len(c.values) {
+			return true, lineError(item, "a case is applied once the data is loaded, so it can set only the models and their training")
+		}
+		s.cases = append(s.cases, c)
+	}
+	return true, nil
+}
+
+func readValues(mapping *yaml.Node, special func(string, *yaml.Node) (bool, error)) (Values, error) {
+	if mapping.Kind != yaml.MappingNode {
+		return nil, lineError(mapping, "expected settings such as \"epochs: 200\", one a line")
+	}
+	values, flags := Values{}, Flags()
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key, value := pair[0], pair[1]
+		if value.Alias != nil {
+			value = value.Alias
+		}
+		name := string(Normalize(nil, strings.TrimLeft(key.Value, "-")))
+		if found, err := special(name, value); err != nil {
+			return nil, err
+		} else if found {
+			continue
+		}
+		flag := flags.Lookup(name)
+		if flag == nil || name == configFlag {
+			return nil, lineError(key, "unknown setting %q%s", key.Value, Suggestion(flags, name, ""))
+		}
+		if _, repeated := values[name]; repeated {
+			return nil, lineError(key, "%s is set twice; keep one", name)
+		}
+		if err := set(flag, value); err != nil {
+			return nil, lineError(value, "%s: %w", name, err)
+		}
+		values[name] = textOf(flag)
+	}
+	return values, nil
+}
+
+func set(flag *pflag.Flag, value *yaml.Node) error {
+	text := value.Value
+	var err error
+	switch _, isList := flag.Value.(pflag.SliceValue); {
+	case isList && value.Kind == yaml.SequenceNode:
+		var items []string
+		err = value.Decode(&items)
+		text = joinList(items)
+	case value.Kind != yaml.ScalarNode || value.Tag == "!!null":
+		return fmt.Errorf("give it one value")
+	case flag.Value.Type() == "bool":
+		var on bool // YAML also spells it yes or on
+		if value.Decode(&on) == nil {
+			text = fmt.Sprint(on)
+		}
+	}
+	if err == nil {
+		err = flag.Value.Set(text)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot be %q: %w", text, err)
+	}
+	return nil
+}
+
+// apply adds the sheet's settings to values. Its cases see the settings so
+// far, with the user's own on top.
+func (s sheet) apply(values, given Values, data facts) {
+	maps.Copy(values, s.values)
+	for _, c := range s.cases {
+		if c.when.holds(data, merge(values, given), given) {
+			maps.Copy(values, c.values)
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"reflect"
+	"regexp"
+	"runtime/debug"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/partition"
+	"github.com/kerf-gnn/kerf/partition/metis"
+)
+
+// Partition loads the data and writes its parts to --out. It replaces an older
+// partition there, but refuses a folder that holds anything else.
+func Partition(ctx context.Context, c *config.Config, notes io.Writer) (*partition.Folder, error) {
+	dir := OutFolder(c, "parts")
+	if entries, _ := os.ReadDir(dir); slices.ContainsFunc(entries, isForeign) {
+		return nil, fault.Inputf("--out %s holds other files than a partition's; name a new folder", dir)
+	}
+	graph, err := Load(ctx, c, notes)
+	if err != nil {
+		return nil, err
+	}
+	options, err := PartsFor(c, graph)
+	if err != nil {
+		return nil, err
+	}
+	return partition.Create(ctx, dir, graph, options, metis.Split)
+}
+
+// partitionFile matches what partition.Create writes, finished or not.
+var partitionFile = regexp.MustCompile(`^\.?(partition\.json|nodes\.zst|part-\d+\.zst)\d*$`)
+
+func isForeign(entry fs.DirEntry) bool { return !partitionFile.MatchString(entry.Name()) }
+
+// Load reads the data that the settings name.
+func Load(ctx context.Context, c *config.Config, notes io.Writer) (*dataset.Graph, error) {
+	options := c.Data
+	options.Notes = notes
+	return dataset.Load(ctx, options)
+}
+
+// openParts finds parts that exist already: those of --partitions, or those
+// that a resumed run had finished writing.
+func (r *run) openParts() (err error) {
+	switch {
+	case r.config.Partitions != "":
+		r.parts, err = partition.Open(r.config.Partitions)
+	case r.resuming:
+		if r.parts, err = partition.Open(r.folder.Partitions()); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+	default:
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if k := r.parts.Options.K; r.config.K != config.AutoK && r.config.K != k {
+		return fault.Inputf("--k %d, but %s holds %d parts; leave --k out, or partition again", r.config.K, r.parts.Dir, k)
+	}
+	r.config.K = r.parts.Options.K
+	return r.parts.Verify()
+}
+
+// prepareData leaves the parts on disk, the settings resolved, and nothing of
+// the graph in memory but its node table.
+func (r *run) prepareData(ctx context.Context) error {
+	var err error
+	if r.parts == nil {
+		err = r.cutGraph(ctx)
+	} else {
+		err = r.adoptParts(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	debug.FreeOSMemory()
+
+	graph := r.parts.Graph
+	r.sayf("%s: %d nodes, %d edges, %d features, %d classes; %d parts cut %.1f%% of the edges; recipe %s",
+		graph.Name, graph.Nodes, graph.Edges, graph.Features, graph.Classes, r.config.K, 100*r.parts.CutFraction, r.config.Recipe)
+	if r.source != nil && r.source.summary.Graph.Hash != r.parts.GraphHash {
+		return fault.Inputf("--teacher %s learnt other data, or another split of it; leave the data flags out to use the same", r.source.folder)
+	}
+	if r.scaling, err = dataset.FitScaling(r.config.FeatureNorm, r.parts.ColumnStats); err != nil {
+		return err
+	}
+	r.nodes, err = r.parts.ReadNodes()
+	return err
+}
+
+func (r *run) cutGraph(ctx context.Context) error {
+	graph, err := Load(ctx, r.config, r.notes)
+	if err != nil {
+		return err
+	}
+	options, err := PartsFor(r.config, graph)
+	if err != nil {
+		return err
+	}
+	if err := r.resolve(graph.Summary(), graph.Classes, options.K); err != nil {
+		return err
+	}
+	r.enter(runfolder.Partition)
+	r.parts, err = partition.Create(ctx, r.folder.Partitions(), graph, options, metis.Split)
+	return err
+}
+
+// adoptParts makes sure that ready-made parts are of the data that was named, if any was.
+func (r *run) adoptParts(ctx context.Context) error {
+	if named := !reflect.DeepEqual(r.config.Data, dataset.Options{DataDir: r.config.Data.DataDir}); named && !r.resuming {
+		graph, err := Load(ctx, r.config, r.notes)
+		if err != nil {
+			return err
+		}
+		if err := r.parts.CheckGraph(graph); err != nil {
+			return err
+		}
+	}
+	return r.resolve(r.parts.Graph, r.parts.Classes, r.parts.Options.K)
+}
+
+// resolve applies the recipe, refuses what the data rules out, and records the result.
+func (r *run) resolve(graph dataset.Summary, classes []string, k int) error {
+	c, err := r.given.Resolve(graph)
+	if err != nil {
+		return err
+	}
+	c.K, c.Workers = k, len(r.placement.cores)
+	r.config = c
+	if err := CheckModels(c, graph, classes); err != nil {
+		return err
+	}
+	r.positive = positiveClass(c, graph, classes)
+	if r.source != nil {
+		if err := r.source.checkSettings(c); err != nil {
+			return err
+		}
+	}
+	return r.writeConfig(c.Values())
+}

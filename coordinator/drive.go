@@ -1,0 +1,154 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/coordinator/fleet"
+	"github.com/kerf-gnn/kerf/coordinator/job"
+	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+// driver is the adapter round the schedule for one model: it feeds in the
+// fleet's events and carries out what comes back.
+type driver struct {
+	*run
+	model    *model
+	progress *progress
+	// gradients holds each worker's last one, whose memory its next can have.
+	gradients map[protocol.WorkerID]fleet.Event
+	// sent holds the parts of the Prepare that each worker has yet to answer.
+	sent map[protocol.WorkerID][]protocol.PartFile
+}
+
+// train runs a model's jobs to their end and saves it.
+func (r *run) train(ctx context.Context, m *model) (*model, error) {
+	r.enter(m.role)
+	if err := r.makeJobs(m); err != nil {
+		return nil, err
+	}
+	if r.config.Mode == config.Isolated {
+		r.schedule.Queue(m.jobs)
+	} else {
+		r.schedule.Spread(m.jobs[0])
+	}
+	d := driver{
+		run: r, model: m, progress: newProgress(r.notes, len(m.jobs)*m.training.Epochs),
+		gradients: map[protocol.WorkerID]fleet.Event{}, sent: map[protocol.WorkerID][]protocol.PartFile{},
+	}
+	began := r.seconds()
+	err := d.loop(ctx)
+	d.progress.finish()
+	m.seconds = r.seconds() - began
+	if err != nil {
+		return nil, err
+	}
+	return m, r.saveModel(m)
+}
+
+func (d *driver) loop(ctx context.Context) error {
+	for {
+		if err := d.carryOut(d.schedule.Output()); err != nil || d.schedule.Done() {
+			return err
+		}
+		var err error
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case event := <-d.fleet.Events():
+			err = d.feed(event)
+		}
+		if errors.Is(err, job.ErrDiverged) {
+			return fmt.Errorf("the %s's %w", d.model.role, err)
+		}
+		if err != nil {
+			return errors.Join(err, d.save())
+		}
+	}
+}
+
+func (d *driver) feed(event fleet.Event) error {
+	member := event.Member
+	switch event.Kind {
+	case fleet.Replied:
+		if event.Reply.Gradient != nil {
+			d.gradients[member.ID] = event
+		}
+		if event.Reply.Ready != nil {
+			d.credit(member)
+		}
+		return d.schedule.Receive(workerOf(member), event.Reply)
+	case fleet.Joined:
+		d.progress.clear()
+		d.sayf("%s has joined", member.Name)
+		d.schedule.Join(workerOf(member))
+	case fleet.Lost:
+		d.progress.clear()
+		d.sayf("%s is lost (%v); its work will be done again", member.Name, event.Cause)
+		d.account(member)
+		d.schedule.Lose(member.ID, event.Replacing)
+	case fleet.Failed:
+		return event.Cause
+	}
+	return nil
+}
+
+// credit adds the parts that a worker has prepared to its record.
+func (d *driver) credit(member fleet.Member) {
+	worker := d.account(member)
+	if d.config.Mode != config.Isolated {
+		worker.Parts = worker.Parts[:0]
+	}
+	for _, part := range d.sent[member.ID] {
+		if at, found := slices.BinarySearch(worker.Parts, part.Index); !found {
+			worker.Parts = slices.Insert(worker.Parts, at, part.Index)
+		}
+	}
+}
+
+func (d *driver) carryOut(output job.Output) error {
+	for _, order := range output.Orders {
+		for _, id := range order.To {
+			if event, held := d.gradients[id]; held {
+				event.Recycle()
+				delete(d.gradients, id)
+			}
+			if prepare := order.Request.Prepare; prepare != nil {
+				d.sent[id] = prepare.Parts
+			}
+		}
+		d.fleet.Send(order.Request, order.To...)
+	}
+	for _, epoch := range output.Epochs {
+		line := d.line(epoch)
+		if err := d.record(line); err != nil {
+			return err
+		}
+		d.progress.update(line, d.model.epochsBehind())
+	}
+	for _, outcome := range output.Outcomes {
+		d.collect(d.model, outcome)
+	}
+	if len(output.Epochs) > 0 && d.seconds() >= d.saveDue {
+		return d.save()
+	}
+	return nil
+}
+
+func (d *driver) line(epoch job.Epoch) runfolder.Epoch {
+	line := runfolder.Epoch{Phase: d.model.role, Epoch: epoch.Number, Loss: epoch.Loss, Seconds: epoch.Seconds}
+	if d.config.Mode == config.Isolated {
+		line.Part = new(d.model.indexOf(epoch.Job))
+	}
+	if verdict := epoch.Verdict; verdict != nil {
+		line.ValAccuracy, line.ValLoss = &verdict.Accuracy, &verdict.Loss
+		if d.config.Metric != "accuracy" {
+			line.ValMetric = &verdict.Metric
+		}
+	}
+	return line
+}

@@ -1,0 +1,170 @@
+package coordinator
+
+import (
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kerf-gnn/kerf/coordinator/checkpoint"
+	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/coordinator/job"
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/score"
+	"github.com/kerf-gnn/kerf/models"
+)
+
+// model is the teacher or the student. It is one job, or in isolated mode one per part.
+type model struct {
+	role     runfolder.Phase
+	spec     models.Spec
+	training config.Training
+	teacher  *model // of a student
+	// withholds says that half of the test nodes stay out of its distillation.
+	withholds bool
+
+	jobs    []*job.Job
+	seconds float64
+	results
+}
+
+func (r *run) teacher() *model {
+	graph := r.parts.Graph
+	return &model{role: runfolder.Teacher, spec: r.config.TeacherSpec(graph.Features, graph.Classes), training: r.config.Teacher}
+}
+
+func (r *run) studentOf(teacher *model) *model {
+	c := r.config
+	// An MLP memorises the teacher's answers, so it is scored on nodes that it
+	// never saw. An inductive run, or one split by time, sees no test node anyway.
+	withholds := c.StudentKind == config.MLPStudent && !c.Inductive && !r.parts.Staged
+	return &model{role: runfolder.Student, spec: c.StudentSpec(teacher.spec), training: c.Student, teacher: teacher, withholds: withholds}
+}
+
+// indexOf returns the place in jobs of the one with this id.
+func (m *model) indexOf(id int) int { return id - m.jobs[0].ID }
+
+// epochsBehind counts a job that stopped early as if it had run them all.
+func (m *model) epochsBehind() (count int) {
+	for _, j := range m.jobs {
+		if j.State.Stopped {
+			count += j.Epochs
+		} else {
+			count += j.State.Epochs
+		}
+	}
+	return count
+}
+
+// makeJobs plans the model's jobs, and gives each the state that it goes on from.
+func (r *run) makeJobs(m *model) error {
+	files := make([]protocol.PartFile, len(r.parts.Parts))
+	for index, part := range r.parts.Parts {
+		path, err := filepath.Abs(r.parts.PartPath(index))
+		if err != nil {
+			return err
+		}
+		files[index] = protocol.PartFile{Index: index, Path: path, Hash: part.SHA256}
+	}
+	partsPerJob := len(files)
+	if r.config.Mode == config.Isolated {
+		partsPerJob = 1
+	}
+	count := len(files) / partsPerJob
+	saved, begun := r.learnt.Models[m.role]
+	if begun && (saved.Spec != m.spec || len(saved.Jobs) != count) {
+		return fault.Inputf("%s no longer describes the %s in the checkpoint; undo the change, or start a new run", r.folder.Config(), m.role)
+	}
+
+	training := r.trainingLabels(count)
+	for index := range count {
+		plan := r.plan(m, index, files[index*partsPerJob:][:partsPerJob], training[index])
+		if !begun {
+			state, err := r.firstState(m, index, training[index])
+			if err != nil {
+				return err
+			}
+			saved = checkpoint.Model{Spec: m.spec, Jobs: append(saved.Jobs, state)}
+		}
+		m.jobs = append(m.jobs, job.New(plan, saved.Jobs[index]))
+	}
+	r.learnt.Models[m.role] = saved
+	m.results = newResults(r.parts.Graph.Nodes, count, r.positive >= 0)
+	return nil
+}
+
+// trainingLabels returns the labels that each of the jobs learns from.
+func (r *run) trainingLabels(jobs int) [][]int32 {
+	labels := make([][]int32, jobs)
+	for node, split := range r.nodes.Splits {
+		if index := int(r.nodes.Parts[node]) % jobs; split == dataset.Train {
+			labels[index] = append(labels[index], r.nodes.Labels[node])
+		}
+	}
+	return labels
+}
+
+func (r *run) plan(m *model, index int, parts []protocol.PartFile, training []int32) job.Plan {
+	c := r.config
+	plan := job.Plan{
+		ID: index, Parts: parts, Trainable: m.spec.Layout().Trainable, Nodes: r.parts.Graph.Nodes,
+		Assignment: protocol.Assignment{
+			DropCut: c.Mode != config.Exact, Inductive: c.Inductive, Scaling: r.scaling,
+			Model: m.spec, Dropout: m.training.Dropout, Seed: c.Seed,
+		},
+		LearningRate: m.training.LearningRate, WeightDecay: m.training.WeightDecay,
+		Epochs: m.training.Epochs, Patience: m.training.Patience, EvalEvery: c.EvalEvery,
+		FinalLogits: r.positive >= 0,
+	}
+	if c.ClassWeight == "balanced" {
+		plan.Assignment.ClassWeights = score.BalancedWeights(training, m.spec.Classes)
+	}
+	if slices.ContainsFunc(parts, func(part protocol.PartFile) bool { return r.parts.Parts[part.Index].ValidationNodes > 0 }) {
+		plan.Judge = r.judge()
+	}
+	if teacher := m.teacher; teacher != nil {
+		plan.ID += len(teacher.jobs)
+		plan.Assignment.Distillation = &protocol.Distillation{
+			Teacher: teacher.spec, Weights: teacher.jobs[index].State.Best,
+			Alpha: c.Alpha, Temperature: c.Temperature, Withhold: m.withholds,
+		}
+	}
+	return plan
+}
+
+func (r *run) firstState(m *model, index int, training []int32) (*job.State, error) {
+	switch {
+	case m.role == runfolder.Teacher && r.source != nil:
+		weights, err := r.source.weights(r.modelPath(r.source.folder, m.role, index), m.spec)
+		return job.Trained(weights), err
+	case len(training) == 0:
+		return job.Trained(constantWeights(m.spec, r.parts.Graph.TrainPerClass)), nil
+	}
+	return job.Fresh(m.spec.Initial(r.config.Seed)), nil
+}
+
+// constantWeights makes a model that gives every node the classes' shares of
+// the whole training set: the best guess for a part that has no labels.
+func constantWeights(spec models.Spec, counts []int) []float32 {
+	layout, weights := spec.Layout(), spec.Initial(0)
+	clear(weights[:layout.Trainable])
+	for _, tensor := range slices.Backward(layout.Tensors) {
+		if tensor.Role == models.Vector && strings.HasSuffix(tensor.Name, "bias") && tensor.Shape[0] == spec.Classes {
+			for class, count := range counts {
+				tensor.Span.In(weights)[class] = float32(math.Log(float64(count) + 1))
+			}
+			break
+		}
+	}
+	return weights
+}
+
+func (r *run) modelPath(folder runfolder.Folder, role runfolder.Phase, index int) string {
+	if r.config.Mode == config.Isolated {
+		return folder.PartModel(index, role)
+	}
+	return folder.Model(role)
+}

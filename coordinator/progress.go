@@ -1,0 +1,79 @@
+package coordinator
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+// progress shows a phase's epochs: as a bar on a terminal, otherwise as a line
+// for the first and then one a second.
+type progress struct {
+	notes io.Writer
+	bar   *progressbar.ProgressBar
+	gap   time.Duration
+	shown time.Time
+
+	latest   runfolder.Epoch
+	accuracy string // of the latest evaluated epoch
+	done     int
+	pending  bool
+}
+
+func newProgress(notes io.Writer, total int) *progress {
+	p := &progress{notes: notes, gap: time.Second}
+	if file, ok := notes.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		p.gap = 100 * time.Millisecond
+		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(notes), progressbar.OptionSetWidth(12),
+			progressbar.OptionClearOnFinish())
+	}
+	return p
+}
+
+// update takes an epoch that has ended, and how many of the total are behind.
+func (p *progress) update(epoch runfolder.Epoch, done int) {
+	p.latest, p.done, p.pending = epoch, done, true
+	if epoch.ValAccuracy != nil {
+		p.accuracy = fmt.Sprintf(", val %.1f%%", 100**epoch.ValAccuracy)
+	}
+	switch {
+	case time.Since(p.shown) < p.gap:
+		return
+	case p.bar != nil:
+		p.bar.Describe(p.line())
+		_ = p.bar.Set(p.done) // it fails only with the terminal
+	default:
+		fmt.Fprintln(p.notes, p.line())
+		p.pending = false
+	}
+	p.shown = time.Now()
+}
+
+func (p *progress) line() string {
+	name := string(p.latest.Phase)
+	if p.latest.Part != nil {
+		name = fmt.Sprint(name, " of part ", *p.latest.Part)
+	}
+	return fmt.Sprintf("%s, epoch %d: loss %.4f%s", name, p.latest.Epoch, p.latest.Loss, p.accuracy)
+}
+
+// clear makes room for a message. The next update draws the bar again.
+func (p *progress) clear() {
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
+}
+
+// finish leaves the last epoch as a line.
+func (p *progress) finish() {
+	p.clear()
+	if p.pending {
+		fmt.Fprintln(p.notes, p.line())
+	}
+}

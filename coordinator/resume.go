@@ -1,0 +1,63 @@
+package coordinator
+
+import (
+	"slices"
+
+	"go.uber.org/zap"
+
+	"github.com/kerf-gnn/kerf/coordinator/checkpoint"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+// savingShare bounds the share of a run that goes to checkpoints, unless one
+// is asked for after every epoch.
+const savingShare = 0.02
+
+func (r *run) store() checkpoint.Store { return checkpoint.Store(r.folder.Checkpoints()) }
+
+// save writes a checkpoint.
+func (r *run) save() error {
+	began := r.seconds()
+	if err := r.store().Save(r.learnt); err != nil {
+		return err
+	}
+	took := r.seconds() - began
+	r.log.Info("checkpoint", zap.Float64("seconds", took))
+	if r.config.CheckpointSeconds > 0 {
+		r.saveDue = r.seconds() + max(r.config.CheckpointSeconds, took/savingShare)
+	}
+	return nil
+}
+
+// restore takes up the last checkpoint, if there is one, and forgets the epochs
+// that ended after it: they will be trained again.
+func (r *run) restore() error {
+	learnt, err := r.store().Latest(func(torn error) { r.sayf("skipping a checkpoint: %v", torn) })
+	if err != nil {
+		return err
+	}
+	if learnt == nil {
+		learnt = &checkpoint.Checkpoint{GraphHash: r.parts.GraphHash, Models: map[runfolder.Phase]checkpoint.Model{}}
+	}
+	if learnt.GraphHash != r.parts.GraphHash {
+		return fault.Inputf("the data is no longer what %s was trained on; put it back, or start a new run", r.folder)
+	}
+	r.learnt, r.saveDue = learnt, r.seconds()+r.config.CheckpointSeconds
+
+	if r.epochs, err = r.folder.Metrics().Read(); err != nil {
+		return err
+	}
+	r.epochs = slices.DeleteFunc(r.epochs, func(line runfolder.Epoch) bool {
+		jobs, index := learnt.Models[line.Phase].Jobs, 0
+		if line.Part != nil {
+			index = *line.Part
+		}
+		return index < 0 || index >= len(jobs) || line.Epoch > jobs[index].Epochs
+	})
+	if r.resuming {
+		r.sayf("resuming after %d epochs", len(r.epochs))
+	}
+	r.metrics, err = r.folder.Metrics().Open(r.epochs)
+	return err
+}

@@ -1,0 +1,201 @@
+package sweep
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/kerf-gnn/kerf/coordinator"
+	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/partition"
+	"github.com/kerf-gnn/kerf/partition/metis"
+)
+
+type sweep struct {
+	given  config.Given
+	folder runfolder.Folder
+	notes  io.Writer
+}
+
+// Run trains the cells that are not finished yet, and leaves a row for each in
+// the sweep's folder. Cells share partitions and teachers.
+func Run(ctx context.Context, given config.Given, grid Grid, notes io.Writer) (runfolder.Folder, error) {
+	cells, err := grid.cells(given)
+	if err != nil {
+		return "", err
+	}
+	s := &sweep{given: given, notes: notes}
+	partitions, err := s.prepare(ctx, cells)
+	if err != nil {
+		return "", err
+	}
+	var rows []runfolder.SweepRow
+	for i, c := range cells {
+		if !s.runOf(c).Finished() {
+			fmt.Fprintf(notes, "run %d of %d: %s\n", i+1, len(cells), c.name())
+			if err := s.train(ctx, c, partitions[i], s.teacherOf(c, cells)); err != nil {
+				return "", errors.Join(s.explain(ctx, c, err), s.folder.WriteSweep(rows))
+			}
+		}
+		row, err := s.rowOf(c)
+		if err != nil {
+			return "", err
+		}
+		rows = append(rows, row)
+	}
+	return s.folder, s.folder.WriteSweep(rows)
+}
+
+func (s *sweep) explain(ctx context.Context, c cell, err error) error {
+	if ctx.Err() != nil {
+		return coordinator.Interruption("the same command goes on from here")
+	}
+	return fmt.Errorf("%s: %w", c.name(), err)
+}
+
+// prepare checks every cell against the data before any is trained, opens the
+// folder, and returns each cell's partition folder.
+func (s *sweep) prepare(ctx context.Context, cells []cell) ([]string, error) {
+	base, err := s.given.Config()
+	if err != nil {
+		return nil, err
+	}
+	if base.Partitions != "" || base.TeacherRun != "" {
+		return nil, fault.Inputf("a sweep makes its own partitions and teachers; leave out --partitions and --teacher")
+	}
+	graph, err := coordinator.Load(ctx, base, s.notes)
+	if err != nil {
+		return nil, err
+	}
+	summary, options := graph.Summary(), make([]partition.Options, len(cells))
+	for i, c := range cells {
+		resolved, err := s.given.With(config.Values(c)).Resolve(summary)
+		if err == nil {
+			options[i], err = coordinator.PartsFor(resolved, graph)
+		}
+		if err == nil {
+			err = coordinator.CheckModels(resolved, summary, graph.Classes)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", c.name(), err)
+		}
+	}
+	if err := s.open(base, graph); err != nil {
+		return nil, err
+	}
+	dirs := make([]string, len(cells))
+	for i := range cells {
+		dirs[i] = filepath.Join(s.folder.Partitions(), "k"+strconv.Itoa(options[i].K))
+		if _, err = partition.Open(dirs[i]); errors.Is(err, fs.ErrNotExist) {
+			_, err = partition.Create(ctx, dirs[i], graph, options[i], metis.Split)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return dirs, nil
+}
+
+// open makes the sweep's folder, or takes up one with the same data and the
+// same settings beside the grid. The default name depends on just those, so
+// that the same command finds it again.
+func (s *sweep) open(base *config.Config, graph *dataset.Graph) error {
+	var settings bytes.Buffer
+	fmt.Fprintf(&settings, "# The settings that all runs share, for the data with hash %s.\n", graph.Hash())
+	if err := s.given.Values().Portable().Write(&settings); err != nil {
+		return err
+	}
+	out := base.Out
+	if out == "" {
+		out = filepath.Join("runs", fmt.Sprintf("%s-sweep-%.4x", coordinator.DataName(base), sha256.Sum256(settings.Bytes())))
+	}
+	s.folder = runfolder.Folder(out)
+	if stored, err := os.ReadFile(s.folder.Config()); err == nil && s.folder.IsSweep() {
+		if !bytes.Equal(stored, settings.Bytes()) {
+			return fault.Inputf("%s is a sweep of other data or settings (see its config.yaml); only the lists and --seeds may change, "+
+				"so name a new --out", out)
+		}
+		return nil
+	}
+	if _, err := runfolder.Create(out); err != nil {
+		return err
+	}
+	if err := s.folder.WriteSweep(nil); err != nil {
+		return err
+	}
+	return runfolder.WriteFile(s.folder.Config(), func(w io.Writer) error {
+		_, err := settings.WriteTo(w)
+		return err
+	})
+}
+
+func (s *sweep) runOf(c cell) runfolder.Folder {
+	return runfolder.Folder(filepath.Join(string(s.folder), "runs", c.name()))
+}
+
+// teacherOf returns a finished run with the teacher that c needs, or "".
+func (s *sweep) teacherOf(c cell, cells []cell) runfolder.Folder {
+	wanted := c.teacher()
+	for _, other := range cells {
+		if other["seed"] == c["seed"] && other.teacher() == wanted && s.runOf(other).Finished() {
+			return s.runOf(other)
+		}
+	}
+	return ""
+}
+
+func (s *sweep) train(ctx context.Context, c cell, partitions string, teacher runfolder.Folder) error {
+	run, notes := s.runOf(c), io.Discard
+	if base, _ := s.given.Config(); base.RemoteWorkers > 0 {
+		notes = s.notes // they hold the join line
+	}
+	if _, err := os.Stat(run.Config()); err == nil {
+		return coordinator.Resume(ctx, run, nil, notes)
+	}
+	if err := os.RemoveAll(string(run)); err != nil { // it was killed before it began
+		return err
+	}
+	// The parts stand for the data, which is then not loaded again.
+	given := s.given.Without(config.DataGroup).With(config.Values(c)).
+		With(config.Values{"partitions": partitions, "teacher": string(teacher), "out": string(run)})
+	_, err := coordinator.Train(ctx, given, notes)
+	return err
+}
+
+func (s *sweep) rowOf(c cell) (runfolder.SweepRow, error) {
+	run := s.runOf(c)
+	summary, err := run.ReadSummary()
+	if err != nil {
+		return runfolder.SweepRow{}, err
+	}
+	settings, err := config.FromFile(run.Config())
+	if err != nil {
+		return runfolder.SweepRow{}, err
+	}
+	row := runfolder.SweepRow{
+		Run: filepath.Join("runs", c.name()), Dataset: summary.Graph.Name, K: summary.Partition.K, GNN: summary.Teacher.Architecture,
+		Mode: summary.Mode, Workers: len(summary.Workers), Device: summary.Device, Seed: summary.Seed,
+		CutFraction: summary.Partition.CutFraction, Teacher: figures(summary.Teacher), WallSeconds: summary.WallSeconds,
+	}
+	if summary.Student != nil {
+		row.Student, row.CompressionRate = figures(summary.Student), settings.Values()[studentAxis]
+	}
+	for _, worker := range summary.Workers {
+		row.WorkerPeakRSSMiB = max(row.WorkerPeakRSSMiB, worker.PeakRSSMiB)
+	}
+	return row, nil
+}
+
+func figures(m *runfolder.Model) runfolder.SweepModel {
+	return runfolder.SweepModel{Parameters: m.Parameters, ValAccuracy: m.ValAccuracy, TestAccuracy: m.TestAccuracy, EpochSeconds: m.EpochSeconds}
+}

@@ -1,0 +1,92 @@
+// Package terminal prints the results of runs and sweeps as short tables.
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/kerf-gnn/kerf/internal/affinity"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+// table aligns the cells of consecutive rows.
+type table struct{ *tabwriter.Writer }
+
+func newTable(w io.Writer) table { return table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
+
+func (t table) row(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = fmt.Sprint(cell)
+	}
+	fmt.Fprintln(t, strings.Join(texts, "\t"))
+}
+
+// Run prints a run's models, its workers and its notes.
+func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
+	t := newTable(w)
+	fmt.Fprintf(t, "%s: %d nodes, %d edges; %d parts, %.1f%% of the edges cut; mode %s\n\n",
+		s.Graph.Name, s.Graph.Nodes, s.Graph.Edges, s.Partition.K, 100*s.Partition.CutFraction, s.Mode)
+
+	header := []any{"", "model", "parameters", "val accuracy", "test accuracy", "macro-F1"}
+	if s.Teacher.Test.ROCAUC != nil {
+		header = append(header, "ROC AUC", "PR AUC")
+	}
+	t.row(append(header, "best epoch", "epoch time")...)
+	t.model("teacher", s.Teacher, len(header))
+	if s.Student != nil {
+		t.model("student", s.Student, len(header))
+	}
+	if s.Graph.TestNodes > 0 {
+		fmt.Fprintf(t, "Always answering with the commonest class scores %s.\n", percent(s.MajorityBaseline))
+	}
+
+	t.row()
+	t.row("", "cores", "parts", "peak memory", "compute", "wait", "sent")
+	for _, worker := range s.Workers {
+		t.row(worker.Name, affinity.FormatList(worker.Cores), len(worker.Parts), mebibytes(worker.PeakRSSMiB),
+			duration(worker.ComputeSeconds), duration(worker.WaitSeconds), mebibytes(float64(worker.SentBytes)/(1<<20)))
+	}
+	t.row("coordinator", "", "", mebibytes(s.Coordinator.PeakRSSMiB))
+	t.row()
+	for _, note := range s.Notes {
+		t.row(note)
+	}
+	fmt.Fprintf(t, "Done in %s: %s\n", duration(s.WallSeconds), folder)
+	return t.Flush()
+}
+
+// model prints a row whose scores fill so many columns.
+func (t table) model(name string, m *runfolder.Model, columns int) {
+	over := func(scores runfolder.Scores, share float64) string {
+		if scores.Nodes == 0 {
+			return "-"
+		}
+		return percent(share)
+	}
+	cells := []any{
+		name, fmt.Sprintf("%s %dx%d", m.Architecture, m.Layers, m.Hidden), m.Parameters,
+		over(m.Val, m.ValAccuracy), over(m.Test, m.TestAccuracy), over(m.Test, m.Test.MacroF1), "-", "-",
+	}
+	if m.Test.ROCAUC != nil && m.Test.PRAUC != nil {
+		cells[6], cells[7] = percent(*m.Test.ROCAUC), percent(*m.Test.PRAUC)
+	}
+	t.row(append(cells[:columns], m.BestEpoch, duration(m.EpochSeconds))...)
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+func mebibytes(size float64) string { return fmt.Sprintf("%.0f MiB", size) }
+
+func duration(seconds float64) string {
+	switch {
+	case seconds < 0.1:
+		return fmt.Sprintf("%.2f ms", 1000*seconds)
+	case seconds < 100:
+		return fmt.Sprintf("%.2f s", seconds)
+	}
+	return (time.Duration(seconds) * time.Second).String()
+}

@@ -1,0 +1,228 @@
+// Package coordinator conducts a run: it loads and cuts the graph, has the
+// workers train a teacher and a student, and writes the run's folder.
+//
+// train.go has the ways in and the order of the phases. The protocol itself is
+// package job, and package fleet carries it to the workers.
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+	"go.uber.org/zap"
+
+	"github.com/kerf-gnn/kerf/coordinator/checkpoint"
+	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/coordinator/fleet"
+	"github.com/kerf-gnn/kerf/coordinator/job"
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/partition"
+)
+
+// run is one call of Train or Resume.
+type run struct {
+	given    config.Given
+	config   *config.Config // resolved once the data is known
+	folder   runfolder.Folder
+	resuming bool
+	source   *sourceRun // of --teacher
+
+	*journal
+	placement placement
+	fleet     *fleet.Fleet
+	schedule  *job.Schedule
+	roster    map[string]*runfolder.Worker // by name
+
+	parts    *partition.Folder
+	nodes    *partition.NodeTable
+	scaling  dataset.Scaling
+	positive int32 // of two classes; otherwise -1
+
+	learnt  *checkpoint.Checkpoint // its states are the running jobs' own
+	saveDue float64                // on the journal's clock
+}
+
+// Train makes a new run's folder and fills it. Progress goes to notes.
+func Train(ctx context.Context, given config.Given, notes io.Writer) (runfolder.Folder, error) {
+	r := &run{given: given}
+	if err := r.configure(); err != nil {
+		return "", err
+	}
+	var err error
+	if r.folder, err = runfolder.Create(OutFolder(r.config, "")); err != nil {
+		return "", err
+	}
+	err = r.conduct(ctx, notes)
+	if fault.IsInput(err) && r.schedule == nil {
+		// Nothing was trained, and the mended command will want the same folder.
+		err = errors.Join(err, empty(string(r.folder)))
+	}
+	return r.folder, err
+}
+
+// Resume goes on with a run from its last checkpoint, or from the start when
+// it has none. workers holds settings of the worker group that are to change.
+func Resume(ctx context.Context, folder runfolder.Folder, workers config.Values, notes io.Writer) error {
+	if folder.Finished() {
+		fmt.Fprintf(notes, "%s is finished already\n", folder)
+		return nil
+	}
+	if _, err := os.Stat(folder.Config()); err != nil {
+		return fault.Inputf("%s is not a run's folder: %w", folder, err)
+	}
+	given, err := config.FromFile(folder.Config())
+	if err != nil {
+		return err
+	}
+	r := &run{given: given.With(workers), folder: folder, resuming: true}
+	if err := r.configure(); err != nil {
+		return err
+	}
+	return r.conduct(ctx, notes)
+}
+
+// OutFolder returns --out, or else a new name of the form runs/DATA-KIND-TIME.
+func OutFolder(c *config.Config, kind string) string {
+	if c.Out != "" {
+		return c.Out
+	}
+	stem := filepath.Join("runs", strings.TrimSuffix(DataName(c)+"-"+kind, "-")+time.Now().Format("-20060102-150405"))
+	for path, count := stem, 2; ; path, count = fmt.Sprint(stem, "-", count), count+1 {
+		if _, err := os.Stat(path); err != nil {
+			return path
+		}
+	}
+}
+
+// DataName returns a word for the data, to name a folder with.
+func DataName(c *config.Config) string {
+	for _, path := range []string{c.Data.Dataset, c.Data.Nodes, c.Data.Edges, c.TeacherRun, c.Partitions} {
+		if stem, _, _ := strings.Cut(filepath.Base(path), "."); stem != "" {
+			return stem
+		}
+	}
+	return "demo"
+}
+
+// empty removes what a folder holds, and the folder unless it is in use.
+func empty(folder string) error {
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(folder, entry.Name())))
+	}
+	_ = os.Remove(folder) // a mount point or a working directory stays
+	return err
+}
+
+// configure settles all that can be settled without the data.
+func (r *run) configure() (err error) {
+	if r.config, err = r.given.Config(); err != nil {
+		return err
+	}
+	if r.config.TeacherRun != "" {
+		if r.source, r.given, err = inherit(runfolder.Folder(r.config.TeacherRun), r.given); err != nil {
+			return err
+		}
+		r.config, err = r.given.Config()
+	}
+	return err
+}
+
+// conduct holds the folder, its journal and the workers while the phases run.
+func (r *run) conduct(ctx context.Context, notes io.Writer) (err error) {
+	for _, folder := range []string{r.folder.Logs(), r.folder.Checkpoints()} {
+		if err := os.MkdirAll(folder, 0o777); err != nil {
+			return err
+		}
+	}
+	lock := flock.New(filepath.Join(r.folder.Logs(), "lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return err
+	} else if !locked {
+		return fault.Inputf("%s is still running; stop it first", r.folder)
+	}
+	defer lock.Close()
+	if r.journal, err = openJournal(r.folder, notes); err != nil {
+		return err
+	}
+	defer r.journal.close()
+
+	if err = r.phases(ctx); err != nil {
+		r.log.Error("stopped", zap.Error(err))
+	}
+	return r.advise(ctx, err)
+}
+
+func (r *run) phases(ctx context.Context) error {
+	if !r.resuming {
+		if err := r.writeConfig(r.given.Values()); err != nil {
+			return err
+		}
+	}
+	if err := r.openParts(); err != nil {
+		return err
+	}
+	if err := r.startWorkers(ctx); err != nil {
+		return err
+	}
+	defer r.fleet.Close()
+	if err := r.prepareData(ctx); err != nil {
+		return err
+	}
+	if err := r.restore(); err != nil {
+		return err
+	}
+	if err := r.awaitWorkers(ctx); err != nil {
+		return err
+	}
+
+	teacher, err := r.train(ctx, r.teacher())
+	if err != nil {
+		return err
+	}
+	var student *model
+	if r.config.StudentKind != config.NoStudent {
+		if student, err = r.train(ctx, r.studentOf(teacher)); err != nil {
+			return err
+		}
+	}
+	return r.finish(teacher, student)
+}
+
+func (r *run) writeConfig(values config.Values) error {
+	return runfolder.WriteFile(r.folder.Config(), values.Portable().Write)
+}
+
+// advise adds the way out to an error.
+func (r *run) advise(ctx context.Context, err error) error {
+	resume := fmt.Sprintf("go on with `coordinator resume %s`", r.folder)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG):
+		return fmt.Errorf("the disk is full (%w); the last good checkpoint is kept: make room, then %s", err, resume)
+	case ctx.Err() != nil:
+		return Interruption(resume)
+	case errors.Is(err, job.ErrDiverged):
+		return fmt.Errorf("%w; try a lower --lr or --student-lr, or --feature-norm standard", err)
+	case !fault.IsInput(err):
+		return fmt.Errorf("%w\nThe logs are in %s; %s", err, r.folder.Logs(), resume)
+	}
+	return err
+}
+
+// Interruption is the error of a command that was told to stop. It says how to go on.
+type Interruption string
+
+func (i Interruption) Error() string { return "interrupted; " + string(i) }
+func (Interruption) Unwrap() error   { return context.Canceled }
