@@ -184,11 +184,10 @@ func (f *Fleet) Members() []Member {
 // and keeps none of the request's slices. Lost workers are skipped.
 func (f *Fleet) Send(request protocol.Request, to ...protocol.WorkerID) {
 	var links []wire.Link
-	remote := false
 	f.mutex.Lock()
 	for _, id := range to {
 		if worker := f.roster.present[id]; worker != nil {
-			links, remote = append(links, worker.link), remote || worker.Remote
+			links = append(links, worker.link)
 			worker.place.asked = true
 		}
 	}
@@ -196,15 +195,11 @@ func (f *Fleet) Send(request protocol.Request, to ...protocol.WorkerID) {
 		prepare := *request.Prepare
 		prepare.FirstInbox = f.firstInbox(request.Ticket, len(prepare.Peers))
 		request.Prepare = &prepare
-	}
-	f.mutex.Unlock()
-	if request.Prepare != nil && remote {
-		var err error
-		if request.Prepare.Parts, err = f.parts.offer(request.Prepare.Parts); err != nil {
-			f.fail(err)
-			return
+		if f.parts != nil {
+			f.parts.offer(prepare.Parts)
 		}
 	}
+	f.mutex.Unlock()
 	pieces := protocol.Encode(&request)
 	for _, link := range links {
 		link.Send(pieces...)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,9 +16,8 @@ import (
 // partStore uploads a part file when a remote worker asks for it. So files
 // that are cached never travel, and those that a server lost come back.
 type partStore struct {
-	store  *wire.Store
-	hashes sync.Map // path to hash
-	paths  sync.Map // hash to path
+	store *wire.Store
+	paths sync.Map // hash to path
 }
 
 func (f *Fleet) openPartStore(ctx context.Context) error {
@@ -74,21 +72,9 @@ func (p *partStore) put(ctx context.Context, hash string) error {
 	return p.store.Put(ctx, hash, file)
 }
 
-// offer lets workers ask for the files, and returns them with their hashes.
-func (p *partStore) offer(files []protocol.PartFile) ([]protocol.PartFile, error) {
-	files = slices.Clone(files)
-	for i := range files {
-		file := &files[i]
-		if known, ok := p.hashes.Load(file.Path); ok && file.Hash == "" {
-			file.Hash = known.(string)
-		} else if file.Hash == "" {
-			var err error
-			if file.Hash, err = protocol.HashFile(file.Path); err != nil {
-				return nil, err
-			}
-			p.hashes.Store(file.Path, file.Hash)
-		}
+// offer lets workers ask for the files.
+func (p *partStore) offer(files []protocol.PartFile) {
+	for _, file := range files {
 		p.paths.Store(file.Hash, file.Path)
 	}
-	return files, nil
 }

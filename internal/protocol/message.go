@@ -46,9 +46,7 @@ type Prepare struct {
 type PartFile struct {
 	Index int
 	Path  string // on the coordinator's host
-	// Hash is the file's SHA-256 in hexadecimal, by which remote workers fetch
-	// it. The fleet sets it when it is empty.
-	Hash string
+	Hash  string // the file's SHA-256 in hexadecimal, by which remote workers fetch it
 }
 
 // Release makes a worker free a job's memory. It has no reply.
