@@ -12,7 +12,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"slices"
 	"unsafe"
 
 	"github.com/klauspost/compress/zstd"
@@ -78,8 +77,6 @@ type archiveWriter struct {
 	err     error
 }
 
-var level = zstd.SpeedFastest
-
 // writeArchive writes what fill puts to path, by way of a rename. The file is
 // not synced: its checksum tells if a power cut has torn it.
 func writeArchive(path string, kind archiveKind, fill func(*archiveWriter)) (File, error) {
@@ -93,7 +90,7 @@ func writeArchive(path string, kind archiveKind, fill func(*archiveWriter)) (Fil
 	digest, checksum := sha256.New(), crc32.New(castagnoli)
 	buffered := bufio.NewWriterSize(io.MultiWriter(file, digest), bufferSize)
 	w := &archiveWriter{out: io.MultiWriter(buffered, checksum)}
-	w.encoder, err = zstd.NewWriter(w.out, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
+	w.encoder, err = zstd.NewWriter(w.out, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
 		zstd.WithWindowSize(windowSize), zstd.WithEncoderCRC(false))
 	if err != nil {
 		return File{}, err
@@ -254,7 +251,9 @@ func readValues[T element](r *archiveReader, length int) []T {
 	for r.err == nil && len(values) < length {
 		have := len(values)
 		more := int(min(int64(length-have), max(r.trusted/int64(size), int64(have))))
-		values = slices.Grow(values, more)[:have+more]
+		grown := make([]T, have+more)
+		copy(grown, values)
+		values = grown
 		if _, err := io.ReadFull(r.decoder, bytesOf(values[have:])); err != nil {
 			r.err = fmt.Errorf("it claims an array of size %d that it does not hold: %w", length, err)
 		}

@@ -5,30 +5,61 @@ import (
 	"slices"
 )
 
-var (
-	firstSize  int32 = 32
-	growth     int32 = 4
-	keptDegree       = 16
-	rounds           = 2
+// With rows of 1 KB, a smallest cluster and what it reads fit the L2 cache, and
+// rows within strayDistance of each other share the L3.
+const (
+	smallestCluster = 192
+	strayDistance   = 2000
+	strayRounds     = 2
 )
 
 // Order returns g's nodes in an order that keeps neighbours close together:
 // the node of each row. Neighbours numbered beyond g's nodes are ignored, and
 // g need not be symmetric.
 func Order(g *Graph) []int32 {
-	return order(g, slices.Repeat([]int32{1}, g.Nodes()), firstSize)
+	nodes := order(g, slices.Repeat([]int32{1}, g.Nodes()), smallestCluster, int32(g.Nodes()))
+	places := make([]int32, len(nodes))
+	for place, node := range nodes {
+		places[node] = int32(place)
+	}
+	for range strayRounds {
+		moveStrays(g, places)
+	}
+	return slices.Concat(Groups(places, len(places))...)
 }
 
+// moveStrays moves each node that has most of its neighbours far to one side to
+// the place of their median. Label propagation leaves many such nodes behind,
+// in the cluster of a long-range neighbour.
+func moveStrays(g *Graph, places []int32) {
+	var around []int32
+	for node, place := range places {
+		around = around[:0]
+		var before, after int32
+		for _, neighbour := range g.neighboursOf(int32(node)) {
+			if int(neighbour) < len(places) {
+				other := places[neighbour]
+				around = append(around, other)
+				before, after = before+isNegative(other-place+strayDistance), after+isNegative(place-other+strayDistance)
+			}
+		}
+		if int(max(before, after)) > len(around)/2 {
+			slices.Sort(around)
+			places[node] = around[len(around)/2]
+		}
+	}
+}
+
+// isNegative returns 1 or 0, without a branch to mispredict.
+func isNegative(x int32) int32 { return int32(uint32(x) >> 31) }
+
 // order clusters g, orders the clusters, and lays out their members in turn.
-func order(g *Graph, sizes []int32, maxSize int32) []int32 {
-	if g.Nodes() <= 2 {
+func order(g *Graph, sizes []int32, maxSize, totalSize int32) []int32 {
+	if maxSize >= totalSize {
 		return identity(g.Nodes())
 	}
-	level := Coarsening{MaxSize: maxSize, MaxDegree: keptDegree, Rounds: rounds}.Coarsen(g, sizes)
-	if maxSize > 1<<28 {
-		return identity(g.Nodes())
-	}
-	clusters := order(level.Graph, level.Sizes, maxSize*growth)
+	level := Coarsening{MaxSize: maxSize, MaxDegree: 16, Rounds: 2}.Coarsen(g, sizes)
+	clusters := order(level.Graph, level.Sizes, 2*maxSize, totalSize)
 	ranks := make([]int32, len(clusters))
 	for rank, label := range clusters {
 		ranks[label] = int32(rank)

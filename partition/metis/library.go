@@ -36,8 +36,6 @@ func newRequest(links *cluster.Graph, loads []cluster.Load, k int) *request {
 	return r
 }
 
-var Cuts = 1
-
 // call returns each node's part. Some parts may be empty.
 func (r *request) call() ([]int32, error) {
 	var options [C.METIS_NOPTIONS]C.idx_t

@@ -18,14 +18,14 @@ const (
 	trainingTolerance = 0.10
 )
 
-var (
-	directEdges           = 100_000
-	clustersPerPart       = 200
-	firstSize       int32 = 32
-	growth          int32 = 8
-	keptDegree            = 32
-	coarseRounds          = 2
-	refineRounds          = 10
+// METIS's time and memory grow with the edges, so a graph with more than
+// directEdges is first shrunk by clustering.
+const (
+	directEdges     = 1 << 20
+	firstSize       = 16  // nodes in a cluster of the first level
+	growth          = 8   // of that size with each level
+	clustersPerPart = 200 // at least, so that METIS can still balance them
+	keptDegree      = 32
 )
 
 // Split returns each node's part. Parts have equal shares of nodes and edges,
@@ -41,11 +41,11 @@ func Split(ctx context.Context, graph *dataset.Graph, options partition.Options)
 	}
 	links := linksOf(graph)
 	loads := loadsOf(graph, links, options)
-	parts, err := splitCoarsely(ctx, links, loads, options.K, firstSize)
+	parts, err := splitCoarsely(ctx, links, loads, options.K, clusterSizes(links, options.K))
 	if err != nil {
 		return nil, err
 	}
-	cluster.Refine(links, parts, options.K, loads, refineRounds)
+	cluster.Refine(links, parts, options.K, loads)
 	renumber(parts, options.K)
 	return parts, ctx.Err()
 }
@@ -77,20 +77,34 @@ func loadsOf(graph *dataset.Graph, links *cluster.Graph, options partition.Optio
 	return slices.DeleteFunc(loads, func(load cluster.Load) bool { return load.Total() == 0 })
 }
 
-// splitCoarsely shrinks a graph until METIS, whose time and memory grow with
-// the edges, is quick on it or the clusters would be too large to balance.
-func splitCoarsely(ctx context.Context, links *cluster.Graph, loads []cluster.Load, k int, maxSize int32) ([]int32, error) {
-	largest := int32(loads[0].Total() / int64(k*clustersPerPart))
-	if len(links.Neighbours) <= directEdges || largest < 2 || maxSize/growth >= max(largest, firstSize) || ctx.Err() != nil {
+// clusterSizes returns the largest cluster of each level of coarsening.
+func clusterSizes(links *cluster.Graph, k int) []int32 {
+	if len(links.Neighbours) <= directEdges {
+		return nil
+	}
+	largest := int32(links.Nodes() / (k * clustersPerPart))
+	var sizes []int32
+	for size := int32(firstSize); size < largest; size *= growth {
+		sizes = append(sizes, size)
+	}
+	return append(sizes, max(largest, 1))
+}
+
+// splitCoarsely calls METIS on the last level of coarsening.
+func splitCoarsely(ctx context.Context, links *cluster.Graph, loads []cluster.Load, k int, sizes []int32) ([]int32, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if len(sizes) == 0 {
 		return callInChild(ctx, newRequest(links, loads, k))
 	}
-	coarsening := cluster.Coarsening{MaxSize: min(maxSize, largest), MaxDegree: keptDegree, Rounds: coarseRounds}
+	coarsening := cluster.Coarsening{MaxSize: sizes[0], MaxDegree: keptDegree, Rounds: 1}
 	level := coarsening.Coarsen(links, loads[0].Amounts)
 	coarseLoads := make([]cluster.Load, len(loads))
 	for i, load := range loads {
 		coarseLoads[i] = load.Contract(level)
 	}
-	coarseParts, err := splitCoarsely(ctx, level.Graph, coarseLoads, k, maxSize*growth)
+	coarseParts, err := splitCoarsely(ctx, level.Graph, coarseLoads, k, sizes[1:])
 	if err != nil {
 		return nil, err
 	}

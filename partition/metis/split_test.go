@@ -118,7 +118,7 @@ func TestAnyGraphSplitsEvenly(t *testing.T) {
 }
 
 func TestCoarseningCutsNoWorseThanMETISAlone(t *testing.T) {
-	graph, options := smallWorld(t, 20_000, 120_000), partition.Options{K: 5}
+	graph, options := smallWorld(t, 80_000, 640_000), partition.Options{K: 5}
 	require.Greater(t, len(graph.Adjacency.Sources), directEdges)
 	parts := split(t, graph, options)
 	require.Equal(t, parts, split(t, graph, options))
