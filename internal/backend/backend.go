@@ -70,7 +70,8 @@ type Attention struct {
 }
 
 // Targets is what a loss compares logits with. Row i adds
-// LabelWeights[i]·cross-entropy(i) + TeacherWeights[i]·KL(Teacher[i], softmax(logits[i]/Temperature)).
+// LabelWeights[i]·H(Labels[i], softmax(z)) + TeacherWeights[i]·H(Teacher[i], softmax(z/Temperature)),
+// where z is its logits and H the cross-entropy.
 type Targets struct {
 	Labels         []int32
 	LabelWeights   []float32
@@ -92,7 +93,7 @@ type Backend interface {
 
 // Storage moves matrices to and from the device.
 type Storage interface {
-	// Load copies features to the device. Only Linear, LinearGrad, Select and
+	// Load puts features, which must stay as they are, on the device. Only Linear, LinearGrad, Select and
 	// Activate with Identity accept a sparse matrix.
 	Load(features dataset.Features) Matrix
 	// Wrap reads a dense matrix from the caller's memory, and calls done when
@@ -118,7 +119,7 @@ type Products interface {
 	// Linear returns x[:rows]·w.
 	Linear(x Matrix, rows int, w []float32) Matrix
 	// LinearGrad sets dw = xᵀ·g over g's rows and returns g·wᵀ, or nil when w
-	// is nil. Where x is a zero that a ReLU or dropout made, whose gradient
+	// is nil. Where x is a zero that Activate with ReLU made, whose gradient
 	// is about to be dropped, the result may be any finite number.
 	LinearGrad(x, g Matrix, w, dw []float32) Matrix
 }
