@@ -94,7 +94,7 @@ func defaults() *Config {
 		Teacher:     Training{Dropout: models.Dropout{Hidden: 0.5}, LearningRate: 0.01, Epochs: 200},
 		StudentKind: GNNStudent, CompressionRate: "medium", Temperature: 2, Alpha: 0.9,
 		Student: Training{LearningRate: 0.02, Epochs: 200},
-		Workers: AutoWorkers, Device: "cpu", JoinSeconds: 300, Recipe: autoRecipe, CheckpointSeconds: 10,
+		Workers: AutoWorkers, Device: "cpu", JoinSeconds: 300, Recipe: autoRecipe, CheckpointSeconds: 2,
 	}
 }
 

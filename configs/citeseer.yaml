@@ -1,0 +1,17 @@
+# Citeseer, with the public split of 20 labels a class.
+for: {nodes: 3327, features: 3703, labels-per-class: [0, 40]}
+
+hidden: 128
+feature-norm: row
+dropout: 0.6
+input-dropout: 0.6
+lr: 0.01
+weight-decay: 5e-4
+epochs: 200
+
+cases:
+  - when: {gnn: gat}
+    hidden: 64
+    attn-dropout: 0.6
+    lr: 0.005
+    epochs: 300

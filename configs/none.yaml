@@ -1,0 +1,1 @@
+# No recipe: what is not given keeps the default that --help shows.
