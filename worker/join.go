@@ -54,12 +54,13 @@ func Join(ctx context.Context, options JoinOptions) error {
 	}
 	options.Log.Info("joining", zap.String("run", beacon.Run), zap.Int("workers", len(options.Cores)))
 	pool := launch.Pool{
-		Cores: options.Cores, Log: options.Log,
+		Cores: options.Cores, Memory: launch.SharedMemory(options.Log), Log: options.Log,
 		Settings: launch.Settings{
 			URL: url, Secret: secret, Run: beacon.Run, Launcher: protocol.NewName(),
 			CacheDir: options.CacheDir, Linger: options.Linger, LogDir: options.LogDir,
 		},
 	}
+	defer pool.Memory.Close()
 	if err := errors.Join(pool.Run(ctx), ctx.Err()); err != nil {
 		return err
 	}

@@ -14,7 +14,8 @@ import (
 	"github.com/kerf-gnn/kerf/internal/wire"
 )
 
-// Engine computes one generation of a job. Its results are valid until the next call.
+// Engine computes one generation of a job. Its results are valid until the next
+// call. It never writes to the weights, which other workers may be reading.
 type Engine interface {
 	Step(context.Context, protocol.Step) (protocol.Gradient, error)
 	Evaluate(context.Context, protocol.Evaluate) (protocol.Predictions, error)
@@ -45,11 +46,14 @@ type order struct {
 // cancelled reports whether nobody waits for the answer any more.
 func (o order) cancelled() bool { return errors.Is(context.Cause(o.ctx), context.Canceled) }
 
-// job is what the worker holds for a generation. Either field may be nil.
+// job is what the worker holds for a generation. Its parts may be nil.
 type job struct {
 	rounds *exchange.Rounds
 	engine Engine
+	summer summer
 }
+
+func (j *job) waitSeconds() float64 { return j.engine.WaitSeconds() + j.summer.waited.Seconds() }
 
 // serve answers requests in turn, while receive reads ahead so that a new
 // generation can cancel the present one.
@@ -148,16 +152,23 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 		w.account(func(usage *protocol.Usage) { usage.SentBytes += held.rounds.SentBytes() })
 		return protocol.Reply{Ready: &protocol.Ready{}}, nil
 	}
-	began, waited, sent := time.Now(), held.engine.WaitSeconds(), held.rounds.SentBytes()
+	if posted := next.Posted; posted.Count > 0 {
+		if *next.Weights(), err = w.memory.Board(posted.Board, posted.Count); err != nil {
+			return reply, err
+		}
+	}
+	began, waited, sent := time.Now(), held.waitSeconds(), held.rounds.SentBytes()
 	if next.Step != nil {
 		reply.Gradient = new(protocol.Gradient)
-		*reply.Gradient, err = held.engine.Step(next.ctx, *next.Step)
+		if *reply.Gradient, err = held.engine.Step(next.ctx, *next.Step); err == nil {
+			err = held.summer.sum(next.ctx, held.rounds, reply.Gradient)
+		}
 	} else {
 		reply.Predictions = new(protocol.Predictions)
 		*reply.Predictions, err = held.engine.Evaluate(next.ctx, *next.Evaluate)
 	}
 	w.account(func(usage *protocol.Usage) {
-		waited = held.engine.WaitSeconds() - waited
+		waited = held.waitSeconds() - waited
 		usage.WaitSeconds += waited
 		usage.ComputeSeconds += time.Since(began).Seconds() - waited
 		usage.SentBytes += held.rounds.SentBytes() - sent

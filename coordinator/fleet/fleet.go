@@ -47,7 +47,7 @@ type Fleet struct {
 	awaited   bool // Await has returned, so changes are events
 	failure   error
 	inboxes   map[protocol.Ticket]int // the first of each generation
-	nextInbox int
+	nextInbox int                     // the regions below the first inbox are the local workers' boards
 }
 
 // Start brings up the network and launches the local workers. It does not
@@ -67,7 +67,7 @@ func Start(ctx context.Context, options Options) (*Fleet, error) {
 	f := &Fleet{
 		options: options, log: cmp.Or(options.Log, zap.NewNop()), subjects: protocol.Subjects(protocol.NewName()),
 		events: make(chan Event), queued: make(chan struct{}, 1), change: make(chan struct{}, 1),
-		roster: newRoster(), inboxes: map[protocol.Ticket]int{},
+		roster: newRoster(), inboxes: map[protocol.Ticket]int{}, nextInbox: len(options.Cores),
 	}
 	f.life, f.end = context.WithCancel(context.WithoutCancel(ctx))
 	if err := f.start(ctx); err != nil {
@@ -109,7 +109,7 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 	}
 	f.pool = &launch.Pool{
 		Settings: launch.Settings{URL: url, Secret: secret, Run: string(f.subjects), LogDir: f.options.LogDir, Launcher: f.roster.launchers[0]},
-		Cores:    f.options.Cores, Executable: f.options.Executable, Log: f.log, Died: f.onDeath,
+		Cores:    f.options.Cores, Executable: f.options.Executable, Memory: launch.SharedMemory(f.log), Log: f.log, Died: f.onDeath,
 	}
 	if err := f.watch(); err != nil {
 		return err
@@ -178,43 +178,6 @@ func (f *Fleet) Members() []Member {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	return f.roster.list()
-}
-
-// Send queues a request for each of the workers. It does not wait for them,
-// and keeps none of the request's slices. Lost workers are skipped.
-func (f *Fleet) Send(request protocol.Request, to ...protocol.WorkerID) {
-	var links []wire.Link
-	f.mutex.Lock()
-	for _, id := range to {
-		if worker := f.roster.present[id]; worker != nil {
-			links = append(links, worker.link)
-			worker.place.asked = true
-		}
-	}
-	if request.Prepare != nil {
-		prepare := *request.Prepare
-		prepare.FirstInbox = f.firstInbox(request.Ticket, len(prepare.Peers))
-		request.Prepare = &prepare
-		if f.parts != nil {
-			f.parts.offer(prepare.Parts)
-		}
-	}
-	f.mutex.Unlock()
-	pieces := protocol.Encode(&request)
-	for _, link := range links {
-		link.Send(pieces...)
-	}
-}
-
-func (f *Fleet) firstInbox(generation protocol.Ticket, workers int) int {
-	generation.Sequence = 0
-	first, known := f.inboxes[generation]
-	if !known {
-		first = f.nextInbox
-		f.inboxes[generation] = first
-		f.nextInbox += workers
-	}
-	return first
 }
 
 // Events returns the channel of replies and changes.
@@ -288,6 +251,9 @@ func (f *Fleet) Close() error {
 				f.log.Warn("the run's parts stay on the server for a day", zap.Error(err))
 			}
 		}
+	}
+	if f.pool != nil {
+		_ = f.pool.Memory.Close() // nothing is stored in it
 	}
 	if f.conn != nil {
 		f.conn.Close()

@@ -22,27 +22,28 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	worker.ServeIfLaunchedWith(newSummer)
+	worker.ServeIfLaunchedWith(newAdder)
 	os.Exit(m.Run())
 }
 
-// The step numbers at which a summer misbehaves.
+// The step numbers at which an adder does something else.
 const (
 	crashingStep = -1
 	slowStep     = -2
+	echoStep     = -3
 )
 
 const silence = 2 * time.Second
 
-// summer is an engine whose answer depends on every worker's parts: the
+// adder is an engine whose answer depends on every worker's parts: the
 // weights times the summed lengths of all part files.
-type summer struct {
+type adder struct {
 	exchange exchange.Exchange
 	length   float32
 }
 
-func newSummer(_ context.Context, site worker.Site, _ protocol.Assignment) (worker.Engine, error) {
-	engine := &summer{exchange: site.Exchange}
+func newAdder(_ context.Context, site worker.Site, _ protocol.Assignment) (worker.Engine, error) {
+	engine := &adder{exchange: site.Exchange}
 	for _, part := range site.Parts {
 		content, err := os.ReadFile(part.Path)
 		if err != nil {
@@ -53,32 +54,34 @@ func newSummer(_ context.Context, site worker.Site, _ protocol.Assignment) (work
 	return engine, nil
 }
 
-func (s *summer) Step(ctx context.Context, step protocol.Step) (gradient protocol.Gradient, err error) {
+func (a *adder) Step(ctx context.Context, step protocol.Step) (gradient protocol.Gradient, err error) {
 	switch step.Number {
 	case crashingStep:
 		panic("the engine broke")
+	case echoStep:
+		return protocol.Gradient{Values: step.Weights}, nil
 	case slowStep:
 		for began := time.Now(); time.Since(began) < silence+time.Second; {
 			gradient.Loss++
 		}
 	}
-	counts := make(exchange.Counts, s.exchange.Size())
+	counts := make(exchange.Counts, a.exchange.Size())
 	for from := range counts {
 		counts[from] = slices.Repeat([]int{1}, len(counts))
 	}
-	err = s.exchange.Start(ctx, counts, len(step.Weights), func(_ int, row []float32) {
+	err = a.exchange.Start(ctx, counts, len(step.Weights), func(_ int, row []float32) {
 		for i, weight := range step.Weights {
-			row[i] = weight * s.length
+			row[i] = weight * a.length
 		}
 	})
 	if err != nil {
 		return gradient, err
 	}
-	rows, err := s.exchange.Wait(ctx)
+	rows, err := a.exchange.Wait(ctx)
 	if err != nil {
 		return gradient, err
 	}
-	defer s.exchange.Release()
+	defer a.exchange.Release()
 	gradient.Values = make([]float32, len(step.Weights))
 	for i, value := range rows {
 		gradient.Values[i%len(step.Weights)] += value
@@ -86,22 +89,22 @@ func (s *summer) Step(ctx context.Context, step protocol.Step) (gradient protoco
 	return gradient, nil
 }
 
-func (s *summer) Evaluate(context.Context, protocol.Evaluate) (protocol.Predictions, error) {
+func (a *adder) Evaluate(context.Context, protocol.Evaluate) (protocol.Predictions, error) {
 	return protocol.Predictions{}, nil
 }
-func (s *summer) WaitSeconds() float64 { return 0 }
-func (s *summer) Close()               {}
+func (a *adder) WaitSeconds() float64 { return 0 }
+func (a *adder) Close()               {}
 
 // run drives a fleet as a coordinator would, over five parts of 15,000 bytes in all.
 type run struct {
 	*fleet.Fleet
-	t       *testing.T
+	t       testing.TB
 	parts   []protocol.PartFile
 	ticket  protocol.Ticket
 	workers []protocol.WorkerID
 }
 
-func cores(t *testing.T, workers int) [][]int {
+func cores(t testing.TB, workers int) [][]int {
 	allowed, err := affinity.Allowed()
 	require.NoError(t, err)
 	shares := make([][]int, workers)
@@ -111,7 +114,7 @@ func cores(t *testing.T, workers int) [][]int {
 	return shares
 }
 
-func start(t *testing.T, options fleet.Options) *run {
+func start(t testing.TB, options fleet.Options) *run {
 	options.Silence = silence
 	started, err := fleet.Start(t.Context(), options)
 	require.NoError(t, err)
@@ -175,7 +178,7 @@ func (r *run) prepare() {
 	}
 }
 
-const weightCount = 300_000 // more than one NATS message holds
+const weightCount = 300_001 // more than one NATS message holds
 
 func (r *run) ask(step int) protocol.Request {
 	r.ticket.Sequence++
@@ -191,20 +194,27 @@ func (r *run) ask(step int) protocol.Request {
 // check expects the right answer to the last step, once from each worker.
 func (r *run) check() {
 	r.t.Helper()
-	var from []protocol.WorkerID
+	replies := make([]*protocol.Gradient, len(r.workers))
 	for range r.workers {
 		event := r.next(fleet.Replied)
 		require.Equal(r.t, r.ticket, event.Reply.Ticket)
-		require.Len(r.t, event.Reply.Gradient.Values, weightCount)
-		for i, value := range event.Reply.Gradient.Values {
-			if value != float32((i+r.ticket.Sequence)%100*15_000) {
-				require.FailNow(r.t, "wrong gradient", "value %d is %v", i, value)
-			}
-		}
-		from = append(from, event.Member.ID)
-		event.Recycle()
+		replies[slices.Index(r.workers, event.Member.ID)] = event.Reply.Gradient
 	}
-	require.ElementsMatch(r.t, r.workers, from)
+	require.NotContains(r.t, replies, (*protocol.Gradient)(nil))
+	sum, joined := make([]float32, weightCount), 0
+	for _, gradient := range replies {
+		for i, value := range gradient.Values {
+			sum[joined+i] += value
+		}
+		if gradient.Summed {
+			joined += len(gradient.Values)
+		}
+	}
+	for i, value := range sum {
+		if value != float32((i+r.ticket.Sequence)%100*15_000*len(r.workers)) {
+			require.FailNow(r.t, "wrong gradient", "value %d is %v", i, value)
+		}
+	}
 }
 
 func (r *run) step() {

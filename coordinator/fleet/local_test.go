@@ -150,3 +150,32 @@ func TestImpossibleOptionsAreRefused(t *testing.T) {
 		require.True(t, fault.IsInput(err))
 	}
 }
+
+// BenchmarkStep times what a step of two workers spends outside their engines.
+func BenchmarkStep(b *testing.B) {
+	for _, weights := range []int{1000, 100_000, 500_000} {
+		b.Run(fmt.Sprint(weights, "weights"), func(b *testing.B) {
+			r := start(b, fleet.Options{Cores: cores(b, 2)})
+			r.await()
+			r.prepare()
+			step := &protocol.Step{Number: echoStep, Weights: make([]float32, weights)}
+			b.ReportAllocs()
+			for b.Loop() {
+				r.ticket.Sequence++
+				step.Weights[0]++
+				r.Send(protocol.Request{Ticket: r.ticket, Step: step}, r.workers...)
+				for range r.workers {
+					(<-r.Events()).Recycle()
+				}
+			}
+		})
+	}
+}
+
+func BenchmarkStartAndClose(b *testing.B) {
+	for b.Loop() {
+		r := start(b, fleet.Options{Cores: cores(b, 2)})
+		r.await()
+		require.NoError(b, r.Close())
+	}
+}

@@ -34,6 +34,7 @@ type Job struct {
 	ticket  protocol.Ticket
 	team    []protocol.WorkerID // by rank
 	replies []*protocol.Reply   // to the open request, by rank
+	sum     []float32           // room to join a gradient that arrives in stretches
 	askedAt float64
 	outcome Outcome
 
@@ -156,7 +157,7 @@ func (j *Job) fits(reply *protocol.Reply) bool {
 		return reply.Ready != nil
 	case stepping:
 		g := reply.Gradient
-		return g != nil && len(g.Values) == j.Trainable && len(g.Statistics) == len(j.State.Weights)-j.Trainable
+		return g != nil && (g.Summed || len(g.Values) == j.Trainable) && len(g.Statistics) == len(j.State.Weights)-j.Trainable
 	}
 	p, classes := reply.Predictions, j.Assignment.Model.Classes
 	logits := j.stage == calibrating || j.stage == predicting && j.FinalLogits || j.stage == validating && j.Judge.NeedsLogits()
@@ -182,7 +183,7 @@ func (j *Job) conclude() error {
 		j.outcome.All, j.outcome.Seconds = j.predictions(), j.stopwatch()-j.askedAt
 		j.output.Outcomes = append(j.output.Outcomes, j.outcome)
 		j.release(j.team)
-		j.stage, j.replies, j.outcome = finished, nil, Outcome{}
+		j.stage, j.replies, j.sum, j.outcome = finished, nil, nil, Outcome{}
 	}
 	return nil
 }
@@ -198,10 +199,12 @@ func (j *Job) predictions() []*protocol.Predictions {
 func (j *Job) step() error {
 	state := j.State
 	epoch := Epoch{Job: j.ID, Number: state.Epochs + 1}
-	gradients := make([][]float32, len(j.replies))
-	for rank, reply := range j.replies {
+	for _, reply := range j.replies {
 		epoch.Loss += reply.Gradient.Loss
-		gradients[rank] = reply.Gradient.Values
+	}
+	gradients, err := j.gradients()
+	if err != nil {
+		return err
 	}
 	if err := checkFinite("loss", epoch.Loss, epoch.Number); err != nil {
 		return err
@@ -216,6 +219,27 @@ func (j *Job) step() error {
 		j.end(epoch)
 	}
 	return nil
+}
+
+// gradients returns the terms of the step's gradient: one per rank, or a
+// single one when the workers sent stretches of their sum.
+func (j *Job) gradients() ([][]float32, error) {
+	var terms [][]float32
+	j.sum = j.sum[:0]
+	for _, reply := range j.replies {
+		if reply.Gradient.Summed {
+			j.sum = append(j.sum, reply.Gradient.Values...)
+		} else {
+			terms = append(terms, reply.Gradient.Values)
+		}
+	}
+	switch {
+	case len(terms) == len(j.replies):
+		return terms, nil
+	case len(terms) == 0 && len(j.sum) == j.Trainable:
+		return append(terms, j.sum), nil
+	}
+	return nil, fmt.Errorf("the replies to request %+v do not make one gradient", j.ticket)
 }
 
 func (j *Job) validate() error {

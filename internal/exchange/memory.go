@@ -20,7 +20,10 @@ const (
 
 // Memory is shared by the workers that one process has started. It has no
 // name, so nobody else can open it and it goes when the last of them does.
-type Memory struct{ file *os.File }
+type Memory struct {
+	file   *os.File
+	boards map[int]*sharedInbox
+}
 
 // NewMemory returns memory for the caller's children to inherit.
 func NewMemory() (*Memory, error) {
@@ -32,14 +35,43 @@ func NewMemory() (*Memory, error) {
 	if err := file.Truncate(regions * regionSize); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Memory{file}, nil
+	return InheritMemory(file), nil
 }
 
 // InheritMemory wraps the File of a parent's Memory.
-func InheritMemory(file *os.File) *Memory { return &Memory{file} }
+func InheritMemory(file *os.File) *Memory { return &Memory{file: file, boards: map[int]*sharedInbox{}} }
 
 // File returns what a child must inherit.
 func (m *Memory) File() *os.File { return m.file }
+
+// Board returns the first floats of a region that no Rounds uses, where one
+// process posts values for others to read. They are valid until the next call
+// for that region, and calls must not overlap.
+func (m *Memory) Board(number, size int) ([]float32, error) {
+	if m == nil || size < 0 || size > regionSize {
+		return nil, fmt.Errorf("there are no %d shared floats", size)
+	}
+	if m.boards[number] == nil {
+		board, err := m.open(number)
+		if err != nil {
+			return nil, err
+		}
+		m.boards[number] = board
+	}
+	return m.boards[number].floats(0, size)
+}
+
+// Close gives up this process's hold on the memory, which may be nil.
+func (m *Memory) Close() (err error) {
+	if m == nil {
+		return nil
+	}
+	for _, board := range m.boards {
+		err = errors.Join(err, board.close(false))
+	}
+	clear(m.boards)
+	return errors.Join(err, m.file.Close())
+}
 
 // sharedInbox is one process's view of a region.
 type sharedInbox struct {

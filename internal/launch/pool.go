@@ -26,8 +26,8 @@ import (
 	"github.com/kerf-gnn/kerf/internal/wire"
 )
 
-// ExchangeVariable set to "nats" sends rows over the network even between the
-// workers of one host.
+// ExchangeVariable set to "nats" sends everything over the network, even
+// within one host.
 const ExchangeVariable = "KERF_EXCHANGE"
 
 const (
@@ -44,30 +44,35 @@ var errRunEnded = errors.New("the run has ended")
 type Pool struct {
 	Settings   Settings
 	Cores      [][]int
-	Executable string // the default is this program
+	Executable string           // the default is this program
+	Memory     *exchange.Memory // from SharedMemory
 	Log        *zap.Logger
 	// Died, unless nil, hears of each worker that ends before its time.
 	Died func(id protocol.WorkerID, cause error)
 
-	memory    *exchange.Memory
 	processes sync.Map // protocol.WorkerID to *os.Process
+}
+
+// SharedMemory returns the memory for a Pool's workers, or nil when they are
+// to do without. The caller closes it.
+func SharedMemory(log *zap.Logger) *exchange.Memory {
+	if os.Getenv(ExchangeVariable) == "nats" {
+		return nil
+	}
+	memory, err := exchange.NewMemory()
+	if err != nil {
+		log.Warn("workers will exchange rows over NATS", zap.Error(err))
+	}
+	return memory
 }
 
 // Run returns nil when ctx or the run has ended, and else the cause for which
 // a worker cannot be replaced. By then every process is gone.
 func (p *Pool) Run(ctx context.Context) error {
-	if len(p.Cores) > 1 && os.Getenv(ExchangeVariable) != "nats" {
-		var err error
-		if p.memory, err = exchange.NewMemory(); err != nil {
-			p.Log.Warn("workers will exchange rows over NATS", zap.Error(err))
-		} else {
-			defer p.memory.File().Close()
-		}
-	}
 	group, ctx := errgroup.WithContext(ctx)
 	for slot, cores := range p.Cores {
 		settings := p.Settings
-		settings.Slot, settings.Cores, settings.SharesMemory = slot, cores, p.memory != nil
+		settings.Slot, settings.Cores, settings.SharesMemory = slot, cores, p.Memory != nil
 		group.Go(func() error { return p.keep(ctx, settings) })
 	}
 	if err := group.Wait(); !errors.Is(err, errRunEnded) {
@@ -125,8 +130,8 @@ func (p *Pool) runOnce(ctx context.Context, settings Settings) (status int, caus
 	}), childVariable+"=1", "GOMAXPROCS="+strconv.Itoa(len(settings.Cores)))
 	// In a process group of its own, it does not get the terminal's Ctrl-C.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-	if p.memory != nil {
-		command.ExtraFiles = []*os.File{p.memory.File()}
+	if p.Memory != nil {
+		command.ExtraFiles = []*os.File{p.Memory.File()}
 	}
 	var words lastWords
 	command.Stderr = &words

@@ -29,6 +29,23 @@ type Request struct {
 	Step     *Step
 	Evaluate *Evaluate
 	Release  *Release
+	// Posted, when its Count is not 0, stands in for the weights of a Step or
+	// an Evaluate. The fleet sets it for the workers that share its memory.
+	Posted Posted
+}
+
+// Posted says where in shared memory some weights lie.
+type Posted struct{ Board, Count int }
+
+// Weights returns the field that holds the request's weights, or nil.
+func (r *Request) Weights() *[]float32 {
+	switch {
+	case r.Step != nil:
+		return &r.Step.Weights
+	case r.Evaluate != nil:
+		return &r.Evaluate.Weights
+	}
+	return nil
 }
 
 // Prepare makes a worker drop what it holds and build a job's engine.

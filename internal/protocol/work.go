@@ -49,6 +49,9 @@ type Step struct {
 type Gradient struct {
 	Loss   float64
 	Values []float32 // one per trainable weight
+	// Summed says that the workers have added up their Values among themselves,
+	// and that each holds a stretch of the sum: joined by rank, they give it all.
+	Summed bool
 	// Statistics holds this batch's means and unbiased variances, laid out as
 	// the weights that follow the trainable ones. All workers give the same.
 	Statistics []float32

@@ -44,7 +44,17 @@ func (s *Store) Create(ctx context.Context) error {
 }
 
 func (s *Store) create(ctx context.Context) (jetstream.ObjectStore, error) {
-	return s.stream.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.bucket, TTL: storeLife})
+	objects, err := s.stream.ObjectStore(ctx, s.bucket)
+	if !errors.Is(err, jetstream.ErrBucketNotFound) {
+		return objects, err
+	}
+	// With three copies, any one server may go. A smaller cluster refuses them.
+	config := jetstream.ObjectStoreConfig{Bucket: s.bucket, TTL: storeLife, Replicas: 3}
+	if objects, err = s.stream.CreateObjectStore(ctx, config); errors.As(err, new(*jetstream.APIError)) {
+		config.Replicas = 1
+		return s.stream.CreateObjectStore(ctx, config)
+	}
+	return objects, err
 }
 
 // Put stores content unless the name is taken. It makes the bucket again if a
