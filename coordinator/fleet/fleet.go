@@ -93,7 +93,12 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 		}
 		url, publicURL = f.broker.URL(), f.broker.PublicURL()
 	}
-	if f.conn, err = wire.Connect(url, secret, f.log); err != nil {
+	if f.broker != nil {
+		f.conn, err = f.broker.Connect(secret, f.log)
+	} else {
+		f.conn, err = wire.Connect(url, secret, f.log)
+	}
+	if err != nil {
 		return err
 	}
 	if open {
@@ -109,7 +114,8 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 	}
 	f.pool = &launch.Pool{
 		Settings: launch.Settings{URL: url, Secret: secret, Run: string(f.subjects), LogDir: f.options.LogDir, Launcher: f.roster.launchers[0]},
-		Cores:    f.options.Cores, Executable: f.options.Executable, Memory: launch.SharedMemory(f.log), Log: f.log, Died: f.onDeath,
+		Cores:    f.options.Cores, Executable: f.options.Executable, Memory: launch.SharedMemory(f.log),
+		Embedded: f.broker != nil, Log: f.log, Died: f.onDeath,
 	}
 	if err := f.watch(); err != nil {
 		return err

@@ -18,6 +18,7 @@ import (
 func TestLocalWorkersArePinnedAndKeepTheSecret(t *testing.T) {
 	const secret = "sesame-7731"
 	t.Setenv("KERF_TOKEN", secret)
+	t.Setenv("NATS_TOKEN", "meant for another server")
 	logs := t.TempDir()
 	r := start(t, fleet.Options{Cores: cores(t, 2), LogDir: logs})
 	members := r.await()

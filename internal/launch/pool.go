@@ -47,6 +47,8 @@ type Pool struct {
 	Executable string           // the default is this program
 	Memory     *exchange.Memory // from SharedMemory
 	Log        *zap.Logger
+	// Embedded keeps the credentials for outside servers from the workers.
+	Embedded bool
 	// Died, unless nil, hears of each worker that ends before its time.
 	Died func(id protocol.WorkerID, cause error)
 
@@ -126,7 +128,7 @@ func (p *Pool) runOnce(ctx context.Context, settings Settings) (status int, caus
 	command := exec.CommandContext(ctx, cmp.Or(p.Executable, "/proc/self/exe"))
 	command.Args = []string{cmp.Or(p.Executable, os.Args[0]), "worker-" + strconv.Itoa(settings.Slot)}
 	command.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, wire.SecretVariable+"=")
+		return strings.HasPrefix(entry, wire.SecretVariable+"=") || p.Embedded && strings.HasPrefix(entry, "NATS_")
 	}), childVariable+"=1", "GOMAXPROCS="+strconv.Itoa(len(settings.Cores)))
 	// In a process group of its own, it does not get the terminal's Ctrl-C.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}

@@ -36,6 +36,15 @@ func Connect(urls string, secret Secret, log *zap.Logger) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
+	return connect(urls, secret, log, options...)
+}
+
+// ConnectInProcess reaches an embedded server without a socket.
+func ConnectInProcess(server nats.InProcessConnProvider, secret Secret, log *zap.Logger) (*Conn, error) {
+	return connect("in-process", secret, log, nats.InProcessServer(server), nats.Token(string(secret)))
+}
+
+func connect(urls string, secret Secret, log *zap.Logger, options ...nats.Option) (*Conn, error) {
 	options = append(options,
 		nats.Name("kerf"),
 		nats.MaxReconnects(-1),

@@ -90,6 +90,11 @@ func (b *Broker) url(forAnyHost string) string {
 	return b.scheme + "://" + net.JoinHostPort(host, strconv.Itoa(b.server.Addr().(*net.TCPAddr).Port))
 }
 
+// Connect returns a connection that needs no socket.
+func (b *Broker) Connect(secret wire.Secret, log *zap.Logger) (*wire.Conn, error) {
+	return wire.ConnectInProcess(b.server, secret, log)
+}
+
 // Close stops the server.
 func (b *Broker) Close() {
 	b.server.Shutdown()
