@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -71,6 +72,7 @@ func (r *run) startWorkers(ctx context.Context) (err error) {
 	r.fleet, err = fleet.Start(ctx, fleet.Options{
 		Cores: r.placement.cores, RemoteWorkers: c.RemoteWorkers, Listen: c.Listen, URL: c.NATS,
 		JoinTimeout: time.Duration(c.JoinSeconds * float64(time.Second)), LogDir: r.folder.Logs(), Log: r.log,
+		StoreDir: filepath.Join(string(r.folder), "jetstream"),
 	})
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -83,7 +84,8 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 	url, publicURL := f.options.URL, runURL(f.options.URL, f.subjects)
 	if url == "" {
 		if open {
-			if f.storeDir, err = os.MkdirTemp("", "kerf-store-"); err != nil {
+			f.storeDir = cmp.Or(f.options.StoreDir, filepath.Join(os.TempDir(), f.subjects.Bucket()))
+			if err := os.RemoveAll(f.storeDir); err != nil { // a killed coordinator's
 				return err
 			}
 		}

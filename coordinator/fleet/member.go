@@ -27,6 +27,9 @@ type Options struct {
 	JoinTimeout time.Duration
 	// Silence is how long a worker may miss heartbeats. The default is 4 s.
 	Silence time.Duration
+	// StoreDir is the embedded server's folder for parts on their way to other
+	// hosts. Start and Close remove it. The default is a temporary one.
+	StoreDir string
 	// LogDir gets a log file per local worker. Empty keeps none.
 	LogDir string
 	Log    *zap.Logger // nil logs nothing

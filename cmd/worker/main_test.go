@@ -1,0 +1,31 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+func TestBadFlagsAreRefusedBeforeConnecting(t *testing.T) {
+	t.Setenv("KERF_TOKEN", "")
+	const join = "--join nats://127.0.0.1:1 "
+	for line, want := range map[string]string{
+		"":                        "--join is missing",
+		"nats://127.0.0.1:1":      "goes after --join",
+		join:                      "KERF_TOKEN is not set",
+		join + "--cores 1023":     "the allowed cores are",
+		join + "--workers -1":     "--workers -1",
+		join + "--linger 0s":      "at least 1s",
+		join + "--cache_dir=":     "--cache-dir must name",
+		join + "--no-such-option": "unknown flag",
+	} {
+		root := command()
+		root.SetArgs(append([]string{}, strings.Fields(line)...))
+		err := root.ExecuteContext(t.Context())
+		require.ErrorContains(t, err, want)
+		require.Equal(t, fault.BadInput, fault.ExitStatus(err), line)
+	}
+}
