@@ -1,6 +1,7 @@
 package partition
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
@@ -14,25 +15,34 @@ func Cut(graph *dataset.Graph, owners []int32, k, index int) *Part {
 	return part
 }
 
-// cutter cuts parts one after another, each in time proportional to its size.
+// cutter cuts parts one after another. A part's edges and halo lie in memory
+// that the next part reuses.
 type cutter struct {
 	graph   *dataset.Graph
 	owners  []int32
-	numbers []int32 // each node's number in the current part, plus one; else 0
+	numbers []int32  // each node's number in the current part, if it has one
+	senders []uint64 // a bit for each node; clear between parts
+	halo    []int32
+	sources []int32
 }
 
 func newCutter(graph *dataset.Graph, owners []int32) *cutter {
-	return &cutter{graph: graph, owners: owners, numbers: make([]int32, len(owners))}
+	return &cutter{
+		graph: graph, owners: owners, halo: []int32{}, sources: []int32{},
+		numbers: make([]int32, len(owners)), senders: make([]uint64, len(owners)/64+1),
+	}
 }
 
 // cut returns the part that holds nodes, without its features.
 func (c *cutter) cut(index int, nodes []int32) *Part {
 	halo, edges := c.findHalo(index, nodes)
-	all := slices.Concat(nodes, halo)
-	for number, node := range all {
-		c.numbers[node] = int32(number) + 1
+	for row, node := range nodes {
+		c.numbers[node] = int32(row)
 	}
-	part := &Part{
+	for row, node := range halo {
+		c.numbers[node] = int32(len(nodes) + row)
+	}
+	return &Part{
 		Index:      index,
 		Nodes:      nodes,
 		Labels:     pick(c.graph.Labels, nodes),
@@ -44,41 +54,40 @@ func (c *cutter) cut(index int, nodes []int32) *Part {
 		HaloSplits: pick(c.graph.Splits, halo),
 		HaloStages: pick(c.graph.Stages, halo),
 	}
-	for _, node := range all {
-		c.numbers[node] = 0
-	}
-	return part
 }
 
 // findHalo returns the other parts' nodes that send to nodes, ascending, and
 // the number of edges that end in nodes.
 func (c *cutter) findHalo(index int, nodes []int32) (halo []int32, edges int) {
-	halo = []int32{}
 	for _, node := range nodes {
 		sources := c.graph.Adjacency.SourcesOf(int(node))
 		edges += len(sources)
 		for _, source := range sources {
-			if c.numbers[source] == 0 {
-				c.numbers[source] = -1
-				if int(c.owners[source]) != index {
-					halo = append(halo, source)
-				}
+			c.senders[source>>6] |= 1 << (source & 63)
+		}
+	}
+	c.halo = c.halo[:0]
+	for word, set := range c.senders {
+		for ; set != 0; set &= set - 1 {
+			if node := word<<6 + bits.TrailingZeros64(set); int(c.owners[node]) != index {
+				c.halo = append(c.halo, int32(node))
 			}
 		}
 	}
-	slices.Sort(halo)
-	return halo, edges
+	clear(c.senders)
+	return c.halo, edges
 }
 
 func (c *cutter) renumberEdges(nodes []int32, edges int) dataset.Adjacency {
 	whole := &c.graph.Adjacency
-	own := dataset.Adjacency{Offsets: make([]int32, 1, len(nodes)+1), Sources: make([]int32, 0, edges)}
+	c.sources = slices.Grow(c.sources, edges)
+	own := dataset.Adjacency{Offsets: make([]int32, 1, len(nodes)+1), Sources: c.sources}
 	if whole.Weights != nil {
 		own.Weights = make([]float32, 0, edges)
 	}
 	for _, node := range nodes {
 		for _, source := range whole.SourcesOf(int(node)) {
-			own.Sources = append(own.Sources, c.numbers[source]-1)
+			own.Sources = append(own.Sources, c.numbers[source])
 		}
 		if whole.Weights != nil {
 			own.Weights = append(own.Weights, whole.Weights[whole.Offsets[node]:whole.Offsets[node+1]]...)

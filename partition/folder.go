@@ -54,6 +54,7 @@ func Create(ctx context.Context, dir string, graph *dataset.Graph, options Optio
 		err = f.clear()
 	}
 	if err == nil {
+		runtime.GC() // the parts then reuse the split's memory
 		err = f.writeFiles(ctx, graph, owners)
 	}
 	described.Wait()
