@@ -1,0 +1,193 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+// maxMatrixClasses is the most classes whose confusion matrix can be read. With
+// more, the commonest mistakes are listed.
+const maxMatrixClasses = 50
+
+// maxListedClasses bounds the table of recalls; summary.json has them all.
+const maxListedClasses = 500
+
+func epochTime(m *runfolder.Model) string {
+	if m.Epochs == 0 {
+		return missing
+	}
+	return duration(m.EpochSeconds)
+}
+
+func (r *Run) modelSection() section {
+	s := section{Title: "Teacher", Tables: []table{r.scoreTable(), r.costTable()}}
+	if r.Summary.Graph.TestNodes > 0 {
+		s.Text = fmt.Sprintf("Scores are those of the epoch with the best validation %s. "+
+			"Always answering with the commonest class has a test accuracy of %s.",
+			r.Summary.Metric, percent(r.Summary.MajorityBaseline))
+	}
+	teacher, student := r.Summary.Teacher, r.Summary.Student
+	if student == nil {
+		return s
+	}
+	s.Title = "Teacher against student"
+	teacherAccuracy := teacher.TestAccuracy
+	if held := student.Withheld; held != nil {
+		teacherAccuracy = held.TeacherAccuracy
+		seen := table{Caption: "An MLP student remembers the nodes that it was distilled on", Header: []string{"test nodes", "number", "teacher", "student"}}
+		seen.add("kept out of distillation", count(held.Nodes), percent(held.TeacherAccuracy), percent(student.TestAccuracy))
+		seen.add("seen in distillation", count(held.SeenNodes), percent(held.SeenTeacherAccuracy), percent(held.SeenAccuracy))
+		s.Tables = append(s.Tables, seen)
+	}
+	pair := func(title string, scale, ofTeacher, ofStudent float64) chart {
+		return chart{Title: title, Span: quarter, kind: stackedBars, xNames: []string{"teacher", "student"}, Series: []series{
+			{Colour: blue, points: heights(scale*ofTeacher, 0)}, {Colour: orange, points: heights(0, scale*ofStudent)},
+		}}
+	}
+	s.Charts = []chart{
+		pair("Test accuracy (%)", 100, teacherAccuracy, student.TestAccuracy),
+		pair("File size (KiB)", 1.0/1024, float64(teacher.Bytes), float64(student.Bytes)),
+		pair("Latency, all nodes (ms)", 1000, teacher.InferenceSeconds, student.InferenceSeconds),
+		pair("Inference memory (MiB)", 1, teacher.InferenceMiB, student.InferenceMiB),
+	}
+	return s
+}
+
+func (r *Run) scoreTable() table {
+	t := table{Caption: "Scores", Header: []string{"", "validation accuracy", "test accuracy", "test macro-F1"}}
+	positive := r.Summary.Graph.PositiveClass
+	if positive != "" {
+		t.Caption += fmt.Sprintf(", with “%s” as the positive class", positive)
+		t.Header = append(t.Header, "test ROC AUC", "test PR AUC", "threshold")
+	}
+	t.Header = append(t.Header, "temperature")
+	chosen := func(value float64) string {
+		if value == 0 {
+			return missing
+		}
+		return fmt.Sprintf("%.3g", value)
+	}
+	for _, m := range r.roles() {
+		row := []string{m.name(), scored(m.Val, m.ValAccuracy), scored(m.Test, m.TestAccuracy), scored(m.Test, m.Test.MacroF1)}
+		if positive != "" {
+			row = append(row, optionalPercent(m.Test.ROCAUC), optionalPercent(m.Test.PRAUC), chosen(m.Threshold))
+		}
+		t.add(append(row, chosen(m.Temperature))...)
+	}
+	return t
+}
+
+func (r *Run) costTable() table {
+	t := table{Caption: "Size and speed", Header: []string{
+		"", "model", "parameters", "file", "latency", "inference memory", "best epoch", "epoch time",
+	}}
+	for _, m := range r.roles() {
+		best := "from another run"
+		if m.Epochs > 0 {
+			best = fmt.Sprintf("%d of %d", m.BestEpoch, m.Epochs)
+		}
+		t.add(m.name(), describeModel(m.Model), count(m.Parameters), mebibytes(float64(m.Bytes)/(1<<20)),
+			duration(m.InferenceSeconds), mebibytes(m.InferenceMiB), best, epochTime(m.Model))
+	}
+	return t
+}
+
+func (r *Run) className(class int) string {
+	if names := r.Summary.Graph.ClassNames; class < len(names) {
+		return names[class]
+	}
+	return count(class)
+}
+
+func (r *Run) classSection() section {
+	s := section{Title: "Classes"}
+	roles := r.roles()
+	last := roles[len(roles)-1]
+	if last.Test.Nodes == 0 {
+		return s
+	}
+	switch confusion := last.Test.Confusion; {
+	case len(confusion) > maxMatrixClasses:
+		s.Tables = append(s.Tables, r.mistakeTable(last))
+	case len(confusion) > 0:
+		s.Tables = append(s.Tables, r.confusionTable(last))
+	}
+	s.Tables = append(s.Tables, r.recallTable())
+	return s
+}
+
+func (r *Run) confusionTable(model role) table {
+	t := table{
+		Caption: fmt.Sprintf("The %s's confusion matrix on test nodes: a row for each true class, a column for each answer", model.name()),
+		Header:  []string{""}, Matrix: true,
+	}
+	for class, answers := range model.Test.Confusion {
+		t.Header = append(t.Header, r.className(class))
+		row, nodes := []cell{{Text: r.className(class)}}, total(answers)
+		for answer, times := range answers {
+			var shown cell
+			if times > 0 {
+				shown = cell{Text: count(times), Shade: float64(times) / float64(nodes), Strong: answer == class}
+			}
+			row = append(row, shown)
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+func (r *Run) mistakeTable(model role) table {
+	type mistake struct{ class, answer, times int }
+	var mistakes []mistake
+	for class, answers := range model.Test.Confusion {
+		for answer, times := range answers {
+			if times > 0 && answer != class {
+				mistakes = append(mistakes, mistake{class, answer, times})
+			}
+		}
+	}
+	slices.SortStableFunc(mistakes, func(a, b mistake) int { return cmp.Compare(b.times, a.times) })
+	t := table{Caption: fmt.Sprintf("The %s's commonest mistakes on test nodes", model.name()), Header: []string{"true class", "answer", "nodes"}}
+	for _, m := range mistakes[:min(len(mistakes), foldedRows)] {
+		t.add(r.className(m.class), r.className(m.answer), count(m.times))
+	}
+	return t
+}
+
+func (r *Run) recallTable() table {
+	classes := len(r.Summary.Teacher.Test.Recall)
+	t := table{Caption: "Recall on test nodes", Header: []string{"class"}, Folded: classes > foldedRows}
+	if classes > maxListedClasses {
+		t.Caption += fmt.Sprintf(", for the first %d classes", maxListedClasses)
+	}
+	for class := range min(classes, maxListedClasses) {
+		t.add(r.className(class))
+	}
+	for _, model := range r.roles() {
+		t.Header = append(t.Header, model.name())
+		scores := model.Test
+		for class := range t.Rows {
+			shown := cell{Text: missing}
+			switch {
+			case class >= len(scores.Recall):
+			case class >= len(scores.Confusion):
+				shown.Text = percent(scores.Recall[class])
+			case total(scores.Confusion[class]) > 0:
+				shown.Text = percent(scores.Recall[class]) + " of " + count(total(scores.Confusion[class]))
+			}
+			t.Rows[class] = append(t.Rows[class], shown)
+		}
+	}
+	return t
+}
+
+func total(counts []int) int {
+	sum := 0
+	for _, n := range counts {
+		sum += n
+	}
+	return sum
+}

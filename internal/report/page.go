@@ -1,0 +1,127 @@
+// Package report draws the results of runs and sweeps as one HTML file that
+// needs no network and no script.
+package report
+
+import (
+	_ "embed" // for the page's template and style
+	"fmt"
+	"html/template"
+	"io"
+	"strconv"
+	"time"
+)
+
+var (
+	//go:embed page.html
+	pageTemplate string
+	//go:embed page.css
+	pageStyle template.CSS
+)
+
+// page is what the template shows. Its strings are escaped there, so they may
+// hold a user's text.
+type page struct {
+	Title    string
+	Articles []article
+}
+
+// article is about one run, or compares several.
+type article struct {
+	Title    string
+	Lead     string
+	Tiles    []tile
+	Notes    []string
+	Sections []section
+}
+
+// tile is a headline figure.
+type tile struct{ Label, Value, Detail string }
+
+// section shows its charts, then its tables.
+type section struct {
+	Title  string
+	Text   string
+	Legend []series // for charts that share one
+	Charts []chart
+	Tables []table
+}
+
+type table struct {
+	Caption string
+	Header  []string
+	Rows    [][]cell // the first cell names the row
+	Matrix  bool     // narrow columns under upright names
+	Folded  bool     // shown on a click
+}
+
+type cell struct {
+	Text   string
+	Shade  float64 // of the background, from 0 to 1
+	Strong bool
+}
+
+// foldedRows is the most rows that a table shows unasked.
+const foldedRows = 24
+
+// missing stands for a figure that was not measured.
+const missing = "–"
+
+func (t *table) add(texts ...string) []cell {
+	row := make([]cell, len(texts))
+	for i, text := range texts {
+		row[i].Text = text
+	}
+	t.Rows = append(t.Rows, row)
+	return row
+}
+
+func (p *page) write(w io.Writer) error {
+	// Parsed here and not at start-up, which every worker would pay for.
+	parsed, err := template.New("page").Funcs(template.FuncMap{
+		"style": func() template.CSS { return pageStyle },
+	}).Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	return parsed.Execute(w, p)
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+func optionalPercent(share *float64) string {
+	if share == nil {
+		return missing
+	}
+	return percent(*share)
+}
+
+// count writes a number with a comma between thousands.
+func count(n int) string {
+	digits := strconv.Itoa(n)
+	for at := len(digits) - 3; at > 0; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+func mebibytes(size float64) string {
+	switch {
+	case size >= 10_000:
+		return fmt.Sprintf("%.1f GiB", size/1024)
+	case size >= 10:
+		return fmt.Sprintf("%.0f MiB", size)
+	case size >= 1:
+		return fmt.Sprintf("%.1f MiB", size)
+	}
+	return fmt.Sprintf("%.0f KiB", size*1024)
+}
+
+func duration(seconds float64) string {
+	switch {
+	case seconds < 0.9995:
+		return fmt.Sprintf("%.3g ms", 1000*seconds)
+	case seconds < 100:
+		return fmt.Sprintf("%.3g s", seconds)
+	}
+	return (time.Duration(seconds) * time.Second).String()
+}

@@ -1,0 +1,151 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+// Run is what a report shows of one run.
+type Run struct {
+	Name    string
+	Summary *runfolder.Summary
+	Epochs  []runfolder.Epoch
+	Memory  []runfolder.MemorySample
+}
+
+// NewRun reads a folder's logs. The summary is passed in because a run writes
+// it last, after its report.
+func NewRun(folder runfolder.Folder, summary *runfolder.Summary) (*Run, error) {
+	epochs, epochsErr := folder.Metrics().Read()
+	memory, memoryErr := folder.Memory().Read()
+	path, pathErr := filepath.Abs(string(folder))
+	if err := errors.Join(epochsErr, memoryErr, pathErr); err != nil {
+		return nil, err
+	}
+	return &Run{Name: filepath.Base(path), Summary: summary, Epochs: epochs, Memory: memory}, nil
+}
+
+// Write writes the report of one or more runs. Several are first compared.
+func Write(w io.Writer, runs ...*Run) error {
+	var p page
+	if len(runs) > 1 {
+		p.Articles = append(p.Articles, comparison(runs))
+	}
+	for _, run := range runs {
+		p.Articles = append(p.Articles, run.article())
+	}
+	p.Title = p.Articles[0].Title
+	return p.write(w)
+}
+
+// role is the teacher or the student of a run.
+type role struct {
+	*runfolder.Model
+	phase  runfolder.Phase
+	colour colour
+}
+
+func (r *Run) roles() []role {
+	roles := []role{{r.Summary.Teacher, runfolder.Teacher, blue}}
+	if r.Summary.Student != nil {
+		roles = append(roles, role{r.Summary.Student, runfolder.Student, orange})
+	}
+	return roles
+}
+
+func (r role) name() string { return string(r.phase) }
+
+func describeModel(m *runfolder.Model) string {
+	return fmt.Sprintf("%s %d×%d", strings.ToUpper(m.Architecture), m.Layers, m.Hidden)
+}
+
+// scored returns a share, unless it was taken over no nodes.
+func scored(over runfolder.Scores, share float64) string {
+	if over.Nodes == 0 {
+		return missing
+	}
+	return percent(share)
+}
+
+func (r *Run) article() article {
+	s, g := r.Summary, r.Summary.Graph
+	name := g.Name
+	if g.Synthetic {
+		name += " (synthetic)"
+	}
+	return article{
+		Title: name,
+		Lead: fmt.Sprintf("%s nodes, %s edges, %s features, %s classes. Run %s: %s mode on %s, seed %d.",
+			count(g.Nodes), count(g.Edges), count(g.Features), count(g.Classes), r.Name, s.Mode, s.Device, s.Seed),
+		Tiles: r.tiles(),
+		Notes: s.Notes,
+		Sections: []section{
+			r.modelSection(), r.curveSection(), r.memorySection(), r.partSection(), r.workerSection(), r.classSection(),
+		},
+	}
+}
+
+func (r *Run) tiles() []tile {
+	s := r.Summary
+	var tiles []tile
+	for _, model := range r.roles() {
+		label, value := "test accuracy", scored(model.Test, model.TestAccuracy)
+		switch s.Metric {
+		case "f1":
+			label, value = "test macro-F1", scored(model.Test, model.Test.MacroF1)
+		case "auc":
+			label, value = "test ROC AUC", optionalPercent(model.Test.ROCAUC)
+		case "pr-auc":
+			label, value = "test PR AUC", optionalPercent(model.Test.PRAUC)
+		}
+		tiles = append(tiles, tile{model.name() + "'s " + label, value,
+			fmt.Sprintf("%s, %s parameters", describeModel(model.Model), count(model.Parameters))})
+	}
+	cut := percent(s.Partition.CutFraction) + " of edges cut"
+	if s.Partition.DroppedEdges > 0 {
+		cut = count(s.Partition.DroppedEdges) + " cut edges dropped"
+	}
+	return append(tiles,
+		tile{"parts", count(s.Partition.K), cut},
+		tile{"largest worker", mebibytes(largestWorker(s)), "coordinator " + mebibytes(s.Coordinator.PeakRSSMiB)},
+		tile{"whole run", duration(s.WallSeconds), duration(s.Partition.Seconds) + " to partition"})
+}
+
+func largestWorker(s *runfolder.Summary) float64 {
+	var largest float64
+	for _, worker := range s.Workers {
+		largest = max(largest, worker.PeakRSSMiB)
+	}
+	return largest
+}
+
+func comparison(runs []*Run) article {
+	summary := table{Header: []string{
+		"run", "data", "mode", "k", "workers", "teacher", "test accuracy", "student", "test accuracy", "epoch", "largest worker",
+	}}
+	accuracy := chart{Title: "Teacher's validation accuracy (%)", Span: half, xLabel: "epoch"}
+	loss := chart{Title: "Teacher's loss", Span: half, xLabel: "epoch"}
+	for i, run := range runs {
+		s := run.Summary
+		student, studentAccuracy := missing, missing
+		if s.Student != nil {
+			student, studentAccuracy = describeModel(s.Student), scored(s.Student.Test, s.Student.TestAccuracy)
+		}
+		summary.add(run.Name, s.Graph.Name, s.Mode, count(s.Partition.K), count(len(s.Workers)),
+			describeModel(s.Teacher), scored(s.Teacher.Test, s.Teacher.TestAccuracy), student, studentAccuracy,
+			epochTime(s.Teacher), mebibytes(largestWorker(s)))
+		style := series{Name: run.Name, Colour: nth(i), Dashes: []dashes{"", dashed, dotted}[i/paletteSize%3]}
+		loss.addCurve(style, run.curve(runfolder.Teacher, trainingLoss))
+		accuracy.addCurve(style, run.curve(runfolder.Teacher, validationAccuracy))
+	}
+	return article{
+		Title:    fmt.Sprintf("%d runs compared", len(runs)),
+		Lead:     "Each run's own report follows.",
+		Sections: []section{{Title: "Side by side", Charts: withData(loss, accuracy), Tables: []table{summary}}},
+	}
+}

@@ -1,0 +1,257 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+// sweep is some rows of a sweep, in the order in which they ran.
+type sweep []runfolder.SweepRow
+
+var errEmptySweep = errors.New("the sweep has no finished run")
+
+// WriteSweep writes the report of a sweep.
+func WriteSweep(w io.Writer, rows []runfolder.SweepRow) error {
+	if len(rows) == 0 {
+		return errEmptySweep
+	}
+	s := sweep(rows)
+	datasets := distinct(s, byDataset)
+	title := "Sweep on " + strings.Join(datasets, ", ")
+	speed, verdicts := s.speedTable()
+	p := page{Title: title, Articles: []article{{
+		Title: title,
+		Lead: fmt.Sprintf("Runs: %s. Seeds: %d. Figures are the mean ± the standard deviation over seeds.",
+			count(len(s)), len(distinct(s, bySeed))),
+		Sections: []section{
+			{Title: "Accuracy against the number of parts", Legend: s.legend(), Charts: s.accuracyCharts()},
+			{Title: "Speed-up", Text: strings.Join(verdicts, " "), Tables: speed},
+			{Title: "Test accuracy (%) and cost", Tables: s.accuracyTables()},
+		},
+	}}}
+	return p.write(w)
+}
+
+// WriteSweepText writes the tables of a sweep's report for a terminal.
+func WriteSweepText(w io.Writer, rows []runfolder.SweepRow) error {
+	speed, verdicts := sweep(rows).speedTable()
+	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprint(aligned, "Test accuracy in percent; mean ± standard deviation over seeds.\n\n")
+	for _, t := range slices.Concat(sweep(rows).accuracyTables(), speed) {
+		fmt.Fprintf(aligned, "%s\n%s\n", t.Caption, strings.Join(t.Header, "\t"))
+		for _, row := range t.Rows {
+			texts := make([]string, len(row))
+			for i, shown := range row {
+				texts[i] = shown.Text
+			}
+			fmt.Fprintln(aligned, strings.Join(texts, "\t"))
+		}
+		fmt.Fprintln(aligned)
+	}
+	for _, verdict := range verdicts {
+		fmt.Fprintln(aligned, verdict)
+	}
+	return aligned.Flush()
+}
+
+func byDataset(r runfolder.SweepRow) string { return r.Dataset }
+func byGNN(r runfolder.SweepRow) string     { return r.GNN }
+func byMode(r runfolder.SweepRow) string    { return r.Mode }
+func byRate(r runfolder.SweepRow) string    { return r.CompressionRate }
+func byK(r runfolder.SweepRow) int          { return r.K }
+func bySeed(r runfolder.SweepRow) uint64    { return r.Seed }
+
+// distinct returns the values of key, in the order met.
+func distinct[K comparable](s sweep, key func(runfolder.SweepRow) K) []K {
+	var values []K
+	for _, row := range s {
+		if value := key(row); !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func where[K comparable](s sweep, key func(runfolder.SweepRow) K, value K) sweep {
+	var kept sweep
+	for _, row := range s {
+		if key(row) == value {
+			kept = append(kept, row)
+		}
+	}
+	return kept
+}
+
+// groups divides the rows by key, in the order met.
+func groups[K comparable](s sweep, key func(runfolder.SweepRow) K) []sweep {
+	var all []sweep
+	for _, value := range distinct(s, key) {
+		all = append(all, where(s, key, value))
+	}
+	return all
+}
+
+// cells divides the rows by what decides the teacher, but for the seed.
+func (s sweep) cells() []sweep {
+	var all []sweep
+	for _, model := range groups(s, func(r runfolder.SweepRow) [2]string { return [2]string{r.Dataset, r.GNN} }) {
+		for _, mode := range groups(model, byMode) {
+			slices.SortStableFunc(mode, func(a, b runfolder.SweepRow) int { return cmp.Compare(a.K, b.K) })
+			all = append(all, groups(mode, byK)...)
+		}
+	}
+	return all
+}
+
+// estimate is a figure's mean and sample standard deviation over seeds.
+type estimate struct {
+	mean, spread float64
+	seeds        int
+}
+
+// estimate counts each seed once: the rows of one seed repeat their teacher,
+// and workers and devices change no answer.
+func (s sweep) estimate(of func(runfolder.SweepRow) float64) estimate {
+	seeds := groups(s, bySeed)
+	e := estimate{seeds: len(seeds)}
+	for _, rows := range seeds {
+		e.mean += of(rows[0]) / float64(e.seeds)
+	}
+	for _, rows := range seeds {
+		e.spread += math.Pow(of(rows[0])-e.mean, 2) / float64(max(e.seeds-1, 1))
+	}
+	e.spread = math.Sqrt(e.spread)
+	return e
+}
+
+func (e estimate) show(format func(float64) string) string {
+	switch e.seeds {
+	case 0:
+		return missing
+	case 1:
+		return format(e.mean)
+	}
+	return format(e.mean) + " ± " + format(e.spread)
+}
+
+func oneDecimal(value float64) string { return fmt.Sprintf("%.1f", value) }
+
+func teacherEpoch(r runfolder.SweepRow) float64 { return r.Teacher.EpochSeconds }
+func workerMemory(r runfolder.SweepRow) float64 { return r.WorkerPeakRSSMiB }
+
+// size is one of the model sizes that a sweep compares.
+type size struct {
+	rate   string // of compression; empty for the teacher
+	colour colour
+}
+
+// sizes returns the teacher, then the students from the largest down.
+func (s sweep) sizes() []size {
+	var students []sweep
+	for _, rows := range groups(s, byRate) {
+		if rows[0].CompressionRate != "" {
+			students = append(students, rows)
+		}
+	}
+	slices.SortStableFunc(students, func(a, b sweep) int { return cmp.Compare(b[0].Student.Parameters, a[0].Student.Parameters) })
+	sizes := []size{{"", nth(0)}}
+	for i, rows := range students {
+		sizes = append(sizes, size{rows[0].CompressionRate, nth(len(students) - i)})
+	}
+	return sizes
+}
+
+func (z size) name() string {
+	if z.rate == "" {
+		return "teacher"
+	}
+	return "student, rate " + z.rate
+}
+
+// estimate measures the models of this size among rows.
+func (z size) estimate(rows sweep, of func(runfolder.SweepModel) float64) estimate {
+	if z.rate == "" {
+		return rows.estimate(func(r runfolder.SweepRow) float64 { return of(r.Teacher) })
+	}
+	return where(rows, byRate, z.rate).estimate(func(r runfolder.SweepRow) float64 { return of(r.Student) })
+}
+
+func testAccuracy(m runfolder.SweepModel) float64 { return 100 * m.TestAccuracy }
+
+// accuracyTables returns a table for each data set and architecture.
+func (s sweep) accuracyTables() []table {
+	var tables []table
+	for _, data := range groups(s, byDataset) {
+		for _, rows := range groups(data, byGNN) {
+			t := table{Header: []string{"mode", "k", "edges cut"}}
+			var parameters []string
+			for _, z := range rows.sizes() {
+				t.Header = append(t.Header, z.name())
+				e := z.estimate(rows, func(m runfolder.SweepModel) float64 { return float64(m.Parameters) })
+				parameters = append(parameters, count(int(math.Round(e.mean))))
+			}
+			t.Header = append(t.Header, "teacher's epoch", "largest worker")
+			t.Caption = fmt.Sprintf("%s, %s (%s parameters)", rows[0].Dataset, strings.ToUpper(rows[0].GNN), strings.Join(parameters, " / "))
+			for _, c := range rows.cells() {
+				row := []string{c[0].Mode, count(c[0].K), percent(c[0].CutFraction)}
+				for _, z := range rows.sizes() {
+					row = append(row, z.estimate(c, testAccuracy).show(oneDecimal))
+				}
+				fastest := slices.MinFunc(groups(c, bySetting), byEpochTime)
+				t.add(append(row, duration(fastest.estimate(teacherEpoch).mean), mebibytes(fastest.estimate(workerMemory).mean))...)
+			}
+			tables = append(tables, t)
+		}
+	}
+	return tables
+}
+
+// bySetting names what changes a run's speed but not its answer.
+func bySetting(r runfolder.SweepRow) string {
+	if r.Workers == 1 {
+		return "1 worker on " + r.Device
+	}
+	return fmt.Sprintf("%d workers on %s", r.Workers, r.Device)
+}
+
+func byEpochTime(a, b sweep) int {
+	return cmp.Compare(a.estimate(teacherEpoch).mean, b.estimate(teacherEpoch).mean)
+}
+
+// speedTable compares the settings of each cell that ran under several with
+// its fewest CPU workers, and names the fastest. Without such cells there is no table.
+func (s sweep) speedTable() (tables []table, verdicts []string) {
+	t := table{Caption: "The teacher's epoch", Header: []string{"work", "setting", "epoch", "speed-up", "largest worker"}}
+	for _, c := range s.cells() {
+		settings := groups(c, bySetting)
+		if len(settings) < 2 {
+			continue
+		}
+		slices.SortStableFunc(settings, func(a, b sweep) int {
+			return cmp.Or(cmp.Compare(a[0].Device, b[0].Device), cmp.Compare(a[0].Workers, b[0].Workers)) // cpu before cuda
+		})
+		work := fmt.Sprintf("%s, %s, %s, k=%d", c[0].Dataset, strings.ToUpper(c[0].GNN), c[0].Mode, c[0].K)
+		base, best := settings[0].estimate(teacherEpoch).mean, bySetting(slices.MinFunc(settings, byEpochTime)[0])
+		for _, rows := range settings {
+			epoch, setting := rows.estimate(teacherEpoch), bySetting(rows[0])
+			speedUp := fmt.Sprintf("%.2f×", base/epoch.mean)
+			row := t.add(work, setting, epoch.show(duration), speedUp, mebibytes(rows.estimate(workerMemory).mean))
+			if setting == best {
+				row[1].Strong, row[3].Strong = true, true
+				verdicts = append(verdicts, fmt.Sprintf("Best for %s: %s (%s).", work, best, speedUp))
+			}
+		}
+	}
+	if len(t.Rows) == 0 {
+		return nil, nil
+	}
+	return []table{t}, verdicts
+}
