@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/affinity"
 	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/report"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/score"
 )
@@ -32,10 +34,21 @@ func (r *run) finish(teacher, student *model) error {
 	r.sample()
 	_, peak := affinity.Resident()
 	summary.Coordinator.PeakRSSMiB, summary.WallSeconds = mebibytes(peak), r.seconds()
+	if err := r.writeReport(summary); err != nil {
+		return err
+	}
 	if err := r.folder.WriteSummary(summary); err != nil {
 		return err
 	}
 	return r.store().Clear()
+}
+
+func (r *run) writeReport(summary *runfolder.Summary) error {
+	shown, err := report.NewRun(r.folder, summary)
+	if err != nil {
+		return err
+	}
+	return runfolder.WriteFile(r.folder.Report(), func(w io.Writer) error { return report.Write(w, shown) })
 }
 
 func (r *run) summarise(teacher, student *model) (s *runfolder.Summary, err error) {

@@ -37,7 +37,7 @@ func root() *cobra.Command {
 	command := trainCommand()
 	command.Use = "coordinator"
 	command.SilenceErrors, command.SilenceUsage, command.SuggestionsMinimumDistance = true, true, 2
-	command.AddCommand(trainCommand(), partitionCommand(), resumeCommand(), sweepCommand(), reportCommand())
+	command.AddCommand(trainCommand(), partitionCommand(), resumeCommand(), sweepCommand(), reportCommand(), exportCommand())
 	command.SetGlobalNormalizationFunc(config.Normalize)
 	command.SetFlagErrorFunc(flagError)
 	command.SetHelpFunc(help)

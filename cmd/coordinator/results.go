@@ -1,39 +1,150 @@
 package main
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
+	"maps"
 	"math"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kerf-gnn/kerf/coordinator/terminal"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graphfile"
+	"github.com/kerf-gnn/kerf/internal/report"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
 
-func reportCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "report RUN...",
-		Short:   "Print the results of runs or sweeps, and write their report.html",
-		Example: "  coordinator report runs/cora",
-		Args:    arguments(1, math.MaxInt),
-		RunE: func(command *cobra.Command, args []string) error {
-			for _, path := range args {
-				if err := report(command.OutOrStdout(), runfolder.Folder(path)); err != nil {
-					return err
-				}
-			}
-			return nil
-		},
-	}
-}
-
-func report(out io.Writer, folder runfolder.Folder) error { return show(out, folder) }
-
-// show prints the results of a run or a sweep.
+// show prints the results of a run.
 func show(out io.Writer, folder runfolder.Folder) error {
 	summary, err := folder.ReadSummary()
 	if err != nil {
 		return err
 	}
 	return terminal.Run(out, folder, summary)
+}
+
+func reportCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "report RUN...",
+		Short:   "Print the results of runs or sweeps, and write their report.html",
+		Example: "  coordinator report runs/cora\n  coordinator report runs/gcn runs/gat --out both.html",
+		Args:    arguments(1, math.MaxInt),
+	}
+	out := command.Flags().String("out", "", "write one report of them all to this `FILE`, instead of one in each folder")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		var folders []runfolder.Folder
+		for _, path := range args {
+			folders = append(folders, runfolder.Folder(path))
+		}
+		if *out != "" {
+			return writeReport(command.OutOrStdout(), *out, folders...)
+		}
+		for _, folder := range folders {
+			if err := writeReport(command.OutOrStdout(), folder.Report(), folder); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return command
+}
+
+// writeReport prints the results of runs, or of sweeps, and draws them in one file.
+func writeReport(out io.Writer, path string, folders ...runfolder.Folder) error {
+	var runs []*report.Run
+	var rows []runfolder.SweepRow
+	for _, folder := range folders {
+		if folder.IsSweep() != folders[0].IsSweep() {
+			return fault.Inputf("of %s and %s only one is a sweep; a report is of runs or of sweeps", folders[0], folder)
+		}
+		if folder.IsSweep() {
+			more, err := folder.Sweep().Read()
+			if err != nil || len(more) == 0 {
+				return cmp.Or(err, fault.Inputf("the sweep in %s has no finished run; start it again", folder))
+			}
+			rows = append(rows, more...)
+			continue
+		}
+		summary, err := folder.ReadSummary()
+		if err != nil {
+			return err
+		}
+		run, err := report.NewRun(folder, summary)
+		if err = errors.Join(err, terminal.Run(out, folder, summary)); err != nil {
+			return err
+		}
+		runs = append(runs, run)
+	}
+	draw := func(w io.Writer) error { return report.Write(w, runs...) }
+	if rows != nil {
+		draw = func(w io.Writer) error { return report.WriteSweep(w, rows) }
+		if err := report.WriteSweepText(out, rows); err != nil {
+			return err
+		}
+	}
+	if err := writeOut(path, draw); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(out, "Report:", path)
+	return err
+}
+
+// writeOut writes a file at a path of the user's choosing.
+func writeOut(path string, write func(io.Writer) error) error {
+	if found, err := os.Stat(path); err == nil && !found.Mode().IsRegular() {
+		return fault.Inputf("--out %s is a folder or a device; name a file", path)
+	}
+	err := runfolder.WriteFile(path, write)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return fault.Inputf("%w", err)
+	}
+	return err
+}
+
+// exporter writes a finished run in one format. An empty model is the last one trained.
+type exporter func(w io.Writer, folder runfolder.Folder, model runfolder.Phase) error
+
+// exporters holds the values of --format.
+var exporters = map[string]exporter{
+	"gexf": exportGraph(graphfile.GEXF),
+	"gml":  exportGraph(graphfile.GML),
+}
+
+func exportGraph(format graphfile.Format) exporter {
+	return func(w io.Writer, folder runfolder.Folder, model runfolder.Phase) error {
+		return graphfile.Write(w, folder, format, model)
+	}
+}
+
+func exportCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "export RUN",
+		Short:   "Write a run's results for another program",
+		Example: "  coordinator export runs/cora --format gexf --out cora.gexf",
+		Args:    arguments(1, 1),
+	}
+	flags, formats := command.Flags(), slices.Sorted(maps.Keys(exporters))
+	format := flags.String("format", "", "one of `"+strings.Join(formats, "|")+"`")
+	model := flags.String("model", "", "one of `teacher|student` (default the last one trained)")
+	out := flags.String("out", "", "the `FILE` to write")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		export, role := exporters[strings.ToLower(*format)], runfolder.Phase(strings.ToLower(*model))
+		switch {
+		case export == nil:
+			return fault.Inputf("--format %q: choose from %s", *format, strings.Join(formats, ", "))
+		case role != "" && role != runfolder.Teacher && role != runfolder.Student:
+			return fault.Inputf("--model %q: choose from teacher, student", *model)
+		case *out == "":
+			return fault.Inputf("--out is missing; name the file to write")
+		}
+		return writeOut(*out, func(w io.Writer) error { return export(w, runfolder.Folder(args[0]), role) })
+	}
+	return command
 }

@@ -123,6 +123,6 @@ func sweepCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return report(command.OutOrStdout(), folder)
+		return writeReport(command.OutOrStdout(), folder.Report(), folder)
 	})
 }

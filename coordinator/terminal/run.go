@@ -1,4 +1,4 @@
-// Package terminal prints the results of runs and sweeps as short tables.
+// Package terminal prints the results of a run as a short table.
 package terminal
 
 import (
