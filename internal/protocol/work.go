@@ -73,6 +73,6 @@ type Predictions struct {
 	Classes    []int32   // the class with the largest logit
 	Confidence []float32 // its probability
 	Logits     []float32 // len(Nodes) × classes when asked for
-	// ValidationLoss is the cross-entropy summed over the validation nodes.
+	// ValidationLoss is the cross-entropy at that temperature, summed over the validation nodes.
 	ValidationLoss float64
 }

@@ -1,0 +1,69 @@
+package cpu
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// arena reuses blocks of memory, so that a step pays for no page faults.
+type arena struct{ blocks []*block }
+
+type block struct {
+	values []float32
+	unmap  func()
+	taken  bool
+}
+
+// take returns n floats of no particular content, and the way to give them back.
+func (a *arena) take(n int) (values []float32, free func()) {
+	var best *block
+	for _, b := range a.blocks {
+		// A much larger block is left for the matrix that it was made for.
+		fits := !b.taken && len(b.values) >= n && len(b.values) <= 2*max(n, smallestBlock)
+		if fits && (best == nil || len(b.values) < len(best.values)) {
+			best = b
+		}
+	}
+	if best == nil {
+		best = newBlock(sizeClass(n))
+		a.blocks = append(a.blocks, best)
+	}
+	best.taken = true
+	return best.values[:n:n], func() { best.taken = false }
+}
+
+const smallestBlock = 1 << 12
+
+// sizeClass rounds n up by at most a quarter, so that batches of slightly
+// different sizes share blocks. Pages that are never touched cost nothing.
+func sizeClass(n int) int {
+	step := max(1<<bits.Len(uint(n))/8, smallestBlock)
+	return max((n+step-1)/step, 1) * step
+}
+
+func heapBlock(n int) *block { return &block{values: make([]float32, n), unmap: func() {}} }
+
+func (a *arena) trim() {
+	a.blocks = slices.DeleteFunc(a.blocks, func(b *block) bool {
+		if !b.taken {
+			b.unmap()
+		}
+		return !b.taken
+	})
+}
+
+func (a *arena) reset() {
+	for _, b := range a.blocks {
+		b.unmap()
+	}
+	a.blocks = nil
+}
+
+func (a *arena) inUse() (bytes int) {
+	for _, b := range a.blocks {
+		if b.taken {
+			bytes += 4 * len(b.values)
+		}
+	}
+	return bytes
+}

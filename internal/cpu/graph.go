@@ -1,0 +1,100 @@
+package cpu
+
+import (
+	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/kernel"
+)
+
+// graph is edges by target and, once a gradient has needed them, by source.
+type graph struct {
+	own, halo int
+	nodes     []int32
+	byTarget  kernel.Sparse // Values is nil without weights
+	bySource  kernel.Sparse
+	// origins gives, without weights, the place in byTarget of each edge of bySource.
+	origins []int32
+}
+
+// Graph implements backend.Neighbours.
+func (d *Device) Graph(edges backend.Edges) backend.Graph {
+	return &graph{
+		own: edges.Own, halo: edges.Halo, nodes: edges.Nodes,
+		byTarget: kernel.Sparse{Offsets: edges.Offsets, Indices: edges.Sources, Values: edges.Weights},
+	}
+}
+
+func (g *graph) Targets() int { return g.byTarget.Rows() }
+func (g *graph) Release()     {}
+
+func (g *graph) reversed() kernel.Sparse {
+	if g.bySource.Offsets != nil {
+		return g.bySource
+	}
+	forward := g.byTarget
+	offsets := make([]int32, g.own+g.halo+2) // counted two places on, as in sparseInput.block
+	for _, source := range forward.Indices {
+		offsets[source+2]++
+	}
+	for i := 1; i < len(offsets); i++ {
+		offsets[i] += offsets[i-1]
+	}
+	reverse := kernel.Sparse{Offsets: offsets[:len(offsets)-1], Indices: make([]int32, len(forward.Indices))}
+	if forward.Values != nil {
+		reverse.Values = make([]float32, len(forward.Indices))
+	} else {
+		g.origins = make([]int32, len(forward.Indices))
+	}
+	for target := range forward.Rows() {
+		for e := forward.Offsets[target]; e < forward.Offsets[target+1]; e++ {
+			place := &offsets[forward.Indices[e]+1]
+			if reverse.Indices[*place] = int32(target); forward.Values != nil {
+				reverse.Values[*place] = forward.Values[e]
+			} else {
+				g.origins[*place] = e
+			}
+			*place++
+		}
+	}
+	g.bySource = reverse
+	return reverse
+}
+
+func sourcesOf(edges kernel.Sparse, row int) []int32 {
+	return edges.Indices[edges.Offsets[row]:edges.Offsets[row+1]]
+}
+
+// sources settles own and halo.
+func (d *Device) sources(own, halo backend.Matrix) (kernel.Sources, []*matrix) {
+	held := []*matrix{d.settled(own), d.settled(halo)}
+	return kernel.Sources{Own: held[0].whole(), Halo: held[1].whole()}, held
+}
+
+// bySources returns the own and the halo rows of a matrix with a row per
+// source, which compute fills from the held matrices.
+func (d *Device) bySources(g *graph, cols int, held []*matrix, compute func(t *thread, first int, dst kernel.Dense)) (own, halo *matrix) {
+	for _, m := range held {
+		m.Retain()
+	}
+	rows := func(offset, count int) *matrix {
+		return d.newMatrix(count, cols, stage{held: held, run: func(t *thread, first int, dst, _ kernel.Dense) { compute(t, offset+first, dst) }})
+	}
+	return rows(0, g.own), rows(g.own, g.halo)
+}
+
+// Aggregate implements backend.Neighbours.
+func (d *Device) Aggregate(edges backend.Graph, own, halo backend.Matrix) backend.Matrix {
+	byTarget := edges.(*graph).byTarget
+	sources, held := d.sources(own, halo)
+	return d.newMatrix(byTarget.Rows(), own.Cols(), stage{held: held, run: func(_ *thread, first int, dst, _ kernel.Dense) {
+		d.kernels.Gather(dst, byTarget.RowRange(first, first+dst.Rows), sources, false)
+	}})
+}
+
+// AggregateGrad implements backend.Neighbours.
+func (d *Device) AggregateGrad(edges backend.Graph, gradient backend.Matrix) (own, halo backend.Matrix) {
+	g := d.settled(gradient)
+	bySource := edges.(*graph).reversed()
+	return d.bySources(edges.(*graph), g.cols, []*matrix{g}, func(_ *thread, first int, dst kernel.Dense) {
+		d.kernels.Gather(dst, bySource.RowRange(first, first+dst.Rows), kernel.Sources{Own: g.whole()}, false)
+	})
+}

@@ -1,0 +1,148 @@
+package cpu
+
+import (
+	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/kernel"
+)
+
+// sparseDepth is how many rows of a 64-wide strip fit the first-level cache with room to spare.
+const sparseDepth = 96
+
+// skipsZeros reports whether a product of x with out columns is faster on x's
+// non-zeros alone. A sparse term costs about 1.6 dense ones, and narrow strips
+// cost as much as 48 columns.
+func skipsZeros(x *matrix, out int) bool {
+	return x.cols >= 32 && (1-x.zeros)*1.6*float64(max(out, 48)) < float64(out)
+}
+
+// skipsGradients reports whether g·wᵀ is faster as one dot product per non-zero of x.
+func skipsGradients(x *matrix, out int) bool {
+	return x.gated && (1-x.zeros)*(2*float64(out)+128) < float64(out)
+}
+
+type packer func(room []float32, b kernel.Dense) kernel.Panels
+
+// packed returns the panels of w, and the matrix that holds them.
+func (d *Device) packed(pack packer, w kernel.Dense) (kernel.Panels, *matrix) {
+	room := d.scratchMatrix(1, kernel.PackedLen(w.Rows, w.Cols))
+	return pack(room.data, w), room
+}
+
+// packedTranspose is packed for the dense product with wᵀ.
+func (d *Device) packedTranspose(w kernel.Dense) (kernel.Panels, *matrix) {
+	turned := d.scratchMatrix(w.Cols, w.Rows)
+	defer turned.Release()
+	d.kernels.Transpose(turned.whole(), w)
+	return d.packed(d.kernels.PackForDense, turned.whole())
+}
+
+// eachBlock cuts n into equal ranges of at most limit, in multiples of 8.
+func eachBlock(n, limit int, visit func(first, end int)) {
+	blocks := (n + limit - 1) / limit
+	size := min(((n+blocks-1)/blocks+7)&^7, limit)
+	for first := 0; first < n; first += size {
+		visit(first, min(first+size, n))
+	}
+}
+
+func (d *Device) compress(t *thread, tile kernel.Dense) kernel.Sparse {
+	return d.kernels.Compress(t.sparse(tile.Rows, tile.Rows*tile.Cols), tile)
+}
+
+// Linear implements backend.Products.
+func (d *Device) Linear(input backend.Matrix, rows int, weights []float32) backend.Matrix {
+	x := input.(*matrix)
+	w := kernel.NewDense(weights, x.cols, len(weights)/x.cols)
+	if x.sparse != nil {
+		return d.sparseLinear(x, rows, w)
+	}
+	sparse, pack := skipsZeros(x, w.Cols), d.kernels.PackForDense
+	if sparse {
+		pack = d.kernels.PackForSparse
+	}
+	panels, room := d.packed(pack, w)
+	return d.newMatrix(rows, w.Cols, stage{inputs: []*matrix{x}, held: []*matrix{room}, run: func(t *thread, first int, dst, _ kernel.Dense) {
+		tile := t.read(x, first).RowRange(0, dst.Rows)
+		if !sparse {
+			d.kernels.Multiply(dst, tile, panels, false)
+			return
+		}
+		mark := t.mark()
+		eachBlock(x.cols, sparseDepth, func(from, to int) {
+			d.kernels.MultiplySparse(dst, d.compress(t, tile.Columns(from, to)), panels, from, from > 0)
+			t.rewind(mark)
+		})
+	}})
+}
+
+// LinearGrad implements backend.Products.
+func (d *Device) LinearGrad(input, gradient backend.Matrix, weights, dw []float32) backend.Matrix {
+	x, g := input.(*matrix), gradient.(*matrix)
+	if x.sparse != nil {
+		d.sparseLinearGrad(x, g, kernel.NewDense(dw, x.cols, g.cols))
+		return nil
+	}
+	sums := d.newPartials(len(dw))
+	addWeightGradient := func(t *thread, first int) (xTile, gTile kernel.Dense) {
+		gTile = t.read(g, first)
+		xTile = t.read(x, first).RowRange(0, gTile.Rows)
+		mark := t.mark()
+		d.addOuterProduct(t, kernel.NewDense(sums.of(t), x.cols, g.cols), xTile, gTile, skipsZeros(x, g.cols))
+		t.rewind(mark)
+		return xTile, gTile
+	}
+	if weights == nil {
+		d.pass(g.rows, true, []*matrix{x, g}, func(t *thread, first int) { addWeightGradient(t, first) })
+		sums.total(dw)
+		return nil
+	}
+	inputGradient, room := d.inputGradient(x, kernel.NewDense(weights, x.cols, g.cols))
+	return d.newMatrix(g.rows, x.cols, stage{
+		inputs: []*matrix{x, g},
+		held:   []*matrix{room},
+		run: func(t *thread, first int, dst, _ kernel.Dense) {
+			xTile, gTile := addWeightGradient(t, first)
+			inputGradient(t, dst, xTile, gTile)
+		},
+		finish: func() { sums.total(dw) },
+	})
+}
+
+// addOuterProduct adds xᵀ·g to dw.
+func (d *Device) addOuterProduct(t *thread, dw, x, g kernel.Dense, sparse bool) {
+	if !sparse {
+		d.kernels.MultiplyTransposed(dw, x, d.kernels.PackForDense(t.packRoom(g), g), true)
+		return
+	}
+	panels := d.kernels.PackForSparse(t.packRoom(g), g)
+	columns := t.dense(x.Cols, x.Rows)
+	d.kernels.Transpose(columns, x)
+	d.kernels.MultiplySparse(dw, d.compress(t, columns), panels, 0, true)
+}
+
+// inputGradient returns the function that sets a tile dx to g·wᵀ, and the matrix that it needs.
+func (d *Device) inputGradient(x *matrix, w kernel.Dense) (func(t *thread, dx, x, g kernel.Dense), *matrix) {
+	if !skipsGradients(x, w.Cols) {
+		panels, room := d.packedTranspose(w)
+		return func(_ *thread, dx, _, g kernel.Dense) { d.kernels.Multiply(dx, g, panels, false) }, room
+	}
+	panels, room := d.packed(d.kernels.PackForDots, w)
+	return func(t *thread, dx, x, g kernel.Dense) {
+		clear(dx.Data)
+		mark := t.mark()
+		eachBlock(x.Cols, DotsDepth, func(from, to int) {
+			wanted := d.compress(t, x.Columns(from, to))
+			d.kernels.DotsSparse(wanted, g, panels, from)
+			for i := range dx.Rows {
+				row, first, end := dx.Row(i)[from:], wanted.Offsets[i], wanted.Offsets[i+1]
+				values := wanted.Values[first:end]
+				for e, column := range wanted.Indices[first:end] {
+					row[column] = values[e]
+				}
+			}
+			t.rewind(mark)
+		})
+	}, room
+}
+
+var DotsDepth = 256

@@ -1,0 +1,170 @@
+// Package engine is the arithmetic of one worker: it joins its parts into a
+// local graph and answers steps and evaluations, exchanging halo rows with the
+// other workers of its job.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/autodiff"
+	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/exchange"
+	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/steps"
+	"github.com/kerf-gnn/kerf/partition"
+)
+
+// Host is what a worker lends to an engine.
+type Host struct {
+	Backend  backend.Backend
+	Exchange exchange.Exchange
+	// Parts reads the worker's parts. It may be called more than once.
+	Parts func() ([]*partition.Part, error)
+}
+
+// Engine trains one model. Its methods are collective: every worker of the job
+// makes the same calls. After an error it is good only for Close.
+type Engine struct {
+	device     backend.Backend
+	peers      *peers
+	parts      func() ([]*partition.Part, error)
+	assignment protocol.Assignment
+
+	// views holds what each stage of the run sees, once it has been needed.
+	// sameAs names the earliest stage that sees as much.
+	views  [dataset.Predicting + 1]*view
+	sameAs [dataset.Predicting + 1]dataset.Stage
+
+	tape      *autodiff.Tape
+	objective objective
+	gradient  []float32
+}
+
+// Prepare loads the parts and builds all that steps need.
+func Prepare(ctx context.Context, host Host, assignment protocol.Assignment) (*Engine, error) {
+	if err := assignment.Model.Validate(); err != nil {
+		return nil, err
+	}
+	e := &Engine{device: host.Backend, peers: &peers{exchange: host.Exchange, ctx: ctx}, parts: host.Parts, assignment: assignment}
+	if err := e.prepare(); err != nil {
+		e.Close()
+		return nil, err
+	}
+	e.device.Trim()
+	debug.FreeOSMemory() // the parts are garbage now, and may be large
+	return e, nil
+}
+
+func (e *Engine) prepare() error {
+	parts, err := e.parts()
+	if err != nil {
+		return err
+	}
+	if err := e.findStages(parts); err != nil {
+		return err
+	}
+	s, err := e.join(parts, dataset.Training)
+	if err != nil {
+		return err
+	}
+	defer s.features.Release()
+	if e.objective, err = e.newObjective(s); err != nil {
+		return err
+	}
+	v, err := e.newView(s, e.assignment.Model, e.assignment.Dropout.Input > 0)
+	if err != nil {
+		return err
+	}
+	e.views[dataset.Training] = v
+	e.gradient = make([]float32, v.program.Layout.Size)
+	e.tape, err = autodiff.New(v.program.Steps[v.program.Prelude:])
+	return err
+}
+
+// findStages works out which stages add nodes to the graph, on any worker.
+func (e *Engine) findStages(parts []*partition.Part) error {
+	added := make([]float64, len(e.sameAs))
+	for _, part := range parts {
+		for i, stage := range part.Stages {
+			if e.assignment.Inductive && part.Splits[i] == dataset.Test {
+				stage = dataset.Predicting
+			}
+			added[stage]++
+		}
+	}
+	err := e.peers.sum(added)
+	for stage := dataset.Validating; stage <= dataset.Predicting; stage++ {
+		if e.sameAs[stage] = stage; added[stage] == 0 {
+			e.sameAs[stage] = e.sameAs[stage-1]
+		}
+	}
+	return err
+}
+
+func (e *Engine) viewAt(stage dataset.Stage) (*view, error) {
+	if stage = e.sameAs[stage]; e.views[stage] != nil {
+		return e.views[stage], nil
+	}
+	parts, err := e.parts()
+	if err != nil {
+		return nil, err
+	}
+	s, err := e.join(parts, stage)
+	if err != nil {
+		return nil, err
+	}
+	defer s.features.Release()
+	e.views[stage], err = e.newView(s, e.assignment.Model, false)
+	return e.views[stage], err
+}
+
+// begin starts the answer to a request.
+func (e *Engine) begin(ctx context.Context, weights []float32) error {
+	e.peers.ctx = ctx
+	if len(weights) != len(e.gradient) {
+		return fmt.Errorf("got %d weights for a model that has %d", len(weights), len(e.gradient))
+	}
+	return nil
+}
+
+// Step returns this worker's share of the loss and of its gradient, valid until the next call.
+func (e *Engine) Step(ctx context.Context, step protocol.Step) (protocol.Gradient, error) {
+	if err := e.begin(ctx, step.Weights); err != nil {
+		return protocol.Gradient{}, err
+	}
+	v := e.views[dataset.Training]
+	pass := v.pass(e.device, step.Weights)
+	pass.Gradient, pass.Sum = e.gradient, e.peers.sum
+	pass.Rates, pass.Key = e.assignment.Dropout, keyed.New(e.assignment.Seed, keyed.Dropping).With(step.Number)
+	state, err := v.runTo(pass, v.program.Prelude)
+	if err != nil {
+		return protocol.Gradient{}, err
+	}
+	return e.differentiate(&pass, state, e.objective)
+}
+
+func (e *Engine) differentiate(pass *steps.Pass, state steps.State, o objective) (protocol.Gradient, error) {
+	trainable := e.views[dataset.Training].program.Layout.Trainable
+	answer := protocol.Gradient{Values: e.gradient[:trainable], Statistics: e.gradient[trainable:]}
+	err := e.tape.Run(pass, state, func(logits backend.Matrix) (backend.Matrix, error) {
+		loss, gradient := e.device.Loss(logits, o.Targets)
+		answer.Loss = loss - o.entropy
+		return gradient, nil
+	})
+	return answer, err
+}
+
+// WaitSeconds is the time spent waiting for other workers so far.
+func (e *Engine) WaitSeconds() float64 { return e.peers.waited.Seconds() }
+
+// Close frees all that the engine holds on the back end.
+func (e *Engine) Close() {
+	if e.tape != nil {
+		_ = e.tape.Close() // fails only for Gorgonia's own devices
+	}
+	e.device.Reset()
+}
