@@ -122,13 +122,3 @@ func (f *Features) ToSparse() Features {
 	}
 	return out
 }
-
-func countNonZero(values []float32) int {
-	count := 0
-	for _, value := range values {
-		if value != 0 {
-			count++
-		}
-	}
-	return count
-}

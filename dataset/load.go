@@ -1,14 +1,111 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/npy"
+	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
-// Load reads the graph that the options name.
-func Load(_ context.Context, o Options) (*Graph, error) {
-	if o.Dataset != "" || o.Nodes != "" {
-		return nil, errors.New("only the demo graph can be loaded")
+// Load reads the graph that the options name. If the data or the options are
+// at fault, the error says which file, line and value.
+func Load(ctx context.Context, o Options) (*Graph, error) {
+	o.Predicting = o.Predicting || o.Encoding != nil
+	var g *Graph
+	var err error
+	named, isNamed := findBenchmark(o.Dataset)
+	switch {
+	case o.Nodes != "" || o.Edges != "":
+		return nil, fault.Inputf("tables cannot be read yet")
+	case o.Dataset == "":
+		return Demo(o.SplitSeed), nil
+	case isNamed:
+		if g, err = named.load(ctx, &o); err == nil {
+			g.Name = named.name
+		}
+	default:
+		g, err = readPath(ctx, o.Dataset, &o)
 	}
-	return Demo(o.SplitSeed), nil
+	if err != nil {
+		return nil, err
+	}
+	g.completeSplit(&o)
+	return g, nil
+}
+
+// readPath reads an .npz, an OGB folder or zip, a Planetoid folder or any one of its files.
+func readPath(ctx context.Context, path string, o *Options) (*Graph, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fault.Inputf("--dataset %q is none of cora, citeseer, pubmed, arxiv and products, nor a path: %w", path, err)
+	}
+	var g *Graph
+	name := stem(path)
+	if rest, ok := strings.CutPrefix(filepath.Base(path), "ind."); ok && !info.IsDir() && filepath.Ext(path) != ".npz" {
+		name, _, _ = strings.Cut(rest, ".")
+		g, err = planetoid(filepath.Join(filepath.Dir(path), "ind."+name+".")).read(ctx, o)
+	} else if info.IsDir() {
+		return readFolder(ctx, path, o)
+	} else {
+		g, err = readArchive(ctx, path, info.Size(), o)
+	}
+	if err != nil {
+		return nil, err
+	}
+	g.Name = name
+	return g, nil
+}
+
+func readFolder(ctx context.Context, folder string, o *Options) (*Graph, error) {
+	files := os.DirFS(folder)
+	if found, ok := findOGB(files, filepath.Clean(folder)); ok {
+		g, err := found.read(ctx, o)
+		if err == nil {
+			g.Name = stem(folder)
+		}
+		return g, err
+	}
+	graphs, _ := fs.Glob(files, "ind.*.graph")
+	if len(graphs) == 0 {
+		graphs, _ = fs.Glob(files, "raw/ind.*.graph")
+	}
+	switch len(graphs) {
+	case 0:
+		return nil, fault.Inputf("%s has neither Planetoid's ind.NAME.graph nor OGB's raw/edge.csv.gz; for tables, pass --nodes and --edges", folder)
+	case 1:
+		return readPath(ctx, filepath.Join(folder, graphs[0]), o)
+	}
+	return nil, fault.Inputf("%s holds several data sets (%s); pass one of these files, or --dataset NAME --data-dir %s",
+		folder, strings.Join(graphs, ", "), folder)
+}
+
+func readArchive(ctx context.Context, path string, size int64, o *Options) (*Graph, error) {
+	switch filepath.Ext(path) {
+	case ".csv", ".tsv", ".txt", ".parquet", ".gz", ".zst":
+		return nil, fault.Inputf("--dataset %s is a table; pass tables with --nodes and --edges", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fault.Inputf("%w", err)
+	}
+	defer file.Close()
+	archive, err := npy.OpenZip(path, file, size)
+	if err != nil {
+		return nil, err
+	}
+	if found, ok := findOGB(archive, path); ok {
+		return found.read(ctx, o)
+	}
+	return readNPZ(ctx, npy.NewArchive(path, archive), o)
+}
+
+// stem returns a file's name without its extensions.
+func stem(path string) string {
+	name, _, _ := strings.Cut(filepath.Base(path), ".")
+	return cmp.Or(name, "graph")
 }

@@ -12,6 +12,8 @@ type Options struct {
 	Dataset string `yaml:"dataset"`
 	// DataDir holds named data sets. The default is "kerf" in the user's cache folder.
 	DataDir string `yaml:"data-dir"`
+	// DataMirror is the address of a folder to download named data sets from, instead of their homes.
+	DataMirror string `yaml:"data-mirror"`
 
 	Nodes    string `yaml:"nodes"`
 	Edges    string `yaml:"edges"`

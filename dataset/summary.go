@@ -43,11 +43,12 @@ type Summary struct {
 // Summary counts the graph's nodes, edges, features and labels.
 func (g *Graph) Summary() Summary {
 	f := &g.Features
+	nonZero, _ := inspect(f.Values)
 	s := Summary{
 		Name: g.Name, Synthetic: g.Synthetic, Directed: g.Directed, Weighted: g.Adjacency.Weights != nil,
 		Nodes: g.Nodes(), Edges: len(g.Adjacency.Sources), Merged: g.Merged,
 		Features: f.Cols, Sparse: f.Sparse(),
-		Density: float64(countNonZero(f.Values)) / max(1, float64(f.Rows)*float64(f.Cols)),
+		Density: float64(nonZero) / max(1, float64(f.Rows)*float64(f.Cols)),
 		Classes: len(g.Classes), TrainPerClass: make([]int, len(g.Classes)),
 	}
 	alike := 0

@@ -12,6 +12,7 @@ func Bind(flags *pflag.FlagSet, o *dataset.Options) {
 	text := func(value *string, name, usage string) { flags.StringVar(value, name, *value, usage) }
 	text(&o.Dataset, "dataset", "cora, citeseer, pubmed, arxiv, products, or the `path` of an .npz, a Planetoid folder, an OGB folder or zip (default: a synthetic demo graph)")
 	text(&o.DataDir, "data-dir", "`folder` where named data sets are looked for, then downloaded to (default: kerf in your cache folder)")
+	text(&o.DataMirror, "data-mirror", "`URL` of a folder to download named data sets from, instead of their homes")
 	text(&o.Nodes, "nodes", "`table` with a row per node: CSV, TSV or Parquet, plain, .gz or .zst")
 	text(&o.Edges, "edges", "`table` with a row per edge")
 	text(&o.Features, "features", "more features: a table keyed by id, an .npy or a JSON `file` of feature indices")

@@ -1,0 +1,139 @@
+package dataset
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// firstReview is how many values a featureBuilder sees before it first reviews its layout.
+const firstReview = 1 << 15
+
+// featureBuilder collects dense rows into a matrix that ends up sparse if at
+// least half of its values are zero. It follows the density as rows arrive, so
+// that neither kind of matrix is held in the other's layout.
+type featureBuilder struct {
+	features Features
+	rows     int // expected in all
+	nonZero  int64
+	review   int64 // values seen at the next review; it doubles, to keep the cost linear
+}
+
+func newFeatureBuilder(rows, cols int) *featureBuilder {
+	return &featureBuilder{features: Features{Cols: cols, Offsets: []int32{0}}, rows: rows, review: firstReview}
+}
+
+// add appends whole rows, and refuses any value that is not finite.
+func (b *featureBuilder) add(values []float32) error {
+	f := &b.features
+	for row := range slices.Chunk(values, max(1, f.Cols)) {
+		nonZero, finite := inspect(row)
+		if !finite {
+			column := slices.IndexFunc(row, notFinite)
+			return fault.Inputf("the value at [%d, %d] is %v; features must be finite in float32", f.Rows, column, row[column])
+		}
+		if len(f.Values) > MaxValues-len(row) {
+			return errTooManyValues
+		}
+		f.appendDense(row)
+		b.nonZero += int64(nonZero)
+		if seen := int64(f.Rows) * int64(f.Cols); seen >= b.review {
+			b.review = 2 * seen
+			if err := b.settle(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+var errTooManyValues = fault.Inputf("the features hold more values than the limit of %d", MaxValues)
+
+// settle gives the matrix the layout that suits the rows so far.
+func (b *featureBuilder) settle() error {
+	f := &b.features
+	if 2*b.nonZero <= int64(f.Rows)*int64(f.Cols) {
+		*f = f.ToSparse()
+	} else if f.Sparse() {
+		rows := max(b.rows, f.Rows)
+		if int64(rows)*int64(f.Cols) > MaxValues {
+			return errTooManyValues
+		}
+		dense := Features{Cols: f.Cols, Values: make([]float32, 0, rows*f.Cols)}
+		for row := range f.Rows {
+			dense.AppendRow(f, row)
+		}
+		*f = dense
+	}
+	return nil
+}
+
+func (b *featureBuilder) finish() (Features, error) {
+	err := b.settle()
+	return b.features, err
+}
+
+// inspect counts the values that are not zero, without a branch for any of them.
+func inspect(values []float32) (nonZero int, finite bool) {
+	const magnitude, lowestExponent = 1<<31 - 1, 1 << 23
+	var carries uint32
+	for _, value := range values {
+		bits := math.Float32bits(value) & magnitude
+		nonZero += int((bits + magnitude) >> 31)
+		carries |= bits + lowestExponent // only an exponent of all ones reaches the sign
+	}
+	return nonZero, carries>>31 == 0
+}
+
+func notFinite(value float32) bool { return value-value != 0 }
+
+// tidy makes a matrix out of compressed rows as a file gave them: in any
+// order, with repeats and stored zeros, and perhaps hardly sparse.
+func tidy(f Features) Features {
+	f.Columns, f.Values = mergeRows(f.Offsets, f.Columns, f.Values)
+	var kept, from int32
+	for row := 1; row <= f.Rows; row++ {
+		for ; from < f.Offsets[row]; from++ {
+			if f.Values[from] != 0 {
+				f.Columns[kept], f.Values[kept] = f.Columns[from], f.Values[from]
+				kept++
+			}
+		}
+		f.Offsets[row] = kept
+	}
+	f.Columns, f.Values = f.Columns[:kept], f.Values[:kept]
+	if 2*int64(kept) > int64(f.Rows)*int64(f.Cols) {
+		return f.ToDense()
+	}
+	return f
+}
+
+// transpose swaps rows and columns, and keeps the layout.
+func transpose(f Features) Features {
+	out := Features{Rows: f.Cols, Cols: f.Rows, Values: make([]float32, len(f.Values))}
+	if !f.Sparse() {
+		const tile = 256 // output rows that stay in cache together
+		for first := 0; first < f.Cols; first += tile {
+			for row := range f.Rows {
+				for col := first; col < min(first+tile, f.Cols); col++ {
+					out.Values[col*f.Rows+row] = f.Values[row*f.Cols+col]
+				}
+			}
+		}
+		return out
+	}
+	out.Offsets, out.Columns = make([]int32, f.Cols+1), make([]int32, len(f.Values))
+	for _, column := range f.Columns {
+		out.Offsets[column+1]++
+	}
+	next := accumulate(out.Offsets)
+	for row := range f.Rows {
+		columns, values := f.Row(row)
+		for i, column := range columns {
+			out.Columns[next[column]], out.Values[next[column]] = int32(row), values[i]
+			next[column]++
+		}
+	}
+	return out
+}

@@ -1,0 +1,187 @@
+package table
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// Block is some consecutive rows of a table.
+type Block struct {
+	text   string
+	width  int
+	starts []int32 // width+1 a row: a cell ends one byte before the next starts
+	lines  []int
+}
+
+// Rows returns the number of rows.
+func (b *Block) Rows() int { return len(b.lines) }
+
+// Line returns the line of the file, from 1, on which a row starts.
+func (b *Block) Line(row int) int { return b.lines[row] }
+
+// Cell returns a cell without the spaces round it.
+func (b *Block) Cell(row, column int) string {
+	at := row*(b.width+1) + column
+	return trim(b.text[b.starts[at] : b.starts[at+1]-1])
+}
+
+func trim(cell string) string {
+	if n := len(cell); n > 0 && cell[0]-'!' < 95 && cell[n-1]-'!' < 95 {
+		return cell
+	}
+	return strings.TrimSpace(cell)
+}
+
+// blockWriter builds a Block cell by cell.
+type blockWriter struct {
+	block Block
+	text  []byte
+}
+
+func (w *blockWriter) startRow(line int) {
+	w.block.lines = append(w.block.lines, line)
+	w.block.starts = append(w.block.starts, int32(len(w.text)))
+}
+
+// endCell closes the cell whose bytes were appended to text.
+func (w *blockWriter) endCell() {
+	w.text = append(w.text, 0)
+	w.block.starts = append(w.block.starts, int32(len(w.text)))
+}
+
+func (w *blockWriter) finish(width int) *Block {
+	w.block.text, w.block.width = string(w.text), width
+	return &w.block
+}
+
+// chunk is whole lines of text, each ending in a newline.
+type chunk struct {
+	text string
+	line int // the number of the first
+}
+
+// parse splits a chunk into cells. Without quotes every delimiter ends a cell,
+// which is several times faster to find than a CSV parser's records.
+func (t *Table) parse(c chunk) (*Block, error) {
+	if !utf8.ValidString(c.text) {
+		for line := range strings.Lines(c.text) {
+			if !utf8.ValidString(line) {
+				return nil, t.Errorf(c.line, "%.60q is not UTF-8 text; save the file as CSV UTF-8", strings.TrimSpace(line))
+			}
+			c.line++
+		}
+	}
+	if !strings.Contains(c.text, `"`) {
+		if block := t.splitRegular(c); block != nil {
+			return block, nil
+		}
+	}
+	block, err := t.parseRecords(c, false)
+	if errors.Is(err, csv.ErrBareQuote) || errors.Is(err, csv.ErrQuote) {
+		return t.parseRecords(c, true)
+	}
+	return block, err
+}
+
+// splitRegular returns nil if a line is anything but a row of the table's width.
+func (t *Table) splitRegular(c chunk) *Block {
+	text, width, delimiter := c.text, len(t.Names), t.delimiter
+	rows := strings.Count(text, "\n")
+	if strings.Count(text, string(delimiter)) != rows*(width-1) {
+		return nil
+	}
+	b := &Block{text: text, width: width, starts: make([]int32, rows*(width+1)+1), lines: make([]int, rows)}
+	starts, at, start := b.starts, 0, 0
+	for row := range rows {
+		end := start + strings.IndexByte(text[start:], '\n')
+		starts[at] = int32(start)
+		at++
+		// Each byte writes where the next cell would start; only a delimiter keeps it.
+		for i := start; i < end; i++ {
+			starts[at] = int32(i + 1)
+			if text[i] == delimiter {
+				at++
+			}
+		}
+		if at != row*(width+1)+width {
+			return nil
+		}
+		starts[at] = int32(end + 1)
+		at++
+		start, b.lines[row] = end+1, c.line+row
+		if first := b.Cell(row, 0); first == "" || first[0] == '#' || first[0] == '%' {
+			return nil
+		}
+	}
+	return b
+}
+
+// parseRecords reads a chunk with the CSV parser. When lazy it takes stray
+// quotes as text, and then a cell of several lines is a quote left open.
+func (t *Table) parseRecords(c chunk, lazy bool) (*Block, error) {
+	reader := newCSVReader(c.text, t.delimiter)
+	reader.LazyQuotes, reader.ReuseRecord = lazy, true
+	width := len(t.Names)
+	w := blockWriter{text: make([]byte, 0, len(c.text))}
+	for {
+		cells, err := reader.Read()
+		if err == io.EOF {
+			return w.finish(width), nil
+		} else if err != nil {
+			return nil, fault.Inputf("%s after line %d: %w", t.Path, c.line, err)
+		}
+		if filled(cells) == 0 || isComment(cells, width) {
+			continue
+		}
+		line, _ := reader.FieldPos(0)
+		line += c.line - 1
+		for _, cell := range cells {
+			if lazy && strings.Contains(cell, "\n") {
+				return nil, t.Errorf(line, "the quote before %.40q is not closed at the end of its cell", cell)
+			}
+		}
+		if len(cells) < width || filled(cells[width:]) > 0 {
+			return nil, t.Errorf(line, "%.80q has %d cells, but the table has %d columns",
+				strings.Join(cells, string(t.delimiter)), len(cells), width)
+		}
+		w.startRow(line)
+		for _, cell := range cells[:width] {
+			w.text = append(w.text, cell...)
+			w.endCell()
+		}
+	}
+}
+
+// newCSVReader reads records of any width. A space as delimiter stands for any run of white space.
+func newCSVReader(text string, delimiter byte) *csv.Reader {
+	if delimiter == ' ' {
+		text = strings.ReplaceAll(text, "\t", " ")
+	}
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = rune(delimiter), -1, delimiter != '\t'
+	return reader
+}
+
+func filled(cells []string) int {
+	count := 0
+	for _, cell := range cells {
+		if trim(cell) != "" {
+			count++
+		}
+	}
+	return count
+}
+
+// isComment tells a comment from a row whose id is a tag such as "#go".
+func isComment(cells []string, width int) bool {
+	first := trim(cells[0])
+	if first == "" || first[0] != '#' && first[0] != '%' {
+		return false
+	}
+	return len(cells) != width || len(first) == 1 || first[1] == ' ' || first[1] == '#' || width > 2 && filled(cells) == 1
+}

@@ -1,0 +1,167 @@
+// Package table reads CSV, TSV, white-space and Parquet files as named columns
+// of text, on every core, and turns cells into numbers and dates.
+package table
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+	"unicode"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// Table is an open file of rows, which can be scanned once.
+type Table struct {
+	Path string
+	// Names are the header's cells. Without a header they are the positions, from 1.
+	Names  []string
+	Headed bool
+	// TitleRows counts the rows above the header, other than comments.
+	TitleRows int
+	Notation  Notation
+
+	delimiter byte // 0 for Parquet
+	// next returns the work of making the next block, or io.EOF.
+	next    func() (func() (*Block, error), error)
+	closers []io.Closer
+}
+
+// Close releases the file.
+func (t *Table) Close() {
+	for _, closer := range t.closers {
+		closer.Close()
+	}
+}
+
+// Place names a line of the file for a message.
+func (t *Table) Place(line int) string {
+	if t.delimiter == 0 {
+		return fmt.Sprintf("%s row %d", t.Path, line)
+	}
+	return fmt.Sprintf("%s line %d", t.Path, line)
+}
+
+// Errorf returns an error that blames a line of the file.
+func (t *Table) Errorf(line int, format string, args ...any) error {
+	return fault.Inputf("%s: %s", t.Place(line), fmt.Sprintf(format, args...))
+}
+
+// Find returns the column with the first of some names that any has, or -1. An
+// exact match beats one that differs in letter case or punctuation.
+func (t *Table) Find(names ...string) int {
+	for _, name := range names {
+		found, folded := -1, Fold(name)
+		for column, have := range t.Names {
+			if have == name && name != "" {
+				return column
+			}
+			if found < 0 && folded != "" && Fold(have) == folded {
+				found = column
+			}
+		}
+		if found >= 0 {
+			return found
+		}
+	}
+	return -1
+}
+
+// Fold reduces a name to its letters and digits, in lower case.
+func Fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+}
+
+// Scan calls convert on the table's blocks, several at a time, and collect on
+// the results in the file's order. It returns the error that comes first in the file.
+func Scan[T any](ctx context.Context, t *Table, convert func(*Block) (T, error), collect func(T) error) error {
+	type result struct {
+		value T
+		err   error
+	}
+	ctx, stop := context.WithCancel(ctx)
+	pending := make(chan chan result, 2*runtime.GOMAXPROCS(0))
+	defer func() {
+		stop()
+		for done := range pending {
+			<-done
+		}
+	}()
+	go func() {
+		defer close(pending)
+		for ctx.Err() == nil {
+			parse, err := t.next()
+			if err == io.EOF {
+				return
+			}
+			done := make(chan result, 1)
+			pending <- done
+			if err != nil {
+				done <- result{err: err}
+				return
+			}
+			go func() {
+				var r result
+				var block *Block
+				if block, r.err = parse(); r.err == nil {
+					r.value, r.err = convert(block)
+				}
+				done <- r
+			}()
+		}
+	}()
+	for done := range pending {
+		r := <-done
+		if r.err == nil {
+			r.err = collect(r.value)
+		}
+		if r.err != nil {
+			return r.err
+		}
+	}
+	return ctx.Err()
+}
+
+// Sheet is a whole table in memory.
+type Sheet struct {
+	*Table
+	blocks []*Block
+	rows   []struct{ block, row int32 }
+}
+
+// Load reads all the rows, and refuses more than limit.
+func (t *Table) Load(ctx context.Context, limit int) (*Sheet, error) {
+	s := &Sheet{Table: t}
+	return s, Scan(ctx, t, func(b *Block) (*Block, error) { return b, nil }, func(b *Block) error {
+		if len(s.rows)+b.Rows() > limit {
+			return fault.Inputf("%s has more rows than the limit of %d", t.Path, limit)
+		}
+		for row := range b.Rows() {
+			s.rows = append(s.rows, struct{ block, row int32 }{int32(len(s.blocks)), int32(row)})
+		}
+		s.blocks = append(s.blocks, b)
+		return nil
+	})
+}
+
+// Rows returns the number of rows.
+func (s *Sheet) Rows() int { return len(s.rows) }
+
+// Cell returns a cell without the spaces round it.
+func (s *Sheet) Cell(row, column int) string {
+	at := s.rows[row]
+	return s.blocks[at.block].Cell(int(at.row), column)
+}
+
+// Line returns the line of the file on which a row starts.
+func (s *Sheet) Line(row int) int {
+	at := s.rows[row]
+	return s.blocks[at.block].Line(int(at.row))
+}

@@ -1,0 +1,208 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"unsafe"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// The limits on a table's shape.
+const (
+	MaxColumns  = 1_000_000
+	MaxRowBytes = 64 << 20
+)
+
+// chunkBytes of text, with their cells' places, fit a core's cache.
+const chunkBytes = 256 << 10
+
+// Open reads the start of a table and works out its layout.
+func Open(path string, hints Hints) (*Table, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fault.Inputf("%w", err)
+	}
+	t := &Table{Path: path, closers: []io.Closer{file}}
+	buffered := bufio.NewReaderSize(file, 1<<16)
+	if magic, _ := buffered.Peek(4); string(magic) == "PAR1" {
+		err = t.openParquet(file)
+	} else {
+		err = t.openText(buffered, func(start string) (int, error) { return t.findLayout(start, hints) })
+	}
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// OpenBare reads comma-separated text that is known to have no header.
+func OpenBare(path string, file io.ReadCloser) (*Table, error) {
+	t := &Table{Path: path, delimiter: ',', closers: []io.Closer{file}}
+	err := t.openText(bufio.NewReaderSize(file, 1<<16), func(start string) (int, error) {
+		first, _, _ := strings.Cut(start, "\n")
+		return 0, t.nameByPosition(strings.Count(first, ",") + 1)
+	})
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// Decompress returns the content of a plain, gzip or zstd stream.
+func Decompress(file *bufio.Reader) (io.ReadCloser, error) {
+	magic, _ := file.Peek(4)
+	switch {
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		return gzip.NewReader(file)
+	case string(magic) == "\x28\xb5\x2f\xfd":
+		decoder, err := zstd.NewReader(file, zstd.WithDecoderMaxWindow(1<<30))
+		if err != nil {
+			return nil, err
+		}
+		return decoder.IOReadCloser(), nil
+	}
+	return io.NopCloser(file), nil
+}
+
+// Decode returns a file's text as UTF-8 without a byte order mark.
+func Decode(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+}
+
+// openText lets layout see the start of the text and say how many bytes precede the rows.
+func (t *Table) openText(file *bufio.Reader, layout func(start string) (int, error)) error {
+	content, err := Decompress(file)
+	if err != nil {
+		return fault.Inputf("%s is damaged: %w", t.Path, err)
+	}
+	t.closers = append(t.closers, content)
+	c := &chunker{table: t, reader: Decode(content), line: 1}
+	for bytes.Count(c.buffer, []byte("\n")) < minSampleLines && len(c.buffer) < MaxRowBytes && !c.ended {
+		if err := c.fill(); err != nil {
+			return err
+		}
+	}
+	whole := bytes.LastIndexByte(c.buffer, '\n') + 1
+	if whole == 0 && !c.ended {
+		return c.tooLong()
+	}
+	skipped, err := layout(string(c.buffer[:whole]))
+	if err != nil {
+		return err
+	}
+	c.take(skipped)
+	t.next = func() (func() (*Block, error), error) {
+		chunk, err := c.next()
+		return func() (*Block, error) { return t.parse(chunk) }, err
+	}
+	return nil
+}
+
+// chunker cuts text between rows, so that the pieces can be parsed side by side.
+type chunker struct {
+	table  *Table
+	reader io.Reader
+	buffer []byte
+	line   int
+	ended  bool
+	// bareReturns says that the lines end in a carriage return alone, as from Excel for the Mac.
+	bareReturns bool
+}
+
+// fill at least doubles the buffer, in new memory: chunks already taken keep theirs.
+func (c *chunker) fill() error {
+	grown := make([]byte, len(c.buffer)+max(len(c.buffer), chunkBytes)+1)
+	size := copy(grown, c.buffer)
+	var err error
+	for size < len(grown)-1 && err == nil {
+		var n int
+		n, err = c.reader.Read(grown[size : len(grown)-1])
+		size += n
+	}
+	c.buffer, c.ended = grown[:size], errors.Is(err, io.EOF)
+	if err != nil && !c.ended {
+		return fault.Inputf("%s cannot be read to its end; is it damaged or cut short? %w", c.table.Path, err)
+	}
+	if c.line == 1 && bytes.IndexByte(c.buffer, '\n') < 0 && bytes.IndexByte(c.buffer[:max(size-1, 0)], '\r') >= 0 {
+		c.bareReturns = true
+	}
+	if c.bareReturns {
+		c.buffer = bytes.ReplaceAll(c.buffer, []byte("\r"), []byte("\n"))
+	}
+	if c.ended && size > 0 && c.buffer[size-1] != '\n' {
+		c.buffer = append(c.buffer, '\n')
+	}
+	return nil
+}
+
+func (c *chunker) next() (chunk, error) {
+	for !c.ended {
+		if end := rowsEnd(c.buffer, c.table.delimiter); end > 0 {
+			return c.take(end), nil
+		}
+		if len(c.buffer) > MaxRowBytes {
+			return chunk{}, c.tooLong()
+		}
+		if err := c.fill(); err != nil {
+			return chunk{}, err
+		}
+	}
+	if len(c.buffer) == 0 {
+		return chunk{}, io.EOF
+	}
+	return c.take(len(c.buffer)), nil
+}
+
+func (c *chunker) tooLong() error {
+	return c.table.Errorf(c.line, "the row is longer than the limit of %d MiB; is a quote left open?", MaxRowBytes>>20)
+}
+
+// take hands over the first size bytes, which are never written again.
+func (c *chunker) take(size int) chunk {
+	taken := chunk{unsafe.String(unsafe.SliceData(c.buffer), size), c.line}
+	c.buffer = c.buffer[size:]
+	c.line += strings.Count(taken.text, "\n")
+	return taken
+}
+
+// rowsEnd returns the length of the whole rows at the start of text: up to the
+// last newline outside quotes. Only a quote at the start of a cell opens one.
+func rowsEnd(text []byte, delimiter byte) int {
+	end, quoted, closedAt := 0, false, -1
+	for at := 0; ; at++ {
+		gap := bytes.IndexByte(text[at:], '"')
+		last := gap < 0
+		if last {
+			gap = len(text) - at
+		}
+		if !quoted {
+			if newline := bytes.LastIndexByte(text[at:at+gap], '\n'); newline >= 0 {
+				end = at + newline + 1
+			}
+		}
+		if at += gap; last {
+			return end
+		}
+		if quoted {
+			quoted, closedAt = false, at
+			continue
+		}
+		before := at - 1
+		for before >= 0 && text[before] == ' ' && delimiter != ' ' && delimiter != '\t' {
+			before--
+		}
+		quoted = before < 0 || at == closedAt+1 || text[before] == delimiter || text[before] == '\n'
+	}
+}

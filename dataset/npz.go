@@ -1,0 +1,253 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/npy"
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// manyEdges is the length from which an edge list's memory is worth a
+// garbage collection before the features are read.
+const manyEdges = 1 << 23
+
+// npzReader reads the three layouts of a graph in an .npz: plain arrays,
+// gnn-benchmark's compressed rows, and the heterophilous benchmarks' masks.
+type npzReader struct {
+	*npy.Archive
+	options *Options
+	graph   *Graph
+}
+
+func readNPZ(ctx context.Context, archive *npy.Archive, o *Options) (*Graph, error) {
+	r := npzReader{archive, o, &Graph{Directed: o.Directed}}
+	nodes, err := r.countNodes()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.readEdges(nodes); err != nil {
+		return nil, err
+	}
+	if len(r.graph.Adjacency.Sources) >= manyEdges {
+		debug.FreeOSMemory()
+	}
+	if err := r.readFeatures(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.readClasses(); err != nil {
+		return nil, err
+	}
+	return r.graph, r.readSplits()
+}
+
+func (r *npzReader) featuresKey() string { return r.Find("x", "node_features", "attr_matrix") }
+func (r *npzReader) labelsKey() string   { return r.Find("y", "node_labels", "labels") }
+
+// prefix returns what the keys of a compressed matrix start with, or "".
+func (r *npzReader) prefix(matrix string) string {
+	return strings.TrimSuffix(r.Find(matrix+"_indptr", matrix+"_matrix.indptr"), "indptr")
+}
+
+// countNodes trusts only an array that has an entry for each node.
+func (r *npzReader) countNodes() (int, error) {
+	for _, key := range []string{r.featuresKey(), r.labelsKey(), r.Find(r.prefix("adj") + "indptr")} {
+		if key == "" {
+			continue
+		}
+		a, err := r.Open(key)
+		if err != nil {
+			return 0, err
+		}
+		nodes, cols, err := a.Matrix()
+		if err != nil {
+			return 0, err
+		}
+		if strings.HasSuffix(key, "indptr") {
+			nodes--
+		}
+		if nodes > 0 && cols > 0 {
+			if err := checkLimit("nodes", nodes, MaxNodes); err != nil {
+				return 0, fmt.Errorf("%s: %w", a.Name, err)
+			}
+			return nodes, nil
+		}
+	}
+	if key := r.Find("edge_index", "edges"); key != "" {
+		if _, err := r.Open(key); err != nil {
+			return 0, err
+		}
+	}
+	return 0, fault.Inputf("%s has no nodes: it holds [%s], and needs edge_index [2, E], x [N, F] and y [N]",
+		r.Path, strings.Join(r.Keys, ", "))
+}
+
+func (r *npzReader) readEdges(nodes int) error {
+	var edges Edges
+	key, prefix := r.Find("edge_index", "edges"), r.prefix("adj")
+	switch {
+	case prefix != "":
+		matrix, err := r.compressed(prefix, nodes, nodes, false)
+		if err != nil {
+			return err
+		}
+		edges = Edges{Sources: make([]int32, len(matrix.Columns)), Targets: matrix.Columns}
+		for node := range nodes {
+			for i := matrix.Offsets[node]; i < matrix.Offsets[node+1]; i++ {
+				edges.Sources[i] = int32(node)
+			}
+		}
+	case key != "":
+		a, err := r.Open(key)
+		if err != nil {
+			return err
+		}
+		if edges, err = readEdgeArray(a, nodes, key == "edges"); err != nil {
+			return err
+		}
+	case !r.options.Predicting:
+		return fault.Inputf("%s has no edge_index, only %s", r.Path, strings.Join(r.Keys, ", "))
+	}
+	return r.graph.connect(nodes, edges)
+}
+
+func (r *npzReader) compressed(prefix string, rows, cols int, withValues bool) (Features, error) {
+	return readCompressed(func(key string) (*npy.Array, error) { return r.Open(prefix + key) }, rows, cols, withValues)
+}
+
+func (r *npzReader) readFeatures(ctx context.Context) error {
+	if key := r.featuresKey(); key != "" {
+		a, err := r.Open(key)
+		if err != nil {
+			return err
+		}
+		r.graph.Features, err = readMatrix(ctx, a)
+		return err
+	}
+	prefix := r.prefix("attr")
+	if prefix == "" {
+		return nil
+	}
+	a, err := r.Open(prefix + "shape")
+	if err != nil {
+		return err
+	}
+	if a.Len != 2 {
+		return a.WrongShape("[2]")
+	}
+	shape, err := readIndices(a, MaxNodes+1)
+	if err != nil {
+		return err
+	}
+	features, err := r.compressed(prefix, r.graph.Nodes(), int(shape[1]), true)
+	if err == nil {
+		r.graph.Features = tidy(features)
+	}
+	return err
+}
+
+func (r *npzReader) readClasses() error {
+	g := r.graph
+	g.Labels = slices.Repeat([]int32{Unlabelled}, g.Nodes())
+	if r.labelsKey() == "" {
+		return nil
+	}
+	labels, err := r.Open(r.labelsKey())
+	if err != nil {
+		return err
+	}
+	if err := g.readLabels(labels); err != nil {
+		return err
+	}
+	// Names are a courtesy: pickled or incomplete ones leave the numbers in place.
+	if a, err := r.Open("class_names"); err == nil && a.Text() && a.Len == len(g.Classes) &&
+		a.Len > 0 && g.Classes[a.Len-1] == strconv.Itoa(a.Len-1) {
+		g.Classes, err = a.Strings()
+		return err
+	}
+	return nil
+}
+
+func (r *npzReader) readSplits() error {
+	found := false
+	for _, split := range []Split{Train, Validation, Test} {
+		name := split.String()
+		key := r.Find(name+"_idx", name+"_masks", name+"_mask", "idx_"+name)
+		if key == "" && split == Validation {
+			key = r.Find("valid_idx", "valid_mask")
+		}
+		if key == "" {
+			continue
+		}
+		found = true
+		a, err := r.Open(key)
+		if err != nil {
+			return err
+		}
+		nodes, err := r.members(a, a.Boolean() || strings.Contains(key, "mask"))
+		if err != nil {
+			return err
+		}
+		for _, node := range nodes {
+			if err := r.graph.assign(int(node), split); err != nil {
+				return fmt.Errorf("%s: %w", a.Name, err)
+			}
+		}
+	}
+	if !found {
+		return r.options.checkSplitIndex(r.Path, 1)
+	}
+	return nil
+}
+
+// members returns the nodes that a list names, or that the chosen one of several masks marks.
+func (r *npzReader) members(a *npy.Array, mask bool) ([]int32, error) {
+	nodes := r.graph.Nodes()
+	rows, cols, err := a.Matrix()
+	if err != nil {
+		return nil, err
+	}
+	if !mask {
+		if rows > 1 && cols > 1 {
+			return nil, a.WrongShape("a list of nodes")
+		}
+		if err := r.options.checkSplitIndex(a.Name, 1); err != nil {
+			return nil, err
+		}
+		return readIndices(a, nodes)
+	}
+	if rows != nodes && cols != nodes {
+		return nil, a.WrongShape("[%d] or [splits, %d]", nodes, nodes)
+	}
+	splits := a.Len / nodes
+	if err := r.options.checkSplitIndex(a.Name, splits); err != nil {
+		return nil, err
+	}
+	marks, err := readIndices(a, 2)
+	if err != nil {
+		return nil, err
+	}
+	first, stride := r.options.SplitIndex*nodes, 1
+	if (cols == nodes) == a.Fortran {
+		first, stride = r.options.SplitIndex, splits
+	}
+	var members []int32
+	for node := range nodes {
+		if marks[first+node*stride] == 1 {
+			members = append(members, int32(node))
+		}
+	}
+	return members, nil
+}
+
+func (o *Options) checkSplitIndex(source string, splits int) error {
+	if o.SplitIndex < 0 || o.SplitIndex >= splits {
+		return fault.Inputf("--split-index %d: %s has %d split(s), numbered from 0; --split-seed varies a random one",
+			o.SplitIndex, source, splits)
+	}
+	return nil
+}
