@@ -35,12 +35,13 @@ type Fleet struct {
 	pool     *launch.Pool
 	parts    *partStore // nil when no remote worker can join
 
-	life   context.Context
-	end    context.CancelFunc
-	tasks  sync.WaitGroup
-	events chan Event
-	queued chan struct{} // signals that backlog has grown
-	change chan struct{} // signals Await
+	life      context.Context
+	end       context.CancelFunc
+	closeOnce func() error
+	tasks     sync.WaitGroup
+	events    chan Event
+	queued    chan struct{} // signals that backlog has grown
+	change    chan struct{} // signals Await
 
 	mutex     sync.Mutex
 	roster    roster
@@ -71,6 +72,7 @@ func Start(ctx context.Context, options Options) (*Fleet, error) {
 		roster: newRoster(), inboxes: map[protocol.Ticket]int{}, nextInbox: len(options.Cores),
 	}
 	f.life, f.end = context.WithCancel(context.WithoutCancel(ctx))
+	f.closeOnce = sync.OnceValue(f.close)
 	if err := f.start(ctx); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
@@ -243,14 +245,12 @@ func (f *Fleet) failLocked(cause error) {
 }
 
 // Close ends the workers and removes what the run stored on the server.
-func (f *Fleet) Close() error {
-	f.mutex.Lock()
-	closed := f.life.Err() != nil
+func (f *Fleet) Close() error { return f.closeOnce() }
+
+func (f *Fleet) close() error {
+	f.mutex.Lock() // so that nobody is halfway through starting a task
 	f.end()
 	f.mutex.Unlock()
-	if closed {
-		return nil
-	}
 	f.tasks.Wait()
 	if f.parts != nil {
 		f.sendOff()

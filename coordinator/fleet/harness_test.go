@@ -244,6 +244,6 @@ func join(t *testing.T, workers int, options worker.JoinOptions) host {
 		h.ended <- worker.Join(ctx, options)
 		close(h.ended)
 	}()
-	t.Cleanup(func() { <-h.ended })
+	t.Cleanup(func() { t.Log("the host ended with:", <-h.ended) })
 	return h
 }
