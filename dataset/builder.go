@@ -53,7 +53,7 @@ var errTooManyValues = fault.Inputf("the features hold more values than the limi
 // settle gives the matrix the layout that suits the rows so far.
 func (b *featureBuilder) settle() error {
 	f := &b.features
-	if 2*b.nonZero <= int64(f.Rows)*int64(f.Cols) {
+	if mostlyZero(b.nonZero, f.Rows, f.Cols) {
 		*f = f.ToSparse()
 	} else if f.Sparse() {
 		rows := max(b.rows, f.Rows)
@@ -86,6 +86,9 @@ func inspect(values []float32) (nonZero int, finite bool) {
 	return nonZero, carries>>31 == 0
 }
 
+// mostlyZero reports whether a matrix is held sparse: from half zeros on, that takes no more memory.
+func mostlyZero(nonZero int64, rows, cols int) bool { return 2*nonZero <= int64(rows)*int64(cols) }
+
 func notFinite(value float32) bool { return value-value != 0 }
 
 // tidy makes a matrix out of compressed rows as a file gave them: in any
@@ -103,7 +106,7 @@ func tidy(f Features) Features {
 		f.Offsets[row] = kept
 	}
 	f.Columns, f.Values = f.Columns[:kept], f.Values[:kept]
-	if 2*int64(kept) > int64(f.Rows)*int64(f.Cols) {
+	if !mostlyZero(int64(kept), f.Rows, f.Cols) {
 		return f.ToDense()
 	}
 	return f

@@ -61,9 +61,16 @@ func Concat(matrices ...*Features) Features {
 	out := Gather(matrices[0], 0, nil)
 	stored := 0
 	for _, matrix := range matrices {
-		stored += len(matrix.Values)
+		if out.Sparse() {
+			nonZero, _ := inspect(matrix.Values)
+			stored += nonZero
+		} else {
+			stored += matrix.Rows * matrix.Cols
+		}
 	}
-	out.Values = slices.Grow(out.Values, stored)
+	if out.Values = slices.Grow(out.Values, stored); out.Sparse() {
+		out.Columns = slices.Grow(out.Columns, stored)
+	}
 	for _, matrix := range matrices {
 		for row := range matrix.Rows {
 			out.AppendRow(matrix, row)
@@ -80,8 +87,7 @@ func (f *Features) AppendRow(from *Features, row int) {
 		f.appendDense(values)
 	case f.Sparse():
 		f.Columns, f.Values = append(f.Columns, columns...), append(f.Values, values...)
-		f.Offsets = append(f.Offsets, int32(len(f.Values)))
-		f.Rows++
+		f.endRow()
 	default:
 		f.Values = append(f.Values, make([]float32, f.Cols)...)
 		from.CopyRow(f.Values[f.Rows*f.Cols:], row)
@@ -90,9 +96,9 @@ func (f *Features) AppendRow(from *Features, row int) {
 }
 
 func (f *Features) appendDense(row []float32) {
-	f.Rows++
 	if !f.Sparse() {
 		f.Values = append(f.Values, row...)
+		f.Rows++
 		return
 	}
 	for column, value := range row {
@@ -100,7 +106,13 @@ func (f *Features) appendDense(row []float32) {
 			f.Columns, f.Values = append(f.Columns, int32(column)), append(f.Values, value)
 		}
 	}
+	f.endRow()
+}
+
+// endRow makes a row of the values that were appended to a sparse matrix since the last one.
+func (f *Features) endRow() {
 	f.Offsets = append(f.Offsets, int32(len(f.Values)))
+	f.Rows++
 }
 
 // ToDense returns the matrix with its zeros written out: itself, if it is dense.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/npy"
@@ -16,26 +17,50 @@ import (
 // at fault, the error says which file, line and value.
 func Load(ctx context.Context, o Options) (*Graph, error) {
 	o.Predicting = o.Predicting || o.Encoding != nil
-	var g *Graph
-	var err error
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	read := readDataset
+	if o.Nodes != "" || o.Edges != "" {
+		read = readTables
+	}
+	g, err := read(ctx, &o)
+	if err != nil {
+		return nil, err
+	}
+	if source := cmp.Or(o.Nodes, o.Dataset); !o.Predicting && !o.LabelsOptional && !slices.Contains(g.Splits, Train) {
+		return nil, fault.Inputf("%s has no training node with a class", source)
+	}
+	return g, nil
+}
+
+// readDataset reads a graph whose features, if it has any, are a ready-made matrix.
+func readDataset(ctx context.Context, o *Options) (g *Graph, err error) {
 	named, isNamed := findBenchmark(o.Dataset)
 	switch {
-	case o.Nodes != "" || o.Edges != "":
-		return nil, fault.Inputf("tables cannot be read yet")
 	case o.Dataset == "":
-		return Demo(o.SplitSeed), nil
+		g = Demo(o.SplitSeed)
 	case isNamed:
-		if g, err = named.load(ctx, &o); err == nil {
+		if g, err = named.load(ctx, o); err == nil {
 			g.Name = named.name
 		}
 	default:
-		g, err = readPath(ctx, o.Dataset, &o)
+		g, err = readPath(ctx, o.Dataset, o)
 	}
 	if err != nil {
 		return nil, err
 	}
-	g.completeSplit(&o)
-	return g, nil
+	g.completeSplit(o)
+	switch {
+	case o.Encoding.featureless():
+		g.Encoding = o.Encoding
+		err = g.encode(ctx, []input{{}}, o)
+	case o.Encoding.transforms():
+		err = fault.Inputf("the model was trained on the columns of a table; pass one like it with --nodes, not --dataset")
+	case g.Features.Cols == 0:
+		err = g.inventFeatures(ctx, o)
+	}
+	return g, err
 }
 
 // readPath reads an .npz, an OGB folder or zip, a Planetoid folder or any one of its files.

@@ -1,8 +1,11 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
 // Options says which data to load and how. The YAML keys are the flags' names.
@@ -44,6 +47,30 @@ type Options struct {
 	Predicting bool `yaml:"-"`
 	// Encoding is the trained model's, if it has one. It implies Predicting.
 	Encoding *Encoding `yaml:"-"`
+}
+
+// validate refuses flags that contradict each other, or that would be silently ignored.
+func (o *Options) validate() error {
+	tables := o.Nodes != "" || o.Edges != ""
+	nodeColumn := cmp.Or(o.IDColumn, o.LabelColumn, o.SplitColumn, o.TimeColumn)
+	edgeColumn := cmp.Or(o.SourceColumn, o.TargetColumn, o.WeightColumn)
+	switch {
+	case tables && o.Dataset != "":
+		return fault.Inputf("pass either --dataset, or tables with --nodes and --edges")
+	case !tables && (o.Features != "" || len(o.IgnoreColumns) > 0 || nodeColumn != "" || edgeColumn != ""):
+		return fault.Inputf("--features and the column flags are for tables; pass --nodes and --edges")
+	case tables && o.Nodes == "" && (nodeColumn != "" || !o.Predicting && !o.LabelsOptional):
+		return fault.Inputf("--edges needs --nodes, a table with each node's id and class")
+	case tables && o.Edges == "" && !o.Predicting:
+		return fault.Inputf("--nodes needs --edges, a table with each edge's source and target")
+	case o.SplitColumn != "" && o.TimeColumn != "":
+		return fault.Inputf("--split-column and --time-column both split the nodes; pass one")
+	case (tables || o.Dataset == "") && o.SplitIndex != 0:
+		return o.checkSplitIndex(cmp.Or(o.Nodes, o.Edges, "the demo graph"), 1)
+	case o.Encoding != nil:
+		return o.Encoding.validate()
+	}
+	return nil
 }
 
 func (o *Options) notef(format string, args ...any) {

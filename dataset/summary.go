@@ -24,7 +24,7 @@ type Summary struct {
 	Features int     `json:"features"`
 	Sparse   bool    `json:"sparse"`
 	Density  float64 `json:"density"` // the share of feature values that are not zero
-	// Encoded says that the features were made from a table's columns, and are scaled already.
+	// Encoded says that the features were scaled, made one-hot or drawn by an Encoding, and need no more scaling.
 	Encoded bool `json:"encoded"`
 	// Featureless says that the features are random vectors made from the ids.
 	Featureless bool `json:"featureless"`
@@ -48,6 +48,7 @@ func (g *Graph) Summary() Summary {
 		Name: g.Name, Synthetic: g.Synthetic, Directed: g.Directed, Weighted: g.Adjacency.Weights != nil,
 		Nodes: g.Nodes(), Edges: len(g.Adjacency.Sources), Merged: g.Merged,
 		Features: f.Cols, Sparse: f.Sparse(),
+		Encoded: g.Encoding.transforms(), Featureless: g.Encoding.featureless(),
 		Density: float64(nonZero) / max(1, float64(f.Rows)*float64(f.Cols)),
 		Classes: len(g.Classes), TrainPerClass: make([]int, len(g.Classes)),
 	}

@@ -16,6 +16,9 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
+// Magic starts every .npy file.
+const Magic = "\x93NUMPY"
+
 const (
 	maxHeaderBytes = 1 << 16
 	bufferBytes    = 1 << 17
@@ -53,7 +56,7 @@ var (
 // Open reads the header of an .npy file of the given size.
 func Open(name string, file io.Reader, size int64) (*Array, error) {
 	var start [12]byte
-	if _, err := io.ReadFull(file, start[:10]); err != nil || string(start[:6]) != "\x93NUMPY" {
+	if _, err := io.ReadFull(file, start[:10]); err != nil || string(start[:6]) != Magic {
 		return nil, fault.Inputf("%s is not a NumPy array", name)
 	}
 	prefix := 10

@@ -18,10 +18,8 @@ const (
 type Hints struct {
 	// Names are cells that only a header would hold.
 	Names []string
-	// IsData, if set, says whether cells are a row of data. It beats Names.
-	IsData func(cells []string) bool
-	// Text says that a row of text that is not data is a header.
-	Text bool
+	// KnownID, if set, says whether a cell is a node's id. Rows of data hold two.
+	KnownID func(cell string) bool
 }
 
 type record struct {
@@ -61,11 +59,12 @@ func (t *Table) findLayout(start string, hints Hints) (int, error) {
 
 	isHeader := func(i int) bool {
 		cells := rows[i].cells
-		if hints.IsData != nil && hints.IsData(cells) {
-			return false
+		if hints.KnownID != nil {
+			known := len(cells) - len(slices.DeleteFunc(slices.Clone(cells), hints.KnownID))
+			return known < 2 && named(cells) || known == 0 && !slices.ContainsFunc(cells, t.typed)
 		}
 		return named(cells) || t.differsInType(cells, rows[i+1:]) ||
-			!slices.ContainsFunc(cells, t.typed) && (hints.Text || standsAlone(cells, rows[i+1:]))
+			!slices.ContainsFunc(cells, t.typed) && standsAlone(cells, rows[i+1:])
 	}
 	// A title leaves most of its row empty. It is only skipped above a header.
 	first := slices.IndexFunc(rows, func(r record) bool {

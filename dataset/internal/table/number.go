@@ -181,3 +181,28 @@ func findNotation(rows []record, delimiter byte) Notation {
 	}
 	return n
 }
+
+// ErrNotList reads on from a quoted cell.
+var ErrNotList = errors.New("is not a list of finite numbers, such as [0.5, 2]")
+
+// List visits the numbers of a cell such as [1, 2], {1,2} or NumPy's [1 2], and returns how many there are.
+func List(cell string, visit func(i int, value float64)) (int, error) {
+	last := len(cell) - 1
+	if last < 1 || (cell[0] != '[' || cell[last] != ']') && (cell[0] != '{' || cell[last] != '}') {
+		return 0, ErrNotList
+	}
+	items := strings.SplitSeq(cell[1:last], ",")
+	if !strings.Contains(cell, ",") {
+		items = strings.FieldsSeq(cell[1:last])
+	}
+	length := 0
+	for item := range items {
+		value, ok := Plain(trim(item))
+		if !ok || math.Abs(value) > math.MaxFloat32 {
+			return 0, ErrNotList
+		}
+		visit(length, value)
+		length++
+	}
+	return length, nil
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -22,6 +23,8 @@ type Table struct {
 	// TitleRows counts the rows above the header, other than comments.
 	TitleRows int
 	Notation  Notation
+
+	exact, folded map[string]int // columns by name, made by the first Find
 
 	delimiter byte // 0 for Parquet
 	// next returns the work of making the next block, or io.EOF.
@@ -52,18 +55,20 @@ func (t *Table) Errorf(line int, format string, args ...any) error {
 // Find returns the column with the first of some names that any has, or -1. An
 // exact match beats one that differs in letter case or punctuation.
 func (t *Table) Find(names ...string) int {
-	for _, name := range names {
-		found, folded := -1, Fold(name)
-		for column, have := range t.Names {
-			if have == name && name != "" {
-				return column
-			}
-			if found < 0 && folded != "" && Fold(have) == folded {
-				found = column
-			}
+	if t.exact == nil {
+		t.exact, t.folded = map[string]int{}, map[string]int{}
+		for column, name := range slices.Backward(t.Names) {
+			t.exact[name], t.folded[Fold(name)] = column, column
 		}
-		if found >= 0 {
-			return found
+		delete(t.exact, "")
+		delete(t.folded, "")
+	}
+	for _, name := range names {
+		if column, ok := t.exact[name]; ok {
+			return column
+		}
+		if column, ok := t.folded[Fold(name)]; ok {
+			return column
 		}
 	}
 	return -1

@@ -1,0 +1,247 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
+)
+
+// Kind is a way of turning a cell into features.
+type Kind string
+
+// The kinds of column.
+const (
+	KindNumber   Kind = "number"
+	KindDate     Kind = "date"     // days since 1970, then as a number
+	KindBoolean  Kind = "boolean"  // one-hot: false, true
+	KindCategory Kind = "category" // one-hot; all zeros when missing or unseen
+	KindHashed   Kind = "hashed"   // one-hot by the text's hash
+	KindList     Kind = "list"     // a list of Width numbers, as they are
+	KindMatrix   Kind = "matrix"   // the node's row of an .npy
+	KindIndices  Kind = "indices"  // ones at the indices that a JSON file lists
+	KindRandom   Kind = "random"   // a fixed random vector for each id
+)
+
+// matrixName stands for an .npy or JSON file among the names of columns.
+const matrixName = "features"
+
+// Column turns the cells of one column into Width features.
+type Column struct {
+	Name  string `json:"name"`
+	Kind  Kind   `json:"kind"`
+	Width int    `json:"width"`
+
+	// A number or date x becomes (x − Mean) / Deviation, after x = sign(x)·ln(1+|x|)
+	// if Log. A Deviation of 0 stands for 1. A missing one becomes 0, and sets
+	// the second feature, if there is one, to 1.
+	Log       bool    `json:"log,omitempty"`
+	Mean      float64 `json:"mean,omitempty"`
+	Deviation float64 `json:"deviation,omitempty"`
+	// DateOrder is "day-first" or "month-first", for a table that leaves it open.
+	DateOrder string `json:"date_order,omitempty"`
+
+	Categories []string `json:"categories,omitempty"` // in byte order
+}
+
+func (c *Column) verbatim() bool {
+	if c.Kind == KindNumber {
+		return c.Width == 1 && !c.Log && c.Mean == 0 && c.Deviation == 0
+	}
+	return c.Kind == KindList || c.fromFile()
+}
+
+func (c *Column) fromFile() bool { return c.Kind == KindMatrix || c.Kind == KindIndices }
+
+func (c *Column) valid() bool {
+	switch c.Kind {
+	case KindNumber, KindDate:
+		return c.Width == 1 || c.Width == 2
+	case KindBoolean:
+		return c.Width == 2
+	case KindCategory:
+		return c.Width == len(c.Categories) && slices.IsSorted(c.Categories)
+	case KindHashed, KindList, KindMatrix, KindIndices, KindRandom:
+		return c.Width > 0 && c.Width <= MaxFeatures
+	}
+	return false
+}
+
+// coder applies a Column to the cells of one file.
+type coder struct {
+	*Column
+	first    int // the first of its features
+	notation table.Notation
+	order    table.DateOrder
+	unseen   atomic.Int64 // cells and indices that training did not know
+}
+
+// findOrder lets a file's own dates overrule the order that training saw.
+func (c *coder) findOrder(cells []string) {
+	if c.Kind != KindDate {
+		return
+	}
+	if c.order = table.FindDateOrder(cells); c.order == "" {
+		c.order = table.DateOrder(c.DateOrder)
+	}
+}
+
+// number reads a cell of a number or date column; NaN if it is missing.
+func (c *coder) number(cell string) (value float64, err error) {
+	if c.Kind == KindDate {
+		value, err = c.order.Days(cell)
+	} else {
+		value, err = c.notation.Number(cell)
+	}
+	if err != nil && table.Missing(cell) {
+		return math.NaN(), nil
+	}
+	return value, err
+}
+
+// put adds a feature to the unfinished last row of a sparse matrix.
+func (c *coder) put(row *Features, feature int, value float32) {
+	if value != 0 {
+		row.Columns, row.Values = append(row.Columns, int32(c.first+feature)), append(row.Values, value)
+	}
+}
+
+var errNotBoolean = errors.New("is neither true nor false")
+
+// encode adds a cell's features to row. Its error reads on from the quoted cell.
+func (c *coder) encode(row *Features, cell string) error {
+	switch c.Kind {
+	case KindNumber, KindDate:
+		return c.encodeNumber(row, cell)
+	case KindBoolean:
+		if truth, ok := parseBoolean(cell); ok {
+			c.put(row, truth, 1)
+		} else if !table.Missing(cell) {
+			return errNotBoolean
+		}
+	case KindCategory:
+		if at, ok := slices.BinarySearch(c.Categories, cell); ok {
+			c.put(row, at, 1)
+		} else if cell != "" {
+			c.unseen.Add(1)
+		}
+	case KindHashed:
+		if cell != "" {
+			c.put(row, int(uint64(textKey(0, cell))%uint64(c.Width)), 1)
+		}
+	case KindRandom:
+		c.encodeID(row, cell)
+	case KindIndices:
+		return c.encodeIndices(row, cell)
+	default:
+		return c.encodeList(row, cell)
+	}
+	return nil
+}
+
+func (c *coder) encodeNumber(row *Features, cell string) error {
+	value, err := c.number(cell)
+	if err != nil {
+		return err
+	}
+	if math.IsNaN(value) {
+		if c.Width == 2 {
+			c.put(row, 1, 1)
+		}
+		return nil
+	}
+	if c.Log {
+		value = signedLog(value)
+	}
+	if value -= c.Mean; c.Deviation != 0 {
+		value /= c.Deviation
+	}
+	if math.Abs(value) > math.MaxFloat32 {
+		return table.ErrNotFinite
+	}
+	c.put(row, 0, float32(value))
+	return nil
+}
+
+// encodeID draws uniformly from −√3 to √3, which has a variance of 1.
+func (c *coder) encodeID(row *Features, id string) {
+	key := textKey(0, id)
+	for i := range c.Width {
+		c.put(row, i, float32(float64(int32(key.Of(int32(i))))*(math.Sqrt(3)/(1<<31))))
+	}
+}
+
+func signedLog(x float64) float64 { return math.Copysign(math.Log1p(math.Abs(x)), x) }
+
+func (c *coder) encodeList(row *Features, cell string) error {
+	if table.Missing(cell) {
+		return nil
+	}
+	length, err := table.List(cell, func(i int, value float64) {
+		if i < c.Width {
+			c.put(row, i, float32(value))
+		}
+	})
+	if err == nil && length != c.Width {
+		return fmt.Errorf("has %d numbers instead of %d", length, c.Width)
+	}
+	return err
+}
+
+var errNotIndices = errors.New("is not a list of whole numbers from 0")
+
+func (c *coder) encodeIndices(row *Features, cell string) error {
+	if table.Missing(cell) {
+		return nil
+	}
+	var indices []float64
+	if _, err := table.List(cell, func(_ int, index float64) { indices = append(indices, index) }); err != nil {
+		return err
+	}
+	slices.Sort(indices)
+	for _, index := range slices.Compact(indices) {
+		if index < 0 || index != math.Trunc(index) {
+			return errNotIndices
+		}
+		if index < float64(c.Width) {
+			c.put(row, int(index), 1)
+		}
+	}
+	return nil
+}
+
+// copyRow adds a row of an .npy or JSON file's matrix.
+func (c *coder) copyRow(row, matrix *Features, node int) {
+	columns, values := matrix.Row(node)
+	for i, value := range values {
+		if columns != nil {
+			i = int(columns[i])
+		}
+		if i < c.Width {
+			c.put(row, i, value)
+		} else {
+			c.unseen.Add(1)
+		}
+	}
+}
+
+// parseBoolean returns 1 for true and 0 for false.
+func parseBoolean(cell string) (truth int, ok bool) {
+	switch cell {
+	case "True", "TRUE", "true":
+		return 1, true
+	case "False", "FALSE", "false":
+		return 0, true
+	}
+	switch strings.ToLower(cell) {
+	case "true", "yes", "t", "y", "1":
+		return 1, true
+	case "false", "no", "f", "n", "0":
+		return 0, true
+	}
+	return 0, false
+}

@@ -1,0 +1,188 @@
+package dataset
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/npy"
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// featureFile is what --features names: a table's fields, or else a matrix with a row per node.
+type featureFile struct {
+	fields []*field
+	matrix *Features
+	kind   Kind // of matrix
+}
+
+// readFeatureFile tells an .npy, JSON and a table by their first bytes.
+func readFeatureFile(ctx context.Context, g *Graph, index *idIndex, o *Options) (featureFile, error) {
+	file, err := os.Open(o.Features)
+	if err != nil {
+		return featureFile{}, fault.Inputf("%w", err)
+	}
+	defer file.Close()
+	raw := bufio.NewReader(file)
+	if magic, _ := raw.Peek(6); string(magic) == npy.Magic {
+		info, err := file.Stat()
+		if err != nil {
+			return featureFile{}, err
+		}
+		matrix, err := readNPY(ctx, raw, info.Size(), g, o)
+		return featureFile{matrix: &matrix, kind: KindMatrix}, err
+	}
+	content, err := table.Decompress(raw)
+	if err != nil {
+		return featureFile{}, fault.Inputf("%s is damaged: %w", o.Features, err)
+	}
+	defer content.Close()
+	text := bufio.NewReader(table.Decode(content))
+	if start, _ := text.Peek(64); bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
+		matrix, err := readIndexLists(text, g, index, o)
+		return featureFile{matrix: &matrix, kind: KindIndices}, err
+	}
+	fields, err := readFeatureTable(ctx, g, index, o)
+	return featureFile{fields: fields}, err
+}
+
+func readNPY(ctx context.Context, file io.Reader, size int64, g *Graph, o *Options) (Features, error) {
+	a, err := npy.Open(o.Features, file, size)
+	if err != nil {
+		return Features{}, err
+	}
+	if rows, cols, err := a.Matrix(); err != nil || rows != len(g.IDs) || cols == 0 {
+		return Features{}, a.WrongShape("[%d, features], a row for each node", len(g.IDs))
+	}
+	for node, id := range g.IDs {
+		if id != strconv.Itoa(node) {
+			o.notef("%s: its rows are taken in the order of the nodes' table, so row %d is node %q", o.Features, node, id)
+			break
+		}
+	}
+	return readMatrix(ctx, a)
+}
+
+// readIndexLists reads {"id": [index, ...], ...}: each node's features that are 1.
+func readIndexLists(text io.Reader, g *Graph, index *idIndex, o *Options) (Features, error) {
+	const form = `each id should have a list of feature indices, as in {"a": [3, 17]}`
+	decoder := json.NewDecoder(text)
+	lists := make([][]int32, len(g.IDs))
+	f := Features{Offsets: []int32{0}}
+	longest := 0
+	_, err := decoder.Token()
+	for err == nil && decoder.More() {
+		var key json.Token
+		if key, err = decoder.Token(); err != nil {
+			break
+		}
+		id, _ := key.(string)
+		list := []int32{}
+		if err := decoder.Decode(&list); err != nil {
+			return f, fault.Inputf("%s, id %.60q: %w; %s", o.Features, id, err, form)
+		}
+		longest = max(longest, len(list))
+		slices.Sort(list)
+		if last := len(list) - 1; last >= 0 {
+			if list[0] < 0 || list[last] >= MaxFeatures {
+				return f, fault.Inputf("%s, id %.60q: the indices run from %d to %d, beyond the limits of 0 and %d",
+					o.Features, id, list[0], list[last], MaxFeatures-1)
+			}
+			f.Cols = max(f.Cols, int(list[last])+1)
+		}
+		switch node := index.find(id); {
+		case node < 0 && !o.DropDangling && !o.Predicting:
+			return f, fault.Inputf("%s: id %.60q is not a node; fix it or pass --drop-dangling", o.Features, id)
+		case node < 0:
+		case lists[node] != nil:
+			return f, fault.Inputf("%s: id %.60q comes twice; keep one list for each node", o.Features, id)
+		default:
+			lists[node] = slices.Compact(list)
+		}
+	}
+	if err == nil {
+		_, err = decoder.Token()
+	}
+	if err != nil {
+		return f, fault.Inputf("%s is not whole JSON near byte %d: %w", o.Features, decoder.InputOffset(), err)
+	}
+	if decoder.More() || !o.Predicting && (f.Cols == 0 || f.Cols <= 2 && longest > 2) {
+		return f, fault.Inputf("%s: in one JSON object, %s; pass lists of values as a table or an .npy", o.Features, form)
+	}
+	absent := 0
+	for _, list := range lists {
+		if list == nil {
+			absent++
+		}
+		if len(f.Columns) > MaxValues-len(list) {
+			return f, errTooManyValues
+		}
+		f.Columns = append(f.Columns, list...)
+		f.Offsets = append(f.Offsets, int32(len(f.Columns)))
+	}
+	f.Rows, f.Values = len(lists), slices.Repeat([]float32{1}, len(f.Columns))
+	return f, noteAbsent(absent, len(lists), o)
+}
+
+// readFeatureTable joins a table to the nodes by its ids or, if it has none, by the order of its rows.
+func readFeatureTable(ctx context.Context, g *Graph, index *idIndex, o *Options) ([]*field, error) {
+	sheet, err := loadSheet(ctx, o.Features, o)
+	if err != nil {
+		return nil, err
+	}
+	fields := fieldsOf(sheet, nil)
+	if !sheet.Headed {
+		for _, f := range fields {
+			f.name = matrixName + ":" + f.name
+		}
+	}
+	key := -1
+	if sheet.Headed {
+		key = sheet.Find(append([]string{g.Encoding.IDColumn}, idNames...)...)
+	}
+	if key < 0 && sheet.Rows() == len(g.IDs) && !mostlyIDs(fields[0].cells(nil), index) {
+		o.notef("%s has no ids: its rows are taken in the order of the nodes' table", sheet.Path)
+		return fields, nil
+	}
+	ids := fields[max(key, 0)]
+	if _, _, err := readIDs(ids); err != nil {
+		return nil, err
+	}
+	rows, absent := slices.Repeat([]int32{-1}, len(g.IDs)), len(g.IDs)
+	for row := range sheet.Rows() {
+		if node := index.find(ids.cell(row)); node >= 0 {
+			rows[node] = int32(row)
+			absent--
+		} else if !o.DropDangling && !o.Predicting {
+			return nil, ids.errorf(row, "is not a node; fix it or pass --drop-dangling")
+		}
+	}
+	fields = slices.Delete(fields, ids.column, ids.column+1)
+	for _, f := range fields {
+		f.rows = rows
+	}
+	return fields, noteAbsent(absent, len(rows), o)
+}
+
+// mostlyIDs reports whether cells name more than half as many nodes as there are cells.
+func mostlyIDs(cells []string, index *idIndex) bool {
+	count := len(cells)
+	distinct, _ := countValues(slices.DeleteFunc(cells, func(cell string) bool { return index.find(cell) < 0 }), count)
+	return 2*distinct > count
+}
+
+func noteAbsent(absent, nodes int, o *Options) error {
+	if absent == nodes {
+		return fault.Inputf("%s has none of the nodes' ids", o.Features)
+	}
+	if absent > 0 {
+		o.notef("%s lacks %d of the nodes; their features count as missing", o.Features, absent)
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package dataset
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
+)
+
+// maxListedColumns get a line each. More are grouped by what became of them.
+const maxListedColumns = 60
+
+func describeLayout(t *table.Table) string {
+	switch {
+	case !t.Headed:
+		return " (no header)"
+	case t.TitleRows > 0:
+		return fmt.Sprintf(" (%d rows above the header skipped)", t.TitleRows)
+	}
+	return ""
+}
+
+// report says what was decided for each column of the nodes.
+func (r *tableReader) report(fields []*field, decisions []decision, extra featureFile) {
+	o, g := r.options, r.graph
+	var lines [][2]string
+	add := func(f *field, words string) {
+		if f != nil {
+			lines = append(lines, [2]string{listNames([]string{f.name}), words})
+		}
+	}
+	if id := r.roles.id; id != nil {
+		o.notef("%s: %d nodes%s", id.sheet.Path, len(g.IDs), describeLayout(id.sheet.Table))
+	}
+	add(r.roles.id, "the id")
+	class := fmt.Sprintf("the class, one of %d", len(g.Classes))
+	if r.roles.labelReason != "" {
+		class += " (" + r.roles.labelReason + "; --label-column picks another)"
+	}
+	add(r.roles.label, class)
+	add(r.roles.split, "the split")
+	add(r.roles.time, "the time that splits the nodes")
+	if len(o.IgnoreColumns) > 0 {
+		lines = append(lines, [2]string{listNames(o.IgnoreColumns), "left out: --ignore-columns"})
+	}
+	var groups []string
+	members := map[string][]string{}
+	for i, d := range decisions {
+		if len(decisions) <= maxListedColumns {
+			add(fields[i], d.words)
+			continue
+		}
+		if members[d.words] == nil {
+			groups = append(groups, d.words)
+		}
+		members[d.words] = append(members[d.words], fields[i].name)
+	}
+	for _, words := range groups {
+		lines = append(lines, [2]string{listNames(members[words]), words})
+	}
+	width := 0
+	for _, line := range lines {
+		width = max(width, min(len(line[0]), 28))
+	}
+	for _, line := range lines {
+		o.notef("  %-*s  %s", width, line[0], line[1])
+	}
+	if extra.matrix != nil {
+		o.notef("%s: %d features, as they are", o.Features, extra.matrix.Cols)
+	}
+	if !o.Predicting && r.roles.label != nil && slices.Contains(g.Labels, Unlabelled) {
+		o.notef("nodes without a class are predicted, but not trained on")
+	}
+	for i, d := range decisions {
+		if d.leak >= likelyLeak {
+			o.notef("warning: column %q is a likely leak: alone it tells the class of %.0f%% of the training nodes. "+
+				"If it is not known at prediction, pass --ignore-columns %[1]q", fields[i].name, 100*d.leak)
+		}
+	}
+}

@@ -1,0 +1,238 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// The usual names of columns, which match in any letter case and punctuation.
+var (
+	idNames    = []string{"id", "nodeId", "node"}
+	labelNames = []string{"label", "labels", "class", "classLabel", "y", "target"}
+	splitNames = []string{"split"}
+)
+
+// maxGuessedClasses is the most values that a column may have to be offered as the class.
+const maxGuessedClasses = 1000
+
+// roles are the columns of the nodes' table that are not features.
+type roles struct {
+	id, label, split, time *field // nil when there is none
+	// labelReason says why the label column was taken when no flag named it.
+	labelReason string
+	rest        []*field
+}
+
+// take removes a field from the rest. It returns nil for -1, or if the field has a role already.
+func (r *roles) take(column int) *field {
+	at := slices.IndexFunc(r.rest, func(f *field) bool { return f.column == column })
+	if at < 0 {
+		return nil
+	}
+	f := r.rest[at]
+	r.rest = slices.Delete(r.rest, at, at+1)
+	return f
+}
+
+// findRoles follows the flags first, then what the model was trained with, then the usual names.
+func findRoles(sheet *table.Sheet, o *Options) (*roles, error) {
+	r := &roles{rest: fieldsOf(sheet, nil)}
+	for _, role := range []struct {
+		field      **field
+		flag, name string
+	}{
+		{&r.id, "--id-column", o.IDColumn}, {&r.label, "--label-column", o.LabelColumn},
+		{&r.split, "--split-column", o.SplitColumn}, {&r.time, "--time-column", o.TimeColumn},
+	} {
+		if role.name == "" {
+			continue
+		}
+		column, err := findColumn(sheet.Table, role.flag, role.name)
+		if err != nil && o.Predicting && role.field != &r.id {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if *role.field = r.take(column); *role.field == nil {
+			return nil, fault.Inputf("%s %q: another flag gives that column a role already", role.flag, role.name)
+		}
+	}
+	for _, name := range o.IgnoreColumns {
+		r.take(sheet.Find(name))
+	}
+	trained := cmp.Or(o.Encoding, &Encoding{})
+	if r.id == nil {
+		if r.id = r.take(sheet.Find(append([]string{trained.IDColumn}, idNames...)...)); r.id == nil {
+			r.id = r.take(r.guessID())
+		}
+	}
+	if r.id == nil {
+		return nil, fault.Inputf("%s has no column left for the ids; name it with --id-column", sheet.Path)
+	}
+	if r.split == nil && r.time == nil {
+		r.split = r.take(r.guessSplit(sheet, trained))
+	}
+	switch {
+	case r.label != nil:
+		return r, nil
+	case o.Encoding != nil:
+		r.label = r.take(sheet.Find(trained.LabelColumn))
+		return r, nil
+	}
+	err := r.guessLabel(sheet, o)
+	if o.Predicting || o.LabelsOptional {
+		err = nil
+	}
+	return r, err
+}
+
+// guessID takes the first column, unless that numbers the rows and another is named as an id.
+func (r *roles) guessID() int {
+	if len(r.rest) == 0 {
+		return -1
+	}
+	if namesRowNumber(r.rest[0].name) && len(r.rest) > 1 && namesCode(r.rest[1].name) {
+		return r.rest[1].column
+	}
+	return r.rest[0].column
+}
+
+func (r *roles) guessSplit(sheet *table.Sheet, trained *Encoding) int {
+	if trained.Version != 0 {
+		return sheet.Find(trained.SplitColumn)
+	}
+	if column := sheet.Find(splitNames...); column >= 0 {
+		return column
+	}
+	for _, f := range r.rest {
+		if _, ok := parseSplit(f.cell(0)); ok && isSplitColumn(f.cells(nil)) {
+			return f.column
+		}
+	}
+	return -1
+}
+
+// guessLabel takes a column only if nothing speaks for another.
+func (r *roles) guessLabel(sheet *table.Sheet, o *Options) error {
+	if !sheet.Headed && len(r.rest) > 0 {
+		last := r.rest[len(r.rest)-1]
+		cells := last.cells(nil)
+		// Where classes are optional, a last column of numbers may well be a feature.
+		if _, numeric := table.Plain(cells[0]); holdsClasses(cells) && (!numeric || !o.Predicting && !o.LabelsOptional) {
+			r.label, r.labelReason = r.take(last.column), "the last column of a table without a header"
+			return nil
+		}
+	}
+	var candidates, usual []*field
+	var cells []string
+	for _, f := range r.rest {
+		if cells = f.cells(cells); holdsClasses(cells) {
+			candidates = append(candidates, f)
+			if slices.ContainsFunc(labelNames, func(name string) bool { return table.Fold(name) == table.Fold(f.name) }) {
+				usual = append(usual, f)
+			}
+		}
+	}
+	switch {
+	case len(usual) == 1:
+		r.label, r.labelReason = r.take(usual[0].column), "by its name"
+		return nil
+	case len(candidates) == 1 && sheet.Headed && !o.Predicting && !o.LabelsOptional:
+		r.label, r.labelReason = r.take(candidates[0].column), "the only column that could be"
+		return nil
+	case len(candidates) == 0:
+		return fault.Inputf("%s has no column that looks like classes; name one with --label-column (%s)",
+			sheet.Path, describeColumns(sheet.Table))
+	}
+	return fault.Inputf("%s: which column holds the class? Name it with --label-column; the candidates are %s",
+		sheet.Path, listNames(namesOf(candidates)))
+}
+
+// holdsClasses reports whether cells are a few values that repeat, and neither fractions, lists nor dates.
+func holdsClasses(cells []string) bool {
+	const fewRows = 10 // too few to expect repeats
+	distinct, present := countValues(cells, maxGuessedClasses)
+	if distinct < 2 || distinct > maxGuessedClasses || present > fewRows && 2*distinct > present {
+		return false
+	}
+	return !slices.ContainsFunc(samplePresent(cells), func(cell string) bool {
+		value, err := table.Notation{}.Number(cell)
+		return err == nil && value != float64(int64(value)) || isList(cell) || table.IsDate(cell)
+	})
+}
+
+// readClasses labels the nodes. Only an empty cell is no class, since NA may
+// be a name; among numbers it cannot be.
+func (g *Graph) readClasses(f *field, o *Options) error {
+	names := f.cells(nil)
+	if !slices.ContainsFunc(names, func(name string) bool { _, ok := table.Plain(name); return !ok && !table.Missing(name) }) {
+		for node, name := range names {
+			if table.Missing(name) {
+				names[node] = ""
+			}
+		}
+	}
+	if err := g.setClasses(fmt.Sprintf("%s column %q", f.sheet.Path, f.name), names); err != nil || o.Predicting {
+		return err
+	}
+	spellings := map[string]string{}
+	for _, class := range g.Classes {
+		key := strings.ToLower(strings.TrimSuffix(class, ".0"))
+		if other, ok := spellings[key]; ok {
+			o.notef("warning: %q and %q are taken as two classes", other, class)
+		} else if table.Missing(class) {
+			o.notef("warning: %q is taken as a class; empty the cells of nodes that have none", class)
+		}
+		spellings[key] = class
+	}
+	return nil
+}
+
+func parseSplit(cell string) (Split, bool) {
+	switch strings.ToLower(cell) {
+	case "train", "training":
+		return Train, true
+	case "val", "valid", "validation", "dev":
+		return Validation, true
+	case "test", "testing":
+		return Test, true
+	}
+	return NoSplit, table.Missing(cell)
+}
+
+// isSplitColumn reports whether cells name the training split and another, and nothing else.
+func isSplitColumn(cells []string) bool {
+	var seen [Test + 1]bool
+	for _, cell := range cells {
+		split, ok := parseSplit(cell)
+		if !ok {
+			return false
+		}
+		seen[split] = true
+	}
+	return seen[Train] && (seen[Validation] || seen[Test])
+}
+
+// isSplitMask reports whether a column is named like train_mask or is_test.
+func isSplitMask(name string) bool {
+	folded := table.Fold(name)
+	word := strings.TrimSuffix(strings.TrimPrefix(folded, "is"), "mask")
+	split, _ := parseSplit(word)
+	return folded == "split" || split != NoSplit && word != folded && folded != "isvalid"
+}
+
+func (g *Graph) readSplit(f *field, o *Options) error {
+	g.Splits = make([]Split, len(g.Labels))
+	for node := range g.Splits {
+		var ok bool
+		if g.Splits[node], ok = parseSplit(f.cell(node)); !ok && !o.Predicting {
+			return f.errorf(node, "is none of train, val and test; fix it, empty it, or pass --ignore-columns %q", f.name)
+		}
+	}
+	return nil
+}
