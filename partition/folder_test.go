@@ -2,6 +2,7 @@ package partition
 
 import (
 	"context"
+	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -25,13 +26,13 @@ func create(t require.TestingT, dir string, graph *dataset.Graph, k int, owners 
 	return folder
 }
 
-func sixNodes(t *testing.T, pairs ...[2]int32) *dataset.Graph {
+func sixNodes(t testing.TB, pairs ...[2]int32) *dataset.Graph {
 	graph, err := dataset.NewGraph(dataset.Dense(1, []float32{1, 2, 3, 4, 5, 6}), dataset.Pairs(pairs...), false)
 	require.NoError(t, err)
 	return graph
 }
 
-func ringOfSix(t *testing.T) *dataset.Graph {
+func ringOfSix(t testing.TB) *dataset.Graph {
 	return sixNodes(t, [][2]int32{{0, 1}, {1, 2}, {2, 3}, {3, 4}, {4, 5}, {5, 0}}...)
 }
 
@@ -169,4 +170,29 @@ func TestInconsistentPartsAreRefused(t *testing.T) {
 		_, err = ReadPart(path)
 		require.ErrorContains(t, err, "its "+subject)
 	}
+}
+
+// FuzzReadPart puts any bytes inside a sound archive: a part that is accepted
+// must be safe to join.
+func FuzzReadPart(f *testing.F) {
+	path := filepath.Join(f.TempDir(), "part")
+	graph := ringOfSix(f)
+	_, err := writePart(path, Cut(graph, []int32{0, 0, 0, 1, 1, 1}, 2, 0), graph)
+	require.NoError(f, err)
+	require.NoError(f, readArchive(path, partArchive, func(r *archiveReader) error {
+		content, err := io.ReadAll(r.decoder)
+		f.Add(content)
+		return err
+	}))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		_, err := writeArchive(path, partArchive, func(w *archiveWriter) { w.write(content) })
+		require.NoError(t, err)
+		part, ids, err := ReadPartWithIDs(path)
+		if err != nil {
+			require.True(t, fault.IsInput(err))
+			return
+		}
+		require.Len(t, ids, len(part.Nodes))
+		require.LessOrEqual(t, len(Join([]*Part{part}, View{DropCut: true}).Nodes), len(ids))
+	})
 }

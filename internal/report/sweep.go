@@ -173,7 +173,7 @@ func (z size) name() string {
 	if z.rate == "" {
 		return "teacher"
 	}
-	return "student, rate " + z.rate
+	return z.rate + " compression"
 }
 
 // estimate measures the models of this size among rows.
