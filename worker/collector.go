@@ -30,14 +30,9 @@ func heapBytes(metric string) uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// reset follows the end of a generation.
+// reset follows the end of a generation, and gives its memory back if it was much.
 func (c *collector) reset() {
 	c.set(preparePercent)
-	c.release()
-}
-
-// release gives free memory back to the system, when there can be much of it.
-func (c *collector) release() {
 	if heapBytes("/memory/classes/heap/objects:bytes")+heapBytes("/memory/classes/heap/free:bytes") > 2*garbageRoom {
 		debug.FreeOSMemory()
 	}

@@ -80,9 +80,7 @@ func (w *worker) serve(ctx context.Context, link wire.Link) error {
 			w.drop(&held, (*exchange.Rounds).Close)
 		}
 		w.send(link, next.Request, reply)
-		if next.Prepare != nil {
-			collector.release()
-		} else {
+		if next.Prepare == nil { // an engine keeps its assignment
 			select {
 			case spare <- next.buffer:
 			default:

@@ -3,6 +3,8 @@ package worker
 import (
 	"context"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/kerf-gnn/kerf/internal/backend"
 	"github.com/kerf-gnn/kerf/internal/cpu"
 	"github.com/kerf-gnn/kerf/internal/engine"
@@ -29,12 +31,15 @@ func Training(open func(Site) (backend.Backend, error)) Builder {
 	}
 }
 
-func (s Site) readParts() (parts []*partition.Part, err error) {
-	parts = make([]*partition.Part, len(s.Parts))
+func (s Site) readParts() ([]*partition.Part, error) {
+	parts := make([]*partition.Part, len(s.Parts))
+	var readers errgroup.Group
+	readers.SetLimit(s.Threads)
 	for i, file := range s.Parts {
-		if parts[i], err = partition.ReadPart(file.Path); err != nil {
-			return nil, err
-		}
+		readers.Go(func() (err error) {
+			parts[i], err = partition.ReadPart(file.Path)
+			return err
+		})
 	}
-	return parts, nil
+	return parts, readers.Wait()
 }
