@@ -198,7 +198,10 @@ func (w *worker) prepare(next order, held *job) (err error) {
 }
 
 func (w *worker) openExchange(prepare *protocol.Prepare, abort context.CancelCauseFunc) (*exchange.Rounds, error) {
-	layout := exchange.Layout{Rank: prepare.Rank, Links: make([]exchange.Link, len(prepare.Peers)), Memory: w.memory, FirstInbox: prepare.FirstInbox}
+	layout := exchange.Layout{
+		Rank: prepare.Rank, Links: make([]exchange.Link, len(prepare.Peers)),
+		Memory: w.memory, FirstInbox: prepare.FirstInbox, OwnCores: w.settings.OwnCores,
+	}
 	for rank, peer := range prepare.Peers {
 		if w.settings.ID.SharesMemory(peer) {
 			continue

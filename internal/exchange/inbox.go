@@ -38,9 +38,10 @@ type counter struct {
 const (
 	futexWait = 0
 	futexWake = 1
-	// Waking a sleeping core costs more than a small round, so a waiter first
-	// spins for this long, yielding its core to anyone who wants it.
-	spin = 50 * time.Microsecond
+	// Waking a sleeping core costs more than a small round, so a waiter with a
+	// core to itself first spins for this long. It must not yield meanwhile: on
+	// a busy host that gives away a whole time slice.
+	spinTime = 200 * time.Microsecond
 	// A sleeper looks at its context this often.
 	nap = 20 * time.Millisecond
 )
@@ -53,7 +54,7 @@ func (c *counter) raise() {
 }
 
 // await returns once the counter has reached target, modulo 2³².
-func (c *counter) await(ctx context.Context, target uint32) error {
+func (c *counter) await(ctx context.Context, target uint32, spin bool) error {
 	var began time.Time
 	for {
 		seen := c.value.Load()
@@ -64,9 +65,7 @@ func (c *counter) await(ctx context.Context, target uint32) error {
 			return context.Cause(ctx)
 		case began.IsZero():
 			began = time.Now()
-		case time.Since(began) < spin:
-			_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
-		default:
+		case !spin || time.Since(began) > spinTime:
 			runtime.Gosched() // with one core, the network's goroutines run now or not at all
 			c.sleep(seen)
 		}

@@ -30,6 +30,8 @@ type Layout struct {
 	// is never used twice, so a worker left over from an earlier generation
 	// writes where nobody reads.
 	FirstInbox int
+	// OwnCores says that no peer runs on this worker's cores.
+	OwnCores bool
 }
 
 // Rounds is the Exchange. Each worker has an inbox that holds one round's
@@ -40,6 +42,7 @@ type Rounds struct {
 	links   []Link
 	inboxes []inbox // nil for a peer behind a link
 	remote  bool
+	spin    bool
 
 	round    uint32 // rounds released
 	arrivals uint32 // deliveries due through memory, in all rounds so far
@@ -53,7 +56,7 @@ type Rounds struct {
 
 // New returns one worker's end of a job's exchange. It owns the links.
 func New(layout Layout) (*Rounds, error) {
-	r := &Rounds{rank: layout.Rank, links: layout.Links, inboxes: make([]inbox, len(layout.Links)), incoming: new(errgroup.Group)}
+	r := &Rounds{rank: layout.Rank, spin: layout.OwnCores, links: layout.Links, inboxes: make([]inbox, len(layout.Links)), incoming: new(errgroup.Group)}
 	r.closing, r.stop = context.WithCancel(context.Background())
 	var neighbours []int
 	for rank, link := range r.links {
@@ -186,7 +189,7 @@ func (r *Rounds) post(peer, size int, fill func(int, []float32)) {
 
 func (r *Rounds) deliver(ctx context.Context, peer, offset, size int, fill func(int, []float32)) error {
 	box := r.inboxes[peer]
-	if err := box.counters().released.await(ctx, r.round); err != nil {
+	if err := box.counters().released.await(ctx, r.round, r.spin); err != nil {
 		return err
 	}
 	rows, err := box.floats(offset, size)
@@ -210,7 +213,7 @@ func (r *Rounds) Wait(ctx context.Context) ([]float32, error) {
 			return nil, err
 		}
 	}
-	if err := r.inboxes[r.rank].counters().arrived.await(ctx, r.arrivals); err != nil {
+	if err := r.inboxes[r.rank].counters().arrived.await(ctx, r.arrivals, r.spin); err != nil {
 		return nil, err
 	}
 	return r.rows, nil

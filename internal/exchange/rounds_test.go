@@ -35,7 +35,7 @@ func spread(t require.TestingT, conn *wire.Conn, hosts ...int) ([]*Rounds, *Memo
 	subjects := protocol.Subjects(protocol.NewName())
 	ends := make([]*Rounds, len(hosts))
 	for rank := range hosts {
-		layout := Layout{Rank: rank, Links: make([]Link, len(hosts)), Memory: memory, FirstInbox: 7}
+		layout := Layout{Rank: rank, Links: make([]Link, len(hosts)), Memory: memory, FirstInbox: 7, OwnCores: len(hosts) == 2}
 		for peer := range hosts {
 			if hosts[peer] != hosts[rank] {
 				layout.Links[peer], err = conn.NewLink(subjects.Rows(peer, rank), subjects.Rows(rank, peer), len(hosts), nil)

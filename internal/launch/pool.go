@@ -72,8 +72,11 @@ func SharedMemory(log *zap.Logger) *exchange.Memory {
 // a worker cannot be replaced. By then every process is gone.
 func (p *Pool) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
+	used := slices.Sorted(slices.Values(slices.Concat(p.Cores...)))
+	ownCores := len(used) == len(slices.Compact(used))
 	for slot, cores := range p.Cores {
 		settings := p.Settings
+		settings.OwnCores = ownCores
 		settings.Slot, settings.Cores, settings.SharesMemory = slot, cores, p.Memory != nil
 		group.Go(func() error { return p.keep(ctx, settings) })
 	}

@@ -51,6 +51,7 @@ type Settings struct {
 	Launcher     string
 	Slot         int
 	Cores        []int
+	OwnCores     bool // no other worker of the pool has any of them
 	SharesMemory bool
 }
 
