@@ -1,0 +1,101 @@
+"""The PyTorch Geometric module that a Kerf model file loads into.
+
+    model, about = load("runs/cora/teacher.safetensors")
+    logits = model(scale(x, about["scaling"]), edge_index)
+
+The file stands alone: copy it into your own project.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file
+from torch import Tensor
+from torch_geometric.nn import GATConv, GCNConv, SAGEConv
+from torch_geometric.utils import scatter, to_torch_csr_tensor
+
+
+@dataclass(frozen=True)
+class Spec:
+    """The "spec" entry of a model file's description."""
+
+    architecture: str
+    features: int
+    classes: int
+    layers: int
+    hidden: int
+    norm: str
+    heads: int = 1
+    aggregator: str = "mean"
+    residual: bool = False
+
+
+def convolution(spec: Spec, index: int) -> torch.nn.Module:
+    last = index == spec.layers - 1
+    width = spec.features if index == 0 else spec.hidden
+    out = spec.classes if last else spec.hidden
+    if spec.architecture == "gcn":
+        return GCNConv(width, out)
+    if spec.architecture == "sage":
+        pool = spec.aggregator == "pool"
+        return SAGEConv(width, out, aggr="max" if pool else "mean", project=pool)
+    if spec.architecture == "gat":
+        heads = 1 if last else spec.heads
+        return GATConv(width, out // heads, heads)
+    return torch.nn.Linear(width, out)
+
+
+def weighted_mean(edge_index: Tensor, edge_weight: Tensor, nodes: int) -> Tensor:
+    """Return the adjacency on which SAGEConv's mean is the weighted mean."""
+    targets = edge_index[1]
+    relative = edge_weight / scatter(edge_weight, targets, dim_size=nodes, reduce="mean")[targets]
+    return to_torch_csr_tensor(edge_index.flip(0), relative, size=nodes)
+
+
+class Model(torch.nn.Module):
+    """Convolutions with a norm and an activation between them. It has no dropout."""
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        norm = {"none": torch.nn.Identity, "batch": torch.nn.BatchNorm1d, "layer": torch.nn.LayerNorm}[spec.norm]
+        self.spec = spec
+        self.convs = torch.nn.ModuleList(convolution(spec, index) for index in range(spec.layers))
+        self.norms = torch.nn.ModuleList(norm(spec.hidden) for _ in range(spec.layers - 1))
+        self.activation = torch.nn.ELU() if spec.architecture == "gat" else torch.nn.ReLU()
+
+    def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
+        """edge_index lists (source, target) columns without self loops or repeats."""
+        graph = self.graph_arguments(len(x), edge_index, edge_weight)
+        for index, norm in enumerate(self.norms):
+            h = self.convs[index](x, *graph)
+            x = self.activation(norm(h + x if self.spec.residual and index > 0 else h))
+        return self.convs[-1](x, *graph)
+
+    def graph_arguments(self, nodes: int, edge_index: Tensor, edge_weight: Tensor | None) -> list[Tensor]:
+        if self.spec.architecture == "mlp":
+            return []
+        if edge_weight is not None and self.spec.architecture == "gcn":
+            return [edge_index, edge_weight]
+        if edge_weight is not None and self.spec.architecture == "sage" and self.spec.aggregator == "mean":
+            return [weighted_mean(edge_index, edge_weight, nodes)]
+        return [edge_index]
+
+
+def load(path: str | Path) -> tuple[Model, dict[str, Any]]:
+    """Return the model, ready to predict, and the file's description."""
+    with safe_open(path, "pt") as file:
+        about = json.loads(file.metadata()["kerf.model"])
+    model = Model(Spec(**about["spec"]))
+    model.load_state_dict(load_file(path))
+    return model.eval(), about
+
+
+def scale(x: Tensor, scaling: dict[str, Any]) -> Tensor:
+    """Normalise features as training did."""
+    if scaling.get("rows"):
+        x = torch.nn.functional.normalize(x, p=1)
+    return (x - x.new_tensor(scaling.get("mean", 0))) * x.new_tensor(scaling.get("scale", 1))

@@ -1,0 +1,125 @@
+"""Write what PyG computes for small models, for internal/engine/oracle_test.go.
+
+    python scripts/oracle.py internal/engine/testdata
+
+Each case is a safetensors file. It holds the graph, the loss of each of ten Adam
+steps, and the logits before and after them. Under each name of the state_dict it
+stacks three tensors: the first weights, their gradient, and the last weights. The
+"gradient" of a running statistic is the statistic of the first batch.
+PyG works in float64, and the results are rounded to float32.
+"""
+
+import argparse
+import json
+import warnings
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+from torch import Tensor
+from torch_geometric.utils import coalesce, remove_self_loops, to_undirected
+
+from kerf_pyg import Model, Spec
+
+NODES, STEPS, RATE, DECAY, MOMENTUM = 24, 10, 0.01, 5e-4, 0.1
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    spec: Spec
+    density: float = 1
+    directed: bool = False
+    weighted: bool = False
+
+
+def cases() -> Iterator[Case]:
+    gcn = Spec("gcn", features=5, classes=3, layers=3, hidden=8, norm="none")
+    sage = replace(gcn, architecture="sage")
+    kinds = {
+        "gcn": gcn,
+        "sage": sage,
+        "pool": replace(sage, aggregator="pool"),
+        "gat": replace(gcn, architecture="gat", heads=2),
+        "mlp": replace(gcn, architecture="mlp"),
+    }
+    for name, spec in kinds.items():
+        yield Case(f"{name}-sparse-directed", replace(spec, features=20, layers=2), density=0.1, directed=True)
+        yield Case(f"{name}-batch", replace(spec, norm="batch", residual=True))
+        yield Case(f"{name}-layer", replace(spec, norm="layer", residual=name != "gcn"))
+    yield Case("gcn-weighted", replace(gcn, residual=True), weighted=True)
+    yield Case("gcn-weighted-directed", gcn, weighted=True, directed=True)
+    yield Case("sage-weighted-directed", sage, weighted=True, directed=True)
+
+
+def random_graph(case: Case) -> dict[str, Tensor]:
+    """The last node has no edges, and a label of -1 keeps a node out of training."""
+    edges, _ = remove_self_loops(torch.randint(NODES - 1, (2, 2 * NODES)))
+    edges, weights = (coalesce if case.directed else to_undirected)(edges, torch.rand(edges.shape[1]) * 3 + 0.1)
+    shape = (NODES, case.spec.features)
+    graph = {
+        "x": torch.randn(shape) * (torch.rand(shape) < case.density),
+        "y": torch.randint(-1, case.spec.classes, (NODES,)),
+        "edge_index": edges,
+    }
+    return graph | {"edge_weight": weights} if case.weighted else graph
+
+
+def random_model(spec: Spec) -> Model:
+    """Every tensor is moved off its usual start, so that each one matters."""
+    model = Model(spec)
+    for tensor in model.state_dict().values():
+        if tensor.is_floating_point():
+            tensor += 0.4 * torch.rand_like(tensor) - 0.2
+    if spec.norm == "batch":
+        for name, bias in model.convs[:-1].named_parameters():
+            if name.split(".", 1)[1] in ("bias", "lin_l.bias"):  # batch norm cancels these
+                bias.requires_grad_(False).zero_()
+    return model.double()
+
+
+def snapshot(model: Model) -> dict[str, Tensor]:
+    return {name: tensor.clone() for name, tensor in model.state_dict().items()}
+
+
+def gradients(model: Model, first: dict[str, Tensor]) -> dict[str, Tensor]:
+    found = {name: first[name] + (now - first[name]) / MOMENTUM for name, now in model.named_buffers()}
+    for name, weight in model.named_parameters():
+        found[name] = torch.zeros_like(weight) if weight.grad is None else weight.grad.clone()
+    return found
+
+
+def train(case: Case) -> dict[str, Tensor]:
+    graph, model = random_graph(case), random_model(case.spec)
+    inputs = (graph["x"].double(), graph["edge_index"], graph["edge_weight"].double() if case.weighted else None)
+    optimiser = torch.optim.Adam(model.parameters(), lr=RATE, weight_decay=DECAY)
+    states, losses, logits = [snapshot(model)], [], [model.eval()(*inputs)]
+    for step in range(STEPS):
+        optimiser.zero_grad()
+        losses.append(torch.nn.functional.cross_entropy(model.train()(*inputs), graph["y"], ignore_index=-1))
+        losses[-1].backward()
+        if step == 0:
+            states.append(gradients(model, states[0]))
+        optimiser.step()
+    states.append(snapshot(model))
+    logits.append(model.eval()(*inputs))
+    stacked = {name: torch.stack([state[name] for state in states]) for name in states[0]}
+    return graph | stacked | {"losses": torch.stack(losses), "logits": torch.stack(logits)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    warnings.filterwarnings("ignore", "Sparse")
+    for seed, case in enumerate(cases()):
+        torch.manual_seed(seed)
+        tensors = {name: tensor.detach().float().contiguous() for name, tensor in train(case).items()}
+        about = {"spec": asdict(case.spec), "directed": case.directed, "rate": RATE, "decay": DECAY}
+        save_file(tensors, folder / f"{case.name}.safetensors", {"case": json.dumps(about)})
+
+
+if __name__ == "__main__":
+    main()
