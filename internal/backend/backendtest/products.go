@@ -1,0 +1,44 @@
+package backendtest
+
+import (
+	"github.com/stretchr/testify/require"
+
+	"github.com/kerf-gnn/kerf/internal/backend"
+)
+
+func checkLinear(c *trial) {
+	x, w := c.input(), c.weights(c.cols, c.out)
+	for _, rows := range []int{c.rows, c.rows / 3} {
+		twin := func() table { return x.rowRange(0, rows).times(w) }
+		c.yields("Linear", c.Linear(c.put(x), rows, w.floats()), twin)
+
+		g, dw := c.normal(rows, c.out, 1), unwritten(len(w.values))
+		dx := c.take(c.LinearGrad(c.put(x), c.put(g), w.floats(), dw))
+		c.differentiates(twin, g, gradient{"x", x, dx}, gradient{"w", w, dw})
+		c.weightGradient(c.put(x), x, g)
+	}
+}
+
+// weightGradient checks LinearGrad for a constant input m, whose values are x.
+func (c *trial) weightGradient(m backend.Matrix, x, g table) {
+	dw := unwritten(x.cols * g.cols)
+	require.Nil(c, c.LinearGrad(m, c.put(g), nil, dw))
+	c.near("dw of a constant input", dw, func() table { return x.rowRange(0, g.rows).transposed().times(g) })
+}
+
+func checkSparseLinear(c *trial) {
+	x, w, picks := c.thinned(), c.weights(c.cols, c.out), c.picks(c.rows, c.rows)
+	m := c.putSparse(x)
+	defer m.Release()
+	c.Settle(m)
+	check := func(input backend.Matrix, values table, rows int) {
+		c.yields("Linear", c.Linear(input.Retain(), rows, w.floats()), func() table { return values.rowRange(0, rows).times(w) })
+		c.weightGradient(input, values, c.normal(rows, c.out, 1))
+	}
+	for _, dropout := range []backend.Dropout{c.dropout(0.4), c.dropout(0)} {
+		for _, rows := range []int{c.rows, c.rows / 3} {
+			check(c.Activate(m.Retain(), backend.Identity, dropout), x.activated(backend.Identity, dropout), rows)
+		}
+		check(c.Activate(c.Select(m, picks), backend.Identity, dropout), x.selected(picks).activated(backend.Identity, dropout), c.rows)
+	}
+}
