@@ -141,8 +141,9 @@ func (v Values) Portable() Values {
 	kept := maps.Clone(v)
 	delete(kept, "out")
 	for _, name := range pathFlags {
-		_, missing := os.Stat(v[name])
-		if path, err := filepath.Abs(v[name]); missing == nil && err == nil {
+		// A bare word may be a benchmark's name, even beside a folder of that name.
+		isPath := v[name] != "" && (name != "dataset" || strings.ContainsAny(v[name], "./"))
+		if path, err := filepath.Abs(v[name]); isPath && err == nil {
 			kept[name] = path
 		}
 	}
