@@ -180,17 +180,35 @@ func (g *Graph) readClasses(f *field, o *Options) error {
 	if err := g.setClasses(fmt.Sprintf("%s column %q", f.sheet.Path, f.name), names); err != nil || o.Predicting {
 		return err
 	}
+	g.noteOddClasses(o)
+	return nil
+}
+
+// noteOddClasses points at classes that may be slips of the pen.
+func (g *Graph) noteOddClasses(o *Options) {
+	sizes := make([]int, len(g.Classes))
+	for _, label := range g.Labels {
+		if label != Unlabelled {
+			sizes[label]++
+		}
+	}
+	var lone []string
 	spellings := map[string]string{}
-	for _, class := range g.Classes {
+	for label, class := range g.Classes {
 		key := strings.ToLower(strings.TrimSuffix(class, ".0"))
-		if other, ok := spellings[key]; ok {
+		switch other, seen := spellings[key]; {
+		case seen:
 			o.notef("warning: %q and %q are taken as two classes", other, class)
-		} else if table.Missing(class) {
+		case table.Missing(class):
 			o.notef("warning: %q is taken as a class; empty the cells of nodes that have none", class)
+		case sizes[label] == 1:
+			lone = append(lone, class)
 		}
 		spellings[key] = class
 	}
-	return nil
+	if len(lone) > 0 {
+		o.notef("warning: only one node has the class %s", listNames(lone))
+	}
 }
 
 func parseSplit(cell string) (Split, bool) {

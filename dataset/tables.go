@@ -54,6 +54,9 @@ func readTables(ctx context.Context, o *Options) (*Graph, error) {
 		return nil, err
 	}
 	edges.report(o, tally, g.Merged)
+	if len(g.Adjacency.Sources) == 0 {
+		o.notef("warning: %s joins no two nodes", o.Edges)
+	}
 	return g, nil
 }
 
@@ -93,6 +96,11 @@ func (r *tableReader) readNodes(ctx context.Context) (err error) {
 	}
 	e := g.Encoding
 	e.IDColumn, e.LabelColumn, e.SplitColumn = r.roles.id.name, r.roles.label.nameOrEmpty(), r.roles.split.nameOrEmpty()
+	last := sheet.Rows() - 1
+	if slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, table.Fold(r.roles.id.cell(last))) &&
+		r.roles.label != nil && r.roles.label.cell(last) == "" {
+		return r.roles.id.errorf(last, "looks like a row of totals, not a node; delete it, or move it up if it is one")
+	}
 	g.IDs, r.index, err = readIDs(r.roles.id)
 	return err
 }

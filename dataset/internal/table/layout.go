@@ -70,6 +70,9 @@ func (t *Table) findLayout(start string, hints Hints) (int, error) {
 	first := slices.IndexFunc(rows, func(r record) bool {
 		return len(r.cells) == width && (2*filled(r.cells) > width || named(r.cells))
 	})
+	if first >= 0 && first+1 < len(rows) && !named(rows[first].cells) && named(rows[first+1].cells) && filled(rows[first].cells) < width {
+		first++ // merged cells above the header group its columns
+	}
 	for _, i := range []int{max(first, 0), 0} {
 		if isHeader(i) && (len(rows[i].cells) >= width || named(rows[i].cells)) {
 			t.TitleRows = i
@@ -106,15 +109,19 @@ func (t *Table) findDelimiter(start string, named func([]string) bool) (records 
 			t.delimiter, records, width, best = delimiter, tried, common, share
 		}
 	}
-	if best > 0 {
+	if best > 0.5 {
 		return records, width
 	}
-	t.delimiter, records = ',', sample(start, ',')
-	if len(records) == 0 || named(records[0].cells) {
-		return records, 1
+	if best == 0 {
+		t.delimiter, records, width = ',', sample(start, ','), 1
+		if len(records) == 0 || named(records[0].cells) {
+			return records, width
+		}
 	}
-	t.delimiter, records = ' ', sample(start, ' ')
-	width, _ = commonWidth(records)
+	spaced := sample(start, ' ')
+	if common, share := commonWidth(spaced); common > 1 && share > best {
+		t.delimiter, records, width = ' ', spaced, common
+	}
 	return records, width
 }
 
