@@ -128,21 +128,15 @@ func (d *Device) inputGradient(x *matrix, w kernel.Dense) (func(t *thread, dx, x
 	}
 	panels, room := d.packed(d.kernels.PackForDots, w)
 	return func(t *thread, dx, x, g kernel.Dense) {
-		clear(dx.Data)
-		mark := t.mark()
-		eachBlock(x.Cols, DotsDepth, func(from, to int) {
-			wanted := d.compress(t, x.Columns(from, to))
-			d.kernels.DotsSparse(wanted, g, panels, from)
-			for i := range dx.Rows {
-				row, first, end := dx.Row(i)[from:], wanted.Offsets[i], wanted.Offsets[i+1]
-				values := wanted.Values[first:end]
-				for e, column := range wanted.Indices[first:end] {
-					row[column] = values[e]
-				}
+		wanted := d.compress(t, x)
+		d.kernels.DotsSparse(wanted, g, panels)
+		for i := range dx.Rows {
+			row, first, end := dx.Row(i), wanted.Offsets[i], wanted.Offsets[i+1]
+			clear(row)
+			values := wanted.Values[first:end]
+			for e, column := range wanted.Indices[first:end] {
+				row[column] = values[e]
 			}
-			t.rewind(mark)
-		})
+		}
 	}, room
 }
-
-var DotsDepth = 256

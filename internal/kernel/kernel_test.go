@@ -73,7 +73,7 @@ var trials = map[string]func(t *trial, rows, cols int){
 	},
 	"DotsSparse": func(t *trial, rows, cols int) {
 		b := t.strided(3+t.size(), cols)
-		t.DotsSparse(t.sparse(rows, b.Rows-3), t.strided(rows, cols), t.PackForDots(room(b), b), 3)
+		t.DotsSparse(t.sparse(rows, b.Rows), t.strided(rows, cols), t.PackForDots(room(b), b))
 	},
 	"Gather": func(t *trial, rows, cols int) {
 		s := t.sources(cols)

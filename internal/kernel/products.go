@@ -33,9 +33,6 @@ func (s *Set) PackForSparse(room []float32, b Dense) Panels { return s.panels(ro
 // PackForDots lays b out in room for DotsSparse.
 func (s *Set) PackForDots(room []float32, b Dense) Panels { return s.panels(room, b, s.farWidth) }
 
-// StripWidth returns the columns in the widest strip.
-func (p Panels) StripWidth() int { return min(p.width, p.cols) }
-
 func (s *Set) panels(room []float32, b Dense, width int) Panels {
 	b.require(b.Rows, b.Cols)
 	p := Panels{data: room, rows: b.Rows, cols: b.Cols, width: width, lanes: s.lanes}
@@ -84,13 +81,13 @@ func (s *Set) MultiplySparse(c Dense, a Sparse, b Panels, firstRow int, accumula
 	}
 }
 
-// DotsSparse sets each value (i, j) of out to a[i]·b[firstRow+j].
-func (s *Set) DotsSparse(out Sparse, a Dense, b Panels, firstRow int) {
+// DotsSparse sets each value (i, j) of out to a[i]·b[j].
+func (s *Set) DotsSparse(out Sparse, a Dense, b Panels) {
 	a.require(out.Rows(), b.cols)
 	for first := 0; first < b.cols && a.Rows > 0; first += b.width {
 		strip := b.strip(first)
 		s.dotsNear(a.Data[first:], a.Stride, a.Rows, out.Offsets, out.Indices, out.Values,
-			strip.Data[firstRow*strip.Stride:], nil, 0, strip.Stride, strip.Cols, flag(first > 0))
+			strip.Data, nil, 0, strip.Stride, strip.Cols, flag(first > 0))
 	}
 }
 

@@ -80,12 +80,6 @@ func (s isa) gemmBlock(vectors int, c, a, left reg.Register) {
 	eachRowOfC(func(row int, at Mem) { s.storeRow(row*vectors, vectors, at, onStack("cols")) })
 }
 
-func (s isa) prefetch(at Mem, vectors int) {
-	for offset := 0; offset < vectors*s.bytes(); offset += cacheLine {
-		PREFETCHT0(at.Offset(offset))
-	}
-}
-
 func (s isa) pack() {
 	s.function("pack", "(panel, src []float32, stride, rows, cols int)")
 	s.byWidth(s.farVectors, func(vectors int) {

@@ -36,6 +36,9 @@ func (s isa) formula(name string, matrices, coefficients []string, byRow bool, c
 			for i, operand := range loaded {
 				s.load(at(operand), s.vec(i), tail)
 			}
+			for _, row := range rows {
+				s.prefetch(at(row).Offset(streamAhead), 1)
+			}
 			compute(s.vec)
 			s.store(s.vec(0), at(dst), tail)
 		})

@@ -198,6 +198,17 @@ func (s isa) storeRow(first, count int, to Mem, cols Mem) {
 	here(done)
 }
 
+// prefetch asks for vectors in the second-level cache, which can wait for
+// several times as many lines as the first.
+func (s isa) prefetch(at Mem, vectors int) {
+	for offset := 0; offset < vectors*s.bytes(); offset += cacheLine {
+		PREFETCHT1(at.Offset(offset))
+	}
+}
+
+// streamAhead is how many bytes ahead elementwise kernels ask for their input.
+const streamAhead = 8192
+
 // byWidth emits body once for each count of vectors up to most, and jumps to
 // the one that covers the parameter cols.
 func (s isa) byWidth(most int, body func(vectors int)) {
