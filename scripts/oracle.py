@@ -109,6 +109,15 @@ def train(case: Case) -> dict[str, Tensor]:
     return graph | stacked | {"losses": torch.stack(losses), "logits": torch.stack(logits)}
 
 
+def well_conditioned(case: Case) -> dict[str, Tensor]:
+    """Draw again when a gradient cancels its weight's decay: Adam would magnify float32's rounding of it."""
+    while True:
+        tensors = train(case)
+        pulls = torch.cat([(t[1] + DECAY * t[0]).flatten() for name, t in tensors.items() if "." in name])
+        if pulls[pulls != 0].abs().min() > 1e-7:
+            return tensors
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -116,7 +125,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", "Sparse")
     for seed, case in enumerate(cases()):
         torch.manual_seed(seed)
-        tensors = {name: tensor.detach().float().contiguous() for name, tensor in train(case).items()}
+        tensors = {name: tensor.detach().float().contiguous() for name, tensor in well_conditioned(case).items()}
         about = {"spec": asdict(case.spec), "directed": case.directed, "rate": RATE, "decay": DECAY}
         save_file(tensors, folder / f"{case.name}.safetensors", {"case": json.dumps(about)})
 

@@ -145,9 +145,8 @@ func TestLogitsGradientsAndTenAdamStepsEqualPyGs(t *testing.T) {
 
 				losses, weights := o.train(m)
 				require.InDeltaSlice(t, o.losses, losses, 1e-5, "losses")
-				// Adam divides by a gradient's size, which magnifies the rounding of one near zero.
-				require.InDeltaSlice(t, o.last, weights, 1e-4, "weights and running statistics")
-				require.InDeltaSlice(t, o.endLogits, m.logits(weights), 1e-4, "logits after training")
+				require.InDeltaSlice(t, o.last, weights, 1e-5, "weights and running statistics")
+				require.InDeltaSlice(t, o.endLogits, m.logits(weights), 1e-5, "logits after training")
 			})
 		}
 	}
