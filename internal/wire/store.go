@@ -13,10 +13,8 @@ import (
 const (
 	// storeLife clears what a killed coordinator left on an outside server.
 	storeLife = 24 * time.Hour
-	// storeTimeout bounds a request, and a pause in a download.
+	// storeTimeout bounds a request, and a pause in an upload.
 	storeTimeout = 5 * time.Second
-	// transferTimeout bounds a whole file's upload or download.
-	transferTimeout = time.Hour
 	// storeHeaders is room for the headers that JetStream adds to a chunk.
 	storeHeaders = 512
 )
@@ -67,52 +65,64 @@ func (s *Store) Put(ctx context.Context, name string, content io.Reader) error {
 	if _, err := objects.GetInfo(ctx, name); !errors.Is(err, jetstream.ErrObjectNotFound) {
 		return err
 	}
-	ctx, cancel := s.transfer(ctx)
-	defer cancel(nil)
-	options := &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(s.conn.nats.MaxPayload()-storeHeaders, 128<<10))}
-	_, err = objects.Put(ctx, jetstream.ObjectMeta{Name: name, Opts: options}, content)
+	ctx, dog, stop := watch(ctx)
+	defer stop()
+	options := &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(s.conn.nats.MaxPayload()-storeHeaders, 512<<10))}
+	_, err = objects.Put(ctx, jetstream.ObjectMeta{Name: name, Opts: options}, io.TeeReader(content, dog))
 	return err
 }
 
-// Get writes a stored file to w.
+// Get writes a stored file to w. It asks for chunk after chunk, which any
+// server with a copy answers. The client's own Get needs a consumer, and a
+// cluster that has lost a server may take most of a minute to place one.
 func (s *Store) Get(ctx context.Context, name string, w io.Writer) error {
+	var info *jetstream.ObjectInfo
 	objects, err := s.stream.ObjectStore(ctx, s.bucket)
 	if err == nil {
-		_, err = objects.GetInfo(ctx, name)
+		info, err = objects.GetInfo(ctx, name)
 	}
 	if errors.Is(err, jetstream.ErrBucketNotFound) || errors.Is(err, jetstream.ErrObjectNotFound) {
 		return ErrNotStored
 	} else if err != nil {
 		return err
 	}
-	ctx, cancel := s.transfer(ctx)
-	defer cancel(nil)
-	content, err := objects.Get(ctx, name)
+	stream, err := s.stream.Stream(ctx, "OBJ_"+s.bucket)
 	if err != nil {
 		return err
 	}
-	defer content.Close()
-	defer context.AfterFunc(ctx, func() { _ = content.Close() })()
-	_, err = io.Copy(w, content)
-	return errors.Join(err, context.Cause(ctx))
+	chunks, next := jetstream.WithGetMsgSubject("$O."+s.bucket+".C."+info.NUID), uint64(1)
+	for range info.Chunks {
+		message, err := stream.GetMsg(ctx, next, chunks)
+		if err != nil {
+			return err
+		}
+		if _, err := w.Write(message.Data); err != nil {
+			return err
+		}
+		next = message.Sequence + 1
+	}
+	return nil
 }
 
-// transfer returns a context that ends when the server is lost, since a
-// transfer would otherwise wait out its deadline.
-func (s *Store) transfer(ctx context.Context) (context.Context, context.CancelCauseFunc) {
-	ctx, expire := context.WithTimeout(ctx, transferTimeout)
+// watchdog ends an upload that has stalled, as one does when its server goes.
+type watchdog struct{ timer *time.Timer }
+
+// watch returns an upload's context. It has a distant deadline, because
+// without one the client would give the whole upload the time of a request.
+func watch(ctx context.Context) (context.Context, watchdog, func()) {
+	ctx, expire := context.WithTimeout(ctx, storeLife)
 	ctx, cancel := context.WithCancelCause(ctx)
-	lost := s.conn.nats.StatusChanged(nats.RECONNECTING)
-	go func() {
-		defer expire()
-		defer s.conn.nats.RemoveStatusListener(lost)
-		select {
-		case <-lost:
-			cancel(nats.ErrDisconnected)
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, cancel
+	dog := watchdog{time.AfterFunc(storeTimeout, func() { cancel(nats.ErrTimeout) })}
+	return ctx, dog, func() {
+		dog.timer.Stop()
+		expire()
+	}
+}
+
+// Write takes note of progress.
+func (w watchdog) Write(data []byte) (int, error) {
+	w.timer.Reset(storeTimeout)
+	return len(data), nil
 }
 
 // Delete removes the bucket with all its files.
