@@ -27,7 +27,7 @@ func serve(t testing.TB, handler http.HandlerFunc) *httptest.Server {
 
 func TestDownloadHappensOnce(t *testing.T) {
 	archive := zipFile(t, smallOGB(nil))
-	server := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.Write(archive) })
+	server := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) })
 	b := benchmark{"arxiv", server.URL, []remoteFile{{"arxiv.zip", int64(len(archive)), fmt.Sprintf("%x", sha256.Sum256(archive))}}}
 	var notes strings.Builder
 	o := &Options{DataDir: t.TempDir(), Notes: &notes}
@@ -46,8 +46,8 @@ func TestDownloadHappensOnce(t *testing.T) {
 func TestABadDownloadLeavesNothing(t *testing.T) {
 	archive := zipFile(t, smallOGB(nil))
 	size := int64(len(archive))
-	half := func(w http.ResponseWriter, _ *http.Request) { w.Write(archive[:size/2]) }
-	whole := func(w http.ResponseWriter, _ *http.Request) { w.Write(archive) }
+	half := func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive[:size/2]) }
+	whole := func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) }
 	for want, c := range map[string]struct {
 		handler http.HandlerFunc
 		file    remoteFile

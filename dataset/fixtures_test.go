@@ -105,6 +105,13 @@ func edgeNames(g *Graph) []string {
 	return names
 }
 
+// content is the graph's hash without the names of its columns.
+func content(g *Graph) string {
+	bare := *g
+	bare.Encoding = nil
+	return bare.Hash()
+}
+
 func denseRow(g *Graph, node int) []float32 {
 	row := make([]float32, g.Features.Cols)
 	g.Features.CopyRow(row, node)
@@ -169,7 +176,7 @@ func smallNPZ(t testing.TB, changes map[string][]byte) Options {
 func gzipped(text string) []byte {
 	var file bytes.Buffer
 	writer := gzip.NewWriter(&file)
-	writer.Write([]byte(text))
+	_, _ = writer.Write([]byte(text))
 	writer.Close()
 	return file.Bytes()
 }

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -8,13 +9,15 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/kerf-gnn/kerf/dataset/internal/npy"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
-// manyEdges is the length from which an edge list's memory is worth a
-// garbage collection before the features are read.
-const manyEdges = 1 << 23
+// manyNodes is the size from which memory counts for more than time: the edge
+// list is let go before the features are read, instead of both at once.
+const manyNodes = 1 << 20
 
 // npzReader reads the three layouts of a graph in an .npz: plain arrays,
 // gnn-benchmark's compressed rows, and the heterophilous benchmarks' masks.
@@ -30,13 +33,16 @@ func readNPZ(ctx context.Context, archive *npy.Archive, o *Options) (*Graph, err
 	if err != nil {
 		return nil, err
 	}
-	if err := r.readEdges(nodes); err != nil {
-		return nil, err
-	}
-	if len(r.graph.Adjacency.Sources) >= manyEdges {
+	var edges errgroup.Group
+	edges.Go(func() error { return r.readEdges(nodes) })
+	if nodes >= manyNodes {
+		if err := edges.Wait(); err != nil {
+			return nil, err
+		}
 		debug.FreeOSMemory()
 	}
-	if err := r.readFeatures(ctx); err != nil {
+	featureErr := r.readFeatures(ctx, nodes)
+	if err := cmp.Or(edges.Wait(), featureErr); err != nil {
 		return nil, err
 	}
 	if err := r.readClasses(); err != nil {
@@ -119,7 +125,7 @@ func (r *npzReader) compressed(prefix string, rows, cols int, withValues bool) (
 	return readCompressed(func(key string) (*npy.Array, error) { return r.Open(prefix + key) }, rows, cols, withValues)
 }
 
-func (r *npzReader) readFeatures(ctx context.Context) error {
+func (r *npzReader) readFeatures(ctx context.Context, nodes int) error {
 	if key := r.featuresKey(); key != "" {
 		a, err := r.Open(key)
 		if err != nil {
@@ -143,7 +149,7 @@ func (r *npzReader) readFeatures(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	features, err := r.compressed(prefix, r.graph.Nodes(), int(shape[1]), true)
+	features, err := r.compressed(prefix, nodes, int(shape[1]), true)
 	if err == nil {
 		r.graph.Features = tidy(features)
 	}

@@ -1,10 +1,10 @@
 package dataset
 
 import (
-	"bufio"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"unsafe"
 )
@@ -83,33 +83,32 @@ func (g *Graph) Summary() Summary {
 	return s
 }
 
-// Hash returns the SHA-256 of the graph's content, in hexadecimal. Its name,
-// and the files that it came from, make no difference.
+// Hash returns the SHA-256 of the graph's content and encoding, in hexadecimal.
+// Its name, and the files that it came from, make no difference.
 func (g *Graph) Hash() string {
 	digest := sha256.New()
-	w := bufio.NewWriter(digest)
 	a, f := &g.Adjacency, &g.Features
-	fmt.Fprintln(w, g.Directed, f.Rows, f.Cols, len(g.Classes), len(g.IDs))
-	var length [8]byte
-	writeLength := func(n int) { w.Write(binary.LittleEndian.AppendUint64(length[:0], uint64(n))) }
+	encoding, _ := json.Marshal(g.Encoding) // fails only on numbers that are not finite
+	fmt.Fprintln(digest, g.Directed, f.Rows, f.Cols)
 	for _, section := range [][]byte{
 		bytesOf(a.Offsets), bytesOf(a.Sources), bytesOf(a.Weights),
 		bytesOf(f.Offsets), bytesOf(f.Columns), bytesOf(f.Values),
 		bytesOf(g.Labels), bytesOf(g.Splits), bytesOf(g.Stages),
+		packNames(g.Classes), packNames(g.IDs), encoding,
 	} {
-		writeLength(len(section))
-		w.Write(section)
+		fmt.Fprintln(digest, len(section))
+		digest.Write(section)
 	}
-	for _, names := range [][]string{g.Classes, g.IDs} {
-		for _, name := range names {
-			writeLength(len(name))
-			w.WriteString(name)
-		}
-	}
-	w.Flush()
 	return hex.EncodeToString(digest.Sum(nil))
 }
 
 func bytesOf[T ~uint8 | int32 | float32](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
+}
+
+func packNames(names []string) (packed []byte) {
+	for _, name := range names {
+		packed = append(binary.AppendUvarint(packed, uint64(len(name))), name...)
+	}
+	return packed
 }

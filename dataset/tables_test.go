@@ -81,7 +81,7 @@ func TestFilesAsPeopleSaveThemGiveTheCleanGraph(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, _ := load(t, withTables(t, Options{}, change(cleanNodes), change(cleanEdges)))
-			require.Equal(t, want.Hash(), got.Hash())
+			require.Equal(t, content(want), content(got))
 		})
 	}
 }

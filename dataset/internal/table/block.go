@@ -12,10 +12,12 @@ import (
 
 // Block is some consecutive rows of a table.
 type Block struct {
-	text   string
-	width  int
-	starts []int32 // width+1 a row: a cell ends one byte before the next starts
-	lines  []int
+	text string
+	// A cell starts at starts[row*rowStride+column*columnStride], and ends one
+	// byte before the next entry.
+	starts                  []int32
+	rowStride, columnStride int
+	lines                   []int
 }
 
 // Rows returns the number of rows.
@@ -26,8 +28,23 @@ func (b *Block) Line(row int) int { return b.lines[row] }
 
 // Cell returns a cell without the spaces round it.
 func (b *Block) Cell(row, column int) string {
-	at := row*(b.width+1) + column
+	at := row*b.rowStride + column*b.columnStride
 	return trim(b.text[b.starts[at] : b.starts[at+1]-1])
+}
+
+// byColumn returns a copy in which each column's cells lie together.
+func (b *Block) byColumn(width int) *Block {
+	var text strings.Builder
+	text.Grow(len(b.text))
+	starts := make([]int32, 1, b.Rows()*width+1)
+	for column := range width {
+		for row := range b.Rows() {
+			at := row*b.rowStride + column*b.columnStride
+			text.WriteString(b.text[b.starts[at]:b.starts[at+1]])
+			starts = append(starts, int32(text.Len()))
+		}
+	}
+	return &Block{text.String(), starts, 1, b.Rows(), b.lines}
 }
 
 func trim(cell string) string {
@@ -55,7 +72,7 @@ func (w *blockWriter) endCell() {
 }
 
 func (w *blockWriter) finish(width int) *Block {
-	w.block.text, w.block.width = string(w.text), width
+	w.block.text, w.block.rowStride, w.block.columnStride = string(w.text), width+1, 1
 	return &w.block
 }
 
@@ -95,7 +112,7 @@ func (t *Table) splitRegular(c chunk) *Block {
 	if strings.Count(text, string(delimiter)) != rows*(width-1) {
 		return nil
 	}
-	b := &Block{text: text, width: width, starts: make([]int32, rows*(width+1)+1), lines: make([]int, rows)}
+	b := &Block{text, make([]int32, rows*(width+1)+1), width + 1, 1, make([]int, rows)}
 	starts, at, start := b.starts, 0, 0
 	for row := range rows {
 		end := start + strings.IndexByte(text[start:], '\n')

@@ -103,7 +103,7 @@ func Scan[T any](ctx context.Context, t *Table, convert func(*Block) (T, error),
 		defer close(pending)
 		for ctx.Err() == nil {
 			parse, err := t.next()
-			if err == io.EOF {
+			if err == io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
 				return
 			}
 			done := make(chan result, 1)
@@ -134,7 +134,7 @@ func Scan[T any](ctx context.Context, t *Table, convert func(*Block) (T, error),
 	return ctx.Err()
 }
 
-// Sheet is a whole table in memory.
+// Sheet is a whole table in memory, laid out to be read column by column.
 type Sheet struct {
 	*Table
 	blocks []*Block
@@ -144,7 +144,7 @@ type Sheet struct {
 // Load reads all the rows, and refuses more than limit.
 func (t *Table) Load(ctx context.Context, limit int) (*Sheet, error) {
 	s := &Sheet{Table: t}
-	return s, Scan(ctx, t, func(b *Block) (*Block, error) { return b, nil }, func(b *Block) error {
+	err := Scan(ctx, t, func(b *Block) (*Block, error) { return b.byColumn(len(t.Names)), nil }, func(b *Block) error {
 		if len(s.rows)+b.Rows() > limit {
 			return fault.Inputf("%s has more rows than the limit of %d", t.Path, limit)
 		}
@@ -154,6 +154,7 @@ func (t *Table) Load(ctx context.Context, limit int) (*Sheet, error) {
 		s.blocks = append(s.blocks, b)
 		return nil
 	})
+	return s, err
 }
 
 // Rows returns the number of rows.
