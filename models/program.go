@@ -28,6 +28,9 @@ type Input struct {
 	Reused bool
 	// Narrowing means that layers have far fewer targets than sources.
 	Narrowing bool
+	// Layered means that all rows of whatever is aggregated are stored between
+	// layers. A layer's input is stored anyway, so a tie goes to aggregating it.
+	Layered bool
 }
 
 // Program is a model as a chain of steps.
@@ -132,7 +135,7 @@ func (l *layer) linear(weight steps.Span) {
 
 // propagate multiplies by weight and aggregates, in the cheaper order.
 func (l *layer) propagate(weight steps.Span) {
-	aggregateFirst := l.in < l.out || l.input.Narrowing
+	aggregateFirst := l.in < l.out || l.input.Narrowing || l.input.Layered && l.in == l.out
 	if l.index == 0 {
 		aggregateFirst = !l.input.Sparse && (aggregateFirst || l.in == l.out || l.input.Reused && !l.input.Dropped)
 	}

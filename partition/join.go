@@ -1,7 +1,6 @@
 package partition
 
 import (
-	"math"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
@@ -24,7 +23,6 @@ func Join(parts []*Part, view View) *Local {
 	haloOrder := joint.haloOrder(&local.Adjacency, order)
 	joint.renumber(order, haloOrder)
 	joint.listEdges(&local.Adjacency)
-	sortSources(&local.Adjacency)
 
 	rows := len(joint.rows)
 	local.Nodes, local.Labels, local.Splits = make([]int32, rows), make([]int32, rows), make([]dataset.Split, rows)
@@ -187,25 +185,4 @@ func (j *joint) renumber(order, haloOrder []int32) {
 		}
 	}
 	j.rows = pick(j.rows, order)
-}
-
-// sortSources puts each row's sources in ascending order, with their weights.
-func sortSources(adjacency *dataset.Adjacency) {
-	var pairs []uint64 // source above weight
-	for row := range adjacency.Nodes() {
-		sources := adjacency.SourcesOf(row)
-		if adjacency.Weights == nil {
-			slices.Sort(sources)
-			continue
-		}
-		weights := adjacency.Weights[adjacency.Offsets[row]:]
-		pairs = pairs[:0]
-		for i, source := range sources {
-			pairs = append(pairs, uint64(source)<<32|uint64(math.Float32bits(weights[i])))
-		}
-		slices.Sort(pairs)
-		for i, pair := range pairs {
-			sources[i], weights[i] = int32(pair>>32), math.Float32frombits(uint32(pair))
-		}
-	}
 }

@@ -119,7 +119,7 @@ func TestJoinHoldsExactlyWhatTheViewKeeps(t *testing.T) {
 		all := slices.Concat(local.Nodes, local.Halo)
 		for row, node := range local.Nodes {
 			require.Equal(t, describeRow(&graph.Features, node), describeRow(&local.Features, int32(row)))
-			require.True(t, slices.IsSorted(local.Adjacency.SourcesOf(row)))
+			require.True(t, slices.IsSorted(pick(all, local.Adjacency.SourcesOf(row))))
 			want := incoming(&graph.Adjacency, node, func(source int32) (int32, bool) {
 				return source, kept(source) && (!view.DropCut || owners[source] == owners[node])
 			})

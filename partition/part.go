@@ -45,8 +45,9 @@ type Local struct {
 	Splits   []dataset.Split
 	Features dataset.Features // a copy that the caller may change
 
-	// Adjacency has a row per own node, with ascending sources. Source s is
-	// Nodes[s] when s < len(Nodes), else Halo[s-len(Nodes)].
+	// Adjacency has a row per own node, whose sources are in the order of the
+	// whole graph, so that sums and samples do not depend on the parts. Source s
+	// is Nodes[s] when s < len(Nodes), else Halo[s-len(Nodes)].
 	Adjacency dataset.Adjacency
 
 	Halo       []int32 // global numbers, grouped by ascending owner

@@ -80,7 +80,12 @@ func (w *worker) serve(ctx context.Context, link wire.Link) error {
 			w.drop(&held, (*exchange.Rounds).Close)
 		}
 		w.send(link, next.Request, reply)
-		if next.Prepare == nil { // an engine keeps its assignment
+		if next.Step != nil && err == nil {
+			w.anticipate(next, &held)
+		}
+		if next.Prepare != nil {
+			collector.reset() // the parts as they were read are garbage now
+		} else { // an engine keeps its assignment
 			select {
 			case spare <- next.buffer:
 			default:
@@ -155,7 +160,7 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 			return reply, err
 		}
 	}
-	began, waited, sent := time.Now(), held.waitSeconds(), held.rounds.SentBytes()
+	defer w.meter(held)()
 	if next.Step != nil {
 		reply.Gradient = new(protocol.Gradient)
 		if *reply.Gradient, err = held.engine.Step(next.ctx, *next.Step); err == nil {
@@ -165,13 +170,28 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 		reply.Predictions = new(protocol.Predictions)
 		*reply.Predictions, err = held.engine.Evaluate(next.ctx, *next.Evaluate)
 	}
-	w.account(func(usage *protocol.Usage) {
-		waited = held.waitSeconds() - waited
-		usage.WaitSeconds += waited
-		usage.ComputeSeconds += time.Since(began).Seconds() - waited
-		usage.SentBytes += held.rounds.SentBytes() - sent
-	})
 	return reply, err
+}
+
+// anticipate lets an engine that samples make its next batch while the coordinator takes its step.
+func (w *worker) anticipate(last order, held *job) {
+	if ahead, samples := held.engine.(interface{ Anticipate(context.Context, int) }); samples {
+		defer w.meter(held)()
+		ahead.Anticipate(last.ctx, last.Step.Number+1)
+	}
+}
+
+// meter adds to the worker's usage the time and traffic until stop is called.
+func (w *worker) meter(held *job) (stop func()) {
+	began, waited, sent := time.Now(), held.waitSeconds(), held.rounds.SentBytes()
+	return func() {
+		w.account(func(usage *protocol.Usage) {
+			waited = held.waitSeconds() - waited
+			usage.WaitSeconds += waited
+			usage.ComputeSeconds += time.Since(began).Seconds() - waited
+			usage.SentBytes += held.rounds.SentBytes() - sent
+		})
+	}
 }
 
 func (w *worker) prepare(next order, held *job) (err error) {

@@ -6,15 +6,13 @@ package engine
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
+	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/autodiff"
 	"github.com/kerf-gnn/kerf/internal/backend"
 	"github.com/kerf-gnn/kerf/internal/exchange"
-	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/protocol"
-	"github.com/kerf-gnn/kerf/internal/steps"
 	"github.com/kerf-gnn/kerf/partition"
 )
 
@@ -36,11 +34,13 @@ type Engine struct {
 
 	// views holds what each stage of the run sees, once it has been needed.
 	// sameAs names the earliest stage that sees as much.
-	views  [dataset.Predicting + 1]*view
+	views  [dataset.Predicting + 1]view
 	sameAs [dataset.Predicting + 1]dataset.Stage
 
 	tape      *autodiff.Tape
 	objective objective
+	batches   *batches // nil without sampling
+	next      *batch   // made ahead of its step
 	gradient  []float32
 }
 
@@ -49,13 +49,15 @@ func Prepare(ctx context.Context, host Host, assignment protocol.Assignment) (*E
 	if err := assignment.Model.Validate(); err != nil {
 		return nil, err
 	}
+	if assignment.Fanout != nil && (assignment.BatchSize < 1 || len(assignment.Fanout) == 0 || slices.Min(assignment.Fanout) < everyNeighbour) {
+		return nil, fmt.Errorf("cannot sample batches of %d with fan-out %v", assignment.BatchSize, assignment.Fanout)
+	}
 	e := &Engine{device: host.Backend, peers: &peers{exchange: host.Exchange, ctx: ctx}, parts: host.Parts, assignment: assignment}
 	if err := e.prepare(); err != nil {
 		e.Close()
 		return nil, err
 	}
 	e.device.Trim()
-	debug.FreeOSMemory() // the parts are garbage now, and may be large
 	return e, nil
 }
 
@@ -72,7 +74,15 @@ func (e *Engine) prepare() error {
 		return err
 	}
 	defer s.features.Release()
-	if e.objective, err = e.newObjective(s); err != nil {
+	if e.assignment.Link {
+		e.objective, err = e.newLinking(s)
+	} else {
+		e.objective, err = e.newClassification(s)
+	}
+	if err == nil && e.assignment.Fanout != nil {
+		e.batches, err = e.newBatches(s, e.objective.seeds())
+	}
+	if err != nil {
 		return err
 	}
 	v, err := e.newView(s, e.assignment.Model, e.assignment.Dropout.Input > 0)
@@ -80,8 +90,9 @@ func (e *Engine) prepare() error {
 		return err
 	}
 	e.views[dataset.Training] = v
-	e.gradient = make([]float32, v.program.Layout.Size)
-	e.tape, err = autodiff.New(v.program.Steps[v.program.Prelude:])
+	program := v.program()
+	e.gradient = make([]float32, program.Layout.Size)
+	e.tape, err = autodiff.New(program.Steps[program.Prelude:])
 	return err
 }
 
@@ -105,7 +116,7 @@ func (e *Engine) findStages(parts []*partition.Part) error {
 	return err
 }
 
-func (e *Engine) viewAt(stage dataset.Stage) (*view, error) {
+func (e *Engine) viewAt(stage dataset.Stage) (view, error) {
 	if stage = e.sameAs[stage]; e.views[stage] != nil {
 		return e.views[stage], nil
 	}
@@ -129,33 +140,6 @@ func (e *Engine) begin(ctx context.Context, weights []float32) error {
 		return fmt.Errorf("got %d weights for a model that has %d", len(weights), len(e.gradient))
 	}
 	return nil
-}
-
-// Step returns this worker's share of the loss and of its gradient, valid until the next call.
-func (e *Engine) Step(ctx context.Context, step protocol.Step) (protocol.Gradient, error) {
-	if err := e.begin(ctx, step.Weights); err != nil {
-		return protocol.Gradient{}, err
-	}
-	v := e.views[dataset.Training]
-	pass := v.pass(e.device, step.Weights)
-	pass.Gradient, pass.Sum = e.gradient, e.peers.sum
-	pass.Rates, pass.Key = e.assignment.Dropout, keyed.New(e.assignment.Seed, keyed.Dropping).With(step.Number)
-	state, err := v.runTo(pass, v.program.Prelude)
-	if err != nil {
-		return protocol.Gradient{}, err
-	}
-	return e.differentiate(&pass, state, e.objective)
-}
-
-func (e *Engine) differentiate(pass *steps.Pass, state steps.State, o objective) (protocol.Gradient, error) {
-	trainable := e.views[dataset.Training].program.Layout.Trainable
-	answer := protocol.Gradient{Values: e.gradient[:trainable], Statistics: e.gradient[trainable:]}
-	err := e.tape.Run(pass, state, func(logits backend.Matrix) (backend.Matrix, error) {
-		loss, gradient := e.device.Loss(logits, o.Targets)
-		answer.Loss = loss - o.entropy
-		return gradient, nil
-	})
-	return answer, err
 }
 
 // WaitSeconds is the time spent waiting for other workers so far.

@@ -70,7 +70,7 @@ func (m *team) step(step protocol.Step) protocol.Gradient {
 		shares[rank], err = m.engines[rank].Step(m.t.Context(), step)
 		return err
 	})
-	sum := protocol.Gradient{Values: make([]float32, len(shares[0].Values)), Statistics: slices.Clone(shares[0].Statistics)}
+	sum := protocol.Gradient{MidEpoch: shares[0].MidEpoch, Values: make([]float32, len(shares[0].Values)), Statistics: slices.Clone(shares[0].Statistics)}
 	for _, share := range shares {
 		sum.Loss += share.Loss
 		for i, value := range share.Values {

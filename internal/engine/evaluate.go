@@ -24,15 +24,16 @@ func (e *Engine) Evaluate(ctx context.Context, request protocol.Evaluate) (proto
 	if err != nil {
 		return answer, err
 	}
-	logits, err := v.logits(e.device, request.Weights)
+	logits, err := v.logits(request.Weights)
 	if err != nil {
 		return answer, err
 	}
 	defer logits.Release()
 	e.device.Settle(logits)
 
+	known := v.rows()
 	var rows []int32
-	for row, split := range v.splits {
+	for row, split := range known.splits {
 		if request.All || split == dataset.Validation {
 			rows = append(rows, int32(row))
 		}
@@ -42,26 +43,26 @@ func (e *Engine) Evaluate(ctx context.Context, request protocol.Evaluate) (proto
 	for chunk := range slices.Chunk(rows, rowsAtOnce) {
 		values := room[:len(chunk)*logits.Cols()]
 		e.device.Gather(logits, chunk, values)
-		v.predict(&answer, request, chunk, values)
+		known.predict(&answer, request, chunk, values)
 	}
 	return answer, nil
 }
 
 // predict adds the given rows to answer. It overwrites their logits.
-func (v *view) predict(answer *protocol.Predictions, request protocol.Evaluate, rows []int32, logits []float32) {
+func (l labelling) predict(answer *protocol.Predictions, request protocol.Evaluate, rows []int32, logits []float32) {
 	classes, first := len(logits)/len(rows), len(answer.Nodes)
 	if request.Logits {
 		answer.Logits = append(answer.Logits, logits...)
 	}
 	for i, row := range rows {
-		answer.Nodes = append(answer.Nodes, v.nodes[row])
+		answer.Nodes = append(answer.Nodes, l.nodes[row])
 		answer.Classes = append(answer.Classes, largest(logits[i*classes:][:classes]))
 	}
 	soften(logits, classes, cmp.Or(request.Temperature, 1))
 	for i, row := range rows {
 		probabilities := logits[i*classes:]
 		answer.Confidence = append(answer.Confidence, probabilities[answer.Classes[first+i]])
-		if label := v.labels[row]; v.splits[row] == dataset.Validation && label != dataset.Unlabelled {
+		if label := l.labels[row]; l.splits[row] == dataset.Validation && label != dataset.Unlabelled {
 			answer.ValidationLoss -= math.Log(float64(probabilities[label]))
 		}
 	}

@@ -65,13 +65,7 @@ func (h *halo) servedTo(peer int) []int32 { return h.served[h.firstServed[peer]:
 
 // values returns the halo's entries of a vector with an entry per own row.
 func (h *halo) values(own []float32) ([]float32, error) {
-	return swap(h.peers, h.answers, 1, func(peer int) []float32 {
-		picked := make([]float32, len(h.servedTo(peer)))
-		for i, row := range h.servedTo(peer) {
-			picked[i] = own[row]
-		}
-		return picked
-	})
+	return swap(h.peers, h.answers, 1, func(peer int) []float32 { return pick(own, h.servedTo(peer)) })
 }
 
 // Fetch implements steps.Halo.

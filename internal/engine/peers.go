@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -86,4 +87,26 @@ func (p *peers) agree(rows []int32) (exchange.Counts, error) {
 		counts[i/len(rows)] = append(counts[i/len(rows)], int(count))
 	}
 	return counts, err
+}
+
+// pool returns the lists of all workers, joined in the order of ranks, and the length of each.
+func (p *peers) pool(list []int32) (all []int32, lengths []int, err error) {
+	counts, err := p.agree(slices.Repeat([]int32{int32(len(list))}, p.exchange.Size()))
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, row := range counts {
+		lengths = append(lengths, row[0])
+	}
+	all, err = swap(p, counts, 1, func(int) []int32 { return list })
+	return all, lengths, err
+}
+
+// normalise returns the factor that makes the weights of all workers add up to 1, or 0 if all are zero.
+func (p *peers) normalise(weight float64) (float64, error) {
+	total := []float64{weight}
+	if err := p.sum(total); err != nil || total[0] == 0 {
+		return 0, err
+	}
+	return 1 / total[0], nil
 }

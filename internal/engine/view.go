@@ -3,106 +3,101 @@ package engine
 import (
 	"slices"
 
-	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/backend"
 	"github.com/kerf-gnn/kerf/internal/steps"
 	"github.com/kerf-gnn/kerf/models"
-	"github.com/kerf-gnn/kerf/partition"
 )
 
-// share is this worker's rows of the graph as one stage of the run sees it.
-type share struct {
-	*partition.Local
-	halo     *halo
-	features backend.Matrix
-	sparse   bool
+// view is a model laid over a share. Its methods are collective.
+type view interface {
+	rows() labelling
+	// program is the model as training runs it.
+	program() models.Program
+	// input returns what a training step needs for the logits of the given own
+	// rows. A view that does not sample always gives all rows.
+	input(step int, rows []int32) (*input, error)
+	// logits runs the model on every row and all neighbours, without dropout.
+	logits(weights []float32) (backend.Matrix, error)
+	release()
 }
 
-// join builds the share that the given stage sees. It is collective.
-func (e *Engine) join(parts []*partition.Part, stage dataset.Stage) (*share, error) {
-	a := &e.assignment
-	local := partition.Join(parts, partition.View{Stage: stage, Inductive: a.Inductive, DropCut: a.DropCut, Owners: a.Owners})
-	a.Scaling.Apply(&local.Features)
-	s := &share{Local: local, features: e.device.Load(local.Features), sparse: local.Features.Sparse()}
-	local.Features = dataset.Features{}
-	rows := rowsByNode(local.Nodes)
-	var err error
-	s.halo, err = newHalo(e.peers, e.device, local.Halo, local.HaloOwners, func(node int32) int32 { return rows[node] })
-	return s, err
-}
-
-func rowsByNode(nodes []int32) []int32 {
-	if len(nodes) == 0 {
-		return nil
+// newView is collective. dropped says that training drops input features.
+func (e *Engine) newView(s *share, spec models.Spec, dropped bool) (view, error) {
+	if e.assignment.Fanout != nil {
+		return e.newSampledView(s, spec, dropped), nil
 	}
-	rows := make([]int32, slices.Max(nodes)+1)
-	for row, node := range nodes {
-		rows[node] = int32(row)
-	}
-	return rows
+	return e.newWholeView(s, spec, dropped)
 }
 
-// view is a model laid over a share, ready for passes over all its rows.
-type view struct {
-	nodes, labels []int32
-	splits        []dataset.Split
-
-	program models.Program
+// input is the graphs of one pass and its state after the first done steps.
+type input struct {
 	blocks  []steps.Block
-	// start is the state after the first done steps, which no pass changes.
-	start steps.State
-	done  int
+	nodes   []int32
+	state   steps.State
+	done    int
+	release func() // frees the graphs
 }
 
-// newView is collective. dropped says that passes may drop input features.
-func (e *Engine) newView(s *share, spec models.Spec, dropped bool) (*view, error) {
-	v := &view{
-		nodes: s.Nodes, labels: s.Labels, splits: s.Splits,
-		program: spec.Program(models.Input{Sparse: s.sparse, Dropped: dropped, Reused: true}),
-		start:   steps.State{X: s.features.Retain()},
+func (in *input) pass(device backend.Backend, weights []float32) steps.Pass {
+	return steps.Pass{Backend: device, Weights: weights, Blocks: in.blocks, Nodes: in.nodes}
+}
+
+// runTo takes the state on, through the first count steps of chain.
+func (in *input) runTo(pass steps.Pass, chain []steps.Step, count int) (err error) {
+	in.state, err = steps.Run(pass, chain[in.done:], count-in.done, in.state)
+	in.done = count
+	return err
+}
+
+// wholeView computes all rows of a layer at once.
+type wholeView struct {
+	labelling
+	device backend.Backend
+	model  models.Program
+	start  input // which no pass changes
+}
+
+func (e *Engine) newWholeView(s *share, spec models.Spec, dropped bool) (*wholeView, error) {
+	v := &wholeView{
+		labelling: s.labelling, device: e.device,
+		model: spec.Program(models.Input{Sparse: s.sparse, Dropped: dropped, Reused: true}),
+		start: input{nodes: s.nodes, state: steps.State{X: s.features.Retain()}, release: func() {}},
 	}
-	if weighting := spec.Weighting(); weighting != steps.NoEdges {
-		degrees := steps.Degrees(s.Adjacency)
-		ofHalo, err := s.halo.values(degrees)
-		if err != nil {
-			return nil, err
-		}
+	if spec.NeedsEdges() {
 		graph := e.device.Graph(backend.Edges{
-			Adjacency: weighting.Apply(s.Adjacency, append(degrees, ofHalo...)),
-			Own:       len(s.Nodes), Halo: len(s.Halo), Nodes: slices.Concat(s.Nodes, s.Halo),
+			Adjacency: spec.Weighting().Apply(s.adjacency, s.degrees),
+			Own:       len(s.nodes), Halo: len(s.sources.owners), Nodes: s.sources.nodes,
 		})
-		v.blocks = slices.Repeat([]steps.Block{{Graph: graph, Halo: s.halo}}, spec.Layers)
+		v.start.blocks = slices.Repeat([]steps.Block{{Graph: graph, Halo: s.halo}}, spec.Layers)
 	}
 	if dropped {
 		return v, nil
 	}
-	var err error
-	v.done = v.program.Prelude
-	if v.start, err = steps.Run(v.pass(e.device, nil), v.program.Steps, v.done, v.start); err != nil {
+	if err := v.start.runTo(v.start.pass(e.device, nil), v.model.Steps, v.model.Prelude); err != nil {
 		return nil, err
 	}
-	e.device.Settle(v.start.X)
+	e.device.Settle(v.start.state.X)
 	return v, nil
 }
 
-func (v *view) pass(device backend.Backend, weights []float32) steps.Pass {
-	return steps.Pass{Backend: device, Weights: weights, Blocks: v.blocks, Nodes: v.nodes}
+func (v *wholeView) rows() labelling         { return v.labelling }
+func (v *wholeView) program() models.Program { return v.model }
+
+func (v *wholeView) input(int, []int32) (*input, error) {
+	in := v.start
+	in.state.Retain()
+	return &in, nil
 }
 
-// runTo returns the state after the program's first count steps.
-func (v *view) runTo(pass steps.Pass, count int) (steps.State, error) {
-	return steps.Run(pass, v.program.Steps[v.done:], count-v.done, v.start.Retain())
+func (v *wholeView) logits(weights []float32) (backend.Matrix, error) {
+	in, _ := v.input(0, nil)
+	err := in.runTo(in.pass(v.device, weights), v.model.Steps, len(v.model.Steps))
+	return in.state.X, err
 }
 
-// logits runs the whole model without dropout.
-func (v *view) logits(device backend.Backend, weights []float32) (backend.Matrix, error) {
-	state, err := v.runTo(v.pass(device, weights), len(v.program.Steps))
-	return state.X, err
-}
-
-func (v *view) release() {
-	v.start.Release()
-	if v.blocks != nil {
-		v.blocks[0].Graph.Release()
+func (v *wholeView) release() {
+	v.start.state.Release()
+	if v.start.blocks != nil {
+		v.start.blocks[0].Graph.Release()
 	}
 }

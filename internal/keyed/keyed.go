@@ -14,6 +14,8 @@ const (
 	Dropping
 	Withholding
 	Sampling
+	Shuffling
+	Pairing
 )
 
 // ColumnStride separates the columns of one row's stream. It is odd, so that

@@ -18,6 +18,13 @@ type Assignment struct {
 	Dropout models.Dropout
 	Seed    uint64
 
+	// Fanout, if set, trains on batches of BatchSize seed nodes in all. It gives,
+	// from the last layer to the first, how many neighbours a node samples; -1 takes all.
+	Fanout    []int
+	BatchSize int
+	// Link learns embeddings, Model.Classes wide, from the edges alone.
+	Link bool
+
 	ClassWeights []float32     // nil weighs all classes alike
 	Distillation *Distillation // nil trains on the labels alone
 }
@@ -40,7 +47,7 @@ func Withheld(seed uint64, node int32) bool {
 
 // Step asks for the gradient at Weights, which follow the model's layout.
 type Step struct {
-	Number  int // keys the dropout masks
+	Number  int // from 1; keys the dropout masks and picks the batch
 	Weights []float32
 }
 
@@ -49,6 +56,8 @@ type Step struct {
 type Gradient struct {
 	Loss   float64
 	Values []float32 // one per trainable weight
+	// MidEpoch says that the epoch has more batches.
+	MidEpoch bool
 	// Summed says that the workers have added up their Values among themselves,
 	// and that each holds a stretch of the sum: joined by rank, they give it all.
 	Summed bool

@@ -2,6 +2,15 @@ package steps
 
 import "github.com/kerf-gnn/kerf/internal/backend"
 
+// ReadsNeighbours reports whether step is one of this file, which cross edges.
+func ReadsNeighbours(step Step) bool {
+	switch step.(type) {
+	case Aggregate, Pool, Attend:
+		return true
+	}
+	return false
+}
+
 // Aggregate is y[i] = Σ_j w[i,j]·x[j], with the weights of the layer's graph.
 type Aggregate struct{ Layer int }
 
