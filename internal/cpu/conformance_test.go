@@ -10,12 +10,11 @@ import (
 )
 
 func TestConformance(t *testing.T) {
+	devices := map[string]backendtest.Device{}
 	for _, kernels := range kernel.Sets() {
 		for _, threads := range []int{1, 3} {
-			t.Run(fmt.Sprintf("%s-%d", kernels.Name, threads), func(t *testing.T) {
-				t.Parallel()
-				backendtest.Run(t, cpu.NewWith(kernels, threads))
-			})
+			devices[fmt.Sprintf("%s-%d", kernels.Name, threads)] = cpu.NewWith(kernels, threads)
 		}
 	}
+	backendtest.Run(t, devices)
 }

@@ -202,14 +202,17 @@ func (m *chain) backward(g backend.Matrix, backwards []steps.Backward) backend.M
 func (c *trial) follows(name string, build func(m *chain)) {
 	var m *chain
 	var x table
-	for m == nil || m.margin < 1e-5 {
+	for margin := 0.0; margin < 1e-5; {
 		m = &chain{trial: c, height: c.rows, width: c.cols, margin: 1, pass: steps.Pass{
 			Backend: c.Device, Nodes: c.picks(c.rows, math.MaxInt32), Key: keyed.Key(c.random.Uint64()),
 			Rates: steps.Rates{Hidden: 0.6, Attention: 0.3}, Sum: func([]float64) error { return nil },
 		}}
 		build(m)
 		x = c.input()
-		m.twin(x)
+		margin = c.answer(func() table {
+			m.twin(x)
+			return scalar(m.margin)
+		}).values[0]
 	}
 	m.pass.Gradient = unwritten(len(m.pass.Weights))
 	twin := func() table { return m.twin(x) }

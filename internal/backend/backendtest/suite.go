@@ -6,6 +6,7 @@ package backendtest
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -54,23 +55,26 @@ var checks = []struct {
 	{"Steps", checkSteps}, {"Chains", checkChains},
 }
 
-// Run checks every operation of device on every shape, twice: the second time
-// it must give the same bits.
-func Run(t *testing.T, device Device) {
+// Run checks every operation of each device on every shape, twice: the second
+// time it must give the same bits.
+func Run(t *testing.T, devices map[string]Device) {
 	for index, check := range checks {
 		for seed, size := range shapes() {
-			t.Run(fmt.Sprintf("%s/%dx%dx%d", check.name, size.rows, size.cols, size.out), func(t *testing.T) {
-				var results [2][]uint32
-				for round := range results {
-					c := &trial{T: t, Device: device, shape: size, replay: round > 0, random: rand.New(rand.NewPCG(uint64(index), uint64(seed)))}
-					check.run(c)
-					c.finish()
-					results[round] = c.results
+			var answers []table
+			for _, name := range slices.Sorted(maps.Keys(devices)) {
+				passed := t.Run(fmt.Sprintf("%s/%dx%dx%d/%s", check.name, size.rows, size.cols, size.out, name), func(t *testing.T) {
+					var results [2][]uint32
+					for round := range results {
+						c := &trial{T: t, Device: devices[name], shape: size, answers: &answers, random: rand.New(rand.NewPCG(uint64(index), uint64(seed)))}
+						check.run(c)
+						c.finish()
+						results[round] = c.results
+					}
+					require.True(t, slices.Equal(results[0], results[1]), "a second run gave other bits")
+				})
+				if !passed {
+					devices[name].Reset() // or one leak would fail every later trial
 				}
-				require.True(t, slices.Equal(results[0], results[1]), "a second run gave other bits")
-			})
-			if t.Failed() {
-				device.Reset() // or one leak would fail every later trial
 			}
 		}
 	}
@@ -83,7 +87,11 @@ type trial struct {
 	shape
 	random *rand.Rand
 
-	replay  bool     // results are only recorded
+	// answers holds what the twin has said, in order. Every device and round
+	// draws the same inputs and asks the same questions.
+	answers *[]table
+	asked   int
+
 	results []uint32 // the bits of everything compared
 	wrapped int      // matrices whose done is yet to be called
 	atEnd   []func()
@@ -97,16 +105,21 @@ func (c *trial) finish() {
 	require.Zero(c, c.InUse(), "bytes that were not given back")
 }
 
+func (c *trial) answer(twin func() table) table {
+	if c.asked++; c.asked > len(*c.answers) {
+		*c.answers = append(*c.answers, twin())
+	}
+	return (*c.answers)[c.asked-1]
+}
+
 // tolerance is the error allowed in a value, as a share of the largest one or of 1.
 const tolerance = 2e-5
 
 // near compares got with the twin's answer.
 func (c *trial) near(what string, got []float32, twin func() table) {
 	c.Helper()
-	if c.record(got); c.replay {
-		return
-	}
-	want, largest := twin(), 1.0
+	c.record(got)
+	want, largest := c.answer(twin), 1.0
 	require.Len(c, got, len(want.values), what)
 	for _, value := range want.values {
 		largest = max(largest, math.Abs(value))
@@ -142,31 +155,33 @@ type gradient struct {
 // what is allowed. A gradient may cover only the first rows of its input.
 func (c *trial) differentiates(twin func() table, g table, gradients ...gradient) {
 	c.Helper()
+	base := c.answer(twin)
 	for _, claim := range gradients {
 		c.record(claim.got)
-	}
-	if c.replay {
-		return
-	}
-	const step = 1e-7
-	base, random := twin(), rand.New(rand.NewPCG(3, 4))
-	for _, claim := range gradients {
 		require.LessOrEqual(c, len(claim.got), len(claim.of.values), claim.name)
-		saved := claim.of.clone()
+		direction := c.answer(func() table {
+			random := rand.New(rand.NewPCG(3, uint64(c.asked)))
+			return fill(1, len(claim.of.values), func(_, _ int) float64 { return 2*random.Float64() - 1 })
+		})
+		want := c.answer(func() table { return scalar(difference(twin, base, g, claim.of, direction)) })
 		var slope, squares float64
-		for i := range claim.of.values {
-			direction := 2*random.Float64() - 1
-			claim.of.values[i] += step * direction
-			if i < len(claim.got) {
-				slope += float64(claim.got[i]) * direction
-				squares += float64(claim.got[i]) * float64(claim.got[i])
-			}
+		for i, value := range claim.got {
+			slope += float64(value) * direction.values[i]
+			squares += float64(value) * float64(value)
 		}
-		want := 0.0
-		for i, value := range twin().values {
-			want += g.values[i] * (value - base.values[i]) / step
-		}
-		copy(claim.of.values, saved.values)
-		require.InDelta(c, want, slope, 1e-4*(1+math.Sqrt(squares)), "the gradient of %s", claim.name)
+		require.InDelta(c, want.values[0], slope, 1e-4*(1+math.Sqrt(squares)), "the gradient of %s", claim.name)
 	}
+}
+
+// difference is the slope of Σ g·twin(), which is Σ g·base now, as input moves in a direction.
+func difference(twin func() table, base, g, input, direction table) (slope float64) {
+	const step = 1e-7
+	defer copy(input.values, input.clone().values)
+	for i, change := range direction.values {
+		input.values[i] += step * change
+	}
+	for i, value := range twin().values {
+		slope += g.values[i] * (value - base.values[i]) / step
+	}
+	return slope
 }

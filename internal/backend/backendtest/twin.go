@@ -26,6 +26,8 @@ func fill(rows, cols int, value func(i, j int) float64) table {
 	return t
 }
 
+func scalar(value float64) table { return table{1, 1, []float64{value}} }
+
 func narrowed(values []float64) []float32 {
 	floats := make([]float32, len(values))
 	for i, value := range values {
