@@ -119,17 +119,17 @@ func (j *journal) sample() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	now := time.Since(j.began).Round(time.Millisecond).Seconds()
-	add := func(process string, bytes int64) {
+	add := func(process string, bytes, onDevice int64) {
 		if bytes > 0 {
 			// A lost sample is no reason to end a run.
-			_ = j.memory.Append(runfolder.MemorySample{Seconds: now, Process: process, Phase: j.phase, RSSMiB: mebibytes(bytes)})
+			_ = j.memory.Append(runfolder.MemorySample{Seconds: now, Process: process, Phase: j.phase, RSSMiB: mebibytes(bytes), DeviceMiB: mebibytes(onDevice)})
 		}
 	}
 	own, _ := affinity.Resident()
-	add(runfolder.CoordinatorProcess, own)
+	add(runfolder.CoordinatorProcess, own, 0)
 	if j.members != nil {
 		for _, member := range j.members() {
-			add(member.Name, member.Usage.RSS)
+			add(member.Name, member.Usage.RSS, member.Usage.Device)
 		}
 	}
 }

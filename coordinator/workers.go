@@ -14,14 +14,18 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/affinity"
+	"github.com/kerf-gnn/kerf/internal/gpu"
+	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/partition"
 )
 
 // placement is how a run uses this machine.
 type placement struct {
-	k     int     // before the graph's size is known
-	cores [][]int // of each local worker
+	k       int            // before the graph's size is known
+	cores   [][]int        // of each local worker
+	gpus    []protocol.GPU // likewise, or none
+	program string         // of the local workers; empty for this one
 }
 
 func placeWorkers(c *config.Config) (placement, error) {
@@ -34,15 +38,26 @@ func placeWorkers(c *config.Config) (placement, error) {
 		return placement{}, err
 	}
 	p, workers := placement{k: c.K}, c.Workers
+	var inventory gpu.Inventory
+	processors := len(cores)
+	if c.Device == config.CUDA && workers != 0 {
+		if inventory, err = gpu.Find(); err != nil {
+			return placement{}, fmt.Errorf("--device %s: %w", c.Device, err)
+		}
+		processors = len(inventory.Cards)
+	}
 	if workers == config.AutoWorkers {
-		workers = len(cores)
+		workers = processors
 	}
 	if p.k == config.AutoK {
-		p.k = max(len(cores), workers+c.RemoteWorkers)
+		p.k = max(processors, workers+c.RemoteWorkers)
 	}
 	// A worker without a part would only keep a core from the others.
 	if workers = min(workers, max(1, p.k)); workers > 0 {
 		p.cores = machine.Share(cores, workers)
+	}
+	if inventory.Cards != nil {
+		p.gpus, p.program = inventory.Deal(workers), inventory.Executable
 	}
 	return p, nil
 }
@@ -70,7 +85,8 @@ func (r *run) startWorkers(ctx context.Context) (err error) {
 		r.sayf("%d parts need only %d of the %d workers", c.K, workers, c.Workers)
 	}
 	r.fleet, err = fleet.Start(ctx, fleet.Options{
-		Cores: r.placement.cores, RemoteWorkers: c.RemoteWorkers, Listen: c.Listen, URL: c.NATS,
+		Cores: r.placement.cores, GPUs: r.placement.gpus, Executable: r.placement.program,
+		RemoteWorkers: c.RemoteWorkers, Listen: c.Listen, URL: c.NATS,
 		JoinTimeout: time.Duration(c.JoinSeconds * float64(time.Second)), LogDir: r.folder.Logs(), Log: r.log,
 		StoreDir: filepath.Join(string(r.folder), "jetstream"),
 	})
@@ -120,6 +136,9 @@ func (r *run) account(member fleet.Member) *runfolder.Worker {
 	}
 	usage := member.Usage
 	worker.Cores, worker.PeakRSSMiB = member.Cores, mebibytes(usage.PeakRSS)
+	if member.GPU != nil {
+		worker.GPU, worker.PeakDeviceMiB = member.GPU.String(), mebibytes(usage.PeakDevice)
+	}
 	worker.ComputeSeconds, worker.WaitSeconds, worker.SentBytes = usage.ComputeSeconds, usage.WaitSeconds, usage.SentBytes
 	return worker
 }

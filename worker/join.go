@@ -24,6 +24,9 @@ type JoinOptions struct {
 	URL string
 	// Cores lists the cores of each worker, and so gives their number.
 	Cores [][]int
+	// GPUs has a card for each worker, or none. Executable is then the program that drives them.
+	GPUs       []protocol.GPU
+	Executable string
 	// Wait bounds the search for a coordinator, and Linger the time that
 	// workers go on once they no longer hear it.
 	Wait, Linger time.Duration
@@ -54,7 +57,7 @@ func Join(ctx context.Context, options JoinOptions) error {
 	}
 	options.Log.Info("joining", zap.String("run", beacon.Run), zap.Int("workers", len(options.Cores)))
 	pool := launch.Pool{
-		Cores: options.Cores, Memory: launch.SharedMemory(options.Log), Log: options.Log,
+		Cores: options.Cores, GPUs: options.GPUs, Executable: options.Executable, Memory: launch.SharedMemory(options.Log), Log: options.Log,
 		Settings: launch.Settings{
 			URL: url, Secret: secret, Run: beacon.Run, Launcher: protocol.NewName(),
 			CacheDir: options.CacheDir, Linger: options.Linger, LogDir: options.LogDir,

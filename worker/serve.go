@@ -255,7 +255,7 @@ func (w *worker) send(link wire.Link, request *protocol.Request, reply protocol.
 	reply.Usage = w.account(func(usage *protocol.Usage) {
 		// Between these two, the heartbeats' figures are fresh enough.
 		if request.Prepare != nil || request.Evaluate != nil && request.Evaluate.All {
-			measureMemory(usage)
+			w.measureMemory(usage)
 		}
 	})
 	pieces := protocol.Encode(&reply)

@@ -31,14 +31,24 @@ var errRunEnded = errors.New("the run has ended")
 
 // ServeIfLaunchedWith is ServeIfLaunched for another engine or back end.
 func ServeIfLaunchedWith(build Builder) {
+	serveIfLaunched(func(w *worker) error {
+		w.build = build
+		return nil
+	})
+}
+
+// serveIfLaunched calls equip before the worker joins.
+func serveIfLaunched(equip func(*worker) error) {
 	launch.RunIfChild(func(ctx context.Context, settings launch.Settings, memory *exchange.Memory) error {
 		log, err := openLog(settings)
 		if err != nil {
 			return err
 		}
-		w := &worker{settings: settings, subjects: protocol.Subjects(settings.Run), memory: memory, build: build, log: log}
+		w := &worker{settings: settings, subjects: protocol.Subjects(settings.Run), memory: memory, log: log}
 		log.Info("started", zap.Ints("cores", settings.Cores), zap.Stringer("version", protocol.ThisVersion()))
-		err = w.run(ctx)
+		if err = equip(w); err == nil {
+			err = w.run(ctx)
+		}
 		log.Info("ended", zap.Error(err))
 		return err
 	})
@@ -68,6 +78,7 @@ type worker struct {
 	subjects protocol.Subjects
 	memory   *exchange.Memory
 	build    Builder
+	gpu      GPU // nil on the CPU
 	log      *zap.Logger
 	conn     *wire.Conn
 
@@ -125,7 +136,7 @@ func (w *worker) pulse(leaving bool) {
 	host, _ := os.Hostname() // only a label
 	w.conn.Announce(w.subjects.Pulses(), protocol.Pulse{
 		Version: protocol.ThisVersion(), ID: w.settings.ID, Launcher: w.settings.Launcher, Slot: w.settings.Slot,
-		Host: host, PID: os.Getpid(), Cores: w.settings.Cores, Usage: w.account(measureMemory), Leaving: leaving,
+		Host: host, PID: os.Getpid(), Cores: w.settings.Cores, GPU: w.settings.GPU, Usage: w.account(w.measureMemory), Leaving: leaving,
 	})
 }
 
@@ -137,4 +148,9 @@ func (w *worker) account(change func(*protocol.Usage)) protocol.Usage {
 	return w.usage
 }
 
-func measureMemory(usage *protocol.Usage) { usage.RSS, usage.PeakRSS = affinity.Resident() }
+func (w *worker) measureMemory(usage *protocol.Usage) {
+	usage.RSS, usage.PeakRSS = affinity.Resident()
+	if w.gpu != nil {
+		usage.Device, usage.PeakDevice = w.gpu.Held()
+	}
+}

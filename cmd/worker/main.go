@@ -36,7 +36,7 @@ func main() {
 func command() *cobra.Command {
 	var options worker.JoinOptions
 	var cores string
-	var workers int
+	var workers, card int
 	root := &cobra.Command{
 		Use:   "worker --join URL",
 		Short: "Lend this host's cores to a coordinator's run",
@@ -59,6 +59,12 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 			case options.CacheDir == "":
 				return fault.Inputf("--cache-dir must name a folder")
 			}
+			if command.Flags().Changed("gpu") {
+				if err := useGPU(&options, card, workers); err != nil {
+					return err
+				}
+				workers = 1
+			}
 			if options.Cores, err = share(cores, workers); err != nil {
 				return err
 			}
@@ -75,6 +81,7 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 	flags.StringVar(&options.URL, "join", "", "the `URL` from the coordinator's join line")
 	flags.StringVar(&cores, "cores", "", "the cores to use, a `list` such as 0-3,8 (default all that are allowed)")
 	flags.IntVar(&workers, "workers", 0, "worker processes, which share the cores (default one per core)")
+	flags.IntVar(&card, "gpu", 0, "join with one worker, on the GPU with index `N`")
 	flags.DurationVar(&options.Wait, "wait", time.Minute, "how long to look for a coordinator")
 	flags.DurationVar(&options.Linger, "linger", 30*time.Second, "how long to go on once the coordinator is silent")
 	flags.StringVar(&options.CacheDir, "cache-dir", defaultCacheDir(), "the `folder` that keeps fetched parts")

@@ -17,6 +17,9 @@ const (
 	Isolated = "isolated"
 )
 
+// CUDA is the value of --device for NVIDIA GPUs.
+const CUDA = "cuda"
+
 // The values of --student.
 const (
 	GNNStudent = "gnn"

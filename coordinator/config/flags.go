@@ -125,9 +125,9 @@ func (c *Config) bindStudent(flags *pflag.FlagSet) {
 }
 
 func (c *Config) bindWorkers(flags *pflag.FlagSet) {
-	flags.Var(count{&c.Workers, 0, mostWorkers, "auto", AutoWorkers}, "workers", "worker processes on this host; auto is one per core, at most k")
+	flags.Var(count{&c.Workers, 0, mostWorkers, "auto", AutoWorkers}, "workers", "worker processes on this host; auto is one per core or GPU, at most k")
 	flags.StringVar(&c.Cores, "cores", "", "the cores that they share, a `LIST` such as 0-3,8 (default all allowed)")
-	flags.Var(oneOf(&c.Device, "cpu"), "device", "what they compute on")
+	flags.Var(oneOf(&c.Device, "cpu", CUDA), "device", "what they compute on")
 	flags.StringVar(&c.Listen, "listen", "", "let other hosts join at `ADDR`; the secret is KERF_TOKEN")
 	flags.StringVar(&c.NATS, "nats", "", "use the outside NATS server or cluster at `URL`")
 	flags.Var(between(&c.RemoteWorkers, 0, mostWorkers), "remote-workers", "workers of other hosts to wait for")

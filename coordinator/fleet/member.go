@@ -13,6 +13,8 @@ import (
 type Options struct {
 	// Cores lists the cores of each local worker, and so gives their number.
 	Cores [][]int
+	// GPUs has a card for each local worker, or none.
+	GPUs []protocol.GPU
 	// Executable is the local workers' program. The default is this one, whose
 	// main must begin with worker.ServeIfLaunched.
 	Executable string
@@ -45,7 +47,8 @@ type Member struct {
 	Host     string
 	PID      int
 	Cores    []int
-	Capacity float64 // its share of the work, relative to the others'
+	GPU      *protocol.GPU // nil for a worker on the CPU
+	Capacity float64       // its share of the work, relative to the others'
 	// Usage is the latest that it reported, with that of the workers it replaces.
 	Usage protocol.Usage
 }

@@ -68,11 +68,21 @@ func (r *roster) add(pulse protocol.Pulse, at *place) *worker {
 	at.asked = false
 	at.holder = &worker{place: at, Member: Member{
 		ID: pulse.ID, Name: name, Remote: at.launcher > 0, Host: pulse.Host, PID: pulse.PID,
-		Cores: pulse.Cores, Capacity: float64(max(len(pulse.Cores), 1)),
+		Cores: pulse.Cores, GPU: pulse.GPU, Capacity: capacity(pulse),
 	}}
 	at.holder.record(pulse.Usage)
 	r.present[pulse.ID] = at.holder
 	return at.holder
+}
+
+// capacity counts cores. The figure for a GPU is a guess, which only has to
+// make it take most of the parts.
+func capacity(pulse protocol.Pulse) float64 {
+	const coresPerGPU = 100
+	if pulse.GPU != nil {
+		return coresPerGPU
+	}
+	return float64(max(len(pulse.Cores), 1))
 }
 
 func (r *roster) remove(w *worker) {
@@ -114,5 +124,7 @@ func (w *worker) record(usage protocol.Usage) {
 		SentBytes:      max(w.Usage.SentBytes, spent.SentBytes+usage.SentBytes),
 		PeakRSS:        max(w.Usage.PeakRSS, spent.PeakRSS, usage.PeakRSS),
 		RSS:            usage.RSS,
+		PeakDevice:     max(w.Usage.PeakDevice, spent.PeakDevice, usage.PeakDevice),
+		Device:         usage.Device,
 	}
 }

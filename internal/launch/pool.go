@@ -44,6 +44,7 @@ var errRunEnded = errors.New("the run has ended")
 type Pool struct {
 	Settings   Settings
 	Cores      [][]int
+	GPUs       []protocol.GPU   // one for each set of cores, or none
 	Executable string           // the default is this program
 	Memory     *exchange.Memory // from SharedMemory
 	Log        *zap.Logger
@@ -78,6 +79,9 @@ func (p *Pool) Run(ctx context.Context) error {
 		settings := p.Settings
 		settings.OwnCores = ownCores
 		settings.Slot, settings.Cores, settings.SharesMemory = slot, cores, p.Memory != nil
+		if len(p.GPUs) > 0 {
+			settings.GPU = &p.GPUs[slot]
+		}
 		group.Go(func() error { return p.keep(ctx, settings) })
 	}
 	if err := group.Wait(); !errors.Is(err, errRunEnded) {

@@ -51,7 +51,8 @@ type Settings struct {
 	Launcher     string
 	Slot         int
 	Cores        []int
-	OwnCores     bool // no other worker of the pool has any of them
+	GPU          *protocol.GPU // nil for a worker on the CPU
+	OwnCores     bool          // no other worker of the pool has any of them
 	SharesMemory bool
 }
 

@@ -104,8 +104,9 @@ func (f *Failure) Err() error {
 
 // Usage is what one worker process has spent since it started.
 type Usage struct {
-	ComputeSeconds float64 // in steps and evaluations, waiting left out
-	WaitSeconds    float64 // in steps and evaluations, blocked on its peers
-	SentBytes      int64   // rows to peers and replies to the coordinator
-	RSS, PeakRSS   int64   // bytes
+	ComputeSeconds     float64 // in steps and evaluations, waiting left out
+	WaitSeconds        float64 // in steps and evaluations, blocked on its peers
+	SentBytes          int64   // rows to peers and replies to the coordinator
+	RSS, PeakRSS       int64   // bytes
+	Device, PeakDevice int64   // bytes of a GPU's memory
 }

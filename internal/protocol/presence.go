@@ -45,9 +45,19 @@ type Pulse struct {
 	Host     string
 	PID      int
 	Cores    []int
+	GPU      *GPU // nil for a worker on the CPU
 	Usage    Usage
 	Leaving  bool
 }
+
+// GPU is one of a host's cards.
+type GPU struct {
+	Index int
+	Name  string
+	Bytes int64
+}
+
+func (g GPU) String() string { return fmt.Sprintf("GPU %d (%s)", g.Index, g.Name) }
 
 // Dismissal tells a worker that its id is not, or no longer, part of the run.
 type Dismissal struct{}

@@ -106,5 +106,18 @@ func (r *Run) workerSection() section {
 		byWorker("Peak memory (MiB)", column("", green, workers, func(w runfolder.Worker) float64 { return w.PeakRSSMiB })),
 	}
 	s.Tables = []table{t}
+	if cards := gpuTable(workers); len(cards.Rows) > 0 {
+		s.Tables = append(s.Tables, cards)
+	}
 	return s
+}
+
+func gpuTable(workers []runfolder.Worker) table {
+	t := table{Caption: "Workers on GPUs", Header: []string{"worker", "card", "peak device memory"}}
+	for _, w := range workers {
+		if w.GPU != "" {
+			t.add(w.Name, w.GPU, mebibytes(w.PeakDeviceMiB))
+		}
+	}
+	return t
 }

@@ -28,10 +28,11 @@ type Epoch struct {
 // MemorySample is a line of memory.jsonl. The coordinator is sampled at the
 // start of every phase, so a phase lasts until the first sample of the next.
 type MemorySample struct {
-	Seconds float64 `json:"seconds"` // since the run began
-	Process string  `json:"process"` // CoordinatorProcess or a worker's name
-	Phase   Phase   `json:"phase"`
-	RSSMiB  float64 `json:"rss_mib"`
+	Seconds   float64 `json:"seconds"` // since the run began
+	Process   string  `json:"process"` // CoordinatorProcess or a worker's name
+	Phase     Phase   `json:"phase"`
+	RSSMiB    float64 `json:"rss_mib"`
+	DeviceMiB float64 `json:"device_mib,omitempty"` // on a worker's GPU
 }
 
 // CoordinatorProcess is the coordinator's name in a MemorySample.

@@ -157,6 +157,8 @@ type Worker struct {
 	ComputeSeconds float64 `json:"compute_seconds"`
 	WaitSeconds    float64 `json:"wait_seconds"`
 	SentBytes      int64   `json:"sent_bytes"`
+	GPU            string  `json:"gpu,omitempty"`
+	PeakDeviceMiB  float64 `json:"peak_device_mib,omitempty"`
 }
 
 func (f Folder) summary() string { return f.join("summary.json") }

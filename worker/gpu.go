@@ -1,0 +1,69 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"go.uber.org/zap"
+
+	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/protocol"
+)
+
+// GPU is a back end that can fail, and has memory of its own.
+type GPU interface {
+	backend.Backend
+	// Check returns the first failure since the last Check.
+	Check() error
+	// Held returns its bytes, now and at most. Any goroutine may ask.
+	Held() (now, peak int64)
+}
+
+// ServeIfLaunchedOn is ServeIfLaunched for a worker on the card that its launcher names.
+func ServeIfLaunchedOn(open func(index int) (GPU, error)) {
+	serveIfLaunched(func(w *worker) error {
+		card := w.settings.GPU
+		if card == nil {
+			return errors.New("a worker for GPUs was started without one")
+		}
+		device, err := open(card.Index)
+		if err != nil {
+			return err
+		}
+		w.log.Info("opened", zap.Stringer("gpu", card), zap.Int64("device_mib", card.Bytes>>20))
+		train := Training(func(Site) (backend.Backend, error) { return device, nil })
+		w.gpu, w.build = device, func(ctx context.Context, site Site, assignment protocol.Assignment) (Engine, error) {
+			engine, err := train(ctx, site, assignment)
+			failure := device.Check()
+			if failure != nil && err == nil {
+				engine.Close()
+			}
+			return checked{engine, device, w.log}, cmp.Or(failure, err)
+		}
+		return nil
+	})
+}
+
+// checked lets no answer through that a failed device gave.
+type checked struct {
+	Engine
+	device GPU
+	log    *zap.Logger
+}
+
+func (c checked) Step(ctx context.Context, step protocol.Step) (protocol.Gradient, error) {
+	gradient, err := c.Engine.Step(ctx, step)
+	return gradient, cmp.Or(c.device.Check(), err)
+}
+
+func (c checked) Evaluate(ctx context.Context, request protocol.Evaluate) (protocol.Predictions, error) {
+	predictions, err := c.Engine.Evaluate(ctx, request)
+	return predictions, cmp.Or(c.device.Check(), err)
+}
+
+func (c checked) Close() {
+	_, peak := c.device.Held()
+	c.log.Info("released", zap.Int64("peak_device_mib", peak>>20))
+	c.Engine.Close()
+}
