@@ -98,7 +98,7 @@ func writeArchive(path string, kind archiveKind, fill func(*archiveWriter)) (Fil
 	_, w.err = w.out.Write(skippable([]byte(kind), Version))
 	fill(w)
 	w.endFrame()
-	buffered.Write(skippable(nil, checksum.Sum32())) // Flush reports its error
+	_, _ = buffered.Write(skippable(nil, checksum.Sum32())) // Flush reports its error
 	if w.err == nil {
 		w.err = buffered.Flush()
 	}

@@ -165,6 +165,6 @@ func writeEdges(e encoder, part *partition.Part, directed bool) {
 
 func write(out *bufio.Writer, texts ...string) {
 	for _, piece := range texts {
-		out.WriteString(piece)
+		_, _ = out.WriteString(piece) // Flush reports the error
 	}
 }

@@ -25,7 +25,9 @@ func finishedRun(t *testing.T, directed bool, ids []string) (runfolder.Folder, [
 	graph.IDs = ids
 	folder := runfolder.Folder(t.TempDir())
 	parts, err := partition.Create(t.Context(), folder.Partitions(), graph, partition.Options{K: 2},
-		func(context.Context, *dataset.Graph, partition.Options) ([]int32, error) { return []int32{0, 0, 1}, nil })
+		func(context.Context, *dataset.Graph, partition.Options) ([]int32, error) {
+			return []int32{0, 0, 1}, nil
+		})
 	require.NoError(t, err)
 	rows := []runfolder.Prediction{
 		{Node: ids[0], Split: "train", Label: "a&b", Teacher: "a&b", Student: "a&b", Confidence: 1},

@@ -80,7 +80,7 @@ func (s shading) Plot(c draw.Canvas, p *plot.Plot) {
 	x, _ := p.Transforms(&c)
 	style := p.X.Tick.Label
 	style.XAlign, style.YAlign = draw.XCenter, draw.YBottom
-	free := c.Min.X - 3*fontSize // where the next name may start
+	free := c.Min.X // where the next name may start
 	for _, b := range s {
 		left, right := x(b.from), x(b.to)
 		c.FillPolygon(b.colour.translucent(0x20), []vg.Point{

@@ -63,7 +63,7 @@ func (r *Run) scoreTable() table {
 		t.Caption += fmt.Sprintf(", with “%s” as the positive class", positive)
 		t.Header = append(t.Header, "test ROC AUC", "test PR AUC", "threshold")
 	}
-	t.Header = append(t.Header, "temperature")
+	t.Header = append(t.Header, "calibration temperature")
 	chosen := func(value float64) string {
 		if value == 0 {
 			return missing

@@ -96,7 +96,7 @@ func WriteSweepPicture(w io.Writer, rows []runfolder.SweepRow, format string) er
 	}
 	canvas := draw.New(image)
 	canvas.SetColor(color.White)
-	canvas.Fill(canvas.Rectangle.Path())
+	canvas.Fill(canvas.Path())
 	for i, c := range charts {
 		p, err := c.plot(width)
 		if err != nil {
