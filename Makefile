@@ -1,0 +1,30 @@
+GO_BUILD = go build -trimpath -ldflags '-s -w'
+
+.PHONY: build run test lint generate bench cuda metis clean
+
+build: metis ## put coordinator, worker and predict in bin/
+	$(GO_BUILD) -o bin/ ./cmd/coordinator
+	CGO_ENABLED=0 $(GO_BUILD) -o bin/ $(filter-out ./cmd/coordinator ./cmd/worker-cuda,$(wildcard ./cmd/*))
+
+run: build ## train on the synthetic demo graph
+	bin/coordinator --k 10
+
+test: metis ## tests on real graphs skip unless KERF_DATA_DIR is set
+	go test ./...
+
+lint: metis
+	scripts/lint
+
+generate: ## write the assembly kernels again
+	go generate ./...
+
+bench: build ## Kerf beside DGL and PyG; ROWS='gcn memory' picks rows
+	scripts/debian-packages python3
+	python3 scripts/bench/bench.py $(ROWS)
+
+metis:
+	@printf '#include <metis.h>\nint main(void) { return 0; }' | $$(go env CC) -x c - -lmetis -o /dev/null 2>/dev/null \
+		|| scripts/debian-packages gcc libc6-dev libmetis-dev
+
+clean:
+	rm -rf bin dist

@@ -1,0 +1,125 @@
+"""Write the graphs of the benchmark as the plain .npz that Kerf and the peers both read.
+
+    graphs.py arxiv OUT.npz             a synthetic graph of that size
+    graphs.py arxiv OUT                 the same as an OGB folder of gzipped CSV
+    graphs.py SOURCE OUT.npz            Planetoid's Cora from its folder, or a gnn-benchmark .npz
+
+Synthetic graphs have heavy-tailed degrees, nested communities and shuffled ids. They
+serve for time and memory; their accuracy says nothing about the real ones.
+"""
+
+import pickle
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy.sparse
+
+Graph = dict[str, Any]
+
+
+class Size(NamedTuple):
+    nodes: int
+    edges: int
+    features: int
+    classes: int
+    train: float
+    validation: float
+
+
+SIZES = {
+    "arxiv": Size(169_343, 1_166_243, 128, 40, 0.537, 0.176),
+    "arxiv10": Size(1_693_430, 11_662_430, 128, 40, 0.537, 0.176),
+    "products": Size(2_449_029, 61_859_140, 100, 47, 0.08, 0.016),
+}
+
+
+def split(order: np.ndarray, train: float, validation: float) -> Graph:
+    pieces = np.split(order, [int(len(order) * train), int(len(order) * (train + validation))])
+    return {f"{name}_idx": np.sort(ids) for name, ids in zip(("train", "val", "test"), pieces, strict=True)}
+
+
+def synthetic(size: Size) -> Graph:
+    """Nodes lie on a ring, classes are arcs of it, and an edge reaches near, far or anywhere."""
+    rng, n = np.random.default_rng(0), size.nodes
+    popularity = np.minimum(rng.pareto(1.6, n) + 1, 4 * n**0.5)
+    position = popularity.cumsum() / popularity.sum()
+    sources = rng.integers(0, n, size.edges)
+    reach = rng.choice([300 / n, 0.01, 1.0], size.edges, p=[0.45, 0.37, 0.18])
+    targets = position.searchsorted((position[sources] + rng.laplace(0, reach)) % 1.0).clip(0, n - 1)
+
+    arcs = rng.dirichlet(np.full(size.classes, 0.8)).cumsum()
+    labels = arcs.searchsorted(np.arange(n) / n).clip(0, size.classes - 1)
+    strays = rng.random(n) < 0.06
+    labels[strays] = rng.integers(0, size.classes, strays.sum())
+    centres = rng.normal(0, 0.02, (size.classes, size.features)).astype(np.float32)
+    features = 0.11 * rng.standard_normal((n, size.features), dtype=np.float32) + centres[labels]
+
+    ids = rng.permutation(n)
+    rows = ids.argsort()
+    edges = ids[np.stack([sources, targets])[:, sources != targets]]
+    graph = {"edge_index": np.ascontiguousarray(edges), "x": features[rows], "y": labels[rows]}
+    return graph | split(rng.permutation(n), size.train, size.validation)
+
+
+def cora(folder: Path) -> Graph:
+    tx, ty, allx, ally, neighbours = (
+        pickle.loads((folder / f"ind.cora.{name}").read_bytes(), encoding="latin1")
+        for name in ("tx", "ty", "allx", "ally", "graph")
+    )
+    test = np.loadtxt(folder / "ind.cora.test.index", dtype=int)
+    rows = np.concatenate([np.arange(len(ally)), test]).argsort()
+    return {
+        "edge_index": np.array([(node, other) for node, others in neighbours.items() for other in others]).T,
+        "x": scipy.sparse.vstack([allx, tx]).toarray()[rows],
+        "y": np.vstack([ally, ty]).argmax(1)[rows],
+        "train_idx": np.arange(140),
+        "val_idx": np.arange(140, 640),
+        "test_idx": np.sort(test),
+    }
+
+
+def gnn_benchmark(path: Path) -> Graph:
+    arrays = np.load(path)
+    edges, features = (
+        scipy.sparse.csr_matrix(tuple(arrays[f"{name}_{key}"] for key in ("data", "indices", "indptr")), arrays[f"{name}_shape"])
+        for name in ("adj", "attr")
+    )
+    labels = arrays["labels"].astype(np.int64)
+    graph = {"edge_index": np.stack(edges.nonzero()).astype(np.int64), "x": features.astype(np.float32).toarray(), "y": labels}
+    return graph | split(np.random.default_rng(0).permutation(len(labels)), 0.6, 0.2)
+
+
+def write_ogb(graph: Graph, folder: Path) -> None:
+    for name, rows in {
+        "raw/edge": graph["edge_index"].T,
+        "raw/node-feat": graph["x"],
+        "raw/node-label": graph["y"],
+        "raw/num-node-list": [len(graph["y"])],
+        "raw/num-edge-list": [graph["edge_index"].shape[1]],
+        "split/time/train": graph["train_idx"],
+        "split/time/valid": graph["val_idx"],
+        "split/time/test": graph["test_idx"],
+    }.items():
+        path = folder / f"{name}.csv.gz"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        compression = {"method": "gzip", "compresslevel": 1}
+        pd.DataFrame(rows).to_csv(path, header=False, index=False, float_format="%.6f", compression=compression)
+
+
+def main() -> None:
+    source, out = sys.argv[1], Path(sys.argv[2])
+    draft = out.with_name("draft-" + out.name)
+    if source not in SIZES:
+        np.savez_compressed(draft, **(gnn_benchmark if source.endswith(".npz") else cora)(Path(source)))
+    elif out.suffix == ".npz":
+        np.savez(draft, **synthetic(SIZES[source]))
+    else:
+        write_ogb(synthetic(SIZES[source]), draft)
+    draft.rename(out)
+
+
+if __name__ == "__main__":
+    main()
