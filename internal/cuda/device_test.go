@@ -1,0 +1,97 @@
+//go:build kerfcuda
+
+package cuda
+
+import (
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/backend/backendtest"
+)
+
+func open(t *testing.T) *Device {
+	d, err := Open(0)
+	require.NoError(t, err)
+	t.Log(d.card)
+	t.Cleanup(func() {
+		d.Reset()
+		require.NoError(t, d.Check())
+	})
+	return d
+}
+
+// The strict device shows accesses past a block's end, and runs out of pinned memory all the time.
+func TestConformance(t *testing.T) {
+	strict := open(t)
+	strict.memory.exact, strict.staging.room = true, strict.staging.room[:16<<10]
+	backendtest.Run(t, map[string]backendtest.Device{"usual": open(t), "strict": strict})
+}
+
+func TestSumsOfManyRowsAndAHugeHub(t *testing.T) {
+	const rows = 70_001 // three levels of runs, and pieces longer than a segment
+	d := open(t)
+	edges := backend.Edges{Adjacency: dataset.Adjacency{Offsets: []int32{0, rows}, Weights: slices.Repeat([]float32{1}, rows)}, Own: rows}
+	for source := range int32(rows) {
+		edges.Sources = append(edges.Sources, source)
+	}
+	x := d.Load(dataset.Dense(1, slices.Repeat([]float32{2}, rows)))
+	require.Equal(t, []float64{2 * rows, 4 * rows}, d.ColumnSums(x, x))
+	sum := make([]float32, 1)
+	d.Read(d.Aggregate(d.Graph(edges), x, d.Wrap(0, 1, nil, nil)), 0, sum)
+	require.Equal(t, []float32{2 * rows}, sum)
+}
+
+func TestSegmentsCoverEveryEdgeOnceAndAreShort(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		offsets := []int32{0}
+		for _, degree := range rapid.SliceOf(rapid.Int32Range(0, 1<<20)).Draw(t, "degrees") {
+			offsets = append(offsets, offsets[len(offsets)-1]+degree)
+		}
+		segments, hubs, _ := split(offsets)
+		next := int32(0)
+		for _, s := range segments {
+			require.True(t, s.first == next && s.first >= offsets[s.row] && s.end <= offsets[s.row+1] && s.end-s.first <= 1<<10)
+			next = s.end
+		}
+		require.Equal(t, offsets[len(offsets)-1], next)
+		for _, hub := range hubs {
+			require.LessOrEqual(t, hub.end-hub.first, int32(1<<10+2))
+		}
+	})
+}
+
+func TestASteadyStepAsksTheDriverForNothing(t *testing.T) {
+	d := open(t)
+	x, w := d.Load(dataset.Dense(8, make([]float32, 8000))), make([]float32, 64)
+	step := func() int64 {
+		var running sync.WaitGroup // on another goroutine, as on the tape
+		running.Go(func() { d.LinearGrad(x.Retain(), d.Linear(x.Retain(), 1000, w), nil, make([]float32, 64)) })
+		running.Wait()
+		held, _ := d.Held()
+		return held
+	}
+	require.Equal(t, step(), step())
+}
+
+func TestRunningOutOfMemoryIsReportedAndLeavesTheDeviceUsable(t *testing.T) {
+	d := open(t)
+	x := d.Load(dataset.Dense(1, []float32{1, 2}))
+	d.ColumnSums(d.Activate(d.newMatrix(int(d.card.Bytes>>12), 1<<12), backend.ReLU, backend.Dropout{}), x)
+	d.Reset()
+	require.ErrorContains(t, d.Check(), "out of device memory")
+	x = d.Load(dataset.Dense(1, []float32{1, 2}))
+	require.Equal(t, []float64{3, 5}, d.ColumnSums(x, x))
+}
+
+func TestAMissingCardIsRefused(t *testing.T) {
+	cards, err := Cards()
+	require.NoError(t, err)
+	_, err = Open(len(cards))
+	require.ErrorContains(t, err, "open GPU")
+}

@@ -1,0 +1,8 @@
+// Package cuda is the back end for NVIDIA GPUs: cuBLAS for dense products, and
+// the kernels in kernels/ for all else. It needs the build tag kerfcuda; see
+// docs/gpu.md.
+//
+// Operations queue their work on one stream and return. The host waits only
+// when it needs a result, so memory can be reused as soon as its last use is
+// queued. A failure makes all later operations do nothing until Check reports it.
+package cuda

@@ -1,0 +1,93 @@
+//go:build kerfcuda
+
+package cuda
+
+import (
+	"math"
+
+	"gorgonia.org/cu"
+
+	"github.com/kerf-gnn/kerf/internal/backend"
+)
+
+// graph is edges by target and, once they have been needed, by source and the sources' numbers.
+type graph struct {
+	edges              backend.Edges
+	byTarget, bySource *layout
+	nodes              cu.DevicePtr
+}
+
+// Graph implements backend.Neighbours.
+func (d *Device) Graph(edges backend.Edges) backend.Graph {
+	return &graph{edges: edges, byTarget: d.newLayout(edges.Adjacency, nil)}
+}
+
+func (g *graph) Targets() int { return g.edges.Adjacency.Nodes() }
+func (g *graph) sources() int { return g.edges.Own + g.edges.Halo }
+
+func (g *graph) Release() {
+	g.byTarget.release()
+	if g.bySource != nil {
+		g.bySource.release()
+	}
+}
+
+func (d *Device) reversed(g *graph) *layout {
+	if g.bySource == nil {
+		g.bySource = d.newLayout(reverse(g.edges.Adjacency, g.sources()))
+	}
+	return g.bySource
+}
+
+// sources returns the arguments from which a kernel finds a source's row.
+func (d *Device) sources(own, halo backend.Matrix) []any {
+	return []any{d.values(own), d.values(halo), own.Rows()}
+}
+
+// whole is sources for rows that lie in one matrix.
+func whole(at cu.DevicePtr) []any { return []any{at, null, math.MaxInt32} }
+
+// divide takes over a matrix with a row per source.
+func (g *graph) divide(m *matrix) (own, halo backend.Matrix) {
+	defer m.drop()
+	return m.rowRange(0, g.edges.Own), m.rowRange(g.edges.Own, m.rows)
+}
+
+// Aggregate implements backend.Neighbours.
+func (d *Device) Aggregate(edges backend.Graph, own, halo backend.Matrix) backend.Matrix {
+	defer d.done(own, halo)
+	l, y := edges.(*graph).byTarget, d.newMatrix(edges.Targets(), own.Cols())
+	d.reduce(l, summing("sumWeighted"), rowsAt(y.at, y.cols), l.indices, d.sources(own, halo), l.weights, null, 1)
+	return y
+}
+
+// AggregateGrad implements backend.Neighbours.
+func (d *Device) AggregateGrad(edges backend.Graph, gradient backend.Matrix) (own, halo backend.Matrix) {
+	defer d.done(gradient)
+	g := edges.(*graph)
+	l, dx := d.reversed(g), d.newMatrix(g.sources(), gradient.Cols())
+	d.reduce(l, summing("sumWeighted"), rowsAt(dx.at, dx.cols), l.indices, whole(d.values(gradient)), l.weights, null, 1)
+	return g.divide(dx)
+}
+
+var pooling = reduction{"poolSources", "poolPieces"}
+
+// Pool implements backend.Neighbours.
+func (d *Device) Pool(edges backend.Graph, own, halo backend.Matrix) backend.Matrix {
+	defer d.done(own, halo)
+	l, y := edges.(*graph).byTarget, d.newMatrix(edges.Targets(), own.Cols())
+	d.reduce(l, pooling, rowsAt(y.at, y.cols), l.indices, d.sources(own, halo))
+	return y
+}
+
+// PoolGrad implements backend.Neighbours.
+func (d *Device) PoolGrad(edges backend.Graph, gradient, own, halo backend.Matrix) (dOwn, dHalo backend.Matrix) {
+	defer d.done(gradient, own, halo)
+	g, cols, sources := edges.(*graph), own.Cols(), d.sources(own, halo)
+	peaks, ties := d.scratch(g.Targets()*cols), d.scratch(g.Targets()*cols)
+	d.reduce(g.byTarget, pooling, rowsAt(peaks, cols), g.byTarget.indices, sources)
+	d.reduce(g.byTarget, summing("countTies"), rowsAt(ties, cols), g.byTarget.indices, sources, peaks)
+	l, dx := d.reversed(g), d.newMatrix(g.sources(), cols)
+	d.reduce(l, summing("sharePeaks"), rowsAt(dx.at, cols), l.indices, sources, peaks, ties, d.values(gradient))
+	return g.divide(dx)
+}

@@ -1,0 +1,188 @@
+// A stand-in for the CUDA driver and cuBLAS, for tests only. It is preloaded in
+// front of the toolkit's stubs, and runs the real kernel source on the host.
+//
+// It is stricter than a GPU: work waits until the stream is synchronised, fresh
+// memory holds NaN and ends at a guard page, copies must use pinned memory, and
+// every call needs the context on its thread.
+//
+// KERF_STANDIN_GPUS (default 2) and KERF_STANDIN_MIB (default 4096) set what it offers.
+#include <cublas_v2.h>
+#include <cuda.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+
+#undef __device__
+#undef __forceinline__
+#include "threads.h"
+
+namespace {
+
+long setting(const char* name, long absent) { return std::getenv(name) ? std::atol(std::getenv(name)) : absent; }
+size_t capacity() { return size_t(setting("KERF_STANDIN_MIB", 4096)) << 20; }
+
+// Allocations maps the start of each to its size.
+struct Allocations : std::map<uintptr_t, size_t> {
+    size_t bytes = 0;
+
+    static size_t roundUp(size_t n, size_t multiple) { return (n + multiple - 1) / multiple * multiple; }
+
+    uintptr_t take(size_t size) {
+        size_t page = getpagesize(), usable = roundUp(size, page);
+        char* base = static_cast<char*>(mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        if (base == MAP_FAILED || mprotect(base + usable, page, PROT_NONE)) misuse("the host is out of memory");
+        std::memset(base, 0xff, usable);
+        bytes += size;
+        return emplace(uintptr_t(base + usable - roundUp(size, 16)), size).first->first;
+    }
+
+    CUresult give(uintptr_t start) {
+        auto found = find(start);
+        if (found == end()) return CUDA_ERROR_INVALID_VALUE;
+        size_t page = getpagesize();
+        munmap(reinterpret_cast<void*>(start / page * page), roundUp(found->second, page) + page);
+        bytes -= found->second;
+        erase(found);
+        return CUDA_SUCCESS;
+    }
+
+    bool hold(uintptr_t start, size_t size) const {
+        auto after = upper_bound(start);
+        return after != begin() && start + size <= std::prev(after)->first + std::prev(after)->second;
+    }
+} device, pinned;
+
+thread_local CUcontext current;
+std::vector<std::function<void()>> stream;
+std::string loadedPTX;
+
+CUresult enqueue(bool valid, std::function<void()> work) {
+    if (!current) return CUDA_ERROR_INVALID_CONTEXT;
+    if (!valid) return CUDA_ERROR_INVALID_VALUE;
+    stream.push_back(std::move(work));
+    return CUDA_SUCCESS;
+}
+
+bool holdsMatrix(const float* at, int rows, int cols, int leading) {
+    return rows > 0 && cols > 0 && leading >= rows && device.hold(uintptr_t(at), 4 * (size_t(cols - 1) * leading + rows));
+}
+
+}  // namespace
+
+CUresult cuInit(unsigned) { return setting("KERF_STANDIN_GPUS", 2) ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE; }
+
+CUresult cuDeviceGetCount(int* count) {
+    *count = setting("KERF_STANDIN_GPUS", 2);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice* found, int ordinal) {
+    *found = ordinal;
+    return ordinal >= 0 && ordinal < setting("KERF_STANDIN_GPUS", 2) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetName(char* name, int room, CUdevice) {
+    std::snprintf(name, room, "stand-in, not a GPU");
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
+    *bytes = capacity();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) {
+    *context = reinterpret_cast<CUcontext>(&device);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+    current = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+    loadedPTX = static_cast<const char*>(image);
+    *module = reinterpret_cast<CUmodule>(&loadedPTX);
+    return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {
+    if (!kernels().count(name) || loadedPTX.find(".entry " + std::string(name) + "(") == std::string::npos) return CUDA_ERROR_NOT_FOUND;
+    *function = reinterpret_cast<CUfunction>(&kernels()[name]);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream) {
+    if (!current) return CUDA_ERROR_INVALID_CONTEXT;
+    for (auto& work : stream) work();
+    stream.clear();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+    *total = capacity(), *free = *total - device.bytes;
+    return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuMemAlloc(CUdeviceptr* at, size_t bytes) {
+    if (!current) return CUDA_ERROR_INVALID_CONTEXT;
+    if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
+    if (device.bytes + bytes > capacity()) return CUDA_ERROR_OUT_OF_MEMORY;
+    *at = device.take(bytes);
+    return CUDA_SUCCESS;
+}
+
+// The driver does not promise to wait for work that uses the memory.
+CUresult cuMemFree(CUdeviceptr at) { return current ? device.give(at) : CUDA_ERROR_INVALID_CONTEXT; }
+
+CUresult cuMemAllocHost(void** at, size_t bytes) {
+    *at = reinterpret_cast<void*>(pinned.take(bytes));
+    return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstream) {
+    return enqueue(device.hold(to, bytes) && pinned.hold(uintptr_t(from), bytes), [=] { std::memcpy(reinterpret_cast<void*>(to), from, bytes); });
+}
+
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream) {
+    return enqueue(device.hold(from, bytes) && pinned.hold(uintptr_t(to), bytes), [=] { std::memcpy(to, reinterpret_cast<void*>(from), bytes); });
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream) {
+    return enqueue(device.hold(to, 4 * count), [=] { std::fill_n(reinterpret_cast<unsigned*>(to), count, value); });
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned blockX, unsigned blockY, unsigned blockZ,
+                        unsigned shared, CUstream, void** parameters, void**) {
+    bool valid = gridX > 0 && gridY > 0 && gridY < 65536 && gridZ == 1 && blockX * blockY > 0 && blockX * blockY <= 256 && blockZ == 1 && shared == 0;
+    auto thread = (*reinterpret_cast<Binder*>(function))(parameters);
+    return enqueue(valid, [=] { runGrid({gridX, gridY}, {blockX, blockY}, thread); });
+}
+
+cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+    *handle = reinterpret_cast<cublasHandle_t>(&stream);
+    return current ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_INITIALIZED;
+}
+
+// C = alpha·op(A)·op(B) + beta·C, in column-major order.
+cublasStatus_t cublasSgemm(cublasHandle_t, cublasOperation_t turnA, cublasOperation_t turnB, int m, int n, int k, const float* alpha,
+                           const float* a, int lda, const float* b, int ldb, const float* beta, float* c, int ldc) {
+    bool valid = (turnA ? holdsMatrix(a, k, m, lda) : holdsMatrix(a, m, k, lda)) && (turnB ? holdsMatrix(b, n, k, ldb) : holdsMatrix(b, k, n, ldb)) &&
+                 holdsMatrix(c, m, n, ldc);
+    CUresult result = enqueue(valid, [=, alpha = *alpha, beta = *beta] {
+        std::vector<float> column(m);
+        for (size_t j = 0; j < size_t(n); j++) {
+            std::fill(column.begin(), column.end(), 0.0f);
+            for (size_t p = 0; p < size_t(k); p++) {
+                float factor = turnB ? b[p * ldb + j] : b[j * ldb + p];
+                for (size_t i = 0; i < size_t(m); i++) column[i] += factor * (turnA ? a[i * lda + p] : a[p * lda + i]);
+            }
+            for (size_t i = 0; i < size_t(m); i++) c[j * ldc + i] = alpha * column[i] + (beta == 0 ? 0 : beta * c[j * ldc + i]);
+        }
+    });
+    return result == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE;
+}

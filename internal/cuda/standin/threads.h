@@ -1,0 +1,49 @@
+// What the kernels' source needs of CUDA C++, on the host. Threads run one
+// after the other; the lanes of a team take turns at each shuffle.
+#pragma once
+#include <math.h>
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <string>
+#include <tuple>
+
+#define __device__
+#define __forceinline__ inline
+using std::min;
+
+struct Dimensions {
+    unsigned x, y;
+};
+extern Dimensions threadIdx, blockIdx, blockDim;
+
+float __shfl_xor_sync(unsigned mask, float value, int distance);
+
+[[noreturn]] void misuse(const char* what);
+
+// runGrid calls thread for every thread of a launch.
+void runGrid(Dimensions grid, Dimensions block, const std::function<void()>& thread);
+
+// A Binder copies a launch's parameters, as the driver does, and returns the body of its threads.
+using Binder = std::function<std::function<void()>(void** parameters)>;
+
+inline std::map<std::string, Binder>& kernels() {
+    static std::map<std::string, Binder> byName;
+    return byName;
+}
+
+template <class... Parameters> bool enrol(const char* name, void (*kernel)(Parameters...)) {
+    kernels()[name] = [kernel](void** next) -> std::function<void()> {
+        std::tuple<Parameters...> values;
+        std::apply([&](auto&... value) { (std::memcpy(&value, *next++, sizeof value), ...); }, values);
+        return [kernel, values] { std::apply(kernel, values); };
+    };
+    return true;
+}
+
+#define KERNEL(name, ...)                          \
+    static void name(__VA_ARGS__);                 \
+    static bool name##Known = enrol(#name, name); \
+    static void name(__VA_ARGS__)
