@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -21,7 +22,13 @@ import (
 	"github.com/kerf-gnn/kerf/worker"
 )
 
+// freezeVariable names a folder. The first worker to make it freezes before it joins.
+const freezeVariable = "KERF_TEST_FREEZE"
+
 func TestMain(m *testing.M) {
+	if marker := os.Getenv(freezeVariable); marker != "" && os.Mkdir(marker, 0o700) == nil {
+		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+	}
 	worker.ServeIfLaunchedWith(newAdder)
 	os.Exit(m.Run())
 }
@@ -115,7 +122,7 @@ func cores(t testing.TB, workers int) [][]int {
 }
 
 func start(t testing.TB, options fleet.Options) *run {
-	options.Silence = silence
+	options.Silence = cmp.Or(options.Silence, silence)
 	started, err := fleet.Start(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, started.Close()) })

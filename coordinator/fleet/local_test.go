@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -87,6 +88,14 @@ func TestDeadOrFrozenWorkerIsReplaced(t *testing.T) {
 			r.step()
 		})
 	}
+}
+
+func TestWorkerFrozenBeforeItJoinsIsReplaced(t *testing.T) {
+	marker := filepath.Join(t.TempDir(), "frozen")
+	t.Setenv(freezeVariable, marker)
+	r := start(t, fleet.Options{Cores: cores(t, 1), Silence: time.Second})
+	require.Len(t, r.await(), 1)
+	require.DirExists(t, marker)
 }
 
 func TestSlowStepIsNotADeadWorker(t *testing.T) {

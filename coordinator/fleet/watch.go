@@ -16,6 +16,8 @@ import (
 const (
 	// maxLosses workers in a row may be lost from one place before they do any work.
 	maxLosses = 4
+	// slowStart times the usual silence is allowed before a first heartbeat.
+	slowStart = 3
 	// outage is how long the server may be away.
 	outage = time.Minute
 )
@@ -27,12 +29,12 @@ func beats(d time.Duration) int { return int(d / protocol.Heartbeat) }
 // when the server was away or the coordinator was stopped.
 func (f *Fleet) watch() error {
 	var unheard atomic.Int64
-	emptyFor := 0
+	var counts patience
 	err := errors.Join(
 		wire.Hear(f.conn, f.subjects.Pulses(), f.onPulse, nil),
 		wire.Hear(f.conn, f.subjects.Beacons(), func(protocol.Beacon) {
 			if unheard.Swap(0) > 0 { // a backlog of beacons counts as one
-				f.onBeat(&emptyFor)
+				f.onBeat(&counts)
 			}
 		}, nil),
 	)
@@ -85,7 +87,13 @@ func (f *Fleet) sendOff() {
 	}
 }
 
-func (f *Fleet) onBeat(emptyFor *int) {
+// patience counts the heartbeats for which something has been amiss.
+type patience struct {
+	empty    int                       // the run has had no worker
+	starting map[protocol.WorkerID]int // a local process has not joined
+}
+
+func (f *Fleet) onBeat(counts *patience) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	for _, w := range f.roster.present {
@@ -94,9 +102,20 @@ func (f *Fleet) onBeat(emptyFor *int) {
 			f.pool.Kill(w.ID)
 		}
 	}
-	if *emptyFor++; len(f.roster.present) > 0 || !f.awaited {
-		*emptyFor = 0
-	} else if *emptyFor > beats(f.options.JoinTimeout) {
+	starting := map[protocol.WorkerID]int{}
+	for _, id := range f.pool.Running() {
+		if f.roster.present[id] != nil {
+			continue
+		}
+		if starting[id] = counts.starting[id] + 1; starting[id] > beats(slowStart*f.options.Silence) {
+			f.log.Warn("a worker froze while it started")
+			f.pool.Kill(id)
+		}
+	}
+	counts.starting = starting
+	if counts.empty++; len(f.roster.present) > 0 || !f.awaited {
+		counts.empty = 0
+	} else if counts.empty > beats(f.options.JoinTimeout) {
 		f.failLocked(fmt.Errorf("every worker is lost, and none joined within %v", f.options.JoinTimeout))
 	}
 }

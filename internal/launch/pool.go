@@ -90,6 +90,14 @@ func (p *Pool) Run(ctx context.Context) error {
 	return nil
 }
 
+// Running lists the workers that have a process.
+func (p *Pool) Running() (ids []protocol.WorkerID) {
+	for id := range p.processes.Range {
+		ids = append(ids, id.(protocol.WorkerID))
+	}
+	return ids
+}
+
 // Kill ends a worker that has stopped answering, so that it is replaced.
 func (p *Pool) Kill(id protocol.WorkerID) {
 	if process, ok := p.processes.Load(id); ok {
