@@ -66,6 +66,7 @@ func RunIfChild(child Child) {
 	if os.Getenv(childVariable) == "" {
 		return
 	}
+	_ = os.WriteFile("/proc/self/comm", []byte("kerf-worker"), 0) // what ps and top show, instead of "exe"
 	err := runChild(child)
 	if err == nil {
 		os.Exit(statusDone)

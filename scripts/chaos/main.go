@@ -18,6 +18,7 @@ func main() {
 	serveIfBroker()
 	var s setup
 	pflag.StringVar(&s.bin, "bin", "bin", "the folder with coordinator and worker")
+	pflag.StringVar(&s.dir, "keep", "", "a folder that keeps the undisturbed runs for a later call with the same build and data")
 	dataset := pflag.String("dataset", "cora", "the data set")
 	dataDir := pflag.String("data-dir", os.Getenv("KERF_DATA_DIR"), "where it is looked for")
 	first := pflag.Uint64("first", 1, "the first round's seed")
@@ -37,8 +38,15 @@ func main() {
 }
 
 func (s *setup) playAll(ctx context.Context, first, rounds uint64) (err error) {
-	if s.dir, err = os.MkdirTemp("", "kerf-chaos-"); err != nil {
-		return err
+	if s.dir == "" {
+		if s.dir, err = os.MkdirTemp("", "kerf-chaos-"); err != nil {
+			return err
+		}
+		defer func() {
+			if err == nil {
+				err = os.RemoveAll(s.dir)
+			}
+		}()
 	}
 	for seed := first; seed < first+rounds; seed++ {
 		plan := drawPlan(seed)
@@ -48,5 +56,5 @@ func (s *setup) playAll(ctx context.Context, first, rounds uint64) (err error) {
 		}
 		fmt.Printf("round %2d  %v: %s\n", seed, plan, verdict)
 	}
-	return os.RemoveAll(s.dir)
+	return nil
 }

@@ -71,7 +71,7 @@ func (s *setup) newRound(p plan, name string) *round {
 }
 
 func (r *round) run(ctx context.Context) (err error) {
-	if err := errors.Join(adoptOrphans(), os.MkdirAll(r.dir, 0o755)); err != nil {
+	if err := errors.Join(adoptOrphans(), os.RemoveAll(r.dir), os.MkdirAll(r.dir, 0o755)); err != nil {
 		return err
 	}
 	if r.log, err = os.Create(filepath.Join(r.dir, "output.log")); err != nil {
