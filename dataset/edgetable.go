@@ -192,14 +192,13 @@ func (e *edgeTable) report(o *Options, tally edgeTally, merged Merged) {
 	}
 }
 
-// listNodes returns the ids that the edges mention, in order of appearance, for a graph without a table of nodes.
-func listNodes(ctx context.Context, o *Options) ([]string, *idIndex, error) {
+// listNodes indexes the ids that the edges mention, in order of appearance, for a graph without a table of nodes.
+func listNodes(ctx context.Context, o *Options) (*idIndex, error) {
 	e, err := openEdges(o, nil)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer e.Close()
-	var ids []string
 	index := newIDIndex(0)
 	err = table.Scan(ctx, e.Table, func(b *table.Block) (*table.Block, error) { return b, nil }, func(b *table.Block) error {
 		for row := range b.Rows() {
@@ -207,12 +206,14 @@ func listNodes(ctx context.Context, o *Options) ([]string, *idIndex, error) {
 				if id := b.Cell(row, column); id == "" {
 					return e.Errorf(b.Line(row), "column %q: \"\" is an empty id", e.Names[column])
 				} else if index.find(id) < 0 {
-					ids = append(ids, strings.Clone(id))
-					index.add(ids[len(ids)-1], len(ids)-1)
+					index.add(strings.Clone(id))
 				}
 			}
 		}
-		return checkLimit("nodes", len(ids), MaxNodes)
+		return checkLimit("nodes", len(index.ids), MaxNodes)
 	})
-	return ids, index, err
+	if err == nil && len(index.ids) == 0 {
+		err = fault.Inputf("%s has no rows", o.Edges)
+	}
+	return index, err
 }

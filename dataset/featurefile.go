@@ -151,7 +151,7 @@ func readFeatureTable(ctx context.Context, g *Graph, index *idIndex, o *Options)
 		return fields, nil
 	}
 	ids := fields[max(key, 0)]
-	if _, _, err := readIDs(ids); err != nil {
+	if _, err := readIDs(ids); err != nil {
 		return nil, err
 	}
 	rows, absent := slices.Repeat([]int32{-1}, len(g.IDs)), len(g.IDs)

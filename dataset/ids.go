@@ -1,101 +1,137 @@
 package dataset
 
 import (
-	"math"
+	"hash/maphash"
+	"math/bits"
 	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 )
 
-// idIndex finds a node by its id. Ids are text, but most are numerals, which
-// are several times faster to look up by their value.
+// idIndex finds a node by its id. Reading edges is mostly waiting for this
+// memory, and a map waits for one look-up at a time; findAll overlaps hundreds.
 type idIndex struct {
-	small []int32 // node+1 by numeral
-	large map[uint64]int32
-	other map[string]int32
+	ids   []string
+	small []int32  // node+1 by key, for ids that are small numerals
+	slots []idSlot // the others: open addressing, at most half full
+	shift int
+	seed  maphash.Seed
 }
+
+type idSlot struct {
+	key  uint64
+	node int32 // node+1, or 0 when empty
+}
+
+// hashedKey marks a key that other ids may share. A key without it is a numeral's value.
+const hashedKey = 1 << 63
 
 func newIDIndex(nodes int) *idIndex {
-	return &idIndex{make([]int32, 4*nodes+1024), map[uint64]int32{}, map[string]int32{}}
+	size := bits.Len(uint(2*nodes + 8))
+	return &idIndex{make([]string, 0, nodes), make([]int32, 2<<size), make([]idSlot, 1<<size), 64 - size, maphash.MakeSeed()}
 }
 
-// numeral returns the value of an id that is the only way to write it: 7, but not 007.
-func numeral(id string) (value uint64, ok bool) {
-	if id == "" || len(id) > 19 || id[0] == '0' && len(id) > 1 {
-		return 0, false
-	}
-	for i := range len(id) {
+// key takes a numeral's value only if no other id has it: 7, but not 007.
+func (x *idIndex) key(id string) uint64 {
+	var value uint64
+	numeral := id != "" && len(id) <= 18 && (id[0] != '0' || len(id) == 1)
+	for i := 0; numeral && i < len(id); i++ {
 		digit := id[i] - '0'
-		if digit > 9 {
-			return 0, false
-		}
-		value = value*10 + uint64(digit)
+		value, numeral = value*10+uint64(digit), digit <= 9
 	}
-	return value, true
+	if numeral {
+		return value
+	}
+	return maphash.String(x.seed, id) | hashedKey
+}
+
+// home is where the search for a key starts (Fibonacci hashing).
+func (x *idIndex) home(key uint64) int { return int(key * 0x9e3779b97f4a7c15 >> x.shift) }
+
+// entry returns where the id's node+1 is, or would go.
+func (x *idIndex) entry(key uint64, id string) (node *int32, slot *idSlot) {
+	if key < uint64(len(x.small)) {
+		return &x.small[key], nil
+	}
+	for at := x.home(key); ; at = (at + 1) & (len(x.slots) - 1) {
+		if slot = &x.slots[at]; slot.node == 0 || slot.key == key && (key < hashedKey || x.ids[slot.node-1] == id) {
+			return &slot.node, slot
+		}
+	}
 }
 
 // find returns -1 for an unknown id.
 func (x *idIndex) find(id string) int32 {
-	switch value, ok := numeral(id); {
-	case !ok:
-		return x.other[id] - 1
-	case value < uint64(len(x.small)):
-		return x.small[value] - 1
-	default:
-		return x.large[value] - 1
-	}
+	node, _ := x.entry(x.key(id), id)
+	return *node - 1
 }
 
-func (x *idIndex) add(id string, node int) {
-	switch value, ok := numeral(id); {
-	case !ok:
-		x.other[id] = int32(node + 1)
-	case value < uint64(len(x.small)):
-		x.small[value] = int32(node + 1)
-	default:
-		x.large[value] = int32(node + 1)
-	}
-}
-
-// readIDs refuses an empty or a repeated id.
-func readIDs(f *field) ([]string, *idIndex, error) {
-	ids := f.cells(nil)
-	// The ids move into one string, so that the table's memory can go.
-	joined := strings.Clone(strings.Join(ids, ""))
-	index := newIDIndex(len(ids))
-	for node, id := range ids {
-		id, joined = joined[:len(id)], joined[len(id):]
-		if id == "" {
-			return nil, nil, f.errorf(node, "is an empty id; give the node one, or delete the row")
+// add gives a new id the next node, and returns the id's node.
+func (x *idIndex) add(id string) int {
+	if 2*len(x.ids) >= len(x.slots) {
+		larger := newIDIndex(len(x.ids))
+		for _, known := range x.ids {
+			larger.add(known)
 		}
-		if earlier := index.find(id); earlier >= 0 {
-			return nil, nil, f.errorf(node, "repeats the id of line %d; keep one row for each node, or name the ids with --id-column",
-				f.sheet.Line(int(earlier)))
-		}
-		ids[node] = id
-		index.add(id, node)
+		*x = *larger
 	}
-	return ids, index, nil
+	key := x.key(id)
+	node, slot := x.entry(key, id)
+	if *node == 0 {
+		x.ids = append(x.ids, id)
+		if *node = int32(len(x.ids)); slot != nil {
+			slot.key = key
+		}
+	}
+	return int(*node) - 1
 }
 
-// findAll looks up a block's column. The look-ups by value come in a loop of
-// their own, short enough for the processor to wait for several cache misses at once.
+// findAll looks up a block's column. The first guess at each node is loaded in
+// a loop of its own, in which no load waits for another.
 func (x *idIndex) findAll(b *table.Block, column int) []int32 {
-	const isText = math.MaxUint64
-	nodes, values := make([]int32, b.Rows()), make([]uint64, b.Rows())
-	for row := range nodes {
-		id := b.Cell(row, column)
-		var ok bool
-		if values[row], ok = numeral(id); !ok {
-			nodes[row], values[row] = x.other[id]-1, isText
+	const batch = 256
+	var ids [batch]string
+	var keys [batch]uint64
+	var guesses [batch]idSlot
+	nodes := make([]int32, b.Rows())
+	for first := 0; first < len(nodes); first += batch {
+		found := nodes[first:min(first+batch, len(nodes))]
+		for i := range found {
+			ids[i] = b.Cell(first+i, column)
+			keys[i] = x.key(ids[i])
 		}
-	}
-	for row, value := range values {
-		if value < uint64(len(x.small)) {
-			nodes[row] = x.small[value] - 1
-		} else if value != isText {
-			nodes[row] = x.large[value] - 1
+		for i, key := range keys[:len(found)] {
+			if key < uint64(len(x.small)) {
+				guesses[i] = idSlot{key, x.small[key]}
+			} else {
+				guesses[i] = x.slots[x.home(key)]
+			}
+		}
+		for i, key := range keys[:len(found)] {
+			if found[i] = guesses[i].node - 1; guesses[i].key != key || key >= hashedKey && x.ids[found[i]] != ids[i] {
+				node, _ := x.entry(key, ids[i])
+				found[i] = *node - 1
+			}
 		}
 	}
 	return nodes
+}
+
+// readIDs refuses an empty or a repeated id.
+func readIDs(f *field) (*idIndex, error) {
+	cells := f.cells(nil)
+	// The ids move into one string, so that the table's memory can go.
+	joined := strings.Clone(strings.Join(cells, ""))
+	index := newIDIndex(len(cells))
+	for node, id := range cells {
+		id, joined = joined[:len(id)], joined[len(id):]
+		if id == "" {
+			return nil, f.errorf(node, "is an empty id; give the node one, or delete the row")
+		}
+		if earlier := index.add(id); earlier != node {
+			return nil, f.errorf(node, "repeats the id of line %d; keep one row for each node, or name the ids with --id-column",
+				f.sheet.Line(earlier))
+		}
+	}
+	return index, nil
 }

@@ -128,20 +128,21 @@ func (r *roles) guessLabel(sheet *table.Sheet, o *Options) error {
 			return nil
 		}
 	}
-	var candidates, usual []*field
 	var cells []string
-	for _, f := range r.rest {
-		if cells = f.cells(cells); holdsClasses(cells) {
-			candidates = append(candidates, f)
-			if slices.ContainsFunc(labelNames, func(name string) bool { return table.Fold(name) == table.Fold(f.name) }) {
-				usual = append(usual, f)
-			}
-		}
+	withClasses := func(fields []*field) []*field {
+		return slices.DeleteFunc(fields, func(f *field) bool {
+			cells = f.cells(cells)
+			return !holdsClasses(cells)
+		})
 	}
-	switch {
-	case len(usual) == 1:
-		r.label, r.labelReason = r.take(usual[0].column), "by its name"
+	usual := &table.Table{Names: labelNames}
+	named := withClasses(slices.DeleteFunc(slices.Clone(r.rest), func(f *field) bool { return usual.Find(f.name) < 0 }))
+	if len(named) == 1 {
+		r.label, r.labelReason = r.take(named[0].column), "by its name"
 		return nil
+	}
+	candidates := withClasses(slices.Clone(r.rest))
+	switch {
 	case len(candidates) == 1 && sheet.Headed && !o.Predicting && !o.LabelsOptional:
 		r.label, r.labelReason = r.take(candidates[0].column), "the only column that could be"
 		return nil

@@ -24,6 +24,7 @@ func readTables(ctx context.Context, o *Options) (*Graph, error) {
 	if err := r.readNodes(ctx); err != nil {
 		return nil, err
 	}
+	g.IDs = r.index.ids
 	if o.Edges == "" {
 		return g, cmp.Or(g.connect(len(g.IDs), Edges{}), r.readRest(ctx))
 	}
@@ -82,9 +83,7 @@ func loadSheet(ctx context.Context, path string, o *Options) (*table.Sheet, erro
 func (r *tableReader) readNodes(ctx context.Context) (err error) {
 	g, o := r.graph, r.options
 	if o.Nodes == "" {
-		if g.IDs, r.index, err = listNodes(ctx, o); err == nil && len(g.IDs) == 0 {
-			err = fault.Inputf("%s has no rows", o.Edges)
-		}
+		r.index, err = listNodes(ctx, o)
 		return err
 	}
 	sheet, err := loadSheet(ctx, o.Nodes, o)
@@ -101,7 +100,7 @@ func (r *tableReader) readNodes(ctx context.Context) (err error) {
 		r.roles.label != nil && r.roles.label.cell(last) == "" {
 		return r.roles.id.errorf(last, "looks like a row of totals, not a node; delete it, or move it up if it is one")
 	}
-	g.IDs, r.index, err = readIDs(r.roles.id)
+	r.index, err = readIDs(r.roles.id)
 	return err
 }
 

@@ -17,14 +17,20 @@ type Block struct {
 	// byte before the next entry.
 	starts                  []int32
 	rowStride, columnStride int
-	lines                   []int
+	rows, firstLine         int
+	lines                   []int // nil when the rows are consecutive lines
 }
 
 // Rows returns the number of rows.
-func (b *Block) Rows() int { return len(b.lines) }
+func (b *Block) Rows() int { return b.rows }
 
 // Line returns the line of the file, from 1, on which a row starts.
-func (b *Block) Line(row int) int { return b.lines[row] }
+func (b *Block) Line(row int) int {
+	if b.lines == nil {
+		return b.firstLine + row
+	}
+	return b.lines[row]
+}
 
 // Cell returns a cell without the spaces round it.
 func (b *Block) Cell(row, column int) string {
@@ -44,7 +50,7 @@ func (b *Block) byColumn(width int) *Block {
 			starts = append(starts, int32(text.Len()))
 		}
 	}
-	return &Block{text.String(), starts, 1, b.Rows(), b.lines}
+	return &Block{text.String(), starts, 1, b.rows, b.rows, b.firstLine, b.lines}
 }
 
 func trim(cell string) string {
@@ -61,6 +67,7 @@ type blockWriter struct {
 }
 
 func (w *blockWriter) startRow(line int) {
+	w.block.rows++
 	w.block.lines = append(w.block.lines, line)
 	w.block.starts = append(w.block.starts, int32(len(w.text)))
 }
@@ -112,7 +119,7 @@ func (t *Table) splitRegular(c chunk) *Block {
 	if strings.Count(text, string(delimiter)) != rows*(width-1) {
 		return nil
 	}
-	b := &Block{text, make([]int32, rows*(width+1)+1), width + 1, 1, make([]int, rows)}
+	b := &Block{text, make([]int32, rows*(width+1)+1), width + 1, 1, rows, c.line, nil}
 	starts, at, start := b.starts, 0, 0
 	for row := range rows {
 		end := start + strings.IndexByte(text[start:], '\n')
@@ -130,7 +137,7 @@ func (t *Table) splitRegular(c chunk) *Block {
 		}
 		starts[at] = int32(end + 1)
 		at++
-		start, b.lines[row] = end+1, c.line+row
+		start = end + 1
 		if first := b.Cell(row, 0); first == "" || first[0] == '#' || first[0] == '%' {
 			return nil
 		}

@@ -122,8 +122,9 @@ func FuzzSplitRegular(f *testing.F) {
 		}
 		want, err := table.parseRecords(lines, false)
 		require.NoError(t, err)
-		require.Equal(t, want.lines, quick.lines)
+		require.Equal(t, want.Rows(), quick.Rows())
 		for row := range want.Rows() {
+			require.Equal(t, want.Line(row), quick.Line(row))
 			require.Equal(t, [2]string{want.Cell(row, 0), want.Cell(row, 1)}, [2]string{quick.Cell(row, 0), quick.Cell(row, 1)})
 		}
 	})
