@@ -67,9 +67,7 @@ func (j judge) threshold(validation answers) float64 {
 func (j judge) decide(a answers, threshold float64) answers {
 	if threshold > 0 {
 		for i, s := range a.scores {
-			if a.classes[i] = 1 - j.positive; float64(s) >= threshold {
-				a.classes[i] = j.positive
-			}
+			a.classes[i] = score.Decide(s, j.positive, threshold)
 		}
 	}
 	return a

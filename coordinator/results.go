@@ -8,6 +8,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/score"
 	"github.com/kerf-gnn/kerf/models"
 )
 
@@ -48,10 +49,8 @@ func (r *run) collect(m *model, outcome job.Outcome) {
 	for _, predictions := range outcome.All {
 		a := judge.decide(judge.read(outcome.Temperature, predictions), threshold)
 		for i, node := range predictions.Nodes {
-			m.classes[node], m.confidence[node] = a.classes[i], predictions.Confidence[i]
-			if a.classes[i] != predictions.Classes[i] { // the threshold chose the less probable of two
-				m.confidence[node] = 1 - predictions.Confidence[i]
-			}
+			m.classes[node] = a.classes[i]
+			m.confidence[node] = score.Confidence(a.classes[i], predictions.Classes[i], predictions.Confidence[i])
 			if m.scores != nil {
 				m.scores[node] = a.scores[i]
 			}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -29,7 +28,7 @@ const (
 
 // Save writes the model as a safetensors file, which appears atomically.
 func (m *Model) Save(path string) error {
-	content, err := m.marshal()
+	content, err := m.Marshal()
 	if err != nil {
 		return fmt.Errorf("save %s: %w", path, err)
 	}
@@ -42,14 +41,18 @@ func Load(path string) (*Model, error) {
 	if err != nil {
 		return nil, fault.Inputf("model: %w", err)
 	}
-	model, err := unmarshal(content)
+	model, err := Unmarshal(content)
 	if err != nil {
 		return nil, fault.Inputf("%s: %w", path, err)
 	}
 	return model, nil
 }
 
-func (m *Model) marshal() ([]byte, error) {
+// Marshal returns the content of the model's file.
+func (m *Model) Marshal() ([]byte, error) {
+	if err := m.validate(); err != nil {
+		return nil, err
+	}
 	layout := m.Spec.Layout()
 	if len(m.Weights) != layout.Size {
 		return nil, fmt.Errorf("the model has %d weights and its architecture %d", len(m.Weights), layout.Size)
@@ -61,15 +64,13 @@ func (m *Model) marshal() ([]byte, error) {
 	checksum := crc32.ChecksumIEEE(description)
 	views := make(map[string]safetensors.TensorView, len(layout.Tensors))
 	for _, tensor := range layout.Tensors {
-		data := make([]byte, tensor.count()*int64(tensor.dtype().Size()))
-		held := tensor.Span.In(m.Weights)
-		for i, value := range held {
-			binary.LittleEndian.PutUint32(data[4*tensor.position(i):], math.Float32bits(value))
+		data := m.encode(tensor)
+		for i, entry := range m.entries(tensor) {
+			if views[entry.name], err = safetensors.NewTensorView(entry.dtype, entry.shape, data[i]); err != nil {
+				return nil, err
+			}
+			checksum = crc32.Update(checksum, crc32.IEEETable, data[i])
 		}
-		if views[tensor.Name], err = safetensors.NewTensorView(tensor.dtype(), tensor.fileShape(), data); err != nil {
-			return nil, err
-		}
-		checksum = crc32.Update(checksum, crc32.IEEETable, data)
 	}
 	return safetensors.Serialize(views, map[string]string{
 		"format":    "pt",
@@ -79,7 +80,8 @@ func (m *Model) marshal() ([]byte, error) {
 	})
 }
 
-func unmarshal(content []byte) (*Model, error) {
+// Unmarshal is Load for a file in memory, such as an embedded one.
+func Unmarshal(content []byte) (*Model, error) {
 	_, header, err := safetensors.ReadMetadata(content)
 	if err != nil {
 		return nil, fmt.Errorf("not a safetensors file, or a damaged one: %w", err)
@@ -100,15 +102,15 @@ func unmarshal(content []byte) (*Model, error) {
 	model.Weights = make([]float32, layout.Size)
 	checksum := crc32.ChecksumIEEE([]byte(metadata[modelKey]))
 	for _, tensor := range layout.Tensors {
-		view, found := file.Tensor(tensor.Name)
-		if !found || view.DType() != tensor.dtype() || !slices.Equal(view.Shape(), tensor.fileShape()) {
-			return nil, fmt.Errorf("no %s tensor %s of shape %v", tensor.dtype(), tensor.Name, tensor.Shape)
+		var data [][]byte
+		for _, entry := range model.entries(tensor) {
+			view, found := file.Tensor(entry.name)
+			if !found || view.DType() != entry.dtype || !slices.Equal(view.Shape(), entry.shape) {
+				return nil, fmt.Errorf("the file is damaged: it has no %s tensor %s of shape %v", entry.dtype, entry.name, entry.shape)
+			}
+			data, checksum = append(data, view.Data()), crc32.Update(checksum, crc32.IEEETable, view.Data())
 		}
-		held, data := tensor.Span.In(model.Weights), view.Data()
-		for i := range held {
-			held[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*tensor.position(i):]))
-		}
-		checksum = crc32.Update(checksum, crc32.IEEETable, data)
+		model.decode(tensor, data)
 	}
 	if fmt.Sprintf("%08x", checksum) != metadata[checksumKey] {
 		return nil, errDamaged
@@ -131,22 +133,70 @@ func describe(metadata map[string]string) (*Model, error) {
 	if err := json.Unmarshal([]byte(metadata[modelKey]), model); err != nil {
 		return nil, fmt.Errorf("the model's description is damaged: %w", err)
 	}
-	return model, model.Spec.Validate()
+	return model, model.validate()
 }
 
-func (t Tensor) dtype() safetensors.DType {
-	if t.Role == Counter {
-		return safetensors.I64
-	}
-	return safetensors.F32
+// entry is one tensor of a file.
+type entry struct {
+	name  string
+	dtype safetensors.DType
+	shape []uint64
 }
 
-func (t Tensor) fileShape() []uint64 {
+func (m *Model) rounds(t Tensor) bool { return m.Int8 && t.Role == Matrix }
+
+// entries returns what the file holds for a tensor.
+func (m *Model) entries(t Tensor) []entry {
 	shape := make([]uint64, len(t.Shape))
 	for i, size := range t.Shape {
 		shape[i] = uint64(size)
 	}
-	return shape
+	switch {
+	case m.rounds(t):
+		return []entry{{t.Name, safetensors.I8, shape}, {t.Name + scaleSuffix, safetensors.F32, shape[:1]}}
+	case t.Role == Counter:
+		return []entry{{t.Name, safetensors.I64, shape}}
+	}
+	return []entry{{t.Name, safetensors.F32, shape}}
+}
+
+// encode returns the bytes of a tensor's entries.
+func (m *Model) encode(t Tensor) [][]byte {
+	if t.Role == Counter {
+		return [][]byte{make([]byte, safetensors.I64.Size())}
+	}
+	values := make([]float32, t.count())
+	for i, value := range t.Span.In(m.Weights) {
+		values[t.position(i)] = value
+	}
+	if m.rounds(t) {
+		levels, scales := quantise(values, t.Shape[0])
+		return [][]byte{levels, bytesOf(scales)}
+	}
+	return [][]byte{bytesOf(values)}
+}
+
+// decode undoes encode.
+func (m *Model) decode(t Tensor, data [][]byte) {
+	values := floatsOf(data[len(data)-1])
+	if m.rounds(t) {
+		values = dequantise(data[0], values)
+	}
+	held := t.Span.In(m.Weights)
+	for i := range held {
+		held[i] = values[t.position(i)]
+	}
+}
+
+func bytesOf(values []float32) []byte {
+	data, _ := binary.Append(nil, binary.LittleEndian, values) // fails only for other types
+	return data
+}
+
+func floatsOf(data []byte) []float32 {
+	values := make([]float32, len(data)/4)
+	_, _ = binary.Decode(data, binary.LittleEndian, values) // fails only when data is short
+	return values
 }
 
 // position returns where PyTorch keeps the i-th value that we hold.

@@ -1,6 +1,10 @@
 package models
 
-import "github.com/kerf-gnn/kerf/dataset"
+import (
+	"fmt"
+
+	"github.com/kerf-gnn/kerf/dataset"
+)
 
 // Model is a trained model with all that prediction needs.
 type Model struct {
@@ -21,7 +25,28 @@ type Model struct {
 
 	// Part is set when the model was trained on that part of a graph alone.
 	Part *int `json:"part,omitempty"`
+
+	// Int8 stores each weight of a matrix in one byte. Weights are float32 in
+	// memory all the same, and are rounded only on their way to a file.
+	Int8 bool `json:"int8,omitempty"`
 }
 
 // Parameters returns the number of trained weights.
 func (m *Model) Parameters() int { return m.Spec.Layout().Trainable }
+
+// validate checks what inference relies on in a description.
+func (m *Model) validate() error {
+	if err := m.Spec.Validate(); err != nil {
+		return err
+	}
+	perFeature := func(values []float32) bool { return values == nil || len(values) == m.Spec.Features }
+	switch {
+	case len(m.Classes) != m.Spec.Classes:
+		return fmt.Errorf("the model has %d classes and %d names for them", m.Spec.Classes, len(m.Classes))
+	case !perFeature(m.Scaling.Mean) || !perFeature(m.Scaling.Scale):
+		return fmt.Errorf("the model's scaling does not fit its %d features", m.Spec.Features)
+	case m.Temperature < 0 || m.Positive < 0 || m.Positive > 1:
+		return fmt.Errorf("the model has temperature %v and positive class %d", m.Temperature, m.Positive)
+	}
+	return nil
+}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/backend"
-	"github.com/kerf-gnn/kerf/internal/kernel"
 	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/score"
 )
 
 // classification is the objective (1−α)·cross-entropy + α·T²·KL(teacher, student).
@@ -137,21 +137,8 @@ func (e *Engine) teach(s *share, d *protocol.Distillation) (dataset.Features, er
 	values := make([]float32, logits.Rows()*logits.Cols())
 	e.device.Settle(logits)
 	e.device.Read(logits, 0, values)
-	soften(values, logits.Cols(), d.Temperature)
+	score.Soften(values, logits.Cols(), d.Temperature)
 	return dataset.Features{Rows: logits.Rows(), Cols: logits.Cols(), Values: values}, nil
-}
-
-// soften turns rows of logits into softmax(logits/temperature).
-func soften(logits []float32, classes int, temperature float64) {
-	offsets := make([]int32, len(logits)/classes+1)
-	for i := range offsets {
-		offsets[i] = int32(i * classes)
-	}
-	scale := float32(1 / temperature)
-	for i := range logits {
-		logits[i] *= scale
-	}
-	kernel.Best().Softmax(logits, offsets)
 }
 
 func entropy(probabilities []float32) (sum float64) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/score"
 )
 
 // Evaluate predicts this worker's validation nodes, or all its nodes.
@@ -56,9 +57,9 @@ func (l labelling) predict(answer *protocol.Predictions, request protocol.Evalua
 	}
 	for i, row := range rows {
 		answer.Nodes = append(answer.Nodes, l.nodes[row])
-		answer.Classes = append(answer.Classes, largest(logits[i*classes:][:classes]))
+		answer.Classes = append(answer.Classes, score.Largest(logits[i*classes:][:classes]))
 	}
-	soften(logits, classes, cmp.Or(request.Temperature, 1))
+	score.Soften(logits, classes, cmp.Or(request.Temperature, 1))
 	for i, row := range rows {
 		probabilities := logits[i*classes:]
 		answer.Confidence = append(answer.Confidence, probabilities[answer.Classes[first+i]])
@@ -66,14 +67,4 @@ func (l labelling) predict(answer *protocol.Predictions, request protocol.Evalua
 			answer.ValidationLoss -= math.Log(float64(probabilities[label]))
 		}
 	}
-}
-
-func largest(values []float32) int32 {
-	best := 0
-	for i, value := range values {
-		if value > values[best] {
-			best = i
-		}
-	}
-	return int32(best)
 }

@@ -1,0 +1,92 @@
+// Command predict runs a trained model on a graph, once or as a server.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kerf-gnn/kerf/internal/dataflags"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/predict"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal then ends the process at once
+	err := root().ExecuteContext(ctx)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "predict:", err)
+	}
+	os.Exit(fault.ExitStatus(err))
+}
+
+func root() *cobra.Command {
+	var table predict.Table
+	command := &cobra.Command{
+		Use:   "predict --model FILE (data flags | --part FILE)",
+		Short: "Write a trained model's answer for each node of a graph",
+		Example: "  predict --model runs/cora/student.safetensors --dataset cora --out cora.csv\n" +
+			"  predict --model student.safetensors --nodes users.csv --edges follows.csv --ids u-17,u-993",
+		Args: noArguments,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return table.Write(command.Context(), command.OutOrStdout(), command.ErrOrStderr())
+		},
+		SilenceErrors: true, SilenceUsage: true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	flags := command.Flags()
+	flags.StringVar(&table.Out, "out", "", "the CSV `file` to write (default: standard output)")
+	flags.BoolVar(&table.Logits, "logits", false, "add a column logit_<class> for each class")
+	flags.StringSliceVar(&table.IDs, "ids", nil, "predict only the nodes with these `ids`, from their neighbourhood alone")
+	bindSource(flags, &table.Source)
+
+	command.AddCommand(serveCommand())
+	command.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
+	})
+	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fault.Inputf("%w; see %s --help", err, command.CommandPath())
+	})
+	return command
+}
+
+func serveCommand() *cobra.Command {
+	var server predict.Server
+	command := &cobra.Command{
+		Use:   "serve --model FILE (data flags | --part FILE)",
+		Short: "Answer over HTTP, for known nodes and new ones",
+		Example: "  predict serve --model runs/cora/student.safetensors --dataset cora\n" +
+			`  curl localhost:8080/predict -d '{"ids": ["35"]}'`,
+		Args: noArguments,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return server.Serve(command.Context(), command.OutOrStdout(), command.ErrOrStderr())
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&server.Listen, "listen", "127.0.0.1:8080", "the `address` to listen on; port 0 takes a free one")
+	flags.DurationVar(&server.Timeout, "timeout", 10*time.Second, "the longest that a request may take")
+	bindSource(flags, &server.Source)
+	return command
+}
+
+func bindSource(flags *pflag.FlagSet, source *predict.Source) {
+	flags.SortFlags = false
+	flags.StringVar(&source.Model, "model", "", "a run's .safetensors `file`, or its int8 export")
+	flags.StringVar(&source.Part, "part", "", "a part `file` of a partition: its own nodes, with cut edges dropped")
+	dataflags.Bind(flags, &source.Data)
+}
+
+func noArguments(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fault.Inputf("unexpected argument %q; see %s --help", args[0], command.CommandPath())
+	}
+	return nil
+}

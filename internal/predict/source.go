@@ -1,0 +1,166 @@
+// Package predict is the predict command: it loads a model and a graph, and
+// gives the model's answers as a table or over HTTP.
+package predict
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"sync"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/models"
+	"github.com/kerf-gnn/kerf/partition"
+)
+
+// Source names a model, and a graph by Data or by Part.
+type Source struct {
+	Model string
+	Data  dataset.Options
+	Part  string
+}
+
+// predictor is a model and the graph that it answers for.
+type predictor struct {
+	model *models.Model
+	graph *dataset.Graph
+	// byID is built when the first id is looked up.
+	byID func() map[string]int32
+}
+
+func newPredictor(model *models.Model, graph *dataset.Graph) *predictor {
+	return &predictor{model: model, graph: graph, byID: sync.OnceValue(func() map[string]int32 {
+		nodes := make(map[string]int32, len(graph.IDs))
+		for node, id := range graph.IDs {
+			nodes[id] = int32(node)
+		}
+		return nodes
+	})}
+}
+
+// open loads the source. Unless needsNodes, a model that reads no edges may come without a graph.
+func (s Source) open(ctx context.Context, notes io.Writer, needsNodes bool) (*predictor, error) {
+	named := cmp.Or(s.Data.Dataset, s.Data.Nodes, s.Data.Edges, s.Data.Features)
+	switch {
+	case s.Model == "":
+		return nil, fault.Inputf("--model is missing; name a run's student.safetensors or teacher.safetensors")
+	case s.Part != "" && named != "":
+		return nil, fault.Inputf("--part %s is a graph, and so is %s; name only one", s.Part, named)
+	}
+	model, err := models.Load(s.Model)
+	if err != nil {
+		return nil, err
+	}
+	var graph *dataset.Graph
+	switch {
+	case s.Part != "":
+		graph, err = readPart(s.Part, model, notes)
+	case named != "":
+		graph, err = s.readData(ctx, model, notes)
+	default:
+		graph, err = s.unnamed(ctx, model, notes, needsNodes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newPredictor(model, graph), nil
+}
+
+func (s Source) readData(ctx context.Context, model *models.Model, notes io.Writer) (*dataset.Graph, error) {
+	s.Data.Notes = notes
+	graph, err := model.LoadGraph(ctx, s.Data)
+	if err != nil {
+		return nil, err
+	}
+	if model.Spec.NeedsEdges() && len(graph.Adjacency.Sources) == 0 {
+		fmt.Fprintln(notes, "note: the model reads each node's neighbours, and this graph has no edges")
+	}
+	if model.Part != nil {
+		fmt.Fprintf(notes, "note: the model was trained on part %d alone; --part with that part's file repeats its run's answers\n", *model.Part)
+	}
+	return graph, nil
+}
+
+// unnamed returns the demo graph for a model that fits it, as training does without data.
+func (s Source) unnamed(ctx context.Context, model *models.Model, notes io.Writer, needsNodes bool) (*dataset.Graph, error) {
+	if demo, err := model.LoadGraph(ctx, s.Data); err == nil && model.Encoding == nil && len(demo.Classes) == len(model.Classes) {
+		fmt.Fprintln(notes, "note: no graph is named, so this is the synthetic demo graph")
+		return demo, nil
+	}
+	if needsNodes || model.Spec.NeedsEdges() {
+		return nil, fault.Inputf("no graph is named; pass --dataset, --nodes and --edges, or --part")
+	}
+	return dataset.NewGraph(dataset.Dense(model.Spec.Features, nil), dataset.Edges{}, model.Directed)
+}
+
+// readPart returns a part's own nodes and the edges among them.
+func readPart(path string, model *models.Model, notes io.Writer) (*dataset.Graph, error) {
+	part, ids, err := partition.ReadPartWithIDs(path)
+	if err != nil {
+		return nil, err
+	}
+	if model.Part != nil && *model.Part != part.Index {
+		return nil, fault.Inputf("the model was trained on part %d alone, and %s is part %d; use that part's own model", *model.Part, path, part.Index)
+	}
+	cut := dropCut(&part.Adjacency)
+	fmt.Fprintf(notes, "part %d: predicting its %d own nodes with %d cut edges dropped; the halo is not loaded\n", part.Index, len(ids), cut)
+	return &dataset.Graph{Directed: model.Directed, Adjacency: part.Adjacency, Features: part.Features, IDs: ids}, nil
+}
+
+// dropCut removes the edges from nodes without a row, and counts them. Unlike
+// partition.Join it works in place, which halves a small device's memory.
+func dropCut(a *dataset.Adjacency) int {
+	var kept, edge int32
+	for row := range a.Nodes() {
+		for ; edge < a.Offsets[row+1]; edge++ {
+			if int(a.Sources[edge]) >= a.Nodes() {
+				continue
+			}
+			if a.Sources[kept] = a.Sources[edge]; a.Weights != nil {
+				a.Weights[kept] = a.Weights[edge]
+			}
+			kept++
+		}
+		a.Offsets[row+1] = kept
+	}
+	if a.Sources = a.Sources[:kept]; a.Weights != nil {
+		a.Weights = a.Weights[:kept]
+	}
+	return int(edge - kept)
+}
+
+// reads reports whether path is one of the source's files.
+func (s Source) reads(path string) bool {
+	target, err := os.Stat(path)
+	for _, name := range []string{s.Model, s.Part, s.Data.Dataset, s.Data.Nodes, s.Data.Edges, s.Data.Features} {
+		if input, inputErr := os.Stat(name); err == nil && inputErr == nil && os.SameFile(target, input) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *predictor) find(id string) (node int32, found bool) {
+	if p.graph.IDs != nil {
+		node, found = p.byID()[id]
+		return node, found
+	}
+	number, err := strconv.Atoi(id)
+	return int32(number), err == nil && number >= 0 && number < p.graph.Nodes() && p.graph.ID(number) == id
+}
+
+// findAll refuses an unknown id. role says where the ids were given.
+func (p *predictor) findAll(role string, ids []string) ([]int32, error) {
+	nodes := make([]int32, len(ids))
+	for i, id := range ids {
+		var found bool
+		if nodes[i], found = p.find(id); !found {
+			return nil, fault.Inputf("%s: %.60q is not the id of any of the graph's %d nodes", role, id, p.graph.Nodes())
+		}
+	}
+	return nodes, nil
+}

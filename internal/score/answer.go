@@ -1,0 +1,45 @@
+package score
+
+import "github.com/kerf-gnn/kerf/internal/kernel"
+
+// Largest returns the place of the first largest value.
+func Largest(values []float32) int32 {
+	best := 0
+	for i, value := range values {
+		if value > values[best] {
+			best = i
+		}
+	}
+	return int32(best)
+}
+
+// Soften turns rows of logits into softmax(logits/temperature).
+func Soften(logits []float32, classes int, temperature float64) {
+	offsets := make([]int32, len(logits)/classes+1)
+	for i := range offsets {
+		offsets[i] = int32(i * classes)
+	}
+	scale := float32(1 / temperature)
+	for i := range logits {
+		logits[i] *= scale
+	}
+	kernel.Best().Softmax(logits, offsets)
+}
+
+// Decide returns the answer between two classes: the positive one when its
+// probability, score, reaches threshold.
+func Decide(score float32, positive int32, threshold float64) int32 {
+	if float64(score) >= threshold {
+		return positive
+	}
+	return 1 - positive
+}
+
+// Confidence returns the probability of answer, given that of the likeliest
+// class. They differ when a threshold chose the less probable of two.
+func Confidence(answer, likeliest int32, probability float32) float32 {
+	if answer != likeliest {
+		return 1 - probability
+	}
+	return probability
+}

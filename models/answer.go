@@ -1,0 +1,53 @@
+package models
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/score"
+)
+
+// Answer is what a model says of one node.
+type Answer struct {
+	Class      int32   // an index into Model.Classes
+	Confidence float32 // the calibrated probability of Class
+	Score      float32 // with two classes, that of the positive one
+}
+
+// Answers turns rows of logits into answers, by the calibration and the
+// threshold that training chose.
+func (m *Model) Answers(logits []float32) ([]Answer, error) {
+	const valuesAtOnce = 1 << 13
+	if slices.ContainsFunc(logits, notFinite) {
+		return nil, fault.Inputf("the logits overflow: some features or edge weights are far larger than any in training")
+	}
+	classes, positive, temperature := m.Spec.Classes, int32(m.Positive), cmp.Or(m.Temperature, 1)
+	answers := make([]Answer, 0, len(logits)/classes)
+	var probabilities, scores []float32
+	for chunk := range slices.Chunk(logits, max(valuesAtOnce/classes, 1)*classes) {
+		probabilities = append(probabilities[:0], chunk...)
+		score.Soften(probabilities, classes, temperature)
+		if m.Scored() {
+			scores = score.Probabilities(chunk, classes, positive, temperature)
+		}
+		for row := range len(chunk) / classes {
+			likeliest := score.Largest(chunk[row*classes:][:classes])
+			answer := Answer{Class: likeliest}
+			if m.Scored() {
+				if answer.Score = scores[row]; m.Threshold > 0 {
+					answer.Class = score.Decide(answer.Score, positive, m.Threshold)
+				}
+			}
+			answer.Confidence = score.Confidence(answer.Class, likeliest, probabilities[row*classes+int(likeliest)])
+			answers = append(answers, answer)
+		}
+	}
+	return answers, nil
+}
+
+// Scored reports whether the model's answers have a Score.
+func (m *Model) Scored() bool { return m.Spec.Classes == 2 }
+
+func notFinite(value float32) bool { return !(math.Abs(float64(value)) <= math.MaxFloat32) }

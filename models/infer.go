@@ -1,0 +1,125 @@
+package models
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/cpu"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/steps"
+)
+
+// LoadGraph reads a graph as the model's training read its own: with the same
+// feature encoding and direction of edges. Labels and edges may be missing.
+func (m *Model) LoadGraph(ctx context.Context, options dataset.Options) (*dataset.Graph, error) {
+	options.Predicting, options.Encoding, options.Directed = true, m.Encoding, options.Directed || m.Directed
+	graph, err := dataset.Load(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return graph, m.checkWidth(graph.Features.Cols)
+}
+
+func (m *Model) checkWidth(features int) error {
+	if features != m.Spec.Features {
+		return fault.Inputf("the model takes %d features and the data has %d; give it the kind of data that it was trained on", m.Spec.Features, features)
+	}
+	return nil
+}
+
+// Predict returns the answer for each of the graph's nodes.
+func (m *Model) Predict(ctx context.Context, graph *dataset.Graph) ([]Answer, error) {
+	logits, err := m.Logits(ctx, graph)
+	if err != nil {
+		return nil, err
+	}
+	return m.Answers(logits)
+}
+
+// Logits returns a row of Spec.Classes values for each of the graph's nodes.
+// Like all inference, it changes neither the model nor the graph, and may run
+// in several goroutines at once.
+func (m *Model) Logits(ctx context.Context, graph *dataset.Graph) ([]float32, error) {
+	if err := m.checkWidth(graph.Features.Cols); err != nil {
+		return nil, err
+	}
+	var degrees []float32
+	if m.Spec.UsesEdgeWeights() {
+		degrees = steps.Degrees(graph.Adjacency)
+	}
+	rows := slices.Repeat([]int{graph.Nodes()}, m.Spec.Layers+1)
+	return m.run(ctx, graph.Features, graph.Adjacency, degrees, rows)
+}
+
+// run computes the logits of the first rows. Layer l reads rows[l] rows and writes rows[l+1].
+func (m *Model) run(ctx context.Context, features dataset.Features, adjacency dataset.Adjacency, degrees []float32, rows []int) ([]float32, error) {
+	targets := rows[m.Spec.Layers]
+	if targets == 0 {
+		return nil, nil
+	}
+	device := cpu.New(runtime.GOMAXPROCS(0))
+	defer device.Reset()
+	pass := steps.Pass{Backend: device, Weights: m.Weights}
+	if m.Spec.NeedsEdges() {
+		weighted := m.Spec.Weighting().Apply(adjacency, degrees)
+		for layer := range m.Spec.Layers {
+			edges := backend.Edges{Adjacency: weighted, Own: rows[layer]}
+			edges.Offsets = edges.Offsets[:rows[layer+1]+1]
+			pass.Blocks = append(pass.Blocks, steps.Block{Graph: device.Graph(edges), Halo: noHalo{ctx, device}})
+		}
+	}
+	x, sparse := m.scaled(device, features)
+	chain := m.Spec.Program(Input{Sparse: sparse, Narrowing: rows[0] > 2*rows[1]}).Steps
+	state, err := steps.Run(pass, chain, len(chain), steps.State{X: x})
+	if err != nil {
+		return nil, err
+	}
+	logits := make([]float32, targets*m.Spec.Classes)
+	device.Read(state.X, 0, logits)
+	return logits, ctx.Err()
+}
+
+// scaled puts the normalised features on the device.
+func (m *Model) scaled(device backend.Backend, features dataset.Features) (x backend.Matrix, sparse bool) {
+	scaling := m.Scaling
+	if features.Sparse() || scaling.Rows {
+		features.Values = slices.Clone(features.Values)
+		scaling.Apply(&features)
+		scaling = dataset.Scaling{}
+	}
+	if features.Sparse() {
+		return device.Load(features), true
+	}
+	// Dense columns are scaled as they are read, which saves a copy of them all.
+	x = device.Wrap(features.Rows, features.Cols, features.Values, nil)
+	if scaling.Mean != nil {
+		shift := slices.Clone(scaling.Mean)
+		for i := range shift {
+			shift[i] = -shift[i]
+		}
+		x = device.Affine(x, nil, shift)
+	}
+	if scaling.Scale != nil {
+		x = device.Affine(x, scaling.Scale, nil)
+	}
+	return x, false
+}
+
+// noHalo is the halo of a process that holds every source. Each layer asks
+// for it, which makes it the place to give up.
+type noHalo struct {
+	ctx    context.Context
+	device backend.Backend
+}
+
+func (h noHalo) Fetch(x backend.Matrix) (backend.Matrix, error) {
+	return h.device.Wrap(0, x.Cols(), nil, nil), h.ctx.Err()
+}
+
+func (noHalo) Return(own, halo backend.Matrix) (backend.Matrix, error) {
+	halo.Release()
+	return own, nil
+}
