@@ -62,13 +62,11 @@ func (m *Model) Marshal() ([]byte, error) {
 		return nil, err
 	}
 	checksum := crc32.ChecksumIEEE(description)
-	views := make(map[string]safetensors.TensorView, len(layout.Tensors))
+	views := make(map[string]view, len(layout.Tensors))
 	for _, tensor := range layout.Tensors {
 		data := m.encode(tensor)
 		for i, entry := range m.entries(tensor) {
-			if views[entry.name], err = safetensors.NewTensorView(entry.dtype, entry.shape, data[i]); err != nil {
-				return nil, err
-			}
+			views[entry.name] = view{entry, data[i]}
 			checksum = crc32.Update(checksum, crc32.IEEETable, data[i])
 		}
 	}
@@ -104,11 +102,11 @@ func Unmarshal(content []byte) (*Model, error) {
 	for _, tensor := range layout.Tensors {
 		var data [][]byte
 		for _, entry := range model.entries(tensor) {
-			view, found := file.Tensor(entry.name)
-			if !found || view.DType() != entry.dtype || !slices.Equal(view.Shape(), entry.shape) {
+			stored, found := file.Tensor(entry.name)
+			if !found || stored.DType() != entry.dtype || !slices.Equal(stored.Shape(), entry.shape) {
 				return nil, fmt.Errorf("the file is damaged: it has no %s tensor %s of shape %v", entry.dtype, entry.name, entry.shape)
 			}
-			data, checksum = append(data, view.Data()), crc32.Update(checksum, crc32.IEEETable, view.Data())
+			data, checksum = append(data, stored.Data()), crc32.Update(checksum, crc32.IEEETable, stored.Data())
 		}
 		model.decode(tensor, data)
 	}
@@ -142,6 +140,17 @@ type entry struct {
 	dtype safetensors.DType
 	shape []uint64
 }
+
+// view implements safetensors.View. The library's own cannot hold a scalar.
+type view struct {
+	entry
+	data []byte
+}
+
+func (v view) DType() safetensors.DType { return v.dtype }
+func (v view) Shape() []uint64          { return v.shape }
+func (v view) Data() []byte             { return v.data }
+func (v view) DataLen() uint64          { return uint64(len(v.data)) }
 
 func (m *Model) rounds(t Tensor) bool { return m.Int8 && t.Role == Matrix }
 

@@ -171,6 +171,5 @@ func (l *layer) normalise() {
 		return
 	}
 	l.add(steps.BatchNorm{Scale: scale, Shift: shift, Mean: column("running_mean", Statistic, 0), Variance: column("running_var", Statistic, 1)})
-	// PyTorch loads a vector of one for this scalar, which our safetensors library cannot write.
-	l.tensor("norms", Tensor{Name: "num_batches_tracked", Shape: []int{1}, Role: Counter})
+	l.tensor("norms", Tensor{Name: "num_batches_tracked", Role: Counter})
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kerf-gnn/kerf/coordinator/terminal"
+	"github.com/kerf-gnn/kerf/internal/export"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graphfile"
 	"github.com/kerf-gnn/kerf/internal/report"
@@ -108,18 +110,23 @@ func writeOut(path string, write func(io.Writer) error) error {
 	return err
 }
 
-// exporter writes a finished run in one format. An empty model is the last one trained.
-type exporter func(w io.Writer, folder runfolder.Folder, model runfolder.Phase) error
+// exporter writes a finished run in one format.
+type exporter func(ctx context.Context, request export.Request, stdout io.Writer) error
 
 // exporters holds the values of --format.
 var exporters = map[string]exporter{
 	"gexf": exportGraph(graphfile.GEXF),
 	"gml":  exportGraph(graphfile.GML),
+	"onnx": export.ONNX,
+	"int8": export.Int8,
 }
 
 func exportGraph(format graphfile.Format) exporter {
-	return func(w io.Writer, folder runfolder.Folder, model runfolder.Phase) error {
-		return graphfile.Write(w, folder, format, model)
+	return func(_ context.Context, r export.Request, _ io.Writer) error {
+		if r.Part >= 0 {
+			return fault.Inputf("--part chooses a model, and %s is the whole graph; leave the flag out", format)
+		}
+		return r.Write(r.Out, func(w io.Writer) error { return graphfile.Write(w, r.Run, format, r.Role) })
 	}
 }
 
@@ -127,24 +134,26 @@ func exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "export RUN",
 		Short:   "Write a run's results for another program",
-		Example: "  coordinator export runs/cora --format gexf --out cora.gexf",
+		Example: "  coordinator export runs/cora --format gexf --out cora.gexf\n  coordinator export runs/cora --format onnx --model teacher --out cora.onnx",
 		Args:    arguments(1, 1),
 	}
 	flags, formats := command.Flags(), slices.Sorted(maps.Keys(exporters))
 	format := flags.String("format", "", "one of `"+strings.Join(formats, "|")+"`")
 	model := flags.String("model", "", "one of `teacher|student` (default the last one trained)")
+	part := flags.Int("part", -1, "in an isolated run, write the model of part `N`")
 	out := flags.String("out", "", "the `FILE` to write")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		export, role := exporters[strings.ToLower(*format)], runfolder.Phase(strings.ToLower(*model))
+		write, role := exporters[strings.ToLower(*format)], runfolder.Phase(strings.ToLower(*model))
 		switch {
-		case export == nil:
+		case write == nil:
 			return fault.Inputf("--format %q: choose from %s", *format, strings.Join(formats, ", "))
 		case role != "" && role != runfolder.Teacher && role != runfolder.Student:
 			return fault.Inputf("--model %q: choose from teacher, student", *model)
 		case *out == "":
 			return fault.Inputf("--out is missing; name the file to write")
 		}
-		return writeOut(*out, func(w io.Writer) error { return export(w, runfolder.Folder(args[0]), role) })
+		request := export.Request{Run: runfolder.Folder(args[0]), Role: role, Part: *part, Out: *out, Write: writeOut}
+		return write(command.Context(), request, command.OutOrStdout())
 	}
 	return command
 }
