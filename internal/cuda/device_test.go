@@ -81,11 +81,11 @@ func TestASteadyStepAsksTheDriverForNothing(t *testing.T) {
 
 func TestRunningOutOfMemoryIsReportedAndLeavesTheDeviceUsable(t *testing.T) {
 	d := open(t)
-	x := d.Load(dataset.Dense(1, []float32{1, 2}))
-	d.ColumnSums(d.Activate(d.newMatrix(int(d.card.Bytes>>12), 1<<12), backend.ReLU, backend.Dropout{}), x)
+	huge := d.newMatrix(int(d.card.Bytes>>12), 1<<12)
+	d.ColumnSums(huge, huge)
 	d.Reset()
 	require.ErrorContains(t, d.Check(), "out of device memory")
-	x = d.Load(dataset.Dense(1, []float32{1, 2}))
+	x := d.Load(dataset.Dense(1, []float32{1, 2}))
 	require.Equal(t, []float64{3, 5}, d.ColumnSums(x, x))
 }
 

@@ -31,7 +31,8 @@ type staging struct {
 // pin calls the driver itself, as gorgonia.org/cu has no binding for this.
 func (s *staging) pin() error {
 	var start unsafe.Pointer
-	if status := C.cuMemAllocHost(&start, stagingBytes); status != C.CUDA_SUCCESS {
+	status := C.cuMemAllocHost(&start, stagingBytes) //nolint:gocritic // it faults the check that cgo generates
+	if status != C.CUDA_SUCCESS {
 		return fmt.Errorf("CUDA error %d", status)
 	}
 	s.room = unsafe.Slice((*byte)(start), stagingBytes)

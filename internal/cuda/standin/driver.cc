@@ -5,7 +5,8 @@
 // memory holds NaN and ends at a guard page, copies must use pinned memory, and
 // every call needs the context on its thread.
 //
-// KERF_STANDIN_GPUS (default 2) and KERF_STANDIN_MIB (default 4096) set what it offers.
+// It offers two cards of KERF_STANDIN_MIB (default 4096), and none if
+// CUDA_VISIBLE_DEVICES is empty. One thread at a time may use it.
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <sys/mman.h>
@@ -21,8 +22,15 @@
 
 namespace {
 
-long setting(const char* name, long absent) { return std::getenv(name) ? std::atol(std::getenv(name)) : absent; }
-size_t capacity() { return size_t(setting("KERF_STANDIN_MIB", 4096)) << 20; }
+int cards() {
+    const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    return visible && !*visible ? 0 : 2;
+}
+
+size_t capacity() {
+    const char* mebibytes = std::getenv("KERF_STANDIN_MIB");
+    return size_t(mebibytes ? std::atol(mebibytes) : 4096) << 20;
+}
 
 // Allocations maps the start of each to its size.
 struct Allocations : std::map<uintptr_t, size_t> {
@@ -72,16 +80,16 @@ bool holdsMatrix(const float* at, int rows, int cols, int leading) {
 
 }  // namespace
 
-CUresult cuInit(unsigned) { return setting("KERF_STANDIN_GPUS", 2) ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE; }
+CUresult cuInit(unsigned) { return cards() ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE; }
 
 CUresult cuDeviceGetCount(int* count) {
-    *count = setting("KERF_STANDIN_GPUS", 2);
+    *count = cards();
     return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGet(CUdevice* found, int ordinal) {
     *found = ordinal;
-    return ordinal >= 0 && ordinal < setting("KERF_STANDIN_GPUS", 2) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+    return ordinal >= 0 && ordinal < cards() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
 CUresult cuDeviceGetName(char* name, int room, CUdevice) {
@@ -121,11 +129,6 @@ CUresult cuStreamSynchronize(CUstream) {
     for (auto& work : stream) work();
     stream.clear();
     return CUDA_SUCCESS;
-}
-
-CUresult cuMemGetInfo(size_t* free, size_t* total) {
-    *total = capacity(), *free = *total - device.bytes;
-    return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 CUresult cuMemAlloc(CUdeviceptr* at, size_t bytes) {
