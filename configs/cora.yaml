@@ -8,8 +8,11 @@ input-dropout: 0.6
 lr: 0.01
 weight-decay: 5e-4
 epochs: 200
+alpha: 1
 
 cases:
+  - when: {gnn: sage}
+    hidden: 64
   - when: {gnn: gat}
     hidden: 64
     attn-dropout: 0.6

@@ -1,5 +1,50 @@
+# The rule for data that no other recipe is made for. It was tuned on the
+# validation nodes of citation, co-purchase, co-author, social and web graphs.
+# Someone who gives --layers or --hidden gets the model as they spell it out.
+
 cases:
-  - when: {majority: [0.7, 1], classes: 2}
+  # Accuracy would reward a model that never answers with a rare class.
+  - when: {classes: 2, majority: [0.65, 1]}
     metric: auc
-  - when: {majority: [0.6, 1], classes: [3, .inf]}
+  - when: {classes: [3, .inf], majority: [0.6, 1]}
     metric: f1
+  - when: {classes: [3, .inf], minority: [0, 0.15]}
+    metric: f1
+
+  # A ready-made dense matrix may mix units. A table's columns are scaled already.
+  - when: {sparse: 0, encoded: 0, featureless: 0}
+    feature-norm: standard
+  - when: {nodes: [100000, .inf]}
+    eval-every: 5
+
+  # With few labels, a plain GCN under strong regularisation is hard to beat,
+  # and the student learns best from the teacher alone.
+  - when: {labels-per-class: [0, 50]}
+    weight-decay: 5e-4
+    alpha: 1
+  - when: {labels-per-class: [0, 50], features: [100, .inf], unset: [layers, hidden]}
+    input-dropout: 0.5
+  - when: {labels-per-class: [0, 50], features: [100, .inf], sparse: 1, encoded: 0}
+    feature-norm: row
+  - when: {labels-per-class: [0, 50], homophily: [-.inf, 0.2], unset: [layers, hidden]}
+    gnn: sage
+
+  # With many, SAGE does as well where neighbours are alike and far better
+  # where they are not, because it keeps a node's own features apart.
+  - when: {labels-per-class: [50.001, .inf], unset: [layers, hidden]}
+    gnn: sage
+    norm: layer
+  - when: {labels-per-class: [50.001, .inf], unset: [layers, hidden, epochs]}
+    epochs: 300
+    patience: 100
+  - when: {labels-per-class: [50.001, .inf], features: [100, 1000], unset: [layers, hidden]}
+    hidden: 128
+  # Bags of words overfit at the input; a few dense features need depth instead.
+  - when: {labels-per-class: [50.001, .inf], features: [100, .inf], sparse: 1, unset: [layers, hidden]}
+    input-dropout: 0.5
+  - when: {labels-per-class: [50.001, .inf], sparse: 0, featureless: 0, unset: [layers, hidden]}
+    layers: 3
+    residual: true
+
+  - when: {gnn: gat}
+    lr: 0.005

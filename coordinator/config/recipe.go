@@ -82,10 +82,13 @@ type facts map[string]float64
 func factsOf(s dataset.Summary) facts {
 	yes := map[bool]float64{true: 1}
 	ratio := func(a, b int) float64 { return float64(a) / float64(max(b, 1)) }
-	var commonest, present int
+	commonest, rarest, present := 0, s.TrainNodes, 0
 	var chance float64 // that two training nodes have the same class
 	for _, count := range s.TrainPerClass {
-		commonest, present = max(commonest, count), present+min(count, 1)
+		if count == 0 {
+			continue
+		}
+		commonest, rarest, present = max(commonest, count), min(rarest, count), present+1
 		chance += ratio(count, s.TrainNodes) * ratio(count, s.TrainNodes)
 	}
 	homophily := 1.0
@@ -97,6 +100,7 @@ func factsOf(s dataset.Summary) facts {
 		"degree":           ratio(2*s.Edges, s.Nodes),
 		"labels-per-class": ratio(s.TrainNodes, present),
 		"majority":         ratio(commonest, s.TrainNodes),
+		"minority":         ratio(rarest*present, s.TrainNodes),
 		"homophily":        homophily,
 		"sparse":           yes[s.Sparse], "encoded": yes[s.Encoded], "featureless": yes[s.Featureless],
 	}
