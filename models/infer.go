@@ -46,16 +46,13 @@ func (m *Model) Logits(ctx context.Context, graph *dataset.Graph) ([]float32, er
 	if err := m.checkWidth(graph.Features.Cols); err != nil {
 		return nil, err
 	}
-	var degrees []float32
-	if m.Spec.UsesEdgeWeights() {
-		degrees = steps.Degrees(graph.Adjacency)
-	}
+	degrees := func() []float32 { return steps.Degrees(graph.Adjacency) }
 	rows := slices.Repeat([]int{graph.Nodes()}, m.Spec.Layers+1)
 	return m.run(ctx, graph.Features, graph.Adjacency, degrees, rows)
 }
 
 // run computes the logits of the first rows. Layer l reads rows[l] rows and writes rows[l+1].
-func (m *Model) run(ctx context.Context, features dataset.Features, adjacency dataset.Adjacency, degrees []float32, rows []int) ([]float32, error) {
+func (m *Model) run(ctx context.Context, features dataset.Features, adjacency dataset.Adjacency, degrees func() []float32, rows []int) ([]float32, error) {
 	targets := rows[m.Spec.Layers]
 	if targets == 0 {
 		return nil, nil
@@ -64,7 +61,7 @@ func (m *Model) run(ctx context.Context, features dataset.Features, adjacency da
 	defer device.Reset()
 	pass := steps.Pass{Backend: device, Weights: m.Weights}
 	if m.Spec.NeedsEdges() {
-		weighted := m.Spec.Weighting().Apply(adjacency, degrees)
+		weighted := m.Spec.Weighting().Apply(adjacency, degrees())
 		for layer := range m.Spec.Layers {
 			edges := backend.Edges{Adjacency: weighted, Own: rows[layer]}
 			edges.Offsets = edges.Offsets[:rows[layer+1]+1]

@@ -170,5 +170,5 @@ func (n *neighbourhood) logits(ctx context.Context, m *Model, targets int, added
 		}
 		return &n.graph.Features, int(n.nodes[row])
 	})
-	return m.run(ctx, features, n.adjacency, n.degrees(), rows)
+	return m.run(ctx, features, n.adjacency, n.degrees, rows)
 }

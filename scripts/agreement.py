@@ -1,0 +1,97 @@
+"""Check that the trainer, predict, onnxruntime and PyG agree, for every architecture.
+
+    scripts/peer pyg scripts/agreement.py GRAPH.npz [CASE...]
+
+Each model is trained on GRAPH, a plain .npz, and its logits are compared on that
+graph and on random ones of 1, 3 and 1,000 nodes. The trainer keeps no logits, so
+it is compared by its answers and their confidence. Run `make build` first.
+"""
+
+import argparse
+import io
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import kerf_pyg
+import numpy as np
+import onnxruntime
+import pandas as pd
+import torch
+from torch_geometric.utils import coalesce, remove_self_loops, to_undirected
+
+BIN = Path(__file__).resolve().parents[1] / "bin"
+TOLERANCE = 1e-4
+CASES = {
+    "gcn": "--gnn gcn --student none",
+    "gcn-batch": "--gnn gcn --layers 3 --norm batch --residual --feature-norm standard --directed --student none",
+    "sage": "--gnn sage --layers 3 --norm layer --residual --student none",
+    "pool": "--gnn sage --aggregator pool --norm batch --student none",
+    "gat": "--gnn gat --heads 4 --layers 3 --residual --student none",
+    "mlp": "--gnn gcn --student mlp --student-epochs 30",
+}
+
+
+def run(program: str, *words: object) -> str:
+    done = subprocess.run([BIN / program, *map(str, words)], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done.stdout
+
+
+def random_graph(like: np.ndarray, nodes: int, path: Path) -> Path:
+    """Each node mixes the features of two of those given."""
+    rng = np.random.default_rng(nodes)
+    x = like[rng.integers(0, len(like), (nodes, 2))].mean(1, dtype=np.float32)
+    np.savez(path, x=x, edge_index=rng.integers(0, nodes, (2, 2 * nodes)))
+    return path
+
+
+def differences(model: Path, exported: Path, graph: Path) -> tuple[pd.DataFrame, float, float]:
+    """Return predict's table, and how far onnxruntime's logits and PyG's are from it."""
+    table = pd.read_csv(io.StringIO(run("predict", "--model", model, "--dataset", graph, "--logits")))
+    ours = table.filter(like="logit_").to_numpy()
+    module, about = kerf_pyg.load(model)
+    arrays = np.load(graph)
+    x, (edges, _) = torch.from_numpy(arrays["x"]).float(), remove_self_loops(torch.from_numpy(arrays["edge_index"]).long())
+    edges = (coalesce if about.get("directed") else to_undirected)(edges, num_nodes=len(x))
+    (by_onnx,) = onnxruntime.InferenceSession(exported).run(["logits"], {"x": x.numpy(), "edge_index": edges.numpy()})
+    by_pyg = module(kerf_pyg.scale(x, about["scaling"]), edges).detach().numpy()
+    return table, np.abs(by_onnx - ours).max(), np.abs(by_pyg - ours).max()
+
+
+def check(name: str, graph: Path, unseen: list[Path], folder: Path) -> bool:
+    role = "student" if name == "mlp" else "teacher"
+    model, exported = folder / f"{role}.safetensors", folder / "model.onnx"
+    run("coordinator", "--dataset", graph, "--out", folder, *f"--k 4 --hidden 32 --epochs 30 {CASES[name]}".split())
+    run("coordinator", "export", folder, "--format", "onnx", "--out", exported)
+    table, *on_graph = differences(model, exported, graph)
+    trained = pd.read_csv(folder / "predictions.csv")
+    answers = (trained[role] != table.prediction).sum()
+    found = [
+        np.abs(trained.confidence - table.confidence).max(),
+        *on_graph,
+        *np.max([differences(model, exported, path)[1:] for path in unseen], axis=0),
+    ]
+    print(f"| {name} | {answers} | {' | '.join(f'{value:.0e}' for value in found)} |", flush=True)
+    return answers == 0 and all(value <= TOLERANCE for value in found)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("graph", type=Path)
+    parser.add_argument("cases", nargs="*", default=list(CASES), help=" ".join(CASES))
+    flags = parser.parse_args()
+    print("| against predict | trainer: other answers | its confidence | onnxruntime | PyG | both on unseen graphs | |")
+    print("| --- " * 7 + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        x = np.load(flags.graph)["x"]
+        unseen = [random_graph(x, nodes, Path(scratch, f"{nodes}.npz")) for nodes in (1, 3, 1000)]
+        failed = [name for name in flags.cases if not check(name, flags.graph, unseen, Path(scratch, name))]
+    if failed:
+        sys.exit(f"these differ by more than {TOLERANCE}: {' '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
