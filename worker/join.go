@@ -74,7 +74,7 @@ func Join(ctx context.Context, options JoinOptions) error {
 // discover waits for the beacon of a coordinator that takes these workers.
 func discover(ctx context.Context, url string, run protocol.Subjects, secret wire.Secret, options JoinOptions) (beacon protocol.Beacon, err error) {
 	timeout := time.After(options.Wait)
-	conn, err := connect(ctx, url, secret, options.Wait, options.Log)
+	conn, err := wire.ConnectWithin(ctx, options.Wait, url, secret, options.Log)
 	if err != nil {
 		return beacon, err
 	}
@@ -106,24 +106,6 @@ func discover(ctx context.Context, url string, run protocol.Subjects, secret wir
 				return beacon, wrongSecret
 			}
 			return beacon, fmt.Errorf("no coordinator at %s asked for workers within %v; start one, or raise --wait", wire.Redact(url), options.Wait)
-		}
-	}
-}
-
-// connect waits for a server that may not be up yet.
-func connect(ctx context.Context, url string, secret wire.Secret, wait time.Duration, log *zap.Logger) (*wire.Conn, error) {
-	for deadline := time.Now().Add(wait); ; {
-		conn, err := wire.Connect(url, secret, log)
-		if err == nil || fault.IsInput(err) {
-			return conn, err
-		}
-		if time.Now().After(deadline) {
-			return nil, fmt.Errorf("no coordinator within %v: %w", wait, err)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(protocol.Heartbeat):
 		}
 	}
 }

@@ -89,7 +89,7 @@ type worker struct {
 // run keeps up the heartbeats while another goroutine works. It does not wait
 // for that one, since the process ends with it.
 func (w *worker) run(ctx context.Context) (err error) {
-	if w.conn, err = connect(ctx, w.settings.URL, w.settings.Secret, reconnectTimeout, w.log); err != nil {
+	if w.conn, err = wire.ConnectWithin(ctx, reconnectTimeout, w.settings.URL, w.settings.Secret, w.log); err != nil {
 		return err
 	}
 	ctx, end := context.WithCancelCause(ctx)

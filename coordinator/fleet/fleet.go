@@ -22,6 +22,9 @@ import (
 	"github.com/kerf-gnn/kerf/internal/wire/broker"
 )
 
+// serverWait lets an outside server finish a restart, yet soon shows up a wrong address.
+const serverWait = 5 * time.Second
+
 // Fleet is a run's workers. Its methods may be called from any goroutine.
 type Fleet struct {
 	options  Options
@@ -100,7 +103,7 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 	if f.broker != nil {
 		f.conn, err = f.broker.Connect(secret, f.log)
 	} else {
-		f.conn, err = wire.Connect(url, secret, f.log)
+		f.conn, err = wire.ConnectWithin(ctx, serverWait, url, secret, f.log)
 	}
 	if err != nil {
 		return err

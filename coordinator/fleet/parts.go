@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/internal/wire"
 )
@@ -26,7 +25,7 @@ func (f *Fleet) openPartStore(ctx context.Context) error {
 		err = store.Create(ctx)
 	}
 	if err != nil {
-		return fault.Inputf("remote workers fetch their parts from JetStream, but %w; enable it on the server (nats-server -js)", err)
+		return fmt.Errorf("make the object store for remote workers' parts: %w", err)
 	}
 	f.parts = &partStore{store: store}
 	wants := make(chan string, 64)

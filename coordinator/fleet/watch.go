@@ -53,7 +53,8 @@ func (f *Fleet) watch() error {
 			}
 		}
 	})
-	return errors.Join(err, f.conn.Flush())
+	_ = f.conn.Flush() // if a first pulse is missed, the next one will do
+	return err
 }
 
 func (f *Fleet) beacon(ended bool) {

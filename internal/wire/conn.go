@@ -4,6 +4,7 @@
 package wire
 
 import (
+	"context"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
@@ -37,6 +38,33 @@ func Connect(urls string, secret Secret, log *zap.Logger) (*Conn, error) {
 		return nil, err
 	}
 	return connect(urls, secret, log, options...)
+}
+
+// ConnectWithin is Connect for a server that may not be up yet.
+func ConnectWithin(ctx context.Context, wait time.Duration, urls string, secret Secret, log *zap.Logger) (conn *Conn, err error) {
+	err = retry(ctx, wait, func() (err error) {
+		conn, err = Connect(urls, secret, log)
+		return err
+	})
+	return conn, err
+}
+
+// retry repeats an attempt until it succeeds, the user is at fault or time is up.
+func retry(ctx context.Context, wait time.Duration, attempt func() error) error {
+	for deadline := time.Now().Add(wait); ; {
+		err := attempt()
+		if err == nil || fault.IsInput(err) {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%w (tried for %v)", err, wait)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
 }
 
 // ConnectInProcess reaches an embedded server without a socket.

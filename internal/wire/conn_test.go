@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/stretchr/testify/require"
@@ -92,6 +93,31 @@ func TestAnnouncementsNeedTheSecret(t *testing.T) {
 	}
 	require.Equal(t, "hello", <-heard)
 	require.Equal(t, "foreign", <-heard)
+}
+
+func TestConnectWaitsForItsServer(t *testing.T) {
+	gone := serve(t, broker.Options{})
+	url := gone.URL()
+	gone.Close()
+	_, err := wire.ConnectWithin(t.Context(), time.Millisecond, url, secret, zap.NewNop())
+	require.ErrorContains(t, err, "tried for 1ms")
+
+	connected := make(chan error)
+	go func() {
+		conn, err := wire.ConnectWithin(t.Context(), time.Minute, url, secret, zap.NewNop())
+		if err == nil {
+			conn.Close()
+		}
+		connected <- err
+	}()
+	serve(t, broker.Options{Listen: strings.TrimPrefix(url, "nats://")})
+	require.NoError(t, <-connected)
+}
+
+func TestServerWithoutJetStreamIsNamed(t *testing.T) {
+	store, err := connect(t, serve(t, broker.Options{})).Store("bucket")
+	require.NoError(t, err)
+	require.ErrorContains(t, store.Create(t.Context()), "start it with -js")
 }
 
 func TestStoreKeepsFilesUntilDeleted(t *testing.T) {

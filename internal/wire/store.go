@@ -8,6 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
 const (
@@ -35,10 +37,16 @@ func (c *Conn) Store(bucket string) (*Store, error) {
 	return &Store{conn: c, stream: stream, bucket: bucket}, err
 }
 
-// Create makes the bucket unless it exists.
+// Create makes the bucket unless it exists. It waits out a restart or an election.
 func (s *Store) Create(ctx context.Context) error {
-	_, err := s.create(ctx)
-	return err
+	return retry(ctx, 3*storeTimeout, func() error {
+		_, err := s.create(ctx)
+		if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) ||
+			errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
+			return fault.Inputf("the NATS server has no JetStream; start it with -js")
+		}
+		return err
+	})
 }
 
 func (s *Store) create(ctx context.Context) (jetstream.ObjectStore, error) {
