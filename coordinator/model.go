@@ -93,7 +93,7 @@ func (r *run) makeJobs(m *model) error {
 	}
 	r.learnt.Models[m.role] = saved
 	m.results = newResults(r.parts.Graph.Nodes, count, r.positive >= 0)
-	return nil
+	return r.checkGPUs(m.jobs[0].Assignment)
 }
 
 // trainingLabels returns the labels that each of the jobs learns from.

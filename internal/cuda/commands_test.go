@@ -4,6 +4,7 @@ package cuda
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -75,6 +76,21 @@ func TestTwoWorkersTrainAsOnTheCPU(t *testing.T) {
 	}
 }
 
+func TestTheEstimateIsNearWhatIsTaken(t *testing.T) {
+	for _, flags := range []string{"--gnn gcn --workers 2", "--gnn sage --workers 1", "--gnn gat --workers 2"} {
+		command := coordinator(t, flags+" --device cuda --layers 3 --hidden 128 --norm batch --epochs 1 --student none")
+		said, err := command.CombinedOutput()
+		require.NoError(t, err, "%s", said)
+		_, rest, _ := strings.Cut(string(said), "worker-0 will take about ")
+		var estimate float64
+		_, err = fmt.Sscan(rest, &estimate)
+		require.NoError(t, err, "%s", said)
+		summary, err := folderOf(command).ReadSummary()
+		require.NoError(t, err)
+		require.InEpsilon(t, summary.Workers[0].PeakDeviceMiB, estimate, 0.2, flags)
+	}
+}
+
 func TestOneWorkerTakesOneJobAfterAnother(t *testing.T) {
 	sameLosses(t, train(t, "--mode isolated --workers 1"), train(t, "--mode isolated --workers 1 --device cuda"))
 }
@@ -124,5 +140,6 @@ func TestAMissingDriverOrTooLittleMemoryIsNamed(t *testing.T) {
 		t.Skip("only the stand-in driver can be taken away or shrunk")
 	}
 	refused(t, coordinator(t, "--device cuda", "LD_PRELOAD="), fault.BadInput, "no NVIDIA driver")
-	refused(t, coordinator(t, "--device cuda --hidden 2048", "KERF_STANDIN_MIB=4"), fault.Failed, "out of device memory")
+	refused(t, coordinator(t, "--device cuda --hidden 2048", "KERF_STANDIN_MIB=4"), fault.BadInput, "would need about")
+	refused(t, coordinator(t, "--device cuda --hidden 2048", "KERF_STANDIN_FREE_MIB=4"), fault.Failed, "out of device memory")
 }

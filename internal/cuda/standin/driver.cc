@@ -5,8 +5,9 @@
 // memory holds NaN and ends at a guard page, copies must use pinned memory, and
 // every call needs the context on its thread.
 //
-// It offers two cards of KERF_STANDIN_MIB (default 4096), and none if
-// CUDA_VISIBLE_DEVICES is empty. One thread at a time may use it.
+// It offers two cards, or none if CUDA_VISIBLE_DEVICES is empty. Each claims
+// KERF_STANDIN_MIB and has KERF_STANDIN_FREE_MIB to give, both 4096 by default.
+// One thread at a time may use it.
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <sys/mman.h>
@@ -27,8 +28,8 @@ int cards() {
     return visible && !*visible ? 0 : 2;
 }
 
-size_t capacity() {
-    const char* mebibytes = std::getenv("KERF_STANDIN_MIB");
+size_t bytesIn(const char* variable) {
+    const char* mebibytes = std::getenv(variable);
     return size_t(mebibytes ? std::atol(mebibytes) : 4096) << 20;
 }
 
@@ -98,7 +99,7 @@ CUresult cuDeviceGetName(char* name, int room, CUdevice) {
 }
 
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
-    *bytes = capacity();
+    *bytes = bytesIn("KERF_STANDIN_MIB");
     return CUDA_SUCCESS;
 }
 
@@ -134,7 +135,7 @@ CUresult cuStreamSynchronize(CUstream) {
 CUresult cuMemAlloc(CUdeviceptr* at, size_t bytes) {
     if (!current) return CUDA_ERROR_INVALID_CONTEXT;
     if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
-    if (device.bytes + bytes > capacity()) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (device.bytes + bytes > bytesIn("KERF_STANDIN_FREE_MIB")) return CUDA_ERROR_OUT_OF_MEMORY;
     *at = device.take(bytes);
     return CUDA_SUCCESS;
 }
