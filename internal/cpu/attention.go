@@ -67,15 +67,39 @@ func (e edgeTile) with(values []float32) kernel.Sparse {
 	return e.Sparse
 }
 
+// byHead returns a row per head with the first values of each given row of m.
+// Most rows are not in cache, and only a loop as short as pickStrided, with all
+// its variables in registers, overlaps many misses.
+func (a *attending) byHead(t *thread, m *matrix, rows []int32) kernel.Dense {
+	out, stride := t.dense(a.Heads, len(rows)), m.cols
+	for h := 0; h < a.Heads && len(rows) > 0; h++ {
+		pickStrided(out.Row(h), m.data[h:], stride, rows)
+	}
+	return out
+}
+
+//go:noinline
+func pickStrided(dst, src []float32, stride int, rows []int32) {
+	for e, row := range rows[:len(dst)] {
+		dst[e] = src[int(row)*stride]
+	}
+}
+
+//go:noinline
+func addStrided(dst, src []float32, stride int, rows []int32) {
+	for e, row := range rows[:len(src)] {
+		dst[int(row)*stride] += src[e]
+	}
+}
+
 // rawScores returns a row per head with each edge's score before the leaky ReLU.
 func (a *attending) rawScores(t *thread, edges edgeTile) kernel.Dense {
-	raw, scores, stride := t.dense(a.Heads, edges.Entries()), a.scores.data, 2*a.Heads
-	for h := range a.Heads {
-		row, ofSource := raw.Row(h), scores[h:]
-		for i := range edges.Rows() {
-			ofTarget, first := scores[(edges.firstRow+i)*stride+a.Heads+h], int(edges.Offsets[i])
-			for e, j := range sourcesOf(edges.Sparse, i) {
-				row[first+e] = ofSource[int(j)*stride] + ofTarget
+	raw := a.byHead(t, a.scores, edges.Indices[:edges.Entries()])
+	for i := range edges.Rows() {
+		for h, ofTarget := range a.scores.whole().Row(edges.firstRow + i)[a.Heads:] {
+			scores := raw.Row(h)[edges.Offsets[i]:edges.Offsets[i+1]]
+			for e := range scores {
+				scores[e] += ofTarget
 			}
 		}
 	}
@@ -140,12 +164,9 @@ func (d *Device) AttendGrad(
 	return d.bySources(a.graph, g.cols, []*matrix{g, alphas, dScores, room}, func(t *thread, first int, dst kernel.Dense) {
 		tile := tileOf(t, bySource, first, dst.Rows)
 		d.kernels.Multiply(dst, dScores.whole().RowRange(first, first+dst.Rows), panels, false)
-		alpha := t.floats.take(tile.Entries())
+		alpha := a.byHead(t, alphas, a.graph.origins[tile.firstEdge:][:tile.Entries()])
 		for h := range heads {
-			for e, origin := range a.graph.origins[tile.firstEdge:][:len(alpha)] {
-				alpha[e] = alphas.data[int(origin)*heads+h]
-			}
-			d.kernels.Gather(dst.Columns(a.head(h)), tile.with(alpha), kernel.Sources{Own: g.whole().Columns(a.head(h))}, true)
+			d.kernels.Gather(dst.Columns(a.head(h)), tile.with(alpha.Row(h)), kernel.Sources{Own: g.whole().Columns(a.head(h))}, true)
 		}
 	})
 }
@@ -160,38 +181,38 @@ func (a *attending) scoreGradients(g kernel.Dense) (alphas, dScores *matrix) {
 	d.eachTile(g.Rows, func(t *thread, first int) {
 		rows := g.RowRange(first, min(first+tileRows, g.Rows))
 		tile := tileOf(t, a.graph.byTarget, first, rows.Rows)
-		raw, alpha, dAlpha := a.rawScores(t, tile), t.floats.take(tile.Entries()), t.floats.take(tile.Entries())
+		raw, alpha, change := a.rawScores(t, tile), t.dense(heads, tile.Entries()), t.dense(heads, tile.Entries())
 		for h := range heads {
-			a.coefficients(tile, alpha, raw.Row(h))
-			d.kernels.Dots(tile.with(dAlpha), rows.Columns(a.head(h)), a.sources.Columns(a.head(h)))
-			a.drop(tile, h, dAlpha)
-			a.addScoreGradients(sums.of(t)[h:], tile, raw.Row(h), alpha, dAlpha)
-			a.drop(tile, h, alpha)
-			for e, value := range alpha {
-				alphas.data[(tile.firstEdge+e)*heads+h] = value
-			}
+			a.coefficients(tile, alpha.Row(h), raw.Row(h))
+			d.kernels.Dots(tile.with(change.Row(h)), rows.Columns(a.head(h)), a.sources.Columns(a.head(h)))
+			a.drop(tile, h, change.Row(h))
+			softmaxGrad(sums.of(t)[first*2*heads+heads+h:], 2*heads, tile, raw.Row(h), alpha.Row(h), change.Row(h))
+			a.drop(tile, h, alpha.Row(h))
 		}
+		for h := range heads {
+			addStrided(sums.of(t)[h:], change.Row(h), 2*heads, tile.Indices)
+		}
+		d.kernels.Transpose(alphas.whole().RowRange(tile.firstEdge, tile.firstEdge+alpha.Cols), alpha)
 	})
 	dScores = d.scratchMatrix(a.scores.rows, a.scores.cols)
 	sums.total(dScores.data)
 	return alphas, dScores
 }
 
-func (a *attending) addScoreGradients(dScores []float32, edges edgeTile, raw, alpha, dAlpha []float32) {
-	stride := 2 * a.Heads
+// softmaxGrad turns change from dα into the gradient of raw, and adds each target's sum of it to ofTargets.
+func softmaxGrad(ofTargets []float32, stride int, edges edgeTile, raw, alpha, change []float32) {
 	for i := range edges.Rows() {
 		first, end := edges.Offsets[i], edges.Offsets[i+1]
-		raw, alpha, dAlpha := raw[first:end], alpha[first:end], dAlpha[first:end]
-		var expected, ofTarget float32
+		raw, alpha, change := raw[first:end], alpha[first:end], change[first:end]
+		var expected, sum float32
 		for e, value := range alpha {
-			expected += value * dAlpha[e]
+			expected += value * change[e]
 		}
-		for e, j := range edges.Indices[first:end] {
-			change := alpha[e] * (dAlpha[e] - expected) * leakySlope(raw[e])
-			dScores[int(j)*stride] += change
-			ofTarget += change
+		for e, value := range alpha {
+			change[e] = value * (change[e] - expected) * leakySlope(raw[e])
+			sum += change[e]
 		}
-		dScores[(edges.firstRow+i)*stride+a.Heads] += ofTarget
+		ofTargets[i*stride] += sum
 	}
 }
 

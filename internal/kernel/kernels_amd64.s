@@ -541,9 +541,13 @@ rows7:
 	RET
 
 narrower1:
-	MOVQ c_base+0(FP), AX
-	MOVQ a_base+32(FP), CX
-	MOVQ rows+96(FP), DX
+	MOVQ  c_base+0(FP), AX
+	MOVQ  a_base+32(FP), CX
+	MOVQ  rows+96(FP), DX
+	MOVQ  depth+104(FP), BX
+	SHLQ  $0x02, BX
+	IMULQ DX, BX
+	ADDQ  CX, BX
 
 block21:
 	VXORPS     Y0, Y0, Y0
@@ -552,179 +556,181 @@ block21:
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
-	MOVQ       AX, BX
-	MOVQ       cStride+24(FP), SI
-	SHLQ       $0x02, SI
-	PREFETCHT1 (BX)
+	MOVQ       AX, SI
+	MOVQ       cStride+24(FP), DI
+	SHLQ       $0x02, DI
+	PREFETCHT1 (SI)
 	CMPQ       DX, $0x01
 	JLE        rows22
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
 	CMPQ       DX, $0x02
 	JLE        rows22
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
 	CMPQ       DX, $0x03
 	JLE        rows22
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
 	CMPQ       DX, $0x04
 	JLE        rows22
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
 	CMPQ       DX, $0x05
 	JLE        rows22
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
 
 rows22:
 	CMPQ       accumulate+120(FP), $0x00
 	JE         skip23
-	MOVQ       AX, BX
-	MOVQ       cStride+24(FP), SI
-	SHLQ       $0x02, SI
-	VMASKMOVPS (BX), Y15, Y0
+	MOVQ       AX, SI
+	MOVQ       cStride+24(FP), DI
+	SHLQ       $0x02, DI
+	VMASKMOVPS (SI), Y15, Y0
 	CMPQ       DX, $0x01
 	JLE        rows24
-	ADDQ       SI, BX
-	VMASKMOVPS (BX), Y15, Y1
+	ADDQ       DI, SI
+	VMASKMOVPS (SI), Y15, Y1
 	CMPQ       DX, $0x02
 	JLE        rows24
-	ADDQ       SI, BX
-	VMASKMOVPS (BX), Y15, Y2
+	ADDQ       DI, SI
+	VMASKMOVPS (SI), Y15, Y2
 	CMPQ       DX, $0x03
 	JLE        rows24
-	ADDQ       SI, BX
-	VMASKMOVPS (BX), Y15, Y3
+	ADDQ       DI, SI
+	VMASKMOVPS (SI), Y15, Y3
 	CMPQ       DX, $0x04
 	JLE        rows24
-	ADDQ       SI, BX
-	VMASKMOVPS (BX), Y15, Y4
+	ADDQ       DI, SI
+	VMASKMOVPS (SI), Y15, Y4
 	CMPQ       DX, $0x05
 	JLE        rows24
-	ADDQ       SI, BX
-	VMASKMOVPS (BX), Y15, Y5
+	ADDQ       DI, SI
+	VMASKMOVPS (SI), Y15, Y5
 
 rows24:
 skip23:
-	MOVQ    aRow+56(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*1), SI
+	MOVQ    aRow+56(FP), SI
+	SHLQ    $0x02, SI
+	LEAQ    (CX)(SI*1), DI
 	CMPQ    DX, $0x01
-	CMOVQLE CX, SI
-	LEAQ    (SI)(BX*1), DI
-	CMPQ    DX, $0x02
 	CMOVQLE CX, DI
-	LEAQ    (DI)(BX*1), R8
-	CMPQ    DX, $0x03
+	LEAQ    (DI)(SI*1), R8
+	CMPQ    DX, $0x02
 	CMOVQLE CX, R8
-	LEAQ    (R8)(BX*1), R9
-	CMPQ    DX, $0x04
+	LEAQ    (R8)(SI*1), R9
+	CMPQ    DX, $0x03
 	CMOVQLE CX, R9
-	LEAQ    (R9)(BX*1), BX
+	LEAQ    (R9)(SI*1), R10
+	CMPQ    DX, $0x04
+	CMOVQLE CX, R10
+	LEAQ    (R10)(SI*1), SI
 	CMPQ    DX, $0x05
-	CMOVQLE CX, BX
-	MOVQ    panel_base+72(FP), R10
-	XORQ    R11, R11
-	MOVQ    depth+104(FP), R12
+	CMOVQLE CX, SI
+	MOVQ    panel_base+72(FP), R11
+	XORQ    R12, R12
+	MOVQ    depth+104(FP), R13
 
 repeat25:
-	VMOVUPS      (R10), Y6
-	VBROADCASTSS (CX)(R11*4), Y7
+	VMOVUPS      (R11), Y6
+	VBROADCASTSS (CX)(R12*4), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (SI)(R11*4), Y7
+	VBROADCASTSS (DI)(R12*4), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (DI)(R11*4), Y7
+	VBROADCASTSS (R8)(R12*4), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R8)(R11*4), Y7
+	VBROADCASTSS (R9)(R12*4), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R9)(R11*4), Y7
+	VBROADCASTSS (R10)(R12*4), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (BX)(R11*4), Y7
+	VBROADCASTSS (SI)(R12*4), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         $0x00000020, R10
-	ADDQ         aStep+64(FP), R11
-	DECQ         R12
+	ADDQ         $0x00000020, R11
+	ADDQ         aStep+64(FP), R12
+	PREFETCHT1   (BX)
+	ADDQ         $0x18, BX
+	DECQ         R13
 	JNZ          repeat25
-	MOVQ         AX, BX
-	MOVQ         cStride+24(FP), SI
-	SHLQ         $0x02, SI
+	MOVQ         AX, SI
+	MOVQ         cStride+24(FP), DI
+	SHLQ         $0x02, DI
 	TESTQ        $0x00000007, cols+112(FP)
 	JNZ          ragged27
-	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y0, (SI)
 	JMP          stored28
 
 ragged27:
-	VMASKMOVPS Y0, Y15, (BX)
+	VMASKMOVPS Y0, Y15, (SI)
 
 stored28:
 	CMPQ    DX, $0x01
 	JLE     rows26
-	ADDQ    SI, BX
+	ADDQ    DI, SI
 	TESTQ   $0x00000007, cols+112(FP)
 	JNZ     ragged29
-	VMOVUPS Y1, (BX)
+	VMOVUPS Y1, (SI)
 	JMP     stored30
 
 ragged29:
-	VMASKMOVPS Y1, Y15, (BX)
+	VMASKMOVPS Y1, Y15, (SI)
 
 stored30:
 	CMPQ    DX, $0x02
 	JLE     rows26
-	ADDQ    SI, BX
+	ADDQ    DI, SI
 	TESTQ   $0x00000007, cols+112(FP)
 	JNZ     ragged31
-	VMOVUPS Y2, (BX)
+	VMOVUPS Y2, (SI)
 	JMP     stored32
 
 ragged31:
-	VMASKMOVPS Y2, Y15, (BX)
+	VMASKMOVPS Y2, Y15, (SI)
 
 stored32:
 	CMPQ    DX, $0x03
 	JLE     rows26
-	ADDQ    SI, BX
+	ADDQ    DI, SI
 	TESTQ   $0x00000007, cols+112(FP)
 	JNZ     ragged33
-	VMOVUPS Y3, (BX)
+	VMOVUPS Y3, (SI)
 	JMP     stored34
 
 ragged33:
-	VMASKMOVPS Y3, Y15, (BX)
+	VMASKMOVPS Y3, Y15, (SI)
 
 stored34:
 	CMPQ    DX, $0x04
 	JLE     rows26
-	ADDQ    SI, BX
+	ADDQ    DI, SI
 	TESTQ   $0x00000007, cols+112(FP)
 	JNZ     ragged35
-	VMOVUPS Y4, (BX)
+	VMOVUPS Y4, (SI)
 	JMP     stored36
 
 ragged35:
-	VMASKMOVPS Y4, Y15, (BX)
+	VMASKMOVPS Y4, Y15, (SI)
 
 stored36:
 	CMPQ    DX, $0x05
 	JLE     rows26
-	ADDQ    SI, BX
+	ADDQ    DI, SI
 	TESTQ   $0x00000007, cols+112(FP)
 	JNZ     ragged37
-	VMOVUPS Y5, (BX)
+	VMOVUPS Y5, (SI)
 	JMP     stored38
 
 ragged37:
-	VMASKMOVPS Y5, Y15, (BX)
+	VMASKMOVPS Y5, Y15, (SI)
 
 stored38:
 rows26:
-	MOVQ   cStride+24(FP), BX
-	IMUL3Q $0x18, BX, BX
-	ADDQ   BX, AX
-	MOVQ   aRow+56(FP), BX
-	IMUL3Q $0x18, BX, BX
-	ADDQ   BX, CX
+	MOVQ   cStride+24(FP), SI
+	IMUL3Q $0x18, SI, SI
+	ADDQ   SI, AX
+	MOVQ   aRow+56(FP), SI
+	IMUL3Q $0x18, SI, SI
+	ADDQ   SI, CX
 	SUBQ   $0x06, DX
 	JG     block21
 	VZEROUPPER
@@ -5171,11 +5177,15 @@ rows339:
 	RET
 
 narrower333:
-	CMPQ cols+112(FP), $0x00000020
-	JLE  narrower340
-	MOVQ c_base+0(FP), AX
-	MOVQ a_base+32(FP), CX
-	MOVQ rows+96(FP), DX
+	CMPQ  cols+112(FP), $0x00000020
+	JLE   narrower340
+	MOVQ  c_base+0(FP), AX
+	MOVQ  a_base+32(FP), CX
+	MOVQ  rows+96(FP), DX
+	MOVQ  depth+104(FP), BX
+	SHLQ  $0x02, BX
+	IMULQ DX, BX
+	ADDQ  CX, BX
 
 block341:
 	VXORPS     Z0, Z0, Z0
@@ -5196,193 +5206,199 @@ block341:
 	VXORPS     Z15, Z15, Z15
 	VXORPS     Z16, Z16, Z16
 	VXORPS     Z17, Z17, Z17
-	MOVQ       AX, BX
-	MOVQ       cStride+24(FP), SI
-	SHLQ       $0x02, SI
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
+	MOVQ       AX, SI
+	MOVQ       cStride+24(FP), DI
+	SHLQ       $0x02, DI
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x01
 	JLE        rows342
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x02
 	JLE        rows342
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x03
 	JLE        rows342
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x04
 	JLE        rows342
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x05
 	JLE        rows342
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
-	PREFETCHT1 128(BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
+	PREFETCHT1 128(SI)
 
 rows342:
 	CMPQ      accumulate+120(FP), $0x00
 	JE        skip343
-	MOVQ      AX, BX
-	MOVQ      cStride+24(FP), SI
-	SHLQ      $0x02, SI
-	VMOVUPS   (BX), Z0
-	VMOVUPS   64(BX), Z1
-	VMOVUPS.Z 128(BX), K1, Z2
+	MOVQ      AX, SI
+	MOVQ      cStride+24(FP), DI
+	SHLQ      $0x02, DI
+	VMOVUPS   (SI), Z0
+	VMOVUPS   64(SI), Z1
+	VMOVUPS.Z 128(SI), K1, Z2
 	CMPQ      DX, $0x01
 	JLE       rows344
-	ADDQ      SI, BX
-	VMOVUPS   (BX), Z3
-	VMOVUPS   64(BX), Z4
-	VMOVUPS.Z 128(BX), K1, Z5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z3
+	VMOVUPS   64(SI), Z4
+	VMOVUPS.Z 128(SI), K1, Z5
 	CMPQ      DX, $0x02
 	JLE       rows344
-	ADDQ      SI, BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS   64(BX), Z7
-	VMOVUPS.Z 128(BX), K1, Z8
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS   64(SI), Z7
+	VMOVUPS.Z 128(SI), K1, Z8
 	CMPQ      DX, $0x03
 	JLE       rows344
-	ADDQ      SI, BX
-	VMOVUPS   (BX), Z9
-	VMOVUPS   64(BX), Z10
-	VMOVUPS.Z 128(BX), K1, Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z9
+	VMOVUPS   64(SI), Z10
+	VMOVUPS.Z 128(SI), K1, Z11
 	CMPQ      DX, $0x04
 	JLE       rows344
-	ADDQ      SI, BX
-	VMOVUPS   (BX), Z12
-	VMOVUPS   64(BX), Z13
-	VMOVUPS.Z 128(BX), K1, Z14
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z12
+	VMOVUPS   64(SI), Z13
+	VMOVUPS.Z 128(SI), K1, Z14
 	CMPQ      DX, $0x05
 	JLE       rows344
-	ADDQ      SI, BX
-	VMOVUPS   (BX), Z15
-	VMOVUPS   64(BX), Z16
-	VMOVUPS.Z 128(BX), K1, Z17
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z15
+	VMOVUPS   64(SI), Z16
+	VMOVUPS.Z 128(SI), K1, Z17
 
 rows344:
 skip343:
-	MOVQ    aRow+56(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*1), SI
+	MOVQ    aRow+56(FP), SI
+	SHLQ    $0x02, SI
+	LEAQ    (CX)(SI*1), DI
 	CMPQ    DX, $0x01
-	CMOVQLE CX, SI
-	LEAQ    (SI)(BX*1), DI
-	CMPQ    DX, $0x02
 	CMOVQLE CX, DI
-	LEAQ    (DI)(BX*1), R8
-	CMPQ    DX, $0x03
+	LEAQ    (DI)(SI*1), R8
+	CMPQ    DX, $0x02
 	CMOVQLE CX, R8
-	LEAQ    (R8)(BX*1), R9
-	CMPQ    DX, $0x04
+	LEAQ    (R8)(SI*1), R9
+	CMPQ    DX, $0x03
 	CMOVQLE CX, R9
-	LEAQ    (R9)(BX*1), BX
+	LEAQ    (R9)(SI*1), R10
+	CMPQ    DX, $0x04
+	CMOVQLE CX, R10
+	LEAQ    (R10)(SI*1), SI
 	CMPQ    DX, $0x05
-	CMOVQLE CX, BX
-	MOVQ    panel_base+72(FP), R10
-	XORQ    R11, R11
-	MOVQ    depth+104(FP), R12
+	CMOVQLE CX, SI
+	MOVQ    panel_base+72(FP), R11
+	XORQ    R12, R12
+	MOVQ    depth+104(FP), R13
 
 repeat345:
-	VMOVUPS      (R10), Z18
-	VMOVUPS      64(R10), Z19
-	VMOVUPS      128(R10), Z20
-	VBROADCASTSS (CX)(R11*4), Z21
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
+	VBROADCASTSS (CX)(R12*4), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (SI)(R11*4), Z21
+	VBROADCASTSS (DI)(R12*4), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (DI)(R11*4), Z21
+	VBROADCASTSS (R8)(R12*4), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (R8)(R11*4), Z21
+	VBROADCASTSS (R9)(R12*4), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R9)(R11*4), Z21
+	VBROADCASTSS (R10)(R12*4), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (BX)(R11*4), Z21
+	VBROADCASTSS (SI)(R12*4), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         $0x000000c0, R10
-	ADDQ         aStep+64(FP), R11
-	DECQ         R12
+	ADDQ         $0x000000c0, R11
+	ADDQ         aStep+64(FP), R12
+	PREFETCHT1   (BX)
+	ADDQ         $0x18, BX
+	DECQ         R13
 	JNZ          repeat345
-	MOVQ         AX, BX
-	MOVQ         cStride+24(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, 64(BX)
-	VMOVUPS      Z2, K1, 128(BX)
+	MOVQ         AX, SI
+	MOVQ         cStride+24(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, 64(SI)
+	VMOVUPS      Z2, K1, 128(SI)
 	CMPQ         DX, $0x01
 	JLE          rows346
-	ADDQ         SI, BX
-	VMOVUPS      Z3, (BX)
-	VMOVUPS      Z4, 64(BX)
-	VMOVUPS      Z5, K1, 128(BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z4, 64(SI)
+	VMOVUPS      Z5, K1, 128(SI)
 	CMPQ         DX, $0x02
 	JLE          rows346
-	ADDQ         SI, BX
-	VMOVUPS      Z6, (BX)
-	VMOVUPS      Z7, 64(BX)
-	VMOVUPS      Z8, K1, 128(BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, 64(SI)
+	VMOVUPS      Z8, K1, 128(SI)
 	CMPQ         DX, $0x03
 	JLE          rows346
-	ADDQ         SI, BX
-	VMOVUPS      Z9, (BX)
-	VMOVUPS      Z10, 64(BX)
-	VMOVUPS      Z11, K1, 128(BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z9, (SI)
+	VMOVUPS      Z10, 64(SI)
+	VMOVUPS      Z11, K1, 128(SI)
 	CMPQ         DX, $0x04
 	JLE          rows346
-	ADDQ         SI, BX
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      Z13, 64(BX)
-	VMOVUPS      Z14, K1, 128(BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z12, (SI)
+	VMOVUPS      Z13, 64(SI)
+	VMOVUPS      Z14, K1, 128(SI)
 	CMPQ         DX, $0x05
 	JLE          rows346
-	ADDQ         SI, BX
-	VMOVUPS      Z15, (BX)
-	VMOVUPS      Z16, 64(BX)
-	VMOVUPS      Z17, K1, 128(BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z15, (SI)
+	VMOVUPS      Z16, 64(SI)
+	VMOVUPS      Z17, K1, 128(SI)
 
 rows346:
-	MOVQ   cStride+24(FP), BX
-	IMUL3Q $0x18, BX, BX
-	ADDQ   BX, AX
-	MOVQ   aRow+56(FP), BX
-	IMUL3Q $0x18, BX, BX
-	ADDQ   BX, CX
+	MOVQ   cStride+24(FP), SI
+	IMUL3Q $0x18, SI, SI
+	ADDQ   SI, AX
+	MOVQ   aRow+56(FP), SI
+	IMUL3Q $0x18, SI, SI
+	ADDQ   SI, CX
 	SUBQ   $0x06, DX
 	JG     block341
 	VZEROUPPER
 	RET
 
 narrower340:
-	CMPQ cols+112(FP), $0x00000010
-	JLE  narrower347
-	MOVQ c_base+0(FP), AX
-	MOVQ a_base+32(FP), CX
-	MOVQ rows+96(FP), DX
+	CMPQ  cols+112(FP), $0x00000010
+	JLE   narrower347
+	MOVQ  c_base+0(FP), AX
+	MOVQ  a_base+32(FP), CX
+	MOVQ  rows+96(FP), DX
+	MOVQ  depth+104(FP), BX
+	SHLQ  $0x02, BX
+	IMULQ DX, BX
+	ADDQ  CX, BX
 
 block348:
 	VXORPS     Z0, Z0, Z0
@@ -5397,166 +5413,172 @@ block348:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
-	MOVQ       AX, BX
-	MOVQ       cStride+24(FP), SI
-	SHLQ       $0x02, SI
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
+	MOVQ       AX, SI
+	MOVQ       cStride+24(FP), DI
+	SHLQ       $0x02, DI
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x01
 	JLE        rows349
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x02
 	JLE        rows349
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x03
 	JLE        rows349
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x04
 	JLE        rows349
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x05
 	JLE        rows349
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
-	PREFETCHT1 64(BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
+	PREFETCHT1 64(SI)
 
 rows349:
 	CMPQ      accumulate+120(FP), $0x00
 	JE        skip350
-	MOVQ      AX, BX
-	MOVQ      cStride+24(FP), SI
-	SHLQ      $0x02, SI
-	VMOVUPS   (BX), Z0
-	VMOVUPS.Z 64(BX), K1, Z1
+	MOVQ      AX, SI
+	MOVQ      cStride+24(FP), DI
+	SHLQ      $0x02, DI
+	VMOVUPS   (SI), Z0
+	VMOVUPS.Z 64(SI), K1, Z1
 	CMPQ      DX, $0x01
 	JLE       rows351
-	ADDQ      SI, BX
-	VMOVUPS   (BX), Z2
-	VMOVUPS.Z 64(BX), K1, Z3
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z2
+	VMOVUPS.Z 64(SI), K1, Z3
 	CMPQ      DX, $0x02
 	JLE       rows351
-	ADDQ      SI, BX
-	VMOVUPS   (BX), Z4
-	VMOVUPS.Z 64(BX), K1, Z5
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z4
+	VMOVUPS.Z 64(SI), K1, Z5
 	CMPQ      DX, $0x03
 	JLE       rows351
-	ADDQ      SI, BX
-	VMOVUPS   (BX), Z6
-	VMOVUPS.Z 64(BX), K1, Z7
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z6
+	VMOVUPS.Z 64(SI), K1, Z7
 	CMPQ      DX, $0x04
 	JLE       rows351
-	ADDQ      SI, BX
-	VMOVUPS   (BX), Z8
-	VMOVUPS.Z 64(BX), K1, Z9
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS.Z 64(SI), K1, Z9
 	CMPQ      DX, $0x05
 	JLE       rows351
-	ADDQ      SI, BX
-	VMOVUPS   (BX), Z10
-	VMOVUPS.Z 64(BX), K1, Z11
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z10
+	VMOVUPS.Z 64(SI), K1, Z11
 
 rows351:
 skip350:
-	MOVQ    aRow+56(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*1), SI
+	MOVQ    aRow+56(FP), SI
+	SHLQ    $0x02, SI
+	LEAQ    (CX)(SI*1), DI
 	CMPQ    DX, $0x01
-	CMOVQLE CX, SI
-	LEAQ    (SI)(BX*1), DI
-	CMPQ    DX, $0x02
 	CMOVQLE CX, DI
-	LEAQ    (DI)(BX*1), R8
-	CMPQ    DX, $0x03
+	LEAQ    (DI)(SI*1), R8
+	CMPQ    DX, $0x02
 	CMOVQLE CX, R8
-	LEAQ    (R8)(BX*1), R9
-	CMPQ    DX, $0x04
+	LEAQ    (R8)(SI*1), R9
+	CMPQ    DX, $0x03
 	CMOVQLE CX, R9
-	LEAQ    (R9)(BX*1), BX
+	LEAQ    (R9)(SI*1), R10
+	CMPQ    DX, $0x04
+	CMOVQLE CX, R10
+	LEAQ    (R10)(SI*1), SI
 	CMPQ    DX, $0x05
-	CMOVQLE CX, BX
-	MOVQ    panel_base+72(FP), R10
-	XORQ    R11, R11
-	MOVQ    depth+104(FP), R12
+	CMOVQLE CX, SI
+	MOVQ    panel_base+72(FP), R11
+	XORQ    R12, R12
+	MOVQ    depth+104(FP), R13
 
 repeat352:
-	VMOVUPS      (R10), Z12
-	VMOVUPS      64(R10), Z13
-	VBROADCASTSS (CX)(R11*4), Z14
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (CX)(R12*4), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (SI)(R11*4), Z14
+	VBROADCASTSS (DI)(R12*4), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (DI)(R11*4), Z14
+	VBROADCASTSS (R8)(R12*4), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R8)(R11*4), Z14
+	VBROADCASTSS (R9)(R12*4), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R9)(R11*4), Z14
+	VBROADCASTSS (R10)(R12*4), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (BX)(R11*4), Z14
+	VBROADCASTSS (SI)(R12*4), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         $0x00000080, R10
-	ADDQ         aStep+64(FP), R11
-	DECQ         R12
+	ADDQ         $0x00000080, R11
+	ADDQ         aStep+64(FP), R12
+	PREFETCHT1   (BX)
+	ADDQ         $0x18, BX
+	DECQ         R13
 	JNZ          repeat352
-	MOVQ         AX, BX
-	MOVQ         cStride+24(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Z0, (BX)
-	VMOVUPS      Z1, K1, 64(BX)
+	MOVQ         AX, SI
+	MOVQ         cStride+24(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z1, K1, 64(SI)
 	CMPQ         DX, $0x01
 	JLE          rows353
-	ADDQ         SI, BX
-	VMOVUPS      Z2, (BX)
-	VMOVUPS      Z3, K1, 64(BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z3, K1, 64(SI)
 	CMPQ         DX, $0x02
 	JLE          rows353
-	ADDQ         SI, BX
-	VMOVUPS      Z4, (BX)
-	VMOVUPS      Z5, K1, 64(BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z5, K1, 64(SI)
 	CMPQ         DX, $0x03
 	JLE          rows353
-	ADDQ         SI, BX
-	VMOVUPS      Z6, (BX)
-	VMOVUPS      Z7, K1, 64(BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z6, (SI)
+	VMOVUPS      Z7, K1, 64(SI)
 	CMPQ         DX, $0x04
 	JLE          rows353
-	ADDQ         SI, BX
-	VMOVUPS      Z8, (BX)
-	VMOVUPS      Z9, K1, 64(BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z8, (SI)
+	VMOVUPS      Z9, K1, 64(SI)
 	CMPQ         DX, $0x05
 	JLE          rows353
-	ADDQ         SI, BX
-	VMOVUPS      Z10, (BX)
-	VMOVUPS      Z11, K1, 64(BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z10, (SI)
+	VMOVUPS      Z11, K1, 64(SI)
 
 rows353:
-	MOVQ   cStride+24(FP), BX
-	IMUL3Q $0x18, BX, BX
-	ADDQ   BX, AX
-	MOVQ   aRow+56(FP), BX
-	IMUL3Q $0x18, BX, BX
-	ADDQ   BX, CX
+	MOVQ   cStride+24(FP), SI
+	IMUL3Q $0x18, SI, SI
+	ADDQ   SI, AX
+	MOVQ   aRow+56(FP), SI
+	IMUL3Q $0x18, SI, SI
+	ADDQ   SI, CX
 	SUBQ   $0x06, DX
 	JG     block348
 	VZEROUPPER
 	RET
 
 narrower347:
-	MOVQ c_base+0(FP), AX
-	MOVQ a_base+32(FP), CX
-	MOVQ rows+96(FP), DX
+	MOVQ  c_base+0(FP), AX
+	MOVQ  a_base+32(FP), CX
+	MOVQ  rows+96(FP), DX
+	MOVQ  depth+104(FP), BX
+	SHLQ  $0x02, BX
+	IMULQ DX, BX
+	ADDQ  CX, BX
 
 block355:
 	VXORPS     Z0, Z0, Z0
@@ -5565,132 +5587,134 @@ block355:
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
-	MOVQ       AX, BX
-	MOVQ       cStride+24(FP), SI
-	SHLQ       $0x02, SI
-	PREFETCHT1 (BX)
+	MOVQ       AX, SI
+	MOVQ       cStride+24(FP), DI
+	SHLQ       $0x02, DI
+	PREFETCHT1 (SI)
 	CMPQ       DX, $0x01
 	JLE        rows356
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
 	CMPQ       DX, $0x02
 	JLE        rows356
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
 	CMPQ       DX, $0x03
 	JLE        rows356
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
 	CMPQ       DX, $0x04
 	JLE        rows356
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
 	CMPQ       DX, $0x05
 	JLE        rows356
-	ADDQ       SI, BX
-	PREFETCHT1 (BX)
+	ADDQ       DI, SI
+	PREFETCHT1 (SI)
 
 rows356:
 	CMPQ      accumulate+120(FP), $0x00
 	JE        skip357
-	MOVQ      AX, BX
-	MOVQ      cStride+24(FP), SI
-	SHLQ      $0x02, SI
-	VMOVUPS.Z (BX), K1, Z0
+	MOVQ      AX, SI
+	MOVQ      cStride+24(FP), DI
+	SHLQ      $0x02, DI
+	VMOVUPS.Z (SI), K1, Z0
 	CMPQ      DX, $0x01
 	JLE       rows358
-	ADDQ      SI, BX
-	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      DI, SI
+	VMOVUPS.Z (SI), K1, Z1
 	CMPQ      DX, $0x02
 	JLE       rows358
-	ADDQ      SI, BX
-	VMOVUPS.Z (BX), K1, Z2
+	ADDQ      DI, SI
+	VMOVUPS.Z (SI), K1, Z2
 	CMPQ      DX, $0x03
 	JLE       rows358
-	ADDQ      SI, BX
-	VMOVUPS.Z (BX), K1, Z3
+	ADDQ      DI, SI
+	VMOVUPS.Z (SI), K1, Z3
 	CMPQ      DX, $0x04
 	JLE       rows358
-	ADDQ      SI, BX
-	VMOVUPS.Z (BX), K1, Z4
+	ADDQ      DI, SI
+	VMOVUPS.Z (SI), K1, Z4
 	CMPQ      DX, $0x05
 	JLE       rows358
-	ADDQ      SI, BX
-	VMOVUPS.Z (BX), K1, Z5
+	ADDQ      DI, SI
+	VMOVUPS.Z (SI), K1, Z5
 
 rows358:
 skip357:
-	MOVQ    aRow+56(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (CX)(BX*1), SI
+	MOVQ    aRow+56(FP), SI
+	SHLQ    $0x02, SI
+	LEAQ    (CX)(SI*1), DI
 	CMPQ    DX, $0x01
-	CMOVQLE CX, SI
-	LEAQ    (SI)(BX*1), DI
-	CMPQ    DX, $0x02
 	CMOVQLE CX, DI
-	LEAQ    (DI)(BX*1), R8
-	CMPQ    DX, $0x03
+	LEAQ    (DI)(SI*1), R8
+	CMPQ    DX, $0x02
 	CMOVQLE CX, R8
-	LEAQ    (R8)(BX*1), R9
-	CMPQ    DX, $0x04
+	LEAQ    (R8)(SI*1), R9
+	CMPQ    DX, $0x03
 	CMOVQLE CX, R9
-	LEAQ    (R9)(BX*1), BX
+	LEAQ    (R9)(SI*1), R10
+	CMPQ    DX, $0x04
+	CMOVQLE CX, R10
+	LEAQ    (R10)(SI*1), SI
 	CMPQ    DX, $0x05
-	CMOVQLE CX, BX
-	MOVQ    panel_base+72(FP), R10
-	XORQ    R11, R11
-	MOVQ    depth+104(FP), R12
+	CMOVQLE CX, SI
+	MOVQ    panel_base+72(FP), R11
+	XORQ    R12, R12
+	MOVQ    depth+104(FP), R13
 
 repeat359:
-	VMOVUPS      (R10), Z6
-	VBROADCASTSS (CX)(R11*4), Z7
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (CX)(R12*4), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (SI)(R11*4), Z7
+	VBROADCASTSS (DI)(R12*4), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (DI)(R11*4), Z7
+	VBROADCASTSS (R8)(R12*4), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R8)(R11*4), Z7
+	VBROADCASTSS (R9)(R12*4), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R9)(R11*4), Z7
+	VBROADCASTSS (R10)(R12*4), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (BX)(R11*4), Z7
+	VBROADCASTSS (SI)(R12*4), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         $0x00000040, R10
-	ADDQ         aStep+64(FP), R11
-	DECQ         R12
+	ADDQ         $0x00000040, R11
+	ADDQ         aStep+64(FP), R12
+	PREFETCHT1   (BX)
+	ADDQ         $0x18, BX
+	DECQ         R13
 	JNZ          repeat359
-	MOVQ         AX, BX
-	MOVQ         cStride+24(FP), SI
-	SHLQ         $0x02, SI
-	VMOVUPS      Z0, K1, (BX)
+	MOVQ         AX, SI
+	MOVQ         cStride+24(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z0, K1, (SI)
 	CMPQ         DX, $0x01
 	JLE          rows360
-	ADDQ         SI, BX
-	VMOVUPS      Z1, K1, (BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z1, K1, (SI)
 	CMPQ         DX, $0x02
 	JLE          rows360
-	ADDQ         SI, BX
-	VMOVUPS      Z2, K1, (BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z2, K1, (SI)
 	CMPQ         DX, $0x03
 	JLE          rows360
-	ADDQ         SI, BX
-	VMOVUPS      Z3, K1, (BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z3, K1, (SI)
 	CMPQ         DX, $0x04
 	JLE          rows360
-	ADDQ         SI, BX
-	VMOVUPS      Z4, K1, (BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z4, K1, (SI)
 	CMPQ         DX, $0x05
 	JLE          rows360
-	ADDQ         SI, BX
-	VMOVUPS      Z5, K1, (BX)
+	ADDQ         DI, SI
+	VMOVUPS      Z5, K1, (SI)
 
 rows360:
-	MOVQ   cStride+24(FP), BX
-	IMUL3Q $0x18, BX, BX
-	ADDQ   BX, AX
-	MOVQ   aRow+56(FP), BX
-	IMUL3Q $0x18, BX, BX
-	ADDQ   BX, CX
+	MOVQ   cStride+24(FP), SI
+	IMUL3Q $0x18, SI, SI
+	ADDQ   SI, AX
+	MOVQ   aRow+56(FP), SI
+	IMUL3Q $0x18, SI, SI
+	ADDQ   SI, CX
 	SUBQ   $0x06, DX
 	JG     block355
 	VZEROUPPER

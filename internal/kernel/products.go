@@ -151,6 +151,9 @@ func (s *Set) Compress(room Sparse, src Dense) Sparse {
 func (s *Set) Transpose(dst, src Dense) {
 	src.require(src.Rows, src.Cols)
 	dst.require(src.Cols, src.Rows)
+	if src.empty() {
+		return
+	}
 	const block = 8
 	rows, cols := src.Rows/block*block, src.Cols/block*block
 	for i := 0; i < rows && cols > 0; i += block {
@@ -161,8 +164,10 @@ func (s *Set) Transpose(dst, src Dense) {
 		if i < rows {
 			first = cols
 		}
-		for j := first; j < src.Cols; j++ {
-			dst.Data[j*dst.Stride+i] = src.Data[i*src.Stride+j]
+		to := first*dst.Stride + i
+		for _, value := range src.Row(i)[first:] {
+			dst.Data[to] = value
+			to += dst.Stride
 		}
 	}
 }

@@ -13,9 +13,16 @@ func (s isa) gemm() {
 	s.function("gemm", "(c []float32, cStride int, a []float32, aRow, aStep int, panel []float32, rows, depth, cols, accumulate int)")
 	s.byWidth(s.gemmVectors, func(vectors int) {
 		c, a, left := base("c"), base("a"), integer("rows")
+		// A narrow product would wait for memory, so it asks for the tile after a as it goes.
+		var next reg.Register
+		if vectors < s.gemmVectors {
+			next = inBytes("depth")
+			IMULQ(left, next)
+			ADDQ(a, next)
+		}
 		block := newLabel("block")
 		here(block)
-		s.gemmBlock(vectors, c, a, left)
+		s.gemmBlock(vectors, c, a, left, next)
 		for _, step := range []struct {
 			pointer reg.Register
 			stride  string
@@ -31,7 +38,7 @@ func (s isa) gemm() {
 
 // gemmBlock computes min(left, gemmRows) rows. Rows past left repeat the first
 // row of a and are not stored.
-func (s isa) gemmBlock(vectors int, c, a, left reg.Register) {
+func (s isa) gemmBlock(vectors int, c, a, left, next reg.Register) {
 	eachRowOfC := func(body func(row int, at Mem)) {
 		pointer, stride, done := clone(c), inBytes("cStride"), newLabel("rows")
 		for row := range gemmRows {
@@ -76,6 +83,10 @@ func (s isa) gemmBlock(vectors int, c, a, left reg.Register) {
 		}
 		ADDQ(U32(vectors*s.bytes()), panel)
 		ADDQ(onStack("aStep"), offset)
+		if next != nil {
+			s.prefetch(Mem{Base: next}, 1)
+			ADDQ(U8(4*gemmRows), next)
+		}
 	})
 	eachRowOfC(func(row int, at Mem) { s.storeRow(row*vectors, vectors, at, onStack("cols")) })
 }
