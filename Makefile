@@ -1,6 +1,6 @@
 GO_BUILD = go build -trimpath -ldflags '-s -w'
 
-.PHONY: build run test lint generate bench cuda metis clean
+.PHONY: build run test lint generate bench cuda dist metis clean
 
 build: metis ## put coordinator, worker and predict in bin/
 	$(GO_BUILD) -o bin/ ./cmd/coordinator
@@ -21,6 +21,12 @@ generate: ## write the assembly kernels again
 bench: build ## Kerf beside DGL and PyG; ROWS='gcn memory' picks rows
 	scripts/debian-packages python3
 	python3 scripts/bench/bench.py $(ROWS)
+
+cuda: ## bin/worker-cuda; see docs/gpu.md
+	scripts/cuda/build -o bin/
+
+dist: metis ## release archives in dist/
+	scripts/dist
 
 metis:
 	@printf '#include <metis.h>\nint main(void) { return 0; }' | $$(go env CC) -x c - -lmetis -o /dev/null 2>/dev/null \

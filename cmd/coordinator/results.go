@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kerf-gnn/kerf/coordinator/terminal"
+	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/export"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graphfile"
@@ -37,7 +38,7 @@ func reportCommand() *cobra.Command {
 		Use:     "report RUN...",
 		Short:   "Print the results of runs or sweeps, and write their report.html",
 		Example: "  coordinator report runs/cora\n  coordinator report runs/gcn runs/gat --out both.html",
-		Args:    arguments(1, math.MaxInt),
+		Args:    cli.Arguments(1, math.MaxInt),
 	}
 	out := command.Flags().String("out", "", "write one report of them all to this `FILE`, instead of one in each folder")
 	command.RunE = func(_ *cobra.Command, args []string) error {
@@ -135,7 +136,7 @@ func exportCommand() *cobra.Command {
 		Use:     "export RUN",
 		Short:   "Write a run's results for another program",
 		Example: "  coordinator export runs/cora --format gexf --out cora.gexf\n  coordinator export runs/cora --format onnx --model teacher --out cora.onnx",
-		Args:    arguments(1, 1),
+		Args:    cli.Arguments(1, 1),
 	}
 	flags, formats := command.Flags(), slices.Sorted(maps.Keys(exporters))
 	format := flags.String("format", "", "one of `"+strings.Join(formats, "|")+"`")

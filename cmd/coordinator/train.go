@@ -10,6 +10,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/coordinator/sweep"
+	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
 
@@ -42,7 +43,7 @@ A flag beats the config file, which beats the recipe chosen for the data; the de
   coordinator --k 10 --dataset cora --out runs/cora
   coordinator --nodes customers.csv --edges payments.csv --label-column segment
   coordinator --teacher runs/cora --compression-rate big`,
-		Args: arguments(0, 0),
+		Args: cli.Arguments(0, 0),
 	}
 	return withSettings(command, func(*pflag.Flag) bool { return true }, func(given config.Given, _ []string) error {
 		folder, err := coordinator.Train(command.Context(), given, command.ErrOrStderr())
@@ -58,7 +59,7 @@ func partitionCommand() *cobra.Command {
 		Use:     "partition",
 		Short:   "Only cut a graph into parts, for train --partitions",
 		Example: "  coordinator partition --k 10 --dataset cora --out parts/cora\n  coordinator --partitions parts/cora",
-		Args:    arguments(0, 0),
+		Args:    cli.Arguments(0, 0),
 	}
 	keep := func(flag *pflag.Flag) bool {
 		return config.GroupOf(flag) == config.DataGroup || slices.Contains([]string{"k", "config", "out"}, flag.Name)
@@ -84,7 +85,7 @@ func resumeCommand() *cobra.Command {
 		Use:     "resume RUN",
 		Short:   "Go on with a run from its last checkpoint",
 		Example: "  coordinator resume runs/cora\n  coordinator resume runs/cora --workers 4",
-		Args:    arguments(1, 1),
+		Args:    cli.Arguments(1, 1),
 	}
 	keep := func(flag *pflag.Flag) bool { return config.GroupOf(flag) == config.WorkerGroup }
 	return withSettings(command, keep, func(given config.Given, args []string) error {
@@ -103,7 +104,7 @@ func sweepCommand() *cobra.Command {
 		Long:  "Train a grid of settings, sharing partitions and teachers. Started again, it skips the runs that are finished.",
 		Example: "  coordinator sweep --dataset cora --k 1,2,5,10,20 --mode exact,isolated --compression-rate big,small --seeds 3\n" +
 			"  coordinator sweep --dataset cora --k 8 --workers 1,2,4,8",
-		Args: arguments(0, 0),
+		Args: cli.Arguments(0, 0),
 	}
 	flags, lists := command.Flags(), map[string]*[]string{}
 	flags.SortFlags = false

@@ -2,31 +2,17 @@
 package main
 
 import (
-	"context"
-	"fmt"
-	"os"
-	"os/signal"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/dataflags"
-	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/predict"
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal then ends the process at once
-	err := root().ExecuteContext(ctx)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "predict:", err)
-	}
-	os.Exit(fault.ExitStatus(err))
-}
+func main() { cli.Main(root()) }
 
 func root() *cobra.Command {
 	var table predict.Table
@@ -35,12 +21,10 @@ func root() *cobra.Command {
 		Short: "Write a trained model's answer for each node of a graph",
 		Example: "  predict --model runs/cora/student.safetensors --dataset cora --out cora.csv\n" +
 			"  predict --model student.safetensors --nodes users.csv --edges follows.csv --ids u-17,u-993",
-		Args: noArguments,
+		Args: cli.Arguments(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
 			return table.Write(command.Context(), command.OutOrStdout(), command.ErrOrStderr())
 		},
-		SilenceErrors: true, SilenceUsage: true,
-		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	flags := command.Flags()
 	flags.StringVar(&table.Out, "out", "", "the CSV `file` to write (default: standard output)")
@@ -49,12 +33,6 @@ func root() *cobra.Command {
 	bindSource(flags, &table.Source)
 
 	command.AddCommand(serveCommand())
-	command.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
-	})
-	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fault.Inputf("%w; see %s --help", err, command.CommandPath())
-	})
 	return command
 }
 
@@ -65,7 +43,7 @@ func serveCommand() *cobra.Command {
 		Short: "Answer over HTTP, for known nodes and new ones",
 		Example: "  predict serve --model runs/cora/student.safetensors --dataset cora\n" +
 			`  curl localhost:8080/predict -d '{"ids": ["35"]}'`,
-		Args: noArguments,
+		Args: cli.Arguments(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
 			return server.Serve(command.Context(), command.OutOrStdout(), command.ErrOrStderr())
 		},
@@ -81,12 +59,7 @@ func bindSource(flags *pflag.FlagSet, source *predict.Source) {
 	flags.SortFlags = false
 	flags.StringVar(&source.Model, "model", "", "a run's .safetensors `file`, or its int8 export")
 	flags.StringVar(&source.Part, "part", "", "a part `file` of a partition: its own nodes, with cut edges dropped")
+	cli.Group(flags, "Prediction")
 	dataflags.Bind(flags, &source.Data)
-}
-
-func noArguments(command *cobra.Command, args []string) error {
-	if len(args) > 0 {
-		return fault.Inputf("unexpected argument %q; see %s --help", args[0], command.CommandPath())
-	}
-	return nil
+	cli.Group(flags, "Data")
 }

@@ -3,34 +3,23 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kerf-gnn/kerf/internal/affinity"
+	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/worker"
 )
 
 func main() {
 	worker.ServeIfLaunched()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := command().ExecuteContext(ctx)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "worker:", err)
-	}
-	os.Exit(fault.ExitStatus(err))
+	cli.Main(command())
 }
 
 func command() *cobra.Command {
@@ -42,8 +31,7 @@ func command() *cobra.Command {
 		Short: "Lend this host's cores to a coordinator's run",
 		Long: `Lend this host's cores to a coordinator's run: one worker process per core, until the run ends.
 The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Example: "  KERF_TOKEN=... worker --join tls://HOST:4222\n  KERF_TOKEN=... worker --join tls://HOST:4222 --gpu 0",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return fault.Inputf("unexpected argument; the coordinator's address goes after --join")
@@ -73,11 +61,7 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 			return worker.Join(command.Context(), options)
 		},
 	}
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return fault.Inputf("%w; see worker --help", err) })
 	flags := root.Flags()
-	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
-	})
 	flags.StringVar(&options.URL, "join", "", "the `URL` from the coordinator's join line")
 	flags.StringVar(&cores, "cores", "", "the cores to use, a `list` such as 0-3,8 (default all that are allowed)")
 	flags.IntVar(&workers, "workers", 0, "worker processes, which share the cores (default one per core)")

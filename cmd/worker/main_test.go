@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
@@ -22,7 +23,7 @@ func TestBadFlagsAreRefusedBeforeConnecting(t *testing.T) {
 		join + "--cache_dir=":     "--cache-dir must name",
 		join + "--no-such-option": "unknown flag",
 	} {
-		root := command()
+		root := cli.Prepare(command())
 		root.SetArgs(append([]string{}, strings.Fields(line)...))
 		err := root.ExecuteContext(t.Context())
 		require.ErrorContains(t, err, want)

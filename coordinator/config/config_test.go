@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -34,7 +35,7 @@ func parse(t *testing.T, line, file string) (Given, error) {
 		args = append(args, "--config", path)
 	}
 	flags := Flags()
-	flags.SetNormalizeFunc(Normalize)
+	flags.SetNormalizeFunc(cli.Normalize)
 	require.NoError(t, flags.Parse(args))
 	return FromFlags(flags)
 }

@@ -2,10 +2,10 @@ package config
 
 import (
 	"math"
-	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/dataflags"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -43,19 +43,11 @@ const (
 	mostEpochs  = 10_000_000
 )
 
-// GroupKey is the annotation that holds a flag's Group.
-const GroupKey = "group"
-
 // Flags returns the flags of train, holding their defaults.
 func Flags() *pflag.FlagSet { return defaults().flags() }
 
 // GroupOf returns the group that a flag belongs to, or "" for none.
-func GroupOf(flag *pflag.Flag) Group { return Group(strings.Join(flag.Annotations[GroupKey], "")) }
-
-// Normalize lets underscores stand for the dashes in a flag's name.
-func Normalize(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-	return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
-}
+func GroupOf(flag *pflag.Flag) Group { return Group(cli.GroupOf(flag)) }
 
 // flags returns flags that set c.
 func (c *Config) flags() *pflag.FlagSet {
@@ -63,11 +55,7 @@ func (c *Config) flags() *pflag.FlagSet {
 	flags.SortFlags = false
 	for _, group := range groups {
 		group.bind(c, flags)
-		flags.VisitAll(func(flag *pflag.Flag) {
-			if GroupOf(flag) == "" {
-				_ = flags.SetAnnotation(flag.Name, GroupKey, []string{string(group.name)}) // the flag exists
-			}
-		})
+		cli.Group(flags, string(group.name))
 	}
 	return flags
 }

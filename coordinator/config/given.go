@@ -2,7 +2,6 @@ package config
 
 import (
 	"encoding/csv"
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -10,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
@@ -173,23 +171,4 @@ func (v Values) Write(w io.Writer) error {
 		document.Content = append(document.Content, key, value)
 	})
 	return yaml.NewEncoder(w).Encode(document)
-}
-
-// Suggestion returns "; did you mean X?" for the flag nearest to a mistyped
-// name, or "" when none is near. prefix goes before X.
-func Suggestion(flags *pflag.FlagSet, name, prefix string) string {
-	nearest, least := "", max(2, len(name)/3)+1
-	flags.VisitAll(func(flag *pflag.Flag) {
-		distance := levenshtein.ComputeDistance(strings.ToLower(name), flag.Name)
-		if len(name) > 3 && strings.HasPrefix(flag.Name, name) || len(flag.Name) > 3 && strings.Contains(name, flag.Name) {
-			distance = min(distance, 2)
-		}
-		if distance < least && distance < len(flag.Name) {
-			nearest, least = flag.Name, distance
-		}
-	})
-	if nearest == "" {
-		return ""
-	}
-	return fmt.Sprintf("; did you mean %s%s?", prefix, nearest)
 }

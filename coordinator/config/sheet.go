@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
@@ -105,7 +106,7 @@ func readValues(mapping *yaml.Node, special func(string, *yaml.Node) (bool, erro
 		if value.Alias != nil {
 			value = value.Alias
 		}
-		name := string(Normalize(nil, strings.TrimLeft(key.Value, "-")))
+		name := string(cli.Normalize(nil, strings.TrimLeft(key.Value, "-")))
 		if found, err := special(name, value); err != nil {
 			return nil, err
 		} else if found {
@@ -113,7 +114,7 @@ func readValues(mapping *yaml.Node, special func(string, *yaml.Node) (bool, erro
 		}
 		flag := flags.Lookup(name)
 		if flag == nil || name == configFlag {
-			return nil, lineError(key, "unknown setting %q%s", key.Value, Suggestion(flags, name, ""))
+			return nil, lineError(key, "unknown setting %q%s", key.Value, cli.Suggestion(flags, name, ""))
 		}
 		if _, repeated := values[name]; repeated {
 			return nil, lineError(key, "%s is set twice; keep one", name)

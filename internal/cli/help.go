@@ -1,14 +1,28 @@
-package main
+package cli
 
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/kerf-gnn/kerf/coordinator/config"
 )
+
+// GroupKey is the annotation that gives a flag's heading in the help.
+const GroupKey = "group"
+
+// GroupOf returns a flag's heading, or "" for none.
+func GroupOf(flag *pflag.Flag) string { return strings.Join(flag.Annotations[GroupKey], "") }
+
+// Group puts the flags that have no heading yet under the given one.
+func Group(flags *pflag.FlagSet, heading string) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if GroupOf(flag) == "" {
+			_ = flags.SetAnnotation(flag.Name, GroupKey, []string{heading}) // the flag exists
+		}
+	})
+}
 
 // help begins with examples, and lists the flags by group.
 func help(command *cobra.Command, _ []string) {
@@ -26,12 +40,12 @@ func help(command *cobra.Command, _ []string) {
 		}
 	}
 
-	var order []config.Group
-	groups := map[config.Group]*pflag.FlagSet{}
+	var order []string
+	groups := map[string]*pflag.FlagSet{}
 	command.Flags().SortFlags = false
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		group := cmp.Or(config.GroupOf(flag), "Flags")
-		if flag.Name == "help" {
+		group := cmp.Or(GroupOf(flag), "Flags")
+		if flag.Name == "help" || flag.Hidden {
 			return
 		}
 		if groups[group] == nil {

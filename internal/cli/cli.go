@@ -1,0 +1,43 @@
+// Package cli gives Kerf's commands the same manners: help, version,
+// completion, suggestions, signals and exit statuses.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// version is set by the linker in a release. Otherwise Go's own record is used.
+var version string
+
+// Main runs a command and exits.
+func Main(root *cobra.Command) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal then ends the process at once
+	err := Prepare(root).ExecuteContext(ctx)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), err)
+	}
+	os.Exit(fault.ExitStatus(err))
+}
+
+// Prepare sets root up as Main does, and returns it.
+func Prepare(root *cobra.Command) *cobra.Command {
+	root.Version = version
+	if build, ok := debug.ReadBuildInfo(); ok && version == "" {
+		root.Version = build.Main.Version
+	}
+	root.SilenceErrors, root.SilenceUsage, root.SuggestionsMinimumDistance = true, true, 2
+	root.SetGlobalNormalizationFunc(Normalize)
+	root.SetFlagErrorFunc(flagError)
+	root.SetHelpFunc(help)
+	return root
+}

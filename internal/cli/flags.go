@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// Normalize lets underscores stand for the dashes in a flag's name.
+func Normalize(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
+}
+
+// Suggestion returns "; did you mean X?" for the flag nearest to a mistyped
+// name, or "" when none is near. prefix goes before X.
+func Suggestion(flags *pflag.FlagSet, name, prefix string) string {
+	nearest, least := "", max(2, len(name)/3)+1
+	flags.VisitAll(func(flag *pflag.Flag) {
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), flag.Name)
+		if len(name) > 3 && strings.HasPrefix(flag.Name, name) || len(flag.Name) > 3 && strings.Contains(name, flag.Name) {
+			distance = min(distance, 2)
+		}
+		if distance < least && distance < len(flag.Name) {
+			nearest, least = flag.Name, distance
+		}
+	})
+	if nearest == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %s%s?", prefix, nearest)
+}
+
+func flagError(command *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if suggestion := Suggestion(command.Flags(), unknown.GetSpecifiedName(), "--"); suggestion != "" {
+			return fault.Inputf("%w%s", err, suggestion)
+		}
+	}
+	return fault.Inputf("%w; see %s --help", err, command.CommandPath())
+}
+
+// Arguments makes a wrong number of them the user's mistake.
+func Arguments(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fault.Inputf("an argument is missing: %s", command.UseLine())
+		case len(args) <= most:
+			return nil
+		}
+		if meant := command.SuggestionsFor(args[0]); len(meant) > 0 {
+			return fault.Inputf("unknown command %q; did you mean %s?", args[0], meant[0])
+		}
+		return fault.Inputf("unexpected argument %q; see %s --help", args[most], command.CommandPath())
+	}
+}
