@@ -1,4 +1,5 @@
-# ogbn-products, full batch. These follow the arxiv recipe, and were not tuned here.
+# ogbn-products. Sampling follows OGB's published GraphSAGE baseline, and full
+# batches the arxiv recipe. Neither was tuned here.
 for: {nodes: 2449029, features: 100, classes: 47}
 
 layers: 3
@@ -9,7 +10,18 @@ epochs: 300
 eval-every: 10
 
 cases:
-  - when: {gnn: gat}
+  # Someone who gives --layers or --hidden gets full batches unless they ask otherwise.
+  - when: {unset: [layers, hidden, fanout]}
+    gnn: sage
+    fanout: 15,10,5
+  - when: {sampled: 1}
+    lr: 0.003
+    epochs: 20
+    eval-every: 5
+    # A student's epoch goes over every node, twelve times the teacher's.
+    student-lr: 0.005
+    student-epochs: 3
+  - when: {gnn: gat, sampled: 0}
     lr: 0.005
   - when: {gnn: gat, unset: [hidden]}
     hidden: 128

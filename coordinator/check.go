@@ -18,6 +18,12 @@ func CheckModels(c *config.Config, graph dataset.Summary, classes []string) erro
 	if err := teacher.Validate(); err != nil {
 		return err
 	}
+	switch {
+	case c.Fanout == nil && c.BatchSize > 0:
+		return fault.Inputf("--batch-size %d needs --fanout, with a number of neighbours for each of the %d layers (-1 takes all)", c.BatchSize, c.Layers)
+	case c.Fanout != nil && len(c.Fanout) != c.Layers:
+		return fault.Inputf("--fanout has %d entries, but the model has %d layers; give one for each, or change --layers", len(c.Fanout), c.Layers)
+	}
 	if graph.Weighted && !teacher.UsesEdgeWeights() {
 		return fault.Inputf("--weight-column: this model cannot use edge weights; leave the flag out, " +
 			"or choose --gnn gcn, or --gnn sage with --aggregator mean")

@@ -111,6 +111,7 @@ func (r *run) cutGraph(ctx context.Context) error {
 	if err := r.resolve(graph.Summary(), graph.Classes, options.K); err != nil {
 		return err
 	}
+	options.BalanceTraining = r.config.Fanout != nil // the recipe may sample
 	r.enter(runfolder.Partition)
 	r.parts, err = partition.Create(ctx, r.folder.Partitions(), graph, options, metis.Split)
 	return err

@@ -133,7 +133,7 @@ func (d *driver) carryOut(output job.Output) error {
 	for _, outcome := range output.Outcomes {
 		d.collect(d.model, outcome)
 	}
-	if len(output.Epochs) > 0 && d.seconds() >= d.saveDue {
+	if (len(output.Epochs) > 0 || output.MidEpoch) && d.seconds() >= d.saveDue {
 		return d.save()
 	}
 	return nil

@@ -119,6 +119,9 @@ func (r *run) plan(m *model, index int, parts []protocol.PartFile, training []in
 		Epochs: m.training.Epochs, Patience: m.training.Patience, EvalEvery: c.EvalEvery,
 		FinalLogits: r.positive >= 0,
 	}
+	if c.Fanout != nil {
+		plan.Assignment.Fanout, plan.Assignment.BatchSize = c.Fanout, c.Batch()
+	}
 	if c.ClassWeight == "balanced" {
 		plan.Assignment.ClassWeights = score.BalancedWeights(training, m.spec.Classes)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // savingShare bounds the share of a run that goes to checkpoints, unless one
-// is asked for after every epoch.
+// is asked for after every step.
 const savingShare = 0.02
 
 func (r *run) store() checkpoint.Store { return checkpoint.Store(r.folder.Checkpoints()) }

@@ -58,7 +58,7 @@ func inherit(folder runfolder.Folder, given config.Given) (*sourceRun, config.Gi
 // checkSettings refuses a change to anything that the teacher was trained with.
 func (s *sourceRun) checkSettings(c *config.Config) error {
 	fixed := s.settings.In(config.TeacherGroup, config.PartsGroup)
-	for _, free := range []string{"seed", "eval-every", "partitions"} {
+	for _, free := range []string{"seed", "eval-every", "partitions", "fanout", "batch-size"} {
 		delete(fixed, free)
 	}
 	if c.Mode == config.Exact {

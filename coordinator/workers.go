@@ -64,7 +64,7 @@ func placeWorkers(c *config.Config) (placement, error) {
 
 // PartsFor returns how the settings cut a graph on this machine.
 func PartsFor(c *config.Config, graph *dataset.Graph) (partition.Options, error) {
-	options := partition.Options{K: c.K}
+	options := partition.Options{K: c.K, BalanceTraining: c.Fanout != nil}
 	if c.K == config.AutoK {
 		p, err := placeWorkers(c)
 		if err != nil {

@@ -62,7 +62,7 @@ func partitionCommand() *cobra.Command {
 		Args:    cli.Arguments(0, 0),
 	}
 	keep := func(flag *pflag.Flag) bool {
-		return config.GroupOf(flag) == config.DataGroup || slices.Contains([]string{"k", "config", "out"}, flag.Name)
+		return config.GroupOf(flag) == config.DataGroup || slices.Contains([]string{"k", "fanout", "config", "out"}, flag.Name)
 	}
 	return withSettings(command, keep, func(given config.Given, _ []string) error {
 		settings, err := given.Config()

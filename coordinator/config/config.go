@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/kerf-gnn/kerf/dataset"
@@ -53,6 +54,8 @@ type Config struct {
 	Teacher     Training
 	EvalEvery   int
 	Seed        uint64
+	Fanout      []int // nil trains on the whole graph at once
+	BatchSize   int   // 0 is usualBatch
 
 	Metric        string
 	ClassWeight   string
@@ -100,6 +103,11 @@ func defaults() *Config {
 		Workers: AutoWorkers, Device: "cpu", JoinSeconds: 300, Recipe: autoRecipe, CheckpointSeconds: 2,
 	}
 }
+
+const usualBatch = 1024
+
+// Batch returns how many seed nodes a sampled batch has.
+func (c *Config) Batch() int { return cmp.Or(c.BatchSize, usualBatch) }
 
 // widthShares gives the student's share of the teacher's hidden width.
 var widthShares = map[string]float64{"big": 0.1, "medium": 0.2, "small": 0.5}

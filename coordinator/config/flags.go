@@ -81,6 +81,9 @@ func (c *Config) bindTeacher(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&c.FeatureNorm, "none", "row", "standard"), "feature-norm", "scale rows to sum 1, or columns to variance 1")
 	c.Teacher.bind(flags, "")
 	flags.Var(between(&c.EvalEvery, 1, mostEpochs), "eval-every", "epochs between evaluations; the last is always evaluated")
+	flags.Var(fanout{&c.Fanout}, "fanout",
+		"train both models on sampled batches: the neighbours that each layer draws, such as 15,10,5, the seed nodes' own first; -1 takes all")
+	flags.Var(count{&c.BatchSize, 1, math.MaxInt32, "auto", 0}, "batch-size", "seed nodes in a sampled batch, over all workers; auto is 1024")
 	flags.Uint64Var(&c.Seed, "seed", 0, "seed of the weights and of dropout")
 }
 

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -62,6 +63,10 @@ func (g Given) Resolve(summary dataset.Summary) (*Config, error) {
 	values := Values{}
 	readRecipe(name).apply(values, given, data)
 	g.file.apply(values, g.flags, data)
+	// A fan-out that was asked for says how deep the model is, better than a recipe can.
+	if asked := given["fanout"]; asked != "" && asked != noFanout && given["layers"] == "" {
+		values["layers"] = strconv.Itoa(strings.Count(asked, ",") + 1)
+	}
 	return merge(values, g.flags, Values{"recipe": name}).Config()
 }
 
@@ -106,6 +111,15 @@ func factsOf(s dataset.Summary) facts {
 	}
 }
 
+// with adds what is known of the settings so far, and is not one flag's value.
+func (f facts) with(settings Values) facts {
+	f = maps.Clone(f)
+	if f["sampled"] = 0; settings["fanout"] != "" && settings["fanout"] != noFanout {
+		f["sampled"] = 1
+	}
+	return f
+}
+
 // leastEdgesToJudge is the fewest edges between training nodes from which
 // homophily is told. With fewer, neighbours are taken to be alike.
 const leastEdgesToJudge = 50
@@ -119,7 +133,7 @@ type condition struct {
 
 func (c *condition) read(node *yaml.Node) error {
 	c.ranges = map[string][2]float64{}
-	known := factsOf(dataset.Summary{})
+	known := factsOf(dataset.Summary{}).with(nil)
 	var err error
 	c.settings, err = readValues(node, func(key string, value *yaml.Node) (bool, error) {
 		if key == "unset" {

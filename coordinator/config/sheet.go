@@ -157,7 +157,8 @@ func set(flag *pflag.Flag, value *yaml.Node) error {
 func (s sheet) apply(values, given Values, data facts) {
 	maps.Copy(values, s.values)
 	for _, c := range s.cases {
-		if c.when.holds(data, merge(values, given), given) {
+		settings := merge(values, given)
+		if c.when.holds(data.with(settings), settings, given) {
 			maps.Copy(values, c.values)
 		}
 	}

@@ -77,6 +77,49 @@ func (c count) Set(text string) error {
 	return nil
 }
 
+// fanout is a list of neighbour counts, or "none".
+type fanout struct{ value *[]int }
+
+const noFanout = "none"
+
+func (f fanout) Type() string   { return "LIST" }
+func (f fanout) String() string { return strings.Join(f.GetSlice(), ",") }
+
+func (f fanout) Set(text string) error { return f.Replace(strings.Split(text, ",")) }
+
+// GetSlice, Append and Replace make it a list to pflag, and so to a config file.
+func (f fanout) GetSlice() (items []string) {
+	if *f.value == nil {
+		return []string{noFanout}
+	}
+	for _, number := range *f.value {
+		items = append(items, strconv.Itoa(number))
+	}
+	return items
+}
+
+func (f fanout) Append(item string) error {
+	number, err := strconv.ParseInt(strings.TrimSpace(item), 10, 32)
+	if err != nil || number < 1 && number != -1 {
+		return errors.New("give none, or for each layer a number of neighbours from 1, or -1 for all, such as 15,10,5")
+	}
+	*f.value = append(*f.value, int(number))
+	return nil
+}
+
+func (f fanout) Replace(items []string) error {
+	*f.value = nil
+	if len(items) == 1 && strings.EqualFold(items[0], noFanout) {
+		return nil
+	}
+	for _, item := range items {
+		if err := f.Append(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // quantity is a finite number that allowed accepts.
 type quantity struct {
 	value   *float64

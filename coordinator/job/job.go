@@ -198,21 +198,27 @@ func (j *Job) predictions() []*protocol.Predictions {
 
 func (j *Job) step() error {
 	state := j.State
-	epoch := Epoch{Job: j.ID, Number: state.Epochs + 1}
+	epoch, tally := Epoch{Job: j.ID, Number: state.Epochs + 1}, state.Begun
 	for _, reply := range j.replies {
-		epoch.Loss += reply.Gradient.Loss
+		tally.Loss += reply.Gradient.Loss
 	}
 	gradients, err := j.gradients()
 	if err != nil {
 		return err
 	}
-	if err := checkFinite("loss", epoch.Loss, epoch.Number); err != nil {
+	if err := checkFinite("loss", tally.Loss, epoch.Number); err != nil {
 		return err
 	}
 	state.Adam.update(state.Weights[:j.Trainable], gradients, j.LearningRate, j.WeightDecay)
 	follow(state.Weights[j.Trainable:], j.replies[0].Gradient.Statistics)
-	epoch.Seconds = j.stopwatch() - j.askedAt
+	tally.Batches++
+	tally.Seconds += j.stopwatch() - j.askedAt
+	if j.replies[0].Gradient.MidEpoch {
+		state.Begun, j.output.MidEpoch = tally, true
+		return nil
+	}
 
+	state.Begun, epoch.Loss, epoch.Seconds = Tally{}, tally.Loss/float64(tally.Batches), tally.Seconds
 	if j.Judge != nil && (epoch.Number%j.EvalEvery == 0 || epoch.Number >= j.Epochs) {
 		state.Open = &epoch
 	} else {

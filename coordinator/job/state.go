@@ -57,6 +57,8 @@ type State struct {
 	Adam    Adam
 
 	Epochs int // that have ended
+	// Begun adds up the batches of the epoch that is under way.
+	Begun Tally
 	// Open is the epoch whose steps are taken and whose evaluation is due.
 	Open *Epoch
 
@@ -65,6 +67,13 @@ type State struct {
 	BestVerdict Verdict
 	// Stopped says that training is over, and only Best still matters.
 	Stopped bool
+}
+
+// Tally is a sum over the steps of an epoch.
+type Tally struct {
+	Batches int
+	Loss    float64
+	Seconds float64
 }
 
 // Fresh returns the state of a model about to be trained.
@@ -76,8 +85,8 @@ func Trained(weights []float32) *State { return &State{Best: weights, Stopped: t
 // Epoch is the record of one epoch.
 type Epoch struct {
 	Job     int
-	Number  int // from 1
-	Loss    float64
+	Number  int     // from 1
+	Loss    float64 // the mean over its batches
 	Seconds float64
 	Verdict *Verdict // nil when it was not evaluated
 }
@@ -103,4 +112,6 @@ type Output struct {
 	Orders   []Order
 	Epochs   []Epoch
 	Outcomes []Outcome
+	// MidEpoch says that a state has moved on without ending its epoch.
+	MidEpoch bool
 }
