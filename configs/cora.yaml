@@ -11,6 +11,9 @@ epochs: 200
 alpha: 1
 
 cases:
+  - when: {gnn: gcn}
+    dropout: 0.5
+    input-dropout: 0.8
   - when: {gnn: sage}
     hidden: 64
   - when: {gnn: gat}

@@ -40,7 +40,7 @@ cases:
   - when: {labels-per-class: [50.001, .inf], features: [100, 1000], unset: [layers, hidden]}
     hidden: 128
   # Bags of words overfit at the input; a few dense features need depth instead.
-  - when: {labels-per-class: [50.001, .inf], features: [100, .inf], sparse: 1, unset: [layers, hidden]}
+  - when: {labels-per-class: [50.001, .inf], features: [100, .inf], density: [0, 0.1], unset: [layers, hidden]}
     input-dropout: 0.5
   - when: {labels-per-class: [50.001, .inf], sparse: 0, featureless: 0, unset: [layers, hidden]}
     layers: 3

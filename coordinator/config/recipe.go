@@ -104,6 +104,7 @@ func factsOf(s dataset.Summary) facts {
 		"nodes": float64(s.Nodes), "features": float64(s.Features), "classes": float64(s.Classes),
 		"degree":           ratio(2*s.Edges, s.Nodes),
 		"labels-per-class": ratio(s.TrainNodes, present),
+		"density":          s.Density,
 		"majority":         ratio(commonest, s.TrainNodes),
 		"minority":         ratio(rarest*present, s.TrainNodes),
 		"homophily":        homophily,
