@@ -75,7 +75,7 @@ func (m *Model) run(ctx context.Context, features dataset.Features, adjacency da
 		return nil, err
 	}
 	logits := make([]float32, targets*m.Spec.Classes)
-	device.Read(state.X, 0, logits)
+	device.Drain(state.X, logits)
 	return logits, ctx.Err()
 }
 

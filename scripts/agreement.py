@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("graph", type=Path)
     parser.add_argument("cases", nargs="*", default=list(CASES), help=" ".join(CASES))
     flags = parser.parse_args()
-    print("| against predict | trainer: other answers | its confidence | onnxruntime | PyG | both on unseen graphs | |")
+    print("| against predict | trainer: answers | confidence | onnxruntime | PyG | unseen: onnxruntime | unseen: PyG |")
     print("| --- " * 7 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         x = np.load(flags.graph)["x"]

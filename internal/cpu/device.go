@@ -70,6 +70,19 @@ func (d *Device) Read(source backend.Matrix, first int, dst []float32) {
 	})
 }
 
+// Drain is Read for all of m, which it takes over. A matrix that has no memory
+// yet is computed straight into dst.
+func (d *Device) Drain(source backend.Matrix, dst []float32) {
+	m := source.(*matrix)
+	defer m.Release()
+	if m.stored || m.references > 1 {
+		d.Read(m, 0, dst)
+		return
+	}
+	m.data, m.stored = dst[:m.rows*m.cols], true
+	d.settled(m)
+}
+
 // Gather implements backend.Storage.
 func (d *Device) Gather(source backend.Matrix, rows []int32, dst []float32) {
 	whole := d.settled(source).whole()

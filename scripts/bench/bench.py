@@ -8,6 +8,7 @@ import argparse
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import inference
 from measure import Measured, MissingData, kerf, peer
 
 Row = tuple[str, str, str, float]  # the work, Kerf's figure, what it is held against, how many times better Kerf is
@@ -87,9 +88,14 @@ ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "memory": memory,
     "scaling": scaling,
     "startup": startup,
+    "cold-start": inference.cold_start,
     "sampled": partial(sampled, "arxiv"),
 }
-LARGE_ROWS: dict[str, Callable[[], Iterator[Row]]] = {"growth": growth, "products": partial(sampled, "products")}
+LARGE_ROWS: dict[str, Callable[[], Iterator[Row]]] = {
+    "growth": growth,
+    "products": partial(sampled, "products"),
+    "inference": inference.whole_graph,
+}
 
 
 def main() -> None:
