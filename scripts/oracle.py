@@ -17,11 +17,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import torch
+from kerf_pyg import Model, Spec
 from safetensors.torch import save_file
 from torch import Tensor
 from torch_geometric.utils import coalesce, remove_self_loops, to_undirected
-
-from kerf_pyg import Model, Spec
 
 NODES, STEPS, RATE, DECAY, MOMENTUM = 24, 10, 0.01, 5e-4, 0.1
 
