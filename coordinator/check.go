@@ -11,7 +11,7 @@ import (
 
 // CheckModels refuses resolved settings that the graph rules out.
 func CheckModels(c *config.Config, graph dataset.Summary, classes []string) error {
-	if graph.TrainNodes == 0 {
+	if graph.TrainNodes == 0 && c.Task == config.NodeTask {
 		return fault.Inputf("%s has no labelled training node; check its labels and its split", graph.Name)
 	}
 	teacher := c.TeacherSpec(graph.Features, graph.Classes)
@@ -56,7 +56,7 @@ func checkClasses(c *config.Config, classes []string) error {
 // positiveClass returns the class that scores are about, or -1 unless there are two.
 func positiveClass(c *config.Config, graph dataset.Summary, classes []string) int32 {
 	switch {
-	case len(classes) != 2:
+	case len(classes) != 2 || c.Task == config.LinkTask:
 		return -1
 	case c.PositiveClass != "":
 		return int32(slices.Index(classes, c.PositiveClass))

@@ -14,6 +14,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/holdout"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/partition/metis"
@@ -22,6 +23,9 @@ import (
 // Partition loads the data and writes its parts to --out. It replaces an older
 // partition there, but refuses a folder that holds anything else.
 func Partition(ctx context.Context, c *config.Config, notes io.Writer) (*partition.Folder, error) {
+	if c.Task == config.LinkTask {
+		return nil, fault.Inputf("--task link cuts the graph itself, once it has held out edges; run train")
+	}
 	dir := OutFolder(c, "parts")
 	if entries, _ := os.ReadDir(dir); slices.ContainsFunc(entries, isForeign) {
 		return nil, fault.Inputf("--out %s holds other files than a partition's; name a new folder", dir)
@@ -45,7 +49,7 @@ func isForeign(entry fs.DirEntry) bool { return !partitionFile.MatchString(entry
 // Load reads the data that the settings name.
 func Load(ctx context.Context, c *config.Config, notes io.Writer) (*dataset.Graph, error) {
 	options := c.Data
-	options.Notes = notes
+	options.Notes, options.LabelsOptional = notes, c.Task == config.LinkTask
 	return dataset.Load(ctx, options)
 }
 
@@ -55,7 +59,7 @@ func (r *run) openParts() (err error) {
 	switch {
 	case r.config.Partitions != "":
 		r.parts, err = partition.Open(r.config.Partitions)
-	case r.resuming:
+	case r.resuming && r.config.Task == config.NodeTask: // held-out edges are drawn again, from the data
 		if r.parts, err = partition.Open(r.folder.Partitions()); errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
@@ -104,6 +108,11 @@ func (r *run) cutGraph(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if r.config.Task == config.LinkTask {
+		if r.heldOut, err = holdout.Take(graph, r.config.Data.SplitSeed); err != nil {
+			return err
+		}
+	}
 	options, err := PartsFor(r.config, graph)
 	if err != nil {
 		return err
@@ -111,7 +120,7 @@ func (r *run) cutGraph(ctx context.Context) error {
 	if err := r.resolve(graph.Summary(), graph.Classes, options.K); err != nil {
 		return err
 	}
-	options.BalanceTraining = r.config.Fanout != nil // the recipe may sample
+	options.BalanceTraining = balancesTraining(r.config) // the recipe may sample
 	r.enter(runfolder.Partition)
 	r.parts, err = partition.Create(ctx, r.folder.Partitions(), graph, options, metis.Split)
 	return err

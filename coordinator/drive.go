@@ -146,7 +146,9 @@ func (d *driver) line(epoch job.Epoch) runfolder.Epoch {
 	}
 	if verdict := epoch.Verdict; verdict != nil {
 		line.ValAccuracy, line.ValLoss = &verdict.Accuracy, &verdict.Loss
-		if d.config.Metric != "accuracy" {
+		if d.heldOut != nil {
+			line.ValAccuracy, line.ValMetric = nil, &verdict.Metric
+		} else if d.config.Metric != "accuracy" {
 			line.ValMetric = &verdict.Metric
 		}
 	}

@@ -128,6 +128,10 @@ func (r *run) plan(m *model, index int, parts []protocol.PartFile, training []in
 	if slices.ContainsFunc(parts, func(part protocol.PartFile) bool { return r.parts.Parts[part.Index].ValidationNodes > 0 }) {
 		plan.Judge = r.judge()
 	}
+	if r.heldOut != nil {
+		plan.Assignment.Link, plan.FinalLogits = true, true
+		plan.Judge = linkJudge{pairs: r.heldOut.Validation, nodes: plan.Nodes, width: m.spec.Classes}
+	}
 	if teacher := m.teacher; teacher != nil {
 		plan.ID += len(teacher.jobs)
 		plan.Assignment.Distillation = &protocol.Distillation{
@@ -143,7 +147,7 @@ func (r *run) firstState(m *model, index int, training []int32) (*job.State, err
 	case m.role == runfolder.Teacher && r.source != nil:
 		weights, err := r.source.weights(r.modelPath(r.source.folder, m.role, index), m.spec)
 		return job.Trained(weights), err
-	case len(training) == 0:
+	case len(training) == 0 && r.heldOut == nil:
 		return job.Trained(constantWeights(m.spec, r.parts.Graph.TrainPerClass)), nil
 	}
 	return job.Fresh(m.spec.Initial(r.config.Seed)), nil

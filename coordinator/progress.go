@@ -41,6 +41,8 @@ func (p *progress) update(epoch runfolder.Epoch, done int) {
 	p.latest, p.done, p.pending = epoch, done, true
 	if epoch.ValAccuracy != nil {
 		p.accuracy = fmt.Sprintf(", val %.1f%%", 100**epoch.ValAccuracy)
+	} else if epoch.ValMetric != nil {
+		p.accuracy = fmt.Sprintf(", val link AUC %.1f%%", 100**epoch.ValMetric)
 	}
 	switch {
 	case time.Since(p.shown) < p.gap:

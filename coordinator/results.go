@@ -17,6 +17,7 @@ type results struct {
 	// By node. There are scores only with two classes.
 	classes            []int32
 	confidence, scores []float32
+	embeddings         embeddings // of the link task
 	answered           int
 
 	// validation comes from the graph that validation may see, as it did when the epoch was chosen.
@@ -39,6 +40,10 @@ func newResults(nodes, jobs int, scored bool) results {
 
 // collect adds a job's outcome to its model's results.
 func (r *run) collect(m *model, outcome job.Outcome) {
+	if r.heldOut != nil {
+		r.collectEmbeddings(m, outcome)
+		return
+	}
 	judge, index := r.judge(), m.indexOf(outcome.Job)
 	validation := judge.read(outcome.Temperature, outcome.Validation...)
 	threshold := judge.threshold(validation)
@@ -70,6 +75,9 @@ func (r *run) saveModel(m *model) error {
 			Scaling: r.scaling, Directed: r.parts.Graph.Directed,
 			Temperature: m.temperatures[index], Positive: int(max(r.positive, 0)), Threshold: m.thresholds[index],
 		}
+		if r.heldOut != nil {
+			file.Embeds, file.Classes = true, nil
+		}
 		if r.config.Mode == config.Isolated {
 			file.Part = &index
 		}
@@ -84,8 +92,11 @@ func (r *run) saveModel(m *model) error {
 	return nil
 }
 
-// writePredictions writes predictions.csv. There may be no student.
+// writePredictions writes predictions.csv, or the embeddings. There may be no student.
 func (r *run) writePredictions(teacher, student *model) error {
+	if r.heldOut != nil {
+		return r.folder.WriteEmbeddings(teacher.embeddings, r.nodes.ID)
+	}
 	last, names, nodes := teacher, r.parts.Classes, r.nodes
 	if student != nil {
 		last = student

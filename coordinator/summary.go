@@ -64,8 +64,10 @@ func (r *run) summarise(teacher, student *model) (s *runfolder.Summary, err erro
 			K: c.K, CutFraction: parts.CutFraction, CutEdges: parts.CutEdges, Seconds: parts.Seconds, Sizes: parts.Sizes(),
 		},
 		Mode: c.Mode, Device: c.Device, Recipe: c.Recipe, Seed: c.Seed, Metric: c.Metric, Inductive: c.Inductive,
-		MajorityBaseline: score.MajorityBaseline(r.trainingLabels(1)[0], r.testAnswers(teacher, everyNode).labels, graph.Classes),
-		Parts:            r.summariseParts(teacher, student),
+		Task: c.Task, Fanout: c.Fanout, BatchSize: teacher.jobs[0].Assignment.BatchSize, Parts: r.summariseParts(teacher, student),
+	}
+	if graph.TrainNodes > 0 {
+		s.MajorityBaseline = score.MajorityBaseline(r.trainingLabels(1)[0], r.testAnswers(teacher, everyNode).labels, graph.Classes)
 	}
 	if r.positive >= 0 {
 		s.Graph.PositiveClass = parts.Classes[r.positive]
@@ -83,6 +85,9 @@ func (r *run) summarise(teacher, student *model) (s *runfolder.Summary, err erro
 	}
 	if r.source != nil {
 		s.Teacher.BestEpoch, s.Teacher.EpochSeconds = r.source.summary.Teacher.BestEpoch, r.source.summary.Teacher.EpochSeconds
+	}
+	if r.heldOut != nil {
+		r.summariseLinks(s, teacher)
 	}
 	if student != nil {
 		s.Student, err = r.summariseModel(student)
@@ -109,7 +114,8 @@ func (r *run) testAnswers(m *model, keep func(node int) bool) answers {
 
 // counts reports whether a test node counts towards a model's headline scores.
 func (r *run) counts(m *model, node int) bool {
-	return !m.withholds || protocol.Withheld(r.config.Seed, int32(node))
+	// Without training nodes there is no probe, and so no answer to score.
+	return r.parts.Graph.TrainNodes > 0 && (!m.withholds || protocol.Withheld(r.config.Seed, int32(node)))
 }
 
 func (r *run) summariseModel(m *model) (*runfolder.Model, error) {
@@ -211,8 +217,11 @@ func (r *run) caveats(s *runfolder.Summary) (notes []string) {
 	}
 	addf(s.Graph.Synthetic, "The graph is synthetic, so its accuracy says nothing about real data.")
 	addf(s.Mode != config.Exact, "Mode %s dropped %d of %d edges.", s.Mode, s.Partition.DroppedEdges, s.Graph.Edges)
-	addf(s.Graph.ValNodes == 0, "There are no validation nodes, so the last epoch is kept and nothing is calibrated.")
-	addf(s.Graph.TestNodes == 0, "There are no test nodes to score.")
+	if s.Link != nil {
+		notes = append(notes, linkCaveat(s.Link))
+	}
+	addf(s.Graph.ValNodes == 0 && s.Link == nil, "There are no validation nodes, so the last epoch is kept and nothing is calibrated.")
+	addf(s.Graph.TestNodes == 0 && s.Link == nil, "There are no test nodes to score.")
 	addf(r.source != nil, "The teacher is that of %s.", r.config.TeacherRun)
 	var flags []string
 	flagged := map[string][]int{}

@@ -25,6 +25,9 @@ func inherit(folder runfolder.Folder, given config.Given) (*sourceRun, config.Gi
 	if err != nil {
 		return nil, given, fault.Inputf("--teacher: %w", err)
 	}
+	if summary.Link != nil {
+		return nil, given, fault.Inputf("--teacher %s learnt embeddings, so it has no classes to teach; name a run of --task node", folder)
+	}
 	stored, err := config.FromFile(folder.Config())
 	if err != nil {
 		return nil, given, err

@@ -25,6 +25,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/holdout"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/partition"
 )
@@ -46,7 +47,8 @@ type run struct {
 	parts    *partition.Folder
 	nodes    *partition.NodeTable
 	scaling  dataset.Scaling
-	positive int32 // of two classes; otherwise -1
+	heldOut  *holdout.Split // nil unless the task is link
+	positive int32          // of two classes; otherwise -1
 
 	learnt  *checkpoint.Checkpoint // its states are the running jobs' own
 	saveDue float64                // on the journal's clock

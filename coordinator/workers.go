@@ -64,7 +64,7 @@ func placeWorkers(c *config.Config) (placement, error) {
 
 // PartsFor returns how the settings cut a graph on this machine.
 func PartsFor(c *config.Config, graph *dataset.Graph) (partition.Options, error) {
-	options := partition.Options{K: c.K, BalanceTraining: c.Fanout != nil}
+	options := partition.Options{K: c.K, BalanceTraining: balancesTraining(c)}
 	if c.K == config.AutoK {
 		p, err := placeWorkers(c)
 		if err != nil {
@@ -74,6 +74,9 @@ func PartsFor(c *config.Config, graph *dataset.Graph) (partition.Options, error)
 	}
 	return options, options.Validate(graph.Nodes())
 }
+
+// balancesTraining reports whether a worker's share of a batch is its share of the training nodes.
+func balancesTraining(c *config.Config) bool { return c.Fanout != nil && c.Task == config.NodeTask }
 
 // startWorkers launches the workers, which come up while the graph loads.
 func (r *run) startWorkers(ctx context.Context) (err error) {

@@ -20,6 +20,9 @@ type Answer struct {
 // threshold that training chose.
 func (m *Model) Answers(logits []float32) ([]Answer, error) {
 	const valuesAtOnce = 1 << 13
+	if err := m.CheckClassifies(); err != nil {
+		return nil, err
+	}
 	if slices.ContainsFunc(logits, notFinite) {
 		return nil, fault.Inputf("the logits overflow: some features or edge weights are far larger than any in training")
 	}

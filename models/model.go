@@ -4,12 +4,16 @@ import (
 	"fmt"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
 // Model is a trained model with all that prediction needs.
 type Model struct {
 	Spec    Spec      `json:"spec"`
 	Weights []float32 `json:"-"` // in the order of Spec.Layout
+
+	// Embeds says that the outputs are embeddings, Spec.Classes wide, and no logits.
+	Embeds bool `json:"embeds,omitempty"`
 
 	Classes  []string          `json:"classes"`
 	Encoding *dataset.Encoding `json:"encoding,omitempty"` // nil when the features came as a matrix
@@ -34,6 +38,14 @@ type Model struct {
 // Parameters returns the number of trained weights.
 func (m *Model) Parameters() int { return m.Spec.Layout().Trainable }
 
+// CheckClassifies refuses a model whose outputs are embeddings.
+func (m *Model) CheckClassifies() error {
+	if m.Embeds {
+		return fault.Inputf("the model gives embeddings, not classes, since it was trained with --task link; its run's folder has embeddings.parquet")
+	}
+	return nil
+}
+
 // validate checks what inference relies on in a description.
 func (m *Model) validate() error {
 	if err := m.Spec.Validate(); err != nil {
@@ -41,7 +53,7 @@ func (m *Model) validate() error {
 	}
 	perFeature := func(values []float32) bool { return values == nil || len(values) == m.Spec.Features }
 	switch {
-	case len(m.Classes) != m.Spec.Classes:
+	case len(m.Classes) != m.Spec.Classes && !m.Embeds:
 		return fmt.Errorf("the model has %d classes and %d names for them", m.Spec.Classes, len(m.Classes))
 	case !perFeature(m.Scaling.Mean) || !perFeature(m.Scaling.Scale):
 		return fmt.Errorf("the model's scaling does not fit its %d features", m.Spec.Features)

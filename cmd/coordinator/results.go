@@ -153,6 +153,9 @@ func exportCommand() *cobra.Command {
 		case *out == "":
 			return fault.Inputf("--out is missing; name the file to write")
 		}
+		if summary, err := runfolder.Folder(args[0]).ReadSummary(); err == nil && summary.Link != nil {
+			return fault.Inputf("export is for classifiers, and %s learnt embeddings; they are in its embeddings.parquet and embeddings.npy", args[0])
+		}
 		request := export.Request{Run: runfolder.Folder(args[0]), Role: role, Part: *part, Out: *out, Write: writeOut}
 		return write(command.Context(), request, command.OutOrStdout())
 	}

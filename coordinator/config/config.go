@@ -28,6 +28,12 @@ const (
 	NoStudent  = "none"
 )
 
+// The values of --task.
+const (
+	NodeTask = "node"
+	LinkTask = "link"
+)
+
 // The values that stand for "auto".
 const (
 	AutoK       = math.MinInt
@@ -41,6 +47,9 @@ type Config struct {
 	K          int // AutoK is one part per core
 	Mode       string
 	Inductive  bool
+
+	Task          string
+	EmbeddingSize int
 
 	GNN        string
 	Layers     int
@@ -95,7 +104,7 @@ type Training struct {
 // defaults are the settings before any recipe.
 func defaults() *Config {
 	return &Config{
-		K: AutoK, Mode: Exact, GNN: "gcn", Layers: 2, Hidden: 64, Aggregator: "mean", Norm: "none",
+		K: AutoK, Mode: Exact, Task: NodeTask, EmbeddingSize: 64, GNN: "gcn", Layers: 2, Hidden: 64, Aggregator: "mean", Norm: "none",
 		FeatureNorm: "none", EvalEvery: 1, Metric: "accuracy", ClassWeight: "none", Threshold: "auto",
 		Teacher:     Training{Dropout: models.Dropout{Hidden: 0.5}, LearningRate: 0.01, Epochs: 200},
 		StudentKind: GNNStudent, CompressionRate: "medium", Temperature: 2, Alpha: 0.9,
@@ -117,6 +126,9 @@ func (c *Config) TeacherSpec(features, classes int) models.Spec {
 	spec := models.Spec{
 		Architecture: c.GNN, Features: features, Classes: classes,
 		Layers: c.Layers, Hidden: c.Hidden, Norm: c.Norm, Residual: c.Residual,
+	}
+	if c.Task == LinkTask {
+		spec.Classes = c.EmbeddingSize
 	}
 	if spec.Hidden == 0 {
 		spec.Hidden = features
@@ -170,6 +182,34 @@ func (c *Config) check() error {
 		return fault.Inputf("--workers 0 leaves nobody to train; raise it, or add --remote-workers")
 	case c.TeacherRun != "" && c.StudentKind == NoStudent:
 		return fault.Inputf("--teacher trains only a student, so --student none leaves nothing to do")
+	case c.Task == LinkTask:
+		return c.checkLink()
+	}
+	return nil
+}
+
+// checkLink refuses what embeddings have no use for.
+func (c *Config) checkLink() error {
+	const classes, leaks = "there are no classes to learn", "the link task holds out edges at random, not nodes"
+	for _, clash := range []struct {
+		set          bool
+		flag, reason string
+	}{
+		{c.TeacherRun != "", "--teacher", "a student learns a teacher's classes, and embeddings have none"},
+		{c.StudentKind != NoStudent, "--student " + c.StudentKind, "a student learns a teacher's classes, and embeddings have none"},
+		{c.Partitions != "", "--partitions", "ready-made parts still hold the edges that must be held out"},
+		{c.Mode == Isolated, "--mode isolated", "embeddings from different models cannot be compared"},
+		{c.Data.Directed, "--directed", "the product of two embeddings has no direction"},
+		{c.Inductive, "--inductive", leaks},
+		{c.Data.TimeColumn != "", "--time-column", leaks},
+		{c.Metric != "accuracy", "--metric", "link ROC AUC chooses the epoch"},
+		{c.ClassWeight != "none", "--class-weight", classes},
+		{c.PositiveClass != "", "--positive-class", classes},
+		{c.Threshold == "f1", "--threshold", classes},
+	} {
+		if clash.set {
+			return fault.Inputf("--task link cannot go with %s: %s; leave one of them out", clash.flag, clash.reason)
+		}
 	}
 	return nil
 }

@@ -96,6 +96,9 @@ func (v Values) In(groups ...Group) Values {
 // Config returns the defaults with v applied.
 func (v Values) Config() (*Config, error) {
 	config := defaults()
+	if v["task"] == LinkTask {
+		config.StudentKind = NoStudent
+	}
 	flags := config.flags()
 	for _, name := range slices.Sorted(maps.Keys(v)) {
 		if err := flags.Set(name, v[name]); err != nil {

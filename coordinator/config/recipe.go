@@ -19,6 +19,7 @@ const (
 	autoRecipe = "auto"
 	// generalRecipe is chosen when no other is made for the data.
 	generalRecipe = "general"
+	linkRecipe    = "link"
 )
 
 var recipeNames = sync.OnceValue(func() []string {
@@ -58,7 +59,9 @@ func (g Given) Resolve(summary dataset.Summary) (*Config, error) {
 	given, data := g.Values(), factsOf(summary)
 	name := given["recipe"]
 	if name == "" || name == autoRecipe {
-		name = chooseRecipe(data)
+		if name = chooseRecipe(data); given["task"] == LinkTask {
+			name = linkRecipe
+		}
 	}
 	values := Values{}
 	readRecipe(name).apply(values, given, data)

@@ -114,10 +114,12 @@ func (j *Job) askNext() {
 	state := j.State
 	switch {
 	case state.Open != nil:
-		j.ask(validating, protocol.Request{Evaluate: &protocol.Evaluate{Weights: state.Weights, Logits: j.Judge.NeedsLogits()}})
+		j.ask(validating, protocol.Request{Evaluate: &protocol.Evaluate{
+			Weights: state.Weights, All: j.Assignment.Link, Logits: j.Judge.NeedsLogits(),
+		}})
 	case !state.Stopped:
 		j.ask(stepping, protocol.Request{Step: &protocol.Step{Number: state.Adam.Steps + 1, Weights: state.Weights}})
-	case j.Judge != nil && j.outcome.Validation == nil:
+	case j.Judge != nil && j.outcome.Validation == nil && !j.Assignment.Link:
 		j.ask(calibrating, protocol.Request{Evaluate: &protocol.Evaluate{Weights: state.Best, Logits: true}})
 	default:
 		j.ask(predicting, protocol.Request{Evaluate: &protocol.Evaluate{
@@ -161,7 +163,7 @@ func (j *Job) fits(reply *protocol.Reply) bool {
 	}
 	p, classes := reply.Predictions, j.Assignment.Model.Classes
 	logits := j.stage == calibrating || j.stage == predicting && j.FinalLogits || j.stage == validating && j.Judge.NeedsLogits()
-	return p != nil && len(p.Classes) == len(p.Nodes) && len(p.Confidence) == len(p.Nodes) &&
+	return p != nil && (j.Assignment.Link || len(p.Classes) == len(p.Nodes) && len(p.Confidence) == len(p.Nodes)) &&
 		(!logits || len(p.Logits) == len(p.Nodes)*classes) && below(p.Nodes, j.Nodes) && below(p.Classes, classes)
 }
 

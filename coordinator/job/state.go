@@ -31,7 +31,8 @@ type Plan struct {
 	FinalLogits bool
 }
 
-// Judge scores a model by its predictions for the validation nodes.
+// Judge scores a model by its predictions for the validation nodes, or in the
+// link task by the embeddings of all nodes.
 type Judge interface {
 	NeedsLogits() bool
 	Score(validation []*protocol.Predictions) Verdict

@@ -73,6 +73,9 @@ func (s *sweep) prepare(ctx context.Context, cells []cell) ([]string, error) {
 	if base.Partitions != "" || base.TeacherRun != "" {
 		return nil, fault.Inputf("a sweep makes its own partitions and teachers; leave out --partitions and --teacher")
 	}
+	if base.Task == config.LinkTask {
+		return nil, fault.Inputf("a sweep compares classifiers; for --task link train each run, then `coordinator report RUN... --out FILE`")
+	}
 	graph, err := coordinator.Load(ctx, base, s.notes)
 	if err != nil {
 		return nil, err

@@ -31,16 +31,12 @@ func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
 	fmt.Fprintf(t, "%s: %d nodes, %d edges; %d parts, %.1f%% of the edges cut; mode %s\n\n",
 		s.Graph.Name, s.Graph.Nodes, s.Graph.Edges, s.Partition.K, 100*s.Partition.CutFraction, s.Mode)
 
-	header := []any{"", "model", "parameters", "val accuracy", "test accuracy", "macro-F1"}
-	if s.Teacher.Test.ROCAUC != nil {
-		header = append(header, "ROC AUC", "PR AUC")
+	if s.Link != nil {
+		t.links(s.Teacher, s.Link)
+	} else {
+		t.classifiers(s)
 	}
-	t.row(append(header, "best epoch", "epoch time")...)
-	t.model("teacher", s.Teacher, len(header))
-	if s.Student != nil {
-		t.model("student", s.Student, len(header))
-	}
-	if s.Graph.TestNodes > 0 {
+	if s.Teacher.Test.Nodes > 0 {
 		fmt.Fprintf(t, "Always answering with the commonest class scores %s.\n", percent(s.MajorityBaseline))
 	}
 
@@ -59,6 +55,31 @@ func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
 	return t.Flush()
 }
 
+func (t table) classifiers(s *runfolder.Summary) {
+	header := []any{"", "model", "parameters", "val accuracy", "test accuracy", "macro-F1"}
+	if s.Teacher.Test.ROCAUC != nil {
+		header = append(header, "ROC AUC", "PR AUC")
+	}
+	t.row(append(header, "best epoch", "epoch time")...)
+	t.model("teacher", s.Teacher, len(header))
+	if s.Student != nil {
+		t.model("student", s.Student, len(header))
+	}
+}
+
+func (t table) links(m *runfolder.Model, link *runfolder.Link) {
+	probe := "-"
+	if link.ProbeAccuracy != nil {
+		probe = percent(*link.ProbeAccuracy)
+	}
+	t.row("model", "embedding", "parameters", "val link AUC", "test link AUC", "probe accuracy", "best epoch", "epoch time")
+	t.row(shape(m), link.Width, m.Parameters, percent(link.ValAUC), percent(link.TestAUC), probe, m.BestEpoch, duration(m.EpochSeconds))
+}
+
+func shape(m *runfolder.Model) string {
+	return fmt.Sprintf("%s %dx%d", m.Architecture, m.Layers, m.Hidden)
+}
+
 // model prints a row whose scores fill so many columns.
 func (t table) model(name string, m *runfolder.Model, columns int) {
 	over := func(scores runfolder.Scores, share float64) string {
@@ -68,7 +89,7 @@ func (t table) model(name string, m *runfolder.Model, columns int) {
 		return percent(share)
 	}
 	cells := []any{
-		name, fmt.Sprintf("%s %dx%d", m.Architecture, m.Layers, m.Hidden), m.Parameters,
+		name, shape(m), m.Parameters,
 		over(m.Val, m.ValAccuracy), over(m.Test, m.TestAccuracy), over(m.Test, m.Test.MacroF1), "-", "-",
 	}
 	if m.Test.ROCAUC != nil && m.Test.PRAUC != nil {

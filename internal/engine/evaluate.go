@@ -39,11 +39,18 @@ func (e *Engine) Evaluate(ctx context.Context, request protocol.Evaluate) (proto
 			rows = append(rows, int32(row))
 		}
 	}
+	if request.Logits {
+		answer.Logits = make([]float32, 0, len(rows)*logits.Cols())
+	}
 	const rowsAtOnce = 1024
 	room := make([]float32, min(len(rows), rowsAtOnce)*logits.Cols())
 	for chunk := range slices.Chunk(rows, rowsAtOnce) {
 		values := room[:len(chunk)*logits.Cols()]
 		e.device.Gather(logits, chunk, values)
+		if e.assignment.Link {
+			answer.Nodes, answer.Logits = append(answer.Nodes, pick(known.nodes, chunk)...), append(answer.Logits, values...)
+			continue
+		}
 		known.predict(&answer, request, chunk, values)
 	}
 	return answer, nil

@@ -55,6 +55,9 @@ func (s Source) open(ctx context.Context, notes io.Writer, needsNodes bool) (*pr
 	if err != nil {
 		return nil, err
 	}
+	if err := model.CheckClassifies(); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Model, err)
+	}
 	var graph *dataset.Graph
 	switch {
 	case s.Part != "":

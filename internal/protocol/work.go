@@ -23,6 +23,7 @@ type Assignment struct {
 	Fanout    []int
 	BatchSize int
 	// Link learns embeddings, Model.Classes wide, from the edges alone.
+	// Predictions then have only Nodes, and the embeddings as Logits.
 	Link bool
 
 	ClassWeights []float32     // nil weighs all classes alike

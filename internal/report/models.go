@@ -22,7 +22,21 @@ func epochTime(m *runfolder.Model) string {
 	return duration(m.EpochSeconds)
 }
 
+var linkHeader = []string{"width", "validation link ROC AUC", "test link ROC AUC", "probe's test accuracy"}
+
+func linkCells(link *runfolder.Link) []string {
+	return []string{count(link.Width), percent(link.ValAUC), percent(link.TestAUC), optionalPercent(link.ProbeAccuracy)}
+}
+
 func (r *Run) modelSection() section {
+	if link := r.Summary.Link; link != nil {
+		scores := table{Caption: "Scores", Header: linkHeader}
+		scores.add(linkCells(link)...)
+		return section{
+			Title: "Embeddings", Tables: []table{scores, r.costTable()},
+			Text: "Link ROC AUC is the chance that a held-out edge outscores a random pair of nodes without one. Validation edges chose the epoch.",
+		}
+	}
 	s := section{Title: "Teacher", Tables: []table{r.scoreTable(), r.costTable()}}
 	if r.Summary.Graph.TestNodes > 0 {
 		s.Text = fmt.Sprintf("Scores are those of the epoch with the best validation %s. "+

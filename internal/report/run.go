@@ -78,10 +78,14 @@ func (r *Run) article() article {
 	if g.Synthetic {
 		name += " (synthetic)"
 	}
+	var batches string
+	if s.Fanout != nil {
+		batches = fmt.Sprintf(" Batches of %s were sampled with fan-out %v.", count(s.BatchSize), s.Fanout)
+	}
 	return article{
 		Title: name,
 		Lead: fmt.Sprintf("%s nodes, %s edges, %s features, %s classes. Run %s: %s mode on %s, seed %d.",
-			count(g.Nodes), count(g.Edges), count(g.Features), count(g.Classes), r.Name, s.Mode, s.Device, s.Seed),
+			count(g.Nodes), count(g.Edges), count(g.Features), count(g.Classes), r.Name, s.Mode, s.Device, s.Seed) + batches,
 		Tiles: r.tiles(),
 		Notes: s.Notes,
 		Sections: []section{
@@ -95,6 +99,10 @@ func (r *Run) tiles() []tile {
 	var tiles []tile
 	for _, model := range r.roles() {
 		label, value := "test accuracy", scored(model.Test, model.TestAccuracy)
+		if s.Link != nil {
+			label = "test accuracy, by a linear probe"
+			tiles = append(tiles, tile{"test link ROC AUC", percent(s.Link.TestAUC), "on " + count(s.Link.TestEdges) + " held-out edges"})
+		}
 		switch s.Metric {
 		case "f1":
 			label, value = "test macro-F1", scored(model.Test, model.Test.MacroF1)
@@ -130,8 +138,12 @@ func comparison(runs []*Run) article {
 	}}
 	accuracy := chart{Title: "Teacher's validation accuracy (%)", Span: half, xLabel: "epoch"}
 	loss := chart{Title: "Teacher's loss", Span: half, xLabel: "epoch"}
+	links := table{Caption: "Embeddings, whose accuracy above is a linear probe's", Header: append([]string{"run"}, linkHeader...)}
 	for i, run := range runs {
 		s := run.Summary
+		if s.Link != nil {
+			links.add(append([]string{run.Name}, linkCells(s.Link)...)...)
+		}
 		student, studentAccuracy := missing, missing
 		if s.Student != nil {
 			student, studentAccuracy = describeModel(s.Student), scored(s.Student.Test, s.Student.TestAccuracy)
@@ -143,9 +155,13 @@ func comparison(runs []*Run) article {
 		loss.addCurve(style, run.curve(runfolder.Teacher, trainingLoss))
 		accuracy.addCurve(style, run.curve(runfolder.Teacher, validationAccuracy))
 	}
+	tables := []table{summary}
+	if len(links.Rows) > 0 {
+		tables = append(tables, links)
+	}
 	return article{
 		Title:    fmt.Sprintf("%d runs compared", len(runs)),
 		Lead:     "Each run's own report follows.",
-		Sections: []section{{Title: "Side by side", Charts: withData(loss, accuracy), Tables: []table{summary}}},
+		Sections: []section{{Title: "Side by side", Charts: withData(loss, accuracy), Tables: tables}},
 	}
 }

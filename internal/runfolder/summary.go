@@ -20,6 +20,12 @@ type Summary struct {
 	Seed      uint64         `json:"seed"`
 	Metric    string         `json:"metric"` // what chose the epoch
 	Inductive bool           `json:"inductive"`
+	Task      string         `json:"task"`
+	Fanout    []int          `json:"fanout,omitempty"`
+	BatchSize int            `json:"batch_size,omitempty"`
+
+	// Link is set for the link task. The teacher's scores are then a linear probe's.
+	Link *Link `json:"link,omitempty"`
 
 	Teacher *Model `json:"teacher"`
 	Student *Model `json:"student,omitempty"`
@@ -36,6 +42,19 @@ type Summary struct {
 	WallSeconds   float64 `json:"wall_seconds"`
 	// Notes are sentences that a reader of the figures should know.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// Link holds the results of embeddings. An AUC is the ROC AUC of held-out
+// edges against as many pairs without one.
+type Link struct {
+	Width      int     `json:"embedding_size"`
+	TrainEdges int     `json:"train_edges"`
+	ValEdges   int     `json:"val_edges"`
+	TestEdges  int     `json:"test_edges"`
+	ValAUC     float64 `json:"val_auc"`
+	TestAUC    float64 `json:"test_auc"`
+	// ProbeAccuracy is a linear probe's on the test nodes; nil without labels.
+	ProbeAccuracy *float64 `json:"probe_accuracy,omitempty"`
 }
 
 // Graph describes the data set.

@@ -1,0 +1,115 @@
+// Package probe measures what frozen embeddings know of the classes, by
+// fitting a logistic regression to them.
+package probe
+
+import (
+	"math"
+	"runtime"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/cpu"
+	"github.com/kerf-gnn/kerf/internal/score"
+)
+
+// penalties are the L2 strengths among which the validation nodes choose.
+var penalties = []float64{1e-1, 1e-2, 1e-3, 1e-4}
+
+// Classify fits the training nodes, and returns a class for each validation
+// and test node; for others it returns 0. There must be a training node.
+func Classify(embedding func(node int32) []float32, labels []int32, splits []dataset.Split, classes int) []int32 {
+	var nodes, truth [dataset.Test + 1][]int32
+	for node, split := range splits {
+		nodes[split], truth[split] = append(nodes[split], int32(node)), append(truth[split], labels[node])
+	}
+	r := regression{device: cpu.New(runtime.GOMAXPROCS(0)), embedding: embedding, classes: classes}
+	defer r.device.Reset()
+	r.standardise(nodes[dataset.Train])
+	training, validation := r.load(nodes[dataset.Train]), r.load(nodes[dataset.Validation])
+
+	weights := make([]float32, training.Cols()*classes)
+	var best []float32
+	bestAccuracy := 0.0
+	for _, penalty := range penalties {
+		r.fit(weights, training, truth[dataset.Train], penalty)
+		if accuracy := score.Accuracy(truth[dataset.Validation], r.predict(weights, validation)); accuracy >= bestAccuracy {
+			best, bestAccuracy = slices.Clone(weights), accuracy
+		}
+	}
+	answers := make([]int32, len(labels))
+	const rowsAtOnce = 1 << 14
+	for chunk := range slices.Chunk(slices.Concat(nodes[dataset.Validation], nodes[dataset.Test]), rowsAtOnce) {
+		x := r.load(chunk)
+		for i, class := range r.predict(best, x) {
+			answers[chunk[i]] = class
+		}
+		x.Release()
+	}
+	return answers
+}
+
+type regression struct {
+	device    backend.Backend
+	embedding func(node int32) []float32
+	classes   int
+	mean      []float64
+	scale     float64
+}
+
+// standardise makes the nodes' embeddings centred, and their mean squared
+// length 1. The loss then has a curvature of at most ½.
+func (r *regression) standardise(nodes []int32) {
+	r.mean = make([]float64, len(r.embedding(nodes[0])))
+	var variance float64
+	for _, node := range nodes {
+		for i, value := range r.embedding(node) {
+			r.mean[i] += float64(value) / float64(len(nodes))
+			variance += float64(value) * float64(value) / float64(len(nodes))
+		}
+	}
+	for _, mean := range r.mean {
+		variance -= mean * mean
+	}
+	r.scale = 1 / math.Sqrt(max(variance, 1e-12))
+}
+
+// load returns a row for each node: its standardised embedding, then a 1 for the bias.
+func (r *regression) load(nodes []int32) backend.Matrix {
+	values := make([]float32, 0, len(nodes)*(len(r.mean)+1))
+	for _, node := range nodes {
+		for i, value := range r.embedding(node) {
+			values = append(values, float32((float64(value)-r.mean[i])*r.scale))
+		}
+		values = append(values, 1)
+	}
+	return r.device.Wrap(len(nodes), len(r.mean)+1, values, nil)
+}
+
+// fit minimises cross-entropy + penalty/2·‖weights‖² by Nesterov's method, whose
+// error shrinks by a factor of e in every √(curvature/penalty) steps.
+func (r *regression) fit(weights []float32, x backend.Matrix, labels []int32, penalty float64) {
+	curvature := 0.5 + penalty
+	root := math.Sqrt(curvature / penalty)
+	momentum := float32((root - 1) / (root + 1))
+	targets := backend.Targets{Labels: labels, LabelWeights: slices.Repeat([]float32{1 / float32(len(labels))}, len(labels))}
+	ahead, gradient := slices.Clone(weights), make([]float32, len(weights))
+	for range int(4 * root) {
+		_, ofLogits := r.device.Loss(r.device.Linear(x.Retain(), x.Rows(), ahead), targets)
+		r.device.LinearGrad(x.Retain(), ofLogits, nil, gradient)
+		for i, before := range weights {
+			weights[i] = ahead[i] - (gradient[i]+float32(penalty)*ahead[i])/float32(curvature)
+			ahead[i] = weights[i] + momentum*(weights[i]-before)
+		}
+	}
+}
+
+func (r *regression) predict(weights []float32, x backend.Matrix) (classes []int32) {
+	logits, values := r.device.Linear(x.Retain(), x.Rows(), weights), make([]float32, x.Rows()*r.classes)
+	defer logits.Release()
+	r.device.Read(logits, 0, values)
+	for row := range slices.Chunk(values, r.classes) {
+		classes = append(classes, score.Largest(row))
+	}
+	return classes
+}

@@ -1,0 +1,29 @@
+package probe
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kerf-gnn/kerf/dataset"
+)
+
+func TestClassesOnALineAreToldApartAtAnyScale(t *testing.T) {
+	const nodes, classes = 300, 3
+	for _, splitCount := range []int{2, 3} { // without and with validation nodes
+		random := rand.New(rand.NewPCG(1, 2))
+		embeddings, labels, splits := make([][]float32, nodes), make([]int32, nodes), make([]dataset.Split, nodes)
+		for node := range nodes {
+			labels[node] = random.Int32N(classes)
+			splits[node] = []dataset.Split{dataset.Train, dataset.Test, dataset.Validation}[node%splitCount]
+			embeddings[node] = []float32{5000 + 100*float32(labels[node]) + 10*random.Float32(), 50 * random.Float32()}
+		}
+		answers := Classify(func(node int32) []float32 { return embeddings[node] }, labels, splits, classes)
+		for node, split := range splits {
+			if split == dataset.Test {
+				require.Equal(t, labels[node], answers[node])
+			}
+		}
+	}
+}
