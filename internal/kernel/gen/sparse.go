@@ -65,7 +65,9 @@ func (w *sparseRows) walk(row func(w *sparseRows, eachEntry func(body func(sourc
 		row(w, func(body func(source Mem)) {
 			while(w.entry, end, func() {
 				if w.far {
-					w.prefetch(source(w.entryAhead()), w.vectors)
+					ahead := source(w.entryAhead())
+					w.prefetch(ahead, w.vectors)
+					w.prefetch(ahead.Offset(w.vectors*w.bytes()-1), 1) // a row that does not start a line ends in one more
 				}
 				body(source(w.entry))
 				INCQ(w.entry)
