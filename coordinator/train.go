@@ -157,7 +157,7 @@ func (r *run) conduct(ctx context.Context, notes io.Writer) (err error) {
 	if r.journal, err = openJournal(r.folder, notes); err != nil {
 		return err
 	}
-	defer r.journal.close()
+	defer r.close()
 
 	if err = r.phases(ctx); err != nil {
 		r.log.Error("stopped", zap.Error(err))

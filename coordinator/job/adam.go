@@ -4,6 +4,8 @@ import (
 	"math"
 	"runtime"
 	"sync"
+
+	"github.com/kerf-gnn/kerf/internal/kernel"
 )
 
 // Adam is the optimiser's memory: running means of the gradient and its square.
@@ -27,8 +29,12 @@ const (
 	floor  = 1e-30
 )
 
-// leastShare is the fewest weights that pay for a goroutine.
-const leastShare = 1 << 15
+const (
+	block      = 1024    // weights whose passes stay in the first-level cache
+	leastShare = 1 << 16 // the fewest weights that pay for a goroutine
+)
+
+var kernels = kernel.Best()
 
 // update takes one step down the sum of the gradients, as torch.optim.Adam does:
 //
@@ -45,13 +51,15 @@ func (a *Adam) update(weights []float32, gradients [][]float32, rate, decay floa
 	root := math.Sqrt(1 - math.Pow(beta2, float64(a.Steps)))
 	stride := float32(rate / (1 - math.Pow(beta1, float64(a.Steps))) * root)
 	move := func(from, to int) {
-		sum := gradients[0][from:to]
-		for _, gradient := range gradients[1:] {
-			for i, g := range gradient[from:to][:len(sum)] {
-				sum[i] += g
+		scratch := make([]float32, block)
+		for ; from < to; from += block {
+			end := min(from+block, to)
+			sum := gradients[0][from:end]
+			for _, gradient := range gradients[1:] {
+				kernels.Add(sum, sum, gradient[from:end])
 			}
+			descend(weights[from:end], sum, a.Mean[from:end], a.Square[from:end], scratch[:end-from], stride, float32(decay), float32(epsilon*root))
 		}
-		descend(weights[from:to], sum, a.Mean[from:to], a.Square[from:to], stride, float32(decay), float32(epsilon*root))
 	}
 
 	// The workers wait for the new weights, so their cores are free.
@@ -64,15 +72,31 @@ func (a *Adam) update(weights []float32, gradients [][]float32, rate, decay floa
 	others.Wait()
 }
 
-func descend(weights, gradient, mean, square []float32, stride, decay, guard float32) {
-	gradient, mean, square = gradient[:len(weights)], mean[:len(weights)], square[:len(weights)]
-	for i, w := range weights {
-		g := gradient[i] + decay*w + coarse - coarse
-		m := beta1*mean[i] + (1-beta1)*g + coarse - coarse
-		v := beta2*square[i] + (1-beta2)*g*g + floor
-		mean[i], square[i] = m, v
-		weights[i] = w - stride*m/(float32(math.Sqrt(float64(v)))+guard)
+// descend moves the weights w by the gradient g, which it overwrites, as it does t.
+func descend(w, g, m, v, t []float32, stride, decay, guard float32) {
+	row := func(x []float32) kernel.Dense { return kernel.NewDense(x, 1, len(x)) }
+	coefficients := make([]float32, 3)
+	// mix sets dst = a·x + b·y + c.
+	mix := func(dst []float32, a float32, x []float32, b float32, y []float32, c float32) {
+		coefficients[0], coefficients[1], coefficients[2] = a, b, c
+		kernels.CombineRows(row(dst), row(x), row(y), coefficients[0:], coefficients[1:], coefficients[2:])
 	}
+	mix(g, 1, g, decay, w, coarse)
+	mix(g, 1, g, 0, g, -coarse)
+	mix(m, beta1, m, 1-beta1, g, coarse)
+	mix(m, 1, m, 0, m, -coarse)
+
+	mix(v, beta2, v, 0, v, floor)
+	mix(t, 1-beta2, g, 0, g, 0)
+	kernels.Affine(row(v), row(t), g, v)
+
+	// m/(√v + guard) = m/(√v/guard + 1)/guard, a quotient that Share can take.
+	for i, square := range v[:len(t)] {
+		t[i] = float32(math.Sqrt(float64(square)))
+	}
+	mix(t, 1/guard, t, 0, t, 1)
+	kernels.Share(t, m, t)
+	mix(w, 1, w, -stride/guard, t, 0)
 }
 
 // follow moves running statistics towards those of a batch.
