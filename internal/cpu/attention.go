@@ -160,10 +160,10 @@ func (d *Device) AttendGrad(
 	}
 
 	bySource, heads := a.graph.reversed(), a.Heads
-	panels, room := d.packedTranspose(a.scorer)
+	unscore, room := d.transposedMultiplier(a.scorer, false)
 	return d.bySources(a.graph, g.cols, []*matrix{g, alphas, dScores, room}, func(t *thread, first int, dst kernel.Dense) {
 		tile := tileOf(t, bySource, first, dst.Rows)
-		d.kernels.Multiply(dst, dScores.whole().RowRange(first, first+dst.Rows), panels, false)
+		unscore(t, dst, dScores.whole().RowRange(first, first+dst.Rows))
 		alpha := a.byHead(t, alphas, a.graph.origins[tile.firstEdge:][:tile.Entries()])
 		for h := range heads {
 			d.kernels.Gather(dst.Columns(a.head(h)), tile.with(alpha.Row(h)), kernel.Sources{Own: g.whole().Columns(a.head(h))}, true)

@@ -82,8 +82,8 @@ func (d *Device) ColumnSums(left, right backend.Matrix) []float64 {
 
 // BiasGrad implements backend.Elementwise.
 func (d *Device) BiasGrad(g backend.Matrix, db []float32) backend.Matrix {
-	totals := d.newColumnTotals(g.Cols())
-	return then(g, stage{
+	totals, zeros := d.newColumnTotals(g.Cols()), g.(*matrix).zeros
+	same := then(g, stage{
 		run: func(t *thread, _ int, dst, src kernel.Dense) {
 			totals.add(t, src, src)
 			copy(dst.Data, src.Data)
@@ -94,6 +94,8 @@ func (d *Device) BiasGrad(g backend.Matrix, db []float32) backend.Matrix {
 			}
 		},
 	})
+	same.zeros = zeros
+	return same
 }
 
 // rowMoments returns the mean and 1/σ of each row of x.
@@ -165,21 +167,28 @@ func (d *Device) Activate(x backend.Matrix, f backend.Function, dropout backend.
 	y := then(x, stage{run: func(t *thread, first int, dst, src kernel.Dense) {
 		d.kernels.Activate(dst, src, src, activations[f].forward, maskOf(dropout, first, t.bits.take(dst.Rows)))
 	}})
-	y.zeros, y.gated = dropout.Probability, f == backend.ReLU
-	if y.gated {
-		y.zeros = (1 + dropout.Probability) / 2
-	}
+	y.zeros, y.gated = expectedZeros(f, dropout), f == backend.ReLU
 	return y
+}
+
+// expectedZeros is the share of zeros in an activation and in its gradient. A ReLU passes about half.
+func expectedZeros(f backend.Function, dropout backend.Dropout) float64 {
+	if f == backend.ReLU {
+		return (1 + dropout.Probability) / 2
+	}
+	return dropout.Probability
 }
 
 // ActivateGrad implements backend.Elementwise.
 func (d *Device) ActivateGrad(g, input backend.Matrix, f backend.Function, dropout backend.Dropout) backend.Matrix {
 	x := input.(*matrix)
-	return then(g, stage{inputs: []*matrix{x}, run: func(t *thread, first int, dst, src kernel.Dense) {
+	dx := then(g, stage{inputs: []*matrix{x}, run: func(t *thread, first int, dst, src kernel.Dense) {
 		at := src // the identity's gradient is the identity on g
 		if f != backend.Identity {
 			at = t.read(x, first)
 		}
 		d.kernels.Activate(dst, at, src, activations[f].backward, maskOf(dropout, first, t.bits.take(dst.Rows)))
 	}})
+	dx.zeros = expectedZeros(f, dropout)
+	return dx
 }

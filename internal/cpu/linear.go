@@ -28,12 +28,28 @@ func (d *Device) packed(pack packer, w kernel.Dense) (kernel.Panels, *matrix) {
 	return pack(room.data, w), room
 }
 
-// packedTranspose is packed for the dense product with wᵀ.
-func (d *Device) packedTranspose(w kernel.Dense) (kernel.Panels, *matrix) {
+// multiplier returns the function that sets a tile to x·w, and the matrix that it needs.
+func (d *Device) multiplier(w kernel.Dense, sparse bool) (func(t *thread, dst, x kernel.Dense), *matrix) {
+	if !sparse {
+		panels, room := d.packed(d.kernels.PackForDense, w)
+		return func(_ *thread, dst, x kernel.Dense) { d.kernels.Multiply(dst, x, panels, false) }, room
+	}
+	panels, room := d.packed(d.kernels.PackForSparse, w)
+	return func(t *thread, dst, x kernel.Dense) {
+		mark := t.mark()
+		eachBlock(x.Cols, sparseDepth, func(from, to int) {
+			d.kernels.MultiplySparse(dst, d.compress(t, x.Columns(from, to)), panels, from, from > 0)
+			t.rewind(mark)
+		})
+	}, room
+}
+
+// transposedMultiplier is multiplier for x·wᵀ.
+func (d *Device) transposedMultiplier(w kernel.Dense, sparse bool) (func(t *thread, dst, x kernel.Dense), *matrix) {
 	turned := d.scratchMatrix(w.Cols, w.Rows)
 	defer turned.Release()
 	d.kernels.Transpose(turned.whole(), w)
-	return d.packed(d.kernels.PackForDense, turned.whole())
+	return d.multiplier(turned.whole(), sparse)
 }
 
 // eachBlock cuts n into equal ranges of at most limit, in multiples of 8.
@@ -56,22 +72,9 @@ func (d *Device) Linear(input backend.Matrix, rows int, weights []float32) backe
 	if x.sparse != nil {
 		return d.sparseLinear(x, rows, w)
 	}
-	sparse, pack := skipsZeros(x, w.Cols), d.kernels.PackForDense
-	if sparse {
-		pack = d.kernels.PackForSparse
-	}
-	panels, room := d.packed(pack, w)
+	multiply, room := d.multiplier(w, skipsZeros(x, w.Cols))
 	return d.newMatrix(rows, w.Cols, stage{inputs: []*matrix{x}, held: []*matrix{room}, run: func(t *thread, first int, dst, _ kernel.Dense) {
-		tile := t.read(x, first).RowRange(0, dst.Rows)
-		if !sparse {
-			d.kernels.Multiply(dst, tile, panels, false)
-			return
-		}
-		mark := t.mark()
-		eachBlock(x.cols, sparseDepth, func(from, to int) {
-			d.kernels.MultiplySparse(dst, d.compress(t, tile.Columns(from, to)), panels, from, from > 0)
-			t.rewind(mark)
-		})
+		multiply(t, dst, t.read(x, first).RowRange(0, dst.Rows))
 	}})
 }
 
@@ -82,21 +85,21 @@ func (d *Device) LinearGrad(input, gradient backend.Matrix, weights, dw []float3
 		d.sparseLinearGrad(x, g, kernel.NewDense(dw, x.cols, g.cols))
 		return nil
 	}
-	sums := d.newPartials(len(dw))
+	add, finish := d.weightGradient(x, g, kernel.NewDense(dw, x.cols, g.cols))
 	addWeightGradient := func(t *thread, first int) (xTile, gTile kernel.Dense) {
 		gTile = t.read(g, first)
 		xTile = t.read(x, first).RowRange(0, gTile.Rows)
 		mark := t.mark()
-		d.addOuterProduct(t, kernel.NewDense(sums.of(t), x.cols, g.cols), xTile, gTile, skipsZeros(x, g.cols))
+		add(t, xTile, gTile)
 		t.rewind(mark)
 		return xTile, gTile
 	}
 	if weights == nil {
 		d.pass(g.rows, true, []*matrix{x, g}, func(t *thread, first int) { addWeightGradient(t, first) })
-		sums.total(dw)
+		finish()
 		return nil
 	}
-	inputGradient, room := d.inputGradient(x, kernel.NewDense(weights, x.cols, g.cols))
+	inputGradient, room := d.inputGradient(x, g, kernel.NewDense(weights, x.cols, g.cols))
 	return d.newMatrix(g.rows, x.cols, stage{
 		inputs: []*matrix{x, g},
 		held:   []*matrix{room},
@@ -104,8 +107,28 @@ func (d *Device) LinearGrad(input, gradient backend.Matrix, weights, dw []float3
 			xTile, gTile := addWeightGradient(t, first)
 			inputGradient(t, dst, xTile, gTile)
 		},
-		finish: func() { sums.total(dw) },
+		finish: finish,
 	})
+}
+
+// weightGradient returns the functions that add a tile's xᵀ·g to a sum, and that set dw to the sum.
+// If only g is mostly zero, the sum is kept transposed, so that g is the sparse side.
+func (d *Device) weightGradient(x, g *matrix, dw kernel.Dense) (add func(t *thread, x, g kernel.Dense), finish func()) {
+	sums := d.newPartials(len(dw.Data))
+	if sparse := skipsZeros(x, g.cols); sparse || !skipsZeros(g, x.cols) {
+		return func(t *thread, x, g kernel.Dense) {
+			d.addOuterProduct(t, kernel.NewDense(sums.of(t), dw.Rows, dw.Cols), x, g, sparse)
+		}, func() { sums.total(dw.Data) }
+	}
+	add = func(t *thread, x, g kernel.Dense) {
+		d.addOuterProduct(t, kernel.NewDense(sums.of(t), dw.Cols, dw.Rows), g, x, true)
+	}
+	return add, func() {
+		turned := d.scratchMatrix(dw.Cols, dw.Rows)
+		defer turned.Release()
+		sums.total(turned.data)
+		d.kernels.Transpose(dw, turned.whole())
+	}
 }
 
 // addOuterProduct adds xᵀ·g to dw.
@@ -121,10 +144,10 @@ func (d *Device) addOuterProduct(t *thread, dw, x, g kernel.Dense, sparse bool) 
 }
 
 // inputGradient returns the function that sets a tile dx to g·wᵀ, and the matrix that it needs.
-func (d *Device) inputGradient(x *matrix, w kernel.Dense) (func(t *thread, dx, x, g kernel.Dense), *matrix) {
-	if !skipsGradients(x, w.Cols) {
-		panels, room := d.packedTranspose(w)
-		return func(_ *thread, dx, _, g kernel.Dense) { d.kernels.Multiply(dx, g, panels, false) }, room
+func (d *Device) inputGradient(x, g *matrix, w kernel.Dense) (func(t *thread, dx, x, g kernel.Dense), *matrix) {
+	if sparse := skipsZeros(g, x.cols); sparse || !skipsGradients(x, w.Cols) {
+		multiply, room := d.transposedMultiplier(w, sparse)
+		return func(t *thread, dx, _, g kernel.Dense) { multiply(t, dx, g) }, room
 	}
 	panels, room := d.packed(d.kernels.PackForDots, w)
 	return func(t *thread, dx, x, g kernel.Dense) {

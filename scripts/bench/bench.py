@@ -71,9 +71,9 @@ def growth() -> Iterator[Row]:
 
 def sampled(size: str) -> Iterator[Row]:
     data, work = f"{size}.npz", f"{size}-sized, sampled SAGE 3×256"
-    ours, dgl = kerf(data, SAMPLED, True), peer("dgl", data, SAMPLED)
+    ours, dgl = kerf(data, SAMPLED), peer("dgl", data, SAMPLED)
     yield compare(f"{work}: epoch", "epoch_seconds", ours, dgl)
-    yield compare(f"{work}: peak memory, file to predictions", "peak_mib", ours, dgl)
+    yield compare(f"{work}: peak memory, file to predictions", "peak_mib", kerf(data, SAMPLED, True), dgl)
 
 
 ROWS: dict[str, Callable[[], Iterator[Row]]] = {
