@@ -93,7 +93,7 @@ func (r *run) makeJobs(m *model) error {
 	}
 	r.learnt.Models[m.role] = saved
 	m.results = newResults(r.parts.Graph.Nodes, count, r.positive >= 0)
-	return r.checkGPUs(m.jobs[0].Assignment)
+	return nil
 }
 
 // trainingLabels returns the labels that each of the jobs learns from.
@@ -107,21 +107,28 @@ func (r *run) trainingLabels(jobs int) [][]int32 {
 	return labels
 }
 
+// assignment returns what the settings alone say of a model's work.
+func assignment(c *config.Config, spec models.Spec, training config.Training) protocol.Assignment {
+	a := protocol.Assignment{
+		DropCut: c.Mode != config.Exact, Inductive: c.Inductive, Link: c.Task == config.LinkTask,
+		Model: spec, Dropout: training.Dropout, Seed: c.Seed,
+	}
+	if c.Fanout != nil {
+		a.Fanout, a.BatchSize = c.Fanout, c.Batch()
+	}
+	return a
+}
+
 func (r *run) plan(m *model, index int, parts []protocol.PartFile, training []int32) job.Plan {
 	c := r.config
 	plan := job.Plan{
 		ID: index, Parts: parts, Trainable: m.spec.Layout().Trainable, Nodes: r.parts.Graph.Nodes,
-		Assignment: protocol.Assignment{
-			DropCut: c.Mode != config.Exact, Inductive: c.Inductive, Scaling: r.scaling,
-			Model: m.spec, Dropout: m.training.Dropout, Seed: c.Seed,
-		},
+		Assignment:   assignment(c, m.spec, m.training),
 		LearningRate: m.training.LearningRate, WeightDecay: m.training.WeightDecay,
 		Epochs: m.training.Epochs, Patience: m.training.Patience, EvalEvery: c.EvalEvery,
 		FinalLogits: r.positive >= 0,
 	}
-	if c.Fanout != nil {
-		plan.Assignment.Fanout, plan.Assignment.BatchSize = c.Fanout, c.Batch()
-	}
+	plan.Assignment.Scaling = r.scaling
 	if c.ClassWeight == "balanced" {
 		plan.Assignment.ClassWeights = score.BalancedWeights(training, m.spec.Classes)
 	}
@@ -129,7 +136,7 @@ func (r *run) plan(m *model, index int, parts []protocol.PartFile, training []in
 		plan.Judge = r.judge()
 	}
 	if r.heldOut != nil {
-		plan.Assignment.Link, plan.FinalLogits = true, true
+		plan.FinalLogits = true
 		plan.Judge = linkJudge{pairs: r.heldOut.Validation, nodes: plan.Nodes, width: m.spec.Classes}
 	}
 	if teacher := m.teacher; teacher != nil {

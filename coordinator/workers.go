@@ -26,6 +26,7 @@ type placement struct {
 	cores   [][]int        // of each local worker
 	gpus    []protocol.GPU // likewise, or none
 	program string         // of the local workers; empty for this one
+	memory  int64          // bytes that the machine and the cgroup allow
 }
 
 func placeWorkers(c *config.Config) (placement, error) {
@@ -37,7 +38,7 @@ func placeWorkers(c *config.Config) (placement, error) {
 	if err != nil {
 		return placement{}, err
 	}
-	p, workers := placement{k: c.K}, c.Workers
+	p, workers := placement{k: c.K, memory: machine.Memory}, c.Workers
 	var inventory gpu.Inventory
 	processors := len(cores)
 	if c.Device == config.CUDA && workers != 0 {
@@ -109,10 +110,16 @@ func (r *run) awaitWorkers(ctx context.Context) error {
 		return err
 	}
 	r.roster = map[string]*runfolder.Worker{}
-	workers := make([]job.Worker, len(members))
+	workers, seats := make([]job.Worker, len(members)), make([]Seat, len(members))
 	for i, member := range members {
 		workers[i] = workerOf(member)
+		seats[i] = Seat{Name: member.Name, Remote: member.Remote, GPU: member.GPU, capacity: workers[i].Capacity}
 	}
+	seats = r.estimate(r.config, seats)
+	if err := r.checkMemory(seats); err != nil {
+		return err
+	}
+	r.noteEstimates(seats)
 	r.schedule = job.NewSchedule(workers, r.shareParts, r.seconds)
 	return nil
 }

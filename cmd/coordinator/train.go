@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/coordinator/sweep"
+	"github.com/kerf-gnn/kerf/coordinator/terminal"
 	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
@@ -45,13 +47,23 @@ A flag beats the config file, which beats the recipe chosen for the data; the de
   coordinator --teacher runs/cora --compression-rate big`,
 		Args: cli.Arguments(0, 0),
 	}
-	return withSettings(command, func(*pflag.Flag) bool { return true }, func(given config.Given, _ []string) error {
+	var dryRun bool
+	withSettings(command, func(*pflag.Flag) bool { return true }, func(given config.Given, _ []string) error {
+		if dryRun {
+			plan, err := coordinator.DryRun(command.Context(), given, command.ErrOrStderr())
+			if plan == nil {
+				return err
+			}
+			return errors.Join(err, terminal.Plan(command.OutOrStdout(), plan))
+		}
 		folder, err := coordinator.Train(command.Context(), given, command.ErrOrStderr())
 		if err != nil {
 			return err
 		}
 		return show(command.OutOrStdout(), folder)
 	})
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "print the plan and each worker's memory; train nothing and leave nothing behind")
+	return command
 }
 
 func partitionCommand() *cobra.Command {

@@ -40,6 +40,9 @@ const (
 	AutoWorkers = -1
 )
 
+// NoMemoryLimit is the MemoryLimit under which no estimate refuses a run.
+const NoMemoryLimit = -1
+
 // Config is every setting of a run. flags.go says what each one means.
 type Config struct {
 	Data       dataset.Options
@@ -86,6 +89,7 @@ type Config struct {
 	NATS          string
 	RemoteWorkers int
 	JoinSeconds   float64
+	MemoryLimit   int64 // bytes a worker; 0 leaves only the machine's limits
 
 	Recipe            string
 	CheckpointSeconds float64

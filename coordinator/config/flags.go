@@ -121,6 +121,8 @@ func (c *Config) bindWorkers(flags *pflag.FlagSet) {
 	flags.Var(count{&c.Workers, 0, mostWorkers, "auto", AutoWorkers}, "workers", "worker processes on this host; auto is one per core or GPU, at most k")
 	flags.StringVar(&c.Cores, "cores", "", "the cores that they share, a `LIST` such as 0-3,8 (default all allowed)")
 	flags.Var(oneOf(&c.Device, "cpu", CUDA), "device", "what they compute on")
+	flags.Var(byteLimit{&c.MemoryLimit}, "memory-limit",
+		"refuse a run in which a worker would need more, such as 4GiB; auto checks only the machine's memory, and none nothing")
 	flags.StringVar(&c.Listen, "listen", "", "let other hosts join at `ADDR`; the secret is KERF_TOKEN")
 	flags.StringVar(&c.NATS, "nats", "", "use the outside NATS server or cluster at `URL`")
 	flags.Var(between(&c.RemoteWorkers, 0, mostWorkers), "remote-workers", "workers of other hosts to wait for")

@@ -41,9 +41,13 @@ func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
 	}
 
 	t.row()
-	t.row("", "cores", "parts", "peak memory", "compute", "wait", "sent")
+	t.row("", "cores", "parts", "peak memory", "estimate", "compute", "wait", "sent")
 	for _, worker := range s.Workers {
-		t.row(worker.Name, affinity.FormatList(worker.Cores), len(worker.Parts), mebibytes(worker.PeakRSSMiB),
+		estimate := "-"
+		if worker.EstimatedMiB > 0 {
+			estimate = mebibytes(worker.EstimatedMiB)
+		}
+		t.row(worker.Name, affinity.FormatList(worker.Cores), len(worker.Parts), mebibytes(worker.PeakRSSMiB), estimate,
 			duration(worker.ComputeSeconds), duration(worker.WaitSeconds), mebibytes(float64(worker.SentBytes)/(1<<20)))
 	}
 	t.row("coordinator", "", "", mebibytes(s.Coordinator.PeakRSSMiB))

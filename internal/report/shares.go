@@ -84,12 +84,12 @@ func (r *Run) workerSection() section {
 	}
 	t := table{
 		Caption: "Each worker in figures", Folded: len(workers) > foldedRows,
-		Header: []string{"worker", "name", "cores", "parts", "peak memory", "compute", "wait", "sent"},
+		Header: []string{"worker", "name", "cores", "parts", "peak memory", "estimate", "compute", "wait", "sent"},
 	}
 	sent := func(w runfolder.Worker) float64 { return float64(w.SentBytes) / (1 << 20) }
 	for index, w := range workers {
 		row := t.add(strconv.Itoa(index), w.Name, affinity.FormatList(w.Cores), affinity.FormatList(w.Parts),
-			mebibytes(w.PeakRSSMiB), duration(w.ComputeSeconds), duration(w.WaitSeconds), mebibytes(sent(w)))
+			mebibytes(w.PeakRSSMiB), expected(w.EstimatedMiB), duration(w.ComputeSeconds), duration(w.WaitSeconds), mebibytes(sent(w)))
 		if slowest := r.Summary.SlowestWorker; slowest != nil && *slowest == index {
 			s.Text = fmt.Sprintf("The others waited for %s, which computed longest.", w.Name)
 			row[1].Strong = true
@@ -112,11 +112,18 @@ func (r *Run) workerSection() section {
 	return s
 }
 
+func expected(size float64) string {
+	if size == 0 {
+		return missing
+	}
+	return mebibytes(size)
+}
+
 func gpuTable(workers []runfolder.Worker) table {
-	t := table{Caption: "Workers on GPUs", Header: []string{"worker", "card", "peak device memory"}}
+	t := table{Caption: "Workers on GPUs", Header: []string{"worker", "card", "peak device memory", "estimate"}}
 	for _, w := range workers {
 		if w.GPU != "" {
-			t.add(w.Name, w.GPU, mebibytes(w.PeakDeviceMiB))
+			t.add(w.Name, w.GPU, mebibytes(w.PeakDeviceMiB), expected(w.EstimatedDeviceMiB))
 		}
 	}
 	return t

@@ -173,11 +173,14 @@ type Worker struct {
 	Cores []int  `json:"cores"`
 	Parts []int  `json:"parts"`
 	Process
-	ComputeSeconds float64 `json:"compute_seconds"`
-	WaitSeconds    float64 `json:"wait_seconds"`
-	SentBytes      int64   `json:"sent_bytes"`
-	GPU            string  `json:"gpu,omitempty"`
-	PeakDeviceMiB  float64 `json:"peak_device_mib,omitempty"`
+	// The estimates were made before training. A worker that joined later has none.
+	EstimatedMiB       float64 `json:"estimated_mib,omitempty"`
+	EstimatedDeviceMiB float64 `json:"estimated_device_mib,omitempty"`
+	ComputeSeconds     float64 `json:"compute_seconds"`
+	WaitSeconds        float64 `json:"wait_seconds"`
+	SentBytes          int64   `json:"sent_bytes"`
+	GPU                string  `json:"gpu,omitempty"`
+	PeakDeviceMiB      float64 `json:"peak_device_mib,omitempty"`
 }
 
 func (f Folder) summary() string { return f.join("summary.json") }

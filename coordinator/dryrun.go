@@ -1,0 +1,75 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/models"
+	"github.com/kerf-gnn/kerf/partition"
+)
+
+// Plan is what a run would do, and the memory that it would take.
+type Plan struct {
+	Config *config.Config
+	Parts  *partition.Manifest
+	Models []models.Spec // the teacher, then the student if there is one
+	Seats  []Seat
+	// OnMachine is the coordinator and the local workers together, of the Allowed bytes.
+	OnMachine, Allowed int64
+}
+
+// DryRun cuts the graph in a temporary folder, and starts no worker. A plan
+// that does not fit comes with the refusal that the run would meet.
+func DryRun(ctx context.Context, given config.Given, notes io.Writer) (*Plan, error) {
+	r := &run{given: given}
+	if err := r.configure(); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "kerf-dry-run-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	if r.folder, err = runfolder.Create(dir); err != nil {
+		return nil, err
+	}
+	if r.journal, err = openJournal(r.folder, notes); err != nil {
+		return nil, err
+	}
+	defer r.journal.close()
+	if err := r.openParts(); err != nil {
+		return nil, err
+	}
+	if r.placement, err = placeWorkers(r.config); err != nil {
+		return nil, err
+	}
+	if err := r.prepareData(ctx); err != nil {
+		return nil, err
+	}
+
+	c, seats := r.config, r.expectedSeats()
+	plan := &Plan{Config: c, Parts: &r.parts.Manifest, Seats: r.estimate(c, seats), Allowed: r.placement.memory}
+	plan.OnMachine = r.onMachine(c, plan.Seats)
+	for _, job := range r.footprintJobs(c) {
+		plan.Models = append(plan.Models, job.Model)
+	}
+	return plan, r.checkMemory(plan.Seats)
+}
+
+// expectedSeats takes the workers of other hosts, which are not there to be asked, to have a core each.
+func (r *run) expectedSeats() []Seat {
+	seats := make([]Seat, len(r.placement.cores)+r.config.RemoteWorkers)
+	for i := range seats {
+		seats[i] = Seat{Name: fmt.Sprint("worker-", i), Remote: i >= len(r.placement.cores), capacity: 1}
+		if i < len(r.placement.gpus) {
+			seats[i].GPU = &r.placement.gpus[i]
+		} else if !seats[i].Remote {
+			seats[i].capacity = len(r.placement.cores[i])
+		}
+	}
+	return seats
+}

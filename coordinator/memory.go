@@ -1,0 +1,165 @@
+package coordinator
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/footprint"
+	"github.com/kerf-gnn/kerf/internal/gpu"
+	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+// Seat is a worker's place in a run, and the memory that it is expected to take.
+type Seat struct {
+	Name     string
+	Remote   bool
+	GPU      *protocol.GPU
+	capacity int
+
+	Share  footprint.Share
+	Host   footprint.Estimate
+	Device int64 // bytes on its GPU; 0 for sampled batches, which have no estimate
+}
+
+// estimate fills in the seats for some settings. If they ask for another k than
+// the parts have, it guesses the parts.
+func (r *run) estimate(c *config.Config, seats []Seat) []Seat {
+	shares, jobs := r.shares(c, seats), r.footprintJobs(c)
+	filled := make([]Seat, len(seats))
+	for i, seat := range seats {
+		share := shares[i]
+		if c.Mode != config.Exact {
+			share = share.Alone()
+		}
+		seat.Share, seat.Host, seat.Device = share, footprint.Estimate{}, 0
+		for _, job := range jobs {
+			if seat.GPU == nil {
+				seat.Host = seat.Host.Max(footprint.OnCPU(job, share))
+				continue
+			}
+			if seat.Host = seat.Host.Max(footprint.BesideGPU(job, share)); job.Fanout == nil {
+				seat.Device = max(seat.Device, gpu.Estimate(job.Model, job.Dropout.Input > 0, gpu.Share{
+					Nodes: int64(share.Nodes), Halo: int64(share.Halo), Edges: int64(share.Edges), FeatureValues: int64(share.FeatureValues),
+				}))
+			}
+		}
+		filled[i] = seat
+	}
+	return filled
+}
+
+func (r *run) shares(c *config.Config, seats []Seat) []footprint.Share {
+	parts, capacities := r.parts.Parts, make([]int, len(seats))
+	for i, seat := range seats {
+		capacities[i] = seat.capacity
+	}
+	var each footprint.Share
+	switch isolated := c.Mode == config.Isolated; {
+	case c.K != len(parts):
+		each = footprint.Guess(&r.parts.Manifest, c.K)
+	case !isolated:
+		return footprint.Shares(parts, r.shareParts(capacities), len(seats))
+	default: // a worker may be given any part, one at a time
+		for index := range parts {
+			if part := footprint.OfPart(parts[index]); part.Nodes > each.Nodes {
+				each = part
+			}
+		}
+	}
+	shares := make([]footprint.Share, len(seats))
+	for i := range shares {
+		shares[i] = each
+	}
+	return shares
+}
+
+// footprintJobs returns the teacher and, if there is one, the student.
+func (r *run) footprintJobs(c *config.Config) []footprint.Job {
+	graph := r.parts.Graph
+	teacher := footprint.Job{Assignment: assignment(c, c.TeacherSpec(graph.Features, graph.Classes), c.Teacher), Graph: graph, Trained: r.source != nil}
+	if r.parts.Staged {
+		teacher.Hidden = float64(graph.ValidationNodes+graph.TestNodes) / float64(graph.Nodes)
+	} else if c.Inductive {
+		teacher.Hidden = float64(graph.TestNodes) / float64(graph.Nodes)
+	}
+	if c.Mode == config.Isolated { // a batch is then of one part
+		teacher.BatchSize *= c.K
+	}
+	if c.StudentKind == config.NoStudent {
+		return []footprint.Job{teacher}
+	}
+	student := teacher
+	student.Model, student.Dropout, student.Trained = c.StudentSpec(teacher.Model), c.Student.Dropout, false
+	student.Distillation = &protocol.Distillation{Teacher: teacher.Model}
+	return []footprint.Job{teacher, student}
+}
+
+// onMachine returns what the coordinator and the local workers take together.
+func (r *run) onMachine(c *config.Config, seats []Seat) int64 {
+	jobs := 1
+	if c.Mode == config.Isolated {
+		jobs = c.K
+	}
+	total := footprint.Coordinator(r.footprintJobs(c)[0], jobs)
+	for _, seat := range seats {
+		if !seat.Remote {
+			total += seat.Host.Peak() - seat.Host.Borrowed
+		}
+	}
+	return total
+}
+
+// excess says which limit estimated seats would pass, or returns "".
+func (r *run) excess(c *config.Config, seats []Seat) string {
+	if c.MemoryLimit == config.NoMemoryLimit {
+		return ""
+	}
+	largest := seats[0]
+	for _, seat := range seats {
+		if seat.GPU != nil && seat.Device > seat.GPU.Bytes {
+			return fmt.Sprintf("%s would need about %s on %v, which has %s", seat.Name, size(seat.Device), seat.GPU, size(seat.GPU.Bytes))
+		}
+		if seat.Host.Peak() > largest.Host.Peak() {
+			largest = seat
+		}
+	}
+	if need := largest.Host.Peak(); c.MemoryLimit > 0 && need > c.MemoryLimit {
+		return fmt.Sprintf("%s would need about %s, and --memory-limit is %s", largest.Name, size(need), size(c.MemoryLimit))
+	}
+	if need := r.onMachine(c, seats); need > r.placement.memory {
+		return fmt.Sprintf("the run would need about %s, and this machine or its cgroup allows %s", size(need), size(r.placement.memory))
+	}
+	return ""
+}
+
+// checkMemory refuses estimated seats that do not fit, and names settings that would.
+func (r *run) checkMemory(seats []Seat) error {
+	excess := r.excess(r.config, seats)
+	if excess == "" {
+		return nil
+	}
+	advice := "No narrower model, sampling or finer cut would fit; allow more memory."
+	if ways := r.waysToFit(seats); len(ways) > 0 {
+		advice = "Each of these would fit:\n  " + strings.Join(ways, "\n  ")
+	}
+	return fault.Inputf("by the memory estimate, %s. %s\nTo train regardless, pass --memory-limit none", excess, advice)
+}
+
+// noteEstimates adds each seat's estimate to its worker's record.
+func (r *run) noteEstimates(seats []Seat) {
+	for _, seat := range seats {
+		r.roster[seat.Name] = &runfolder.Worker{
+			Name: seat.Name, Parts: []int{}, EstimatedMiB: mebibytes(seat.Host.Peak()), EstimatedDeviceMiB: mebibytes(seat.Device),
+		}
+		if seat.Device > 0 {
+			r.sayf("%s will take about %.1f of the %d MiB on %v", seat.Name, mebibytes(seat.Device), seat.GPU.Bytes>>20, seat.GPU)
+		}
+	}
+}
+
+func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }

@@ -1,0 +1,306 @@
+// Package footprint estimates a worker's peak memory from a model's steps and
+// the sizes of its parts, before anything is allocated.
+//
+// It follows what the engine and the CPU back end store. A test of the
+// coordinator compares it with real runs.
+package footprint
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/steps"
+	"github.com/kerf-gnn/kerf/models"
+)
+
+// Sizes in bytes. All but the first two were measured.
+const (
+	word     = 4
+	hugePage = 2 << 20
+
+	idle = 30 << 20 // a worker that has joined
+	// garbage gathers between collections, and sampling leaves much more.
+	garbage         = 4 << 20
+	samplingGarbage = 24 << 20
+	// perRow covers labels, numberings, degrees and predictions.
+	perRow = 100
+	// weightCopies covers the weights and the gradient, packed and in messages.
+	weightCopies = 6
+	// batchSpread allows for the blocks that batches of differing sizes leave in the arena.
+	batchSpread = 1.3
+	// chunkSize is the engine's: the rows, at eight edges each, and edges of a round of layered evaluation.
+	chunkSize = 1 << 18
+)
+
+// Job is one model on one graph.
+type Job struct {
+	protocol.Assignment
+	Graph dataset.Summary
+	// Hidden is the share of the nodes that training does not see.
+	Hidden float64
+	// Trained says that the model only predicts.
+	Trained bool
+}
+
+// Estimate is one worker's peak, in bytes.
+type Estimate struct {
+	Loading, Training, Evaluating int64
+	// Borrowed is the pages of other workers that it writes halo rows to. They
+	// are in each phase's figure, but count only once on a machine.
+	Borrowed int64
+}
+
+// Peak returns the largest phase.
+func (e Estimate) Peak() int64 { return max(e.Loading, e.Training, e.Evaluating) }
+
+// Max returns the larger of each figure.
+func (e Estimate) Max(other Estimate) Estimate {
+	return Estimate{max(e.Loading, other.Loading), max(e.Training, other.Training), max(e.Evaluating, other.Evaluating), max(e.Borrowed, other.Borrowed)}
+}
+
+// OnCPU returns what a worker takes for a job.
+func OnCPU(job Job, share Share) Estimate {
+	w := worker{job, share.scaled(1 - job.Hidden)}
+	if job.Fanout != nil {
+		return w.sampled(worker{job, share})
+	}
+	return w.whole(worker{job, share})
+}
+
+// BesideGPU returns what a worker on a GPU takes of the host's memory, without the driver's own.
+func BesideGPU(job Job, share Share) Estimate {
+	w := worker{job, share}
+	return Estimate{Loading: int64(idle + w.joining() + w.graph(job.Model)), Training: int64(w.running()), Evaluating: int64(w.running() + w.answers())}
+}
+
+// Coordinator returns what the coordinator holds while so many jobs like this one train.
+func Coordinator(job Job, jobs int) int64 {
+	const copies = 4 // of each job's weights: current, best, and Adam's two moments
+	whole := worker{job, Share{Nodes: float64(job.Graph.Nodes)}}
+	return int64(2*idle + perRow*whole.Nodes + whole.answers() + word*float64((copies*jobs+weightCopies)*job.Model.Layout().Size))
+}
+
+type worker struct {
+	Job
+	Share
+}
+
+func (w worker) features() float64 {
+	if w.Graph.Sparse {
+		return 2 * word * w.FeatureValues
+	}
+	return word * w.FeatureValues
+}
+
+func (w worker) adjacency() float64 {
+	edges := word * w.Edges
+	if w.Graph.Weighted {
+		edges *= 2
+	}
+	return edges + perRow*w.Nodes + 4*word*w.Halo + word*float64(w.Graph.Nodes)
+}
+
+// joining is the parts as they were read, and the local graph made of them.
+func (w worker) joining() float64 { return 2 * (w.features() + w.adjacency()) }
+
+// loaded is the back end's copy of the features. Sparse ones are taken over as they are.
+func (w worker) loaded() float64 {
+	if w.Graph.Sparse {
+		return 0
+	}
+	return w.features()
+}
+
+// graph is the edges as a model reads them, in one direction.
+func (w worker) graph(spec models.Spec) float64 {
+	if !spec.NeedsEdges() {
+		return 0
+	}
+	return 2 * word * (w.Edges + w.Nodes)
+}
+
+func (w worker) running() float64 {
+	bytes := idle + garbage + weightCopies*word*float64(w.Model.Layout().Size)
+	if d := w.Distillation; d != nil {
+		bytes += word * (w.Nodes*float64(w.Model.Classes) + 2*float64(d.Teacher.Layout().Size))
+	}
+	return bytes
+}
+
+// wholeWalk walks a model over all rows.
+func (w worker) wholeWalk(spec models.Spec, input models.Input) *walk {
+	input.Sparse = w.Graph.Sparse
+	return newWalk(spec, input, slices.Repeat([]block{{w.Nodes, w.Nodes, w.Halo, w.Edges + w.Nodes}}, spec.Layers))
+}
+
+// exchange returns the worker's own inbox, and how much of its peers' it touches.
+// It writes behind the lower ranks, so at another place for each width, and
+// each place brings its huge pages with it.
+func (w worker) exchange(halos map[float64]float64) (inbox, borrowed float64) {
+	var sizes []float64
+	for width, rows := range halos {
+		sizes = append(sizes, word*rows*width)
+	}
+	slices.Sort(sizes)
+	for _, size := range sizes {
+		fresh := min(size, (w.Rank+1)*(size-inbox))
+		inbox, borrowed = size, borrowed+fresh+w.Peers*min(hugePage, fresh/2)
+	}
+	return inbox, min(borrowed, w.Peers*inbox)
+}
+
+// whole is training on all rows at once. all is the worker once it sees every node.
+func (w worker) whole(all worker) Estimate {
+	dropped := w.Dropout.Input > 0
+	pass := w.wholeWalk(w.Model, models.Input{Dropped: dropped, Reused: true})
+	halos := pass.halos
+	loading := idle + all.joining() + w.loaded() + w.graph(w.Model) + word*pass.input
+	first := map[float64]float64{}
+	if pass.input > 0 {
+		first[float64(w.Model.Features)] = w.Halo
+	}
+	if d := w.Distillation; d != nil {
+		teacher := w.wholeWalk(d.Teacher, models.Input{Reused: true})
+		loading += word*(teacher.inference(w.Nodes, d.Teacher)+teacher.input-pass.input+2*teacher.size()) + w.graph(d.Teacher)
+		first = teacher.halos
+		halos = merged(halos, first)
+	}
+	inbox, borrowed := w.exchange(first)
+	loading += inbox + borrowed
+
+	held := w.running() + perRow*w.Nodes + 2*w.graph(w.Model) + word*pass.input
+	switch {
+	case w.Graph.Sparse:
+		held += 3 * w.features() // also by row and by column
+	case pass.input == 0 || w.keepsFeatures():
+		held += w.features()
+	}
+	if w.Link {
+		bytes, crossing := w.pairs(w.Edges)
+		held, halos = held+bytes, merged(halos, crossing)
+	}
+	inbox, borrowed = w.exchange(halos)
+	training := held + inbox + borrowed + word*pass.training()
+	if w.Trained {
+		training = held + inbox + borrowed + word*pass.inference(w.Nodes, w.Model)
+	}
+	evaluating := training + w.answers()
+	if w.Hidden > 0 { // a second graph is joined beside the first
+		later := all.wholeWalk(w.Model, models.Input{Reused: true})
+		evaluating += all.joining() + all.loaded() + all.graph(w.Model) + word*(later.input+later.inference(all.Nodes, w.Model))
+	}
+	return Estimate{int64(loading), int64(training), int64(evaluating), int64(borrowed)}
+}
+
+func merged(halos, more map[float64]float64) map[float64]float64 {
+	for width, rows := range more {
+		halos[width] = max(halos[width], rows)
+	}
+	return halos
+}
+
+// keepsFeatures reports whether the first layer reads the features besides their aggregate.
+func (w worker) keepsFeatures() bool {
+	_, keeps := w.Model.Program(models.Input{Reused: true}).Steps[0].(steps.Keep)
+	return keeps
+}
+
+// answers is the embeddings of a link job, as a reply and on the wire.
+func (w worker) answers() float64 {
+	if !w.Link {
+		return 0
+	}
+	return 2 * word * w.Nodes * float64(w.Model.Classes)
+}
+
+// pairs returns what the link objective holds for some edges, and the rows that it fetches.
+func (w worker) pairs(edges float64) (bytes float64, halos map[float64]float64) {
+	others, width := float64(w.Graph.Nodes)-w.Nodes, float64(w.Model.Classes)
+	fetched := distinct(edges*others/float64(w.Graph.Nodes), others)
+	return word * (12*edges + width*(3*min(w.Nodes, 3*edges)+fetched)), map[float64]float64{width: fetched}
+}
+
+// batch returns the expected blocks of a sampled batch, first layer first.
+func (w worker) batch() []block {
+	seeds := float64(cmp.Or(w.Graph.TrainNodes, 1)) / float64(w.Graph.Nodes)
+	if w.Link || w.Distillation != nil {
+		seeds = 1
+	}
+	rows := w.Nodes * min(float64(w.BatchSize)/float64(w.Graph.Nodes), seeds)
+	if w.Link {
+		rows = distinct(3*rows, w.Nodes) // a seed, a neighbour and a stranger
+	}
+	blocks := make([]block, w.Model.Layers)
+	for hop := range blocks {
+		degree := w.Edges / max(w.Nodes, 1)
+		if fanout := float64(w.Fanout[min(hop, len(w.Fanout)-1)]); fanout > 0 {
+			degree = distinct(degree, fanout) // degrees vary, so some nodes have fewer neighbours than that
+		}
+		if !w.Model.NeedsEdges() {
+			degree = 0
+		}
+		b := w.around(rows, degree)
+		blocks[len(blocks)-1-hop], rows = b, b.sources
+	}
+	return blocks
+}
+
+// around returns the block in which some rows have so many sources each.
+func (w worker) around(rows, degree float64) block {
+	edges := rows * degree
+	return block{
+		targets: rows, sources: rows + (1-rows/max(w.Nodes, 1))*distinct(edges, w.Nodes),
+		halo: distinct(edges*w.CutEdges/max(w.Edges, 1), w.Halo), edges: edges + rows,
+	}
+}
+
+// layered returns what evaluating layer by layer stores, what a chunk takes besides, and the chunk's halos.
+func (w worker) layered(spec models.Spec) (stored, working float64, halos map[float64]float64) {
+	input, degree := models.Input{Sparse: w.Graph.Sparse, Layered: true}, w.Edges/max(w.Nodes, 1)
+	chunk := w.around(min(chunkSize/(8+degree), w.Nodes), degree)
+	if spec.Weighting() != steps.Looped { // only attention copies its sources
+		chunk.sources = chunk.targets
+	}
+	round := newWalk(spec, input, slices.Repeat([]block{chunk}, spec.Layers))
+	stored = w.wholeWalk(spec, input).neighbouring(w.Nodes * float64(spec.Features))
+	return word * stored, word * ((chunk.sources+2*chunk.targets)*float64(spec.Hidden) + 8*chunk.edges), round.halos
+}
+
+// sampled is training on batches. all is the worker once it sees every node.
+func (w worker) sampled(all worker) Estimate {
+	loading := idle + all.joining() + w.loaded()
+	held := w.running() + samplingGarbage + w.features() + w.adjacency()
+	stored, working, halos := all.layered(w.Model)
+	if d := w.Distillation; d != nil {
+		stored, working, ofTeacher := w.layered(d.Teacher)
+		inbox, borrowed := w.exchange(ofTeacher)
+		loading, halos = max(loading, held+stored)+working+inbox+borrowed, merged(halos, ofTeacher)
+	}
+
+	blocks := w.batch()
+	pass := newWalk(w.Model, models.Input{Sparse: w.Graph.Sparse, Dropped: w.Dropout.Input > 0, Narrowing: true}, blocks)
+	// A weighted sum reads dense features in place, so only its targets' are copied.
+	copied := blocks[0].sources
+	switch {
+	case w.Graph.Sparse:
+		copied *= 3 // also by row and by column
+	case w.Dropout.Input == 0 && w.Model.UsesEdgeWeights():
+		copied = blocks[0].targets
+	}
+	batch := word*pass.training() + w.features()*copied/max(w.Nodes, 1)
+	for _, b := range blocks {
+		batch += 8 * word * b.edges
+	}
+	inbox, borrowed := w.exchange(merged(halos, pass.halos))
+	held += inbox + borrowed
+	evaluating := held + stored + working + w.answers()
+	if w.Hidden > 0 {
+		evaluating += max(all.joining()-stored, all.adjacency()) + all.loaded()
+	}
+	if w.Trained {
+		batch = 0
+	}
+	return Estimate{int64(loading), int64(held + batchSpread*batch), int64(evaluating), int64(borrowed)}
+}
