@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/pages"
 )
 
 // firstReview is how many values a featureBuilder sees before it first reviews its layout.
@@ -60,7 +61,7 @@ func (b *featureBuilder) settle() error {
 		if int64(rows)*int64(f.Cols) > MaxValues {
 			return errTooManyValues
 		}
-		dense := Features{Cols: f.Cols, Values: make([]float32, 0, rows*f.Cols)}
+		dense := Features{Cols: f.Cols, Values: pages.Make[float32](rows * f.Cols)[:0]}
 		for row := range f.Rows {
 			dense.AppendRow(f, row)
 		}

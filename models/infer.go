@@ -9,6 +9,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/backend"
 	"github.com/kerf-gnn/kerf/internal/cpu"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/pages"
 	"github.com/kerf-gnn/kerf/internal/steps"
 )
 
@@ -74,7 +75,7 @@ func (m *Model) run(ctx context.Context, features dataset.Features, adjacency da
 	if err != nil {
 		return nil, err
 	}
-	logits := make([]float32, targets*m.Spec.Classes)
+	logits := pages.Make[float32](targets * m.Spec.Classes)
 	device.Drain(state.X, logits)
 	return logits, ctx.Err()
 }

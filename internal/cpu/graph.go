@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/backend"
 	"github.com/kerf-gnn/kerf/internal/kernel"
 )
@@ -17,46 +18,23 @@ type graph struct {
 
 // Graph implements backend.Neighbours.
 func (d *Device) Graph(edges backend.Edges) backend.Graph {
-	return &graph{
-		own: edges.Own, halo: edges.Halo, nodes: edges.Nodes,
-		byTarget: kernel.Sparse{Offsets: edges.Offsets, Indices: edges.Sources, Values: edges.Weights},
-	}
+	return &graph{own: edges.Own, halo: edges.Halo, nodes: edges.Nodes, byTarget: asSparse(edges.Adjacency)}
 }
 
 func (g *graph) Targets() int { return g.byTarget.Rows() }
 func (g *graph) Release()     {}
 
 func (g *graph) reversed() kernel.Sparse {
-	if g.bySource.Offsets != nil {
-		return g.bySource
+	if g.bySource.Offsets == nil {
+		var reversed dataset.Adjacency
+		reversed, g.origins = backend.Reverse(dataset.Adjacency{Offsets: g.byTarget.Offsets, Sources: g.byTarget.Indices, Weights: g.byTarget.Values}, g.own+g.halo)
+		g.bySource = asSparse(reversed)
 	}
-	forward := g.byTarget
-	offsets := make([]int32, g.own+g.halo+2) // counted two places on, as in sparseInput.block
-	for _, source := range forward.Indices {
-		offsets[source+2]++
-	}
-	for i := 1; i < len(offsets); i++ {
-		offsets[i] += offsets[i-1]
-	}
-	reverse := kernel.Sparse{Offsets: offsets[:len(offsets)-1], Indices: make([]int32, len(forward.Indices))}
-	if forward.Values != nil {
-		reverse.Values = make([]float32, len(forward.Indices))
-	} else {
-		g.origins = make([]int32, len(forward.Indices))
-	}
-	for target := range forward.Rows() {
-		for e := forward.Offsets[target]; e < forward.Offsets[target+1]; e++ {
-			place := &offsets[forward.Indices[e]+1]
-			if reverse.Indices[*place] = int32(target); forward.Values != nil {
-				reverse.Values[*place] = forward.Values[e]
-			} else {
-				g.origins[*place] = e
-			}
-			*place++
-		}
-	}
-	g.bySource = reverse
-	return reverse
+	return g.bySource
+}
+
+func asSparse(edges dataset.Adjacency) kernel.Sparse {
+	return kernel.Sparse{Offsets: edges.Offsets, Indices: edges.Sources, Values: edges.Weights}
 }
 
 func sourcesOf(edges kernel.Sparse, row int) []int32 {

@@ -34,7 +34,7 @@ func (g *graph) Release() {
 
 func (d *Device) reversed(g *graph) *layout {
 	if g.bySource == nil {
-		g.bySource = d.newLayout(reverse(g.edges.Adjacency, g.sources()))
+		g.bySource = d.newLayout(backend.Reverse(g.edges.Adjacency, g.sources()))
 	}
 	return g.bySource
 }

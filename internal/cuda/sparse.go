@@ -47,7 +47,7 @@ func (d *Device) layoutOf(s *sparseInput, c cut) *layout {
 		f := &s.features
 		entries := dataset.Adjacency{Offsets: f.Offsets[:c.rows+1], Sources: f.Columns[:f.Offsets[c.rows]], Weights: f.Values[:f.Offsets[c.rows]]}
 		if c.transposed {
-			s.layouts[c] = d.newLayout(reverse(entries, f.Cols))
+			s.layouts[c] = d.newLayout(backend.Reverse(entries, f.Cols))
 		} else {
 			s.layouts[c] = d.newLayout(entries, nil)
 		}

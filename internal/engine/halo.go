@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/backend"
 	"github.com/kerf-gnn/kerf/internal/exchange"
@@ -114,19 +116,9 @@ func (h *halo) Return(own, halo backend.Matrix) (backend.Matrix, error) {
 
 // returningEdges leads from each place in served to the row that it names.
 func returningEdges(served []int32, rows int) backend.Edges {
-	offsets := make([]int32, rows+2) // counted two places on, so that filling leaves the offsets behind
-	for _, row := range served {
-		offsets[row+2]++
-	}
-	for i := 1; i < len(offsets); i++ {
-		offsets[i] += offsets[i-1]
-	}
-	sources, ones := make([]int32, len(served)), make([]float32, len(served))
-	for place, row := range served {
-		sources[offsets[row+1]], ones[place] = int32(place), 1
-		offsets[row+1]++
-	}
-	return backend.Edges{Adjacency: dataset.Adjacency{Offsets: offsets[:rows+1], Sources: sources, Weights: ones}, Own: len(served)}
+	sending := dataset.Adjacency{Offsets: span(0, len(served)+1), Sources: served, Weights: slices.Repeat([]float32{1}, len(served))}
+	returning, _ := backend.Reverse(sending, rows)
+	return backend.Edges{Adjacency: returning, Own: len(served)}
 }
 
 func (h *halo) release() {

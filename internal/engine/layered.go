@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/pages"
 	"github.com/kerf-gnn/kerf/internal/steps"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -135,7 +136,7 @@ type stored struct {
 
 func (s *stored) fill(device backend.Backend, chunk backend.Matrix, first, rows int) {
 	if s.cols == 0 {
-		s.cols, s.values = chunk.Cols(), make([]float32, rows*chunk.Cols())
+		s.cols, s.values = chunk.Cols(), pages.Make[float32](rows*chunk.Cols())
 	}
 	device.Read(chunk, 0, s.values[first*s.cols:][:chunk.Rows()*s.cols])
 }

@@ -2,8 +2,11 @@ package steps
 
 import (
 	"math"
+	"runtime"
+	"sync"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/pages"
 )
 
 // Weighting says how an architecture turns a graph into the edges that its
@@ -38,13 +41,41 @@ func Degrees(adjacency dataset.Adjacency) []float32 {
 // Apply weights the edges of adjacency, in which target i is also source i.
 // degrees has an entry for each target and, under Symmetric, for each source.
 func (w Weighting) Apply(adjacency dataset.Adjacency, degrees []float32) dataset.Adjacency {
-	if w == Looped || w == Symmetric {
-		adjacency = withLoops(adjacency)
+	out, nodes := dataset.Adjacency{Offsets: adjacency.Offsets, Sources: adjacency.Sources}, adjacency.Nodes()
+	looped := w == Looped || w == Symmetric
+	if looped {
+		out.Offsets, out.Sources = make([]int32, nodes+1), pages.Make[int32](len(adjacency.Sources)+nodes)
+		for i, offset := range adjacency.Offsets {
+			out.Offsets[i] = offset + int32(i)
+		}
 	}
-	if w != Mean && w != Symmetric {
-		adjacency.Weights = nil
-		return adjacency
+	var factors []float32
+	if w == Mean || w == Symmetric {
+		out.Weights, factors = pages.Make[float32](len(out.Sources)), w.factors(degrees)
 	}
+	const leastShare = 1 << 18 // the fewest edges that pay for a goroutine
+	shares := min(len(out.Sources)/leastShare+1, runtime.GOMAXPROCS(0))
+	size := nodes/shares + 1
+	var group sync.WaitGroup
+	for share := range shares {
+		group.Go(func() {
+			for i := share * size; i < min((share+1)*size, nodes); i++ {
+				if sources := out.SourcesOf(i); looped {
+					sources[0] = int32(i)
+					copy(sources[1:], adjacency.SourcesOf(i))
+				}
+				if out.Weights != nil {
+					w.weigh(&out, &adjacency, factors, i)
+				}
+			}
+		})
+	}
+	group.Wait()
+	return out
+}
+
+// factors returns each node's share of its edges' weights.
+func (w Weighting) factors(degrees []float32) []float32 {
 	factors := make([]float32, len(degrees))
 	for i, degree := range degrees {
 		if w == Symmetric {
@@ -53,35 +84,21 @@ func (w Weighting) Apply(adjacency dataset.Adjacency, degrees []float32) dataset
 			factors[i] = 1 / degree
 		}
 	}
-	weights := make([]float32, len(adjacency.Sources))
-	for i := range adjacency.Nodes() {
-		for e := adjacency.Offsets[i]; e < adjacency.Offsets[i+1]; e++ {
-			weights[e] = factors[i]
-			if w == Symmetric {
-				weights[e] *= factors[adjacency.Sources[e]]
-			}
-			if adjacency.Weights != nil {
-				weights[e] *= adjacency.Weights[e]
-			}
-		}
-	}
-	adjacency.Weights = weights
-	return adjacency
+	return factors
 }
 
-// withLoops puts an edge of weight 1 from each node to itself first in its list.
-func withLoops(adjacency dataset.Adjacency) dataset.Adjacency {
-	nodes := adjacency.Nodes()
-	looped := dataset.Adjacency{Offsets: make([]int32, nodes+1), Sources: make([]int32, 0, len(adjacency.Sources)+nodes)}
-	if adjacency.Weights != nil {
-		looped.Weights = make([]float32, 0, cap(looped.Sources))
-	}
-	for i := range nodes {
-		looped.Sources = append(append(looped.Sources, int32(i)), adjacency.SourcesOf(i)...)
-		if adjacency.Weights != nil {
-			looped.Weights = append(append(looped.Weights, 1), adjacency.Weights[adjacency.Offsets[i]:adjacency.Offsets[i+1]]...)
+// weigh sets the weights of a target's edges in out, which end with those that it has in given.
+func (w Weighting) weigh(out, given *dataset.Adjacency, factors []float32, target int) {
+	weights, factor := out.Weights[out.Offsets[target]:out.Offsets[target+1]], factors[target]
+	for e, source := range out.SourcesOf(target) {
+		if weights[e] = factor; w == Symmetric {
+			weights[e] *= factors[source]
 		}
-		looped.Offsets[i+1] = int32(len(looped.Sources))
 	}
-	return looped
+	if given.Weights != nil {
+		own := given.Weights[given.Offsets[target]:given.Offsets[target+1]]
+		for e, weight := range own {
+			weights[len(weights)-len(own)+e] *= weight
+		}
+	}
 }
