@@ -95,6 +95,7 @@ func TestWrittenSettingsReadBackTheSame(t *testing.T) {
 		c.Data.IgnoreColumns = rapid.SliceOfN(text, 1, 3).Draw(t, "ignored")
 		c.Seed, c.Teacher.LearningRate = rapid.Uint64().Draw(t, "seed"), rapid.Float64Range(1e-9, 10).Draw(t, "rate")
 		c.Hidden, c.K = rapid.IntRange(0, 9).Draw(t, "hidden"), rapid.SampledFrom([]int{AutoK, 3}).Draw(t, "k")
+		c.Fanout, c.MemoryLimit = rapid.SampledFrom([][]int{nil, {-1}, {15, -1}}).Draw(t, "fanout"), rapid.Int64Range(-1, 1<<40).Draw(t, "limit")
 		var file bytes.Buffer
 		require.NoError(t, c.Values().Write(&file))
 		read, err := readSheet("config.yaml", &file)
@@ -167,4 +168,17 @@ func TestAModelThatIsSpeltOutGetsNoExtras(t *testing.T) {
 		require.Equal(t, models.Dropout{Hidden: 0.5}, c.Teacher.Dropout)
 		require.Equal(t, models.Spec{Architecture: "gcn", Layers: 3, Hidden: 256, Norm: "none"}, c.TeacherSpec(0, 0))
 	}
+}
+
+func TestALargeBenchmarkIsSampledUnlessTheModelIsSpeltOut(t *testing.T) {
+	products := dataset.Summary{Nodes: 2449029, Features: 100, Classes: 47}
+	for line, want := range map[string][]int{
+		"": {15, 10, 5}, "--gnn gat": {15, 10, 5}, "--fanout none": nil, "--layers 3 --hidden 256": nil, "--fanout 5,-1": {5, -1},
+	} {
+		c := resolve(t, products, line, "")
+		require.Equal(t, want, c.Fanout, line)
+		require.Equal(t, want != nil, c.Teacher.Epochs < 100, line)
+		require.True(t, want == nil || len(want) == c.Layers, line)
+	}
+	require.Equal(t, []int{4, -1}, resolve(t, cora, "", "fanout: [4, -1]").Fanout)
 }

@@ -182,3 +182,18 @@ func BenchmarkAdam(b *testing.B) {
 		adam.update(weights, [][]float32{first, second}, 0.01, 5e-4)
 	}
 }
+
+func TestAnEpochIsTheMeanOfItsBatches(t *testing.T) {
+	h := newHarness(t, 1, "a")
+	h.Spread(New(toyPlan(0, 2, 0), toyState()))
+	step := 0
+	for h.carryOut(); !h.Done(); h.deliver(0) {
+		if gradient := h.pending[0].reply.Gradient; gradient != nil {
+			step++
+			gradient.Loss, gradient.MidEpoch = float64(step), step%3 != 0
+		}
+	}
+	require.Len(t, h.epochs, 2)
+	require.Equal(t, []float64{2, 5}, []float64{h.epochs[0].Loss, h.epochs[1].Loss})
+	require.Contains(t, h.transcript.String(), "step 6")
+}

@@ -22,14 +22,15 @@ const (
 
 	idle = 30 << 20 // a worker that has joined
 	// garbage gathers between collections, and sampling leaves much more.
-	garbage         = 4 << 20
-	samplingGarbage = 24 << 20
+	garbage              = 4 << 20
+	leastSamplingGarbage = 10 << 20
+	mostSamplingGarbage  = 32 << 20
 	// perRow covers labels, numberings, degrees and predictions.
 	perRow = 100
 	// weightCopies covers the weights and the gradient, packed and in messages.
 	weightCopies = 6
 	// batchSpread allows for the blocks that batches of differing sizes leave in the arena.
-	batchSpread = 1.3
+	batchSpread = 1.25
 	// chunkSize is the engine's: the rows, at eight edges each, and edges of a round of layered evaluation.
 	chunkSize = 1 << 18
 )
@@ -271,7 +272,8 @@ func (w worker) layered(spec models.Spec) (stored, working float64, halos map[fl
 // sampled is training on batches. all is the worker once it sees every node.
 func (w worker) sampled(all worker) Estimate {
 	loading := idle + all.joining() + w.loaded()
-	held := w.running() + samplingGarbage + w.features() + w.adjacency()
+	graph := w.features() + w.adjacency()
+	held := w.running() + graph + min(leastSamplingGarbage+graph/2, mostSamplingGarbage)
 	stored, working, halos := all.layered(w.Model)
 	if d := w.Distillation; d != nil {
 		stored, working, ofTeacher := w.layered(d.Teacher)
