@@ -100,11 +100,12 @@ func (e *Engine) prepare() error {
 func (e *Engine) findStages(parts []*partition.Part) error {
 	added := make([]float64, len(e.sameAs))
 	for _, part := range parts {
-		for i, stage := range part.Stages {
-			if e.assignment.Inductive && part.Splits[i] == dataset.Test {
-				stage = dataset.Predicting
+		for i, split := range part.Splits {
+			if e.assignment.Inductive && split == dataset.Test {
+				added[dataset.Predicting]++
+			} else if part.Stages != nil {
+				added[part.Stages[i]]++
 			}
-			added[stage]++
 		}
 	}
 	err := e.peers.sum(added)
