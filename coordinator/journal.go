@@ -118,7 +118,7 @@ func (j *journal) keepSampling() {
 func (j *journal) sample() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	now := time.Since(j.began).Round(time.Millisecond).Seconds()
+	now := float64(time.Since(j.began).Milliseconds()) / 1000
 	add := func(process string, bytes, onDevice int64) {
 		if bytes > 0 {
 			// A lost sample is no reason to end a run.

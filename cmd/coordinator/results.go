@@ -10,6 +10,7 @@ import (
 	"maps"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -40,7 +41,7 @@ func reportCommand() *cobra.Command {
 		Example: "  coordinator report runs/cora\n  coordinator report runs/gcn runs/gat --out both.html",
 		Args:    cli.Arguments(1, math.MaxInt),
 	}
-	out := command.Flags().String("out", "", "write one report of them all to this `FILE`, instead of one in each folder")
+	out := command.Flags().String("out", "", "write one report of them all to this `FILE`, instead of one in each folder; of sweeps, a .png or .svg is their picture")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		var folders []runfolder.Folder
 		for _, path := range args {
@@ -88,6 +89,9 @@ func writeReport(out io.Writer, path string, folders ...runfolder.Folder) error 
 	draw := func(w io.Writer) error { return report.Write(w, runs...) }
 	if rows != nil {
 		draw = func(w io.Writer) error { return report.WriteSweep(w, rows) }
+		if format := strings.TrimPrefix(filepath.Ext(path), "."); format == "png" || format == "svg" {
+			draw = func(w io.Writer) error { return report.WriteSweepPicture(w, rows, format) }
+		}
 		if err := report.WriteSweepText(out, rows); err != nil {
 			return err
 		}

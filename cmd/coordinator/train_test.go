@@ -227,6 +227,9 @@ func TestASweepSharesItsWorkAndGoesOn(t *testing.T) {
 	require.FileExists(t, sweep.Report())
 	require.FileExists(t, string(sweep.path("sweep.csv")))
 
+	command(t, "report", sweep, "--out", sweep.path("grid.png")).ends(fault.Done)
+	require.Equal(t, "\x89PNG", string(read(t, string(sweep.path("grid.png")))[:4]))
+
 	command(t, grid, "--k 2 --lr 0.5 --out", sweep).ends(fault.BadInput).says("other data or settings")
 	command(t, "sweep --gnn gcn,gin").ends(fault.BadInput).says(`"gin"`)
 	p = command(t, "sweep --k 2 --workers 1,2 --student none", brief).ends(fault.Done)
