@@ -26,7 +26,7 @@ func webOfNames(t *testing.T) []any {
 }
 
 func TestEmbeddingsNeedOnlyEdges(t *testing.T) {
-	run := train(t, webOfNames(t), "--epochs 5 --k 3 --workers 2")
+	run := train(t, webOfNames(t), "--epochs 5 --k 3 --workers 2 --mode local")
 	summary := run.summary()
 	require.Nil(t, summary.Link.ProbeAccuracy)
 	require.Equal(t, summary.Graph.Edges, summary.Link.TrainEdges+summary.Link.ValEdges+summary.Link.TestEdges)

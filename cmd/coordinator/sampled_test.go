@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -42,21 +43,16 @@ func TestSampledTrainingDoesNotDependOnTheLayout(t *testing.T) {
 }
 
 func TestOneBatchOfAllNeighboursIsFullBatchTraining(t *testing.T) {
-	data := tables(t, 60, web(60)...)
+	parts := newResult(t) // shared, since a sampled run would cut the graph otherwise
+	command(t, "partition --k 2", tables(t, 60, web(60)...), "--out", parts).ends(fault.Done)
 	for _, mode := range []string{"exact", "local", "isolated"} {
 		// One worker ends the parts' epochs in one order.
-		settings := []any{data, brief, "--k 2 --workers 1 --mode", mode, "--partitions", halves(t, data)}
+		settings := []any{brief, "--workers 1 --mode", mode, "--partitions", parts}
 		train(t, settings).nearLosses(train(t, settings, "--fanout -1,-1 --batch-size 60"), runfolder.Teacher, runfolder.Student)
 	}
 }
 
-func halves(t *testing.T, data []any) result {
-	parts := newResult(t)
-	command(t, "partition --k 2", data, "--out", parts).ends(fault.Done)
-	return parts
-}
-
-func TestASampledRunResumesInTheMiddleOfAnEpoch(t *testing.T) {
+func TestASampledRunSurvivesFaultsInTheMiddleOfAnEpoch(t *testing.T) {
 	settings := []any{tables(t, 60, web(60)...), "--k 2 --workers 2 --hidden 8 --norm batch --fanout 3,2 --batch-size 2 --epochs 2 --student-epochs 1"}
 	run := newResult(t)
 	begun := func() int {
@@ -69,7 +65,10 @@ func TestASampledRunResumesInTheMiddleOfAnEpoch(t *testing.T) {
 	p := command(t, settings, "--checkpoint-seconds 0 --out", run).slowed().start()
 	run.reach(runfolder.Teacher, 1)
 	eventually(t, "a checkpoint within the epoch", func() bool { return begun() >= 3 })
+	require.NoError(t, syscall.Kill(p.workers()[0], syscall.SIGKILL))
+	eventually(t, "steps after the worker's loss", func() bool { return begun() >= 8 })
 	p.stop(os.Kill, -1)
+	p.says("is lost")
 	command(t, "resume", run).ends(fault.Done)
 	run.sameRun(train(t, settings))
 }

@@ -178,16 +178,16 @@ func (w worker) whole(all worker) Estimate {
 	case pass.input == 0 || w.keepsFeatures():
 		held += w.features()
 	}
-	if w.Link {
+	if w.Link { // the answers reuse the memory of the pairs
 		bytes, crossing := w.pairs(w.Edges)
-		held, halos = held+bytes, merged(halos, crossing)
+		held, halos = held+max(bytes, w.answers()), merged(halos, crossing)
 	}
 	inbox, borrowed = w.exchange(halos)
 	training := held + inbox + borrowed + word*pass.training()
 	if w.Trained {
 		training = held + inbox + borrowed + word*pass.inference(w.Nodes, w.Model)
 	}
-	evaluating := training + w.answers()
+	evaluating := training
 	if w.Hidden > 0 { // a second graph is joined beside the first
 		later := all.wholeWalk(w.Model, models.Input{Reused: true})
 		evaluating += all.joining() + all.loaded() + all.graph(w.Model) + word*(later.input+later.inference(all.Nodes, w.Model))
@@ -220,7 +220,7 @@ func (w worker) answers() float64 {
 func (w worker) pairs(edges float64) (bytes float64, halos map[float64]float64) {
 	others, width := float64(w.Graph.Nodes)-w.Nodes, float64(w.Model.Classes)
 	fetched := distinct(edges*others/float64(w.Graph.Nodes), others)
-	return word * (12*edges + width*(3*min(w.Nodes, 3*edges)+fetched)), map[float64]float64{width: fetched}
+	return word * (10*edges + width*(3*min(w.Nodes, 3*edges)+fetched)), map[float64]float64{width: fetched}
 }
 
 // batch returns the expected blocks of a sampled batch, first layer first.

@@ -16,6 +16,9 @@ import (
 // penalties are the L2 strengths among which the validation nodes choose.
 var penalties = []float64{1e-1, 1e-2, 1e-3, 1e-4}
 
+// mostTrainingNodes bounds the cost. So few weights gain little from more.
+const mostTrainingNodes = 30_000
+
 // Classify fits the training nodes, and returns a class for each validation
 // and test node; for others it returns 0. There must be a training node.
 func Classify(embedding func(node int32) []float32, labels []int32, splits []dataset.Split, classes int) []int32 {
@@ -23,6 +26,7 @@ func Classify(embedding func(node int32) []float32, labels []int32, splits []dat
 	for node, split := range splits {
 		nodes[split], truth[split] = append(nodes[split], int32(node)), append(truth[split], labels[node])
 	}
+	nodes[dataset.Train], truth[dataset.Train] = thin(nodes[dataset.Train]), thin(truth[dataset.Train])
 	r := regression{device: cpu.New(runtime.GOMAXPROCS(0)), embedding: embedding, classes: classes}
 	defer r.device.Reset()
 	r.standardise(nodes[dataset.Train])
@@ -47,6 +51,15 @@ func Classify(embedding func(node int32) []float32, labels []int32, splits []dat
 		x.Release()
 	}
 	return answers
+}
+
+// thin returns at most mostTrainingNodes of values, evenly spaced.
+func thin(values []int32) []int32 {
+	kept := make([]int32, min(len(values), mostTrainingNodes))
+	for i := range kept {
+		kept[i] = values[int64(i)*int64(len(values))/int64(len(kept))]
+	}
+	return kept
 }
 
 type regression struct {
