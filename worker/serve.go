@@ -19,6 +19,9 @@ import (
 type Engine interface {
 	Step(context.Context, protocol.Step) (protocol.Gradient, error)
 	Evaluate(context.Context, protocol.Evaluate) (protocol.Predictions, error)
+	// Anticipate may make a step's batch while the coordinator works on the one
+	// before. It is collective, so an engine that wraps another must pass it on.
+	Anticipate(ctx context.Context, step int)
 	// WaitSeconds is the time that it has spent blocked in the exchange.
 	WaitSeconds() float64
 	Close()
@@ -81,7 +84,9 @@ func (w *worker) serve(ctx context.Context, link wire.Link) error {
 		}
 		w.send(link, next.Request, reply)
 		if next.Step != nil && err == nil {
-			w.anticipate(next, &held)
+			stop := w.meter(&held)
+			held.engine.Anticipate(next.ctx, next.Step.Number+1)
+			stop()
 		}
 		if next.Prepare != nil {
 			collector.reset() // the parts as they were read are garbage now
@@ -171,14 +176,6 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 		*reply.Predictions, err = held.engine.Evaluate(next.ctx, *next.Evaluate)
 	}
 	return reply, err
-}
-
-// anticipate lets an engine that samples make its next batch while the coordinator takes its step.
-func (w *worker) anticipate(last order, held *job) {
-	if ahead, samples := held.engine.(interface{ Anticipate(context.Context, int) }); samples {
-		defer w.meter(held)()
-		ahead.Anticipate(last.ctx, last.Step.Number+1)
-	}
 }
 
 // meter adds to the worker's usage the time and traffic until stop is called.

@@ -96,7 +96,14 @@ func TestOneWorkerTakesOneJobAfterAnother(t *testing.T) {
 }
 
 func TestAGPUJoinsARunOnTheCPU(t *testing.T) {
-	command := coordinator(t, "--workers 1 --listen 127.0.0.1:0 --remote-workers 1")
+	// Both kinds of worker must draw the next batch at the same point between steps.
+	for _, flags := range []string{"--gnn gcn", "--gnn sage --fanout 3,3 --batch-size 512"} {
+		t.Run(flags, func(t *testing.T) { joinWithAGPU(t, flags) })
+	}
+}
+
+func joinWithAGPU(t *testing.T, flags string) {
+	command := coordinator(t, flags+" --workers 1 --listen 127.0.0.1:0 --remote-workers 1")
 	notes, err := command.StderrPipe()
 	require.NoError(t, err)
 	require.NoError(t, command.Start())
@@ -109,7 +116,7 @@ func TestAGPUJoinsARunOnTheCPU(t *testing.T) {
 	said, _ = io.ReadAll(notes)
 	require.NoError(t, command.Wait(), "%s", said)
 
-	sameLosses(t, train(t, ""), folderOf(command))
+	sameLosses(t, train(t, flags), folderOf(command))
 	summary, err := folderOf(command).ReadSummary()
 	require.NoError(t, err)
 	require.Empty(t, summary.Workers[0].GPU)
