@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"golang.org/x/sys/unix"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/launch"
@@ -44,6 +45,9 @@ func Join(ctx context.Context, options JoinOptions) error {
 	if secret == "" {
 		return fault.Inputf("%s is not set; copy the whole join line that the coordinator prints", wire.SecretVariable)
 	}
+	if err := errors.Join(checkWritable("--cache-dir", options.CacheDir), checkWritable("--log-dir", options.LogDir)); err != nil {
+		return err
+	}
 	url, run := options.URL, protocol.AnyRun
 	if match := runSuffix.FindStringSubmatch(url); match != nil {
 		if url = match[1]; match[2] != "" {
@@ -68,6 +72,21 @@ func Join(ctx context.Context, options JoinOptions) error {
 		return err
 	}
 	options.Log.Info("the run has ended")
+	return nil
+}
+
+// checkWritable comes before joining, since a worker that fails ends the whole run.
+func checkWritable(flag, folder string) error {
+	if folder == "" {
+		return nil
+	}
+	err := os.MkdirAll(folder, 0o700)
+	if err == nil {
+		err = unix.Access(folder, unix.W_OK)
+	}
+	if err != nil {
+		return fault.Inputf("%s %s: %w; name a folder that you can write to", flag, folder, err)
+	}
 	return nil
 }
 

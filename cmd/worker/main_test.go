@@ -30,3 +30,14 @@ func TestBadFlagsAreRefusedBeforeConnecting(t *testing.T) {
 		require.Equal(t, fault.BadInput, fault.ExitStatus(err), line)
 	}
 }
+
+func TestAFolderThatCannotBeWrittenIsRefusedBeforeJoining(t *testing.T) {
+	t.Setenv("KERF_TOKEN", "secret")
+	for _, flag := range []string{"--cache-dir", "--log-dir"} {
+		root := cli.Prepare(command())
+		root.SetArgs([]string{"--join", "nats://127.0.0.1:1", "--wait", "1ms", "--cache-dir", t.TempDir(), flag, "main.go/below"})
+		err := root.ExecuteContext(t.Context())
+		require.ErrorContains(t, err, flag+" main.go/below")
+		require.Equal(t, fault.BadInput, fault.ExitStatus(err))
+	}
+}
