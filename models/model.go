@@ -38,6 +38,11 @@ type Model struct {
 // Parameters returns the number of trained weights.
 func (m *Model) Parameters() int { return m.Spec.Layout().Trainable }
 
+// Weighted reports whether the model was trained on edge weights, and reads them.
+func (m *Model) Weighted() bool {
+	return m.Spec.UsesEdgeWeights() && m.Encoding != nil && m.Encoding.WeightColumn != ""
+}
+
 // CheckClassifies refuses a model whose outputs are embeddings.
 func (m *Model) CheckClassifies() error {
 	if m.Embeds {

@@ -31,7 +31,7 @@ func Convert(model *models.Model) (*Graph, error) {
 	spec := model.Spec
 	g := &Graph{
 		features: spec.Features, classes: spec.Classes,
-		Weighted: spec.UsesEdgeWeights() && model.Encoding != nil && model.Encoding.WeightColumn != "",
+		Weighted: model.Weighted(),
 	}
 	c := &converter{Graph: g, weights: model.Weights, x: featuresName, width: spec.Features}
 	c.scale(model.Scaling)

@@ -66,7 +66,13 @@ func TestAnIDStaysTextInASpreadsheet(t *testing.T) {
 
 func TestMistakesAreRefusedAndWriteNothing(t *testing.T) {
 	out := write(t, "kept")
+	weighted, directed := people, people
+	weighted.Data.WeightColumn, directed.Data.Directed = "weight", true
 	for cause, table := range map[string]Table{
+		"without edge weights":     {Out: out, Source: weighted},
+		"in both directions":       {Out: out, Source: directed},
+		"name a model's file":      {Out: out, Source: Source{Model: testdata, Data: people.Data}},
+		"name one part's file":     {Out: out, Source: Source{Model: people.Model, Part: testdata}},
 		"--model is missing":       {Out: out},
 		"no graph is named":        {Out: out, Source: Source{Model: people.Model}},
 		"name only one":            {Out: out, Source: Source{Model: people.Model, Data: people.Data, Part: "part-0.zst"}},
@@ -168,12 +174,13 @@ func TestTheServerRefusesBadRequests(t *testing.T) {
 		`{"id": "p1"}`:      `unknown field "id"`,
 		`{}`:                "give either",
 		`{"ids": ["p99"]}`:  `"p99" is not the id`,
-		`{"node": {` + columns + `, "neighbours": ["p1", "bob"]}}`:        `neighbours: "bob" is not the id`,
-		`{"node": {` + columns + `, "id": "p1"}}`:                         "already has",
-		`{"node": {"columns": {"age": "old", "town": "city"}}}`:           `column "age": "old"`,
-		`{"node": {"features": [1]}}`:                                     "the data has 1",
-		`{"node": {"features": [null]}}`:                                  "null is not a number",
-		fmt.Sprintf(`{"ids": [%s"p1"]}`, strings.Repeat(`"p1",`, maxIDs)): "at most 10000",
+		`{"node": {` + columns + `, "neighbours": ["p1", "bob"]}}`:          `neighbours: "bob" is not the id`,
+		`{"node": {` + columns + `, "id": "p1"}}`:                           "already has",
+		`{"node": {"columns": {"age": "old", "town": "city"}}}`:             `column "age": "old"`,
+		`{"node": {` + columns + `, "neighbours": ["p1"], "weights": [2]}}`: "without edge weights",
+		`{"node": {"features": [1]}}`:                                       "the data has 1",
+		`{"node": {"features": [null]}}`:                                    "null is not a number",
+		fmt.Sprintf(`{"ids": [%s"p1"]}`, strings.Repeat(`"p1",`, maxIDs)):   "at most 10000",
 	} {
 		require.Contains(t, post(t, address, body, http.StatusBadRequest).Error, cause)
 	}

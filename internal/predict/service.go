@@ -176,6 +176,9 @@ func (s *service) answerNew(ctx context.Context, r request) (response, error) {
 // resolve encodes a new node's columns and finds its neighbours.
 func (s *service) resolve(given *newNode) (node models.NewNode, err error) {
 	node = models.NewNode{Features: floats(given.Features), Weights: floats(given.Weights)}
+	if err := checkWeighted(s.model, `"weights"`); node.Weights != nil && err != nil {
+		return node, err
+	}
 	switch _, known := s.find(string(given.ID)); {
 	case known:
 		return node, fault.Inputf(`the graph already has a node %.60q; ask for it with "ids", or give the new one another id`, given.ID)

@@ -50,6 +50,10 @@ func (s Source) open(ctx context.Context, notes io.Writer, needsNodes bool) (*pr
 		return nil, fault.Inputf("--model is missing; name a run's student.safetensors or teacher.safetensors")
 	case s.Part != "" && named != "":
 		return nil, fault.Inputf("--part %s is a graph, and so is %s; name only one", s.Part, named)
+	case isFolder(s.Model):
+		return nil, fault.Inputf("--model %s is a folder; name a model's file, such as its student.safetensors", s.Model)
+	case isFolder(s.Part):
+		return nil, fault.Inputf("--part %s is a folder; name one part's file, such as partitions/part-0.zst", s.Part)
 	}
 	model, err := models.Load(s.Model)
 	if err != nil {
@@ -73,7 +77,26 @@ func (s Source) open(ctx context.Context, notes io.Writer, needsNodes bool) (*pr
 	return newPredictor(model, graph), nil
 }
 
+func isFolder(path string) bool {
+	found, err := os.Stat(path)
+	return err == nil && found.IsDir()
+}
+
+// checkWeighted refuses edge weights that a model would ignore, or has never seen.
+func checkWeighted(model *models.Model, given string) error {
+	if model.Spec.NeedsEdges() && !model.Weighted() {
+		return fault.Inputf("%s: the model was trained without edge weights; leave them out", given)
+	}
+	return nil
+}
+
 func (s Source) readData(ctx context.Context, model *models.Model, notes io.Writer) (*dataset.Graph, error) {
+	if err := checkWeighted(model, "--weight-column"); s.Data.WeightColumn != "" && err != nil {
+		return nil, err
+	}
+	if s.Data.Directed && !model.Directed && model.Spec.NeedsEdges() {
+		return nil, fault.Inputf("--directed: the model was trained on edges in both directions; leave the flag out")
+	}
 	s.Data.Notes = notes
 	graph, err := model.LoadGraph(ctx, s.Data)
 	if err != nil {
@@ -108,6 +131,9 @@ func readPart(path string, model *models.Model, notes io.Writer) (*dataset.Graph
 	}
 	if model.Part != nil && *model.Part != part.Index {
 		return nil, fault.Inputf("the model was trained on part %d alone, and %s is part %d; use that part's own model", *model.Part, path, part.Index)
+	}
+	if weighted := part.Adjacency.Weights != nil; model.Spec.NeedsEdges() && len(part.Adjacency.Sources) > 0 && weighted != model.Weighted() {
+		return nil, fault.Inputf("of the model and %s only one has edge weights; use a part from the model's own run", path)
 	}
 	cut := dropCut(&part.Adjacency)
 	fmt.Fprintf(notes, "part %d: predicting its %d own nodes with %d cut edges dropped; the halo is not loaded\n", part.Index, len(ids), cut)
