@@ -93,9 +93,11 @@ func TestFailureKeepsWhoseFaultItIs(t *testing.T) {
 	require.False(t, fault.IsInput(NewFailure(ErrMalformed).Err()))
 }
 
-func TestVersionsMatch(t *testing.T) {
-	require.True(t, Version{1, "a"}.Matches(Version{1, "a"}))
-	require.True(t, Version{1, "a"}.Matches(Version{1, ""}))
-	require.False(t, Version{1, "a"}.Matches(Version{1, "b"}))
-	require.False(t, Version{1, "a"}.Matches(Version{2, "a"}))
+func TestBuildsMatchUnlessTheyAreKnownToDiffer(t *testing.T) {
+	built, installed := Version{Format: 1, Commit: "a"}, Version{Format: 1, Release: "v0.1.0"}
+	require.True(t, built.Matches(built))
+	require.True(t, built.Matches(installed))
+	require.False(t, built.Matches(Version{Format: 2, Commit: "a"}))
+	require.False(t, built.Matches(Version{Format: 1, Commit: "b"}))
+	require.False(t, installed.Matches(Version{Format: 1, Release: "v0.2.0"}))
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"reflect"
 	"runtime/debug"
+	"strings"
 	"sync"
 )
 
@@ -16,6 +17,8 @@ const revision = 1
 type Version struct {
 	Format uint32 // a fingerprint of the messages' layout
 	Commit string // empty when the build did not record it
+	// Release is the module's version after `go install`, which records no commit.
+	Release string
 }
 
 // ThisVersion returns the running build's version.
@@ -31,18 +34,22 @@ var ThisVersion = sync.OnceValue(func() Version {
 				version.Commit = setting.Value
 			}
 		}
+		if build.Main.Sum != "" {
+			version.Release = build.Main.Version
+		}
 	}
 	return version
 })
 
 // Matches reports whether two builds can train one model together.
 func (v Version) Matches(other Version) bool {
-	return v.Format == other.Format && (v.Commit == other.Commit || v.Commit == "" || other.Commit == "")
+	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
+	return v.Format == other.Format && agree(v.Commit, other.Commit) && agree(v.Release, other.Release)
 }
 
 func (v Version) String() string {
 	if v.Commit == "" {
-		return fmt.Sprintf("protocol %08x", v.Format)
+		return strings.TrimSpace(fmt.Sprintf("%s protocol %08x", v.Release, v.Format))
 	}
 	return fmt.Sprintf("commit %.12s, protocol %08x", v.Commit, v.Format)
 }
