@@ -22,6 +22,15 @@ const (
 	outage = time.Minute
 )
 
+// startTimeout is how long a local process may take to join. On a GPU it first
+// wakes the card and has the driver compile the kernels.
+func (o Options) startTimeout() time.Duration {
+	if len(o.GPUs) > 0 {
+		return max(slowStart*o.Silence, o.JoinTimeout)
+	}
+	return slowStart * o.Silence
+}
+
 func beats(d time.Duration) int { return int(d / protocol.Heartbeat) }
 
 // watch starts the heartbeats. Silence is counted in the coordinator's own
@@ -108,7 +117,7 @@ func (f *Fleet) onBeat(counts *patience) {
 		if f.roster.present[id] != nil {
 			continue
 		}
-		if starting[id] = counts.starting[id] + 1; starting[id] > beats(slowStart*f.options.Silence) {
+		if starting[id] = counts.starting[id] + 1; starting[id] > beats(f.options.startTimeout()) {
 			f.log.Warn("a worker froze while it started")
 			f.pool.Kill(id)
 		}
