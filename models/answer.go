@@ -23,10 +23,12 @@ func (m *Model) Answers(logits []float32) ([]Answer, error) {
 	if err := m.CheckClassifies(); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(logits, notFinite) {
+	classes, positive, temperature := m.Spec.Classes, int32(m.Positive), cmp.Or(m.Temperature, 1)
+	// The softmax divides logits by the temperature and takes their differences.
+	largest := math.MaxFloat32 / 4 * min(temperature, 1)
+	if slices.ContainsFunc(logits, func(logit float32) bool { return !(math.Abs(float64(logit)) <= largest) }) {
 		return nil, fault.Inputf("the logits overflow: some features or edge weights are far larger than any in training")
 	}
-	classes, positive, temperature := m.Spec.Classes, int32(m.Positive), cmp.Or(m.Temperature, 1)
 	answers := make([]Answer, 0, len(logits)/classes)
 	var probabilities, scores []float32
 	for chunk := range slices.Chunk(logits, max(valuesAtOnce/classes, 1)*classes) {
@@ -52,5 +54,3 @@ func (m *Model) Answers(logits []float32) ([]Answer, error) {
 
 // Scored reports whether the model's answers have a Score.
 func (m *Model) Scored() bool { return m.Spec.Classes == 2 }
-
-func notFinite(value float32) bool { return !(math.Abs(float64(value)) <= math.MaxFloat32) }

@@ -130,3 +130,12 @@ func TestAnswersAreCalibratedAndFollowTheThreshold(t *testing.T) {
 		require.InDeltaSlice(t, want, []float32{float32(a[0].Class), a[0].Confidence, a[0].Score, float32(a[1].Class)}, 1e-6)
 	}
 }
+
+func TestLogitsThatOverflowOnceCalibratedAreRefused(t *testing.T) {
+	model := models.Model{Spec: models.Spec{Classes: 3}, Temperature: 0.05}
+	_, err := model.Answers([]float32{3e37, 0, 0})
+	require.ErrorContains(t, err, "overflow")
+	answers, err := model.Answers([]float32{1e36, 0, -1e36})
+	require.NoError(t, err)
+	require.Equal(t, []models.Answer{{Class: 0, Confidence: 1}}, answers)
+}

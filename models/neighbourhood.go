@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
@@ -69,6 +70,8 @@ func (n NewNode) checkValues() error {
 	}
 	return nil
 }
+
+func notFinite(value float32) bool { return !(math.Abs(float64(value)) <= math.MaxFloat32) }
 
 func checkNodes(graph *dataset.Graph, nodes []int32) error {
 	for _, node := range nodes {
