@@ -177,7 +177,8 @@ func (f *Fleet) Await(ctx context.Context) ([]Member, error) {
 func (f *Fleet) missing() error {
 	local, remote := f.roster.count()
 	if expected := f.options.RemoteWorkers; remote < expected {
-		return fmt.Errorf("%d of %d remote workers joined within %v, %d missing; start them with the join line, the same %s and the same version",
+		return fmt.Errorf("%d of %d remote workers joined within %v, %d missing; "+
+			"start them with the join line, the same %s and the same version, or lower --remote-workers",
 			remote, expected, f.options.JoinTimeout, expected-remote, wire.SecretVariable)
 	}
 	if expected := len(f.options.Cores); local < expected {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,7 @@ func Main(root *cobra.Command) {
 	context.AfterFunc(ctx, stop) // a second signal then ends the process at once
 	err := Prepare(root).ExecuteContext(ctx)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), err)
+		fmt.Fprintf(os.Stderr, "%s: %s\n", root.Name(), strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted"))
 	}
 	os.Exit(fault.ExitStatus(err))
 }

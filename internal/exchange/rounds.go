@@ -80,12 +80,6 @@ func New(layout Layout) (*Rounds, error) {
 	return r, nil
 }
 
-// Alone returns the exchange of a job with one worker.
-func Alone() Exchange {
-	r, _ := New(Layout{Links: make([]Link, 1)}) // only shared memory can fail
-	return r
-}
-
 // Group returns the n ends of one exchange, by rank, for goroutines of this process.
 func Group(n int) ([]Exchange, error) {
 	memory, err := NewMemory()
