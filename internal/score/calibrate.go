@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// A few validation nodes, all predicted right or no better than chance, would
-// drive the temperature to 0 or infinity. It stays within these bounds.
+// Logits that hardly differ, or are no better than chance, would drive the
+// temperature to 0 or infinity. It stays within these bounds.
 const (
 	minTemperature = 0.05
 	maxTemperature = 20
@@ -14,11 +14,24 @@ const (
 
 // Temperature returns the T for which softmax(logits/T) gives labels the least
 // cross-entropy; 1 without labels. logits is len(labels) × classes.
+//
+// Each of n labels is taken to be wrong with a chance of 1/(n+2), by Laplace's
+// rule of succession. Otherwise twenty nodes, all predicted right, would make
+// every answer certain.
 func Temperature(labels []int32, logits []float32, classes int) float64 {
+	if classes < 2 {
+		return 1
+	}
+	labelled := 0
+	for _, count := range Counts(labels, classes) {
+		labelled += count
+	}
+	doubt := 1 / float64(labelled+2)
+
 	// The loss is convex in β = 1/T: Newton's method, kept inside a bracket.
 	beta, low, high := 1.0, 1.0/maxTemperature, 1/minTemperature
 	for range 50 {
-		slope, curvature := lossDerivatives(labels, logits, classes, beta)
+		slope, curvature := lossDerivatives(labels, logits, classes, doubt, beta)
 		if slope == 0 || math.IsNaN(slope) {
 			break
 		}
@@ -39,22 +52,23 @@ func Temperature(labels []int32, logits []float32, classes int) float64 {
 }
 
 // lossDerivatives returns, with p = softmax(β·z) and summed over the nodes,
-// dL/dβ = E_p[z] − z[label] and d²L/dβ² = Var_p[z].
-func lossDerivatives(labels []int32, logits []float32, classes int, beta float64) (slope, curvature float64) {
+// dL/dβ = E_p[z] − E_q[z] and d²L/dβ² = Var_p[z]. The target q gives the label
+// 1 − doubt, and the other classes equal shares of the rest.
+func lossDerivatives(labels []int32, logits []float32, classes int, doubt, beta float64) (slope, curvature float64) {
 	for node, label := range labels {
 		if label < 0 {
 			continue
 		}
 		row := logits[node*classes : (node+1)*classes]
 		top := slices.Max(row)
-		var total, first, second float64
+		var sum, total, first, second float64
 		for _, logit := range row {
 			z := float64(logit - top)
 			weight := math.Exp(beta * z)
-			total, first, second = total+weight, first+weight*z, second+weight*z*z
+			sum, total, first, second = sum+z, total+weight, first+weight*z, second+weight*z*z
 		}
-		mean := first / total
-		slope += mean - float64(row[label]-top)
+		mean, own := first/total, float64(row[label]-top)
+		slope += mean - (1-doubt)*own - doubt*(sum-own)/float64(classes-1)
 		curvature += second/total - mean*mean
 	}
 	return slope, curvature

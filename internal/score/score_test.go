@@ -71,17 +71,19 @@ func TestRankingMatchesTheDefinitionsWithTies(t *testing.T) {
 	})
 }
 
-func TestTemperatureMakesConfidenceTheAccuracy(t *testing.T) {
-	for _, margin := range []float32{0.1, 1, 15} {
+func TestTemperatureMakesConfidenceTheChanceOfBeingRightAgain(t *testing.T) {
+	for _, margin := range []float32{0.1, 1, 10} {
 		logits := []float32{margin, 0, margin, 0, margin, 0, margin, 0}
-		temperature := Temperature([]int32{0, 0, 0, 1}, logits, 2)
-		require.InEpsilon(t, float64(margin)/math.Log(3), temperature, 1e-4)
-		require.InDelta(t, 0.75, Probabilities(logits, 2, 0, temperature)[0], 1e-4)
+		for right, labels := range map[float64][]int32{3: {0, 0, 0, 1}, 4: {0, 0, 0, 0}} {
+			temperature, want := Temperature(labels, logits, 2), (right+1)/(4+2)
+			require.InEpsilon(t, float64(margin)/math.Log(want/(1-want)), temperature, 1e-4)
+			require.InDelta(t, want, Probabilities(logits, 2, 0, temperature)[0], 1e-4)
+		}
 	}
 }
 
 func TestTemperatureStaysWithinItsBounds(t *testing.T) {
-	require.InEpsilon(t, minTemperature, Temperature([]int32{0}, []float32{0.5, 0}, 2), 1e-3)
+	require.InEpsilon(t, minTemperature, Temperature([]int32{0}, []float32{0.01, 0}, 2), 1e-3)
 	require.InEpsilon(t, maxTemperature, Temperature([]int32{1}, []float32{1000, 0}, 2), 1e-3)
 	require.Equal(t, []float32{0, 1}, Probabilities([]float32{1000, 0, 0, 1000}, 2, 1, 1))
 }
