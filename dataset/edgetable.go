@@ -20,7 +20,8 @@ var (
 type edgeTable struct {
 	*table.Table
 	source, target int
-	weight         int // -1 when there is none
+	weight         int  // -1 when there is none
+	byPlace        bool // the source is the first column for want of a better name, and is named as an id
 }
 
 // openEdges tells a header by the nodes' ids, if index has them.
@@ -61,13 +62,7 @@ func (e *edgeTable) findRoles(o *Options, trained *Encoding) (err error) {
 	if e.weight < 0 && trained.WeightColumn != "" {
 		return fault.Inputf("%s has no column %q, which weighted the edges in training; name it with --weight-column", e.Path, trained.WeightColumn)
 	}
-	for _, end := range []*int{&e.source, &e.target} {
-		for column, name := range e.Names {
-			if *end < 0 && !e.used(column) && (len(e.Names) == 2 || !namesRowNumber(name)) {
-				*end = column
-			}
-		}
-	}
+	e.placeEnds(o.SourceColumn+o.TargetColumn != "")
 	if e.source < 0 || e.target < 0 || e.source == e.target || e.weight == e.source || e.weight == e.target {
 		return fault.Inputf("%s needs a column each for source and target; %s", e.Path, describeColumns(e.Table))
 	}
@@ -86,10 +81,11 @@ func (e *edgeTable) record(encoding *Encoding) {
 	}
 }
 
-// edgeTally counts the rows that became no edge.
+// edgeTally counts the rows that became no edge, and keeps a doubt about the others.
 type edgeTally struct {
 	dangling, weightless int
 	firstDangling        string // where and what it is
+	numbered             bool   // the sources may be the edges' own ids
 }
 
 type edgeBlock struct {
@@ -109,13 +105,15 @@ func (e *edgeTable) read(ctx context.Context, index *idIndex, o *Options) (Edges
 	})
 	switch {
 	case err != nil:
-	case tally.dangling > 0 && !o.DropDangling:
-		err = fault.Inputf("%s is not in %s (%d such edges); fix them or pass --drop-dangling", tally.firstDangling, o.Nodes, tally.dangling)
 	case tally.dangling > 0 && list.count+tally.weightless == 0 && !o.Predicting:
 		err = fault.Inputf("%s is not in %s, and no edge joins two of its nodes; check --id-column, --source-column and --target-column",
 			tally.firstDangling, o.Nodes)
+	case tally.dangling > 0 && !o.DropDangling:
+		err = fault.Inputf("%s is not in %s (%d such edges); fix them or pass --drop-dangling", tally.firstDangling, o.Nodes, tally.dangling)
 	}
-	return list.join(), tally, err
+	edges := list.join()
+	tally.numbered = e.numbersEdges(edges.Sources, len(index.ids))
+	return edges, tally, err
 }
 
 func (e *edgeTable) convert(b *table.Block, index *idIndex) (edgeBlock, error) {
@@ -183,6 +181,10 @@ func (e *edgeTable) report(o *Options, tally edgeTally, merged Merged) {
 	}
 	if tally.dangling > 0 {
 		o.notef("  left out %d edges to unknown nodes, first at %s", tally.dangling, tally.firstDangling)
+	}
+	if tally.numbered {
+		o.notef("warning: %q is taken as the source, but never repeats. If it only numbers the edges, pass --source-column %q --target-column %q",
+			e.Names[e.source], e.Names[e.target], e.Names[e.target+1])
 	}
 	if tally.weightless > 0 {
 		o.notef("  left out %d edges of weight 0", tally.weightless)
