@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
+	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
 // setClasses labels each node by name; "" is no class.
@@ -52,4 +55,91 @@ func sortedNames[T any](set map[string]T) []string {
 		names[i] = strings.Clone(name) // or it would keep a block of its file in memory
 	}
 	return names
+}
+
+// readClasses labels the nodes. Only an empty cell is no class, since NA may
+// be a name; among numbers it cannot be.
+func (g *Graph) readClasses(f *field, o *Options) error {
+	names := f.cells(nil)
+	if !slices.ContainsFunc(names, func(name string) bool { _, ok := table.Plain(name); return !ok && !table.Missing(name) }) {
+		for node, name := range names {
+			if table.Missing(name) {
+				names[node] = ""
+			}
+		}
+	}
+	if err := g.setClasses(fmt.Sprintf("%s column %q", f.sheet.Path, f.name), names); err != nil || o.Predicting {
+		return err
+	}
+	if !o.LabelsOptional {
+		if err := g.checkClasses(f, names); err != nil {
+			return err
+		}
+	}
+	g.noteOddClasses(o)
+	return nil
+}
+
+// checkClasses refuses a column that nothing could be learnt from, though a run would end with a score.
+func (g *Graph) checkClasses(f *field, names []string) error {
+	const fewClasses = 20
+	if len(g.Classes) == 1 {
+		return fault.Inputf("%s column %q has only the class %q; an empty cell means unknown, so give the other nodes a class too",
+			f.sheet.Path, f.name, g.Classes[0])
+	}
+	if len(g.Classes) <= fewClasses {
+		return nil
+	}
+	distinct, present := countValues(names, MaxClasses)
+	if distinct == present || 2*distinct > present && slices.ContainsFunc(g.Classes, isFraction) {
+		return fault.Inputf("%s column %q has %d different values in %d rows, such as %.60q, so they are not classes; "+
+			"group amounts into bands, or name another --label-column", f.sheet.Path, f.name, distinct, present, g.Classes[0])
+	}
+	return nil
+}
+
+// noteUntrainedClasses points at classes that the split keeps from training.
+func (g *Graph) noteUntrainedClasses(o *Options) {
+	seen := make([][Test + 1]bool, len(g.Classes))
+	for node, label := range g.Labels {
+		if label != Unlabelled {
+			seen[label][g.Splits[node]] = true
+		}
+	}
+	var untrained []string
+	for label, in := range seen {
+		if !in[Train] && (in[Validation] || in[Test]) {
+			untrained = append(untrained, g.Classes[label])
+		}
+	}
+	if len(untrained) > 0 {
+		o.notef("warning: no training node has the class %s, so the model cannot learn it", listNames(untrained))
+	}
+}
+
+// noteOddClasses points at classes that may be slips of the pen.
+func (g *Graph) noteOddClasses(o *Options) {
+	sizes := make([]int, len(g.Classes))
+	for _, label := range g.Labels {
+		if label != Unlabelled {
+			sizes[label]++
+		}
+	}
+	var lone []string
+	spellings := map[string]string{}
+	for label, class := range g.Classes {
+		key := strings.ToLower(strings.TrimSuffix(class, ".0"))
+		switch other, seen := spellings[key]; {
+		case seen:
+			o.notef("warning: %q and %q are taken as two classes", other, class)
+		case table.Missing(class), class == "-1" && slices.Contains(g.Classes, "0"):
+			o.notef("warning: %q is taken as a class; empty the cells of nodes that have none", class)
+		case sizes[label] == 1:
+			lone = append(lone, class)
+		}
+		spellings[key] = class
+	}
+	if len(lone) > 0 {
+		o.notef("warning: only one node has the class %s", listNames(lone))
+	}
 }

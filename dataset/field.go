@@ -102,6 +102,15 @@ func namesRowNumber(name string) bool {
 
 // namesCode reports whether a column's name says that its numbers are not amounts: store_id, zipCode.
 func namesCode(name string) bool {
+	return slices.Contains([]string{"id", "key", "code", "zip", "zipcode", "postcode", "phone"}, lastWord(name))
+}
+
+// namesSerial reports whether a column is named like CustomerNo or account_number, which may also be a count.
+func namesSerial(name string) bool {
+	return slices.Contains([]string{"no", "nr", "num", "number"}, lastWord(name))
+}
+
+func lastWord(name string) string {
 	start, previous := 0, ' '
 	for i, r := range name {
 		if unicode.IsLetter(r) && !unicode.IsLetter(previous) || unicode.IsUpper(r) && unicode.IsLower(previous) {
@@ -109,7 +118,7 @@ func namesCode(name string) bool {
 		}
 		previous = r
 	}
-	return slices.Contains([]string{"id", "key", "code", "zip", "zipcode", "postcode", "phone"}, table.Fold(name[start:]))
+	return table.Fold(name[start:])
 }
 
 // countValues counts the distinct cells that are not empty, and gives up beyond limit.

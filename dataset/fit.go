@@ -55,22 +55,23 @@ func (t *fitter) fit(f *field) (decision, error) {
 			return 2*misfits > len(sample)
 		})
 	}
+	isNumber := func(cell string) bool {
+		_, err := f.sheet.Notation.Number(cell)
+		return !errors.Is(err, table.ErrNotNumber)
+	}
 	switch {
 	case len(sample) == 0:
 		return leaveOut("it is empty")
-	case isSplitMask(f.name) || isSplitColumn(t.cells):
+	case table.Fold(f.name) == "split" || maskOf(f.name) != NoSplit || isSplitColumn(t.cells):
 		return leaveOut("it tells the split")
-	case most(func(cell string) bool {
-		_, err := f.sheet.Notation.Number(cell)
-		return !errors.Is(err, table.ErrNotNumber)
-	}):
+	case most(isNumber) || fillsGaps(sample, isNumber):
 		if t.verbatim || !t.holdsCodes(f, sample) {
 			return t.fitNumbers(f, KindNumber)
 		}
 	case most(isList):
 		return t.fitList(f, sample), nil
 	case t.verbatim:
-	case most(table.IsDate):
+	case most(table.IsDate) || fillsGaps(sample, table.IsDate):
 		return t.fitNumbers(f, KindDate)
 	case !slices.ContainsFunc(t.cells, notBoolean):
 		column := &Column{Name: f.name, Kind: KindBoolean, Width: 2}
@@ -80,6 +81,24 @@ func (t *fitter) fit(f *field) (decision, error) {
 		return leaveOut("it is not numeric")
 	}
 	return t.fitCategories(f)
+}
+
+// fillsGaps reports whether cells are many values of a kind and a word or two,
+// however frequent, that stand where there is none: "-" or "unknown".
+func fillsGaps(sample []string, fits func(string) bool) bool {
+	const manyValues, fewWords = 10, 2
+	values, words := map[string]bool{}, map[string]bool{}
+	for _, cell := range sample {
+		if values[cell] || words[cell] {
+			continue
+		}
+		if fits(cell) {
+			values[cell] = true
+		} else if words[cell] = true; len(words) > fewWords {
+			return false
+		}
+	}
+	return len(values) >= manyValues
 }
 
 // samplePresent returns cells that are not missing, from all over the column.
@@ -105,6 +124,9 @@ func notBoolean(cell string) bool {
 
 // holdsCodes reports whether whole numbers name things rather than measure them.
 func (t *fitter) holdsCodes(f *field, sample []string) bool {
+	if namesCode(f.name) { // postcodes may have letters, and pandas writes 12 as 12.0
+		return !slices.ContainsFunc(sample, isFraction)
+	}
 	long := 0
 	for _, cell := range sample {
 		if strings.ContainsFunc(cell, func(r rune) bool { return r < '0' || r > '9' }) {
@@ -114,11 +136,17 @@ func (t *fitter) holdsCodes(f *field, sample []string) bool {
 			long++
 		}
 	}
-	if namesRowNumber(f.name) {
-		distinct, _ := countValues(sample, len(sample))
-		return distinct == len(sample)
+	if namesRowNumber(f.name) || namesSerial(f.name) {
+		if distinct, _ := countValues(sample, len(sample)); distinct == len(sample) {
+			return true
+		}
 	}
-	return namesCode(f.name) || 2*long > len(sample)
+	return 2*long > len(sample)
+}
+
+func isFraction(cell string) bool {
+	value, err := table.Notation{}.Number(cell)
+	return err == nil && value != math.Trunc(value)
 }
 
 func (t *fitter) fitNumbers(f *field, kind Kind) (decision, error) {

@@ -28,9 +28,13 @@ func Load(ctx context.Context, o Options) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	if source := cmp.Or(o.Nodes, o.Dataset); !o.Predicting && !o.LabelsOptional && !slices.Contains(g.Splits, Train) {
-		return nil, fault.Inputf("%s has no training node with a class", source)
+	if o.Predicting || o.LabelsOptional {
+		return g, nil
 	}
+	if !slices.Contains(g.Splits, Train) {
+		return nil, fault.Inputf("%s has no training node with a class", cmp.Or(o.Nodes, o.Dataset))
+	}
+	g.noteUntrainedClasses(&o)
 	return g, nil
 }
 

@@ -39,6 +39,9 @@ func (r *tableReader) report(fields []*field, decisions []decision, extra featur
 	}
 	add(r.roles.label, class)
 	add(r.roles.split, "the split")
+	for _, mask := range r.roles.masks {
+		add(mask, fmt.Sprintf("the split: marks the %s nodes", maskOf(mask.name)))
+	}
 	add(r.roles.time, "the time that splits the nodes")
 	if len(o.IgnoreColumns) > 0 {
 		lines = append(lines, [2]string{listNames(o.IgnoreColumns), "left out: --ignore-columns"})

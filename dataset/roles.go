@@ -2,9 +2,7 @@ package dataset
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -22,7 +20,8 @@ const maxGuessedClasses = 1000
 
 // roles are the columns of the nodes' table that are not features.
 type roles struct {
-	id, label, split, time *field // nil when there is none
+	id, label, split, time *field   // nil when there is none
+	masks                  []*field // give the split when no one column does
 	// labelReason says why the label column was taken when no flag named it.
 	labelReason string
 	rest        []*field
@@ -75,7 +74,12 @@ func findRoles(sheet *table.Sheet, o *Options) (*roles, error) {
 		return nil, fault.Inputf("%s has no column left for the ids; name it with --id-column", sheet.Path)
 	}
 	if r.split == nil && r.time == nil {
-		r.split = r.take(r.guessSplit(sheet, trained))
+		if r.split = r.take(r.guessSplit(sheet, trained)); r.split == nil && !o.Predicting {
+			r.masks = findMasks(r.rest)
+		}
+		for _, mask := range r.masks {
+			r.take(mask.column)
+		}
 	}
 	switch {
 	case r.label != nil:
@@ -162,96 +166,6 @@ func holdsClasses(cells []string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(samplePresent(cells), func(cell string) bool {
-		value, err := table.Notation{}.Number(cell)
-		return err == nil && value != float64(int64(value)) || isList(cell) || table.IsDate(cell)
+		return isFraction(cell) || isList(cell) || table.IsDate(cell)
 	})
-}
-
-// readClasses labels the nodes. Only an empty cell is no class, since NA may
-// be a name; among numbers it cannot be.
-func (g *Graph) readClasses(f *field, o *Options) error {
-	names := f.cells(nil)
-	if !slices.ContainsFunc(names, func(name string) bool { _, ok := table.Plain(name); return !ok && !table.Missing(name) }) {
-		for node, name := range names {
-			if table.Missing(name) {
-				names[node] = ""
-			}
-		}
-	}
-	if err := g.setClasses(fmt.Sprintf("%s column %q", f.sheet.Path, f.name), names); err != nil || o.Predicting {
-		return err
-	}
-	g.noteOddClasses(o)
-	return nil
-}
-
-// noteOddClasses points at classes that may be slips of the pen.
-func (g *Graph) noteOddClasses(o *Options) {
-	sizes := make([]int, len(g.Classes))
-	for _, label := range g.Labels {
-		if label != Unlabelled {
-			sizes[label]++
-		}
-	}
-	var lone []string
-	spellings := map[string]string{}
-	for label, class := range g.Classes {
-		key := strings.ToLower(strings.TrimSuffix(class, ".0"))
-		switch other, seen := spellings[key]; {
-		case seen:
-			o.notef("warning: %q and %q are taken as two classes", other, class)
-		case table.Missing(class):
-			o.notef("warning: %q is taken as a class; empty the cells of nodes that have none", class)
-		case sizes[label] == 1:
-			lone = append(lone, class)
-		}
-		spellings[key] = class
-	}
-	if len(lone) > 0 {
-		o.notef("warning: only one node has the class %s", listNames(lone))
-	}
-}
-
-func parseSplit(cell string) (Split, bool) {
-	switch strings.ToLower(cell) {
-	case "train", "training":
-		return Train, true
-	case "val", "valid", "validation", "dev":
-		return Validation, true
-	case "test", "testing":
-		return Test, true
-	}
-	return NoSplit, table.Missing(cell)
-}
-
-// isSplitColumn reports whether cells name the training split and another, and nothing else.
-func isSplitColumn(cells []string) bool {
-	var seen [Test + 1]bool
-	for _, cell := range cells {
-		split, ok := parseSplit(cell)
-		if !ok {
-			return false
-		}
-		seen[split] = true
-	}
-	return seen[Train] && (seen[Validation] || seen[Test])
-}
-
-// isSplitMask reports whether a column is named like train_mask or is_test.
-func isSplitMask(name string) bool {
-	folded := table.Fold(name)
-	word := strings.TrimSuffix(strings.TrimPrefix(folded, "is"), "mask")
-	split, _ := parseSplit(word)
-	return folded == "split" || split != NoSplit && word != folded && folded != "isvalid"
-}
-
-func (g *Graph) readSplit(f *field, o *Options) error {
-	g.Splits = make([]Split, len(g.Labels))
-	for node := range g.Splits {
-		var ok bool
-		if g.Splits[node], ok = parseSplit(f.cell(node)); !ok && !o.Predicting {
-			return f.errorf(node, "is none of train, val and test; fix it, empty it, or pass --ignore-columns %q", f.name)
-		}
-	}
-	return nil
 }

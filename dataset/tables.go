@@ -117,6 +117,8 @@ func (r *tableReader) readRest(ctx context.Context) (err error) {
 		err = g.splitByTime(r.roles.time, o)
 	case r.roles.split != nil:
 		err = g.readSplit(r.roles.split, o)
+	case r.roles.masks != nil:
+		err = g.readMasks(r.roles.masks)
 	}
 	if err != nil {
 		return err
@@ -183,6 +185,7 @@ func (r *tableReader) candidates(extra []*field) ([]*field, error) {
 	if r.roles.time != nil {
 		e.Unused = append(e.Unused, r.roles.time.name)
 	}
+	e.Unused = append(e.Unused, namesOf(r.roles.masks)...)
 	barred := &table.Table{Names: append([]string{e.LabelColumn, e.SplitColumn}, e.Unused...)}
 	fields := r.roles.rest
 	for _, f := range extra {

@@ -1,0 +1,88 @@
+package dataset
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// thirtyRows returns a table whose rows begin with their number.
+func thirtyRows(header string, rest func(i int) any) string {
+	var text strings.Builder
+	fmt.Fprintln(&text, header)
+	for i := range 30 {
+		fmt.Fprintf(&text, "%d,%v\n", i, rest(i))
+	}
+	return text.String()
+}
+
+const oneEdge = "source,target\n0,1\n"
+
+func TestColumnsBesideTheEndsOfEdgesAreNotTakenForThem(t *testing.T) {
+	for _, edges := range []string{
+		"id,sender,receiver\n3,1,2\n1,2,3\n",
+		"payment_id,payer_id,payee_id,amount\n3,1,2,9\n1,2,3,9\n",
+		"tx_id,from_account,to_account\n3,1,2\n1,2,3\n",
+		"user,friend,target\n1,2,1\n2,3,1\n",
+		"id,parent,total\n1,2,1\n2,3,1\n",
+		"user,to,kind\n1,2,1\n2,3,1\n",
+	} {
+		g, _ := load(t, withTables(t, Options{Directed: true}, "id,label\n1,a\n2,b\n3,a\n", edges))
+		require.Equal(t, []string{"1>2", "2>3"}, edgeNames(g), edges)
+	}
+}
+
+func TestASourceThatMayNumberTheEdgesIsDoubted(t *testing.T) {
+	nodes := thirtyRows("id,label", func(i int) any { return i % 2 })
+	edges := thirtyRows("call_id,caller,callee", func(i int) any { return fmt.Sprint(i%5, ",", 10+i%7) })
+	_, notes := load(t, withTables(t, Options{}, nodes, edges))
+	require.Contains(t, notes, `--source-column "caller" --target-column "callee"`)
+	_, notes = load(t, withTables(t, Options{}, nodes, edges+"0,1,2\n"))
+	require.NotContains(t, notes, "warning")
+}
+
+func TestEdgesThatAllMissPointAtTheColumns(t *testing.T) {
+	requireRefusal(t, withTables(t, Options{}, "name,customer,label\nAnn,0,a\nBo,1,b\n", oneEdge), "--id-column")
+}
+
+func TestColumnsThatHoldNoClassesAreRefused(t *testing.T) {
+	refuse := func(want string, class func(int) any) {
+		requireRefusal(t, withTables(t, Options{LabelColumn: "y"}, thirtyRows("id,y", class), oneEdge), want)
+	}
+	refuse(`only the class "fraud"`, func(i int) any { return []string{"fraud", ""}[i%2] })
+	refuse("25 different values in 30 rows", func(i int) any { return float64(i%25) + 0.5 })
+	refuse("30 different values in 30 rows", func(i int) any { return 1000 + i })
+}
+
+func TestDoubtfulClassesAreNamed(t *testing.T) {
+	_, notes := load(t, withTables(t, Options{}, "id,label,split\n0,0,train\n1,-1,train\n2,new,test\n", oneEdge))
+	require.Contains(t, notes, `"-1" is taken as a class`)
+	require.Contains(t, notes, `no training node has the class "new"`)
+}
+
+func TestMaskColumnsGiveTheSplit(t *testing.T) {
+	const nodes = "id,x,train_mask,val_mask,test_mask,label\n0,.1,True,False,False,a\n1,.2,0,1,0,b\n2,.3,0,0,1,a\n3,.4,0,0,0,b\n4,.5,1,0,0,b\n"
+	g, _ := load(t, withTables(t, Options{}, nodes, oneEdge))
+	require.Equal(t, []Split{Train, Validation, Test, NoSplit, Train}, g.Splits)
+	require.Equal(t, 1, g.Features.Cols)
+	requireRefusal(t, withTables(t, Options{}, nodes+"5,.6,1,0,1,a\n", oneEdge), "line 7", "both train and test")
+}
+
+func TestAFrequentWordAmongAmountsIsStillAnError(t *testing.T) {
+	nodes := thirtyRows("id,label,paid", func(i int) any { return fmt.Sprint(i%2, ",", []any{i, "unknown", "unknown"}[i%3]) })
+	requireRefusal(t, withTables(t, Options{}, nodes, oneEdge), `line 3: column "paid": "unknown" is not a number`)
+}
+
+func TestCodesAndSerialNumbersAreNotAmounts(t *testing.T) {
+	nodes := thirtyRows("id,label,CustomerNo,store_id,zip,room_number", func(i int) any {
+		return fmt.Sprintf("%d,%d,%d.0,%s,%d", i%2, 5000+i, i%3, []string{"10115", "75001", "SW1A"}[i%3], i%4)
+	})
+	g, _ := load(t, withTables(t, Options{}, nodes, oneEdge))
+	kinds := map[string]Kind{}
+	for _, column := range g.Encoding.Columns {
+		kinds[column.Name] = column.Kind
+	}
+	require.Equal(t, map[string]Kind{"store_id": KindCategory, "zip": KindCategory, "room_number": KindNumber}, kinds)
+}
