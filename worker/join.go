@@ -31,9 +31,11 @@ type JoinOptions struct {
 	// Wait bounds the search for a coordinator, and Linger the time that
 	// workers go on once they no longer hear it.
 	Wait, Linger time.Duration
-	CacheDir     string
-	LogDir       string // empty keeps no log per worker
-	Log          *zap.Logger
+	// Stay serves one run after another, until none has come for Wait.
+	Stay     bool
+	CacheDir string
+	LogDir   string // empty keeps no log per worker
+	Log      *zap.Logger
 }
 
 var runSuffix = regexp.MustCompile(`^(.*[^/])/([a-z0-9]*)$`)
@@ -54,11 +56,24 @@ func Join(ctx context.Context, options JoinOptions) error {
 			run = protocol.Subjects(match[2])
 		}
 	}
-	options.Log.Info("looking for a coordinator", zap.String("server", wire.Redact(url)))
-	beacon, err := discover(ctx, url, run, secret, options)
-	if err != nil {
-		return err
+	for served := false; !served || options.Stay; served, run = true, protocol.AnyRun {
+		options.Log.Info("looking for a coordinator", zap.String("server", wire.Redact(url)))
+		beacon, err := discover(ctx, url, run, secret, options)
+		if err != nil && served && fault.ExitStatus(err) == fault.Failed {
+			options.Log.Info("no further run has come")
+			return nil
+		}
+		if err == nil {
+			err = serveRun(ctx, url, beacon, secret, options)
+		}
+		if err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func serveRun(ctx context.Context, url string, beacon protocol.Beacon, secret wire.Secret, options JoinOptions) error {
 	options.Log.Info("joining", zap.String("run", beacon.Run), zap.Int("workers", len(options.Cores)))
 	pool := launch.Pool{
 		Cores: options.Cores, GPUs: options.GPUs, Executable: options.Executable, Memory: launch.SharedMemory(options.Log), Log: options.Log,

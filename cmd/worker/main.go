@@ -68,6 +68,7 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 	flags.IntVar(&card, "gpu", 0, "join with one worker, on the GPU with index `N`")
 	flags.DurationVar(&options.Wait, "wait", time.Minute, "how long to look for a coordinator")
 	flags.DurationVar(&options.Linger, "linger", 30*time.Second, "how long to go on once the coordinator is silent")
+	flags.BoolVar(&options.Stay, "stay", false, "serve one run after another, as a sweep needs, until none has come for --wait")
 	flags.StringVar(&options.CacheDir, "cache-dir", defaultCacheDir(), "the `folder` that keeps fetched parts")
 	flags.StringVar(&options.LogDir, "log-dir", "", "a `folder` for a log per worker process")
 	return root

@@ -61,6 +61,21 @@ func TestLocalAndRemoteWorkersMix(t *testing.T) {
 	require.NoError(t, <-remote.ended)
 }
 
+func TestWorkersThatStayServeOneRunAfterAnother(t *testing.T) {
+	t.Setenv("KERF_TOKEN", "sesame")
+	r := start(t, fleet.Options{RemoteWorkers: 1, Listen: loopback})
+	remote := join(t, 1, worker.JoinOptions{URL: r.joinURL(), Stay: true, Wait: 4 * time.Second})
+	r.await()
+	require.NoError(t, r.Close())
+
+	r = start(t, fleet.Options{RemoteWorkers: 1, Listen: strings.TrimPrefix(r.joinURL(), "nats://")})
+	r.await()
+	r.prepare()
+	r.step()
+	require.NoError(t, r.Close())
+	require.NoError(t, <-remote.ended)
+}
+
 func TestMissingWorkersAreCounted(t *testing.T) {
 	t.Setenv("KERF_TOKEN", "sesame")
 	r := start(t, fleet.Options{RemoteWorkers: 3, Listen: loopback, JoinTimeout: 200 * time.Millisecond})
