@@ -108,6 +108,9 @@ func writeOut(path string, write func(io.Writer) error) error {
 	if found, err := os.Stat(path); err == nil && !found.Mode().IsRegular() {
 		return fault.Inputf("--out %s is a folder or a device; name a file", path)
 	}
+	if runfolder.IsRecord(path) {
+		return fault.Inputf("--out %s is one of a run's own files; name another", path)
+	}
 	err := runfolder.WriteFile(path, write)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return fault.Inputf("%w", err)
