@@ -176,6 +176,11 @@ func TestADisturbedRunEndsAsAnUndisturbedOne(t *testing.T) {
 	})
 }
 
+func TestASweepOnOtherHostsNeedsOneSecret(t *testing.T) {
+	t.Setenv("KERF_TOKEN", "")
+	command(t, "sweep --k 2,3 --remote-workers 1 --listen 127.0.0.1:0").ends(fault.BadInput).says("set KERF_TOKEN")
+}
+
 func TestAMissingWorkerIsCounted(t *testing.T) {
 	command(t, "--k 5 --workers 2 --remote-workers 1 --listen 127.0.0.1:0 --join-seconds 0.5").ends(fault.Failed).says("1 missing", "worker --join")
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/wire"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/partition/metis"
 )
@@ -75,6 +76,12 @@ func (s *sweep) prepare(ctx context.Context, cells []cell) ([]string, error) {
 	}
 	if base.Task == config.LinkTask {
 		return nil, fault.Inputf("a sweep compares classifiers; for --task link train each run, then `coordinator report RUN... --out FILE`")
+	}
+	if base.RemoteWorkers > 0 {
+		if os.Getenv(wire.SecretVariable) == "" {
+			return nil, fault.Inputf("remote workers need one secret for all the runs of a sweep; set %s on every host", wire.SecretVariable)
+		}
+		fmt.Fprintln(s.notes, "Add --stay to the join line, so that the workers serve every run.")
 	}
 	graph, err := coordinator.Load(ctx, base, s.notes)
 	if err != nil {
