@@ -145,3 +145,8 @@ func TestAnInterruptedLoadSaysSo(t *testing.T) {
 		require.ErrorIs(t, err, context.Canceled)
 	}
 }
+
+func TestUnusedEdgeWeightsAreNamed(t *testing.T) {
+	_, notes := load(t, smallNPZ(t, map[string][]byte{"edge_weight": ints(1, 2)}))
+	require.Contains(t, notes, "edge_weight is not used")
+}

@@ -48,6 +48,9 @@ func readNPZ(ctx context.Context, archive *npy.Archive, o *Options) (*Graph, err
 	if err := r.readClasses(); err != nil {
 		return nil, err
 	}
+	if key := r.Find("edge_weight", "edge_weights", "edge_attr"); key != "" {
+		o.notef("%s: %s is not used; edges are weighted only from a table, by --weight-column", r.Path, key)
+	}
 	return r.graph, r.readSplits()
 }
 

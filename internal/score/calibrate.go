@@ -12,6 +12,21 @@ const (
 	maxTemperature = 20
 )
 
+// One number needs no more logits than these to fit it, unless they are of very few nodes.
+const enoughLogits, enoughNodes = 1 << 21, 250
+
+// thin keeps evenly spaced nodes, if there are more than enough.
+func thin(labels []int32, logits []float32, classes int) (keptLabels []int32, keptLogits []float32) {
+	stride := len(labels) / max(enoughNodes, enoughLogits/classes)
+	if stride < 2 {
+		return labels, logits
+	}
+	for node := 0; node < len(labels); node += stride {
+		keptLabels, keptLogits = append(keptLabels, labels[node]), append(keptLogits, logits[node*classes:(node+1)*classes]...)
+	}
+	return keptLabels, keptLogits
+}
+
 // Temperature returns the T for which softmax(logits/T) gives labels the least
 // cross-entropy; 1 without labels. logits is len(labels) × classes.
 //
@@ -22,6 +37,7 @@ func Temperature(labels []int32, logits []float32, classes int) float64 {
 	if classes < 2 {
 		return 1
 	}
+	labels, logits = thin(labels, logits, classes)
 	labelled := 0
 	for _, count := range Counts(labels, classes) {
 		labelled += count

@@ -87,3 +87,14 @@ func TestTemperatureStaysWithinItsBounds(t *testing.T) {
 	require.InEpsilon(t, maxTemperature, Temperature([]int32{1}, []float32{1000, 0}, 2), 1e-3)
 	require.Equal(t, []float32{0, 1}, Probabilities([]float32{1000, 0, 0, 1000}, 2, 1, 1))
 }
+
+func TestTemperatureOfManyClassesIsFittedOnASample(t *testing.T) {
+	const nodes, classes, margin = 1000, 10_000, 3
+	labels, logits := make([]int32, nodes), make([]float32, nodes*classes)
+	for node := range labels {
+		labels[node], logits[node*classes] = int32(node%5/4), margin // four in five are right
+	}
+	kept, _ := thin(labels, logits, classes)
+	require.Len(t, kept, enoughNodes)
+	require.InDelta(t, 0.8, Probabilities(logits[:classes], classes, 0, Temperature(labels, logits, classes))[0], 0.01)
+}
