@@ -86,7 +86,7 @@ func (j judge) Score(validation []*protocol.Predictions) job.Verdict {
 	}
 	switch j.metric {
 	case "f1":
-		verdict.Metric = score.NewConfusion(a.labels, a.classes, j.classes).MacroF1()
+		verdict.Metric = score.NewTally(a.labels, a.classes, j.classes).MacroF1()
 	case "auc":
 		verdict.Metric = score.NewRanking(a.labels, a.scores, j.positive).ROCAUC()
 	case "pr-auc":
@@ -110,14 +110,14 @@ func (j judge) Temperature(validation []*protocol.Predictions) float64 {
 const mostConfusedClasses = 256
 
 func (j judge) measure(a answers) runfolder.Scores {
-	confusion := score.NewConfusion(a.labels, a.classes, j.classes)
+	tally := score.NewTally(a.labels, a.classes, j.classes)
 	scores := runfolder.Scores{
-		Nodes: len(a.labels), Accuracy: a.accuracy(), MacroF1: confusion.MacroF1(), Recall: confusion.Recall(),
+		Nodes: len(a.labels), Accuracy: a.accuracy(), MacroF1: tally.MacroF1(), Recall: tally.Recall(),
 	}
 	if j.classes <= mostConfusedClasses {
-		scores.Confusion = confusion
+		scores.Confusion = score.NewConfusion(a.labels, a.classes, j.classes)
 	}
-	if support := confusion.Support(); j.positive >= 0 && support[0] > 0 && support[1] > 0 {
+	if j.positive >= 0 && tally.Support[0] > 0 && tally.Support[1] > 0 {
 		ranking := score.NewRanking(a.labels, a.scores, j.positive)
 		scores.ROCAUC, scores.PRAUC = new(ranking.ROCAUC()), new(ranking.PRAUC())
 	}

@@ -21,36 +21,42 @@ func NewConfusion(labels, predicted []int32, classes int) Confusion {
 	return confusion
 }
 
-// Support returns the number of nodes of each true class.
-func (c Confusion) Support() []int {
-	support := make([]int, len(c))
-	for class, row := range c {
-		support[class] = sum(row)
+// Tally counts, for each class, the nodes that have it, that are said to, and
+// both. Unlike a Confusion it does not grow with the square of the classes.
+type Tally struct{ Support, predicted, right []int }
+
+// NewTally skips the nodes that NewConfusion does.
+func NewTally(labels, predicted []int32, classes int) Tally {
+	t := Tally{make([]int, classes), make([]int, classes), make([]int, classes)}
+	for node, label := range labels {
+		if answer := predicted[node]; label >= 0 && answer >= 0 {
+			t.Support[label]++
+			t.predicted[answer]++
+			if answer == label {
+				t.right[label]++
+			}
+		}
 	}
-	return support
+	return t
 }
 
 // Recall returns the share of each class's nodes that were found; 0 for a
 // class without nodes.
-func (c Confusion) Recall() []float64 {
-	recall := make([]float64, len(c))
-	for class, row := range c {
-		recall[class] = ratio(row[class], sum(row))
+func (t Tally) Recall() []float64 {
+	recall := make([]float64, len(t.right))
+	for class, right := range t.right {
+		recall[class] = ratio(right, t.Support[class])
 	}
 	return recall
 }
 
 // MacroF1 returns the mean F1 of the classes that occur or are predicted.
-func (c Confusion) MacroF1() float64 {
+func (t Tally) MacroF1() float64 {
 	var total float64
 	present := 0
-	for class, row := range c {
-		occurrences := sum(row) // true, then also predicted
-		for _, other := range c {
-			occurrences += other[class]
-		}
-		if occurrences > 0 {
-			total += ratio(2*row[class], occurrences)
+	for class, right := range t.right {
+		if occurrences := t.Support[class] + t.predicted[class]; occurrences > 0 {
+			total += ratio(2*right, occurrences)
 			present++
 		}
 	}

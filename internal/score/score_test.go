@@ -11,12 +11,12 @@ import (
 func TestClassScores(t *testing.T) {
 	labels := []int32{0, 0, 0, 1, 1, 2, -1}
 	predicted := []int32{0, 0, 1, 1, 0, 0, 2}
-	confusion := NewConfusion(labels, predicted, 4)
+	confusion, tally := NewConfusion(labels, predicted, 4), NewTally(labels, predicted, 4)
 
 	require.Equal(t, Confusion{{2, 1, 0, 0}, {1, 1, 0, 0}, {1, 0, 0, 0}, {0, 0, 0, 0}}, confusion)
-	require.Equal(t, []int{3, 2, 1, 0}, confusion.Support())
-	require.Equal(t, []float64{2.0 / 3, 0.5, 0, 0}, confusion.Recall())
-	require.InDelta(t, (4.0/7+0.5+0)/3, confusion.MacroF1(), 1e-12)
+	require.Equal(t, []int{3, 2, 1, 0}, tally.Support)
+	require.Equal(t, []float64{2.0 / 3, 0.5, 0, 0}, tally.Recall())
+	require.InDelta(t, (4.0/7+0.5+0)/3, tally.MacroF1(), 1e-12)
 	require.Equal(t, 0.5, Accuracy(labels, predicted))
 	require.InDelta(t, 2.0/6, MajorityBaseline([]int32{1, 1, 0}, labels, 4), 1e-12)
 	require.Equal(t, []float32{2.0 / 3, 1, 2, 0}, BalancedWeights(labels, 4))
@@ -26,7 +26,7 @@ func TestNoLabelsGiveFiniteScores(t *testing.T) {
 	labels := []int32{-1}
 	ranking := NewRanking(labels, []float32{0.3}, 1)
 	require.Zero(t, Accuracy(labels, []int32{0}))
-	require.Zero(t, NewConfusion(labels, []int32{0}, 2).MacroF1())
+	require.Zero(t, NewTally(labels, []int32{0}, 2).MacroF1())
 	require.Equal(t, []float32{0, 0}, BalancedWeights(labels, 2))
 	require.Equal(t, []float64{0.5, 0, 0.5}, []float64{ranking.ROCAUC(), ranking.PRAUC(), ranking.Threshold()})
 	require.Equal(t, 1.0, Temperature(labels, []float32{1, 2}, 2))
