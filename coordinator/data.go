@@ -129,6 +129,10 @@ func (r *run) cutGraph(ctx context.Context) error {
 // adoptParts makes sure that ready-made parts are of the data that was named, if any was.
 func (r *run) adoptParts(ctx context.Context) error {
 	if named := !reflect.DeepEqual(r.config.Data, dataset.Options{DataDir: r.config.Data.DataDir}); named && !r.resuming {
+		if data := r.config.Data; data.Dataset+data.Nodes+data.Edges == "" && !r.parts.Graph.Synthetic {
+			return fault.Inputf("the parts in %s hold their data and its split already; leave the data flags out, "+
+				"or name the data too and cut it anew", r.parts.Dir)
+		}
 		graph, err := Load(ctx, r.config, r.notes)
 		if err != nil {
 			return err

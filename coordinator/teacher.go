@@ -55,7 +55,12 @@ func inherit(folder runfolder.Folder, given config.Given) (*sourceRun, config.Gi
 		}
 		maps.Copy(inherited, data)
 	}
-	return source, given.Over(inherited), nil
+	given = given.Over(inherited)
+	if all := given.Values(); all["partitions"]+all["dataset"]+all["nodes"]+all["edges"] == "" && !summary.Graph.Synthetic {
+		return nil, given, fault.Inputf("--teacher %s was trained on ready-made parts, and cutting the graph anew needs its data; "+
+			"pass the data flags or --partitions", folder)
+	}
+	return source, given, nil
 }
 
 // checkSettings refuses a change to anything that the teacher was trained with.

@@ -54,6 +54,8 @@ func TestPartsOfOtherDataAreNotUsed(t *testing.T) {
 	require.Equal(t, 2, train(t, before, brief, "--partitions", parts).summary().Partition.CutEdges)
 	command(t, after, "--partitions", parts).ends(fault.BadInput).says("other data")
 	command(t, "--k 3 --partitions", parts).ends(fault.BadInput).says("holds 2 parts")
+	command(t, "--directed --partitions", parts).ends(fault.BadInput).says("leave the data flags out")
+	command(t, "--k 3 --teacher", train(t, brief, "--partitions", parts)).ends(fault.BadInput).says("needs its data")
 
 	command(t, "partition --k 2", after, "--out", parts).ends(fault.Done)
 	require.Zero(t, train(t, brief, "--partitions", parts).summary().Partition.CutEdges)
