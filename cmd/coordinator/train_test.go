@@ -224,6 +224,7 @@ func TestASweepSharesItsWorkAndGoesOn(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, rows, 8)
 	require.Equal(t, finished.Student.TestAccuracy, rows[0].Student.TestAccuracy)
+	require.Equal(t, finished.Student.Test.MacroF1, rows[0].Student.TestMacroF1)
 	require.FileExists(t, sweep.Report())
 	require.FileExists(t, string(sweep.path("sweep.csv")))
 

@@ -207,5 +207,8 @@ func (s *sweep) rowOf(c cell) (runfolder.SweepRow, error) {
 }
 
 func figures(m *runfolder.Model) runfolder.SweepModel {
-	return runfolder.SweepModel{Parameters: m.Parameters, ValAccuracy: m.ValAccuracy, TestAccuracy: m.TestAccuracy, EpochSeconds: m.EpochSeconds}
+	return runfolder.SweepModel{
+		Parameters: m.Parameters, ValAccuracy: m.ValAccuracy, TestAccuracy: m.TestAccuracy,
+		TestMacroF1: m.Test.MacroF1, EpochSeconds: m.EpochSeconds,
+	}
 }

@@ -36,6 +36,7 @@ type SweepModel struct {
 	Parameters   int     `json:"parameters"`
 	ValAccuracy  float64 `json:"val_accuracy"`
 	TestAccuracy float64 `json:"test_accuracy"`
+	TestMacroF1  float64 `json:"test_macro_f1"`
 	EpochSeconds float64 `json:"epoch_seconds"`
 }
 
@@ -52,8 +53,8 @@ func (f Folder) IsSweep() bool {
 func (f Folder) WriteSweep(rows []SweepRow) error {
 	records := [][]string{{
 		"dataset", "k", "gnn", "mode", "compression_rate", "workers", "device", "seed", "cut_fraction",
-		"teacher_parameters", "teacher_val_accuracy", "teacher_test_accuracy", "teacher_epoch_seconds",
-		"student_parameters", "student_val_accuracy", "student_test_accuracy", "student_epoch_seconds",
+		"teacher_parameters", "teacher_val_accuracy", "teacher_test_accuracy", "teacher_test_macro_f1", "teacher_epoch_seconds",
+		"student_parameters", "student_val_accuracy", "student_test_accuracy", "student_test_macro_f1", "student_epoch_seconds",
 		"worker_peak_rss_mib", "wall_seconds", "run",
 	}}
 	for _, r := range rows {
@@ -70,9 +71,9 @@ func (f Folder) WriteSweep(rows []SweepRow) error {
 
 func (m SweepModel) cells() []string {
 	if m.Parameters == 0 {
-		return make([]string, 4)
+		return make([]string, 5)
 	}
-	return cells(m.Parameters, m.ValAccuracy, m.TestAccuracy, m.EpochSeconds)
+	return cells(m.Parameters, m.ValAccuracy, m.TestAccuracy, m.TestMacroF1, m.EpochSeconds)
 }
 
 func cells(values ...any) []string {
