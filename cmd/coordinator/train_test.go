@@ -168,6 +168,7 @@ func TestARareClassGetsAThreshold(t *testing.T) {
 	require.Equal(t, "rare", summary.Graph.PositiveClass)
 	require.Greater(t, *summary.Teacher.Test.ROCAUC, 0.75)
 	require.Positive(t, summary.Teacher.Test.Recall[0])
+	require.Regexp(t, `"rare" +\d+\.\d%`, command(t, "report", run).ends(fault.Done).stdout.String())
 
 	model, err := models.Load(run.Model(runfolder.Teacher))
 	require.NoError(t, err)

@@ -4,6 +4,7 @@ package terminal
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -38,6 +39,7 @@ func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
 	}
 	if s.Teacher.Test.Nodes > 0 {
 		fmt.Fprintf(t, "Always answering with the commonest class scores %s.\n", percent(s.MajorityBaseline))
+		t.recall(s)
 	}
 
 	t.row()
@@ -68,6 +70,25 @@ func (t table) classifiers(s *runfolder.Summary) {
 	t.model("teacher", s.Teacher, len(header))
 	if s.Student != nil {
 		t.model("student", s.Student, len(header))
+	}
+}
+
+// recall shows how much of each class is found, where accuracy is not the measure and the classes are few.
+func (t table) recall(s *runfolder.Summary) {
+	const fewClasses = 10
+	if s.Metric == "accuracy" || s.Link != nil || s.Graph.Classes > fewClasses {
+		return
+	}
+	cell := func(m *runfolder.Model, class int) string {
+		if m == nil || class >= len(m.Test.Confusion) || slices.Max(m.Test.Confusion[class]) == 0 {
+			return "-"
+		}
+		return percent(m.Test.Recall[class])
+	}
+	t.row()
+	t.row("test recall", "teacher", "student")
+	for class, name := range s.Graph.ClassNames {
+		t.row(fmt.Sprintf("%.40q", name), cell(s.Teacher, class), cell(s.Student, class))
 	}
 }
 
