@@ -40,7 +40,7 @@ func DryRun(ctx context.Context, given config.Given, notes io.Writer) (*Plan, er
 	if r.journal, err = openJournal(r.folder, notes); err != nil {
 		return nil, err
 	}
-	defer r.journal.close()
+	defer r.close()
 	if err := r.openParts(); err != nil {
 		return nil, err
 	}

@@ -61,6 +61,9 @@ func TestReportAndExportReadAFinishedRun(t *testing.T) {
 		command(t, "export", run, "--format", format, "--out", out).ends(fault.Done)
 		require.Equal(t, 8, strings.Count(string(read(t, string(out))), mark))
 	}
+	table := filepath.Join(t.TempDir(), "nodes.csv")
+	require.NoError(t, os.WriteFile(table, []byte("id\n"), 0o600))
+	command(t, "export", run, "--format gml --out", table).ends(fault.BadInput).says("left as it is")
 	command(t, "export --format dot --out x", run).ends(fault.BadInput).says("gexf")
 	command(t, "export --format gml --out nowhere/x", run).ends(fault.BadInput).says("nowhere/x")
 }

@@ -188,6 +188,15 @@ func testAccuracy(m runfolder.SweepModel) float64 { return 100 * m.TestAccuracy 
 
 // accuracyTables returns a table for each data set and architecture.
 func (s sweep) accuracyTables() []table {
+	tables := s.scoreTables("", testAccuracy)
+	// Where accuracy did not choose the epochs, the classes are skewed and it says little.
+	if slices.ContainsFunc(s, func(r runfolder.SweepRow) bool { return r.Metric != "" && r.Metric != "accuracy" }) {
+		tables = append(tables, s.scoreTables("Macro-F1: ", func(m runfolder.SweepModel) float64 { return 100 * m.TestMacroF1 })...)
+	}
+	return tables
+}
+
+func (s sweep) scoreTables(label string, score func(runfolder.SweepModel) float64) []table {
 	var tables []table
 	for _, data := range groups(s, byDataset) {
 		for _, rows := range groups(data, byGNN) {
@@ -199,11 +208,11 @@ func (s sweep) accuracyTables() []table {
 				parameters = append(parameters, count(int(math.Round(e.mean))))
 			}
 			t.Header = append(t.Header, "teacher's epoch", "largest worker")
-			t.Caption = fmt.Sprintf("%s, %s (%s parameters)", rows[0].Dataset, strings.ToUpper(rows[0].GNN), strings.Join(parameters, " / "))
+			t.Caption = label + fmt.Sprintf("%s, %s (%s parameters)", rows[0].Dataset, strings.ToUpper(rows[0].GNN), strings.Join(parameters, " / "))
 			for _, c := range rows.cells() {
 				row := []string{c[0].Mode, count(c[0].K), percent(c[0].CutFraction)}
 				for _, z := range rows.sizes() {
-					row = append(row, z.estimate(c, testAccuracy).show(oneDecimal))
+					row = append(row, z.estimate(c, score).show(oneDecimal))
 				}
 				fastest := slices.MinFunc(groups(c, bySetting), byEpochTime)
 				t.add(append(row, duration(fastest.estimate(teacherEpoch).mean), mebibytes(fastest.estimate(workerMemory).mean))...)

@@ -203,6 +203,9 @@ func (f Folder) WriteSummary(summary *Summary) error {
 // ReadSummary reads summary.json.
 func (f Folder) ReadSummary() (*Summary, error) {
 	text, err := os.ReadFile(f.summary())
+	if errors.Is(err, fs.ErrNotExist) && f.IsSweep() {
+		return nil, fault.Inputf("%s is a sweep; name one of its runs, under %s", f, f.join("runs"))
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.Inputf("%s is not a finished run: it has no summary.json; "+
 			"an unfinished one goes on with `coordinator resume %[1]s`", f)

@@ -22,6 +22,7 @@ type SweepRow struct {
 	Device          string `json:"device"`
 	Seed            uint64 `json:"seed"`
 
+	Metric      string  `json:"metric"` // what chose the epochs
 	CutFraction float64 `json:"cut_fraction"`
 	// A teacher that several rows share gives each of them its figures.
 	Teacher SweepModel `json:"teacher"`

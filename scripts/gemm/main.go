@@ -55,7 +55,9 @@ func main() {
 	sets := kernel.Sets()
 	for _, set := range sets[:len(sets)-1] {
 		device := cpu.NewWith(set, 1)
-		onDevice := func(values []float32) dataset.Features { return dataset.Features{Rows: rows, Cols: width, Values: values} }
+		onDevice := func(values []float32) dataset.Features {
+			return dataset.Features{Rows: rows, Cols: width, Values: values}
+		}
 		xs, gs := device.Load(onDevice(x)), device.Load(onDevice(g))
 		multiply := func(weights []float32) {
 			y := device.Linear(xs.Retain(), rows, weights)
