@@ -3,6 +3,7 @@ package dataset
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"slices"
 	"strings"
@@ -40,6 +41,16 @@ func (e *Encoding) Width() int {
 		width += e.Columns[i].Width
 	}
 	return width
+}
+
+// Fingerprint tells encodings that give different features apart. It is 0 for
+// features that are the data's own numbers.
+func (e *Encoding) Fingerprint() int32 {
+	if !e.transforms() {
+		return 0
+	}
+	described, _ := json.Marshal(e.Columns) // they came from JSON, or are about to be stored as it
+	return int32(crc32.ChecksumIEEE(described)>>1 | 1)
 }
 
 // transforms reports whether any feature is not the number that the data gave.

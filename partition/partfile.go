@@ -9,7 +9,7 @@ import (
 )
 
 // A part file holds three zstd frames, so that a reader can stop after what it
-// needs: nodes and edges, features, and the user's ids.
+// needs: nodes and edges, features, and what only prediction reads.
 
 // ReadPart reads a part file.
 func ReadPart(path string) (*Part, error) {
@@ -20,7 +20,7 @@ func ReadPart(path string) (*Part, error) {
 	return part, nil
 }
 
-// ReadPartWithIDs also returns the user's id of each of the part's own nodes.
+// ReadPartWithIDs also returns the user's id of each of the part's own nodes, and sets its Encoding.
 func ReadPartWithIDs(path string) (*Part, []string, error) {
 	part := &Part{}
 	var ids []string
@@ -28,7 +28,7 @@ func ReadPartWithIDs(path string) (*Part, []string, error) {
 		if err := part.read(r); err != nil {
 			return err
 		}
-		ids = r.texts(len(part.Nodes))
+		ids, part.Encoding = r.texts(len(part.Nodes)), int32(r.number())
 		return nil
 	})
 	if err != nil {
@@ -59,6 +59,7 @@ func writePart(path string, part *Part, graph *dataset.Graph) (File, error) {
 		writeRows(w, &graph.Features, part.Nodes)
 		w.endFrame()
 		w.texts(pick(graph.IDs, part.Nodes))
+		w.number(int(graph.Encoding.Fingerprint()))
 	})
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/csv"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/predict"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/models"
 	"github.com/kerf-gnn/kerf/partition"
 )
 
@@ -63,4 +65,14 @@ func TestACheckpointOfFormat1StillResumes(t *testing.T) {
 	require.Len(t, r.epochs(runfolder.Student), 30)
 	sameAnswers(t, "teacher.csv", predicted(t, predict.Source{Model: r.Model(runfolder.Teacher), Data: format1Data}))
 	sameAnswers(t, "student.csv", predicted(t, predict.Source{Model: r.Model(runfolder.Student), Data: format1Data}))
+}
+
+func TestAPartWithAnotherEncodingIsRefused(t *testing.T) {
+	model, err := models.Load(format1 + "teacher.safetensors")
+	require.NoError(t, err)
+	model.Encoding.Columns[0].Name += " of another table"
+	path := filepath.Join(t.TempDir(), "other.safetensors")
+	require.NoError(t, model.Save(path))
+	table := predict.Table{Source: predict.Source{Model: path, Part: format1 + "run/partitions/part-1.zst"}}
+	require.ErrorContains(t, table.Write(t.Context(), io.Discard, io.Discard), "encoded differently")
 }

@@ -132,6 +132,9 @@ func readPart(path string, model *models.Model, notes io.Writer) (*dataset.Graph
 	if model.Part != nil && *model.Part != part.Index {
 		return nil, fault.Inputf("the model was trained on part %d alone, and %s is part %d; use that part's own model", *model.Part, path, part.Index)
 	}
+	if part.Encoding != model.Encoding.Fingerprint() {
+		return nil, fault.Inputf("the features in %s were encoded differently from the model's; use a part from the model's own run, or give the tables with --nodes", path)
+	}
 	if weighted := part.Adjacency.Weights != nil; model.Spec.NeedsEdges() && len(part.Adjacency.Sources) > 0 && weighted != model.Weighted() {
 		return nil, fault.Inputf("of the model and %s only one has edge weights; use a part from the model's own run", path)
 	}
