@@ -24,6 +24,7 @@ def with_onnx(dataset: str, model: str) -> Callable[[], object]:
 
     data, options = np.load(dataset), onnxruntime.SessionOptions()
     options.intra_op_num_threads = CORES
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # with them, 24 GiB are too few
     inputs = {"x": data["x"], "edge_index": np.stack(peers.symmetric(data, len(data["y"])).nonzero()).astype(np.int64)}
     session = onnxruntime.InferenceSession(model, options)
     return lambda: session.run(None, inputs)
