@@ -8,8 +8,10 @@ package footprint
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/affinity"
 	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/internal/steps"
 	"github.com/kerf-gnn/kerf/models"
@@ -20,7 +22,6 @@ const (
 	word     = 4
 	hugePage = 2 << 20
 
-	idle = 30 << 20 // a worker that has joined
 	// garbage gathers between collections, and sampling leaves much more.
 	garbage              = 4 << 20
 	leastSamplingGarbage = 10 << 20
@@ -34,6 +35,10 @@ const (
 	// chunkSize is the engine's: the rows, at eight edges each, and edges of a round of layered evaluation.
 	chunkSize = 1 << 18
 )
+
+// idle is a worker that has joined. Most of that is its binary, of which the
+// kernel maps more or less as its cache happens to be; this process has the same one.
+var idle = sync.OnceValue(func() float64 { return 4<<20 + float64(max(affinity.ResidentFiles(), 26<<20)) })
 
 // Job is one model on one graph.
 type Job struct {
@@ -73,14 +78,14 @@ func OnCPU(job Job, share Share) Estimate {
 // BesideGPU returns what a worker on a GPU takes of the host's memory, without the driver's own.
 func BesideGPU(job Job, share Share) Estimate {
 	w := worker{job, share}
-	return Estimate{Loading: int64(idle + w.joining() + w.graph(job.Model)), Training: int64(w.running()), Evaluating: int64(w.running() + w.answers())}
+	return Estimate{Loading: int64(idle() + w.joining() + w.graph(job.Model)), Training: int64(w.running()), Evaluating: int64(w.running() + w.answers())}
 }
 
 // Coordinator returns what the coordinator holds while so many jobs like this one train.
 func Coordinator(job Job, jobs int) int64 {
 	const copies = 4 // of each job's weights: current, best, and Adam's two moments
 	whole := worker{job, Share{Nodes: float64(job.Graph.Nodes)}}
-	return int64(2*idle + perRow*whole.Nodes + whole.answers() + word*float64((copies*jobs+weightCopies)*job.Model.Layout().Size))
+	return int64(2*idle() + perRow*whole.Nodes + whole.answers() + word*float64((copies*jobs+weightCopies)*job.Model.Layout().Size))
 }
 
 type worker struct {
@@ -123,7 +128,7 @@ func (w worker) graph(spec models.Spec) float64 {
 }
 
 func (w worker) running() float64 {
-	bytes := idle + garbage + weightCopies*word*float64(w.Model.Layout().Size)
+	bytes := idle() + garbage + weightCopies*word*float64(w.Model.Layout().Size)
 	if d := w.Distillation; d != nil {
 		bytes += word * (w.Nodes*float64(w.Model.Classes) + 2*float64(d.Teacher.Layout().Size))
 	}
@@ -157,7 +162,7 @@ func (w worker) whole(all worker) Estimate {
 	dropped := w.Dropout.Input > 0
 	pass := w.wholeWalk(w.Model, models.Input{Dropped: dropped, Reused: true})
 	halos := pass.halos
-	loading := idle + all.joining() + w.loaded() + w.graph(w.Model) + word*pass.input
+	loading := idle() + all.joining() + w.loaded() + w.graph(w.Model) + word*pass.input
 	first := map[float64]float64{}
 	if pass.input > 0 {
 		first[float64(w.Model.Features)] = w.Halo
@@ -271,7 +276,7 @@ func (w worker) layered(spec models.Spec) (stored, working float64, halos map[fl
 
 // sampled is training on batches. all is the worker once it sees every node.
 func (w worker) sampled(all worker) Estimate {
-	loading := idle + all.joining() + w.loaded()
+	loading := idle() + all.joining() + w.loaded()
 	graph := w.features() + w.adjacency()
 	held := w.running() + graph + min(leastSamplingGarbage+graph/2, mostSamplingGarbage)
 	stored, working, halos := all.layered(w.Model)
