@@ -48,6 +48,26 @@ func (a *Adjacency) SourcesOf(node int) []int32 {
 	return a.Sources[a.Offsets[node]:a.Offsets[node+1]]
 }
 
+// Remove takes out, in place, the edges for whose place in Sources gone is true.
+func (a *Adjacency) Remove(gone func(edge int32) bool) {
+	var kept, edge int32
+	for node := range a.Nodes() {
+		for ; edge < a.Offsets[node+1]; edge++ {
+			if gone(edge) {
+				continue
+			}
+			if a.Sources[kept] = a.Sources[edge]; a.Weights != nil {
+				a.Weights[kept] = a.Weights[edge]
+			}
+			kept++
+		}
+		a.Offsets[node+1] = kept
+	}
+	if a.Sources = a.Sources[:kept]; a.Weights != nil {
+		a.Weights = a.Weights[:kept]
+	}
+}
+
 // Features is a matrix with a row per node: row-major when dense, compressed
 // sparse rows with ascending columns otherwise.
 type Features struct {

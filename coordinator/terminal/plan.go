@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/kerf-gnn/kerf/coordinator"
+	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 // Plan prints what a run would train, and the memory that each worker would take.
@@ -21,7 +22,7 @@ func Plan(w io.Writer, p *coordinator.Plan) error {
 			spec.Architecture, spec.Layers, spec.Hidden, spec.Layout().Trainable, []int{c.Teacher.Epochs, c.Student.Epochs}[i], batches)
 	}
 
-	size := func(bytes int64) string { return mebibytes(float64(bytes) / (1 << 20)) }
+	size := func(bytes int64) string { return units.Mebibytes(float64(bytes) / (1 << 20)) }
 	t.row()
 	t.row("", "nodes", "halo", "loading", "training", "evaluating", "estimated peak memory")
 	for _, seat := range p.Seats {

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/kerf-gnn/kerf/internal/affinity"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 // table aligns the cells of consecutive rows.
@@ -38,7 +38,7 @@ func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
 		t.classifiers(s)
 	}
 	if s.Teacher.Test.Nodes > 0 {
-		fmt.Fprintf(t, "Always answering with the commonest class scores %s.\n", percent(s.MajorityBaseline))
+		fmt.Fprintf(t, "Always answering with the commonest class scores %s.\n", units.Percent(s.MajorityBaseline))
 		t.recall(s)
 	}
 
@@ -47,17 +47,17 @@ func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
 	for _, worker := range s.Workers {
 		estimate := "-"
 		if worker.EstimatedMiB > 0 {
-			estimate = mebibytes(worker.EstimatedMiB)
+			estimate = units.Mebibytes(worker.EstimatedMiB)
 		}
-		t.row(worker.Name, affinity.FormatList(worker.Cores), len(worker.Parts), mebibytes(worker.PeakRSSMiB), estimate,
-			duration(worker.ComputeSeconds), duration(worker.WaitSeconds), mebibytes(float64(worker.SentBytes)/(1<<20)))
+		t.row(worker.Name, affinity.FormatList(worker.Cores), len(worker.Parts), units.Mebibytes(worker.PeakRSSMiB), estimate,
+			units.Duration(worker.ComputeSeconds), units.Duration(worker.WaitSeconds), units.Mebibytes(float64(worker.SentBytes)/(1<<20)))
 	}
-	t.row("coordinator", "", "", mebibytes(s.Coordinator.PeakRSSMiB))
+	t.row("coordinator", "", "", units.Mebibytes(s.Coordinator.PeakRSSMiB))
 	t.row()
 	for _, note := range s.Notes {
 		t.row(note)
 	}
-	fmt.Fprintf(t, "Done in %s: %s\n", duration(s.WallSeconds), folder)
+	fmt.Fprintf(t, "Done in %s: %s\n", units.Duration(s.WallSeconds), folder)
 	return t.Flush()
 }
 
@@ -83,7 +83,7 @@ func (t table) recall(s *runfolder.Summary) {
 		if m == nil || class >= len(m.Test.Confusion) || slices.Max(m.Test.Confusion[class]) == 0 {
 			return "-"
 		}
-		return percent(m.Test.Recall[class])
+		return units.Percent(m.Test.Recall[class])
 	}
 	t.row()
 	t.row("test recall", "teacher", "student")
@@ -95,10 +95,10 @@ func (t table) recall(s *runfolder.Summary) {
 func (t table) links(m *runfolder.Model, link *runfolder.Link) {
 	probe := "-"
 	if link.ProbeAccuracy != nil {
-		probe = percent(*link.ProbeAccuracy)
+		probe = units.Percent(*link.ProbeAccuracy)
 	}
 	t.row("model", "embedding", "parameters", "val link AUC", "test link AUC", "probe accuracy", "best epoch", "epoch time")
-	t.row(shape(m), link.Width, m.Parameters, percent(link.ValAUC), percent(link.TestAUC), probe, m.BestEpoch, duration(m.EpochSeconds))
+	t.row(shape(m), link.Width, m.Parameters, units.Percent(link.ValAUC), units.Percent(link.TestAUC), probe, m.BestEpoch, units.Duration(m.EpochSeconds))
 }
 
 func shape(m *runfolder.Model) string {
@@ -111,28 +111,14 @@ func (t table) model(name string, m *runfolder.Model, columns int) {
 		if scores.Nodes == 0 {
 			return "-"
 		}
-		return percent(share)
+		return units.Percent(share)
 	}
 	cells := []any{
 		name, shape(m), m.Parameters,
 		over(m.Val, m.ValAccuracy), over(m.Test, m.TestAccuracy), over(m.Test, m.Test.MacroF1), "-", "-",
 	}
 	if m.Test.ROCAUC != nil && m.Test.PRAUC != nil {
-		cells[6], cells[7] = percent(*m.Test.ROCAUC), percent(*m.Test.PRAUC)
+		cells[6], cells[7] = units.Percent(*m.Test.ROCAUC), units.Percent(*m.Test.PRAUC)
 	}
-	t.row(append(cells[:columns], m.BestEpoch, duration(m.EpochSeconds))...)
-}
-
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-
-func mebibytes(size float64) string { return fmt.Sprintf("%.0f MiB", size) }
-
-func duration(seconds float64) string {
-	switch {
-	case seconds < 0.1:
-		return fmt.Sprintf("%.2f ms", 1000*seconds)
-	case seconds < 100:
-		return fmt.Sprintf("%.2f s", seconds)
-	}
-	return (time.Duration(seconds) * time.Second).String()
+	t.row(append(cells[:columns], m.BestEpoch, units.Duration(m.EpochSeconds))...)
 }

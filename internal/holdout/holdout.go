@@ -88,22 +88,7 @@ func remove(a *dataset.Adjacency, lists ...[][2]int32) {
 			gone[forth], gone[back] = true, true
 		}
 	}
-	var kept, edge int32
-	for node := range a.Nodes() {
-		for ; edge < a.Offsets[node+1]; edge++ {
-			if gone[edge] {
-				continue
-			}
-			if a.Sources[kept] = a.Sources[edge]; a.Weights != nil {
-				a.Weights[kept] = a.Weights[edge]
-			}
-			kept++
-		}
-		a.Offsets[node+1] = kept
-	}
-	if a.Sources = a.Sources[:kept]; a.Weights != nil {
-		a.Weights = a.Weights[:kept]
-	}
+	a.Remove(func(edge int32) bool { return gone[edge] })
 }
 
 // Score ranks the pairs by the dot product of their embeddings. It returns the

@@ -146,23 +146,9 @@ func readPart(path string, model *models.Model, notes io.Writer) (*dataset.Graph
 // dropCut removes the edges from nodes without a row, and counts them. Unlike
 // partition.Join it works in place, which halves a small device's memory.
 func dropCut(a *dataset.Adjacency) int {
-	var kept, edge int32
-	for row := range a.Nodes() {
-		for ; edge < a.Offsets[row+1]; edge++ {
-			if int(a.Sources[edge]) >= a.Nodes() {
-				continue
-			}
-			if a.Sources[kept] = a.Sources[edge]; a.Weights != nil {
-				a.Weights[kept] = a.Weights[edge]
-			}
-			kept++
-		}
-		a.Offsets[row+1] = kept
-	}
-	if a.Sources = a.Sources[:kept]; a.Weights != nil {
-		a.Weights = a.Weights[:kept]
-	}
-	return int(edge - kept)
+	before := len(a.Sources)
+	a.Remove(func(edge int32) bool { return int(a.Sources[edge]) >= a.Nodes() })
+	return before - len(a.Sources)
 }
 
 // reads reports whether path is one of the source's files.

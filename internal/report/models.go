@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 // maxMatrixClasses is the most classes whose confusion matrix can be read. With
@@ -19,13 +20,13 @@ func epochTime(m *runfolder.Model) string {
 	if m.Epochs == 0 {
 		return missing
 	}
-	return duration(m.EpochSeconds)
+	return units.Duration(m.EpochSeconds)
 }
 
 var linkHeader = []string{"width", "validation link ROC AUC", "test link ROC AUC", "probe's test accuracy"}
 
 func linkCells(link *runfolder.Link) []string {
-	return []string{count(link.Width), percent(link.ValAUC), percent(link.TestAUC), optionalPercent(link.ProbeAccuracy)}
+	return []string{count(link.Width), units.Percent(link.ValAUC), units.Percent(link.TestAUC), optionalPercent(link.ProbeAccuracy)}
 }
 
 func (r *Run) modelSection() section {
@@ -41,7 +42,7 @@ func (r *Run) modelSection() section {
 	if r.Summary.Graph.TestNodes > 0 {
 		s.Text = fmt.Sprintf("Scores are those of the epoch with the best validation %s. "+
 			"Always answering with the commonest class has a test accuracy of %s.",
-			r.Summary.Metric, percent(r.Summary.MajorityBaseline))
+			r.Summary.Metric, units.Percent(r.Summary.MajorityBaseline))
 	}
 	teacher, student := r.Summary.Teacher, r.Summary.Student
 	if student == nil {
@@ -52,8 +53,8 @@ func (r *Run) modelSection() section {
 	if held := student.Withheld; held != nil {
 		teacherAccuracy = held.TeacherAccuracy
 		seen := table{Caption: "An MLP student remembers the nodes that it was distilled on", Header: []string{"test nodes", "number", "teacher", "student"}}
-		seen.add("kept out of distillation", count(held.Nodes), percent(held.TeacherAccuracy), percent(student.TestAccuracy))
-		seen.add("seen in distillation", count(held.SeenNodes), percent(held.SeenTeacherAccuracy), percent(held.SeenAccuracy))
+		seen.add("kept out of distillation", count(held.Nodes), units.Percent(held.TeacherAccuracy), units.Percent(student.TestAccuracy))
+		seen.add("seen in distillation", count(held.SeenNodes), units.Percent(held.SeenTeacherAccuracy), units.Percent(held.SeenAccuracy))
 		s.Tables = append(s.Tables, seen)
 	}
 	pair := func(title string, scale, ofTeacher, ofStudent float64) chart {
@@ -103,8 +104,8 @@ func (r *Run) costTable() table {
 		if m.Epochs > 0 {
 			best = fmt.Sprintf("%d of %d", m.BestEpoch, m.Epochs)
 		}
-		t.add(m.name(), describeModel(m.Model), count(m.Parameters), mebibytes(float64(m.Bytes)/(1<<20)),
-			duration(m.InferenceSeconds), mebibytes(m.InferenceMiB), best, epochTime(m.Model))
+		t.add(m.name(), describeModel(m.Model), count(m.Parameters), units.Mebibytes(float64(m.Bytes)/(1<<20)),
+			units.Duration(m.InferenceSeconds), units.Mebibytes(m.InferenceMiB), best, epochTime(m.Model))
 	}
 	return t
 }
@@ -188,9 +189,9 @@ func (r *Run) recallTable() table {
 			switch {
 			case class >= len(scores.Recall):
 			case class >= len(scores.Confusion):
-				shown.Text = percent(scores.Recall[class])
+				shown.Text = units.Percent(scores.Recall[class])
 			case total(scores.Confusion[class]) > 0:
-				shown.Text = percent(scores.Recall[class]) + " of " + count(total(scores.Confusion[class]))
+				shown.Text = units.Percent(scores.Recall[class]) + " of " + count(total(scores.Confusion[class]))
 			}
 			t.Rows[class] = append(t.Rows[class], shown)
 		}

@@ -4,11 +4,11 @@ package report
 
 import (
 	_ "embed" // for the page's template and style
-	"fmt"
 	"html/template"
 	"io"
 	"strconv"
-	"time"
+
+	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 var (
@@ -86,13 +86,11 @@ func (p *page) write(w io.Writer) error {
 	return parsed.Execute(w, p)
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-
 func optionalPercent(share *float64) string {
 	if share == nil {
 		return missing
 	}
-	return percent(*share)
+	return units.Percent(*share)
 }
 
 // count writes a number with a comma between thousands.
@@ -102,26 +100,4 @@ func count(n int) string {
 		digits = digits[:at] + "," + digits[at:]
 	}
 	return digits
-}
-
-func mebibytes(size float64) string {
-	switch {
-	case size >= 10_000:
-		return fmt.Sprintf("%.1f GiB", size/1024)
-	case size >= 10:
-		return fmt.Sprintf("%.0f MiB", size)
-	case size >= 1:
-		return fmt.Sprintf("%.1f MiB", size)
-	}
-	return fmt.Sprintf("%.0f KiB", size*1024)
-}
-
-func duration(seconds float64) string {
-	switch {
-	case seconds < 0.9995:
-		return fmt.Sprintf("%.3g ms", 1000*seconds)
-	case seconds < 100:
-		return fmt.Sprintf("%.3g s", seconds)
-	}
-	return (time.Duration(seconds) * time.Second).String()
 }

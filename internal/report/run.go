@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 // Run is what a report shows of one run.
@@ -69,7 +70,7 @@ func scored(over runfolder.Scores, share float64) string {
 	if over.Nodes == 0 {
 		return missing
 	}
-	return percent(share)
+	return units.Percent(share)
 }
 
 func (r *Run) article() article {
@@ -101,7 +102,7 @@ func (r *Run) tiles() []tile {
 		label, value := "test accuracy", scored(model.Test, model.TestAccuracy)
 		if s.Link != nil {
 			label = "test accuracy, by a linear probe"
-			tiles = append(tiles, tile{"test link ROC AUC", percent(s.Link.TestAUC), "on " + count(s.Link.TestEdges) + " held-out edges"})
+			tiles = append(tiles, tile{"test link ROC AUC", units.Percent(s.Link.TestAUC), "on " + count(s.Link.TestEdges) + " held-out edges"})
 		}
 		switch s.Metric {
 		case "f1":
@@ -114,14 +115,14 @@ func (r *Run) tiles() []tile {
 		tiles = append(tiles, tile{model.name() + "'s " + label, value,
 			fmt.Sprintf("%s, %s parameters", describeModel(model.Model), count(model.Parameters))})
 	}
-	cut := percent(s.Partition.CutFraction) + " of edges cut"
+	cut := units.Percent(s.Partition.CutFraction) + " of edges cut"
 	if s.Partition.DroppedEdges > 0 {
 		cut = count(s.Partition.DroppedEdges) + " cut edges dropped"
 	}
 	return append(tiles,
 		tile{"parts", count(s.Partition.K), cut},
-		tile{"largest worker", mebibytes(largestWorker(s)), "coordinator " + mebibytes(s.Coordinator.PeakRSSMiB)},
-		tile{"whole run", duration(s.WallSeconds), duration(s.Partition.Seconds) + " to partition"})
+		tile{"largest worker", units.Mebibytes(largestWorker(s)), "coordinator " + units.Mebibytes(s.Coordinator.PeakRSSMiB)},
+		tile{"whole run", units.Duration(s.WallSeconds), units.Duration(s.Partition.Seconds) + " to partition"})
 }
 
 func largestWorker(s *runfolder.Summary) float64 {
@@ -150,7 +151,7 @@ func comparison(runs []*Run) article {
 		}
 		summary.add(run.Name, s.Graph.Name, s.Mode, count(s.Partition.K), count(len(s.Workers)),
 			describeModel(s.Teacher), scored(s.Teacher.Test, s.Teacher.TestAccuracy), student, studentAccuracy,
-			epochTime(s.Teacher), mebibytes(largestWorker(s)))
+			epochTime(s.Teacher), units.Mebibytes(largestWorker(s)))
 		style := series{Name: run.Name, Colour: nth(i), Dashes: []dashes{"", dashed, dotted}[i/paletteSize%3]}
 		loss.addCurve(style, run.curve(runfolder.Teacher, trainingLoss))
 		accuracy.addCurve(style, run.curve(runfolder.Teacher, validationAccuracy))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/affinity"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 // maxShownParts bounds the parts that are drawn; summary.json has them all.
@@ -89,7 +90,7 @@ func (r *Run) workerSection() section {
 	sent := func(w runfolder.Worker) float64 { return float64(w.SentBytes) / (1 << 20) }
 	for index, w := range workers {
 		row := t.add(strconv.Itoa(index), w.Name, affinity.FormatList(w.Cores), affinity.FormatList(w.Parts),
-			mebibytes(w.PeakRSSMiB), expected(w.EstimatedMiB), duration(w.ComputeSeconds), duration(w.WaitSeconds), mebibytes(sent(w)))
+			units.Mebibytes(w.PeakRSSMiB), expected(w.EstimatedMiB), units.Duration(w.ComputeSeconds), units.Duration(w.WaitSeconds), units.Mebibytes(sent(w)))
 		if slowest := r.Summary.SlowestWorker; slowest != nil && *slowest == index {
 			s.Text = fmt.Sprintf("The others waited for %s, which computed longest.", w.Name)
 			row[1].Strong = true
@@ -116,14 +117,14 @@ func expected(size float64) string {
 	if size == 0 {
 		return missing
 	}
-	return mebibytes(size)
+	return units.Mebibytes(size)
 }
 
 func gpuTable(workers []runfolder.Worker) table {
 	t := table{Caption: "Workers on GPUs", Header: []string{"worker", "card", "peak device memory", "estimate"}}
 	for _, w := range workers {
 		if w.GPU != "" {
-			t.add(w.Name, w.GPU, mebibytes(w.PeakDeviceMiB), expected(w.EstimatedDeviceMiB))
+			t.add(w.Name, w.GPU, units.Mebibytes(w.PeakDeviceMiB), expected(w.EstimatedDeviceMiB))
 		}
 	}
 	return t

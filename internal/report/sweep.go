@@ -11,6 +11,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 // sweep is some rows of a sweep, in the order in which they ran.
@@ -210,12 +211,12 @@ func (s sweep) scoreTables(label string, score func(runfolder.SweepModel) float6
 			t.Header = append(t.Header, "teacher's epoch", "largest worker")
 			t.Caption = label + fmt.Sprintf("%s, %s (%s parameters)", rows[0].Dataset, strings.ToUpper(rows[0].GNN), strings.Join(parameters, " / "))
 			for _, c := range rows.cells() {
-				row := []string{c[0].Mode, count(c[0].K), percent(c[0].CutFraction)}
+				row := []string{c[0].Mode, count(c[0].K), units.Percent(c[0].CutFraction)}
 				for _, z := range rows.sizes() {
 					row = append(row, z.estimate(c, score).show(oneDecimal))
 				}
 				fastest := slices.MinFunc(groups(c, bySetting), byEpochTime)
-				t.add(append(row, duration(fastest.estimate(teacherEpoch).mean), mebibytes(fastest.estimate(workerMemory).mean))...)
+				t.add(append(row, units.Duration(fastest.estimate(teacherEpoch).mean), units.Mebibytes(fastest.estimate(workerMemory).mean))...)
 			}
 			tables = append(tables, t)
 		}
@@ -252,7 +253,7 @@ func (s sweep) speedTable() (tables []table, verdicts []string) {
 		for _, rows := range settings {
 			epoch, setting := rows.estimate(teacherEpoch), bySetting(rows[0])
 			speedUp := fmt.Sprintf("%.2f×", base/epoch.mean)
-			row := t.add(work, setting, epoch.show(duration), speedUp, mebibytes(rows.estimate(workerMemory).mean))
+			row := t.add(work, setting, epoch.show(units.Duration), speedUp, units.Mebibytes(rows.estimate(workerMemory).mean))
 			if setting == best {
 				row[1].Strong, row[3].Strong = true, true
 				verdicts = append(verdicts, fmt.Sprintf("Best for %s: %s (%s).", work, best, speedUp))

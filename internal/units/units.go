@@ -1,0 +1,34 @@
+// Package units writes figures for people, alike on the terminal and in reports.
+package units
+
+import (
+	"fmt"
+	"time"
+)
+
+// Percent writes a share of 1.
+func Percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+// Mebibytes writes a size that is given in MiB.
+func Mebibytes(size float64) string {
+	switch {
+	case size >= 10_000:
+		return fmt.Sprintf("%.1f GiB", size/1024)
+	case size >= 10:
+		return fmt.Sprintf("%.0f MiB", size)
+	case size >= 1:
+		return fmt.Sprintf("%.1f MiB", size)
+	}
+	return fmt.Sprintf("%.0f KiB", size*1024)
+}
+
+// Duration writes a time that is given in seconds.
+func Duration(seconds float64) string {
+	switch {
+	case seconds < 0.9995:
+		return fmt.Sprintf("%.3g ms", 1000*seconds)
+	case seconds < 100:
+		return fmt.Sprintf("%.3g s", seconds)
+	}
+	return (time.Duration(seconds) * time.Second).String()
+}
