@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -11,7 +13,7 @@ import (
 // have a value per column or, with byRow, per row.
 func (s isa) formula(name string, matrices, coefficients []string, byRow bool, compute func(v func(int) reg.VecPhysical)) {
 	parameters := "(dst"
-	for _, operand := range append(matrices[:len(matrices):len(matrices)], coefficients...) {
+	for _, operand := range slices.Concat(matrices, coefficients) {
 		parameters += ", " + operand
 	}
 	s.function(name, parameters+" []float32, rows, cols int)")
@@ -24,7 +26,7 @@ func (s isa) formula(name string, matrices, coefficients []string, byRow bool, c
 		vectors = append(vectors, base(coefficient))
 	}
 	s.eachRow(append([]reg.Register{dst}, rows...), func(rowBytes reg.Register) {
-		loaded := append(rows[:len(rows):len(rows)], vectors...)
+		loaded := slices.Concat(rows, vectors)
 		if byRow {
 			loaded = rows
 			for i, vector := range vectors {
