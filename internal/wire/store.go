@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -133,11 +134,19 @@ func (w watchdog) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// Delete removes the bucket with all its files.
+// Delete removes the bucket with all its files. It waits out an election, but
+// not for a server that is gone.
 func (s *Store) Delete(ctx context.Context) error {
-	err := s.stream.DeleteObjectStore(ctx, s.bucket)
-	if errors.Is(err, jetstream.ErrBucketNotFound) || errors.Is(err, jetstream.ErrStreamNotFound) {
-		return nil
-	}
-	return err
+	var last error
+	gaveUp := retry(ctx, 6*storeTimeout, func() error {
+		last = s.stream.DeleteObjectStore(ctx, s.bucket)
+		if errors.Is(last, jetstream.ErrBucketNotFound) || errors.Is(last, jetstream.ErrStreamNotFound) {
+			last = nil
+		}
+		if !s.conn.nats.IsConnected() {
+			return nil
+		}
+		return last
+	})
+	return cmp.Or(last, gaveUp)
 }
