@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import torch
 import torch_geometric.nn as pyg
-from peers import Convolution, Network, symmetric
+from peers import Convolution, Network
 from torch.nn import functional
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
-from torch_geometric.utils import add_self_loops, to_torch_csr_tensor
+from torch_geometric.utils import add_self_loops, remove_self_loops, to_torch_csr_tensor, to_undirected
 
 WARM_UP = 3
 
@@ -50,8 +50,8 @@ def main() -> None:
 
     data = np.load(flags.dataset)
     x, y, train = (torch.from_numpy(data[name]).to(flags.device) for name in ("x", "y", "train_idx"))
-    targets, sources = symmetric(data, len(y)).nonzero()
-    edges = torch.from_numpy(np.stack([sources, targets])).long().to(flags.device)
+    listed, _ = remove_self_loops(torch.from_numpy(data["edge_index"]))
+    edges = to_undirected(listed, num_nodes=len(y)).flip(0).to(flags.device)  # ordered by target
     graph, convolution = prepare(edges, len(y), flags.gnn, flags.form == "csr")
     network = Network(convolution, x.shape[1], int(y.max()) + 1, flags).to(flags.device)
     adam = torch.optim.Adam(network.parameters(), lr=flags.lr, fused=True)

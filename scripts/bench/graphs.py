@@ -14,8 +14,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-import scipy.sparse
 
 Graph = dict[str, Any]
 
@@ -65,6 +63,8 @@ def synthetic(size: Size) -> Graph:
 
 
 def cora(folder: Path) -> Graph:
+    import scipy.sparse  # here, because the GPU check imports this file on hosts without it
+
     tx, ty, allx, ally, neighbours = (
         pickle.loads((folder / f"ind.cora.{name}").read_bytes(), encoding="latin1")
         for name in ("tx", "ty", "allx", "ally", "graph")
@@ -82,6 +82,8 @@ def cora(folder: Path) -> Graph:
 
 
 def gnn_benchmark(path: Path) -> Graph:
+    import scipy.sparse
+
     arrays = np.load(path)
     edges, features = (
         scipy.sparse.csr_matrix(tuple(arrays[f"{name}_{key}"] for key in ("data", "indices", "indptr")), arrays[f"{name}_shape"])
@@ -93,6 +95,8 @@ def gnn_benchmark(path: Path) -> Graph:
 
 
 def write_ogb(graph: Graph, folder: Path) -> None:
+    import pandas as pd
+
     for name, rows in {
         "raw/edge": graph["edge_index"].T,
         "raw/node-feat": graph["x"],

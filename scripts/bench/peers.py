@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -44,6 +43,7 @@ def dgl_layer(gnn: str) -> Convolution:
 
 def with_pyg(edges: Any, gnn: str) -> tuple[Any, Convolution]:
     """Loops and normalisation are done once, and the adjacency is sparse: PyG's fastest form on a CPU."""
+    import scipy.sparse
     import torch_geometric.nn as pyg
     from torch_sparse import SparseTensor
 
@@ -88,6 +88,8 @@ def sampled(data: Any, x: Tensor, y: Tensor, flags: argparse.Namespace) -> Calla
 
 
 def symmetric(data: Any, nodes: int) -> Any:
+    import scipy.sparse  # here, because the GPU check imports this file on hosts without it
+
     sources, targets = data["edge_index"]
     listed = scipy.sparse.csr_matrix((sources != targets, (sources, targets)), shape=(nodes, nodes))
     edges = (listed + listed.T).astype(np.float32)
