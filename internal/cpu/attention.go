@@ -126,7 +126,7 @@ func (a *attending) drop(edges edgeTile, head int, values []float32) {
 	for i := range edges.Rows() {
 		bits, row := key.Of(nodes[edges.firstRow+i]), values[edges.Offsets[i]:]
 		for e, j := range sourcesOf(edges.Sparse, i) {
-			row[e] *= factors[(threshold-1-keyed.At(bits, nodes[j])>>1)>>31]
+			row[e] *= factors[keyed.Kept(keyed.At(bits, nodes[j]), threshold)]
 		}
 	}
 }

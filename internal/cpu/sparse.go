@@ -90,8 +90,7 @@ func surviving(t *thread, block kernel.Sparse, mask kernel.Mask, firstRow, first
 				node, feature = feature, node
 			}
 			kept.Indices[count], kept.Values[count] = index, values[e]*mask.Scale
-			// The sign bit says bits ≥ threshold, without a branch that could not be predicted.
-			count += int32((mask.Threshold - 1 - keyed.At(mask.RowBits[node], int32(feature))>>1) >> 31)
+			count += int32(keyed.Kept(keyed.At(mask.RowBits[node], int32(feature)), mask.Threshold))
 		}
 		kept.Offsets[i+1] = count
 	}

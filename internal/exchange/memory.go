@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/kerf-gnn/kerf/internal/pages"
 )
 
 // Memory is one sparse file with a region per inbox. Only pages that were
@@ -15,7 +17,6 @@ import (
 const (
 	regionSize = 1 << 37
 	regions    = 1 << 25
-	hugePage   = 2 << 20
 )
 
 // Memory is shared by the workers that one process has started. It has no
@@ -114,22 +115,22 @@ func (s *sharedInbox) floats(offset, size int) ([]float32, error) {
 }
 
 func (s *sharedInbox) grow(size int) (err error) {
-	if size > regionSize-hugePage {
+	if size > regionSize-pages.Huge {
 		return unix.ENOMEM
 	}
 	if err := s.unmapRows(); err != nil {
 		return err
 	}
-	pages := (size + hugePage - 1) / hugePage
-	size = pages * hugePage
-	if s.reserved, err = unix.Mmap(-1, 0, size+hugePage, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS); err != nil {
+	count := (size + pages.Huge - 1) / pages.Huge
+	size = count * pages.Huge
+	if s.reserved, err = unix.Mmap(-1, 0, size+pages.Huge, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS); err != nil {
 		return err
 	}
-	rows := s.reserved[-uintptr(unsafe.Pointer(&s.reserved[0]))%hugePage:][:size]
-	if _, err = unix.MmapPtr(int(s.file.Fd()), s.start+hugePage, unsafe.Pointer(&rows[0]), uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_FIXED); err != nil {
+	rows := pages.Aligned(s.reserved)[:size]
+	if _, err = unix.MmapPtr(int(s.file.Fd()), s.start+pages.Huge, unsafe.Pointer(&rows[0]), uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_FIXED); err != nil {
 		return err
 	}
-	s.rows, s.huge = rows, make([]bool, pages)
+	s.rows, s.huge = rows, make([]bool, count)
 	return nil
 }
 
@@ -137,10 +138,10 @@ func (s *sharedInbox) grow(size int) (err error) {
 // aggregation reads rows at random. MADV_COLLAPSE works where shared memory
 // gets none by default, on a range that is not all holes. A refusal only costs speed.
 func (s *sharedInbox) useHugePages(from, to int) {
-	for page := (from + hugePage - 1) / hugePage; page < to/hugePage; page++ {
+	for page := (from + pages.Huge - 1) / pages.Huge; page < to/pages.Huge; page++ {
 		if !s.huge[page] {
 			s.huge[page] = true
-			memory := s.rows[page*hugePage:][:hugePage]
+			memory := s.rows[page*pages.Huge:][:pages.Huge]
 			_ = unix.Madvise(memory[:1], unix.MADV_POPULATE_READ)
 			_ = unix.Madvise(memory, unix.MADV_COLLAPSE)
 		}

@@ -12,15 +12,15 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/affinity"
+	"github.com/kerf-gnn/kerf/internal/pages"
 	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/internal/steps"
 	"github.com/kerf-gnn/kerf/models"
 )
 
-// Sizes in bytes. All but the first two were measured.
+// Sizes in bytes. All but the first were measured.
 const (
-	word     = 4
-	hugePage = 2 << 20
+	word = 4
 
 	// garbage gathers between collections, and sampling leaves much more.
 	garbage              = 4 << 20
@@ -152,7 +152,7 @@ func (w worker) exchange(halos map[float64]float64) (inbox, borrowed float64) {
 	slices.Sort(sizes)
 	for _, size := range sizes {
 		fresh := min(size, (w.Rank+1)*(size-inbox))
-		inbox, borrowed = size, borrowed+fresh+w.Peers*min(hugePage, fresh/2)
+		inbox, borrowed = size, borrowed+fresh+w.Peers*min(pages.Huge, fresh/2)
 	}
 	return inbox, min(borrowed, w.Peers*inbox)
 }

@@ -54,3 +54,7 @@ func Mix(x uint32) uint32 {
 // Threshold returns t such that bits>>1 < t with the given probability.
 // It fits a signed comparison, the only kind that AVX2 has.
 func Threshold(probability float64) uint32 { return uint32(min(probability*(1<<31), 1<<31-1)) }
+
+// Kept is 1 where bits>>1 ≥ threshold and 0 elsewhere. It reads a sign bit,
+// because a branch on random bits could not be predicted.
+func Kept(bits, threshold uint32) uint32 { return (threshold - 1 - bits>>1) >> 31 }
