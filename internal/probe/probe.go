@@ -3,6 +3,7 @@
 package probe
 
 import (
+	"context"
 	"math"
 	"runtime"
 	"slices"
@@ -19,9 +20,15 @@ var penalties = []float64{1e-1, 1e-2, 1e-3, 1e-4}
 // mostTrainingNodes bounds the cost. So few weights gain little from more.
 const mostTrainingNodes = 30_000
 
-// Classify fits the training nodes, and returns a class for each validation
-// and test node; for others it returns 0. There must be a training node.
+// Classify is Answers without a way to interrupt it.
 func Classify(embedding func(node int32) []float32, labels []int32, splits []dataset.Split, classes int) []int32 {
+	answers, _ := Answers(context.Background(), embedding, labels, splits, classes)
+	return answers
+}
+
+// Answers fits the training nodes, and returns a class for each validation and
+// test node; for others it returns 0. There must be a training node. It fails only when ctx ends.
+func Answers(ctx context.Context, embedding func(node int32) []float32, labels []int32, splits []dataset.Split, classes int) ([]int32, error) {
 	var nodes, truth [dataset.Test + 1][]int32
 	for node, split := range splits {
 		nodes[split], truth[split] = append(nodes[split], int32(node)), append(truth[split], labels[node])
@@ -36,7 +43,9 @@ func Classify(embedding func(node int32) []float32, labels []int32, splits []dat
 	var best []float32
 	bestAccuracy := 0.0
 	for _, penalty := range penalties {
-		r.fit(weights, training, truth[dataset.Train], penalty)
+		if err := r.fit(ctx, weights, training, truth[dataset.Train], penalty); err != nil {
+			return nil, err
+		}
 		if accuracy := score.Accuracy(truth[dataset.Validation], r.predict(weights, validation)); accuracy >= bestAccuracy {
 			best, bestAccuracy = slices.Clone(weights), accuracy
 		}
@@ -44,13 +53,16 @@ func Classify(embedding func(node int32) []float32, labels []int32, splits []dat
 	answers := make([]int32, len(labels))
 	const rowsAtOnce = 1 << 14
 	for chunk := range slices.Chunk(slices.Concat(nodes[dataset.Validation], nodes[dataset.Test]), rowsAtOnce) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		x := r.load(chunk)
 		for i, class := range r.predict(best, x) {
 			answers[chunk[i]] = class
 		}
 		x.Release()
 	}
-	return answers
+	return answers, nil
 }
 
 // thin returns at most mostTrainingNodes of values, evenly spaced.
@@ -101,13 +113,13 @@ func (r *regression) load(nodes []int32) backend.Matrix {
 
 // fit minimises cross-entropy + penalty/2·‖weights‖² by Nesterov's method, whose
 // error shrinks by a factor of e in every √(curvature/penalty) steps.
-func (r *regression) fit(weights []float32, x backend.Matrix, labels []int32, penalty float64) {
+func (r *regression) fit(ctx context.Context, weights []float32, x backend.Matrix, labels []int32, penalty float64) error {
 	curvature := 0.5 + penalty
 	root := math.Sqrt(curvature / penalty)
 	momentum := float32((root - 1) / (root + 1))
 	targets := backend.Targets{Labels: labels, LabelWeights: slices.Repeat([]float32{1 / float32(len(labels))}, len(labels))}
 	ahead, gradient := slices.Clone(weights), make([]float32, len(weights))
-	for range int(4 * root) {
+	for step := 0; step < int(4*root) && ctx.Err() == nil; step++ {
 		_, ofLogits := r.device.Loss(r.device.Linear(x.Retain(), x.Rows(), ahead), targets)
 		r.device.LinearGrad(x.Retain(), ofLogits, nil, gradient)
 		for i, before := range weights {
@@ -115,6 +127,7 @@ func (r *regression) fit(weights []float32, x backend.Matrix, labels []int32, pe
 			ahead[i] = weights[i] + momentum*(weights[i]-before)
 		}
 	}
+	return ctx.Err()
 }
 
 func (r *regression) predict(weights []float32, x backend.Matrix) (classes []int32) {

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"context"
 	"math/rand/v2"
 	"testing"
 
@@ -19,11 +20,19 @@ func TestClassesOnALineAreToldApartAtAnyScale(t *testing.T) {
 			splits[node] = []dataset.Split{dataset.Train, dataset.Test, dataset.Validation}[node%splitCount]
 			embeddings[node] = []float32{5000 + 100*float32(labels[node]) + 10*random.Float32(), 50 * random.Float32()}
 		}
-		answers := Classify(func(node int32) []float32 { return embeddings[node] }, labels, splits, classes)
+		answers, err := Answers(t.Context(), func(node int32) []float32 { return embeddings[node] }, labels, splits, classes)
+		require.NoError(t, err)
 		for node, split := range splits {
 			if split == dataset.Test {
 				require.Equal(t, labels[node], answers[node])
 			}
 		}
 	}
+}
+
+func TestAnInterruptedProbeSaysSo(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	embedding := func(node int32) []float32 { cancel(); return []float32{float32(node)} }
+	_, err := Answers(ctx, embedding, []int32{0, 1}, []dataset.Split{dataset.Train, dataset.Train}, 2)
+	require.ErrorIs(t, err, context.Canceled)
 }
