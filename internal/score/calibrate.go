@@ -38,11 +38,7 @@ func Temperature(labels []int32, logits []float32, classes int) float64 {
 		return 1
 	}
 	labels, logits = thin(labels, logits, classes)
-	labelled := 0
-	for _, count := range Counts(labels, classes) {
-		labelled += count
-	}
-	doubt := 1 / float64(labelled+2)
+	doubt := 1 / float64(sum(Counts(labels, classes))+2)
 
 	// The loss is convex in β = 1/T: Newton's method, kept inside a bracket.
 	beta, low, high := 1.0, 1.0/maxTemperature, 1/minTemperature

@@ -6,9 +6,16 @@ package score
 // Confusion counts nodes by true class, then by predicted class.
 type Confusion [][]int
 
+// maxConfusedClasses bounds a Confusion, which grows with their square.
+const maxConfusedClasses = 256
+
 // NewConfusion compares predicted with labels. A negative prediction, from a
-// node that no model answered for, is skipped like a negative label.
+// node that no model answered for, is skipped like a negative label. With too
+// many classes for a matrix it returns nil.
 func NewConfusion(labels, predicted []int32, classes int) Confusion {
+	if classes > maxConfusedClasses {
+		return nil
+	}
 	confusion := make(Confusion, classes)
 	for class := range confusion {
 		confusion[class] = make([]int, classes)

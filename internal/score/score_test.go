@@ -98,3 +98,10 @@ func TestTemperatureOfManyClassesIsFittedOnASample(t *testing.T) {
 	require.Len(t, kept, enoughNodes)
 	require.InDelta(t, 0.8, Probabilities(logits[:classes], classes, 0, Temperature(labels, logits, classes))[0], 0.01)
 }
+
+func TestManyClassesGetATallyButNoMatrix(t *testing.T) {
+	const classes = 100_000
+	labels, predicted := []int32{0, classes - 1}, []int32{1, classes - 1}
+	require.Nil(t, NewConfusion(labels, predicted, classes))
+	require.InDelta(t, 1, NewTally(labels, predicted, classes).Recall()[classes-1], 0)
+}
