@@ -245,7 +245,7 @@ func (a *Array) rare(raw []byte) float64 {
 	}
 	switch a.kind {
 	case 'f':
-		return half(uint16(bits))
+		return Half(uint16(bits))
 	case 'i':
 		unused := 64 - 8*a.size
 		return float64(int64(bits<<unused) >> unused)
@@ -254,8 +254,8 @@ func (a *Array) rare(raw []byte) float64 {
 	}
 }
 
-// half decodes IEEE 754 binary16: a sign, 5 bits of exponent, 10 of fraction.
-func half(bits uint16) float64 {
+// Half decodes IEEE 754 binary16: a sign, 5 bits of exponent, 10 of fraction.
+func Half(bits uint16) float64 {
 	exponent, fraction := int(bits>>10&31), float64(bits&1023)
 	var value float64
 	switch {

@@ -4,11 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"math/big"
 	"os"
-	"strconv"
-	"time"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
@@ -21,8 +18,34 @@ const parquetBatch = 512
 
 // parquetColumn writes the values of one column as a CSV file would hold them.
 type parquetColumn struct {
+	name        string
 	list        bool
-	appendValue func(text []byte, value parquet.Value) []byte
+	appendValue formatter
+}
+
+// parquetColumns returns the leaves of a file's schema. A struct's are named
+// like "address.city". The two levels that only wrap a list's elements, under
+// whichever names their writer gave them, add nothing to the name.
+func parquetColumns(file *parquet.File) (columns []parquetColumn) {
+	elements := slices.DeleteFunc(slices.Clone(file.Metadata().Schema[1:]), func(e format.SchemaElement) bool { return !e.Type.Valid })
+	var walk func(column *parquet.Column, name string)
+	walk = func(column *parquet.Column, name string) {
+		if column.Leaf() {
+			list := column.MaxRepetitionLevel() > 0
+			columns = append(columns, parquetColumn{name, list, formatterOf(column.Type(), &elements[column.Index()], list)})
+		}
+		for _, child := range column.Columns() {
+			if len(column.Columns()) == 1 && (column.Repeated() || child.Repeated()) {
+				walk(child, name)
+			} else {
+				walk(child, name+"."+child.Name())
+			}
+		}
+	}
+	for _, column := range file.Root().Columns() {
+		walk(column, column.Name())
+	}
+	return columns
 }
 
 func (t *Table) openParquet(file *os.File) (err error) {
@@ -35,16 +58,10 @@ func (t *Table) openParquet(file *os.File) (err error) {
 	if err != nil {
 		return err
 	}
+	columns := parquetColumns(content)
 	var names []string
-	var columns []parquetColumn
-	for _, path := range content.Schema().Columns() {
-		leaf, _ := content.Schema().Lookup(path...)
-		name := path[0]
-		if last := path[len(path)-1]; len(path) > 1 && last != "element" && last != "item" && last != "array" {
-			name += "." + last
-		}
-		names = append(names, name)
-		columns = append(columns, parquetColumn{leaf.MaxRepetitionLevel > 0, formatterOf(leaf.Node.Type())})
+	for _, column := range columns {
+		names = append(names, column.name)
 	}
 	if len(names) == 0 {
 		return errors.New("it has no columns")
@@ -59,6 +76,9 @@ func (t *Table) openParquet(file *os.File) (err error) {
 	rows, line := make([]parquet.Row, parquetBatch), 0
 	t.next = func() (work func() (*Block, error), err error) {
 		defer t.blameParquet(&err)
+		if content.NumRows() == 0 { // the library cannot seek in a row group without pages
+			return nil, io.EOF
+		}
 		count, err := reader.ReadRows(rows)
 		if err != nil && (count == 0 || !errors.Is(err, io.EOF)) {
 			return nil, err
@@ -120,87 +140,3 @@ func (c parquetColumn) appendCell(text []byte, values []parquet.Value) []byte {
 	return append(text, ']')
 }
 
-func formatterOf(kind parquet.Type) func([]byte, parquet.Value) []byte {
-	if kind.LogicalType() == nil {
-		return appendPlain
-	}
-	switch logical := kind.LogicalType().Value.(type) {
-	case *format.DateType:
-		return func(text []byte, value parquet.Value) []byte {
-			return time.Unix(0, 0).UTC().AddDate(0, 0, int(value.Int32())).AppendFormat(text, time.DateOnly)
-		}
-	case *format.TimestampType:
-		unit := int64(logical.Unit.Value.Duration())
-		perSecond := int64(time.Second) / unit
-		return func(text []byte, value parquet.Value) []byte {
-			return appendTime(text, value.Int64()/perSecond, value.Int64()%perSecond*unit)
-		}
-	case *format.DecimalType:
-		return func(text []byte, value parquet.Value) []byte { return appendDecimal(text, value, logical.Scale) }
-	case *format.UUIDType:
-		return func(text []byte, value parquet.Value) []byte {
-			id := value.ByteArray()
-			return fmt.Appendf(text, "%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
-		}
-	case *format.IntType:
-		if !logical.IsSigned {
-			return func(text []byte, value parquet.Value) []byte {
-				if value.Kind() == parquet.Int32 {
-					return strconv.AppendUint(text, uint64(value.Uint32()), 10)
-				}
-				return strconv.AppendUint(text, value.Uint64(), 10)
-			}
-		}
-	}
-	return appendPlain
-}
-
-func appendPlain(text []byte, value parquet.Value) []byte {
-	switch value.Kind() {
-	case parquet.Boolean:
-		return strconv.AppendBool(text, value.Boolean())
-	case parquet.Int32:
-		return strconv.AppendInt(text, int64(value.Int32()), 10)
-	case parquet.Int64:
-		return strconv.AppendInt(text, value.Int64(), 10)
-	case parquet.Int96: // Spark's timestamp: nanoseconds of the day, then the Julian day
-		const julian1970 = 2440588
-		parts := value.Int96()
-		return appendTime(text, (int64(parts[2])-julian1970)*secondsPerDay, parts.Int64())
-	case parquet.Float:
-		return appendFloat(text, float64(value.Float()), 32)
-	case parquet.Double:
-		return appendFloat(text, value.Double(), 64)
-	default:
-		return append(text, value.ByteArray()...)
-	}
-}
-
-// appendFloat writes whole numbers in full, since ids and classes are often saved as floats.
-func appendFloat(text []byte, value float64, bits int) []byte {
-	if math.IsNaN(value) {
-		return text
-	}
-	return strconv.AppendFloat(text, value, 'f', -1, bits)
-}
-
-func appendTime(text []byte, seconds, nanoseconds int64) []byte {
-	return time.Unix(seconds, nanoseconds).UTC().AppendFormat(text, time.RFC3339Nano)
-}
-
-func appendDecimal(text []byte, value parquet.Value, scale int32) []byte {
-	if value.Kind() == parquet.Int32 || value.Kind() == parquet.Int64 {
-		text = appendPlain(text, value)
-	} else {
-		raw := value.ByteArray() // big-endian two's complement
-		unscaled := new(big.Int).SetBytes(raw)
-		if len(raw) > 0 && raw[0] >= 0x80 {
-			unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
-		}
-		text = unscaled.Append(text, 10)
-	}
-	if scale == 0 {
-		return text
-	}
-	return strconv.AppendInt(append(text, 'e'), int64(-scale), 10)
-}

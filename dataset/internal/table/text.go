@@ -34,9 +34,13 @@ func Open(path string, hints Hints) (*Table, error) {
 	}
 	t := &Table{Path: path, closers: []io.Closer{file}}
 	buffered := bufio.NewReaderSize(file, 1<<16)
-	if magic, _ := buffered.Peek(4); string(magic) == "PAR1" {
+	magic, _ := buffered.Peek(4)
+	switch info, _ := file.Stat(); {
+	case info != nil && info.IsDir():
+		err = fault.Inputf("%s is a folder; a table is one file, so join its pieces first", path)
+	case string(magic) == "PAR1":
 		err = t.openParquet(file)
-	} else {
+	default:
 		err = t.openText(buffered, func(start string) (int, error) { return t.findLayout(start, hints) })
 	}
 	if err != nil {
