@@ -31,6 +31,29 @@ func (e *Edges) add(source, target int32) {
 	e.Targets = append(e.Targets, target)
 }
 
+// edgeList collects edges in pieces, so that a long list is copied only once.
+type edgeList struct {
+	sources, targets [][]int32
+	weights          [][]float32
+	count            int
+}
+
+func (l *edgeList) add(source string, edges Edges) error {
+	l.sources, l.targets = append(l.sources, edges.Sources), append(l.targets, edges.Targets)
+	l.weights = append(l.weights, edges.Weights)
+	if l.count += len(edges.Sources); l.count > MaxEdges {
+		return fault.Inputf("%s has more edges than the limit of %d", source, MaxEdges)
+	}
+	return nil
+}
+
+// join empties the list.
+func (l *edgeList) join() Edges {
+	edges := Edges{slices.Concat(l.sources...), slices.Concat(l.targets...), slices.Concat(l.weights...)}
+	*l = edgeList{}
+	return edges
+}
+
 // Merged counts the listed edges that an Adjacency does not hold on their own.
 type Merged struct {
 	SelfLoops int `json:"self_loops"`

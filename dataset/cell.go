@@ -1,23 +1,40 @@
 package dataset
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
+)
 
 // SafeCell returns text as it should be written to a CSV file: behind an
-// apostrophe if a spreadsheet would run it as a formula, else unchanged.
-// Signed numbers such as -5 are not formulas.
+// apostrophe if a spreadsheet could run it, else unchanged. Such text gets one
+// more even if it has apostrophes in front, so that no two give the same cell.
 func SafeCell(text string) string {
-	rest := strings.TrimLeft(text, " ")
+	rest := strings.TrimLeft(text, "' ")
 	if rest == "" {
 		return text
 	}
 	switch rest[0] {
-	case '+', '-':
-		if strings.Trim(rest[1:], "0123456789.") == "" {
+	case '+', '-', '@':
+		if _, number := table.Plain(rest); number || inert(rest[1:]) {
 			return text
 		}
 		fallthrough
-	case '=', '@', '\t', '\r':
+	case '=', '\t', '\r':
 		return "'" + text
 	}
 	return text
+}
+
+// inert reports whether text is like a handle or a telephone number. As a
+// formula it could then call no function and reach no other file or program.
+func inert(text string) bool {
+	marks := " ._-@"
+	if !strings.ContainsFunc(text, unicode.IsLetter) {
+		marks += "()/"
+	}
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune(marks, r)
+	})
 }

@@ -71,10 +71,8 @@ func (g *Graph) readClasses(f *field, o *Options) error {
 	if err := g.setClasses(fmt.Sprintf("%s column %q", f.sheet.Path, f.name), names); err != nil || o.Predicting {
 		return err
 	}
-	if !o.LabelsOptional {
-		if err := g.checkClasses(f, names); err != nil {
-			return err
-		}
+	if err := g.checkClasses(f, names); err != nil && !o.LabelsOptional {
+		return err
 	}
 	g.noteOddClasses(o)
 	return nil
@@ -83,10 +81,6 @@ func (g *Graph) readClasses(f *field, o *Options) error {
 // checkClasses refuses a column that nothing could be learnt from, though a run would end with a score.
 func (g *Graph) checkClasses(f *field, names []string) error {
 	const fewClasses = 20
-	if len(g.Classes) == 1 {
-		return fault.Inputf("%s column %q has only the class %q; an empty cell means unknown, so give the other nodes a class too",
-			f.sheet.Path, f.name, g.Classes[0])
-	}
 	if len(g.Classes) <= fewClasses {
 		return nil
 	}
@@ -96,6 +90,31 @@ func (g *Graph) checkClasses(f *field, names []string) error {
 			"group amounts into bands, or name another --label-column", f.sheet.Path, f.name, distinct, present, g.Classes[0])
 	}
 	return nil
+}
+
+// checkSplit refuses a split from which nothing could be learnt. With one class, a run would score 100%.
+func (g *Graph) checkSplit(o *Options) error {
+	source, only := cmp.Or(o.Nodes, o.Dataset), int32(Unlabelled)
+	if !slices.Contains(g.Splits, Train) {
+		return fault.Inputf("%s has no training node with a class", source)
+	}
+	for node, label := range g.Labels {
+		if g.Splits[node] == NoSplit {
+			continue
+		}
+		if only != Unlabelled && label != only {
+			return nil
+		}
+		only = label
+	}
+	if len(g.Classes) > 1 {
+		return fault.Inputf("%s: its split has only the class %q; put nodes of the other classes in it too", source, g.Classes[only])
+	}
+	unknown := "a negative number"
+	if o.Nodes != "" {
+		source, unknown = fmt.Sprintf("%s column %q", source, g.Encoding.LabelColumn), "an empty cell"
+	}
+	return fault.Inputf("%s has only the class %q; %s means unknown, so give the other nodes a class too", source, g.Classes[only], unknown)
 }
 
 // noteUntrainedClasses points at classes that the split keeps from training.

@@ -20,15 +20,16 @@ var (
 type edgeTable struct {
 	*table.Table
 	source, target int
-	weight         int  // -1 when there is none
-	byPlace        bool // the source is the first column for want of a better name, and is named as an id
+	weight         int        // -1 when there is none
+	byPlace        bool       // the source is the first column for want of a better name, and is named as an id
+	times          *edgeTimes // nil unless they split the edges
 }
 
 // openEdges tells a header by the nodes' ids, if index has them.
 func openEdges(o *Options, index *idIndex) (*edgeTable, error) {
 	trained := cmp.Or(o.Encoding, &Encoding{})
-	hints := table.Hints{Names: slices.Concat(sourceNames, targetNames,
-		[]string{o.SourceColumn, o.TargetColumn, o.WeightColumn, trained.SourceColumn, trained.TargetColumn})}
+	hints := table.Hints{Encoding: o.TextEncoding, Names: slices.Concat(sourceNames, targetNames,
+		[]string{o.SourceColumn, o.TargetColumn, o.WeightColumn, o.EdgeTimeColumn, trained.SourceColumn, trained.TargetColumn})}
 	if index != nil {
 		hints.KnownID = func(cell string) bool { return index.find(cell) >= 0 }
 	}
@@ -70,7 +71,7 @@ func (e *edgeTable) findRoles(o *Options, trained *Encoding) (err error) {
 }
 
 func (e *edgeTable) used(column int) bool {
-	return column == e.source || column == e.target || column == e.weight
+	return column == e.source || column == e.target || column == e.weight || e.times != nil && column == e.times.column
 }
 
 // record stores the roles' names for prediction.
@@ -84,7 +85,10 @@ func (e *edgeTable) record(encoding *Encoding) {
 // edgeTally counts the rows that became no edge, and keeps a doubt about the others.
 type edgeTally struct {
 	dangling, weightless int
+	early, late          int    // the edges of the training period, and those that came after their ends' periods
 	firstDangling        string // where and what it is
+	firstUnknown         string // its id
+	lookalike            string // the node that the id may have meant
 	numbered             bool   // the sources may be the edges' own ids
 }
 
@@ -100,16 +104,23 @@ func (e *edgeTable) read(ctx context.Context, index *idIndex, o *Options) (Edges
 	err := table.Scan(ctx, e.Table, func(b *table.Block) (edgeBlock, error) { return e.convert(b, index) }, func(b edgeBlock) error {
 		tally.dangling += b.dangling
 		tally.weightless += b.weightless
-		tally.firstDangling = cmp.Or(tally.firstDangling, b.firstDangling)
+		tally.early += b.early
+		tally.late += b.late
+		if tally.firstDangling == "" && b.dangling > 0 {
+			tally.firstDangling, tally.lookalike = b.firstDangling, Lookalike(b.firstUnknown, index.ids)
+		}
 		return list.add(e.Path, b.Edges)
 	})
 	switch {
 	case err != nil:
-	case tally.dangling > 0 && list.count+tally.weightless == 0 && !o.Predicting:
-		err = fault.Inputf("%s is not in %s, and no edge joins two of its nodes; check --id-column, --source-column and --target-column",
-			tally.firstDangling, o.Nodes)
+	case tally.dangling > 0 && list.count+tally.weightless+tally.late == 0 && !o.Predicting:
+		err = fault.Inputf("%s is not in %s, and no edge joins two of its nodes%s",
+			tally.firstDangling, o.Nodes, cmp.Or(tally.lookalike, "; check --id-column, --source-column and --target-column"))
 	case tally.dangling > 0 && !o.DropDangling:
-		err = fault.Inputf("%s is not in %s (%d such edges); fix them or pass --drop-dangling", tally.firstDangling, o.Nodes, tally.dangling)
+		err = fault.Inputf("%s is not in %s (%d such edges)%s; fix them or pass --drop-dangling", tally.firstDangling, o.Nodes, tally.dangling, tally.lookalike)
+	case tally.late > 0 && tally.early == 0:
+		err = fault.Inputf("%s column %q: no edge is as old as the training nodes, so training would see none; "+
+			"give the edges' times in the nodes' unit, or pass --edge-time-column %s", e.Path, e.Names[e.times.column], noColumn)
 	}
 	edges := list.join()
 	tally.numbered = e.numbersEdges(edges.Sources, len(index.ids))
@@ -127,9 +138,17 @@ func (e *edgeTable) convert(b *table.Block, index *idIndex) (edgeBlock, error) {
 				if source < 0 {
 					role, column = "source", e.source
 				}
-				out.firstDangling = fmt.Sprintf("%s: %s %.60q", e.Place(b.Line(row)), role, b.Cell(row, column))
+				out.firstUnknown = b.Cell(row, column)
+				out.firstDangling = fmt.Sprintf("%s: %s %.60q", e.Place(b.Line(row)), role, out.firstUnknown)
 			}
 			continue
+		}
+		if e.times != nil {
+			if late, err := e.late(b, row, source, targets[row], &out.edgeTally); err != nil {
+				return out, err
+			} else if late {
+				continue
+			}
 		}
 		if e.weight >= 0 {
 			weight, err := e.readWeight(b, row)
@@ -167,6 +186,9 @@ func (e *edgeTable) report(o *Options, tally edgeTally, merged Merged) {
 	if e.weight >= 0 {
 		line += fmt.Sprintf(", weight %q", e.Names[e.weight])
 	}
+	if e.times != nil {
+		line += fmt.Sprintf(", time %q", e.Names[e.times.column])
+	}
 	o.notef("%s%s", line, describeLayout(e.Table))
 	var unused []string
 	for column, name := range e.Names {
@@ -180,7 +202,12 @@ func (e *edgeTable) report(o *Options, tally edgeTally, merged Merged) {
 		o.notef("  not used: %s", listNames(unused))
 	}
 	if tally.dangling > 0 {
-		o.notef("  left out %d edges to unknown nodes, first at %s", tally.dangling, tally.firstDangling)
+		o.notef("  left out %d edges to unknown nodes, first at %s%s", tally.dangling, tally.firstDangling, tally.lookalike)
+	}
+	if tally.late > 0 {
+		o.notef("  left out %d edges that are from a later period than both their nodes, or have no time; --edge-time-column %s keeps them", tally.late, noColumn)
+	} else if e.times == nil && o.TimeColumn != "" && o.EdgeTimeColumn == "" && len(unused) > 0 {
+		o.notef("  each edge counts as old as its nodes; if it has a time of its own, name that with --edge-time-column")
 	}
 	if tally.numbered {
 		o.notef("warning: %q is taken as the source, but never repeats. If it only numbers the edges, pass --source-column %q --target-column %q",

@@ -38,12 +38,12 @@ func readFeatureFile(ctx context.Context, g *Graph, index *idIndex, o *Options) 
 		matrix, err := readNPY(ctx, raw, info.Size(), g, o)
 		return featureFile{matrix: &matrix, kind: KindMatrix}, err
 	}
-	content, err := table.Decompress(raw)
+	content, err := table.Text(o.Features, raw, o.TextEncoding)
 	if err != nil {
-		return featureFile{}, fault.Inputf("%s is damaged: %w", o.Features, err)
+		return featureFile{}, err
 	}
 	defer content.Close()
-	text := bufio.NewReader(table.Decode(content))
+	text := bufio.NewReader(content)
 	if start, _ := text.Peek(64); bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
 		matrix, err := readIndexLists(text, g, index, o)
 		return featureFile{matrix: &matrix, kind: KindIndices}, err
@@ -98,7 +98,7 @@ func readIndexLists(text io.Reader, g *Graph, index *idIndex, o *Options) (Featu
 		}
 		switch node := index.find(id); {
 		case node < 0 && !o.DropDangling && !o.Predicting:
-			return f, fault.Inputf("%s: id %.60q is not a node; fix it or pass --drop-dangling", o.Features, id)
+			return f, fault.Inputf("%s: id %.60q is not a node%s; fix it or pass --drop-dangling", o.Features, id, Lookalike(id, g.IDs))
 		case node < 0:
 		case lists[node] != nil:
 			return f, fault.Inputf("%s: id %.60q comes twice; keep one list for each node", o.Features, id)
@@ -160,7 +160,7 @@ func readFeatureTable(ctx context.Context, g *Graph, index *idIndex, o *Options)
 			rows[node] = int32(row)
 			absent--
 		} else if !o.DropDangling && !o.Predicting {
-			return nil, ids.errorf(row, "is not a node; fix it or pass --drop-dangling")
+			return nil, ids.errorf(row, "is not a node%s; fix it or pass --drop-dangling", Lookalike(ids.cell(row), g.IDs))
 		}
 	}
 	fields = slices.Delete(fields, ids.column, ids.column+1)

@@ -95,6 +95,11 @@ func listNames(names []string) string {
 	return strings.Join(quoted, ", ")
 }
 
+// isNamed reports whether a name is among some, in any letter case and punctuation.
+func isNamed(name string, usual []string) bool {
+	return slices.ContainsFunc(usual, func(other string) bool { return table.Fold(other) == table.Fold(name) })
+}
+
 // namesRowNumber reports whether a column is named as pandas, R or a spreadsheet names its row numbers.
 func namesRowNumber(name string) bool {
 	return slices.Contains([]string{"", "unnamed0", "index", "idx", "row", "rownumber", "indexlevel0"}, table.Fold(name))

@@ -25,7 +25,7 @@ const (
 type decision struct {
 	column *Column // nil when left out
 	words  string
-	leak   float64 // how well the column alone tells the training classes
+	leak   string // what the column alone gives away, if anything
 }
 
 func leaveOut(reason string) (decision, error) { return decision{words: "left out: " + reason}, nil }
@@ -75,7 +75,7 @@ func (t *fitter) fit(f *field) (decision, error) {
 		return t.fitNumbers(f, KindDate)
 	case !slices.ContainsFunc(t.cells, notBoolean):
 		column := &Column{Name: f.name, Kind: KindBoolean, Width: 2}
-		return decision{column, "boolean, one-hot", t.leaks.ofText(t.cells)}, nil
+		return decision{column, "boolean, one-hot", leakOf(t.leaks, t.cells)}, nil
 	}
 	if t.verbatim {
 		return leaveOut("it is not numeric")
@@ -172,9 +172,7 @@ func (t *fitter) fitNumbers(f *field, kind Kind) (decision, error) {
 		d.words = "number, as it is"
 		return d, nil
 	}
-	if !binary || t.leaks.classes == 2 {
-		d.leak = t.leaks.ofNumbers(t.numbers)
-	}
+	d.leak = leakOf(t.leaks, t.numbers)
 	if binary {
 		d.words = "0 or 1, as it is"
 	} else if d.words = t.fitScale(column); kind == KindDate {
@@ -268,7 +266,7 @@ func (t *fitter) fitCategories(f *field) (decision, error) {
 			seen[cell] = struct{}{}
 		}
 	}
-	d := decision{column: &Column{Name: f.name}, leak: t.leaks.ofText(t.cells)}
+	d := decision{column: &Column{Name: f.name}, leak: leakOf(t.leaks, t.cells)}
 	switch {
 	case len(seen) == 0:
 		return leaveOut("training sees none of its values")

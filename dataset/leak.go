@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 )
@@ -11,6 +12,8 @@ const (
 	likelyLeak = 0.88
 
 	minLeakNodes, maxLeakNodes = 20, 4000
+	// A smaller class is not scored. From minSingledOut nodes on, it does not lie together by chance.
+	minLeakClass, minSingledOut = 3, 10
 )
 
 // leakProbe measures how well one column alone tells the training nodes'
@@ -18,48 +21,135 @@ const (
 // the one before it. The score is the recall, averaged over the classes so
 // that a large class cannot earn it alone.
 type leakProbe struct {
-	nodes   []int32 // shuffled, or a table sorted by class would pass for a leak
-	labels  []int32
-	sizes   map[int32]int
-	classes int
+	nodes []int32 // shuffled, or a table sorted by class would pass for a leak
+	// The classes are numbered anew, without the small ones.
+	labels  []int // one for each of nodes
+	sizes   []int
+	classes []string
 }
 
 func newLeakProbe(g *Graph) *leakProbe {
-	p := &leakProbe{labels: g.Labels, sizes: map[int32]int{}}
+	var nodes []int32
 	for node, split := range g.Splits {
 		if split == Train {
-			p.nodes = append(p.nodes, int32(node))
+			nodes = append(nodes, int32(node))
 		}
 	}
-	rand.New(rand.NewPCG(0, 0)).Shuffle(len(p.nodes), func(i, j int) { p.nodes[i], p.nodes[j] = p.nodes[j], p.nodes[i] })
-	p.nodes = p.nodes[:min(len(p.nodes), maxLeakNodes)]
-	for _, node := range p.nodes {
-		p.sizes[g.Labels[node]]++
+	rand.New(rand.NewPCG(0, 0)).Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+	nodes = nodes[:min(len(nodes), maxLeakNodes)]
+	p, sizes, numbers := &leakProbe{}, make([]int, len(g.Classes)), make([]int, len(g.Classes))
+	for _, node := range nodes {
+		sizes[g.Labels[node]]++
 	}
-	p.nodes = slices.DeleteFunc(p.nodes, func(node int32) bool { return p.sizes[g.Labels[node]] < 3 })
-	for _, size := range p.sizes {
-		if size >= 3 {
-			p.classes++
+	for label, size := range sizes {
+		if numbers[label] = len(p.sizes); size >= minLeakClass {
+			p.sizes, p.classes = append(p.sizes, size), append(p.classes, g.Classes[label])
+		}
+	}
+	for _, node := range nodes {
+		if label := g.Labels[node]; sizes[label] >= minLeakClass {
+			p.nodes, p.labels = append(p.nodes, node), append(p.labels, numbers[label])
 		}
 	}
 	return p
 }
 
-func (p *leakProbe) ofNumbers(values []float64) float64 { return leakScore(p, values) }
-func (p *leakProbe) ofText(cells []string) float64      { return leakScore(p, cells) }
-
-func leakScore[T cmp.Ordered](p *leakProbe, values []T) float64 {
-	if len(p.nodes) < minLeakNodes || p.classes < 2 {
-		return 0
+// leakOf says what a column with a value for each of the graph's nodes gives away, or returns "".
+func leakOf[T cmp.Ordered](p *leakProbe, column []T) string {
+	sample := make([]T, len(p.nodes))
+	for i, node := range p.nodes {
+		sample[i] = column[node]
 	}
-	order := slices.Clone(p.nodes)
-	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(values[a], values[b]) })
-	score := 0.0
-	for i := 1; i < len(order); i++ {
+	return leakIn(p, sample)
+}
+
+// leakIn is leakOf for a value for each of the probe's nodes.
+func leakIn[T cmp.Ordered](p *leakProbe, sample []T) string {
+	nodes := len(p.nodes)
+	if nodes < minLeakNodes || len(p.classes) < 2 {
+		return ""
+	}
+	order := make([]int, nodes)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(sample[a], sample[b]), a-b) })
+	recalls, mean := make([]float64, len(p.classes)), 0.0
+	for i := 1; i < nodes; i++ {
 		// Each class's first node has another class before it even in a perfect order.
 		if label := p.labels[order[i]]; label == p.labels[order[i-1]] {
-			score += 1 / float64(p.sizes[label]-1)
+			recalls[label] += 1 / float64(p.sizes[label]-1)
+			mean += 1 / float64((p.sizes[label]-1)*len(p.classes))
 		}
 	}
-	return score / float64(p.classes)
+	if mean >= likelyLeak {
+		return fmt.Sprintf("tells the class of %.0f%% of the training nodes", 100*mean)
+	}
+	// A column of 0 and 1 cannot tell three classes apart, but it can give one away.
+	for label, size := range p.sizes {
+		chance := float64(size) / float64(nodes)
+		if min(size, nodes-size) >= minSingledOut && recalls[label]-chance >= likelyLeak*(1-chance) {
+			return fmt.Sprintf("tells which training nodes have the class %.60q", p.classes[label])
+		}
+	}
+	return ""
+}
+
+// explained returns the share of a feature's variance that lies between the
+// classes. It is far cheaper than leakIn, and reads no zeros of a sparse matrix.
+func (p *leakProbe) explained(places []int32, values []float32) float64 {
+	sums := make([]float64, len(p.sizes))
+	var sum, squares, between float64
+	for i, value := range values {
+		if places != nil {
+			i = int(places[i])
+		}
+		sums[p.labels[i]] += float64(value)
+		sum, squares = sum+float64(value), squares+float64(value)*float64(value)
+	}
+	for label, size := range p.sizes {
+		between += sums[label] * sums[label] / float64(size)
+	}
+	centre := sum * sum / float64(len(p.nodes))
+	return (between - centre) / (squares - centre)
+}
+
+// noteLeakingFeatures probes the features that came as lists or as a matrix, and names the first leak of each column.
+func (g *Graph) noteLeakingFeatures(o *Options) {
+	const worthSorting = 0.4
+	coders := cmp.Or(g.Encoding, &Encoding{Columns: []Column{{Kind: KindMatrix, Width: g.Features.Cols}}}).coders()
+	var p *leakProbe
+	var features Features // a row for each
+	for i := range coders {
+		c := &coders[i]
+		if c.Kind != KindList && !c.fromFile() {
+			continue
+		}
+		if p == nil {
+			p = newLeakProbe(g)
+			features = transpose(g.Features.Select(p.nodes))
+		}
+		sample := make([]float32, len(p.nodes))
+		for entry := range c.Width {
+			if places, values := features.Row(c.first + entry); len(values) < minLeakClass || !(p.explained(places, values) >= worthSorting) {
+				continue
+			}
+			features.CopyRow(sample, c.first+entry)
+			leak := leakIn(p, sample)
+			if leak == "" {
+				continue
+			}
+			if c.Kind == KindList {
+				noteLeakingColumn(c.Name, fmt.Sprintf("its entry %d %s", entry, leak), o)
+			} else {
+				o.notef("warning: feature %d of %s is a likely leak: alone it %s. If it is not known at prediction, take it out",
+					entry, cmp.Or(o.Features, g.Name), leak)
+			}
+			break
+		}
+	}
+}
+
+func noteLeakingColumn(name, leak string, o *Options) {
+	o.notef("warning: column %q is a likely leak: alone %s. If it is not known at prediction, pass --ignore-columns %[1]q", name, leak)
 }

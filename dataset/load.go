@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/npy"
@@ -28,13 +27,21 @@ func Load(ctx context.Context, o Options) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Predicting || o.LabelsOptional {
+	noteOddNames("ids", g.IDs, &o)
+	if o.Predicting {
 		return g, nil
 	}
-	if !slices.Contains(g.Splits, Train) {
-		return nil, fault.Inputf("%s has no training node with a class", cmp.Or(o.Nodes, o.Dataset))
+	switch err := g.checkSplit(&o); {
+	case err == nil:
+		noteOddNames("classes", g.Classes, &o)
+		g.noteUntrainedClasses(&o)
+		g.noteLeakingFeatures(&o)
+	case !o.LabelsOptional:
+		return nil, err
+	case len(g.Classes) > 0:
+		o.notef("the classes are not used: %v", err)
+		clear(g.Splits)
 	}
-	g.noteUntrainedClasses(&o)
 	return g, nil
 }
 

@@ -206,26 +206,3 @@ func (d ogb) readSplits(ctx context.Context, g *Graph, o *Options) error {
 	}
 	return nil
 }
-
-// edgeList collects edges in pieces, so that a long list is copied only once.
-type edgeList struct {
-	sources, targets [][]int32
-	weights          [][]float32
-	count            int
-}
-
-func (l *edgeList) add(source string, edges Edges) error {
-	l.sources, l.targets = append(l.sources, edges.Sources), append(l.targets, edges.Targets)
-	l.weights = append(l.weights, edges.Weights)
-	if l.count += len(edges.Sources); l.count > MaxEdges {
-		return fault.Inputf("%s has more edges than the limit of %d", source, MaxEdges)
-	}
-	return nil
-}
-
-// join empties the list.
-func (l *edgeList) join() Edges {
-	edges := Edges{slices.Concat(l.sources...), slices.Concat(l.targets...), slices.Concat(l.weights...)}
-	*l = edgeList{}
-	return edges
-}

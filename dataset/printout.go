@@ -75,9 +75,8 @@ func (r *tableReader) report(fields []*field, decisions []decision, extra featur
 		o.notef("nodes without a class are predicted, but not trained on")
 	}
 	for i, d := range decisions {
-		if d.leak >= likelyLeak {
-			o.notef("warning: column %q is a likely leak: alone it tells the class of %.0f%% of the training nodes. "+
-				"If it is not known at prediction, pass --ignore-columns %[1]q", fields[i].name, 100*d.leak)
+		if d.leak != "" {
+			noteLeakingColumn(fields[i].name, "it "+d.leak, o)
 		}
 	}
 }

@@ -139,8 +139,7 @@ func (r *roles) guessLabel(sheet *table.Sheet, o *Options) error {
 			return !holdsClasses(cells)
 		})
 	}
-	usual := &table.Table{Names: labelNames}
-	named := withClasses(slices.DeleteFunc(slices.Clone(r.rest), func(f *field) bool { return usual.Find(f.name) < 0 }))
+	named := withClasses(slices.DeleteFunc(slices.Clone(r.rest), func(f *field) bool { return !isNamed(f.name, labelNames) }))
 	if len(named) == 1 {
 		r.label, r.labelReason = r.take(named[0].column), "by its name"
 		return nil

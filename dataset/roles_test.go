@@ -86,3 +86,13 @@ func TestCodesAndSerialNumbersAreNotAmounts(t *testing.T) {
 	}
 	require.Equal(t, map[string]Kind{"store_id": KindCategory, "zip": KindCategory, "room_number": KindNumber}, kinds)
 }
+
+func TestOneClassIsNeverScored(t *testing.T) {
+	o := smallNPZ(t, map[string][]byte{"y": ints(4, 4, -1)})
+	requireRefusal(t, o, `g.npz has only the class "4"`)
+	requireRefusal(t, smallNPZ(t, map[string][]byte{"y": ints(0, 0, 1), "train_idx": ints(0), "test_idx": ints(1)}), `its split has only the class "0"`)
+	o.LabelsOptional = true
+	g, notes := load(t, o)
+	require.Zero(t, g.Summary().TrainNodes)
+	require.Contains(t, notes, "the classes are not used")
+}

@@ -16,6 +16,7 @@ type tableReader struct {
 	graph   *Graph
 	index   *idIndex
 	roles   *roles
+	periods *periods // of a split by time
 }
 
 func readTables(ctx context.Context, o *Options) (*Graph, error) {
@@ -25,6 +26,11 @@ func readTables(ctx context.Context, o *Options) (*Graph, error) {
 		return nil, err
 	}
 	g.IDs = r.index.ids
+	if r.roles.time != nil { // the edges need the periods
+		if err := r.readSplit(); err != nil {
+			return nil, err
+		}
+	}
 	if o.Edges == "" {
 		return g, cmp.Or(g.connect(len(g.IDs), Edges{}), r.readRest(ctx))
 	}
@@ -34,6 +40,11 @@ func readTables(ctx context.Context, o *Options) (*Graph, error) {
 	}
 	defer edges.Close()
 	edges.record(g.Encoding)
+	if r.periods != nil {
+		if err := edges.findTimes(r.periods, g.Stages, o); err != nil {
+			return nil, err
+		}
+	}
 
 	// Both halves have steps for one core, so they run side by side.
 	edgeCtx, stop := context.WithCancel(ctx)
@@ -67,7 +78,7 @@ func loadSheet(ctx context.Context, path string, o *Options) (*table.Sheet, erro
 	if o.Encoding != nil {
 		names = append(names, o.Encoding.IDColumn)
 	}
-	t, err := table.Open(path, table.Hints{Names: names})
+	t, err := table.Open(path, table.Hints{Encoding: o.TextEncoding, Names: names})
 	if err != nil {
 		return nil, err
 	}
@@ -104,8 +115,8 @@ func (r *tableReader) readNodes(ctx context.Context) (err error) {
 	return err
 }
 
-// readRest reads everything about the nodes but their ids. It leaves the adjacency alone.
-func (r *tableReader) readRest(ctx context.Context) (err error) {
+// readSplit reads the nodes' classes, and splits the nodes.
+func (r *tableReader) readSplit() (err error) {
 	g, o := r.graph, r.options
 	g.Labels = slices.Repeat([]int32{Unlabelled}, len(g.IDs))
 	if r.roles.label != nil {
@@ -114,17 +125,26 @@ func (r *tableReader) readRest(ctx context.Context) (err error) {
 	switch {
 	case err != nil:
 	case r.roles.time != nil:
-		err = g.splitByTime(r.roles.time, o)
+		r.periods, err = g.splitByTime(r.roles.time, o)
 	case r.roles.split != nil:
 		err = g.readSplit(r.roles.split, o)
 	case r.roles.masks != nil:
 		err = g.readMasks(r.roles.masks)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		g.completeSplit(o)
 	}
-	g.completeSplit(o)
+	return err
+}
 
+// readRest reads what is still unread of the nodes. It leaves the adjacency alone.
+func (r *tableReader) readRest(ctx context.Context) (err error) {
+	g, o := r.graph, r.options
+	if g.Splits == nil {
+		if err := r.readSplit(); err != nil {
+			return err
+		}
+	}
 	var extra featureFile
 	if o.Features != "" {
 		if extra, err = readFeatureFile(ctx, g, r.index, o); err != nil {

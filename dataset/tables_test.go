@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 )
@@ -113,7 +114,8 @@ func TestBadTablesAreRefusedWithFileLineAndValue(t *testing.T) {
 		{"99.5", "99,5", `nodes.csv line 5: "007,99,5,Nice,silver" has 5 cells`},
 		{"7,42\n", "7\n", `edges.csv line 3: "7" has 1 cells`},
 		{"Nice,silver", `Nice,"silver`, `nodes.csv line 5: the quote before "silver`},
-		{"Nice,silver", "Orl\xe9ans,silver", `nodes.csv line 5: "007,99.5,Orl\xe9ans,silver" is not UTF-8`},
+		{"Nice,silver", "Orl\xe9ans,silver", `nodes.csv line 5: "Orl\xe9ans" is not UTF-8`},
+		{"city", "cit\xe9", `nodes.csv line 1: "cit\xe9" is not UTF-8`},
 		{"2300,Nice,gold\n", "2300,Nice,gold\nTotal,4410.25,,\n", `nodes.csv line 8: column "id": "Total" looks like a row of totals`},
 		{"income", "city", `two columns named "city"`},
 		{"label", "tier", `--label-column; the candidates are "city", "tier"`},
@@ -151,20 +153,6 @@ func TestWeightsAddUp(t *testing.T) {
 	require.Equal(t, g.Adjacency, again.Adjacency)
 	requireRefusal(t, withTables(t, Options{Encoding: g.Encoding}, nodes, "a,b\n"), `no column "amount"`)
 	requireRefusal(t, withTables(t, Options{WeightColumn: "amount"}, nodes, edges+"a,c,-1,\n"), "line 6", `"-1" is not a weight`)
-}
-
-func TestTimeSplitKeepsLaterNodesOutOfTraining(t *testing.T) {
-	nodes := "id,seen,x,label\nlate,2024-02-01,1000,\n"
-	for day := 10; day > 0; day-- {
-		nodes += fmt.Sprintf("%d,2024-01-%02d,%d,%c\n", day, day, day, 'a'+day%2)
-	}
-	g, notes := load(t, withTables(t, Options{TimeColumn: "seen"}, nodes, "1,2\n"))
-	require.Equal(t, []Split{NoSplit, Test, Test, Validation, Validation, Train, Train, Train, Train, Train, Train}, g.Splits)
-	require.Equal(t, []Stage{2, 2, 2, 1, 1, 0, 0, 0, 0, 0, 0}, g.Stages)
-	require.Len(t, g.Encoding.Columns, 1)
-	require.InDelta(t, 3.5, g.Encoding.Columns[0].Mean, 1e-9)
-	require.Contains(t, notes, "training up to 2024-01-06")
-	requireRefusal(t, withTables(t, Options{TimeColumn: "seen"}, nodes+"11,,1,a\n", "1,2\n"), "line 13", "missing time")
 }
 
 func TestASplitWithoutValidationGivesSomeOfTraining(t *testing.T) {
@@ -267,4 +255,40 @@ func TestAnyIDsSurviveAnyDelimiter(t *testing.T) {
 		require.Equal(r, ids, g.IDs)
 		require.Equal(r, slices.Sorted(slices.Values(want)), edgeNames(g))
 	})
+}
+
+func TestExcelsWesternEncodingIsNamedAndThenRead(t *testing.T) {
+	nodes, edges := "id;prix €;label\nZoë;1,5;é\nAl;2,5;œ\n", "source;target\nZoë;Al\n"
+	want, _ := load(t, withTables(t, Options{}, nodes, edges))
+	western := func(text string) string {
+		encoded, err := charmap.Windows1252.NewEncoder().String(text)
+		require.NoError(t, err)
+		return encoded
+	}
+	requireRefusal(t, withTables(t, Options{}, nodes, western(edges)), "edges.csv line 2", `"Zoë"`, "--text-encoding windows-1252")
+	for name, edges := range map[string]string{"windows-1252": western(edges), "CP1252": "\ufeff" + edges} {
+		got, _ := load(t, withTables(t, Options{TextEncoding: name}, western(nodes), edges))
+		require.Equal(t, want.Hash(), got.Hash())
+	}
+	requireRefusal(t, withTables(t, Options{TextEncoding: "ansi"}, nodes, edges), `--text-encoding "ansi"`)
+}
+
+func TestIDsThatOnlyLookAlikeAreExplained(t *testing.T) {
+	const nodes = "id,label\nZo\u00eb,a\n007,b\nal,a\n"
+	for id, want := range map[string]string{
+		"Zoe\u0308": `"Zoe\u0308" and the node "Zo\u00eb" differ only in Unicode normalisation`,
+		"AL":        "letter case",
+		"7.0":       `the node "007" differ only in leading zeros`,
+	} {
+		edges := "source,target\nal," + id + "\n"
+		requireRefusal(t, withTables(t, Options{}, nodes, edges), want)
+		requireRefusal(t, withTables(t, Options{}, nodes, edges+"al,007\n"), want)
+		_, notes := load(t, withTables(t, Options{DropDangling: true}, nodes, edges+"al,007\n"))
+		require.Contains(t, notes, want)
+		requireRefusal(t, withTables(t, Options{Features: writeFile(t, "f.csv", "id,x\n"+id+",1\n")}, nodes, "al,007\n"), want)
+	}
+	_, notes := load(t, withTables(t, Options{}, nodes+"Zoe\u0308,\u00e9\n=A1,e\u0301\n", "al,007\n"))
+	require.Contains(t, notes, "taken as two ids")
+	require.Contains(t, notes, "taken as two classes")
+	require.Contains(t, notes, `would run the ids "=A1"`)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
@@ -36,6 +35,15 @@ func (b *Block) Line(row int) int {
 func (b *Block) Cell(row, column int) string {
 	at := row*b.rowStride + column*b.columnStride
 	return trim(b.text[b.starts[at] : b.starts[at+1]-1])
+}
+
+// Column returns a column's cells.
+func (b *Block) Column(column int) []string {
+	cells := make([]string, b.rows)
+	for row := range cells {
+		cells[row] = b.Cell(row, column)
+	}
+	return cells
 }
 
 // byColumn returns a copy in which each column's cells lie together.
@@ -92,13 +100,8 @@ type chunk struct {
 // parse splits a chunk into cells. Without quotes every delimiter ends a cell,
 // which is several times faster to find than a CSV parser's records.
 func (t *Table) parse(c chunk) (*Block, error) {
-	if !utf8.ValidString(c.text) {
-		for line := range strings.Lines(c.text) {
-			if !utf8.ValidString(line) {
-				return nil, t.Errorf(c.line, "%.60q is not UTF-8 text; save the file as CSV UTF-8", strings.TrimSpace(line))
-			}
-			c.line++
-		}
+	if err := t.checkUTF8(c); err != nil {
+		return nil, err
 	}
 	if !strings.Contains(c.text, `"`) {
 		if block := t.splitRegular(c); block != nil {

@@ -14,8 +14,10 @@ const (
 	maxSampleRows  = 500
 )
 
-// Hints help to tell a header from a first row of data.
+// Hints are what a text file does not say of itself: its encoding, and how to tell a header from a first row of data.
 type Hints struct {
+	// Encoding is a name such as "windows-1252", or empty for UTF-8.
+	Encoding string
 	// Names are cells that only a header would hold.
 	Names []string
 	// KnownID, if set, says whether a cell is a node's id. Rows of data hold two.

@@ -139,4 +139,3 @@ func (c parquetColumn) appendCell(text []byte, values []parquet.Value) []byte {
 	}
 	return append(text, ']')
 }
-

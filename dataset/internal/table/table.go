@@ -84,6 +84,23 @@ func Fold(name string) string {
 	}, name)
 }
 
+// Peek returns the first block, which a Scan will see all the same.
+func (t *Table) Peek() (*Block, error) {
+	rest, block := t.next, &Block{}
+	parse, err := rest()
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
+		return block, nil
+	} else if err != nil {
+		return nil, err
+	}
+	block, err = parse()
+	t.next = func() (func() (*Block, error), error) {
+		t.next = rest
+		return func() (*Block, error) { return block, err }, nil
+	}
+	return block, err
+}
+
 // Scan calls convert on the table's blocks, several at a time, and collect on
 // the results in the file's order. It returns the error that comes first in the file.
 func Scan[T any](ctx context.Context, t *Table, convert func(*Block) (T, error), collect func(T) error) error {

@@ -9,11 +9,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
@@ -41,7 +36,7 @@ func Open(path string, hints Hints) (*Table, error) {
 	case string(magic) == "PAR1":
 		err = t.openParquet(file)
 	default:
-		err = t.openText(buffered, func(start string) (int, error) { return t.findLayout(start, hints) })
+		err = t.openText(buffered, hints.Encoding, func(start string) (int, error) { return t.findLayout(start, hints) })
 	}
 	if err != nil {
 		t.Close()
@@ -53,7 +48,7 @@ func Open(path string, hints Hints) (*Table, error) {
 // OpenBare reads comma-separated text that is known to have no header.
 func OpenBare(path string, file io.ReadCloser) (*Table, error) {
 	t := &Table{Path: path, delimiter: ',', closers: []io.Closer{file}}
-	err := t.openText(bufio.NewReaderSize(file, 1<<16), func(start string) (int, error) {
+	err := t.openText(bufio.NewReaderSize(file, 1<<16), "", func(start string) (int, error) {
 		first, _, _ := strings.Cut(start, "\n")
 		return 0, t.nameByPosition(strings.Count(first, ",") + 1)
 	})
@@ -64,35 +59,14 @@ func OpenBare(path string, file io.ReadCloser) (*Table, error) {
 	return t, nil
 }
 
-// Decompress returns the content of a plain, gzip or zstd stream.
-func Decompress(file *bufio.Reader) (io.ReadCloser, error) {
-	magic, _ := file.Peek(4)
-	switch {
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		return gzip.NewReader(file)
-	case string(magic) == "\x28\xb5\x2f\xfd":
-		decoder, err := zstd.NewReader(file, zstd.WithDecoderMaxWindow(1<<30))
-		if err != nil {
-			return nil, err
-		}
-		return decoder.IOReadCloser(), nil
-	}
-	return io.NopCloser(file), nil
-}
-
-// Decode returns a file's text as UTF-8 without a byte order mark.
-func Decode(file io.Reader) io.Reader {
-	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-}
-
 // openText lets layout see the start of the text and say how many bytes precede the rows.
-func (t *Table) openText(file *bufio.Reader, layout func(start string) (int, error)) error {
-	content, err := Decompress(file)
+func (t *Table) openText(file *bufio.Reader, encoding string, layout func(start string) (int, error)) error {
+	content, err := Text(t.Path, file, encoding)
 	if err != nil {
-		return fault.Inputf("%s is damaged: %w", t.Path, err)
+		return err
 	}
 	t.closers = append(t.closers, content)
-	c := &chunker{table: t, reader: Decode(content), line: 1}
+	c := &chunker{table: t, reader: content, line: 1}
 	for bytes.Count(c.buffer, []byte("\n")) < minSampleLines && len(c.buffer) < MaxRowBytes && !c.ended {
 		if err := c.fill(); err != nil {
 			return err
@@ -106,7 +80,9 @@ func (t *Table) openText(file *bufio.Reader, layout func(start string) (int, err
 	if err != nil {
 		return err
 	}
-	c.take(skipped)
+	if err := t.checkUTF8(c.take(skipped)); err != nil {
+		return err
+	}
 	t.next = func() (func() (*Block, error), error) {
 		chunk, err := c.next()
 		return func() (*Block, error) { return t.parse(chunk) }, err
