@@ -13,6 +13,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/onnx"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/models"
+	"github.com/kerf-gnn/kerf/partition"
 )
 
 // Request names one model of a run, and where it goes.
@@ -48,6 +49,15 @@ func (r Request) open() (*runfolder.Summary, string, error) {
 		return nil, "", fault.Inputf("--part %d: %s has one model for all its parts; leave the flag out", r.Part, r.Run)
 	}
 	return summary, r.Run.Model(role), nil
+}
+
+// Parts opens the partition that a finished run trained on.
+func Parts(run runfolder.Folder, summary *runfolder.Summary) (*partition.Folder, error) {
+	folder, err := partition.Open(run.PartitionsOf(summary))
+	if err == nil && folder.GraphHash != summary.Graph.Hash {
+		return nil, fault.Inputf("%s no longer holds the graph that %s was trained on; partition that graph into it again", folder.Dir, run)
+	}
+	return folder, err
 }
 
 // guide is what a user of the ONNX graph needs beside it. It has no scaling, which the graph applies.

@@ -14,7 +14,7 @@ import (
 	"github.com/kerf-gnn/kerf/partition"
 )
 
-// Int8 writes the model with int8 weights, and prints what that changes on the run's own graph.
+// Int8 writes the model with int8 weights, and prints what that changes on the run's own graph, if its parts are still there.
 func Int8(ctx context.Context, r Request, stdout io.Writer) error {
 	summary, path, err := r.open()
 	if err != nil {
@@ -33,18 +33,6 @@ func Int8(ctx context.Context, r Request, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	graph, err := r.graph(summary)
-	if err != nil {
-		return err
-	}
-	before, err := classes(ctx, exact, graph)
-	if err != nil {
-		return err
-	}
-	after, err := classes(ctx, rounded, graph)
-	if err != nil {
-		return err
-	}
 	original, err := os.Stat(path)
 	if err != nil {
 		return err
@@ -53,18 +41,29 @@ func Int8(ctx context.Context, r Request, stdout io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(stdout, "Wrote %s: %d bytes, %.2f times smaller than %s\n", r.Out, len(content), float64(original.Size())/float64(len(content)), path)
-	printChange(stdout, graph, before, after)
-	return nil
+	graph, err := r.graph(summary)
+	if fault.IsInput(err) { // the model itself needs no graph, and the parts may be another run's
+		fmt.Fprintf(stdout, "The change in accuracy is not measured: %v\n", err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	before, err := classes(ctx, exact, graph)
+	if err != nil {
+		return err
+	}
+	after, err := classes(ctx, rounded, graph)
+	if err == nil {
+		printChange(stdout, graph, before, after)
+	}
+	return err
 }
 
 // graph joins the parts that the model was trained on, with the edges that it saw.
 func (r Request) graph(summary *runfolder.Summary) (*dataset.Graph, error) {
-	folder, err := partition.Open(r.Run.PartitionsOf(summary))
+	folder, err := Parts(r.Run, summary)
 	if err != nil {
 		return nil, err
-	}
-	if folder.GraphHash != summary.Graph.Hash {
-		return nil, fault.Inputf("%s no longer holds the graph that %s was trained on; partition that graph into it again", folder.Dir, r.Run)
 	}
 	var parts []*partition.Part
 	for index := range folder.Parts {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kerf-gnn/kerf/internal/export"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/partition"
@@ -59,12 +60,9 @@ func Write(w io.Writer, folder runfolder.Folder, format Format, model runfolder.
 	if model == runfolder.Student && summary.Student == nil {
 		return fault.Inputf("%s has no student; pass --model teacher", folder)
 	}
-	parts, err := partition.Open(folder.PartitionsOf(summary))
+	parts, err := export.Parts(folder, summary)
 	if err != nil {
 		return err
-	}
-	if parts.GraphHash != summary.Graph.Hash {
-		return fault.Inputf("%s no longer holds the graph that %s was trained on; partition that graph into it again", parts.Dir, folder)
 	}
 	nodes, err := parts.ReadNodes()
 	if err != nil {

@@ -41,7 +41,7 @@ func finishedRun(t *testing.T, directed bool, ids []string) (runfolder.Folder, [
 	return folder, rows
 }
 
-func export(t *testing.T, folder runfolder.Folder, format Format, model runfolder.Phase) string {
+func exported(t *testing.T, folder runfolder.Folder, format Format, model runfolder.Phase) string {
 	var out strings.Builder
 	require.NoError(t, Write(&out, folder, format, model))
 	return out.String()
@@ -57,8 +57,8 @@ func TestGML(t *testing.T) {
   edge [ source 0 target 1 weight 2.0 ]
   edge [ source 1 target 2 weight 0.00001 ]
 ]
-`, export(t, folder, GML, ""))
-	require.Contains(t, export(t, folder, GML, runfolder.Teacher), `class "c" prediction "c" split "test" ]`)
+`, exported(t, folder, GML, ""))
+	require.Contains(t, exported(t, folder, GML, runfolder.Teacher), `class "c" prediction "c" split "test" ]`)
 }
 
 type gexfEdge struct {
@@ -85,7 +85,7 @@ func readGEXF(t *testing.T, folder runfolder.Folder) gexfGraph {
 	var file struct {
 		Graph gexfGraph `xml:"graph"`
 	}
-	require.NoError(t, xml.Unmarshal([]byte(export(t, folder, GEXF, "")), &file))
+	require.NoError(t, xml.Unmarshal([]byte(exported(t, folder, GEXF, "")), &file))
 	return file.Graph
 }
 
