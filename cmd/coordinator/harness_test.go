@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -39,7 +40,26 @@ func TestMain(m *testing.M) {
 type process struct {
 	*exec.Cmd
 	t              *testing.T
-	stdout, stderr bytes.Buffer
+	stdout, stderr output
+}
+
+// output can be read while the process writes it.
+type output struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (o *output) Write(more []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.text = append(o.text, more...)
+	return len(more), nil
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return string(o.text)
 }
 
 // flatten splits each string at its spaces. A path is a Folder, and stays whole.

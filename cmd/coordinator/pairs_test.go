@@ -1,0 +1,169 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/predict"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/wire"
+	"github.com/kerf-gnn/kerf/worker"
+)
+
+// features holds what a run can be asked for, with the flags of those that are only flags.
+var features = map[string]string{
+	"sampled": "--fanout 4,4 --batch-size 600", "gat": "--gnn gat --heads 2", "isolated": "--mode isolated",
+	"inductive": "--inductive", "mlp": "--student mlp", "link": "--task link --embedding-size 16",
+	"tables": "", "remote": "", "resumed": "", "taught": "", "int8": "",
+}
+
+// Every pair of features is in one of these, or is a clash.
+var (
+	combinations = []string{
+		"tables sampled gat isolated inductive mlp remote resumed taught int8",
+		"tables sampled gat link remote resumed",
+		// The first leaves halos, a GNN student and the teacher's own training untried.
+		"sampled gat inductive remote resumed int8",
+		"tables isolated remote resumed int8",
+	}
+	// link_test.go has their refusals.
+	clashes = []string{"link isolated", "link inductive", "link mlp", "link taught", "link int8"}
+)
+
+func TestFeaturesWorkTogether(t *testing.T) {
+	for a := range features {
+		for b := range features {
+			holds := func(row string) bool { return strings.Contains(row, a) && strings.Contains(row, b) }
+			require.True(t, slices.ContainsFunc(slices.Concat(combinations, clashes), holds), "%s with %s is not tried", a, b)
+		}
+	}
+	t.Setenv(wire.SecretVariable, string(wire.NewSecret()))
+	for _, row := range combinations {
+		t.Run(row, func(t *testing.T) { combine(t, strings.Fields(row)) })
+	}
+}
+
+// combine requires that a run with some features learns, that it learns what a
+// plain local run of the same models does, and that its student can be deployed.
+func combine(t *testing.T, names []string) {
+	has := func(name string) bool { return slices.Contains(names, name) }
+	var data dataset.Options
+	settings := []any{"--k 3 --recipe none --hidden 16 --epochs 12 --lr 0.03"}
+	student := []any{"--student-hidden 8 --student-epochs 12 --student-lr 0.05"}
+	if has("tables") {
+		data = clubs(t)
+		settings = append(settings, "--nodes", runfolder.Folder(data.Nodes), "--edges", runfolder.Folder(data.Edges))
+	}
+	for _, name := range names {
+		if name == "mlp" {
+			student = append(student, features[name])
+		} else {
+			settings = append(settings, features[name])
+		}
+	}
+	plain, run := train(t, settings, student), newResult(t)
+
+	phases := []runfolder.Phase{runfolder.Teacher, runfolder.Student}
+	if has("link") {
+		phases = phases[:1]
+	}
+	if has("taught") {
+		settings, phases = []any{"--teacher", plain}, phases[1:]
+	}
+	workers := "--workers 2"
+	if has("remote") {
+		workers += " --remote-workers 1 --listen 127.0.0.1:0"
+	}
+	start := func(p *process) *process {
+		if p.start(); has("remote") {
+			p.lendWorker()
+		}
+		return p
+	}
+	p := command(t, settings, student, workers, "--out", run)
+	if has("resumed") {
+		start(p.slowed())
+		run.reach(phases[0], 2)
+		p.stop(os.Interrupt, fault.Interrupted)
+		p = command(t, "resume", run)
+	}
+	start(p).ends(fault.Done)
+
+	summary := run.summary()
+	if has("remote") {
+		require.NotEmpty(t, summary.Workers[2].Parts)
+	}
+	for _, phase := range phases {
+		require.InEpsilonSlice(t, slices.Sorted(slices.Values(plain.losses(phase))), slices.Sorted(slices.Values(run.losses(phase))), 1e-2, phase)
+	}
+	if has("link") {
+		require.Greater(t, summary.Link.TestAUC, 0.65)
+		return
+	}
+	require.Greater(t, summary.Teacher.TestAccuracy, 2*summary.MajorityBaseline)
+	require.Greater(t, summary.Student.TestAccuracy, 1.5*summary.MajorityBaseline)
+
+	source, part, ofPart := predict.Source{Model: run.Model(runfolder.Student), Data: data}, -1, ""
+	if has("isolated") {
+		part, ofPart = 1, "--part 1"
+		source = predict.Source{Model: run.PartModel(1, runfolder.Student), Part: filepath.Join(run.PartitionsOf(summary), "part-1.zst")}
+	}
+	exact := predicted(t, source)
+	run.repeatedBy(exact, part)
+	if has("int8") {
+		source.Model = string(run.path("int8.safetensors"))
+		command(t, "export", run, "--format int8", ofPart, "--out", runfolder.Folder(source.Model)).ends(fault.Done)
+		same := 0
+		for node, row := range predicted(t, source) {
+			if row[1] == exact[node][1] {
+				same++
+			}
+		}
+		require.Greater(t, same, len(exact)*97/100)
+	}
+}
+
+// clubs writes tables of people whose club shows, with noise, in their columns and in whom they know.
+func clubs(t *testing.T) dataset.Options {
+	const people, count = 1200, 4
+	random := rand.New(rand.NewPCG(1, 2))
+	var nodes, edges strings.Builder
+	for node := range people {
+		club := node % count
+		town := []int{club, club, random.IntN(count)}[random.IntN(3)]
+		fmt.Fprintf(&nodes, "u-%d,%.1f,town %d,club %d\n", node, 30+8*(float64(club)+random.NormFloat64()), town, club)
+		for range 4 {
+			fmt.Fprintf(&edges, "u-%d,u-%d\n", node, (node+count*(1+random.IntN(40)))%people)
+		}
+		fmt.Fprintf(&edges, "u-%d,u-%d\n", node, (node+1+random.IntN(3))%people)
+	}
+	return dataset.Options{
+		Nodes: string(write(t, "nodes.csv", "id,age,town,label\n"+nodes.String())),
+		Edges: string(write(t, "edges.csv", "source,target\n"+edges.String())),
+	}
+}
+
+var joinAddress = regexp.MustCompile(`--join (\S+)\n`)
+
+// lendWorker follows the process's join line, as a host with no parts in its cache would.
+func (p *process) lendWorker() {
+	eventually(p.t, "the join line", func() bool { return joinAddress.MatchString(p.stderr.String()) })
+	options := worker.JoinOptions{
+		URL: joinAddress.FindStringSubmatch(p.stderr.String())[1], Cores: [][]int{{lastCore(p.t)}},
+		Wait: patience, Linger: patience, CacheDir: p.t.TempDir(), Log: zap.NewNop(),
+	}
+	ended := make(chan error)
+	go func() { ended <- worker.Join(p.t.Context(), options) }()
+	p.t.Cleanup(func() { <-ended })
+}
