@@ -5,11 +5,8 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"reflect"
-	"regexp"
 	"runtime/debug"
-	"slices"
 
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/dataset"
@@ -19,32 +16,6 @@ import (
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/partition/metis"
 )
-
-// Partition loads the data and writes its parts to --out. It replaces an older
-// partition there, but refuses a folder that holds anything else.
-func Partition(ctx context.Context, c *config.Config, notes io.Writer) (*partition.Folder, error) {
-	if c.Task == config.LinkTask {
-		return nil, fault.Inputf("--task link cuts the graph itself, once it has held out edges; run train")
-	}
-	dir := OutFolder(c, "parts")
-	if entries, _ := os.ReadDir(dir); slices.ContainsFunc(entries, isForeign) {
-		return nil, fault.Inputf("--out %s holds other files than a partition's; name a new folder", dir)
-	}
-	graph, err := Load(ctx, c, notes)
-	if err != nil {
-		return nil, err
-	}
-	options, err := PartsFor(c, graph)
-	if err != nil {
-		return nil, err
-	}
-	return partition.Create(ctx, dir, graph, options, metis.Split)
-}
-
-// partitionFile matches what partition.Create writes, finished or not.
-var partitionFile = regexp.MustCompile(`^\.?(partition\.json|nodes\.zst|part-\d+\.zst)\d*$`)
-
-func isForeign(entry fs.DirEntry) bool { return !partitionFile.MatchString(entry.Name()) }
 
 // Load reads the data that the settings name.
 func Load(ctx context.Context, c *config.Config, notes io.Writer) (*dataset.Graph, error) {
@@ -58,6 +29,9 @@ func Load(ctx context.Context, c *config.Config, notes io.Writer) (*dataset.Grap
 func (r *run) openParts() (err error) {
 	switch {
 	case r.config.Partitions != "":
+		if run := runfolder.Folder(r.config.Partitions); run.CheckBegun() == nil {
+			return fault.Inputf("--partitions %s is a run; the parts that a run cuts are in %s", run, run.Partitions())
+		}
 		r.parts, err = partition.Open(r.config.Partitions)
 	case r.resuming && r.config.Task == config.NodeTask: // held-out edges are drawn again, from the data
 		if r.parts, err = partition.Open(r.folder.Partitions()); errors.Is(err, fs.ErrNotExist) {
@@ -103,6 +77,9 @@ func (r *run) prepareData(ctx context.Context) error {
 	return err
 }
 
+// noticeableEdges take seconds to cut.
+const noticeableEdges = 5_000_000
+
 func (r *run) cutGraph(ctx context.Context) error {
 	graph, err := Load(ctx, r.config, r.notes)
 	if err != nil {
@@ -117,11 +94,15 @@ func (r *run) cutGraph(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.resolve(graph.Summary(), graph.Classes, options.K); err != nil {
+	summary := graph.Summary()
+	if err := r.resolve(summary, graph.Classes, options.K); err != nil {
 		return err
 	}
 	options.BalanceTraining = balancesTraining(r.config) // the recipe may sample
 	r.enter(runfolder.Partition)
+	if summary.Edges > noticeableEdges {
+		r.sayf("cutting %d edges into %d parts", summary.Edges, options.K)
+	}
 	r.parts, err = partition.Create(ctx, r.folder.Partitions(), graph, options, metis.Split)
 	return err
 }

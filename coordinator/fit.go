@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/internal/units"
 	"github.com/kerf-gnn/kerf/partition"
 )
 
@@ -80,7 +81,7 @@ func (r *run) wayToFit(change config.Values, seats []Seat) string {
 	for _, seat := range seats {
 		largest = max(largest, seat.Host.Peak(), seat.Device)
 	}
-	way := fmt.Sprintf("%s (about %s a worker", strings.Join(flags, " "), size(largest))
+	way := fmt.Sprintf("%s (about %s a worker", strings.Join(flags, " "), units.Bytes(largest))
 	if change["mode"] != "" {
 		way += "; it costs accuracy"
 	}

@@ -106,16 +106,11 @@ func (j judge) Temperature(validation []*protocol.Predictions) float64 {
 	return score.Temperature(j.read(1, validation...).labels, logits, j.classes)
 }
 
-// mostConfusedClasses bounds the confusion matrix that a summary carries.
-const mostConfusedClasses = 256
-
 func (j judge) measure(a answers) runfolder.Scores {
 	tally := score.NewTally(a.labels, a.classes, j.classes)
 	scores := runfolder.Scores{
 		Nodes: len(a.labels), Accuracy: a.accuracy(), MacroF1: tally.MacroF1(), Recall: tally.Recall(),
-	}
-	if j.classes <= mostConfusedClasses {
-		scores.Confusion = score.NewConfusion(a.labels, a.classes, j.classes)
+		Confusion: score.NewConfusion(a.labels, a.classes, j.classes),
 	}
 	if j.positive >= 0 && tally.Support[0] > 0 && tally.Support[1] > 0 {
 		ranking := score.NewRanking(a.labels, a.scores, j.positive)

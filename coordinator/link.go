@@ -1,7 +1,8 @@
 package coordinator
 
 import (
-	"fmt"
+	"context"
+	"errors"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/coordinator/job"
@@ -46,22 +47,28 @@ func (j linkJudge) Score(all []*protocol.Predictions) (verdict job.Verdict) {
 	return verdict
 }
 
-// collectEmbeddings takes the outcome of a link job. Where there are labels, a
-// linear probe gives the answers that a classifier would have.
+// collectEmbeddings takes the outcome of a link job.
 func (r *run) collectEmbeddings(m *model, outcome job.Outcome) {
 	m.embeddings, m.inferenceSeconds = joinEmbeddings(r.parts.Graph.Nodes, m.spec.Classes, outcome.All), outcome.Seconds
 	for _, reply := range outcome.All {
 		m.answered += len(reply.Nodes)
 	}
-	if r.parts.Graph.TrainNodes == 0 {
-		return
+}
+
+// probe gives embeddings the answers that a classifier would have, where there are labels.
+func (r *run) probe(ctx context.Context, m *model) (err error) {
+	if m.embeddings == nil || r.parts.Graph.TrainNodes == 0 {
+		return nil
 	}
-	m.classes = probe.Classify(m.embeddings.of, r.nodes.Labels, r.nodes.Splits, len(r.parts.Classes))
+	if m.classes, err = probe.Answers(ctx, m.embeddings.of, r.nodes.Labels, r.nodes.Splits, len(r.parts.Classes)); err != nil {
+		return errors.Join(err, r.save())
+	}
 	for node, split := range r.nodes.Splits {
 		if split == dataset.Validation {
 			m.validation.add(answers{labels: r.nodes.Labels[node:][:1], classes: m.classes[node:][:1]})
 		}
 	}
+	return nil
 }
 
 // summariseLinks adds to a summary what only the link task has.
@@ -77,12 +84,4 @@ func (r *run) summariseLinks(s *runfolder.Summary, m *model) {
 	}
 	s.Metric = "link ROC AUC"
 	s.Graph.Edges += held.Edges()
-}
-
-func linkCaveat(link *runfolder.Link) string {
-	note := fmt.Sprintf("Messages crossed %d edges; %d were held out for validation and %d for the test.", link.TrainEdges, link.ValEdges, link.TestEdges)
-	if link.ProbeAccuracy != nil {
-		note += " Accuracies are those of a linear probe on the embeddings, which were learnt without labels."
-	}
-	return note
 }

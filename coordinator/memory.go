@@ -4,14 +4,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/footprint"
 	"github.com/kerf-gnn/kerf/internal/gpu"
 	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 // Seat is a worker's place in a run, and the memory that it is expected to take.
@@ -83,9 +82,9 @@ func (r *run) footprintJobs(c *config.Config) []footprint.Job {
 	graph := r.parts.Graph
 	teacher := footprint.Job{Assignment: assignment(c, c.TeacherSpec(graph.Features, graph.Classes), c.Teacher), Graph: graph, Trained: r.source != nil}
 	if r.parts.Staged {
-		teacher.Hidden = float64(graph.ValidationNodes+graph.TestNodes) / float64(graph.Nodes)
+		teacher.Unseen = float64(graph.ValidationNodes+graph.TestNodes) / float64(graph.Nodes)
 	} else if c.Inductive {
-		teacher.Hidden = float64(graph.TestNodes) / float64(graph.Nodes)
+		teacher.Unseen = float64(graph.TestNodes) / float64(graph.Nodes)
 	}
 	if c.Mode == config.Isolated { // a batch is then of one part
 		teacher.BatchSize *= c.K
@@ -122,17 +121,17 @@ func (r *run) excess(c *config.Config, seats []Seat) string {
 	largest := seats[0]
 	for _, seat := range seats {
 		if seat.GPU != nil && seat.Device > seat.GPU.Bytes {
-			return fmt.Sprintf("%s would need about %s on %v, which has %s", seat.Name, size(seat.Device), seat.GPU, size(seat.GPU.Bytes))
+			return fmt.Sprintf("%s would need about %s on %v, which has %s", seat.Name, units.Bytes(seat.Device), seat.GPU, units.Bytes(seat.GPU.Bytes))
 		}
 		if seat.Host.Peak() > largest.Host.Peak() {
 			largest = seat
 		}
 	}
 	if need := largest.Host.Peak(); c.MemoryLimit > 0 && need > c.MemoryLimit {
-		return fmt.Sprintf("%s would need about %s, and --memory-limit is %s", largest.Name, size(need), size(c.MemoryLimit))
+		return fmt.Sprintf("%s would need about %s, and --memory-limit is %s", largest.Name, units.Bytes(need), units.Bytes(c.MemoryLimit))
 	}
 	if need := r.onMachine(c, seats); need > r.placement.memory {
-		return fmt.Sprintf("the run would need about %s, and this machine or its cgroup allows %s", size(need), size(r.placement.memory))
+		return fmt.Sprintf("the run would need about %s, and this machine or its cgroup allows %s", units.Bytes(need), units.Bytes(r.placement.memory))
 	}
 	return ""
 }
@@ -161,5 +160,3 @@ func (r *run) noteEstimates(seats []Seat) {
 		}
 	}
 }
-
-func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 // progress shows a phase's epochs: as a bar on a terminal, otherwise as a line
@@ -20,10 +21,10 @@ type progress struct {
 	gap   time.Duration
 	shown time.Time
 
-	latest   runfolder.Epoch
-	accuracy string // of the latest evaluated epoch
-	done     int
-	pending  bool
+	latest  runfolder.Epoch
+	score   string // of the latest evaluated epoch
+	done    int
+	pending bool
 }
 
 func newProgress(notes io.Writer, total int) *progress {
@@ -40,9 +41,9 @@ func newProgress(notes io.Writer, total int) *progress {
 func (p *progress) update(epoch runfolder.Epoch, done int) {
 	p.latest, p.done, p.pending = epoch, done, true
 	if epoch.ValAccuracy != nil {
-		p.accuracy = fmt.Sprintf(", val %.1f%%", 100**epoch.ValAccuracy)
+		p.score = ", val " + units.Percent(*epoch.ValAccuracy)
 	} else if epoch.ValMetric != nil {
-		p.accuracy = fmt.Sprintf(", val link AUC %.1f%%", 100**epoch.ValMetric)
+		p.score = ", val link AUC " + units.Percent(*epoch.ValMetric)
 	}
 	switch {
 	case time.Since(p.shown) < p.gap:
@@ -62,7 +63,7 @@ func (p *progress) line() string {
 	if p.latest.Part != nil {
 		name = fmt.Sprint(name, " of part ", *p.latest.Part)
 	}
-	return fmt.Sprintf("%s, epoch %d: loss %.4f%s", name, p.latest.Epoch, p.latest.Loss, p.accuracy)
+	return fmt.Sprintf("%s, epoch %d: loss %.4f%s", name, p.latest.Epoch, p.latest.Loss, p.score)
 }
 
 // clear makes room for a message. The next update draws the bar again.

@@ -1,14 +1,39 @@
 package coordinator
 
 import (
+	"context"
+	"fmt"
+	"io"
 	"slices"
 
 	"go.uber.org/zap"
 
 	"github.com/kerf-gnn/kerf/coordinator/checkpoint"
+	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
+
+// Resume goes on with a run from its last checkpoint, or from the start when
+// it has none. workers holds settings of the worker group that are to change.
+func Resume(ctx context.Context, folder runfolder.Folder, workers config.Values, notes io.Writer) error {
+	if folder.Finished() {
+		fmt.Fprintf(notes, "%s is finished already\n", folder)
+		return nil
+	}
+	if err := folder.CheckBegun(); err != nil {
+		return err
+	}
+	given, err := config.FromFile(folder.Config())
+	if err != nil {
+		return err
+	}
+	r := &run{given: given.With(workers), folder: folder, resuming: true}
+	if err := r.configure(); err != nil {
+		return err
+	}
+	return r.conduct(ctx, notes)
+}
 
 // savingShare bounds the share of a run that goes to checkpoints, unless one
 // is asked for after every step.

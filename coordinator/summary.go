@@ -1,7 +1,6 @@
 package coordinator
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -206,42 +205,4 @@ func (r *run) accuracyByPart(m *model) []*float64 {
 		}
 	}
 	return accuracies
-}
-
-// caveats returns what a reader of the figures should know.
-func (r *run) caveats(s *runfolder.Summary) (notes []string) {
-	addf := func(applies bool, format string, args ...any) {
-		if applies {
-			notes = append(notes, fmt.Sprintf(format, args...))
-		}
-	}
-	addf(s.Graph.Synthetic, "The graph is synthetic, so its accuracy says nothing about real data.")
-	addf(s.Mode != config.Exact, "Mode %s dropped %d of %d edges.", s.Mode, s.Partition.DroppedEdges, s.Graph.Edges)
-	if s.Link != nil {
-		notes = append(notes, linkCaveat(s.Link))
-	}
-	addf(s.Graph.ValNodes == 0 && s.Link == nil, "There are no validation nodes, so the last epoch is kept and nothing is calibrated.")
-	addf(s.Graph.TestNodes == 0 && s.Link == nil, "There are no test nodes to score.")
-	addf(r.source != nil, "The teacher is that of %s.", r.config.TeacherRun)
-	var flags []string
-	flagged := map[string][]int{}
-	for index, part := range s.Parts {
-		if flagged[part.Flag] == nil && part.Flag != "" {
-			flags = append(flags, part.Flag)
-		}
-		flagged[part.Flag] = append(flagged[part.Flag], index)
-	}
-	for _, flag := range flags {
-		addf(true, "Part %s: %s.", affinity.FormatList(flagged[flag]), flag)
-	}
-	if s.Student != nil && s.Student.Withheld != nil {
-		w := s.Student.Withheld
-		addf(true, "The student is scored on the %d test nodes that its distillation never saw (the teacher has %.1f%% on them). "+
-			"On the %d that it saw it has %.1f%% (the teacher %.1f%%).",
-			w.Nodes, 100*w.TeacherAccuracy, w.SeenNodes, 100*w.SeenAccuracy, 100*w.SeenTeacherAccuracy)
-	}
-	if s.SlowestWorker != nil {
-		addf(true, "%s was the slowest, and kept the others waiting.", s.Workers[*s.SlowestWorker].Name)
-	}
-	return notes
 }

@@ -1,7 +1,7 @@
 // Package coordinator conducts a run: it loads and cuts the graph, has the
 // workers train a teacher and a student, and writes the run's folder.
 //
-// train.go has the ways in and the order of the phases. The protocol itself is
+// train.go has the order of the phases. The protocol itself is
 // package job, and package fleet carries it to the workers.
 package coordinator
 
@@ -12,9 +12,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
-	"time"
 
 	"github.com/gofrs/flock"
 	"go.uber.org/zap"
@@ -27,6 +25,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/holdout"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/units"
 	"github.com/kerf-gnn/kerf/partition"
 )
 
@@ -70,60 +69,6 @@ func Train(ctx context.Context, given config.Given, notes io.Writer) (runfolder.
 		err = errors.Join(err, empty(string(r.folder)))
 	}
 	return r.folder, err
-}
-
-// Resume goes on with a run from its last checkpoint, or from the start when
-// it has none. workers holds settings of the worker group that are to change.
-func Resume(ctx context.Context, folder runfolder.Folder, workers config.Values, notes io.Writer) error {
-	if folder.Finished() {
-		fmt.Fprintf(notes, "%s is finished already\n", folder)
-		return nil
-	}
-	if _, err := os.Stat(folder.Config()); err != nil {
-		return fault.Inputf("%s is not a run's folder: %w", folder, err)
-	}
-	given, err := config.FromFile(folder.Config())
-	if err != nil {
-		return err
-	}
-	r := &run{given: given.With(workers), folder: folder, resuming: true}
-	if err := r.configure(); err != nil {
-		return err
-	}
-	return r.conduct(ctx, notes)
-}
-
-// OutFolder returns --out, or else a new name of the form runs/DATA-KIND-TIME.
-func OutFolder(c *config.Config, kind string) string {
-	if c.Out != "" {
-		return c.Out
-	}
-	stem := filepath.Join("runs", strings.TrimSuffix(DataName(c)+"-"+kind, "-")+time.Now().Format("-20060102-150405"))
-	for path, count := stem, 2; ; path, count = fmt.Sprint(stem, "-", count), count+1 {
-		if _, err := os.Stat(path); err != nil {
-			return path
-		}
-	}
-}
-
-// DataName returns a word for the data, to name a folder with.
-func DataName(c *config.Config) string {
-	for _, path := range []string{c.Data.Dataset, c.Data.Nodes, c.Data.Edges, c.TeacherRun, c.Partitions} {
-		if stem, _, _ := strings.Cut(filepath.Base(path), "."); stem != "" {
-			return stem
-		}
-	}
-	return "demo"
-}
-
-// empty removes what a folder holds, and the folder unless it is in use.
-func empty(folder string) error {
-	entries, err := os.ReadDir(folder)
-	for _, entry := range entries {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(folder, entry.Name())))
-	}
-	_ = os.Remove(folder) // a mount point or a working directory stays
-	return err
 }
 
 // configure settles all that can be settled without the data.
@@ -184,12 +129,18 @@ func (r *run) phases(ctx context.Context) error {
 	if err := r.restore(); err != nil {
 		return err
 	}
+	if c := r.config; c.RemoteWorkers > 0 {
+		r.sayf("waiting up to %s for the workers of other hosts (--remote-workers %d)", units.Duration(c.JoinSeconds), c.RemoteWorkers)
+	}
 	if err := r.awaitWorkers(ctx); err != nil {
 		return err
 	}
 
 	teacher, err := r.train(ctx, r.teacher())
 	if err != nil {
+		return err
+	}
+	if err := r.probe(ctx, teacher); err != nil {
 		return err
 	}
 	var student *model

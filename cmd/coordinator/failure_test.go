@@ -100,6 +100,8 @@ func TestADisturbedRunEndsAsAnUndisturbedOne(t *testing.T) {
 		command(t, "resume", run).ends(fault.BadInput).says("still running")
 		p.stop(os.Interrupt, fault.Interrupted)
 		p.says("coordinator resume")
+		command(t, "--out", run).ends(fault.BadInput).says("coordinator resume")
+		command(t, "report", run).ends(fault.BadInput).says("coordinator resume")
 		ended := len(run.epochs(runfolder.Teacher))
 
 		p = command(t, "resume", run).slowed().start()

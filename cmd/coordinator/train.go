@@ -21,6 +21,9 @@ import (
 func withSettings(command *cobra.Command, keep func(*pflag.Flag) bool, run func(config.Given, []string) error) *cobra.Command {
 	command.Flags().SortFlags = false
 	config.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.DefValue == "0" { // pflag would not show it
+			flag.Usage += " (default 0)"
+		}
 		if keep(flag) {
 			command.Flags().AddFlag(flag)
 		}
@@ -76,7 +79,7 @@ func partitionCommand() *cobra.Command {
 	keep := func(flag *pflag.Flag) bool {
 		return config.GroupOf(flag) == config.DataGroup || slices.Contains([]string{"k", "fanout", "config", "out"}, flag.Name)
 	}
-	return withSettings(command, keep, func(given config.Given, _ []string) error {
+	withSettings(command, keep, func(given config.Given, _ []string) error {
 		settings, err := given.Config()
 		if err != nil {
 			return err
@@ -90,6 +93,9 @@ func partitionCommand() *cobra.Command {
 			parts.Dir, len(sizes), slices.Min(sizes), slices.Max(sizes), parts.CutEdges, parts.Graph.Edges, 100*parts.CutFraction, parts.Seconds)
 		return err
 	})
+	command.Flag("fanout").Usage = "any fan-out also balances the training nodes, as sampled batches need"
+	command.Flag("out").Usage = "the `DIR` to write to; older parts there are replaced (default runs/DATA-parts-TIME)"
+	return command
 }
 
 func resumeCommand() *cobra.Command {
@@ -121,13 +127,14 @@ func sweepCommand() *cobra.Command {
 	flags, lists := command.Flags(), map[string]*[]string{}
 	flags.SortFlags = false
 	for _, axis := range sweep.Axes {
-		lists[axis] = flags.StringSlice(axis, nil, "a comma `LIST` of what train takes for --"+axis)
+		single := config.Flags().Lookup(axis)
+		lists[axis] = flags.StringSlice(axis, nil, fmt.Sprintf("a comma `LIST` of %s: %s", single.Value.Type(), single.Usage))
 	}
 	seeds := flags.Int("seeds", 1, "run each cell under `N` seeds, counted from --seed")
 	keep := func(flag *pflag.Flag) bool {
 		return lists[flag.Name] == nil && flag.Name != "partitions" && flag.Name != "teacher"
 	}
-	return withSettings(command, keep, func(given config.Given, _ []string) error {
+	withSettings(command, keep, func(given config.Given, _ []string) error {
 		grid := sweep.Grid{Lists: map[string][]string{}, Seeds: *seeds}
 		for axis, list := range lists {
 			grid.Lists[axis] = *list
@@ -138,4 +145,6 @@ func sweepCommand() *cobra.Command {
 		}
 		return writeReport(command.OutOrStdout(), folder.Report(), folder)
 	})
+	command.Flag("out").Usage = "the sweep's `DIR` (default runs/DATA-sweep-HASH, which the same settings find again)"
+	return command
 }

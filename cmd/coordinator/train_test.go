@@ -46,7 +46,10 @@ func TestTheBareCommandFillsARunFolder(t *testing.T) {
 	require.Equal(t, []runfolder.Phase{"load", "partition", "teacher", "student", "inference"}, slices.Compact(phases))
 
 	run.sameModels(train(t, "--config", runfolder.Folder(run.Config())))
-	command(t, "--out", run).ends(fault.BadInput).says("not empty")
+	require.Regexp(t, "not empty.*new folder\n", command(t, "--out", run).ends(fault.BadInput).stderr.String())
+	command(t, "report", run.path("partitions")).ends(fault.BadInput).says("coordinator --partitions")
+	command(t, "--partitions", run).ends(fault.BadInput).says(run.Partitions())
+	command(t, "--teacher", run.path("teacher.safetensors")).ends(fault.BadInput).says("name the run's folder")
 	command(t, "partition --out", run).ends(fault.BadInput).says("other files")
 	require.Equal(t, summary, run.summary())
 }
@@ -195,7 +198,11 @@ func TestMistakesAreRefusedWithTheWayOut(t *testing.T) {
 		"heads":                   {"--gnn gat --hidden 10 --heads 4"},
 		"cannot use edge weights": {weighted, "--weight-column amount --gnn gat"},
 		"is not a run's folder":   {"resume nowhere"},
-		"is not a finished run":   {"--teacher nowhere"},
+		"has config.yaml and":     {"resume", runfolder.Folder(filepath.Dir(string(write(t, "config.yaml", "k: 2\n"))))},
+		"--teacher: nowhere is":   {"--teacher nowhere"},
+		"sweep` takes a list":     {"--k 1,2"},
+		"resume` does not":        {"resume nowhere --epochs 3"},
+		"did you mean --k?":       {"-k 3"},
 	} {
 		p := command(t, words).ends(fault.BadInput)
 		p.says(want)
@@ -237,6 +244,8 @@ func TestASweepSharesItsWorkAndGoesOn(t *testing.T) {
 
 	command(t, grid, "--k 2 --lr 0.5 --out", sweep).ends(fault.BadInput).says("other data or settings")
 	command(t, "sweep --gnn gcn,gin").ends(fault.BadInput).says(`"gin"`)
-	p = command(t, "sweep --k 2 --workers 1,2 --student none", brief).ends(fault.Done)
+	command(t, "resume", sweep).ends(fault.BadInput).says("is a sweep")
+	p = command(t, "sweep --k 1,2 --workers 1,2,4 --student none", brief).ends(fault.Done)
+	p.says("run 1 of 3: k1-workers1-", "run 3 of 3: k2-workers2-")
 	require.Contains(t, p.stdout.String(), "speed-up")
 }

@@ -74,7 +74,7 @@ func (c *Config) bindTeacher(flags *pflag.FlagSet) {
 	gnn := oneOf(&c.GNN, "gcn", "sage", "gat")
 	gnn.aliases = map[string]string{"gsage": "sage", "graphsage": "sage"}
 	flags.Var(gnn, "gnn", "the architecture")
-	flags.Var(between(&c.Layers, 1, models.MaxLayers), "layers", "layers")
+	flags.Var(between(&c.Layers, 1, models.MaxLayers), "layers", "how many layers, and so hops of neighbours")
 	flags.Var(count{&c.Hidden, 1, models.MaxWidth, "features", 0}, "hidden", "hidden width, all heads together; \"features\" is as wide as they are")
 	flags.Var(between(&c.Heads, 0, models.MaxWidth), "heads", "attention heads of gat; 0 is the most, up to 8, that divide --hidden")
 	flags.Var(oneOf(&c.Aggregator, "mean", "pool"), "aggregator", "how sage combines neighbours")

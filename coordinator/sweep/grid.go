@@ -2,7 +2,7 @@
 package sweep
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -63,7 +63,21 @@ func (g Grid) cells(given config.Given) ([]cell, error) {
 		}
 		cells = wider
 	}
-	return cells, nil
+	return distinct(cells, base.K), nil
+}
+
+// distinct merges the cells that would be one run, because a run has no more workers than parts.
+func distinct(cells []cell, k int) []cell {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(cells, func(c cell) bool {
+		parts, err := strconv.Atoi(cmp.Or(c["k"], strconv.Itoa(k)))
+		if workers, _ := strconv.Atoi(c["workers"]); err == nil && parts > 0 && workers > parts {
+			c["workers"] = strconv.Itoa(parts)
+		}
+		repeated := seen[c.name()]
+		seen[c.name()] = true
+		return repeated
+	})
 }
 
 // spell checks an axis's values, and returns each once, in its usual spelling.
@@ -90,11 +104,12 @@ func (c cell) with(axis, value string) cell {
 func (c cell) name() string {
 	var name strings.Builder
 	for _, axis := range Axes {
-		if axis == "k" && c[axis] != "" || axis == "workers" && c[axis] != "" {
-			name.WriteString(axis)
-		}
-		if c[axis] != "" {
-			fmt.Fprint(&name, c[axis], "-")
+		switch {
+		case c[axis] == "":
+		case axis == "k" || axis == "workers":
+			name.WriteString(axis + c[axis] + "-")
+		default:
+			name.WriteString(c[axis] + "-")
 		}
 	}
 	return name.String() + "seed" + c["seed"]

@@ -26,6 +26,8 @@ type sweep struct {
 	given  config.Given
 	folder runfolder.Folder
 	notes  io.Writer
+	// runNotes takes the runs' progress, which is shown only for the join line in it.
+	runNotes io.Writer
 }
 
 // Run trains the cells that are not finished yet, and leaves a row for each in
@@ -35,7 +37,7 @@ func Run(ctx context.Context, given config.Given, grid Grid, notes io.Writer) (r
 	if err != nil {
 		return "", err
 	}
-	s := &sweep{given: given, notes: notes}
+	s := &sweep{given: given, notes: notes, runNotes: io.Discard}
 	partitions, err := s.prepare(ctx, cells)
 	if err != nil {
 		return "", err
@@ -82,6 +84,7 @@ func (s *sweep) prepare(ctx context.Context, cells []cell) ([]string, error) {
 			return nil, fault.Inputf("remote workers need one secret for all the runs of a sweep; set %s on every host", wire.SecretVariable)
 		}
 		fmt.Fprintln(s.notes, "Add --stay to the join line, so that the workers serve every run.")
+		s.runNotes = s.notes
 	}
 	graph, err := coordinator.Load(ctx, base, s.notes)
 	if err != nil {
@@ -165,12 +168,9 @@ func (s *sweep) teacherOf(c cell, cells []cell) runfolder.Folder {
 }
 
 func (s *sweep) train(ctx context.Context, c cell, partitions string, teacher runfolder.Folder) error {
-	run, notes := s.runOf(c), io.Discard
-	if base, _ := s.given.Config(); base.RemoteWorkers > 0 {
-		notes = s.notes // they hold the join line
-	}
-	if _, err := os.Stat(run.Config()); err == nil {
-		return coordinator.Resume(ctx, run, nil, notes)
+	run := s.runOf(c)
+	if run.CheckBegun() == nil {
+		return coordinator.Resume(ctx, run, nil, s.runNotes)
 	}
 	if err := os.RemoveAll(string(run)); err != nil { // it was killed before it began
 		return err
@@ -178,7 +178,7 @@ func (s *sweep) train(ctx context.Context, c cell, partitions string, teacher ru
 	// The parts stand for the data, which is then not loaded again.
 	given := s.given.Without(config.DataGroup).With(config.Values(c)).
 		With(config.Values{"partitions": partitions, "teacher": string(teacher), "out": string(run)})
-	_, err := coordinator.Train(ctx, given, notes)
+	_, err := coordinator.Train(ctx, given, s.runNotes)
 	return err
 }
 

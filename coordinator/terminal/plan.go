@@ -17,21 +17,24 @@ func Plan(w io.Writer, p *coordinator.Plan) error {
 	if c.Fanout != nil {
 		batches = fmt.Sprintf("in batches of %d with fan-out %s", c.Batch(), c.Values()["fanout"])
 	}
+	work := []string{fmt.Sprintf("up to %d epochs %s", c.Teacher.Epochs, batches), fmt.Sprintf("up to %d epochs %s", c.Student.Epochs, batches)}
+	if c.TeacherRun != "" {
+		work[0] = "taken from " + c.TeacherRun
+	}
 	for i, spec := range p.Models {
-		fmt.Fprintf(t, "%s: %s %dx%d, %d parameters, up to %d epochs %s\n", []string{"teacher", "student"}[i],
-			spec.Architecture, spec.Layers, spec.Hidden, spec.Layout().Trainable, []int{c.Teacher.Epochs, c.Student.Epochs}[i], batches)
+		fmt.Fprintf(t, "%s: %s %dx%d, %d parameters, %s\n", []string{"teacher", "student"}[i],
+			spec.Architecture, spec.Layers, spec.Hidden, spec.Layout().Trainable, work[i])
 	}
 
-	size := func(bytes int64) string { return units.Mebibytes(float64(bytes) / (1 << 20)) }
 	t.row()
 	t.row("", "nodes", "halo", "loading", "training", "evaluating", "estimated peak memory")
 	for _, seat := range p.Seats {
-		peak := size(seat.Host.Peak())
+		peak := units.Bytes(seat.Host.Peak())
 		if seat.Device > 0 {
-			peak += fmt.Sprintf(", and %s on %v", size(seat.Device), seat.GPU)
+			peak += fmt.Sprintf(", and %s on %v", units.Bytes(seat.Device), seat.GPU)
 		}
-		t.row(seat.Name, int(seat.Share.Nodes), int(seat.Share.Halo), size(seat.Host.Loading), size(seat.Host.Training), size(seat.Host.Evaluating), peak)
+		t.row(seat.Name, int(seat.Share.Nodes), int(seat.Share.Halo), units.Bytes(seat.Host.Loading), units.Bytes(seat.Host.Training), units.Bytes(seat.Host.Evaluating), peak)
 	}
-	fmt.Fprintf(t, "With the coordinator, about %s of this machine's %s.\n", size(p.OnMachine), size(p.Allowed))
+	fmt.Fprintf(t, "With the coordinator, about %s of this machine's %s.\n", units.Bytes(p.OnMachine), units.Bytes(p.Allowed))
 	return t.Flush()
 }

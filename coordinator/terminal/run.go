@@ -1,4 +1,4 @@
-// Package terminal prints the results of a run as a short table.
+// Package terminal prints the plan or the results of a run as short tables.
 package terminal
 
 import (
@@ -50,7 +50,7 @@ func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
 			estimate = units.Mebibytes(worker.EstimatedMiB)
 		}
 		t.row(worker.Name, affinity.FormatList(worker.Cores), len(worker.Parts), units.Mebibytes(worker.PeakRSSMiB), estimate,
-			units.Duration(worker.ComputeSeconds), units.Duration(worker.WaitSeconds), units.Mebibytes(float64(worker.SentBytes)/(1<<20)))
+			units.Duration(worker.ComputeSeconds), units.Duration(worker.WaitSeconds), units.Bytes(worker.SentBytes))
 	}
 	t.row("coordinator", "", "", units.Mebibytes(s.Coordinator.PeakRSSMiB))
 	t.row()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -37,12 +38,39 @@ func Suggestion(flags *pflag.FlagSet, name, prefix string) string {
 }
 
 func flagError(command *cobra.Command, err error) error {
+	return fault.Inputf("%w%s", err, cmp.Or(advice(command, err), "; see "+command.CommandPath()+" --help"))
+}
+
+// advice guesses which flag or command was meant, or returns "".
+func advice(command *cobra.Command, err error) string {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
-		if suggestion := Suggestion(command.Flags(), unknown.GetSpecifiedName(), "--"); suggestion != "" {
-			return fault.Inputf("%w%s", err, suggestion)
+		name := unknown.GetSpecifiedName()
+		if other := commandWith(command.Root(), name, func(*pflag.Flag) bool { return true }); other != "" && unknown.GetSpecifiedShortnames() == "" {
+			return fmt.Sprintf("; `%s` takes it, but `%s` does not", other, command.CommandPath())
+		}
+		return Suggestion(command.Flags(), name, "--")
+	}
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && strings.Contains(invalid.GetValue(), ",") && !isList(invalid.GetFlag()) {
+		if other := commandWith(command.Root(), invalid.GetFlag().Name, isList); other != "" {
+			return fmt.Sprintf("; `%s` takes a list", other)
 		}
 	}
-	return fault.Inputf("%w; see %s --help", err, command.CommandPath())
+	return ""
+}
+
+// commandWith names the first command that has a flag of this name and kind, or returns "".
+func commandWith(root *cobra.Command, name string, ofKind func(*pflag.Flag) bool) string {
+	for _, command := range append([]*cobra.Command{root}, root.Commands()...) {
+		if flag := command.Flags().Lookup(name); flag != nil && ofKind(flag) {
+			return command.CommandPath()
+		}
+	}
+	return ""
+}
+
+func isList(flag *pflag.Flag) bool {
+	_, is := flag.Value.(pflag.SliceValue)
+	return is
 }
 
 // Arguments makes a wrong number of them the user's mistake.

@@ -39,8 +39,10 @@ func Create(path string) (Folder, error) {
 		return "", fault.Inputf("--out: %w; name a new folder", err)
 	}
 	folder := Folder(path)
-	taken := fault.Inputf("--out %s is not empty, and nothing is ever overwritten; "+
-		"name a new folder, or go on with an unfinished run by `coordinator resume %[1]s`", path)
+	taken := fault.Inputf("--out %s is not empty, and nothing is ever overwritten; name a new folder", path)
+	if folder.begun() && !folder.Finished() {
+		return "", fmt.Errorf("%w, or go on with the unfinished run there by `coordinator resume %s`", taken, path)
+	}
 	if len(entries) > 0 {
 		return "", taken
 	}
@@ -54,6 +56,32 @@ func Create(path string) (Folder, error) {
 		return "", fault.Inputf("--out: %w", err)
 	}
 	return folder, nil
+}
+
+// CheckBegun refuses a path at which no run has begun, and says what is there instead.
+func (f Folder) CheckBegun() error {
+	found, err := os.Stat(string(f))
+	switch {
+	case err != nil:
+		return fault.Inputf("%s is not a run's folder: %w", f, errors.Unwrap(err))
+	case !found.IsDir():
+		return fault.Inputf("%s is a file; name the run's folder", f)
+	case f.IsSweep():
+		return fault.Inputf("%s is a sweep; name one of its runs, under %s, or repeat its `coordinator sweep` command to go on with it", f, f.join("runs"))
+	case f.begun():
+		return nil
+	case exists(f.join("partition.json")):
+		return fault.Inputf("%s holds parts, not a run; train on them with `coordinator --partitions %[1]s`", f)
+	}
+	return fault.Inputf("%s is not a run's folder, which has config.yaml and checkpoints/", f)
+}
+
+// begun asks for more than the settings, since any folder of the user's may have a config.yaml.
+func (f Folder) begun() bool { return exists(f.Config()) && exists(f.Checkpoints()) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func (f Folder) join(names ...string) string {

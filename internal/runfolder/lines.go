@@ -29,14 +29,17 @@ type Epoch struct {
 // start of every phase, so a phase lasts until the first sample of the next.
 type MemorySample struct {
 	Seconds   float64 `json:"seconds"` // since the run began
-	Process   string  `json:"process"` // CoordinatorProcess or a worker's name
+	Process   string  `json:"process"` // a worker's name, or one of those below
 	Phase     Phase   `json:"phase"`
 	RSSMiB    float64 `json:"rss_mib"`
 	DeviceMiB float64 `json:"device_mib,omitempty"` // on a worker's GPU
 }
 
-// CoordinatorProcess is the coordinator's name in a MemorySample.
-const CoordinatorProcess = "coordinator"
+// The processes of a MemorySample that are not workers.
+const (
+	CoordinatorProcess = "coordinator"
+	MetisProcess       = "metis" // the coordinator's child, while it cuts the graph
+)
 
 // Lines is the path of a file with one T a line, as JSON.
 type Lines[T any] string

@@ -1,7 +1,6 @@
 package runfolder
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -17,14 +16,9 @@ func IsRecord(path string) bool {
 	path, _ = filepath.Abs(path)
 	path, err := filepath.EvalSymlinks(path)
 	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
-		if run := Folder(filepath.Dir(path)); slices.Contains(records, filepath.Base(path)) && exists(run.Config()) && exists(run.Checkpoints()) {
+		if slices.Contains(records, filepath.Base(path)) && Folder(filepath.Dir(path)).begun() {
 			return true
 		}
 	}
 	return false
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

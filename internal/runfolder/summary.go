@@ -1,10 +1,9 @@
 package runfolder
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -186,10 +185,7 @@ type Worker struct {
 func (f Folder) summary() string { return f.join("summary.json") }
 
 // Finished reports whether the run came to its end.
-func (f Folder) Finished() bool {
-	_, err := os.Stat(f.summary())
-	return err == nil
-}
+func (f Folder) Finished() bool { return exists(f.summary()) }
 
 // WriteSummary writes summary.json.
 func (f Folder) WriteSummary(summary *Summary) error {
@@ -202,14 +198,10 @@ func (f Folder) WriteSummary(summary *Summary) error {
 
 // ReadSummary reads summary.json.
 func (f Folder) ReadSummary() (*Summary, error) {
+	if !f.Finished() {
+		return nil, cmp.Or(f.CheckBegun(), fault.Inputf("%s is not a finished run; go on with it by `coordinator resume %[1]s`", f))
+	}
 	text, err := os.ReadFile(f.summary())
-	if errors.Is(err, fs.ErrNotExist) && f.IsSweep() {
-		return nil, fault.Inputf("%s is a sweep; name one of its runs, under %s", f, f.join("runs"))
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Inputf("%s is not a finished run: it has no summary.json; "+
-			"an unfinished one goes on with `coordinator resume %[1]s`", f)
-	}
 	if err != nil {
 		return nil, fault.Inputf("%w", err)
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/kerf-gnn/kerf/dataset"
 )
@@ -45,10 +44,7 @@ type SweepModel struct {
 func (f Folder) Sweep() Lines[SweepRow] { return Lines[SweepRow](f.join("sweep.jsonl")) }
 
 // IsSweep reports whether the folder holds a sweep's rows rather than a run.
-func (f Folder) IsSweep() bool {
-	_, err := os.Stat(string(f.Sweep()))
-	return err == nil
-}
+func (f Folder) IsSweep() bool { return exists(string(f.Sweep())) }
 
 // WriteSweep writes sweep.jsonl and sweep.csv.
 func (f Folder) WriteSweep(rows []SweepRow) error {

@@ -22,6 +22,9 @@ func Mebibytes(size float64) string {
 	return fmt.Sprintf("%.0f KiB", size*1024)
 }
 
+// Bytes writes a size.
+func Bytes(size int64) string { return Mebibytes(float64(size) / (1 << 20)) }
+
 // Duration writes a time that is given in seconds.
 func Duration(seconds float64) string {
 	switch {

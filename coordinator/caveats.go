@@ -1,0 +1,55 @@
+package coordinator
+
+import (
+	"fmt"
+
+	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/internal/affinity"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+// caveats returns what a reader of the figures should know.
+func (r *run) caveats(s *runfolder.Summary) (notes []string) {
+	addf := func(applies bool, format string, args ...any) {
+		if applies {
+			notes = append(notes, fmt.Sprintf(format, args...))
+		}
+	}
+	addf(s.Graph.Synthetic, "The graph is synthetic, so its accuracy says nothing about real data.")
+	addf(s.Mode != config.Exact, "Mode %s dropped %d of %d edges.", s.Mode, s.Partition.DroppedEdges, s.Graph.Edges)
+	if s.Link != nil {
+		notes = append(notes, linkCaveat(s.Link))
+	}
+	addf(s.Graph.ValNodes == 0 && s.Link == nil, "There are no validation nodes, so the last epoch is kept and nothing is calibrated.")
+	addf(s.Graph.TestNodes == 0 && s.Link == nil, "There are no test nodes to score.")
+	addf(r.source != nil, "The teacher is that of %s.", r.config.TeacherRun)
+	var flags []string
+	flagged := map[string][]int{}
+	for index, part := range s.Parts {
+		if flagged[part.Flag] == nil && part.Flag != "" {
+			flags = append(flags, part.Flag)
+		}
+		flagged[part.Flag] = append(flagged[part.Flag], index)
+	}
+	for _, flag := range flags {
+		addf(true, "Part %s: %s.", affinity.FormatList(flagged[flag]), flag)
+	}
+	if s.Student != nil && s.Student.Withheld != nil {
+		w := s.Student.Withheld
+		addf(true, "The student is scored on the %d test nodes that its distillation never saw (the teacher has %.1f%% on them). "+
+			"On the %d that it saw it has %.1f%% (the teacher %.1f%%).",
+			w.Nodes, 100*w.TeacherAccuracy, w.SeenNodes, 100*w.SeenAccuracy, 100*w.SeenTeacherAccuracy)
+	}
+	if s.SlowestWorker != nil {
+		addf(true, "%s was the slowest, and kept the others waiting.", s.Workers[*s.SlowestWorker].Name)
+	}
+	return notes
+}
+
+func linkCaveat(link *runfolder.Link) string {
+	note := fmt.Sprintf("Messages crossed %d edges; %d were held out for validation and %d for the test.", link.TrainEdges, link.ValEdges, link.TestEdges)
+	if link.ProbeAccuracy != nil {
+		note += " Accuracies are those of a linear probe on the embeddings, which were learnt without labels."
+	}
+	return note
+}

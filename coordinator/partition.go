@@ -1,0 +1,41 @@
+package coordinator
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/partition"
+	"github.com/kerf-gnn/kerf/partition/metis"
+)
+
+// Partition loads the data and writes its parts to --out. It replaces an older
+// partition there, but refuses a folder that holds anything else.
+func Partition(ctx context.Context, c *config.Config, notes io.Writer) (*partition.Folder, error) {
+	if c.Task == config.LinkTask {
+		return nil, fault.Inputf("--task link cuts the graph itself, once it has held out edges; run train")
+	}
+	dir := OutFolder(c, "parts")
+	if entries, _ := os.ReadDir(dir); slices.ContainsFunc(entries, isForeign) {
+		return nil, fault.Inputf("--out %s holds other files than a partition's; name a new folder", dir)
+	}
+	graph, err := Load(ctx, c, notes)
+	if err != nil {
+		return nil, err
+	}
+	options, err := PartsFor(c, graph)
+	if err != nil {
+		return nil, err
+	}
+	return partition.Create(ctx, dir, graph, options, metis.Split)
+}
+
+// partitionFile matches what partition.Create writes, finished or not.
+var partitionFile = regexp.MustCompile(`^\.?(partition\.json|nodes\.zst|part-\d+\.zst)\d*$`)
+
+func isForeign(entry fs.DirEntry) bool { return !partitionFile.MatchString(entry.Name()) }
