@@ -35,7 +35,7 @@ func ServeIfLaunchedOn(open func(index int) (GPU, error)) {
 		train := Training(func(Site) (backend.Backend, error) { return device, nil })
 		w.gpu, w.build = device, func(ctx context.Context, site Site, assignment protocol.Assignment) (Engine, error) {
 			engine, err := train(ctx, site, assignment)
-			failure := device.Check()
+			failure := check(device)
 			if failure != nil && err == nil {
 				engine.Close()
 			}
@@ -43,6 +43,13 @@ func ServeIfLaunchedOn(open func(index int) (GPU, error)) {
 		}
 		return nil
 	})
+}
+
+func check(device GPU) error {
+	if err := device.Check(); err != nil {
+		return protocol.DeviceError{Cause: err}
+	}
+	return nil
 }
 
 // checked lets no answer through that a failed device gave.
@@ -54,12 +61,12 @@ type checked struct {
 
 func (c checked) Step(ctx context.Context, step protocol.Step) (protocol.Gradient, error) {
 	gradient, err := c.Engine.Step(ctx, step)
-	return gradient, cmp.Or(c.device.Check(), err)
+	return gradient, cmp.Or(check(c.device), err)
 }
 
 func (c checked) Evaluate(ctx context.Context, request protocol.Evaluate) (protocol.Predictions, error) {
 	predictions, err := c.Engine.Evaluate(ctx, request)
-	return predictions, cmp.Or(c.device.Check(), err)
+	return predictions, cmp.Or(check(c.device), err)
 }
 
 func (c checked) Close() {

@@ -90,7 +90,7 @@ func serveRun(ctx context.Context, url string, beacon protocol.Beacon, secret wi
 	return nil
 }
 
-// checkWritable comes before joining, since a worker that fails ends the whole run.
+// checkWritable comes before joining, so that the run is not disturbed.
 func checkWritable(flag, folder string) error {
 	if folder == "" {
 		return nil

@@ -98,7 +98,13 @@ func (w *worker) run(ctx context.Context) (err error) {
 	id := w.settings.ID
 	link, err := w.conn.NewLink(w.subjects.Replies(id), w.subjects.Requests(id), 1, nil)
 	err = errors.Join(err,
-		wire.Hear(w.conn, w.subjects.Dismissals(id), func(protocol.Dismissal) { end(launch.ErrDismissed) }, nil),
+		wire.Hear(w.conn, w.subjects.Dismissals(id), func(dismissal protocol.Dismissal) {
+			if dismissal.Retired != "" {
+				end(launch.Retirement(dismissal.Retired))
+			} else {
+				end(launch.ErrDismissed)
+			}
+		}, nil),
 		wire.Hear(w.conn, w.subjects.Beacons(), func(beacon protocol.Beacon) {
 			silent.Store(0)
 			if err := checkVersion(beacon); err != nil {

@@ -179,10 +179,12 @@ func (r *run) offer() {
 func (r *run) prepare() {
 	r.t.Helper()
 	r.offer()
-	for range r.workers {
+	for due := len(r.workers); due > 0; {
 		reply := r.next(fleet.Replied).Reply
 		require.Nil(r.t, reply.Failure)
-		require.Equal(r.t, r.ticket, reply.Ticket)
+		if reply.Ticket == r.ticket {
+			due--
+		}
 	}
 }
 

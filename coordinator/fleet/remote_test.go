@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
+	"golang.org/x/sys/unix"
 
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -204,4 +205,59 @@ func TestWorkersExitWithoutACoordinator(t *testing.T) {
 	require.ErrorContains(t, err, "another version of Kerf (protocol 00000001)")
 	require.True(t, fault.IsInput(err))
 	require.ErrorContains(t, beckon(protocol.ThisVersion()), "has not been heard for 1s")
+}
+
+func TestARemoteWorkerWithAFullDiskIsRetired(t *testing.T) {
+	t.Setenv("KERF_TOKEN", "sesame")
+	r := start(t, fleet.Options{RemoteWorkers: 2, Listen: loopback})
+	remote := join(t, 2, worker.JoinOptions{URL: r.joinURL()})
+	members := r.await()
+	fillDisk := func(member fleet.Member) {
+		require.NoError(t, unix.Prlimit(member.PID, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 100, Max: 100}, nil))
+	}
+	fillDisk(members[0])
+	r.offer()
+	lost := r.next(fleet.Lost)
+	require.Equal(t, members[0].ID, lost.Member.ID)
+	require.ErrorContains(t, lost.Cause, "file too large")
+	r.prepare()
+	r.step()
+	require.Eventually(t, func() bool { return syscall.Kill(members[0].PID, 0) != nil }, time.Minute, 5*time.Millisecond)
+
+	// With the last worker, the run ends.
+	fillDisk(members[1])
+	r.parts[0].Hash = strings.Repeat("0", len(r.parts[0].Hash))
+	r.offer()
+	r.next(fleet.Lost)
+	require.ErrorContains(t, r.next(fleet.Failed).Cause, "file too large")
+	require.ErrorContains(t, <-remote.ended, "worker-1 was retired")
+}
+
+func TestAFailureThatAnyWorkerWouldHaveRetiresNobody(t *testing.T) {
+	t.Setenv("KERF_TOKEN", "sesame")
+	r := start(t, fleet.Options{RemoteWorkers: 1, Listen: loopback})
+	join(t, 1, worker.JoinOptions{URL: r.joinURL()})
+	r.await()
+	require.NoError(t, os.WriteFile(r.parts[0].Path, []byte("damaged"), 0o600))
+	r.offer()
+	require.ErrorContains(t, r.next(fleet.Replied).Reply.Failure.Err(), "does not match its hash")
+	require.Len(t, r.Members(), 1)
+}
+
+func TestARemoteWorkerThatKeepsDyingIsRetired(t *testing.T) {
+	t.Setenv("KERF_TOKEN", "sesame")
+	r := start(t, fleet.Options{Cores: cores(t, 1), RemoteWorkers: 1, Listen: loopback})
+	remote := join(t, 1, worker.JoinOptions{URL: r.joinURL()})
+	r.await()
+	for deaths := 1; deaths <= 4; deaths++ {
+		if deaths > 1 {
+			r.next(fleet.Joined)
+		}
+		r.prepare()
+		require.NoError(t, syscall.Kill(r.Members()[1].PID, syscall.SIGKILL))
+		r.next(fleet.Lost)
+	}
+	require.ErrorContains(t, <-remote.ended, "keeps dying")
+	r.prepare()
+	r.step()
 }

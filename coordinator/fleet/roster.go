@@ -21,6 +21,8 @@ type place struct {
 	spent  protocol.Usage // by earlier holders
 	asked  bool           // the holder has been sent a request
 	losses int            // of holders that were asked, since one last did some work
+	// retired, unless empty, says why the place takes no more workers.
+	retired string
 }
 
 // worker is a Member with its connection.

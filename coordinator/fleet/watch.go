@@ -1,21 +1,16 @@
 package fleet
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
-
-	"go.uber.org/zap"
 
 	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/internal/wire"
 )
 
 const (
-	// maxLosses workers in a row may be lost from one place before they do any work.
-	maxLosses = 4
 	// slowStart times the usual silence is allowed before a first heartbeat.
 	slowStart = 3
 	// outage is how long the server may be away.
@@ -127,107 +122,5 @@ func (f *Fleet) onBeat(counts *patience) {
 		counts.empty = 0
 	} else if counts.empty > beats(f.options.JoinTimeout) {
 		f.failLocked(fmt.Errorf("every worker is lost, and none joined within %v", f.options.JoinTimeout))
-	}
-}
-
-func (f *Fleet) onPulse(pulse protocol.Pulse) {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	w := f.roster.present[pulse.ID]
-	switch {
-	case w != nil && pulse.Leaving:
-		f.lose(w, errors.New("it was told to stop"))
-	case w != nil:
-		w.silent = 0
-		w.record(pulse.Usage)
-	case pulse.Leaving || f.life.Err() != nil:
-	case !pulse.Version.Matches(protocol.ThisVersion()):
-		// The worker sees the mismatch in the beacon, and exits with it.
-		f.log.Warn("refused a worker of another version", zap.String("host", pulse.Host), zap.Stringer("version", pulse.Version))
-	case f.roster.gone[pulse.ID], f.parts == nil && pulse.Launcher != f.roster.launchers[0]:
-		f.conn.Announce(f.subjects.Dismissals(pulse.ID), protocol.Dismissal{})
-	default:
-		f.admit(pulse)
-	}
-}
-
-func (f *Fleet) onDeath(id protocol.WorkerID, cause error) {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	f.roster.gone[id] = true // its first pulse may still be on the way
-	if w := f.roster.present[id]; w != nil {
-		f.lose(w, cause)
-	}
-}
-
-func (f *Fleet) admit(pulse protocol.Pulse) {
-	link, err := f.conn.NewLink(f.subjects.Requests(pulse.ID), f.subjects.Replies(pulse.ID), len(f.options.Cores)+f.options.RemoteWorkers, nil)
-	if err != nil {
-		f.log.Warn("cannot reach a worker", zap.String("host", pulse.Host), zap.Error(err))
-		return
-	}
-	at := f.roster.placeOf(pulse)
-	if at.holder != nil {
-		f.lose(at.holder, errors.New("its process ended, and its host started another"))
-	}
-	w := f.roster.add(pulse, at)
-	ctx, stop := context.WithCancel(f.life)
-	w.link, w.stop = link, stop
-	f.tasks.Go(func() { f.readReplies(ctx, w) })
-	f.log.Info("worker joined", zap.String("name", w.Name), zap.String("host", w.Host), zap.Int("pid", w.PID), zap.Ints("cores", w.Cores))
-	f.emit(Event{Kind: Joined, Member: w.Member})
-}
-
-func (f *Fleet) lose(w *worker, cause error) {
-	f.roster.remove(w)
-	w.stop()
-	if f.life.Err() != nil {
-		signal(f.change)
-		return
-	}
-	f.log.Warn("worker lost", zap.String("name", w.Name), zap.Int("pid", w.PID), zap.Error(cause))
-	f.emit(Event{Kind: Lost, Member: w.Member, Cause: cause, Replacing: !w.Remote})
-	if w.place.losses >= maxLosses {
-		f.failLocked(fmt.Errorf("%s on %s keeps dying (%d times with no step done): %w", w.Name, w.Host, w.place.losses, cause))
-	}
-}
-
-func (f *Fleet) readReplies(ctx context.Context, w *worker) {
-	defer w.link.Close()
-	spare := make(chan []byte, 2)
-	for size := 0; ; {
-		var buffer []byte
-		select {
-		case buffer = <-spare:
-		default:
-			buffer = make([]byte, 0, size)
-		}
-		buffer, err := w.link.Receive(ctx, buffer[:0])
-		if err != nil {
-			return
-		}
-		reply, err := protocol.Decode[protocol.Reply](buffer)
-		if err == nil && reply.Gradient != nil {
-			size = len(buffer) + 64 // the next is as long, give or take its header
-		}
-		f.onReply(w, Event{Kind: Replied, Reply: reply, buffer: buffer, spare: spare}, err)
-	}
-}
-
-func (f *Fleet) onReply(w *worker, event Event, malformed error) {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	switch {
-	case f.roster.gone[w.ID]:
-	case malformed != nil:
-		f.lose(w, malformed)
-		f.pool.Kill(w.ID)
-	default:
-		if event.Reply.Gradient != nil || event.Reply.Predictions != nil {
-			w.place.losses = 0
-		}
-		w.record(event.Reply.Usage)
-		event.Member = w.Member
-		f.emit(event)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -70,11 +71,12 @@ func SharedMemory(log *zap.Logger) *exchange.Memory {
 }
 
 // Run returns nil when ctx or the run has ended, and else the cause for which
-// a worker cannot be replaced. By then every process is gone.
+// a worker cannot be replaced, or the last was retired. By then every process is gone.
 func (p *Pool) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	used := slices.Sorted(slices.Values(slices.Concat(p.Cores...)))
 	ownCores := len(used) == len(slices.Compact(used))
+	var retired atomic.Int64
 	for slot, cores := range p.Cores {
 		settings := p.Settings
 		settings.OwnCores = ownCores
@@ -82,7 +84,14 @@ func (p *Pool) Run(ctx context.Context) error {
 		if len(p.GPUs) > 0 {
 			settings.GPU = &p.GPUs[slot]
 		}
-		group.Go(func() error { return p.keep(ctx, settings) })
+		group.Go(func() error {
+			err := p.keep(ctx, settings)
+			if errors.As(err, new(Retirement)) && retired.Add(1) < int64(len(p.Cores)) {
+				p.Log.Warn("going on without a worker", zap.Error(err))
+				return nil
+			}
+			return err
+		})
 	}
 	if err := group.Wait(); !errors.Is(err, errRunEnded) {
 		return err
@@ -124,6 +133,8 @@ func (p *Pool) keep(ctx context.Context, settings Settings) error {
 			return fault.Inputf("%w", cause)
 		case status == statusFailed:
 			return cause
+		case status == statusRetired:
+			return fmt.Errorf("worker-%d was retired: %w", settings.Slot, Retirement(cause.Error()))
 		case status != statusDismissed:
 			deaths = slices.DeleteFunc(deaths, func(death time.Time) bool { return time.Since(death) > deathWindow })
 			if deaths = append(deaths, time.Now()); len(deaths) == maxDeaths {

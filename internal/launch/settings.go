@@ -26,11 +26,18 @@ const (
 	statusFailed    = 10
 	statusBadInput  = 11
 	statusDismissed = 12
+	statusRetired   = 13
 )
 
 // ErrDismissed is returned by a worker that the coordinator gave up for lost.
 // It is started again, to join under a new id.
 var ErrDismissed = errors.New("the coordinator had given this worker up")
+
+// Retirement is returned by a worker whose place the coordinator has closed,
+// and says why. It is not started again.
+type Retirement string
+
+func (r Retirement) Error() string { return string(r) }
 
 // Settings is what a worker process is told. It arrives on standard input,
 // where no other process can read the secret.
@@ -75,6 +82,8 @@ func RunIfChild(child Child) {
 	switch {
 	case errors.Is(err, ErrDismissed):
 		os.Exit(statusDismissed)
+	case errors.As(err, new(Retirement)):
+		os.Exit(statusRetired)
 	case fault.IsInput(err):
 		os.Exit(statusBadInput)
 	}

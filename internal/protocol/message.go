@@ -4,6 +4,7 @@ package protocol
 
 import (
 	"errors"
+	"syscall"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
@@ -87,11 +88,18 @@ type Ready struct{}
 type Failure struct {
 	Cause string
 	Input bool // the cause is a flag or a file of the user's
+	Host  bool // the cause is the worker's own machine, so another worker may succeed
 }
+
+// DeviceError marks a failure of a worker's GPU.
+type DeviceError struct{ Cause error }
+
+func (e DeviceError) Error() string { return e.Cause.Error() }
 
 // NewFailure describes err for the other side.
 func NewFailure(err error) *Failure {
-	return &Failure{Cause: err.Error(), Input: fault.IsInput(err)}
+	host := errors.As(err, new(syscall.Errno)) || errors.As(err, new(DeviceError))
+	return &Failure{Cause: err.Error(), Input: fault.IsInput(err), Host: host}
 }
 
 // Err returns the cause, with the exit status that it had at the worker.

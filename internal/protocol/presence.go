@@ -60,7 +60,10 @@ type GPU struct {
 func (g GPU) String() string { return fmt.Sprintf("GPU %d (%s)", g.Index, g.Name) }
 
 // Dismissal tells a worker that its id is not, or no longer, part of the run.
-type Dismissal struct{}
+type Dismissal struct {
+	// Retired, unless empty, says why no other worker may take its place.
+	Retired string
+}
 
 // Subjects names the subjects of the run with this name.
 type Subjects string
