@@ -1,81 +1,57 @@
 package worker
 
 import (
-	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
+	"regexp"
+	"slices"
 
-	"github.com/google/renameio/v2"
+	"github.com/gofrs/flock"
 	"go.uber.org/zap"
-
-	"github.com/kerf-gnn/kerf/internal/protocol"
-	"github.com/kerf-gnn/kerf/internal/wire"
 )
 
-const (
-	fetchPause = 50 * time.Millisecond
-	// fetchPatience is how long downloads may fail. It does not run while the
-	// coordinator has yet to store the file.
-	fetchPatience = time.Minute
-)
+// cached matches a part file in the cache, and one that is still being fetched.
+var cached = regexp.MustCompile(`^([0-9a-f]{64}\.part|\.[0-9a-f]{64}\.part[0-9]+)$`)
 
-var errWrongContent = errors.New("its content does not match its hash")
-
-// fetch returns the path of a verified copy of a part file in the cache.
-func (w *worker) fetch(ctx context.Context, part protocol.PartFile) (string, error) {
-	if sum, err := hex.DecodeString(part.Hash); err != nil || len(sum) != sha256.Size {
-		return "", fmt.Errorf("part %d has the hash %q, which is no SHA-256", part.Index, part.Hash)
-	}
-	path := filepath.Join(w.settings.CacheDir, part.Hash+".part")
-	if hash, err := protocol.HashFile(path); err == nil && hash == part.Hash {
-		return path, nil
-	}
-	store, err := w.conn.Store(w.subjects.Bucket())
-	if err != nil {
-		return "", err
-	}
-	for deadline := time.Now().Add(fetchPatience); ; {
-		err := download(ctx, store, part.Hash, path)
-		switch {
-		case err == nil:
-			w.log.Info("fetched", zap.Int("part", part.Index), zap.String("path", path))
-			return path, nil
-		case errors.Is(err, wire.ErrNotStored):
-			w.conn.Announce(w.subjects.Wants(), part.Hash)
-			deadline = time.Now().Add(fetchPatience)
-		case errors.Is(err, errWrongContent), errors.As(err, new(*fs.PathError)), time.Now().After(deadline):
-			return "", fmt.Errorf("fetch %s into %s: %w", part.Path, w.settings.CacheDir, err)
-		}
-		select {
-		case <-ctx.Done():
-			return "", context.Cause(ctx)
-		case <-time.After(fetchPause):
+// holdCache keeps the cache whole until release, since an engine may read its
+// parts at any time. Several commands may hold one cache; the first prunes it
+// before its run, and the last after.
+func holdCache(options JoinOptions) (release func()) {
+	lock := flock.New(filepath.Join(options.CacheDir, ".lock"))
+	complain := func(err error) {
+		if err != nil {
+			options.Log.Warn("the cache is not pruned", zap.Error(err))
 		}
 	}
+	pruneIfFree := func() error {
+		if free, err := lock.TryLock(); !free {
+			return err
+		}
+		return errors.Join(prune(options.CacheDir, options.CacheBytes), lock.Unlock())
+	}
+	complain(errors.Join(pruneIfFree(), lock.RLock()))
+	return func() { complain(errors.Join(lock.Unlock(), pruneIfFree())) }
 }
 
-func download(ctx context.Context, store *wire.Store, hash, path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+// prune keeps the most recently used parts that fit in limit bytes, and removes
+// what killed workers left half fetched.
+func prune(folder string, limit int64) error {
+	entries, err := os.ReadDir(folder)
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if file, err := entry.Info(); err == nil && cached.MatchString(file.Name()) {
+			files = append(files, file)
+		}
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600))
-	if err != nil {
-		return err
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, file := range files {
+		if file.Name()[0] != '.' && file.Size() <= limit {
+			limit -= file.Size()
+		} else {
+			err = errors.Join(err, os.Remove(filepath.Join(folder, file.Name())))
+		}
 	}
-	defer func() { _ = file.Cleanup() }()
-	if err := store.Get(ctx, hash, file); err != nil {
-		return err
-	}
-	if got, err := protocol.HashFile(file.Name()); err != nil {
-		return err
-	} else if got != hash {
-		return errWrongContent
-	}
-	return file.CloseAtomicallyReplace()
+	return err
 }

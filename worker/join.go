@@ -32,10 +32,12 @@ type JoinOptions struct {
 	// workers go on once they no longer hear it.
 	Wait, Linger time.Duration
 	// Stay serves one run after another, until none has come for Wait.
-	Stay     bool
-	CacheDir string
-	LogDir   string // empty keeps no log per worker
-	Log      *zap.Logger
+	Stay bool
+	// CacheDir keeps fetched parts: between runs, at most CacheBytes of them.
+	CacheDir   string
+	CacheBytes int64
+	LogDir     string // empty keeps no log per worker
+	Log        *zap.Logger
 }
 
 var runSuffix = regexp.MustCompile(`^(.*[^/])/([a-z0-9]*)$`)
@@ -75,6 +77,7 @@ func Join(ctx context.Context, options JoinOptions) error {
 
 func serveRun(ctx context.Context, url string, beacon protocol.Beacon, secret wire.Secret, options JoinOptions) error {
 	options.Log.Info("joining", zap.String("run", beacon.Run), zap.Int("workers", len(options.Cores)))
+	defer holdCache(options)()
 	pool := launch.Pool{
 		Cores: options.Cores, GPUs: options.GPUs, Executable: options.Executable, Memory: launch.SharedMemory(options.Log), Log: options.Log,
 		Settings: launch.Settings{

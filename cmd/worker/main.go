@@ -3,10 +3,12 @@ package main
 
 import (
 	"cmp"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -24,7 +26,7 @@ func main() {
 
 func command() *cobra.Command {
 	var options worker.JoinOptions
-	var cores string
+	var cores, cacheSize string
 	var workers, card int
 	root := &cobra.Command{
 		Use:   "worker --join URL",
@@ -38,7 +40,7 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 			}
 			return nil
 		},
-		RunE: func(command *cobra.Command, _ []string) (err error) {
+		RunE: func(command *cobra.Command, _ []string) error {
 			switch {
 			case options.URL == "":
 				return fault.Inputf("--join is missing; use the line that `coordinator --listen` prints")
@@ -47,6 +49,11 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 			case options.CacheDir == "":
 				return fault.Inputf("--cache-dir must name a folder")
 			}
+			cacheBytes, err := humanize.ParseBytes(cacheSize)
+			if err != nil {
+				return fault.Inputf("--cache-size %q: give a size such as 500MiB or 20GiB", cacheSize)
+			}
+			options.CacheBytes = int64(min(cacheBytes, math.MaxInt64))
 			if command.Flags().Changed("gpu") {
 				if err := useGPU(&options, card, workers); err != nil {
 					return err
@@ -70,6 +77,7 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 	flags.DurationVar(&options.Linger, "linger", 30*time.Second, "how long to go on once the coordinator is silent")
 	flags.BoolVar(&options.Stay, "stay", false, "serve one run after another, as a sweep needs, until none has come for --wait")
 	flags.StringVar(&options.CacheDir, "cache-dir", defaultCacheDir(), "the `folder` that keeps fetched parts")
+	flags.StringVar(&cacheSize, "cache-size", "10GiB", "the `size` to which that folder is pruned between runs")
 	flags.StringVar(&options.LogDir, "log-dir", "", "a `folder` for a log per worker process")
 	return root
 }

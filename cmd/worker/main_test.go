@@ -21,6 +21,7 @@ func TestBadFlagsAreRefusedBeforeConnecting(t *testing.T) {
 		join + "--workers -1":     "--workers -1",
 		join + "--linger 0s":      "at least 1s",
 		join + "--cache_dir=":     "--cache-dir must name",
+		join + "--cache-size big": "give a size",
 		join + "--no-such-option": "unknown flag",
 	} {
 		root := cli.Prepare(command())

@@ -2,6 +2,7 @@ package fleet_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -260,4 +261,36 @@ func TestARemoteWorkerThatKeepsDyingIsRetired(t *testing.T) {
 	require.ErrorContains(t, <-remote.ended, "keeps dying")
 	r.prepare()
 	r.step()
+}
+
+func TestTheCacheIsPrunedOnceNoRunUsesIt(t *testing.T) {
+	t.Setenv("KERF_TOKEN", "sesame")
+	cache := t.TempDir()
+	for _, name := range []string{"notes.part", "." + strings.Repeat("a", 64) + ".part123", strings.Repeat("b", 64) + ".part"} {
+		require.NoError(t, os.WriteFile(filepath.Join(cache, name), []byte("old"), 0o600))
+	}
+	var runs []*run
+	var hosts []host
+	for range 2 {
+		r := start(t, fleet.Options{RemoteWorkers: 1, Listen: loopback})
+		runs, hosts = append(runs, r), append(hosts, join(t, 1, worker.JoinOptions{URL: r.joinURL(), CacheDir: cache, CacheBytes: 3000}))
+		r.await()
+		r.prepare()
+	}
+	held := func() []string {
+		paths, err := filepath.Glob(filepath.Join(cache, "*.part*"))
+		require.NoError(t, err)
+		return paths
+	}
+	require.NoError(t, errors.Join(runs[0].Close(), <-hosts[0].ended))
+	require.Len(t, held(), 7, "only the half-fetched file is gone")
+
+	for _, path := range held() {
+		require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
+	}
+	last := runs[1]
+	last.parts = last.parts[2:3]
+	last.prepare()
+	require.NoError(t, errors.Join(last.Close(), <-hosts[1].ended))
+	require.ElementsMatch(t, []string{filepath.Join(cache, last.parts[0].Hash+".part"), filepath.Join(cache, "notes.part")}, held())
 }
