@@ -2,6 +2,7 @@ package metis
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/gob"
@@ -10,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"syscall"
 )
 
@@ -67,11 +69,14 @@ func callInChild(ctx context.Context, asked *request) ([]int32, error) {
 	// In a group of its own, the child is spared a Ctrl-C, which could reach
 	// it before it cancels ctx and so look like a crash.
 	child.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
+	runtime.LockOSThread() // the kernel kills a child when the thread that forked it ends
+	defer runtime.UnlockOSThread()
 	err = child.Start()
 	childEnd.Close()
 	parts := make([]int32, len(asked.Offsets)-1)
 	if err == nil {
-		err = errors.Join(binary.Read(reply, binary.NativeEndian, parts), child.Wait())
+		err = binary.Read(reply, binary.NativeEndian, parts)
+		err = cmp.Or(child.Wait(), err)
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

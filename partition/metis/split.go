@@ -73,7 +73,7 @@ func loadsOf(graph *dataset.Graph, links *cluster.Graph, options partition.Optio
 		{Amounts: degrees, Tolerance: edgeTolerance},
 		{Amounts: training, Tolerance: trainingTolerance},
 	}
-	// METIS divides by each total.
+	// A load of nothing has no shares to even out.
 	return slices.DeleteFunc(loads, func(load cluster.Load) bool { return load.Total() == 0 })
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
 
@@ -16,11 +15,6 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/partition"
 )
-
-func TestMain(m *testing.M) {
-	ServeIfChild()
-	os.Exit(m.Run())
-}
 
 func newGraph(t require.TestingT, nodes int, directed bool, pairs ...[2]int32) *dataset.Graph {
 	graph, err := dataset.NewGraph(dataset.Dense(1, make([]float32, nodes)), dataset.Pairs(pairs...), directed)
@@ -146,6 +140,18 @@ func TestCancellingEndsASplit(t *testing.T) {
 	cancel()
 	_, err := Split(ctx, ring(t, 100), partition.Options{K: 2})
 	require.ErrorIs(t, err, context.Canceled)
+}
+
+func TestHeavyEdgesDoNotOverflow(t *testing.T) {
+	graph, options := smallWorld(t, 2000, 10_000), partition.Options{K: 4}
+	links := linksOf(graph)
+	cut := func(weight int32) float64 {
+		links.Weights = slices.Repeat([]int32{weight}, len(links.Neighbours))
+		parts, err := callInChild(t.Context(), newRequest(links, loadsOf(graph, links, options), options.K))
+		require.NoError(t, err)
+		return float64(cutEdges(graph, parts))
+	}
+	require.InEpsilon(t, cut(1), cut(1<<26), 0.05)
 }
 
 func BenchmarkSplit(b *testing.B) {
