@@ -30,13 +30,14 @@ type Job struct {
 	Plan
 	State *State
 
-	stage   stage
-	ticket  protocol.Ticket
-	team    []protocol.WorkerID // by rank
-	replies []*protocol.Reply   // to the open request, by rank
-	sum     []float32           // room to join a gradient that arrives in stretches
-	askedAt float64
-	outcome Outcome
+	stage     stage
+	ticket    protocol.Ticket
+	team      []protocol.WorkerID // by rank
+	replies   []*protocol.Reply   // to the open request, by rank
+	sum       []float32           // room to join a gradient that arrives in stretches
+	askedAt   float64
+	logitsDue bool // with the answers to the open request
+	outcome   Outcome
 
 	*world
 }
@@ -114,18 +115,29 @@ func (j *Job) askNext() {
 	state := j.State
 	switch {
 	case state.Open != nil:
-		j.ask(validating, protocol.Request{Evaluate: &protocol.Evaluate{
-			Weights: state.Weights, All: j.Assignment.Link, Logits: j.Judge.NeedsLogits(),
-		}})
+		j.evaluate(validating, protocol.Evaluate{Weights: state.Weights, All: j.Assignment.Link, Logits: j.validatesWithLogits()})
 	case !state.Stopped:
 		j.ask(stepping, protocol.Request{Step: &protocol.Step{Number: state.Adam.Steps + 1, Weights: state.Weights}})
 	case j.Judge != nil && j.outcome.Validation == nil && !j.Assignment.Link:
-		j.ask(calibrating, protocol.Request{Evaluate: &protocol.Evaluate{Weights: state.Best, Logits: true}})
+		j.evaluate(calibrating, protocol.Evaluate{Weights: state.Best, Logits: true})
 	default:
-		j.ask(predicting, protocol.Request{Evaluate: &protocol.Evaluate{
-			Weights: state.Best, All: true, Logits: j.FinalLogits, Temperature: j.outcome.Temperature,
-		}})
+		if j.outcome.Validation != nil {
+			j.outcome.Temperature = j.Judge.Temperature(j.outcome.Validation)
+		}
+		j.evaluate(predicting, protocol.Evaluate{Weights: state.Best, All: true, Logits: j.FinalLogits, Temperature: j.outcome.Temperature})
 	}
+}
+
+func (j *Job) evaluate(next stage, request protocol.Evaluate) {
+	j.logitsDue = request.Logits
+	j.ask(next, protocol.Request{Evaluate: &request})
+}
+
+// validatesWithLogits reports whether the open epoch's logits are worth sending.
+// Those of the best epoch spare the pass that calibrates it, but on the whole
+// graph that pass costs less than sending them every time.
+func (j *Job) validatesWithLogits() bool {
+	return j.Judge.NeedsLogits() || j.Assignment.Fanout != nil || j.State.Open.Number >= j.Epochs
 }
 
 // receive takes a reply. All but each rank's first to the open request are ignored.
@@ -162,9 +174,8 @@ func (j *Job) fits(reply *protocol.Reply) bool {
 		return g != nil && (g.Summed || len(g.Values) == j.Trainable) && len(g.Statistics) == len(j.State.Weights)-j.Trainable
 	}
 	p, classes := reply.Predictions, j.Assignment.Model.Classes
-	logits := j.stage == calibrating || j.stage == predicting && j.FinalLogits || j.stage == validating && j.Judge.NeedsLogits()
 	return p != nil && (j.Assignment.Link || len(p.Classes) == len(p.Nodes) && len(p.Confidence) == len(p.Nodes)) &&
-		(!logits || len(p.Logits) == len(p.Nodes)*classes) && below(p.Nodes, j.Nodes) && below(p.Classes, classes)
+		(!j.logitsDue || len(p.Logits) == len(p.Nodes)*classes) && below(p.Nodes, j.Nodes) && below(p.Classes, classes)
 }
 
 func below(values []int32, limit int) bool {
@@ -180,7 +191,6 @@ func (j *Job) conclude() error {
 		return j.validate()
 	case calibrating:
 		j.outcome.Validation = j.predictions()
-		j.outcome.Temperature = j.Judge.Temperature(j.outcome.Validation)
 	case predicting:
 		j.outcome.All, j.outcome.Seconds = j.predictions(), j.stopwatch()-j.askedAt
 		j.output.Outcomes = append(j.output.Outcomes, j.outcome)
@@ -259,6 +269,10 @@ func (j *Job) validate() error {
 	if state.BestEpoch == 0 || verdict.beats(state.BestVerdict) {
 		state.Best = append(state.Best[:0], state.Weights...)
 		state.BestEpoch, state.BestVerdict = epoch.Number, verdict
+		j.outcome.Validation = nil
+		if j.logitsDue && !j.Assignment.Link {
+			j.outcome.Validation = j.predictions()
+		}
 	}
 	epoch.Verdict, state.Open = &verdict, nil
 	j.end(epoch)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -98,6 +99,25 @@ func TestTheBestEpochIsKeptAndPredicts(t *testing.T) {
 			require.Equal(t, judge.seen[c.best-1], state.Best[0])
 			require.Equal(t, judge.seen[c.best-1], h.outcomes[0].All[0].Logits[0])
 		})
+	}
+}
+
+func TestTheBestEpochIsValidatedAgainOnlyForItsLogits(t *testing.T) {
+	for name, c := range map[string]struct {
+		fanout       []int
+		best, passes int
+	}{
+		"the last is best":   {best: 3, passes: 3},
+		"an earlier is best": {best: 2, passes: 4},
+		"sampled":            {fanout: []int{5}, best: 2, passes: 3},
+	} {
+		judge, plan := &listedJudge{verdicts: make([]Verdict, 3)}, toyPlan(0, 3, 3)
+		judge.verdicts[c.best-1].Metric = 1
+		plan.Judge, plan.Assignment.Fanout = judge, c.fanout
+		state, h := train(t, plan)
+		require.Equal(t, c.passes, strings.Count(h.transcript.String(), "validate"), name)
+		require.Equal(t, state.Best[:1], h.outcomes[0].Validation[0].Logits, name)
+		require.Equal(t, 2.0, h.outcomes[0].Temperature, name)
 	}
 }
 
