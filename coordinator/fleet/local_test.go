@@ -161,11 +161,12 @@ func TestImpossibleOptionsAreRefused(t *testing.T) {
 	}
 }
 
-// BenchmarkStep times what a step of two workers spends outside their engines.
+// BenchmarkStep times what a step spends outside the workers' engines.
 func BenchmarkStep(b *testing.B) {
-	for _, weights := range []int{1000, 100_000, 500_000} {
-		b.Run(fmt.Sprint(weights, "weights"), func(b *testing.B) {
-			r := start(b, fleet.Options{Cores: cores(b, 2)})
+	for _, c := range [][2]int{{1, 1000}, {1, 250_000}, {2, 1000}, {2, 100_000}, {2, 500_000}} {
+		workers, weights := c[0], c[1]
+		b.Run(fmt.Sprintf("%dworkers,%dweights", workers, weights), func(b *testing.B) {
+			r := start(b, fleet.Options{Cores: cores(b, workers)})
 			r.await()
 			r.prepare()
 			step := &protocol.Step{Number: echoStep, Weights: make([]float32, weights)}
