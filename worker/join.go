@@ -134,6 +134,9 @@ func discover(ctx context.Context, url string, run protocol.Subjects, secret wir
 		case <-ctx.Done():
 			return beacon, context.Cause(ctx)
 		case <-time.After(2 * protocol.Heartbeat):
+			if err := conn.Err(); err != nil {
+				return beacon, err
+			}
 			// Only a named run's beacon is surely meant for these workers.
 			if run != protocol.AnyRun && foreign.Load() > 0 {
 				return beacon, wrongSecret

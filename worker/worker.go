@@ -122,6 +122,9 @@ func (w *worker) run(ctx context.Context) (err error) {
 	defer ticker.Stop()
 	for ctx.Err() == nil {
 		w.pulse(false)
+		if err := w.conn.Err(); err != nil {
+			return err
+		}
 		if linger := w.settings.Linger; linger > 0 && silent.Add(1) > int64(linger/protocol.Heartbeat) {
 			return fmt.Errorf("the coordinator has not been heard for %v", linger)
 		}

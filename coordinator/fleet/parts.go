@@ -15,8 +15,9 @@ import (
 // partStore uploads a part file when a remote worker asks for it. So files
 // that are cached never travel, and those that a server lost come back.
 type partStore struct {
-	store *wire.Store
-	paths sync.Map // hash to path
+	store  *wire.Store
+	paths  sync.Map // hash to path
+	queued sync.Map // the hashes that wait for their upload, or are in it
 }
 
 func (f *Fleet) openPartStore(ctx context.Context) error {
@@ -31,9 +32,9 @@ func (f *Fleet) openPartStore(ctx context.Context) error {
 	wants := make(chan string, 64)
 	f.tasks.Go(func() { f.upload(wants) })
 	return wire.Hear(f.conn, f.subjects.Wants(), func(hash string) {
-		select {
-		case wants <- hash:
-		default: // the worker asks again
+		if _, queued := f.parts.queued.Load(hash); !queued && len(wants) < cap(wants) { // else the worker asks again
+			f.parts.queued.Store(hash, true)
+			wants <- hash
 		}
 	}, nil)
 }
@@ -44,12 +45,15 @@ func (f *Fleet) upload(wants <-chan string) {
 		select {
 		case <-f.life.Done():
 			return
+		case <-time.After(outage / 2): // whoever wanted the file has gone
+			failingSince = time.Time{}
 		case hash := <-wants:
 			err := f.parts.put(f.life, hash)
+			f.parts.queued.Delete(hash)
 			switch {
 			case err == nil:
 				failingSince = time.Time{}
-			case errors.Is(err, os.ErrNotExist), !failingSince.IsZero() && time.Since(failingSince) > outage:
+			case errors.As(err, new(*os.PathError)), !failingSince.IsZero() && time.Since(failingSince) > outage:
 				f.fail(fmt.Errorf("store a part for remote workers: %w", err))
 			case failingSince.IsZero():
 				failingSince = time.Now()

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
@@ -293,4 +294,24 @@ func TestTheCacheIsPrunedOnceNoRunUsesIt(t *testing.T) {
 	last.prepare()
 	require.NoError(t, errors.Join(last.Close(), <-hosts[1].ended))
 	require.ElementsMatch(t, []string{filepath.Join(cache, last.parts[0].Hash+".part"), filepath.Join(cache, "notes.part")}, held())
+}
+
+func TestAServersRefusalIsNamed(t *testing.T) {
+	t.Setenv("KERF_TOKEN", "sesame")
+	only := &server.SubjectPermission{Allow: []string{"orders.>"}}
+	strict, err := server.NewServer(&server.Options{
+		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true,
+		Users: []*server.User{{Username: "ann", Password: "secret", Permissions: &server.Permissions{Publish: only, Subscribe: only}}},
+	})
+	require.NoError(t, err)
+	strict.Start()
+	defer strict.Shutdown()
+	url := "nats://ann:secret@" + strict.Addr().String()
+
+	_, local := start(t, fleet.Options{Cores: cores(t, 1), URL: url}).Await(t.Context())
+	_, store := fleet.Start(t.Context(), fleet.Options{RemoteWorkers: 1, URL: url})
+	for _, err := range []error{local, store, <-join(t, 1, worker.JoinOptions{URL: url}).ended} {
+		require.ErrorContains(t, err, "permissions violation")
+		require.True(t, fault.IsInput(err))
+	}
 }

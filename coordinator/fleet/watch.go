@@ -46,7 +46,9 @@ func (f *Fleet) watch() error {
 		ticker := time.NewTicker(protocol.Heartbeat)
 		defer ticker.Stop()
 		for {
-			if unheard.Add(1) > int64(beats(outage)) {
+			if err := f.conn.Err(); err != nil {
+				f.fail(err)
+			} else if unheard.Add(1) > int64(beats(outage)) {
 				f.fail(fmt.Errorf("the NATS server has not answered for %v", outage))
 			}
 			f.beacon(false)

@@ -4,16 +4,14 @@
 package wire
 
 import (
+	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
-	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -22,12 +20,14 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
-// Conn is a connection that mends itself for as long as it is open.
+// Conn is a connection that mends itself, unless Err says why it cannot.
 type Conn struct {
 	nats   *nats.Conn
 	secret Secret
 	log    *zap.Logger
 	frames sync.Pool // of *[]byte
+	// refusal is what the server will not do, however often it is asked.
+	refusal atomic.Pointer[error]
 }
 
 // Connect reaches a server, or one of several with commas between them.
@@ -73,20 +73,25 @@ func ConnectInProcess(server nats.InProcessConnProvider, secret Secret, log *zap
 }
 
 func connect(urls string, secret Secret, log *zap.Logger, options ...nats.Option) (*Conn, error) {
+	c := &Conn{secret: secret, log: log}
 	options = append(options,
 		nats.Name("kerf"),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(100*time.Millisecond),
 		nats.ReconnectJitter(50*time.Millisecond, 100*time.Millisecond),
 		nats.ReconnectBufSize(-1), // streams send again by themselves
-		nats.PingInterval(time.Second),
-		nats.MaxPingsOutstanding(3),
+		nats.SetCustomDialer(dialer{}),
+		nats.PingInterval(serverSilence/4),
+		nats.MaxPingsOutstanding(120),
 		nats.FlusherTimeout(5*time.Second),
 		nats.ReconnectOnFlusherError(),
 		nats.NoCallbacksAfterClientClose(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the NATS server", zap.Error(err)) }),
 		nats.ReconnectHandler(func(c *nats.Conn) { log.Info("reconnected", zap.String("server", c.ConnectedAddr())) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS error", zap.Error(err)) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			log.Warn("NATS error", zap.Error(err))
+			c.noteRefusal(err)
+		}),
 	)
 	connection, err := dial(urls, secret, options)
 	var badURL *url.Error
@@ -103,72 +108,27 @@ func connect(urls string, secret Secret, log *zap.Logger, options ...nats.Option
 		connection.Close()
 		return nil, fault.Inputf("%s allows messages of %d bytes; raise its max_payload to at least %d", Redact(urls), limit, minPayload)
 	}
-	return &Conn{nats: connection, secret: secret, log: log}, nil
+	c.nats = connection
+	return c, nil
 }
 
-// dial accepts the certificate that the secret pins, which is an embedded
-// server's, or one that an authority vouches for. The likelier is tried first.
-func dial(urls string, secret Secret, options []nats.Option) (*nats.Conn, error) {
-	pinned := append(slices.Clone(options), secret.pinCertificate)
-	if strings.HasPrefix(urls, "tls://") {
-		if connection, err := nats.Connect(urls, pinned...); !errors.Is(err, errUntrusted) {
-			return connection, err
-		}
+func (c *Conn) noteRefusal(err error) {
+	if errors.Is(err, nats.ErrPermissionViolation) || errors.Is(err, nats.ErrMaxSubscriptionsExceeded) || errors.Is(err, nats.ErrMaxPayload) {
+		c.refusal.CompareAndSwap(nil, &err)
 	}
-	connection, err := nats.Connect(urls, options...)
-	if errors.As(err, new(*tls.CertificateVerificationError)) {
-		return nats.Connect(urls, pinned...)
-	}
-	return connection, err
 }
 
-// credentials reads the variables that NATS's own tools read. Without any,
-// the secret is the token.
-func credentials(urls string, secret Secret) ([]nats.Option, error) {
-	var options []nats.Option
-	if file := os.Getenv("NATS_CA"); file != "" {
-		options = append(options, nats.RootCAs(file))
+// Err returns what reconnecting and sending again will not cure. The client
+// gives up on a server that refuses its credentials twice, or reports an error
+// that it does not know.
+func (c *Conn) Err() error {
+	if refusal := c.refusal.Load(); refusal != nil {
+		return fault.Inputf("%w; the NATS servers must allow the subjects that docs/cluster.md lists, and agree on max_payload", *refusal)
 	}
-	if file := os.Getenv("NATS_CERT"); file != "" {
-		options = append(options, nats.ClientCert(file, os.Getenv("NATS_KEY")))
+	if c.nats.IsClosed() {
+		return fmt.Errorf("the NATS server ended the connection: %w", cmp.Or(c.nats.LastError(), nats.ErrConnectionClosed))
 	}
-	switch {
-	case strings.Contains(urls, "@"):
-	case os.Getenv("NATS_CREDS") != "":
-		options = append(options, nats.UserCredentials(os.Getenv("NATS_CREDS")))
-	case os.Getenv("NATS_NKEY") != "":
-		option, err := nats.NkeyOptionFromSeed(os.Getenv("NATS_NKEY"))
-		if err != nil {
-			return nil, fault.Inputf("NATS_NKEY: %w", err)
-		}
-		options = append(options, option)
-	case os.Getenv("NATS_USER") != "":
-		options = append(options, nats.UserInfo(os.Getenv("NATS_USER"), os.Getenv("NATS_PASSWORD")))
-	case os.Getenv("NATS_TOKEN") != "":
-		options = append(options, nats.Token(os.Getenv("NATS_TOKEN")))
-	default:
-		options = append(options, nats.Token(string(secret)))
-	}
-	for _, option := range options { // these read their files
-		if err := option(new(nats.Options)); err != nil {
-			return nil, fault.Inputf("the NATS_* variables: %w", err)
-		}
-	}
-	return options, nil
-}
-
-// Redact returns urls without the credentials in them.
-func Redact(urls string) string {
-	list := strings.Split(urls, ",")
-	for i, address := range list {
-		if at := strings.LastIndex(address, "@"); at >= 0 {
-			scheme, _, found := strings.Cut(address[:at], "://")
-			if list[i] = address[at+1:]; found {
-				list[i] = scheme + "://" + list[i]
-			}
-		}
-	}
-	return strings.Join(list, ",")
+	return nil
 }
 
 // Flush waits briefly for the server to take all that was sent.
@@ -201,10 +161,11 @@ func Hear[T any](c *Conn, subject string, heard func(T), foreign func()) error {
 	return err
 }
 
-// publish treats a failure as one more way to lose a message.
+// publish treats most failures as one more way to lose a message.
 func (c *Conn) publish(subject string, data []byte) {
 	if err := c.nats.Publish(subject, data); err != nil {
 		c.log.Debug("message not sent", zap.String("subject", subject), zap.Error(err))
+		c.noteRefusal(err)
 	}
 }
 

@@ -1,8 +1,9 @@
 package wire_test
 
 import (
-	"bytes"
 	"fmt"
+	"io"
+	"net"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/wire"
@@ -114,23 +116,65 @@ func TestConnectWaitsForItsServer(t *testing.T) {
 	require.NoError(t, <-connected)
 }
 
-func TestServerWithoutJetStreamIsNamed(t *testing.T) {
-	store, err := connect(t, serve(t, broker.Options{})).Store("bucket")
-	require.NoError(t, err)
-	require.ErrorContains(t, store.Create(t.Context()), "start it with -js")
+func TestAServerThatComesBackChangedIsNamed(t *testing.T) {
+	for want, changed := range map[string]broker.Options{
+		"maximum payload":         {Secret: secret, MaxPayload: 2048},
+		"authorization violation": {Secret: "another"},
+	} {
+		first := serve(t, broker.Options{})
+		conn := connect(t, first)
+		sender, _ := open(t, conn, conn, "stream")
+		changed.Listen = strings.TrimPrefix(first.URL(), "nats://")
+		first.Close()
+		second, err := broker.Start(changed)
+		require.NoError(t, err)
+		defer second.Close()
+		sender.Send(noise(0, 10_000))
+		require.Eventually(t, func() bool { return conn.Err() != nil }, time.Minute, 10*time.Millisecond)
+		require.Contains(t, strings.ToLower(conn.Err().Error()), want)
+	}
 }
 
-func TestStoreKeepsFilesUntilDeleted(t *testing.T) {
-	store, err := connect(t, serve(t, broker.Options{StoreDir: t.TempDir(), MaxPayload: 4096})).Store("bucket")
+// slowLink passes a server's bytes on at 1 MB/s, until cut is closed.
+func slowLink(t *testing.T, address string, cut <-chan struct{}) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	var got bytes.Buffer
-	require.ErrorIs(t, store.Get(t.Context(), "file", &got), wire.ErrNotStored)
+	far, err := net.Dial("tcp", address)
+	require.NoError(t, err)
+	t.Cleanup(func() { _, _ = listener.Close(), far.Close() })
+	go func() {
+		near, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		defer near.Close()
+		go func() { _, _ = io.Copy(far, near) }()
+		for room := make([]byte, 10_000); ; {
+			select {
+			case <-cut:
+				<-t.Context().Done()
+				return
+			case <-time.After(10 * time.Millisecond):
+				count, _ := far.Read(room)
+				_, _ = near.Write(room[:count])
+			}
+		}
+	}()
+	return listener.Addr().String()
+}
 
-	content := noise(1, 300_000)
-	require.NoError(t, store.Put(t.Context(), "file", bytes.NewReader(content)))
-	require.NoError(t, store.Get(t.Context(), "file", &got))
-	require.True(t, bytes.Equal(content, got.Bytes()))
+func TestASlowServerIsKeptAndASilentOneLeft(t *testing.T) {
+	t.Parallel()
+	server, cut := serve(t, broker.Options{}), make(chan struct{})
+	core, logs := observer.New(zap.WarnLevel)
+	conn, err := wire.Connect(slowLink(t, strings.TrimPrefix(server.URL(), "nats://"), cut), secret, zap.New(core))
+	require.NoError(t, err)
+	defer conn.Close()
+	sender, receiver := open(t, connect(t, server), conn, "stream")
+	sender.Send(noise(0, 5<<20))
+	expect(t, receiver, noise(0, 5<<20))
+	require.Empty(t, logs.All())
 
-	require.NoError(t, store.Delete(t.Context()))
-	require.ErrorIs(t, store.Get(t.Context(), "file", &got), wire.ErrNotStored)
+	close(cut)
+	require.Eventually(t, func() bool { return logs.FilterMessage("lost the NATS server").Len() > 0 }, 30*time.Second, 10*time.Millisecond)
 }

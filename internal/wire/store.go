@@ -20,22 +20,56 @@ const (
 	storeTimeout = 5 * time.Second
 	// storeHeaders is room for the headers that JetStream adds to a chunk.
 	storeHeaders = 512
+	// leastPatience is the shortest wait before a request is made again.
+	leastPatience = 25 * time.Millisecond
 )
 
 // ErrNotStored says that a file, or the whole store, is not on the server.
 var ErrNotStored = errors.New("not in the object store")
 
-// Store is a JetStream object store, for files that many may fetch.
+// Store is a JetStream object store, for files that many may fetch. It serves
+// one call at a time.
 type Store struct {
 	conn   *Conn
-	stream jetstream.JetStream
+	client jetstream.JetStream
 	bucket string
+	// patience is a few times what the last request took.
+	patience time.Duration
 }
 
 // Store returns a handle on a bucket, which need not exist.
 func (c *Conn) Store(bucket string) (*Store, error) {
-	stream, err := jetstream.New(c.nats, jetstream.WithDefaultTimeout(storeTimeout))
-	return &Store{conn: c, stream: stream, bucket: bucket}, err
+	client, err := jetstream.New(c.nats, jetstream.WithDefaultTimeout(storeTimeout))
+	return &Store{conn: c, client: client, bucket: bucket, patience: leastPatience}, err
+}
+
+// insist makes a request again as soon as its answer is overdue. A request
+// vanishes during an election, and whenever it is dealt to a node that has gone
+// silent, which the others take a minute or more to notice.
+func insist[T any](ctx context.Context, s *Store, request func(context.Context) (T, error)) (T, error) {
+	for wait := s.patience; ; wait += wait / 2 {
+		began := time.Now()
+		attempt, cancel := context.WithTimeout(ctx, wait)
+		answer, err := request(attempt)
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) || wait >= storeTimeout || cmp.Or(ctx.Err(), s.conn.Err()) != nil {
+			s.patience = min(max(4*time.Since(began), leastPatience), storeTimeout)
+			return answer, err
+		}
+	}
+}
+
+func (s *Store) objects(ctx context.Context) (jetstream.ObjectStore, error) {
+	return insist(ctx, s, func(ctx context.Context) (jetstream.ObjectStore, error) { return s.client.ObjectStore(ctx, s.bucket) })
+}
+
+// chunks returns the stream beneath the bucket.
+func (s *Store) chunks(ctx context.Context) (jetstream.Stream, error) {
+	return insist(ctx, s, func(ctx context.Context) (jetstream.Stream, error) { return s.client.Stream(ctx, "OBJ_"+s.bucket) })
+}
+
+func (s *Store) find(ctx context.Context, objects jetstream.ObjectStore, name string) (*jetstream.ObjectInfo, error) {
+	return insist(ctx, s, func(ctx context.Context) (*jetstream.ObjectInfo, error) { return objects.GetInfo(ctx, name) })
 }
 
 // Create makes the bucket unless it exists. It waits out a restart or an election.
@@ -46,39 +80,22 @@ func (s *Store) Create(ctx context.Context) error {
 			errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
 			return fault.Inputf("the NATS server has no JetStream; start it with -js")
 		}
-		return err
+		return cmp.Or(s.conn.Err(), err)
 	})
 }
 
 func (s *Store) create(ctx context.Context) (jetstream.ObjectStore, error) {
-	objects, err := s.stream.ObjectStore(ctx, s.bucket)
+	objects, err := s.objects(ctx)
 	if !errors.Is(err, jetstream.ErrBucketNotFound) {
 		return objects, err
 	}
 	// With three copies, any one server may go. A smaller cluster refuses them.
 	config := jetstream.ObjectStoreConfig{Bucket: s.bucket, TTL: storeLife, Replicas: 3}
-	if objects, err = s.stream.CreateObjectStore(ctx, config); errors.As(err, new(*jetstream.APIError)) {
+	if objects, err = s.client.CreateObjectStore(ctx, config); errors.As(err, new(*jetstream.APIError)) {
 		config.Replicas = 1
-		return s.stream.CreateObjectStore(ctx, config)
+		return s.client.CreateObjectStore(ctx, config)
 	}
 	return objects, err
-}
-
-// Put stores content unless the name is taken. It makes the bucket again if a
-// server has lost it.
-func (s *Store) Put(ctx context.Context, name string, content io.Reader) error {
-	objects, err := s.create(ctx)
-	if err != nil {
-		return err
-	}
-	if _, err := objects.GetInfo(ctx, name); !errors.Is(err, jetstream.ErrObjectNotFound) {
-		return err
-	}
-	ctx, dog, stop := watch(ctx)
-	defer stop()
-	options := &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(s.conn.nats.MaxPayload()-storeHeaders, 512<<10))}
-	_, err = objects.Put(ctx, jetstream.ObjectMeta{Name: name, Opts: options}, io.TeeReader(content, dog))
-	return err
 }
 
 // Get writes a stored file to w. It asks for chunk after chunk, which any
@@ -86,22 +103,22 @@ func (s *Store) Put(ctx context.Context, name string, content io.Reader) error {
 // cluster that has lost a server may take most of a minute to place one.
 func (s *Store) Get(ctx context.Context, name string, w io.Writer) error {
 	var info *jetstream.ObjectInfo
-	objects, err := s.stream.ObjectStore(ctx, s.bucket)
+	objects, err := s.objects(ctx)
 	if err == nil {
-		info, err = objects.GetInfo(ctx, name)
+		info, err = s.find(ctx, objects, name)
 	}
 	if errors.Is(err, jetstream.ErrBucketNotFound) || errors.Is(err, jetstream.ErrObjectNotFound) {
 		return ErrNotStored
 	} else if err != nil {
 		return err
 	}
-	stream, err := s.stream.Stream(ctx, "OBJ_"+s.bucket)
+	stream, err := s.chunks(ctx)
 	if err != nil {
 		return err
 	}
-	chunks, next := jetstream.WithGetMsgSubject("$O."+s.bucket+".C."+info.NUID), uint64(1)
+	subject, next := jetstream.WithGetMsgSubject("$O."+s.bucket+".C."+info.NUID), uint64(1)
 	for range info.Chunks {
-		message, err := stream.GetMsg(ctx, next, chunks)
+		message, err := insist(ctx, s, func(ctx context.Context) (*jetstream.RawStreamMsg, error) { return stream.GetMsg(ctx, next, subject) })
 		if err != nil {
 			return err
 		}
@@ -113,33 +130,12 @@ func (s *Store) Get(ctx context.Context, name string, w io.Writer) error {
 	return nil
 }
 
-// watchdog ends an upload that has stalled, as one does when its server goes.
-type watchdog struct{ timer *time.Timer }
-
-// watch returns an upload's context. It has a distant deadline, because
-// without one the client would give the whole upload the time of a request.
-func watch(ctx context.Context) (context.Context, watchdog, func()) {
-	ctx, expire := context.WithTimeout(ctx, storeLife)
-	ctx, cancel := context.WithCancelCause(ctx)
-	dog := watchdog{time.AfterFunc(storeTimeout, func() { cancel(nats.ErrTimeout) })}
-	return ctx, dog, func() {
-		dog.timer.Stop()
-		expire()
-	}
-}
-
-// Write takes note of progress.
-func (w watchdog) Write(data []byte) (int, error) {
-	w.timer.Reset(storeTimeout)
-	return len(data), nil
-}
-
 // Delete removes the bucket with all its files. It waits out an election, but
 // not for a server that is gone.
 func (s *Store) Delete(ctx context.Context) error {
 	var last error
 	gaveUp := retry(ctx, 6*storeTimeout, func() error {
-		last = s.stream.DeleteObjectStore(ctx, s.bucket)
+		last = s.client.DeleteObjectStore(ctx, s.bucket)
 		if errors.Is(last, jetstream.ErrBucketNotFound) || errors.Is(last, jetstream.ErrStreamNotFound) {
 			last = nil
 		}
