@@ -42,13 +42,13 @@ has_epochs() { (($(wc -l <"$work/$1/metrics.jsonl") >= $2)); }
 
 # train RUN FLAGS... starts the coordinator on host 1.
 train() {
-  ip netns exec host1 timeout 300 "$bin/coordinator" "${flags[@]}" --out "$work/$1" "${@:2}" >"$work/$1.log" 2>&1 &
+  ip netns exec host1 timeout --foreground 300 "$bin/coordinator" "${flags[@]}" --out "$work/$1" "${@:2}" >"$work/$1.log" 2>&1 &
   running=($!)
 }
 
 # join HOST URL starts a worker with a cache of its own.
 join() {
-  on "$1" timeout 300 "$bin/worker" --join "$2" --workers 1 --cores "$(core "$1")" --cache-dir "$work/cache$1" 2>>"$work/host$1.log" &
+  on "$1" timeout --foreground 300 "$bin/worker" --join "$2" --workers 1 --cores "$(core "$1")" --cache-dir "$work/cache$1" 2>>"$work/host$1.log" &
   running+=($!)
 }
 
