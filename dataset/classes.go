@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
@@ -147,8 +149,9 @@ func (g *Graph) noteOddClasses(o *Options) {
 	var lone []string
 	spellings := map[string]string{}
 	for label, class := range g.Classes {
-		key := strings.ToLower(strings.TrimSuffix(class, ".0"))
+		key := strings.ToLower(strings.TrimRight(strings.TrimSuffix(norm.NFKC.String(class), ".0"), "."))
 		switch other, seen := spellings[key]; {
+		case seen && norm.NFC.String(other) == norm.NFC.String(class): // noteOddNames says why
 		case seen:
 			o.notef("warning: %q and %q are taken as two classes", other, class)
 		case table.Missing(class), class == "-1" && slices.Contains(g.Classes, "0"):

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 )
 
@@ -45,7 +47,7 @@ type Column struct {
 	// DateOrder is "day-first" or "month-first", for a table that leaves it open.
 	DateOrder string `json:"date_order,omitempty"`
 
-	Categories []string `json:"categories,omitempty"` // in byte order
+	Categories []string `json:"categories,omitempty"` // composed (NFC), in byte order
 }
 
 func (c *Column) verbatim() bool {
@@ -124,7 +126,11 @@ func (c *coder) encode(row *Features, cell string) error {
 			return errNotBoolean
 		}
 	case KindCategory:
-		if at, ok := slices.BinarySearch(c.Categories, cell); ok {
+		at, ok := slices.BinarySearch(c.Categories, cell)
+		if !ok {
+			at, ok = slices.BinarySearch(c.Categories, norm.NFC.String(cell))
+		}
+		if ok {
 			c.put(row, at, 1)
 		} else if cell != "" {
 			c.unseen.Add(1)
@@ -192,26 +198,34 @@ func (c *coder) encodeList(row *Features, cell string) error {
 	return err
 }
 
-var errNotIndices = errors.New("is not a list of whole numbers from 0")
+var errNotIndices = fmt.Errorf("is not a list of feature indices, which are whole numbers within the limits of 0 and %d", MaxFeatures-1)
+
+// parseIndices returns a list's distinct indices in order, and how many it lists.
+func parseIndices(cell string) (indices []int32, listed int, err error) {
+	indices = []int32{}
+	listed, err = table.List(cell, func(_ int, index float64) {
+		if index >= 0 && index < MaxFeatures && index == math.Trunc(index) {
+			indices = append(indices, int32(index))
+		}
+	})
+	if err != nil || listed != len(indices) {
+		return nil, 0, errNotIndices
+	}
+	slices.Sort(indices)
+	return slices.Compact(indices), listed, nil
+}
 
 func (c *coder) encodeIndices(row *Features, cell string) error {
 	if table.Missing(cell) {
 		return nil
 	}
-	var indices []float64
-	if _, err := table.List(cell, func(_ int, index float64) { indices = append(indices, index) }); err != nil {
-		return err
-	}
-	slices.Sort(indices)
-	for _, index := range slices.Compact(indices) {
-		if index < 0 || index != math.Trunc(index) {
-			return errNotIndices
-		}
-		if index < float64(c.Width) {
+	indices, _, err := parseIndices(cell)
+	for _, index := range indices {
+		if int(index) < c.Width {
 			c.put(row, int(index), 1)
 		}
 	}
-	return nil
+	return err
 }
 
 // copyRow adds a row of an .npy or JSON file's matrix.

@@ -176,7 +176,7 @@ func (e *edgeTable) readWeight(b *table.Block, row int) (float32, error) {
 		err = fmt.Errorf("is not a weight from 0 to %g", maxWeight)
 	}
 	if err != nil {
-		return 0, e.Errorf(b.Line(row), "column %q: %.60q %v", e.Names[e.weight], cell, err)
+		return 0, e.Errorf(b.Line(row), "column %q: %.60q %v; give the edge a weight, or 0 to leave it out", e.Names[e.weight], cell, err)
 	}
 	return float32(weight), nil
 }
@@ -216,8 +216,11 @@ func (e *edgeTable) report(o *Options, tally edgeTally, merged Merged) {
 	if tally.weightless > 0 {
 		o.notef("  left out %d edges of weight 0", tally.weightless)
 	}
-	if merged != (Merged{}) {
-		o.notef("  merged %d repeated edges and %d self loops", merged.Repeats, merged.SelfLoops)
+	if merged.SelfLoops > 0 {
+		o.notef("  left out %d self loops", merged.SelfLoops)
+	}
+	if merged.Repeats > 0 {
+		o.notef("  merged %d repeated edges", merged.Repeats)
 	}
 }
 

@@ -124,3 +124,11 @@ func TestAmbiguousCellsAreRefused(t *testing.T) {
 	requireRefusal(t, withTables(t, Options{}, "id,day,label\n1,01/02/2024,a\n2,03/04/2024,b\n", "1,2\n"), "line 2", "day or the month first")
 	requireRefusal(t, withTables(t, Options{LabelColumn: "label"}, "id\tsum\tlabel\n1\t1,234\ta\n2\t5\tb\n", "1,2\n"), "line 2", "thousands mark")
 }
+
+func TestCategoriesAndColumnNamesMatchInEitherUnicodeForm(t *testing.T) {
+	const nodes = "id,cité,label\n1,Orléans,a\n2,Orle\u0301ans,b\n3,Paris,a\n4,Paris,b\n"
+	g, _ := load(t, withTables(t, Options{}, nodes, "1,2\n"))
+	require.Equal(t, []string{"Orléans", "Paris"}, g.Encoding.Columns[0].Categories)
+	decomposed, _ := load(t, withTables(t, Options{Encoding: g.Encoding}, strings.ReplaceAll(nodes, "é", "e\u0301"), ""))
+	require.Equal(t, []float32{1, 0, 1, 0, 0, 1, 0, 1}, decomposed.Features.ToDense().Values)
+}

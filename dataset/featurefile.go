@@ -7,8 +7,10 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/npy"
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
@@ -44,7 +46,7 @@ func readFeatureFile(ctx context.Context, g *Graph, index *idIndex, o *Options) 
 	}
 	defer content.Close()
 	text := bufio.NewReader(content)
-	if start, _ := text.Peek(64); bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
+	if start, _ := text.Peek(64); bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) || filepath.Ext(o.Features) == ".json" {
 		matrix, err := readIndexLists(text, g, index, o)
 		return featureFile{matrix: &matrix, kind: KindIndices}, err
 	}
@@ -76,25 +78,29 @@ func readIndexLists(text io.Reader, g *Graph, index *idIndex, o *Options) (Featu
 	lists := make([][]int32, len(g.IDs))
 	f := Features{Offsets: []int32{0}}
 	longest := 0
-	_, err := decoder.Token()
+	opening, err := decoder.Token()
+	if err == nil && opening != json.Delim('{') {
+		return f, fault.Inputf("%s is not one JSON object; %s", o.Features, form)
+	}
 	for err == nil && decoder.More() {
 		var key json.Token
 		if key, err = decoder.Token(); err != nil {
 			break
 		}
 		id, _ := key.(string)
-		list := []int32{}
-		if err := decoder.Decode(&list); err != nil {
-			return f, fault.Inputf("%s, id %.60q: %w; %s", o.Features, id, err, form)
+		var cell json.RawMessage
+		if err = decoder.Decode(&cell); err != nil {
+			break
 		}
-		longest = max(longest, len(list))
-		slices.Sort(list)
-		if last := len(list) - 1; last >= 0 {
-			if list[0] < 0 || list[last] >= MaxFeatures {
-				return f, fault.Inputf("%s, id %.60q: the indices run from %d to %d, beyond the limits of 0 and %d",
-					o.Features, id, list[0], list[last], MaxFeatures-1)
-			}
-			f.Cols = max(f.Cols, int(list[last])+1)
+		if string(cell) == "null" {
+			continue
+		}
+		list, listed, err := parseIndices(string(cell))
+		if err != nil {
+			return f, fault.Inputf("%s, id %.60q: %.60q %w; %s", o.Features, id, strings.Join(strings.Fields(string(cell)), " "), err, form)
+		}
+		if longest = max(longest, listed); listed > 0 {
+			f.Cols = max(f.Cols, int(list[len(list)-1])+1)
 		}
 		switch node := index.find(id); {
 		case node < 0 && !o.DropDangling && !o.Predicting:
@@ -103,7 +109,7 @@ func readIndexLists(text io.Reader, g *Graph, index *idIndex, o *Options) (Featu
 		case lists[node] != nil:
 			return f, fault.Inputf("%s: id %.60q comes twice; keep one list for each node", o.Features, id)
 		default:
-			lists[node] = slices.Compact(list)
+			lists[node] = list
 		}
 	}
 	if err == nil {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 )
 
@@ -263,7 +265,7 @@ func (t *fitter) fitCategories(f *field) (decision, error) {
 	seen := map[string]struct{}{}
 	for node, cell := range t.cells {
 		if cell != "" && len(seen) <= maxCategories && t.graph.mayFit(node) {
-			seen[cell] = struct{}{}
+			seen[norm.NFC.String(cell)] = struct{}{}
 		}
 	}
 	d := decision{column: &Column{Name: f.name}, leak: leakOf(t.leaks, t.cells)}

@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -77,8 +78,10 @@ func readDataset(ctx context.Context, o *Options) (g *Graph, err error) {
 // readPath reads an .npz, an OGB folder or zip, a Planetoid folder or any one of its files.
 func readPath(ctx context.Context, path string, o *Options) (*Graph, error) {
 	info, err := os.Stat(path)
-	if err != nil {
-		return nil, fault.Inputf("--dataset %q is none of cora, citeseer, pubmed, arxiv and products, nor a path: %w", path, err)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.Inputf("--dataset %q is none of cora, citeseer, pubmed, arxiv and products, nor a file or folder", path)
+	} else if err != nil {
+		return nil, fault.Inputf("--dataset: %w", err)
 	}
 	var g *Graph
 	name := stem(path)

@@ -126,8 +126,14 @@ func (r *roles) guessLabel(sheet *table.Sheet, o *Options) error {
 	if !sheet.Headed && len(r.rest) > 0 {
 		last := r.rest[len(r.rest)-1]
 		cells := last.cells(nil)
+		// After a separator at the end of each row, only text is sure enough to be the class.
+		trailing := len(r.rest) > 1 && len(samplePresent(cells)) == 0
+		if trailing {
+			last = r.rest[len(r.rest)-2]
+			cells = last.cells(cells)
+		}
 		// Where classes are optional, a last column of numbers may well be a feature.
-		if _, numeric := table.Plain(cells[0]); holdsClasses(cells) && (!numeric || !o.Predicting && !o.LabelsOptional) {
+		if _, numeric := table.Plain(cells[0]); holdsClasses(cells) && (!numeric || !trailing && !o.Predicting && !o.LabelsOptional) {
 			r.label, r.labelReason = r.take(last.column), "the last column of a table without a header"
 			return nil
 		}

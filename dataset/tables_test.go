@@ -51,25 +51,26 @@ func TestFilesAsPeopleSaveThemGiveTheCleanGraph(t *testing.T) {
 	encoder, err := zstd.NewWriter(nil)
 	require.NoError(t, err)
 	for name, change := range map[string]func(string) string{
-		"BOM":              prefix("\ufeff"),
-		"title":            prefix("Customers of 2024\n\n"),
-		"padded title":     prefix("Customers,,,\n,,,\n"),
-		"comments":         prefix("# made on Monday, by hand\n#draft\n"),
-		"commented header": prefix("# "),
-		"inner comment":    replace("\n42,", "\n# it's \"odd\n42,"),
-		"CRLF":             replace("\n", "\r\n"),
-		"CR":               replace("\n", "\r"),
-		"tabs":             replace(",", "\t"),
-		"bars":             replace(",", "|"),
-		"decimal commas":   replace(",", ";", ".", ","),
-		"stray spaces":     replace(",", " , ", "\n", " \n "),
-		"empty rows":       replace("\n", "\n\n,\n"),
-		"trailing commas":  replace("\n", ",\n"),
-		"thousands":        replace("1200.5", `"$1,200.50"`, "2300", `"2,300"`),
-		"other names":      replace("id,", "NodeID,", "source,target", "FROM,to", "label", "Class"),
-		"unusual names":    replace("id,", "customer,", "source,target", "payer,payee"),
-		"no last newline":  strings.TrimSpace,
-		"no header":        func(text string) string { return text[strings.Index(text, "\n")+1:] },
+		"BOM":                        prefix("\ufeff"),
+		"title":                      prefix("Customers of 2024\n\n"),
+		"padded title":               prefix("Customers,,,\n,,,\n"),
+		"comments":                   prefix("# made on Monday, by hand\n#draft\n"),
+		"commented header":           prefix("# "),
+		"inner comment":              replace("\n42,", "\n# it's \"odd\n42,"),
+		"CRLF":                       replace("\n", "\r\n"),
+		"CR":                         replace("\n", "\r"),
+		"tabs":                       replace(",", "\t"),
+		"bars":                       replace(",", "|"),
+		"decimal commas":             replace(",", ";", ".", ","),
+		"stray spaces":               replace(",", " , ", "\n", " \n "),
+		"empty rows":                 replace("\n", "\n\n,\n"),
+		"trailing commas":            replace("\n", ",\n"),
+		"thousands":                  replace("1200.5", `"$1,200.50"`, "2300", `"2,300"`),
+		"other names":                replace("id,", "NodeID,", "source,target", "FROM,to", "label", "Class"),
+		"unusual names":              replace("id,", "customer,", "source,target", "payer,payee"),
+		"no last newline":            strings.TrimSpace,
+		"no header":                  func(text string) string { return text[strings.Index(text, "\n")+1:] },
+		"no header, trailing commas": func(text string) string { return replace("\n", ",\n")(text[strings.Index(text, "\n")+1:]) },
 		"quotes": func(text string) string {
 			return `"` + strings.TrimSuffix(replace(",", `","`, "\n", "\"\n\"")(text), `"`)
 		},
@@ -117,6 +118,8 @@ func TestBadTablesAreRefusedWithFileLineAndValue(t *testing.T) {
 		{"Nice,silver", "Orl\xe9ans,silver", `nodes.csv line 5: "Orl\xe9ans" is not UTF-8`},
 		{"city", "cit\xe9", `nodes.csv line 1: "cit\xe9" is not UTF-8`},
 		{"2300,Nice,gold\n", "2300,Nice,gold\nTotal,4410.25,,\n", `nodes.csv line 8: column "id": "Total" looks like a row of totals`},
+		{"Nice,silver", "Ni\x00ce,silver", `nodes.csv line 5: it has a zero byte`},
+		{"id,income,city,label\n", "Customers,,,\n", `nodes.csv line 1: "Customers" looks like a title`},
 		{"income", "city", `two columns named "city"`},
 		{"label", "tier", `--label-column; the candidates are "city", "tier"`},
 	} {
@@ -168,8 +171,8 @@ func TestASplitWithoutValidationGivesSomeOfTraining(t *testing.T) {
 
 func TestFeatureFiles(t *testing.T) {
 	for name, content := range map[string]string{
-		"JSON":         `{"c": [2, 0, 2], "a": [1], "b": []}`,
-		"gzipped JSON": string(gzipped(`{"c": [2, 0], "a": [1]}`)),
+		"JSON":         `{"c": [2.0, 0, 2], "a": [1], "b": [ ]}`,
+		"gzipped JSON": string(gzipped(`{"c": [2, 0], "a": [1], "b": null}`)),
 		"npy":          string(npyFile("<f8", false, []float64{0, 1, 0, 0, 0, 0, 1, 0, 1}, 3, 3)),
 		"table":        "p,q,r,label,id\n1,0,1,x,c\n0,1,0,x,a\n0,0,0,y,b\n",
 		"bare table":   "c 1 0 1\na 0 1 0\nb 0 0 0\n",
@@ -185,6 +188,7 @@ func TestFeatureFiles(t *testing.T) {
 	}
 	for content, want := range map[string]string{
 		`{"a": [1], "z": [2]}`: `"z" is not a node`,
+		`{"a": [null, 3]}`:     "feature indices",
 		`{"a": [0.5]}`:         "feature indices",
 		`{"a": [0, 1, 1, 0]}`:  "lists of values",
 		`{"a": [2000000000]}`:  "limits",

@@ -32,8 +32,11 @@ type record struct {
 // findLayout sets the delimiter, the names and the notation from the start of
 // a file, and returns the offset of the first row.
 func (t *Table) findLayout(start string, hints Hints) (int, error) {
-	if strings.Contains(start, "\x00") || strings.HasPrefix(start, "PK\x03\x04") {
-		return 0, fault.Inputf("%s is not text or Parquet; save a spreadsheet as CSV UTF-8", t.Path)
+	if strings.HasPrefix(start, "PK\x03\x04") {
+		return 0, fault.Inputf("%s is a spreadsheet or a zip archive; save the table as CSV UTF-8, or unpack it", t.Path)
+	}
+	if before, _, found := strings.Cut(start, "\x00"); found {
+		return 0, t.Errorf(1+strings.Count(before, "\n"), "it has a zero byte, so the file is binary, damaged, or UTF-16 without a byte order mark; save it as CSV UTF-8")
 	}
 	names := map[string]bool{}
 	for _, name := range hints.Names {
@@ -77,6 +80,9 @@ func (t *Table) findLayout(start string, hints Hints) (int, error) {
 	}
 	for _, i := range []int{max(first, 0), 0} {
 		if isHeader(i) && (len(rows[i].cells) >= width || named(rows[i].cells)) {
+			if cells := rows[i].cells; width > 2 && filled(cells[1:]) == 0 && !named(cells) {
+				return 0, t.Errorf(strings.Count(start[:rows[i].end], "\n"), "%.60q looks like a title, but no header follows it; delete it, or add one", cells[0])
+			}
 			t.TitleRows = i
 			return rows[i].end, t.nameByHeader(rows[i].cells)
 		}

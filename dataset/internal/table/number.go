@@ -99,7 +99,7 @@ var (
 )
 
 // formatted reads decimal commas, thousands marks, currency signs, per cents
-// and an accountant's brackets.
+// and an accountant's brackets or trailing minus.
 func (n Notation) formatted(cell string) (float64, error) {
 	if first := cell[:min(1, len(cell))]; first == "" || first[0]|0x20-'a' < 26 && first[0]|0x20 != 'i' {
 		return 0, ErrNotNumber
@@ -145,6 +145,9 @@ func undecorate(cell string) (bare string, divisor float64) {
 	cell = strings.TrimSpace(decoration.Replace(cell))
 	if len(cell) > 2 && cell[0] == '(' && cell[len(cell)-1] == ')' {
 		cell, divisor = cell[1:len(cell)-1], -1
+	}
+	if number, ok := strings.CutSuffix(cell, "-"); ok && !strings.Contains(number, "-") && strings.ContainsAny(number, ".,") {
+		cell, divisor = number, -divisor // without a decimal mark, "65-" is more often an open range
 	}
 	if number, ok := strings.CutSuffix(cell, "%"); ok {
 		cell, divisor = number, 100*divisor

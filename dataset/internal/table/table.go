@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
@@ -81,7 +83,7 @@ func Fold(name string) string {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, name)
+	}, norm.NFC.String(name))
 }
 
 // Peek returns the first block, which a Scan will see all the same.

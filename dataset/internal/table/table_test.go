@@ -76,13 +76,13 @@ func TestPlainAgreesWithStrconv(t *testing.T) {
 func TestNumbersAsPeopleWriteThem(t *testing.T) {
 	for cell, want := range map[string]float64{
 		"0,5": 0.5, "-0,125": -0.125, "1.234,5": 1234.5, "1,234.5": 1234.5, "1,234,567": 1234567, "1.234.567": 1234567,
-		"1 234,5": 1234.5, "1'234.5": 1234.5, "$12": 12, "12,5 €": 12.5, "50%": 0.5, "(3)": -3, "−2": -2, "1,5E3": 1500,
+		"1 234,5": 1234.5, "1'234.5": 1234.5, "$12": 12, "12,5 €": 12.5, "50%": 0.5, "(3)": -3, "1.234,50-": -1234.5, "−2": -2, "1,5E3": 1500,
 	} {
 		got, err := Notation{}.Number(cell)
 		require.NoError(t, err, cell)
 		require.Equal(t, want, got, cell)
 	}
-	for _, cell := range []string{"", "-", "1,2,3", "10.0.0.1", "0x10", "1_000", "12 34", "info", "2024-01-02"} {
+	for _, cell := range []string{"", "-", "1,2,3", "10.0.0.1", "0x10", "1_000", "12 34", "65-", "info", "2024-01-02"} {
 		_, err := Notation{}.Number(cell)
 		require.ErrorIs(t, err, ErrNotNumber, cell)
 	}

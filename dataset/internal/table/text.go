@@ -36,6 +36,7 @@ func Open(path string, hints Hints) (*Table, error) {
 	case string(magic) == "PAR1":
 		err = t.openParquet(file)
 	default:
+		t.delimiter = ','
 		err = t.openText(buffered, hints.Encoding, func(start string) (int, error) { return t.findLayout(start, hints) })
 	}
 	if err != nil {
