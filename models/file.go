@@ -19,6 +19,9 @@ import (
 // FormatVersion is the version of the model files that Save writes.
 const FormatVersion = 1
 
+// maxHeaderBytes is the most that a reader of safetensors accepts. No writer checks it.
+const maxHeaderBytes = 100_000_000
+
 // The keys of a model file's metadata.
 const (
 	versionKey  = "kerf.version"
@@ -70,12 +73,17 @@ func (m *Model) Marshal() ([]byte, error) {
 			checksum = crc32.Update(checksum, crc32.IEEETable, data[i])
 		}
 	}
-	return safetensors.Serialize(views, map[string]string{
+	content, err := safetensors.Serialize(views, map[string]string{
 		"format":    "pt",
 		versionKey:  strconv.Itoa(FormatVersion),
 		modelKey:    string(description),
 		checksumKey: fmt.Sprintf("%08x", checksum),
 	})
+	if err == nil && binary.LittleEndian.Uint64(content) > maxHeaderBytes {
+		return nil, fault.Inputf("the model's classes, categories and scaling take more than the %d bytes that safetensors allows; "+
+			"use fewer features, or --feature-norm none", maxHeaderBytes)
+	}
+	return content, err
 }
 
 // Unmarshal is Load for a file in memory, such as an embedded one.

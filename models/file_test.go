@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -104,4 +105,11 @@ func TestRefusalsNameTheFileAndTheCause(t *testing.T) {
 		require.ErrorContains(t, err, path)
 		require.True(t, fault.IsInput(err))
 	}
+}
+
+func TestADescriptionThatNoReaderWouldOpenIsNotWritten(t *testing.T) {
+	spec := models.Spec{Architecture: "mlp", Features: 1, Classes: 1, Layers: 1, Hidden: 1, Norm: "none"}
+	model := models.Model{Spec: spec, Weights: spec.Initial(0), Classes: []string{strings.Repeat("x", 100_000_000)}}
+	_, err := model.Marshal()
+	require.ErrorContains(t, err, "that safetensors allows")
 }

@@ -90,7 +90,10 @@ def load(path: str | Path) -> tuple[Model, dict[str, Any]]:
     with safe_open(path, "pt") as file:
         about = json.loads(file.metadata()["kerf.model"])
     model = Model(Spec(**about["spec"]))
-    model.load_state_dict(load_file(path))
+    tensors = load_file(path)
+    for name in [name for name, tensor in tensors.items() if tensor.dtype == torch.int8]:
+        tensors[name] = tensors[name] * tensors.pop(f"{name}_scale")[:, None]
+    model.load_state_dict(tensors)
     return model.eval(), about
 
 
