@@ -26,12 +26,25 @@ type Request struct {
 	Write func(path string, write func(io.Writer) error) error
 }
 
-// open returns the run's summary and the path of the model.
-func (r Request) open() (*runfolder.Summary, string, error) {
-	summary, err := r.Run.ReadSummary()
-	if err != nil {
-		return nil, "", err
+// source is a run's model.
+type source struct {
+	summary *runfolder.Summary
+	path    string
+	model   *models.Model
+}
+
+func (r Request) open() (s source, err error) {
+	if s.summary, err = r.Run.ReadSummary(); err != nil {
+		return s, err
 	}
+	if s.path, err = r.modelPath(s.summary); err != nil {
+		return s, err
+	}
+	s.model, err = models.Load(s.path)
+	return s, err
+}
+
+func (r Request) modelPath(summary *runfolder.Summary) (string, error) {
 	role, isolated := r.Role, summary.Mode == "isolated"
 	if role == "" {
 		if role = runfolder.Teacher; summary.Student != nil {
@@ -40,15 +53,15 @@ func (r Request) open() (*runfolder.Summary, string, error) {
 	}
 	switch k := summary.Partition.K; {
 	case role == runfolder.Student && summary.Student == nil:
-		return nil, "", fault.Inputf("%s has no student; pass --model teacher", r.Run)
+		return "", fault.Inputf("%s has no student; pass --model teacher", r.Run)
 	case isolated && (r.Part < 0 || r.Part >= k):
-		return nil, "", fault.Inputf("%s has a model for each part; choose one with --part, from 0 to %d", r.Run, k-1)
+		return "", fault.Inputf("%s has a model for each part; choose one with --part, from 0 to %d", r.Run, k-1)
 	case isolated:
-		return summary, r.Run.PartModel(r.Part, role), nil
+		return r.Run.PartModel(r.Part, role), nil
 	case r.Part >= 0:
-		return nil, "", fault.Inputf("--part %d: %s has one model for all its parts; leave the flag out", r.Part, r.Run)
+		return "", fault.Inputf("--part %d: %s has one model for all its parts; leave the flag out", r.Part, r.Run)
 	}
-	return summary, r.Run.Model(role), nil
+	return r.Run.Model(role), nil
 }
 
 // Parts opens the partition that a finished run trained on.
@@ -75,14 +88,11 @@ type guide struct {
 
 // ONNX writes the graph and, beside it, a JSON file of its classes and feature encoding.
 func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
-	_, path, err := r.open()
+	s, err := r.open()
 	if err != nil {
 		return err
 	}
-	model, err := models.Load(path)
-	if err != nil {
-		return err
-	}
+	model := s.model
 	graph, err := onnx.Convert(model)
 	if err != nil {
 		return err

@@ -16,14 +16,11 @@ import (
 
 // Int8 writes the model with int8 weights, and prints what that changes on the run's own graph, if its parts are still there.
 func Int8(ctx context.Context, r Request, stdout io.Writer) error {
-	summary, path, err := r.open()
+	s, err := r.open()
 	if err != nil {
 		return err
 	}
-	exact, err := models.Load(path)
-	if err != nil {
-		return err
-	}
+	exact := s.model
 	exact.Int8 = true
 	content, err := exact.Marshal()
 	if err != nil {
@@ -33,15 +30,15 @@ func Int8(ctx context.Context, r Request, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	original, err := os.Stat(path)
+	original, err := os.Stat(s.path)
 	if err != nil {
 		return err
 	}
 	if err := r.write(r.Out, content); err != nil {
 		return err
 	}
-	fmt.Fprintf(stdout, "Wrote %s: %d bytes, %.2f times smaller than %s\n", r.Out, len(content), float64(original.Size())/float64(len(content)), path)
-	graph, err := r.graph(summary)
+	fmt.Fprintf(stdout, "Wrote %s: %d bytes, %.2f times smaller than %s\n", r.Out, len(content), float64(original.Size())/float64(len(content)), s.path)
+	graph, err := r.graph(s.summary)
 	if fault.IsInput(err) { // the model itself needs no graph, and the parts may be another run's
 		fmt.Fprintf(stdout, "The change in accuracy is not measured: %v\n", err)
 		return nil

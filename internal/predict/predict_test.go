@@ -77,6 +77,7 @@ func TestMistakesAreRefusedAndWriteNothing(t *testing.T) {
 		"no graph is named":        {Out: out, Source: Source{Model: people.Model}},
 		"name only one":            {Out: out, Source: Source{Model: people.Model, Data: people.Data, Part: "part-0.zst"}},
 		`"p20" is not the id`:      {Out: out, Source: people, IDs: []string{"p1", "p20"}},
+		"only in letter case":      {Out: out, Source: people, IDs: []string{"p1", "P2"}},
 		"--ids is empty":           {Out: out, Source: people, IDs: []string{}},
 		"is one of the inputs":     {Out: out, Source: Source{Model: people.Model, Data: dataset.Options{Nodes: out}}},
 		"is a folder":              {Out: t.TempDir(), Source: people},

@@ -146,11 +146,14 @@ func (s *service) answer(ctx context.Context, body io.Reader) (response, error) 
 		return s.answerNew(ctx, r)
 	}
 	nodes, err := s.findAll("ids", texts(r.IDs))
+	if err != nil {
+		return response{}, err
+	}
 	predictions, classes := make([]prediction, len(nodes)), s.model.Spec.Classes
 	for i, node := range nodes {
 		predictions[i] = s.describe(r, r.IDs[i], s.answers[node], s.known[int(node)*classes:][:classes])
 	}
-	return response{predictions}, err
+	return response{predictions}, nil
 }
 
 func (s *service) answerNew(ctx context.Context, r request) (response, error) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -111,9 +112,9 @@ func (s Source) readData(ctx context.Context, model *models.Model, notes io.Writ
 	return graph, nil
 }
 
-// unnamed returns the demo graph for a model that fits it, as training does without data.
+// unnamed returns the demo graph for a model that was trained on it, as training does without data.
 func (s Source) unnamed(ctx context.Context, model *models.Model, notes io.Writer, needsNodes bool) (*dataset.Graph, error) {
-	if demo, err := model.LoadGraph(ctx, s.Data); err == nil && model.Encoding == nil && len(demo.Classes) == len(model.Classes) {
+	if demo, err := model.LoadGraph(ctx, s.Data); err == nil && model.Encoding == nil && slices.Equal(demo.Classes, model.Classes) {
 		fmt.Fprintln(notes, "note: no graph is named, so this is the synthetic demo graph")
 		return demo, nil
 	}
@@ -171,13 +172,13 @@ func (p *predictor) find(id string) (node int32, found bool) {
 	return int32(number), err == nil && number >= 0 && number < p.graph.Nodes() && p.graph.ID(number) == id
 }
 
-// findAll refuses an unknown id. role says where the ids were given.
+// findAll refuses an unknown id, and returns the nodes before it. role says where the ids were given.
 func (p *predictor) findAll(role string, ids []string) ([]int32, error) {
 	nodes := make([]int32, len(ids))
 	for i, id := range ids {
 		var found bool
 		if nodes[i], found = p.find(id); !found {
-			return nil, fault.Inputf("%s: %.60q is not the id of any of the graph's %d nodes", role, id, p.graph.Nodes())
+			return nodes[:i], fault.Inputf("%s: %.60q is not the id of any of the graph's %d nodes", role, id, p.graph.Nodes())
 		}
 	}
 	return nodes, nil

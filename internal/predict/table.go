@@ -69,8 +69,8 @@ func (p *predictor) logits(ctx context.Context, ids []string) ([]float32, error)
 		return p.model.Logits(ctx, p.graph)
 	}
 	nodes, err := p.findAll("--ids", ids)
-	if err != nil {
-		return nil, err
+	if err != nil { // the search reads every id, which a server could not afford
+		return nil, fmt.Errorf("%w%s", err, dataset.Lookalike(ids[len(nodes)], p.graph.IDs))
 	}
 	return p.model.LogitsOf(ctx, p.graph, nodes)
 }

@@ -20,12 +20,6 @@ var penalties = []float64{1e-1, 1e-2, 1e-3, 1e-4}
 // mostTrainingNodes bounds the cost. So few weights gain little from more.
 const mostTrainingNodes = 30_000
 
-// Classify is Answers without a way to interrupt it.
-func Classify(embedding func(node int32) []float32, labels []int32, splits []dataset.Split, classes int) []int32 {
-	answers, _ := Answers(context.Background(), embedding, labels, splits, classes)
-	return answers
-}
-
 // Answers fits the training nodes, and returns a class for each validation and
 // test node; for others it returns 0. There must be a training node. It fails only when ctx ends.
 func Answers(ctx context.Context, embedding func(node int32) []float32, labels []int32, splits []dataset.Split, classes int) ([]int32, error) {

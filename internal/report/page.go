@@ -6,7 +6,8 @@ import (
 	_ "embed" // for the page's template and style
 	"html/template"
 	"io"
-	"strconv"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/kerf-gnn/kerf/internal/units"
 )
@@ -94,10 +95,4 @@ func optionalPercent(share *float64) string {
 }
 
 // count writes a number with a comma between thousands.
-func count(n int) string {
-	digits := strconv.Itoa(n)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
+func count(n int) string { return humanize.Comma(int64(n)) }

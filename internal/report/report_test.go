@@ -190,3 +190,12 @@ func BenchmarkWrite(b *testing.B) {
 		require.NoError(b, Write(io.Discard, run))
 	}
 }
+
+func TestMetisIsNotCountedAmongTheWorkers(t *testing.T) {
+	run := &Run{}
+	for _, process := range append(numbers(8), runfolder.MetisProcess) {
+		run.Memory = append(run.Memory, runfolder.MemorySample{Process: process, RSSMiB: 1})
+	}
+	curves := run.memorySection().Charts[0].Series
+	require.Equal(t, []string{runfolder.MetisProcess, "each of 8 workers"}, []string{curves[0].Name, curves[1].Name})
+}

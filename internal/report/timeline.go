@@ -93,7 +93,8 @@ func (r *Run) memorySection() section {
 	}
 	memory := chart{Title: "Resident memory (MiB)", Span: whole, xLabel: "seconds", yRange: &[2]float64{0, peak}, bands: r.phases()}
 	memory.addCurve(series{Name: runfolder.CoordinatorProcess, Colour: slate}, samples[runfolder.CoordinatorProcess])
-	workers := slices.DeleteFunc(processes, func(name string) bool { return name == runfolder.CoordinatorProcess })
+	memory.addCurve(series{Name: runfolder.MetisProcess, Colour: slate, Dashes: dashed}, samples[runfolder.MetisProcess])
+	workers := slices.DeleteFunc(processes, func(name string) bool { return name == runfolder.CoordinatorProcess || name == runfolder.MetisProcess })
 	for i, name := range workers {
 		style := series{Name: name, Colour: nth(i)}
 		if len(workers) > paletteSize {
