@@ -2,7 +2,6 @@ package partition
 
 import (
 	"cmp"
-	"math"
 	"slices"
 )
 
@@ -17,28 +16,10 @@ const (
 	maxSearched = 48
 )
 
-// Placement says which worker holds which parts. A worker's rank follows its
-// lowest part; a worker for which no part is left has no rank.
-type Placement struct {
-	Owners  []int32 // for each part, the rank that holds it
-	Workers []int   // for each rank, the worker's index among the capacities
-}
-
-// PartsOf returns the parts that a rank holds, ascending.
-func (p Placement) PartsOf(rank int) []int {
-	var parts []int
-	for part, owner := range p.Owners {
-		if int(owner) == rank {
-			parts = append(parts, part)
-		}
-	}
-	return parts
-}
-
 // Assign gives one or more workers work in proportion to their positive
 // capacities, such as their numbers of cores, and keeps neighbouring parts
-// together. The same arguments give the same answer.
-func Assign(manifest *Manifest, capacities []int) Placement {
+// together. It returns the index of each part's worker, the same for the same arguments.
+func Assign(manifest *Manifest, capacities []int) []int32 {
 	workers := make([]int, len(capacities))
 	for worker := range workers {
 		workers[worker] = worker
@@ -55,19 +36,18 @@ func Assign(manifest *Manifest, capacities []int) Placement {
 		continue
 	}
 
-	// Workers of equal capacity are interchangeable, and take ranks in their own order.
-	placement := Placement{Owners: make([]int32, len(p.parts))}
-	ranks := map[int]int32{}
+	// Workers of equal capacity are interchangeable, and take groups in the order of their lowest part.
+	holders := make([]int32, len(p.parts))
+	byGroup := map[int]int32{}
 	for part, group := range p.groups {
-		if _, ranked := ranks[group]; !ranked {
-			ranks[group] = int32(len(ranks))
+		if _, taken := byGroup[group]; !taken {
 			next := slices.IndexFunc(workers, func(worker int) bool { return float64(capacities[worker]) == p.capacities[group] })
-			placement.Workers = append(placement.Workers, workers[next])
+			byGroup[group] = int32(workers[next])
 			workers = slices.Delete(workers, next, next+1)
 		}
-		placement.Owners[part] = ranks[group]
+		holders[part] = byGroup[group]
 	}
-	return placement
+	return holders
 }
 
 // planner puts parts into groups, one for each capacity.
@@ -148,7 +128,7 @@ func (p *planner) stepTime() float64 {
 	var slowest, cut float64
 	for part, group := range p.groups {
 		loads[group] += p.work[part]
-		slowest = math.Max(slowest, loads[group]/p.capacities[group])
+		slowest = max(slowest, loads[group]/p.capacities[group])
 		for _, link := range p.parts[part].Links {
 			if p.groups[link.Part] != group {
 				cut += float64(link.Edges)

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/kerf-gnn/kerf/internal/cluster"
 )
 
 // chain returns equal parts, each linked to the next in the order given.
@@ -20,15 +22,12 @@ func chain(order ...int) *Manifest {
 }
 
 func TestAssignKeepsNeighboursTogether(t *testing.T) {
-	placement := Assign(chain(5, 2, 0, 1, 4, 3), []int{1, 1})
-	require.Equal(t, Placement{Owners: []int32{0, 1, 0, 1, 1, 0}, Workers: []int{0, 1}}, placement)
-	require.Equal(t, []int{1, 3, 4}, placement.PartsOf(1))
+	require.Equal(t, []int32{0, 1, 0, 1, 1, 0}, Assign(chain(5, 2, 0, 1, 4, 3), []int{1, 1}))
 }
 
 func TestAssignFollowsCapacity(t *testing.T) {
-	placement := Assign(chain(0, 1, 2, 3, 4, 5, 6, 7), []int{1, 3})
-	require.Len(t, placement.PartsOf(slices.Index(placement.Workers, 1)), 6)
-	require.ElementsMatch(t, []int{1, 2}, Assign(chain(0, 1), []int{1, 4, 2}).Workers)
+	require.Len(t, cluster.Groups(Assign(chain(0, 1, 2, 3, 4, 5, 6, 7), []int{1, 3}), 2)[1], 6)
+	require.ElementsMatch(t, []int32{1, 2}, Assign(chain(0, 1), []int{1, 4, 2}))
 }
 
 func TestAssignIsEvenAndRanksByLowestPart(t *testing.T) {
@@ -39,17 +38,14 @@ func TestAssignIsEvenAndRanksByLowestPart(t *testing.T) {
 		}
 		manifest := chain(rapid.Permutation(order).Draw(t, "order")...)
 		capacities := slices.Repeat([]int{2}, rapid.IntRange(1, 12).Draw(t, "workers"))
-		placement := Assign(manifest, capacities)
+		holders := Assign(manifest, capacities)
 
-		ranks := min(len(order), len(capacities))
-		require.Equal(t, order[:ranks], placement.Workers)
-		lowest := -1
-		for rank := range ranks {
-			parts := placement.PartsOf(rank)
-			require.InDelta(t, float64(len(order))/float64(ranks), len(parts), 0.999)
+		busy, lowest := min(len(order), len(capacities)), int32(-1)
+		for _, parts := range cluster.Groups(holders, busy) {
+			require.InDelta(t, float64(len(order))/float64(busy), len(parts), 0.999)
 			require.Greater(t, parts[0], lowest)
 			lowest = parts[0]
 		}
-		require.Equal(t, placement, Assign(manifest, capacities))
+		require.Equal(t, holders, Assign(manifest, capacities))
 	})
 }

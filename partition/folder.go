@@ -150,19 +150,26 @@ func (f *Folder) Verify() error {
 
 func (f File) verify(dir string) error {
 	path := filepath.Join(dir, f.Name)
-	file, err := os.Open(path)
+	hash, err := HashFile(path)
 	if err != nil {
 		return damaged(path, errors.Unwrap(err))
 	}
-	defer file.Close()
-	digest := sha256.New()
-	if _, err := io.Copy(digest, file); err != nil {
-		return err
-	}
-	if hex.EncodeToString(digest.Sum(nil)) != f.SHA256 {
+	if hash != f.SHA256 {
 		return damaged(path, errors.New("it is damaged or from another partition: its hash is not the manifest's"))
 	}
 	return nil
+}
+
+// HashFile returns the SHA256 that a File has for the content at path.
+func HashFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	digest := sha256.New()
+	_, err = io.Copy(digest, file)
+	return hex.EncodeToString(digest.Sum(nil)), err
 }
 
 // PartPath returns the path of a part's file, for ReadPart.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/internal/wire"
+	"github.com/kerf-gnn/kerf/partition"
 )
 
 const (
@@ -33,7 +34,7 @@ func (w *worker) fetch(ctx context.Context, part protocol.PartFile) (string, err
 		return "", fmt.Errorf("part %d has the hash %q, which is no SHA-256", part.Index, part.Hash)
 	}
 	path := filepath.Join(w.settings.CacheDir, part.Hash+".part")
-	if hash, err := protocol.HashFile(path); err == nil && hash == part.Hash {
+	if hash, err := partition.HashFile(path); err == nil && hash == part.Hash {
 		_ = os.Chtimes(path, time.Time{}, time.Now()) // it only decides what is pruned first
 		return path, nil
 	}
@@ -73,7 +74,7 @@ func download(ctx context.Context, store *wire.Store, hash, path string) error {
 	if err := store.Get(ctx, hash, file); err != nil {
 		return err
 	}
-	if got, err := protocol.HashFile(file.Name()); err != nil {
+	if got, err := partition.HashFile(file.Name()); err != nil {
 		return err
 	} else if got != hash {
 		return errWrongContent

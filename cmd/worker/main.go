@@ -3,6 +3,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -16,6 +17,8 @@ import (
 	"github.com/kerf-gnn/kerf/internal/affinity"
 	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/gpu"
+	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/worker"
 )
 
@@ -80,6 +83,19 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 	flags.StringVar(&cacheSize, "cache-size", "10GiB", "the `size` to which that folder is pruned between runs")
 	flags.StringVar(&options.LogDir, "log-dir", "", "a `folder` for a log per worker process")
 	return root
+}
+
+func useGPU(options *worker.JoinOptions, index, workers int) error {
+	if workers != 0 && workers != 1 {
+		return fault.Inputf("--gpu starts one worker, not --workers %d; run the command once for each GPU", workers)
+	}
+	inventory, err := gpu.Find()
+	if err != nil {
+		return fmt.Errorf("--gpu: %w", err)
+	}
+	card, err := inventory.Card(index)
+	options.GPUs, options.Executable = []protocol.GPU{card}, inventory.Executable
+	return err
 }
 
 func share(list string, workers int) ([][]int, error) {

@@ -19,6 +19,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/exchange"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/worker"
 )
 
@@ -131,7 +132,7 @@ func start(t testing.TB, options fleet.Options) *run {
 	for index := range 5 {
 		part := protocol.PartFile{Index: index, Path: filepath.Join(t.TempDir(), "part")}
 		require.NoError(t, os.WriteFile(part.Path, make([]byte, 1000*(index+1)), 0o600))
-		part.Hash, err = protocol.HashFile(part.Path)
+		part.Hash, err = partition.HashFile(part.Path)
 		require.NoError(t, err)
 		r.parts = append(r.parts, part)
 	}

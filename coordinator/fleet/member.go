@@ -48,7 +48,7 @@ type Member struct {
 	PID      int
 	Cores    []int
 	GPU      *protocol.GPU // nil for a worker on the CPU
-	Capacity float64       // its share of the work, relative to the others'
+	Capacity int           // its share of the work, relative to the others'
 	// Usage is the latest that it reported, with that of the workers it replaces.
 	Usage protocol.Usage
 }

@@ -79,12 +79,12 @@ func (r *roster) add(pulse protocol.Pulse, at *place) *worker {
 
 // capacity counts cores. The figure for a GPU is a guess, which only has to
 // make it take most of the parts.
-func capacity(pulse protocol.Pulse) float64 {
+func capacity(pulse protocol.Pulse) int {
 	const coresPerGPU = 100
 	if pulse.GPU != nil {
 		return coresPerGPU
 	}
-	return float64(max(len(pulse.Cores), 1))
+	return max(len(pulse.Cores), 1)
 }
 
 func (r *roster) remove(w *worker) {

@@ -23,11 +23,9 @@ import (
 
 const childVariable = "AFFINITY_TEST_CHILD"
 
-// TestMain lets a child hold many threads until its input closes. If the
-// variable lists cores, the child pins itself to them.
+// TestMain lets a child hold many threads until its input closes.
 func TestMain(m *testing.M) {
-	list := os.Getenv(childVariable)
-	if list == "" {
+	if os.Getenv(childVariable) == "" {
 		os.Exit(m.Run())
 	}
 	var started sync.WaitGroup
@@ -40,11 +38,6 @@ func TestMain(m *testing.M) {
 		}()
 	}
 	started.Wait()
-	if cores, err := ParseList(list); err == nil {
-		if err := Pin(cores); err != nil {
-			panic(err)
-		}
-	}
 	fmt.Println(runtime.GOMAXPROCS(0))
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }
@@ -53,28 +46,21 @@ func TestEveryThreadStaysOnItsCore(t *testing.T) {
 	allowed, err := Allowed()
 	require.NoError(t, err)
 	last := allowed[len(allowed)-1:]
-	for name, way := range map[string]struct {
-		startOn []int
-		pinTo   string
-	}{"from birth": {last, "none"}, "while running": {allowed, FormatList(last)}} {
-		t.Run(name, func(t *testing.T) {
-			child := exec.Command(os.Args[0])
-			child.Env = append(os.Environ(), childVariable+"="+way.pinTo, "GOMAXPROCS=")
-			input, err := child.StdinPipe()
-			require.NoError(t, err)
-			output, err := child.StdoutPipe()
-			require.NoError(t, err)
-			require.NoError(t, Start(child, way.startOn))
-			defer func() { require.NoError(t, child.Wait()) }()
-			defer input.Close()
+	child := exec.Command(os.Args[0])
+	child.Env = append(os.Environ(), childVariable+"=1", "GOMAXPROCS=")
+	input, err := child.StdinPipe()
+	require.NoError(t, err)
+	output, err := child.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, Start(child, last))
+	defer func() { require.NoError(t, child.Wait()) }()
+	defer input.Close()
 
-			processors, err := bufio.NewReader(output).ReadString('\n')
-			require.NoError(t, err)
-			require.Equal(t, "1\n", processors)
-			requireThreadsOn(t, child.Process.Pid, last)
-			requireThreadsOn(t, os.Getpid(), allowed)
-		})
-	}
+	processors, err := bufio.NewReader(output).ReadString('\n')
+	require.NoError(t, err)
+	require.Equal(t, "1\n", processors)
+	requireThreadsOn(t, child.Process.Pid, last)
+	requireThreadsOn(t, os.Getpid(), allowed)
 }
 
 func requireThreadsOn(t *testing.T, process int, cores []int) {

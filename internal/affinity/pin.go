@@ -3,10 +3,8 @@ package affinity
 import (
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -36,45 +34,19 @@ func Start(cmd *exec.Cmd, cores []int) error {
 	if err != nil {
 		return err
 	}
-	if err := pinThread(0, cores); err != nil {
+	if err := pinThread(cores); err != nil {
 		return err
 	}
-	return errors.Join(cmd.Start(), pinThread(0, before))
+	return errors.Join(cmd.Start(), pinThread(before))
 }
 
-// Pin moves every thread of the current process to cores and sizes Go's
-// scheduler to match.
-func Pin(cores []int) error {
-	// A thread not yet pinned may start another, so go round until none is new.
-	pinned := map[int]bool{}
-	for known := -1; known < len(pinned); {
-		known = len(pinned)
-		threads, err := os.ReadDir("/proc/self/task")
-		if err != nil {
-			return fmt.Errorf("listing threads: %w", err)
-		}
-		for _, thread := range threads {
-			id, err := strconv.Atoi(thread.Name())
-			if err != nil {
-				return fmt.Errorf("listing threads: %w", err)
-			}
-			if err := pinThread(id, cores); err != nil && !errors.Is(err, unix.ESRCH) {
-				return err
-			}
-			pinned[id] = true
-		}
-	}
-	runtime.GOMAXPROCS(len(cores))
-	return nil
-}
-
-// pinThread pins one thread; 0 is the calling one.
-func pinThread(id int, cores []int) error {
+// pinThread pins the calling thread.
+func pinThread(cores []int) error {
 	var set unix.CPUSet
 	for _, core := range cores {
 		set.Set(core)
 	}
-	if err := unix.SchedSetaffinity(id, &set); err != nil {
+	if err := unix.SchedSetaffinity(0, &set); err != nil {
 		return fmt.Errorf("pinning to cores %s: %w", FormatList(cores), err)
 	}
 	return nil

@@ -8,9 +8,34 @@ import (
 	"github.com/kerf-gnn/kerf/internal/backend"
 	"github.com/kerf-gnn/kerf/internal/cpu"
 	"github.com/kerf-gnn/kerf/internal/engine"
+	"github.com/kerf-gnn/kerf/internal/exchange"
 	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/partition"
 )
+
+// Engine computes one generation of a job. Its results are valid until the next
+// call. It never writes to the weights, which other workers may be reading.
+type Engine interface {
+	Step(context.Context, protocol.Step) (protocol.Gradient, error)
+	Evaluate(context.Context, protocol.Evaluate) (protocol.Predictions, error)
+	// Anticipate may make a step's batch while the coordinator works on the one
+	// before. It is collective, so an engine that wraps another must pass it on.
+	Anticipate(ctx context.Context, step int)
+	// WaitSeconds is the time that it has spent blocked in the exchange.
+	WaitSeconds() float64
+	Close()
+}
+
+// Site is where an engine is built.
+type Site struct {
+	Slot     int // among the workers of this host
+	Threads  int
+	Exchange exchange.Exchange
+	Parts    []protocol.PartFile // with paths on this host
+}
+
+// Builder makes an engine, together with the job's other workers.
+type Builder func(context.Context, Site, protocol.Assignment) (Engine, error)
 
 // ServeIfLaunched returns at once in an ordinary process. In one that was
 // started as a worker it serves the run on the CPU and exits. A program that
