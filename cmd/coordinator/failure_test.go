@@ -72,7 +72,9 @@ func disturb(t *testing.T, phase runfolder.Phase, words ...any) (result, *proces
 func (p *process) stop(signal os.Signal, status int) {
 	workers := p.workers()
 	require.Len(p.t, workers, 2)
-	require.NoError(p.t, p.Process.Signal(signal))
+	for range 2 { // as GNU timeout does
+		require.NoError(p.t, p.Process.Signal(signal))
+	}
 	p.ends(status)
 	eventually(p.t, "the workers' end", func() bool {
 		return !slices.ContainsFunc(workers, func(id int) bool {

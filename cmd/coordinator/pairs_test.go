@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -163,7 +164,7 @@ func (p *process) lendWorker() {
 		URL: joinAddress.FindStringSubmatch(p.stderr.String())[1], Cores: [][]int{{lastCore(p.t)}},
 		Wait: patience, Linger: patience, CacheDir: p.t.TempDir(), Log: zap.NewNop(),
 	}
-	ended := make(chan error)
-	go func() { ended <- worker.Join(p.t.Context(), options) }()
-	p.t.Cleanup(func() { <-ended })
+	var host sync.WaitGroup
+	host.Go(func() { p.t.Log("the other host ended with", worker.Join(p.t.Context(), options)) })
+	p.t.Cleanup(host.Wait)
 }

@@ -128,7 +128,7 @@ func sweepCommand() *cobra.Command {
 	flags.SortFlags = false
 	for _, axis := range sweep.Axes {
 		single := config.Flags().Lookup(axis)
-		lists[axis] = flags.StringSlice(axis, nil, fmt.Sprintf("a comma `LIST` of %s: %s", single.Value.Type(), single.Usage))
+		lists[axis] = flags.StringSlice(axis, nil, fmt.Sprintf("%s (a comma `LIST` of %s)", single.Usage, single.Value.Type()))
 	}
 	seeds := flags.Int("seeds", 1, "run each cell under `N` seeds, counted from --seed")
 	keep := func(flag *pflag.Flag) bool {

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,10 +20,13 @@ import (
 // version is set by the linker in a release. Otherwise Go's own record is used.
 var version string
 
+// echo is how long a second signal counts as the first: GNU timeout signals a process and then its group.
+const echo = 500 * time.Millisecond
+
 // Main runs a command and exits.
 func Main(root *cobra.Command) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal then ends the process at once
+	context.AfterFunc(ctx, func() { time.AfterFunc(echo, stop) }) // another signal then ends the process at once
 	err := Prepare(root).ExecuteContext(ctx)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %s\n", root.Name(), strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted"))
