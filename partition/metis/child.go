@@ -12,7 +12,10 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"sync/atomic"
 	"syscall"
+
+	"github.com/kerf-gnn/kerf/internal/affinity"
 )
 
 // childVariable marks the process that calls METIS. The library is not
@@ -22,6 +25,12 @@ const childVariable = "KERF_METIS_CHILD"
 
 // replyDescriptor is the child's first extra file; METIS prints to standard output.
 const replyDescriptor = 3
+
+// running is the id of the child's process, or 0.
+var running atomic.Int64
+
+// Resident returns the bytes that METIS's process holds, or 0 while none runs.
+func Resident() int64 { return affinity.ResidentOf(int(running.Load())) }
 
 // ServeIfChild returns at once, unless Split started this process: then it
 // answers Split and exits. Call it first in main, and in TestMain.
@@ -75,6 +84,8 @@ func callInChild(ctx context.Context, asked *request) ([]int32, error) {
 	childEnd.Close()
 	parts := make([]int32, len(asked.Offsets)-1)
 	if err == nil {
+		running.Store(int64(child.Process.Pid))
+		defer running.Store(0)
 		err = binary.Read(reply, binary.NativeEndian, parts)
 		err = cmp.Or(child.Wait(), err)
 	}

@@ -1,6 +1,7 @@
 package metis
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -59,4 +60,17 @@ func TestTheChildDiesWithItsParent(t *testing.T) {
 	_, err := unix.Wait4(child, &status, 0, nil)
 	require.NoError(t, err)
 	require.Equal(t, unix.SIGKILL, status.Signal())
+}
+
+func TestTheChildsMemoryIsKnownWhileItRuns(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	graph, ended := smallWorld(t, 100_000, 500_000), make(chan error)
+	go func() {
+		_, err := Split(ctx, graph, partition.Options{K: 1000})
+		ended <- err
+	}()
+	require.Eventually(t, func() bool { return Resident() > 0 }, time.Minute, 5*time.Millisecond)
+	cancel()
+	require.ErrorIs(t, <-ended, context.Canceled)
+	require.Zero(t, Resident())
 }

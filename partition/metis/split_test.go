@@ -135,13 +135,6 @@ func TestTrainingNodesAreBalancedOnRequest(t *testing.T) {
 	requireEven(t, parts[:200], 4, trainingTolerance, one)
 }
 
-func TestCancellingEndsASplit(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	_, err := Split(ctx, ring(t, 100), partition.Options{K: 2})
-	require.ErrorIs(t, err, context.Canceled)
-}
-
 func TestHeavyEdgesDoNotOverflow(t *testing.T) {
 	graph, options := smallWorld(t, 2000, 10_000), partition.Options{K: 4}
 	links := linksOf(graph)
