@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
-	"go.uber.org/zap"
 )
 
 // cached matches a part file in the cache, and one that is still being fetched.
@@ -22,7 +21,7 @@ func holdCache(options JoinOptions) (release func()) {
 	lock := flock.New(filepath.Join(options.CacheDir, ".lock"))
 	complain := func(err error) {
 		if err != nil {
-			options.Log.Warn("the cache is not pruned", zap.Error(err))
+			options.Log.Warn("the cache is not pruned: " + err.Error())
 		}
 	}
 	pruneIfFree := func() error {

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"go.uber.org/zap"
 	"golang.org/x/sys/unix"
 
@@ -36,8 +38,8 @@ type JoinOptions struct {
 	// CacheDir keeps fetched parts: between runs, at most CacheBytes of them.
 	CacheDir   string
 	CacheBytes int64
-	LogDir     string // empty keeps no log per worker
-	Log        *zap.Logger
+	LogDir     string      // empty keeps no log per worker
+	Log        *zap.Logger // gets sentences for the user; nil logs nothing
 }
 
 var runSuffix = regexp.MustCompile(`^(.*[^/])/([a-z0-9]*)$`)
@@ -52,6 +54,7 @@ func Join(ctx context.Context, options JoinOptions) error {
 	if err := errors.Join(checkWritable("--cache-dir", options.CacheDir), checkWritable("--log-dir", options.LogDir)); err != nil {
 		return err
 	}
+	options.Log = cmp.Or(options.Log, zap.NewNop())
 	url, run := options.URL, protocol.AnyRun
 	if match := runSuffix.FindStringSubmatch(url); match != nil {
 		if url = match[1]; match[2] != "" {
@@ -59,7 +62,7 @@ func Join(ctx context.Context, options JoinOptions) error {
 		}
 	}
 	for served := false; !served || options.Stay; served, run = true, protocol.AnyRun {
-		options.Log.Info("looking for a coordinator", zap.String("server", wire.Redact(url)))
+		options.Log.Info("looking for a coordinator at " + wire.Redact(url))
 		beacon, err := discover(ctx, url, run, secret, options)
 		if err != nil && served && fault.ExitStatus(err) == fault.Failed {
 			options.Log.Info("no further run has come")
@@ -76,7 +79,7 @@ func Join(ctx context.Context, options JoinOptions) error {
 }
 
 func serveRun(ctx context.Context, url string, beacon protocol.Beacon, secret wire.Secret, options JoinOptions) error {
-	options.Log.Info("joining", zap.String("run", beacon.Run), zap.Int("workers", len(options.Cores)))
+	options.Log.Info("joining run " + beacon.Run + " with " + english.Plural(len(options.Cores), "worker", ""))
 	defer holdCache(options)()
 	pool := launch.Pool{
 		Cores: options.Cores, GPUs: options.GPUs, Executable: options.Executable, Memory: launch.SharedMemory(options.Log), Log: options.Log,

@@ -66,22 +66,25 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 			if options.Cores, err = share(cores, workers); err != nil {
 				return err
 			}
-			encoding := zap.NewDevelopmentEncoderConfig()
+			encoding := zapcore.EncoderConfig{MessageKey: "message"}
 			options.Log = zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(encoding), zapcore.Lock(os.Stderr), zap.InfoLevel))
 			return worker.Join(command.Context(), options)
 		},
 	}
 	flags := root.Flags()
 	flags.StringVar(&options.URL, "join", "", "the `URL` from the coordinator's join line")
-	flags.StringVar(&cores, "cores", "", "the cores to use, a `list` such as 0-3,8 (default all that are allowed)")
-	flags.IntVar(&workers, "workers", 0, "worker processes, which share the cores (default one per core)")
-	flags.IntVar(&card, "gpu", 0, "join with one worker, on the GPU with index `N`")
-	flags.DurationVar(&options.Wait, "wait", time.Minute, "how long to look for a coordinator")
-	flags.DurationVar(&options.Linger, "linger", 30*time.Second, "how long to go on once the coordinator is silent")
+	flags.DurationVar(&options.Wait, "wait", time.Minute, "the `TIME` to look for a coordinator")
+	flags.DurationVar(&options.Linger, "linger", 30*time.Second, "the `TIME` to go on once the coordinator is silent")
 	flags.BoolVar(&options.Stay, "stay", false, "serve one run after another, as a sweep needs, until none has come for --wait")
-	flags.StringVar(&options.CacheDir, "cache-dir", defaultCacheDir(), "the `folder` that keeps fetched parts")
-	flags.StringVar(&cacheSize, "cache-size", "10GiB", "the `size` to which that folder is pruned between runs")
-	flags.StringVar(&options.LogDir, "log-dir", "", "a `folder` for a log per worker process")
+	cli.Group(flags, "The run")
+	flags.StringVar(&cores, "cores", "", "the cores to use, a `LIST` such as 0-3,8 (default all that are allowed)")
+	flags.IntVar(&workers, "workers", 0, "start `N` processes, which share the cores (default one per core)")
+	flags.IntVar(&card, "gpu", 0, "join with one worker, on the GPU with index `N`")
+	cli.Group(flags, "Workers")
+	flags.StringVar(&options.CacheDir, "cache-dir", defaultCacheDir(), "the `DIR` that keeps fetched parts")
+	flags.StringVar(&cacheSize, "cache-size", "10GiB", "the `SIZE` to which it is pruned between runs")
+	flags.StringVar(&options.LogDir, "log-dir", "", "a `DIR` for a log per worker process")
+	cli.Group(flags, "Files")
 	return root
 }
 

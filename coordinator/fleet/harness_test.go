@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"go.uber.org/zap"
 
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
 	"github.com/kerf-gnn/kerf/internal/affinity"
@@ -246,7 +245,7 @@ type host struct {
 }
 
 func join(t *testing.T, workers int, options worker.JoinOptions) host {
-	options.Cores, options.Log = cores(t, workers), zap.NewNop()
+	options.Cores = cores(t, workers)
 	options.Wait, options.Linger = cmp.Or(options.Wait, time.Minute), cmp.Or(options.Linger, time.Minute)
 	options.CacheDir = cmp.Or(options.CacheDir, t.TempDir())
 	ctx, stop := context.WithCancel(t.Context())

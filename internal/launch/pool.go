@@ -65,7 +65,7 @@ func SharedMemory(log *zap.Logger) *exchange.Memory {
 	}
 	memory, err := exchange.NewMemory()
 	if err != nil {
-		log.Warn("workers will exchange rows over NATS", zap.Error(err))
+		log.Sugar().Warnf("workers will exchange rows over NATS: %v", err)
 	}
 	return memory
 }
@@ -87,7 +87,7 @@ func (p *Pool) Run(ctx context.Context) error {
 		group.Go(func() error {
 			err := p.keep(ctx, settings)
 			if errors.As(err, new(Retirement)) && retired.Add(1) < int64(len(p.Cores)) {
-				p.Log.Warn("going on without a worker", zap.Error(err))
+				p.Log.Sugar().Warnf("%v; the others go on", err)
 				return nil
 			}
 			return err
@@ -142,7 +142,7 @@ func (p *Pool) keep(ctx context.Context, settings Settings) error {
 					settings.Slot, maxDeaths, time.Since(deaths[0]).Seconds(), cause)
 			}
 		}
-		p.Log.Warn("replacing a worker", zap.Int("slot", settings.Slot), zap.Error(cause))
+		p.Log.Sugar().Warnf("worker-%d has ended (%v); starting another", settings.Slot, cause)
 		if p.Died != nil {
 			p.Died(settings.ID, cause)
 		}
@@ -179,7 +179,7 @@ func (p *Pool) runOnce(ctx context.Context, settings Settings) (status int, caus
 	status = command.ProcessState.ExitCode()
 	first, rest, _ := strings.Cut(strings.TrimSpace(string(words)), "\n")
 	if rest != "" {
-		p.Log.Warn("a worker's last words", zap.Int("slot", settings.Slot), zap.ByteString("text", words))
+		p.Log.Sugar().Warnf("worker-%d wrote as it ended:\n%s", settings.Slot, []byte(words))
 	}
 	switch {
 	case status >= statusFailed && first != "":
