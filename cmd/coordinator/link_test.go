@@ -76,7 +76,7 @@ func TestALinkRunResumes(t *testing.T) {
 }
 
 func TestWhatEmbeddingsCannotDoIsRefused(t *testing.T) {
-	for _, flags := range []string{"--student mlp", "--mode isolated", "--directed", "--inductive", "--partitions x", "--metric f1"} {
+	for _, flags := range []string{"--student mlp", "--mode isolated", "--directed", "--inductive", "--partitions x", "--teacher x", "--metric f1"} {
 		command(t, "--task link", flags).ends(fault.BadInput).says("cannot go with " + strings.Fields(flags)[0])
 	}
 	command(t, "sweep --task link --k 1,2").ends(fault.BadInput).says("classifiers")

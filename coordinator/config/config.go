@@ -184,10 +184,10 @@ func (c *Config) check() error {
 		return fault.Inputf("--remote-workers %d: other hosts need a way in; add --listen HOST:PORT or --nats URL", c.RemoteWorkers)
 	case c.Workers == 0 && c.RemoteWorkers == 0:
 		return fault.Inputf("--workers 0 leaves nobody to train; raise it, or add --remote-workers")
-	case c.TeacherRun != "" && c.StudentKind == NoStudent:
-		return fault.Inputf("--teacher trains only a student, so --student none leaves nothing to do")
 	case c.Task == LinkTask:
 		return c.checkLink()
+	case c.TeacherRun != "" && c.StudentKind == NoStudent:
+		return fault.Inputf("--teacher trains only a student, so --student none leaves nothing to do")
 	}
 	return nil
 }
