@@ -14,6 +14,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
 	"github.com/kerf-gnn/kerf/internal/affinity"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/partition/metis"
 )
 
 // journal tells of a run as it goes: on the terminal, in the log, and in the
@@ -127,6 +128,7 @@ func (j *journal) sample() {
 	}
 	own, _ := affinity.Resident()
 	add(runfolder.CoordinatorProcess, own, 0)
+	add(runfolder.MetisProcess, metis.Resident(), 0)
 	if j.members != nil {
 		for _, member := range j.members() {
 			add(member.Name, member.Usage.RSS, member.Usage.Device)

@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"go.uber.org/zap"
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -162,7 +161,7 @@ func (p *process) lendWorker() {
 	eventually(p.t, "the join line", func() bool { return joinAddress.MatchString(p.stderr.String()) })
 	options := worker.JoinOptions{
 		URL: joinAddress.FindStringSubmatch(p.stderr.String())[1], Cores: [][]int{{lastCore(p.t)}},
-		Wait: patience, Linger: patience, CacheDir: p.t.TempDir(), Log: zap.NewNop(),
+		Wait: patience, Linger: patience, CacheDir: p.t.TempDir(),
 	}
 	var host sync.WaitGroup
 	host.Go(func() { p.t.Log("the other host ended with", worker.Join(p.t.Context(), options)) })
