@@ -147,22 +147,11 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 		if *reply.Gradient, err = held.engine.Step(next.ctx, *next.Step); err == nil {
 			err = held.summer.sum(next.ctx, held.rounds, reply.Gradient)
 		}
-		if err == nil && next.Posted.Count > 0 {
-			err = w.post(&reply)
-		}
 	} else {
 		reply.Predictions = new(protocol.Predictions)
 		*reply.Predictions, err = held.engine.Evaluate(next.ctx, *next.Evaluate)
 	}
 	return reply, err
-}
-
-// post moves a reply's gradient to the memory that the coordinator shares.
-func (w *worker) post(reply *protocol.Reply) error {
-	room, err := w.memory.Board(protocol.GradientBoard(w.settings.Slot), len(reply.Gradient.Values))
-	reply.Posted, reply.Gradient.Values = copy(room, reply.Gradient.Values), nil
-	w.account(func(usage *protocol.Usage) { usage.SentBytes += 4 * int64(reply.Posted) })
-	return err
 }
 
 // meter adds to the worker's usage the time and traffic until stop is called.

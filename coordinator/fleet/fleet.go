@@ -72,7 +72,7 @@ func Start(ctx context.Context, options Options) (*Fleet, error) {
 	f := &Fleet{
 		options: options, log: cmp.Or(options.Log, zap.NewNop()), subjects: protocol.Subjects(protocol.NewName()),
 		events: make(chan Event), queued: make(chan struct{}, 1), change: make(chan struct{}, 1),
-		roster: newRoster(), inboxes: map[protocol.Ticket]int{}, nextInbox: protocol.WeightsBoard(len(options.Cores)),
+		roster: newRoster(), inboxes: map[protocol.Ticket]int{}, nextInbox: len(options.Cores),
 	}
 	f.life, f.end = context.WithCancel(context.WithoutCancel(ctx))
 	f.closeOnce = sync.OnceValue(f.close)

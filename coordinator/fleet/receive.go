@@ -24,20 +24,9 @@ func (f *Fleet) readReplies(ctx context.Context, w *worker) {
 		reply, err := protocol.Decode[protocol.Reply](buffer)
 		if err == nil && reply.Gradient != nil {
 			size = len(buffer) + 64 // the next is as long, give or take its header
-			err = f.takePosted(w, reply)
 		}
 		f.onReply(w, Event{Kind: Replied, Reply: reply, buffer: buffer, spare: spare}, err)
 	}
-}
-
-// takePosted points a reply at the gradient that its worker left in shared memory.
-func (f *Fleet) takePosted(w *worker, reply *protocol.Reply) (err error) {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	if reply.Posted > 0 && !w.Remote && w.place.holder == w {
-		reply.Gradient.Values, err = f.pool.Memory.Board(protocol.GradientBoard(w.place.slot), reply.Posted)
-	}
-	return err
 }
 
 func (f *Fleet) onReply(w *worker, event Event, malformed error) {

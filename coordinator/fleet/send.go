@@ -9,7 +9,7 @@ import (
 // and keeps none of the request's slices. Lost workers are skipped.
 //
 // Local workers read a request's weights in shared memory, where the next
-// request overwrites them, as its answer does their gradients. So send one only when the last has been answered by
+// request overwrites them. So send one only when the last has been answered by
 // all, or its generation has been given up.
 func (f *Fleet) Send(request protocol.Request, to ...protocol.WorkerID) {
 	var near, far []wire.Link
@@ -28,7 +28,7 @@ func (f *Fleet) Send(request protocol.Request, to ...protocol.WorkerID) {
 		if w.Remote || f.pool.Memory == nil {
 			far = append(far, w.link)
 		} else {
-			near, board = append(near, w.link), protocol.WeightsBoard(w.place.slot)
+			near, board = append(near, w.link), w.place.slot
 		}
 	}
 	if request.Prepare != nil {

@@ -38,12 +38,6 @@ type Request struct {
 // Posted says where in shared memory some weights lie.
 type Posted struct{ Board, Count int }
 
-// WeightsBoard is where weights are posted for a job of the local worker in slot.
-func WeightsBoard(slot int) int { return 2 * slot }
-
-// GradientBoard is where that worker posts its gradient.
-func GradientBoard(slot int) int { return 2*slot + 1 }
-
 // Weights returns the field that holds the request's weights, or nil.
 func (r *Request) Weights() *[]float32 {
 	switch {
@@ -84,9 +78,6 @@ type Reply struct {
 	Predictions *Predictions
 	Failure     *Failure
 	Usage       Usage
-	// Posted, when it is not 0, counts the Gradient's Values, which then lie on
-	// the worker's GradientBoard. Only a request with posted weights gets them so.
-	Posted int
 }
 
 // Ready answers a Prepare.
