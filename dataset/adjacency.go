@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
 // Edges is an edge list: edge i runs from Sources[i] to Targets[i].
@@ -128,7 +127,7 @@ func accumulate(offsets []int32) []int32 {
 // mergeRows sorts each row of a compressed sparse matrix by column and adds up
 // the entries that share one, in place. values may be nil.
 func mergeRows(offsets, columns []int32, values []float32) ([]int32, []float32) {
-	inParallel(len(offsets)-1, func(first, end int) {
+	spread.Over(len(offsets)-1, 1, func(first, end int) {
 		var keys []uint64
 		for row := first; row < end; row++ {
 			from, to := offsets[row], offsets[row+1]
@@ -203,14 +202,4 @@ func mirror(lower Adjacency) Adjacency {
 		}
 	}
 	return both
-}
-
-// inParallel gives each core one range of 0..count.
-func inParallel(count int, work func(first, end int)) {
-	share := max(1, (count-1)/runtime.GOMAXPROCS(0)+1)
-	var group sync.WaitGroup
-	for first := 0; first < count; first += share {
-		group.Go(func() { work(first, min(first+share, count)) })
-	}
-	group.Wait()
 }

@@ -3,6 +3,8 @@ package dataset
 import (
 	"cmp"
 	"context"
+
+	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
 const (
@@ -53,7 +55,7 @@ func (g *Graph) encode(ctx context.Context, inputs []input, o *Options) error {
 	}
 	pieces := make([]*Features, (nodes-1)/encodeBatch+1)
 	errs := make([]error, len(pieces))
-	inParallel(len(pieces), func(first, end int) {
+	spread.Over(len(pieces), 1, func(first, end int) {
 		rows := Features{Cols: width}
 		for i := first; i < end && ctx.Err() == nil; i++ {
 			rows = Features{Cols: width, Offsets: append(rows.Offsets[:0], 0), Columns: rows.Columns[:0], Values: rows.Values[:0]}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
+	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
 const (
@@ -292,7 +293,7 @@ func (t *fitter) fitCategories(f *field) (decision, error) {
 func fitAll(g *Graph, fields []*field, verbatim bool) ([]decision, error) {
 	decisions, errs := make([]decision, len(fields)), make([]error, len(fields))
 	leaks := newLeakProbe(g)
-	inParallel(len(fields), func(first, end int) {
+	spread.Over(len(fields), 1, func(first, end int) {
 		t := fitter{graph: g, leaks: leaks, verbatim: verbatim}
 		for i := first; i < end; i++ {
 			if decisions[i], errs[i] = t.fit(fields[i]); errs[i] != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/backend"
 	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/spread"
 	"github.com/kerf-gnn/kerf/internal/steps"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -25,14 +26,22 @@ func (s *share) draw(rows []int32, fanout int, key keyed.Key) dataset.Adjacency 
 		}
 		drawn.Offsets[i+1] = drawn.Offsets[i] + count
 	}
-	// The edges are chosen first and read afterwards, so that the cache misses overlap.
-	edges := make([]int32, drawn.Offsets[len(rows)])
-	for i, row := range rows {
-		choose(edges[drawn.Offsets[i]:drawn.Offsets[i+1]], whole.Offsets[row], whole.Offsets[row+1], key.Of(s.nodes[row]))
+	if drawn.Sources = make([]int32, drawn.Offsets[len(rows)]); whole.Weights != nil {
+		drawn.Weights = make([]float32, len(drawn.Sources))
 	}
-	if drawn.Sources = pick(whole.Sources, edges); whole.Weights != nil {
-		drawn.Weights = pick(whole.Weights, edges)
-	}
+	const leastRows = 2048
+	spread.Over(len(rows), leastRows, func(first, end int) {
+		// The edges are chosen first and read afterwards, so that the cache misses overlap.
+		for i := first; i < end; i++ {
+			choose(drawn.SourcesOf(i), whole.Offsets[rows[i]], whole.Offsets[rows[i]+1], key.Of(s.nodes[rows[i]]))
+		}
+		for at := drawn.Offsets[first]; at < drawn.Offsets[end]; at++ {
+			edge := drawn.Sources[at]
+			if drawn.Sources[at] = whole.Sources[edge]; whole.Weights != nil {
+				drawn.Weights[at] = whole.Weights[edge]
+			}
+		}
+	})
 	return drawn
 }
 

@@ -2,11 +2,10 @@ package steps
 
 import (
 	"math"
-	"runtime"
-	"sync"
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/pages"
+	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
 // Weighting says how an architecture turns a graph into the edges that its
@@ -53,24 +52,18 @@ func (w Weighting) Apply(adjacency dataset.Adjacency, degrees []float32) dataset
 	if w == Mean || w == Symmetric {
 		out.Weights, factors = pages.Make[float32](len(out.Sources)), w.factors(degrees)
 	}
-	const leastShare = 1 << 18 // the fewest edges that pay for a goroutine
-	shares := min(len(out.Sources)/leastShare+1, runtime.GOMAXPROCS(0))
-	size := nodes/shares + 1
-	var group sync.WaitGroup
-	for share := range shares {
-		group.Go(func() {
-			for i := share * size; i < min((share+1)*size, nodes); i++ {
-				if sources := out.SourcesOf(i); looped {
-					sources[0] = int32(i)
-					copy(sources[1:], adjacency.SourcesOf(i))
-				}
-				if out.Weights != nil {
-					w.weigh(&out, &adjacency, factors, i)
-				}
+	const leastRows = 1 << 13
+	spread.Over(nodes, leastRows, func(first, end int) {
+		for i := first; i < end; i++ {
+			if sources := out.SourcesOf(i); looped {
+				sources[0] = int32(i)
+				copy(sources[1:], adjacency.SourcesOf(i))
 			}
-		})
-	}
-	group.Wait()
+			if out.Weights != nil {
+				w.weigh(&out, &adjacency, factors, i)
+			}
+		}
+	})
 	return out
 }
 
