@@ -103,6 +103,13 @@ var trials = map[string]func(t *trial, rows, cols int){
 		t.Maximum(peak, peak, p)
 		t.AddWhereEqual(t.floats(n), t.floats(n), p, peak)
 	},
+	"Adam": func(t *trial, _, n int) {
+		squares := t.floats(n)
+		for i, value := range squares {
+			squares[i] = value * value
+		}
+		t.Adam(t.floats(n), t.floats(n), t.floats(n), squares, AdamStep{Decay: 0.1, Beta1: 0.9, Beta2: 0.8, Stride: 0.3, Guard: 0.5})
+	},
 	"Combine": func(t *trial, rows, cols int) {
 		x, y := t.dense(rows, cols), t.dense(rows, cols)
 		t.Affine(t.dense(rows, cols), x, t.floats(cols), t.floats(cols))

@@ -47,6 +47,9 @@ func combineAVX2(dst []float32, x []float32, y []float32, a []float32, b []float
 func combineRowsAVX2(dst []float32, x []float32, y []float32, a []float32, b []float32, c []float32, rows int, cols int)
 
 //go:noescape
+func adamAVX2(w []float32, grad []float32, mean []float32, square []float32, constants []float32, rows int, cols int)
+
+//go:noescape
 func columnSumsAVX2(sums []float64, dots []float64, x []float32, y []float32, rows int, cols int)
 
 //go:noescape
@@ -111,6 +114,9 @@ func combineAVX512(dst []float32, x []float32, y []float32, a []float32, b []flo
 
 //go:noescape
 func combineRowsAVX512(dst []float32, x []float32, y []float32, a []float32, b []float32, c []float32, rows int, cols int)
+
+//go:noescape
+func adamAVX512(w []float32, grad []float32, mean []float32, square []float32, constants []float32, rows int, cols int)
 
 //go:noescape
 func columnSumsAVX512(sums []float64, dots []float64, x []float32, y []float32, rows int, cols int)

@@ -3918,6 +3918,100 @@ whole278:
 	VZEROUPPER
 	RET
 
+// func adamAVX2(w []float32, grad []float32, mean []float32, square []float32, constants []float32, rows int, cols int)
+// Requires: AVX, FMA3
+TEXT ·adamAVX2(SB), NOSPLIT, $0-136
+	MOVQ         w_base+0(FP), AX
+	MOVQ         grad_base+24(FP), CX
+	MOVQ         mean_base+48(FP), DX
+	MOVQ         square_base+72(FP), BX
+	MOVQ         constants_base+96(FP), SI
+	VBROADCASTSS (SI), Y5
+	VBROADCASTSS 4(SI), Y6
+	VBROADCASTSS 8(SI), Y7
+	VBROADCASTSS 12(SI), Y8
+	VBROADCASTSS 16(SI), Y9
+	VBROADCASTSS 20(SI), Y10
+	VBROADCASTSS 24(SI), Y11
+	VBROADCASTSS 28(SI), Y12
+	VBROADCASTSS 32(SI), Y13
+	MOVQ         cols+128(FP), SI
+	NEGQ         SI
+	ANDQ         $0x07, SI
+	LEAQ         tailLanes<>+0(SB), DI
+	VMOVUPS      (DI)(SI*4), Y15
+	MOVQ         cols+128(FP), SI
+	SHLQ         $0x02, SI
+	MOVQ         rows+120(FP), DI
+
+repeat279:
+	XORQ R8, R8
+	MOVQ SI, R9
+	ANDQ $-32, R9
+	CMPQ R8, R9
+	JGE  done281
+
+while280:
+	VMOVUPS      (AX)(R8*1), Y0
+	VMOVUPS      (CX)(R8*1), Y1
+	VMOVUPS      (DX)(R8*1), Y2
+	VMOVUPS      (BX)(R8*1), Y3
+	VADDPS       Y12, Y1, Y1
+	VFMADD231PS  Y5, Y0, Y1
+	VSUBPS       Y12, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VADDPS       Y12, Y2, Y2
+	VFMADD231PS  Y7, Y1, Y2
+	VSUBPS       Y12, Y2, Y2
+	VFMADD213PS  Y13, Y8, Y3
+	VMULPS       Y9, Y1, Y4
+	VFMADD231PS  Y4, Y1, Y3
+	VSQRTPS      Y3, Y4
+	VADDPS       Y11, Y4, Y4
+	VDIVPS       Y4, Y2, Y4
+	VFNMADD231PS Y10, Y4, Y0
+	VMOVUPS      Y0, (AX)(R8*1)
+	VMOVUPS      Y2, (DX)(R8*1)
+	VMOVUPS      Y3, (BX)(R8*1)
+	ADDQ         $0x20, R8
+	CMPQ         R8, R9
+	JLT          while280
+
+done281:
+	CMPQ         R8, SI
+	JE           whole282
+	VMASKMOVPS   (AX)(R8*1), Y15, Y0
+	VMASKMOVPS   (CX)(R8*1), Y15, Y1
+	VMASKMOVPS   (DX)(R8*1), Y15, Y2
+	VMASKMOVPS   (BX)(R8*1), Y15, Y3
+	VADDPS       Y12, Y1, Y1
+	VFMADD231PS  Y5, Y0, Y1
+	VSUBPS       Y12, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VADDPS       Y12, Y2, Y2
+	VFMADD231PS  Y7, Y1, Y2
+	VSUBPS       Y12, Y2, Y2
+	VFMADD213PS  Y13, Y8, Y3
+	VMULPS       Y9, Y1, Y4
+	VFMADD231PS  Y4, Y1, Y3
+	VSQRTPS      Y3, Y4
+	VADDPS       Y11, Y4, Y4
+	VDIVPS       Y4, Y2, Y4
+	VFNMADD231PS Y10, Y4, Y0
+	VMASKMOVPS   Y0, Y15, (AX)(R8*1)
+	VMASKMOVPS   Y2, Y15, (DX)(R8*1)
+	VMASKMOVPS   Y3, Y15, (BX)(R8*1)
+
+whole282:
+	ADDQ SI, AX
+	ADDQ SI, CX
+	ADDQ SI, DX
+	ADDQ SI, BX
+	DECQ DI
+	JNZ  repeat279
+	VZEROUPPER
+	RET
+
 // func columnSumsAVX2(sums []float64, dots []float64, x []float32, y []float32, rows int, cols int)
 // Requires: AVX, FMA3
 TEXT ·columnSumsAVX2(SB), NOSPLIT, $0-112
@@ -3936,9 +4030,9 @@ TEXT ·columnSumsAVX2(SB), NOSPLIT, $0-112
 	MOVQ    SI, R8
 	ANDQ    $-32, R8
 	CMPQ    DI, R8
-	JGE     done280
+	JGE     done284
 
-while279:
+while283:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD (CX), Y2
@@ -3947,7 +4041,7 @@ while279:
 	MOVQ    BX, R10
 	MOVQ    rows+96(FP), R11
 
-repeat281:
+repeat285:
 	VMOVUPS      (R9)(DI*1), Y4
 	VMOVUPS      (R10)(DI*1), Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -3963,7 +4057,7 @@ repeat281:
 	ADDQ         SI, R9
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          repeat281
+	JNZ          repeat285
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, (CX)
@@ -3972,11 +4066,11 @@ repeat281:
 	ADDQ         $0x00000040, CX
 	ADDQ         $0x20, DI
 	CMPQ         DI, R8
-	JLT          while279
+	JLT          while283
 
-done280:
+done284:
 	CMPQ    DI, SI
-	JE      whole282
+	JE      whole286
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD (CX), Y2
@@ -3984,7 +4078,7 @@ done280:
 	MOVQ    BX, BX
 	MOVQ    rows+96(FP), R8
 
-repeat283:
+repeat287:
 	VMASKMOVPS   (DX)(DI*1), Y15, Y4
 	VMASKMOVPS   (BX)(DI*1), Y15, Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -4000,7 +4094,7 @@ repeat283:
 	ADDQ         SI, DX
 	ADDQ         SI, BX
 	DECQ         R8
-	JNZ          repeat283
+	JNZ          repeat287
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, (CX)
@@ -4008,7 +4102,7 @@ repeat283:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000040, CX
 
-whole282:
+whole286:
 	VZEROUPPER
 	RET
 
@@ -4028,7 +4122,7 @@ TEXT ·rowSumsAVX2(SB), NOSPLIT, $0-112
 	SHLQ    $0x02, SI
 	MOVQ    rows+96(FP), DI
 
-repeat284:
+repeat288:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4037,9 +4131,9 @@ repeat284:
 	MOVQ   SI, R9
 	ANDQ   $-32, R9
 	CMPQ   R8, R9
-	JGE    done286
+	JGE    done290
 
-while285:
+while289:
 	VMOVUPS      (DX)(R8*1), Y4
 	VMOVUPS      (BX)(R8*1), Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -4054,11 +4148,11 @@ while285:
 	VFMADD231PD  Y7, Y9, Y3
 	ADDQ         $0x20, R8
 	CMPQ         R8, R9
-	JLT          while285
+	JLT          while289
 
-done286:
+done290:
 	CMPQ         R8, SI
-	JE           whole287
+	JE           whole291
 	VMASKMOVPS   (DX)(R8*1), Y15, Y4
 	VMASKMOVPS   (BX)(R8*1), Y15, Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -4072,7 +4166,7 @@ done286:
 	VADDPD       Y7, Y1, Y1
 	VFMADD231PD  Y7, Y9, Y3
 
-whole287:
+whole291:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -4088,7 +4182,7 @@ whole287:
 	ADDQ         SI, DX
 	ADDQ         SI, BX
 	DECQ         DI
-	JNZ          repeat284
+	JNZ          repeat288
 	VZEROUPPER
 	RET
 
@@ -4116,24 +4210,24 @@ TEXT ·identityAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat288:
+repeat292:
 	CMPQ         SI, $0x00
-	JE           skip289
+	JE           skip293
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip289:
+skip293:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done291
+	JGE  done295
 
-while290:
+while294:
 	VMOVUPS  (CX)(R9*1), Y1
 	CMPQ     SI, $0x00
-	JE       skip292
+	JE       skip296
 	VPSRLD   $0x10, Y6, Y3
 	VXORPS   Y6, Y3, Y3
 	VPMULLD  every7feb352d<>+0(SB), Y3, Y3
@@ -4146,18 +4240,18 @@ while290:
 	VANDPS   Y3, Y1, Y1
 	VPADDD   everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip292:
+skip296:
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while290
+	JLT     while294
 
-done291:
+done295:
 	CMPQ       R9, DI
-	JE         whole293
+	JE         whole297
 	VMASKMOVPS (CX)(R9*1), Y15, Y1
 	CMPQ       SI, $0x00
-	JE         skip294
+	JE         skip298
 	VPSRLD     $0x10, Y6, Y3
 	VXORPS     Y6, Y3, Y3
 	VPMULLD    every7feb352d<>+0(SB), Y3, Y3
@@ -4170,15 +4264,15 @@ done291:
 	VANDPS     Y3, Y1, Y1
 	VPADDD     everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip294:
+skip298:
 	VMASKMOVPS Y1, Y15, (AX)(R9*1)
 
-whole293:
+whole297:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat288
+	JNZ  repeat292
 	VZEROUPPER
 	RET
 
@@ -4246,25 +4340,25 @@ TEXT ·reluAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat295:
+repeat299:
 	CMPQ         SI, $0x00
-	JE           skip296
+	JE           skip300
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip296:
+skip300:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done298
+	JGE  done302
 
-while297:
+while301:
 	VMOVUPS  (CX)(R9*1), Y1
 	VMAXPS   Y1, Y0, Y1
 	CMPQ     SI, $0x00
-	JE       skip299
+	JE       skip303
 	VPSRLD   $0x10, Y6, Y3
 	VXORPS   Y6, Y3, Y3
 	VPMULLD  every7feb352d<>+0(SB), Y3, Y3
@@ -4277,19 +4371,19 @@ while297:
 	VANDPS   Y3, Y1, Y1
 	VPADDD   everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip299:
+skip303:
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while297
+	JLT     while301
 
-done298:
+done302:
 	CMPQ       R9, DI
-	JE         whole300
+	JE         whole304
 	VMASKMOVPS (CX)(R9*1), Y15, Y1
 	VMAXPS     Y1, Y0, Y1
 	CMPQ       SI, $0x00
-	JE         skip301
+	JE         skip305
 	VPSRLD     $0x10, Y6, Y3
 	VXORPS     Y6, Y3, Y3
 	VPMULLD    every7feb352d<>+0(SB), Y3, Y3
@@ -4302,15 +4396,15 @@ done298:
 	VANDPS     Y3, Y1, Y1
 	VPADDD     everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip301:
+skip305:
 	VMASKMOVPS Y1, Y15, (AX)(R9*1)
 
-whole300:
+whole304:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat295
+	JNZ  repeat299
 	VZEROUPPER
 	RET
 
@@ -4338,27 +4432,27 @@ TEXT ·reluGradAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat302:
+repeat306:
 	CMPQ         SI, $0x00
-	JE           skip303
+	JE           skip307
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip303:
+skip307:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done305
+	JGE  done309
 
-while304:
+while308:
 	VMOVUPS  (CX)(R9*1), Y1
 	VMOVUPS  (DX)(R9*1), Y2
 	VCMPPS   $0x0e, Y0, Y1, Y1
 	VANDPS   Y1, Y2, Y2
 	CMPQ     SI, $0x00
-	JE       skip306
+	JE       skip310
 	VPSRLD   $0x10, Y6, Y3
 	VXORPS   Y6, Y3, Y3
 	VPMULLD  every7feb352d<>+0(SB), Y3, Y3
@@ -4371,21 +4465,21 @@ while304:
 	VANDPS   Y3, Y2, Y2
 	VPADDD   everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip306:
+skip310:
 	VMOVUPS Y2, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while304
+	JLT     while308
 
-done305:
+done309:
 	CMPQ       R9, DI
-	JE         whole307
+	JE         whole311
 	VMASKMOVPS (CX)(R9*1), Y15, Y1
 	VMASKMOVPS (DX)(R9*1), Y15, Y2
 	VCMPPS     $0x0e, Y0, Y1, Y1
 	VANDPS     Y1, Y2, Y2
 	CMPQ       SI, $0x00
-	JE         skip308
+	JE         skip312
 	VPSRLD     $0x10, Y6, Y3
 	VXORPS     Y6, Y3, Y3
 	VPMULLD    every7feb352d<>+0(SB), Y3, Y3
@@ -4398,15 +4492,15 @@ done305:
 	VANDPS     Y3, Y2, Y2
 	VPADDD     everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip308:
+skip312:
 	VMASKMOVPS Y2, Y15, (AX)(R9*1)
 
-whole307:
+whole311:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat302
+	JNZ  repeat306
 	VZEROUPPER
 	RET
 
@@ -4434,21 +4528,21 @@ TEXT ·eluAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat309:
+repeat313:
 	CMPQ         SI, $0x00
-	JE           skip310
+	JE           skip314
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip310:
+skip314:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done312
+	JGE  done316
 
-while311:
+while315:
 	VMOVUPS      (CX)(R9*1), Y1
 	VMINPS       Y1, Y0, Y3
 	VMOVUPS      everyc2480000<>+0(SB), Y5
@@ -4471,7 +4565,7 @@ while311:
 	VMAXPS       Y1, Y0, Y1
 	VADDPS       Y3, Y1, Y1
 	CMPQ         SI, $0x00
-	JE           skip313
+	JE           skip317
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -4484,15 +4578,15 @@ while311:
 	VANDPS       Y3, Y1, Y1
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip313:
+skip317:
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while311
+	JLT     while315
 
-done312:
+done316:
 	CMPQ         R9, DI
-	JE           whole314
+	JE           whole318
 	VMASKMOVPS   (CX)(R9*1), Y15, Y1
 	VMINPS       Y1, Y0, Y3
 	VMOVUPS      everyc2480000<>+0(SB), Y5
@@ -4515,7 +4609,7 @@ done312:
 	VMAXPS       Y1, Y0, Y1
 	VADDPS       Y3, Y1, Y1
 	CMPQ         SI, $0x00
-	JE           skip315
+	JE           skip319
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -4528,15 +4622,15 @@ done312:
 	VANDPS       Y3, Y1, Y1
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip315:
+skip319:
 	VMASKMOVPS Y1, Y15, (AX)(R9*1)
 
-whole314:
+whole318:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat309
+	JNZ  repeat313
 	VZEROUPPER
 	RET
 
@@ -4654,21 +4748,21 @@ TEXT ·eluGradAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat316:
+repeat320:
 	CMPQ         SI, $0x00
-	JE           skip317
+	JE           skip321
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip317:
+skip321:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done319
+	JGE  done323
 
-while318:
+while322:
 	VMOVUPS      (CX)(R9*1), Y1
 	VMOVUPS      (DX)(R9*1), Y2
 	VMINPS       Y1, Y0, Y1
@@ -4690,7 +4784,7 @@ while318:
 	VPADDD       Y4, Y5, Y1
 	VMULPS       Y1, Y2, Y2
 	CMPQ         SI, $0x00
-	JE           skip320
+	JE           skip324
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -4703,15 +4797,15 @@ while318:
 	VANDPS       Y3, Y2, Y2
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip320:
+skip324:
 	VMOVUPS Y2, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while318
+	JLT     while322
 
-done319:
+done323:
 	CMPQ         R9, DI
-	JE           whole321
+	JE           whole325
 	VMASKMOVPS   (CX)(R9*1), Y15, Y1
 	VMASKMOVPS   (DX)(R9*1), Y15, Y2
 	VMINPS       Y1, Y0, Y1
@@ -4733,7 +4827,7 @@ done319:
 	VPADDD       Y4, Y5, Y1
 	VMULPS       Y1, Y2, Y2
 	CMPQ         SI, $0x00
-	JE           skip322
+	JE           skip326
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -4746,15 +4840,15 @@ done319:
 	VANDPS       Y3, Y2, Y2
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip322:
+skip326:
 	VMASKMOVPS Y2, Y15, (AX)(R9*1)
 
-whole321:
+whole325:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat316
+	JNZ  repeat320
 	VZEROUPPER
 	RET
 
@@ -4765,7 +4859,7 @@ TEXT ·softmaxAVX2(SB), NOSPLIT, $0-56
 	MOVQ offsets_base+24(FP), CX
 	MOVQ segments+48(FP), DX
 
-repeat323:
+repeat327:
 	MOVLQSX (CX), BX
 	ADDQ    $0x04, CX
 	MOVLQSX (CX), SI
@@ -4782,23 +4876,23 @@ repeat323:
 	MOVQ    SI, R8
 	ANDQ    $-32, R8
 	CMPQ    DI, R8
-	JGE     done325
+	JGE     done329
 
-while324:
+while328:
 	VMOVUPS (BX)(DI*1), Y2
 	VMAXPS  Y2, Y0, Y0
 	ADDQ    $0x20, DI
 	CMPQ    DI, R8
-	JLT     while324
+	JLT     while328
 
-done325:
+done329:
 	CMPQ       DI, SI
-	JE         whole326
+	JE         whole330
 	VMASKMOVPS (BX)(DI*1), Y15, Y2
 	VMAXPS     Y2, Y0, Y2
 	VBLENDVPS  Y15, Y2, Y0, Y0
 
-whole326:
+whole330:
 	VEXTRACTF128 $0x01, Y0, X3
 	VMAXPS       X3, X0, X0
 	VMOVHLPS     X0, X0, X3
@@ -4812,9 +4906,9 @@ whole326:
 	MOVQ         SI, R8
 	ANDQ         $-32, R8
 	CMPQ         DI, R8
-	JGE          done328
+	JGE          done332
 
-while327:
+while331:
 	VMOVUPS      (BX)(DI*1), Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -4837,11 +4931,11 @@ while327:
 	VADDPS       Y2, Y1, Y1
 	ADDQ         $0x20, DI
 	CMPQ         DI, R8
-	JLT          while327
+	JLT          while331
 
-done328:
+done332:
 	CMPQ         DI, SI
-	JE           whole329
+	JE           whole333
 	VMASKMOVPS   (BX)(DI*1), Y15, Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -4864,7 +4958,7 @@ done328:
 	VADDPS       Y2, Y1, Y2
 	VBLENDVPS    Y15, Y2, Y1, Y1
 
-whole329:
+whole333:
 	VEXTRACTF128 $0x01, Y1, X3
 	VADDPS       X3, X1, X1
 	VMOVHLPS     X1, X1, X3
@@ -4878,9 +4972,9 @@ whole329:
 	MOVQ         SI, R8
 	ANDQ         $-32, R8
 	CMPQ         DI, R8
-	JGE          done331
+	JGE          done335
 
-while330:
+while334:
 	VMOVUPS      (BX)(DI*1), Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -4904,11 +4998,11 @@ while330:
 	VMOVUPS      Y2, (BX)(DI*1)
 	ADDQ         $0x20, DI
 	CMPQ         DI, R8
-	JLT          while330
+	JLT          while334
 
-done331:
+done335:
 	CMPQ         DI, SI
-	JE           whole332
+	JE           whole336
 	VMASKMOVPS   (BX)(DI*1), Y15, Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -4931,9 +5025,9 @@ done331:
 	VMULPS       Y1, Y2, Y2
 	VMASKMOVPS   Y2, Y15, (BX)(DI*1)
 
-whole332:
+whole336:
 	DECQ DX
-	JNZ  repeat323
+	JNZ  repeat327
 	VZEROUPPER
 	RET
 
@@ -4956,12 +5050,12 @@ TEXT ·gemmAVX512(SB), NOSPLIT, $0-128
 	LEAQ  tailBits<>+0(SB), CX
 	KMOVW (CX)(AX*2), K1
 	CMPQ  cols+112(FP), $0x00000030
-	JLE   narrower333
+	JLE   narrower337
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
 
-block334:
+block338:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -4994,44 +5088,44 @@ block334:
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x01
-	JLE        rows335
+	JLE        rows339
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x02
-	JLE        rows335
+	JLE        rows339
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x03
-	JLE        rows335
+	JLE        rows339
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x04
-	JLE        rows335
+	JLE        rows339
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x05
-	JLE        rows335
+	JLE        rows339
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 
-rows335:
+rows339:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip336
+	JE        skip340
 	MOVQ      AX, BX
 	MOVQ      cStride+24(FP), SI
 	SHLQ      $0x02, SI
@@ -5040,43 +5134,43 @@ rows335:
 	VMOVUPS   128(BX), Z2
 	VMOVUPS.Z 192(BX), K1, Z3
 	CMPQ      DX, $0x01
-	JLE       rows337
+	JLE       rows341
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z4
 	VMOVUPS   64(BX), Z5
 	VMOVUPS   128(BX), Z6
 	VMOVUPS.Z 192(BX), K1, Z7
 	CMPQ      DX, $0x02
-	JLE       rows337
+	JLE       rows341
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z8
 	VMOVUPS   64(BX), Z9
 	VMOVUPS   128(BX), Z10
 	VMOVUPS.Z 192(BX), K1, Z11
 	CMPQ      DX, $0x03
-	JLE       rows337
+	JLE       rows341
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z12
 	VMOVUPS   64(BX), Z13
 	VMOVUPS   128(BX), Z14
 	VMOVUPS.Z 192(BX), K1, Z15
 	CMPQ      DX, $0x04
-	JLE       rows337
+	JLE       rows341
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z16
 	VMOVUPS   64(BX), Z17
 	VMOVUPS   128(BX), Z18
 	VMOVUPS.Z 192(BX), K1, Z19
 	CMPQ      DX, $0x05
-	JLE       rows337
+	JLE       rows341
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z20
 	VMOVUPS   64(BX), Z21
 	VMOVUPS   128(BX), Z22
 	VMOVUPS.Z 192(BX), K1, Z23
 
-rows337:
-skip336:
+rows341:
+skip340:
 	MOVQ    aRow+56(FP), BX
 	SHLQ    $0x02, BX
 	LEAQ    (CX)(BX*1), SI
@@ -5098,7 +5192,7 @@ skip336:
 	XORQ    R11, R11
 	MOVQ    depth+104(FP), R12
 
-repeat338:
+repeat342:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -5136,7 +5230,7 @@ repeat338:
 	ADDQ         $0x00000100, R10
 	ADDQ         aStep+64(FP), R11
 	DECQ         R12
-	JNZ          repeat338
+	JNZ          repeat342
 	MOVQ         AX, BX
 	MOVQ         cStride+24(FP), SI
 	SHLQ         $0x02, SI
@@ -5145,42 +5239,42 @@ repeat338:
 	VMOVUPS      Z2, 128(BX)
 	VMOVUPS      Z3, K1, 192(BX)
 	CMPQ         DX, $0x01
-	JLE          rows339
+	JLE          rows343
 	ADDQ         SI, BX
 	VMOVUPS      Z4, (BX)
 	VMOVUPS      Z5, 64(BX)
 	VMOVUPS      Z6, 128(BX)
 	VMOVUPS      Z7, K1, 192(BX)
 	CMPQ         DX, $0x02
-	JLE          rows339
+	JLE          rows343
 	ADDQ         SI, BX
 	VMOVUPS      Z8, (BX)
 	VMOVUPS      Z9, 64(BX)
 	VMOVUPS      Z10, 128(BX)
 	VMOVUPS      Z11, K1, 192(BX)
 	CMPQ         DX, $0x03
-	JLE          rows339
+	JLE          rows343
 	ADDQ         SI, BX
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
 	VMOVUPS      Z14, 128(BX)
 	VMOVUPS      Z15, K1, 192(BX)
 	CMPQ         DX, $0x04
-	JLE          rows339
+	JLE          rows343
 	ADDQ         SI, BX
 	VMOVUPS      Z16, (BX)
 	VMOVUPS      Z17, 64(BX)
 	VMOVUPS      Z18, 128(BX)
 	VMOVUPS      Z19, K1, 192(BX)
 	CMPQ         DX, $0x05
-	JLE          rows339
+	JLE          rows343
 	ADDQ         SI, BX
 	VMOVUPS      Z20, (BX)
 	VMOVUPS      Z21, 64(BX)
 	VMOVUPS      Z22, 128(BX)
 	VMOVUPS      Z23, K1, 192(BX)
 
-rows339:
+rows343:
 	MOVQ   cStride+24(FP), BX
 	IMUL3Q $0x18, BX, BX
 	ADDQ   BX, AX
@@ -5188,13 +5282,13 @@ rows339:
 	IMUL3Q $0x18, BX, BX
 	ADDQ   BX, CX
 	SUBQ   $0x06, DX
-	JG     block334
+	JG     block338
 	VZEROUPPER
 	RET
 
-narrower333:
+narrower337:
 	CMPQ  cols+112(FP), $0x00000020
-	JLE   narrower340
+	JLE   narrower344
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -5203,7 +5297,7 @@ narrower333:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block341:
+block345:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5229,39 +5323,39 @@ block341:
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x01
-	JLE        rows342
+	JLE        rows346
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x02
-	JLE        rows342
+	JLE        rows346
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x03
-	JLE        rows342
+	JLE        rows346
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x04
-	JLE        rows342
+	JLE        rows346
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x05
-	JLE        rows342
+	JLE        rows346
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 
-rows342:
+rows346:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip343
+	JE        skip347
 	MOVQ      AX, SI
 	MOVQ      cStride+24(FP), DI
 	SHLQ      $0x02, DI
@@ -5269,38 +5363,38 @@ rows342:
 	VMOVUPS   64(SI), Z1
 	VMOVUPS.Z 128(SI), K1, Z2
 	CMPQ      DX, $0x01
-	JLE       rows344
+	JLE       rows348
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z3
 	VMOVUPS   64(SI), Z4
 	VMOVUPS.Z 128(SI), K1, Z5
 	CMPQ      DX, $0x02
-	JLE       rows344
+	JLE       rows348
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z6
 	VMOVUPS   64(SI), Z7
 	VMOVUPS.Z 128(SI), K1, Z8
 	CMPQ      DX, $0x03
-	JLE       rows344
+	JLE       rows348
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z9
 	VMOVUPS   64(SI), Z10
 	VMOVUPS.Z 128(SI), K1, Z11
 	CMPQ      DX, $0x04
-	JLE       rows344
+	JLE       rows348
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z12
 	VMOVUPS   64(SI), Z13
 	VMOVUPS.Z 128(SI), K1, Z14
 	CMPQ      DX, $0x05
-	JLE       rows344
+	JLE       rows348
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z15
 	VMOVUPS   64(SI), Z16
 	VMOVUPS.Z 128(SI), K1, Z17
 
-rows344:
-skip343:
+rows348:
+skip347:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -5322,7 +5416,7 @@ skip343:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat345:
+repeat349:
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -5355,7 +5449,7 @@ repeat345:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat345
+	JNZ          repeat349
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
@@ -5363,37 +5457,37 @@ repeat345:
 	VMOVUPS      Z1, 64(SI)
 	VMOVUPS      Z2, K1, 128(SI)
 	CMPQ         DX, $0x01
-	JLE          rows346
+	JLE          rows350
 	ADDQ         DI, SI
 	VMOVUPS      Z3, (SI)
 	VMOVUPS      Z4, 64(SI)
 	VMOVUPS      Z5, K1, 128(SI)
 	CMPQ         DX, $0x02
-	JLE          rows346
+	JLE          rows350
 	ADDQ         DI, SI
 	VMOVUPS      Z6, (SI)
 	VMOVUPS      Z7, 64(SI)
 	VMOVUPS      Z8, K1, 128(SI)
 	CMPQ         DX, $0x03
-	JLE          rows346
+	JLE          rows350
 	ADDQ         DI, SI
 	VMOVUPS      Z9, (SI)
 	VMOVUPS      Z10, 64(SI)
 	VMOVUPS      Z11, K1, 128(SI)
 	CMPQ         DX, $0x04
-	JLE          rows346
+	JLE          rows350
 	ADDQ         DI, SI
 	VMOVUPS      Z12, (SI)
 	VMOVUPS      Z13, 64(SI)
 	VMOVUPS      Z14, K1, 128(SI)
 	CMPQ         DX, $0x05
-	JLE          rows346
+	JLE          rows350
 	ADDQ         DI, SI
 	VMOVUPS      Z15, (SI)
 	VMOVUPS      Z16, 64(SI)
 	VMOVUPS      Z17, K1, 128(SI)
 
-rows346:
+rows350:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -5401,13 +5495,13 @@ rows346:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block341
+	JG     block345
 	VZEROUPPER
 	RET
 
-narrower340:
+narrower344:
 	CMPQ  cols+112(FP), $0x00000010
-	JLE   narrower347
+	JLE   narrower351
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -5416,7 +5510,7 @@ narrower340:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block348:
+block352:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5435,67 +5529,67 @@ block348:
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x01
-	JLE        rows349
+	JLE        rows353
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x02
-	JLE        rows349
+	JLE        rows353
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x03
-	JLE        rows349
+	JLE        rows353
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x04
-	JLE        rows349
+	JLE        rows353
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x05
-	JLE        rows349
+	JLE        rows353
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 
-rows349:
+rows353:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip350
+	JE        skip354
 	MOVQ      AX, SI
 	MOVQ      cStride+24(FP), DI
 	SHLQ      $0x02, DI
 	VMOVUPS   (SI), Z0
 	VMOVUPS.Z 64(SI), K1, Z1
 	CMPQ      DX, $0x01
-	JLE       rows351
+	JLE       rows355
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z2
 	VMOVUPS.Z 64(SI), K1, Z3
 	CMPQ      DX, $0x02
-	JLE       rows351
+	JLE       rows355
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z4
 	VMOVUPS.Z 64(SI), K1, Z5
 	CMPQ      DX, $0x03
-	JLE       rows351
+	JLE       rows355
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z6
 	VMOVUPS.Z 64(SI), K1, Z7
 	CMPQ      DX, $0x04
-	JLE       rows351
+	JLE       rows355
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z8
 	VMOVUPS.Z 64(SI), K1, Z9
 	CMPQ      DX, $0x05
-	JLE       rows351
+	JLE       rows355
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z10
 	VMOVUPS.Z 64(SI), K1, Z11
 
-rows351:
-skip350:
+rows355:
+skip354:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -5517,7 +5611,7 @@ skip350:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat352:
+repeat356:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VBROADCASTSS (CX)(R12*4), Z14
@@ -5543,39 +5637,39 @@ repeat352:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat352
+	JNZ          repeat356
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, K1, 64(SI)
 	CMPQ         DX, $0x01
-	JLE          rows353
+	JLE          rows357
 	ADDQ         DI, SI
 	VMOVUPS      Z2, (SI)
 	VMOVUPS      Z3, K1, 64(SI)
 	CMPQ         DX, $0x02
-	JLE          rows353
+	JLE          rows357
 	ADDQ         DI, SI
 	VMOVUPS      Z4, (SI)
 	VMOVUPS      Z5, K1, 64(SI)
 	CMPQ         DX, $0x03
-	JLE          rows353
+	JLE          rows357
 	ADDQ         DI, SI
 	VMOVUPS      Z6, (SI)
 	VMOVUPS      Z7, K1, 64(SI)
 	CMPQ         DX, $0x04
-	JLE          rows353
+	JLE          rows357
 	ADDQ         DI, SI
 	VMOVUPS      Z8, (SI)
 	VMOVUPS      Z9, K1, 64(SI)
 	CMPQ         DX, $0x05
-	JLE          rows353
+	JLE          rows357
 	ADDQ         DI, SI
 	VMOVUPS      Z10, (SI)
 	VMOVUPS      Z11, K1, 64(SI)
 
-rows353:
+rows357:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -5583,11 +5677,11 @@ rows353:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block348
+	JG     block352
 	VZEROUPPER
 	RET
 
-narrower347:
+narrower351:
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -5596,7 +5690,7 @@ narrower347:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block355:
+block359:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5608,56 +5702,56 @@ block355:
 	SHLQ       $0x02, DI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x01
-	JLE        rows356
+	JLE        rows360
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x02
-	JLE        rows356
+	JLE        rows360
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x03
-	JLE        rows356
+	JLE        rows360
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x04
-	JLE        rows356
+	JLE        rows360
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x05
-	JLE        rows356
+	JLE        rows360
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 
-rows356:
+rows360:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip357
+	JE        skip361
 	MOVQ      AX, SI
 	MOVQ      cStride+24(FP), DI
 	SHLQ      $0x02, DI
 	VMOVUPS.Z (SI), K1, Z0
 	CMPQ      DX, $0x01
-	JLE       rows358
+	JLE       rows362
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z1
 	CMPQ      DX, $0x02
-	JLE       rows358
+	JLE       rows362
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z2
 	CMPQ      DX, $0x03
-	JLE       rows358
+	JLE       rows362
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z3
 	CMPQ      DX, $0x04
-	JLE       rows358
+	JLE       rows362
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z4
 	CMPQ      DX, $0x05
-	JLE       rows358
+	JLE       rows362
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z5
 
-rows358:
-skip357:
+rows362:
+skip361:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -5679,7 +5773,7 @@ skip357:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat359:
+repeat363:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (CX)(R12*4), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -5698,33 +5792,33 @@ repeat359:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat359
+	JNZ          repeat363
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, K1, (SI)
 	CMPQ         DX, $0x01
-	JLE          rows360
+	JLE          rows364
 	ADDQ         DI, SI
 	VMOVUPS      Z1, K1, (SI)
 	CMPQ         DX, $0x02
-	JLE          rows360
+	JLE          rows364
 	ADDQ         DI, SI
 	VMOVUPS      Z2, K1, (SI)
 	CMPQ         DX, $0x03
-	JLE          rows360
+	JLE          rows364
 	ADDQ         DI, SI
 	VMOVUPS      Z3, K1, (SI)
 	CMPQ         DX, $0x04
-	JLE          rows360
+	JLE          rows364
 	ADDQ         DI, SI
 	VMOVUPS      Z4, K1, (SI)
 	CMPQ         DX, $0x05
-	JLE          rows360
+	JLE          rows364
 	ADDQ         DI, SI
 	VMOVUPS      Z5, K1, (SI)
 
-rows360:
+rows364:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -5732,7 +5826,7 @@ rows360:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block355
+	JG     block359
 	VZEROUPPER
 	RET
 
@@ -5745,14 +5839,14 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-72
 	LEAQ  tailBits<>+0(SB), CX
 	KMOVW (CX)(AX*2), K1
 	CMPQ  cols+64(FP), $0x000000f0
-	JLE   narrower361
+	JLE   narrower365
 	MOVQ  panel_base+0(FP), AX
 	MOVQ  src_base+24(FP), CX
 	MOVQ  stride+48(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  rows+56(FP), BX
 
-repeat362:
+repeat366:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -5788,20 +5882,20 @@ repeat362:
 	ADDQ      DX, CX
 	ADDQ      $0x00000400, AX
 	DECQ      BX
-	JNZ       repeat362
+	JNZ       repeat366
 	VZEROUPPER
 	RET
 
-narrower361:
+narrower365:
 	CMPQ cols+64(FP), $0x000000e0
-	JLE  narrower363
+	JLE  narrower367
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat364:
+repeat368:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -5835,20 +5929,20 @@ repeat364:
 	ADDQ      DX, CX
 	ADDQ      $0x000003c0, AX
 	DECQ      BX
-	JNZ       repeat364
+	JNZ       repeat368
 	VZEROUPPER
 	RET
 
-narrower363:
+narrower367:
 	CMPQ cols+64(FP), $0x000000d0
-	JLE  narrower365
+	JLE  narrower369
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat366:
+repeat370:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -5880,20 +5974,20 @@ repeat366:
 	ADDQ      DX, CX
 	ADDQ      $0x00000380, AX
 	DECQ      BX
-	JNZ       repeat366
+	JNZ       repeat370
 	VZEROUPPER
 	RET
 
-narrower365:
+narrower369:
 	CMPQ cols+64(FP), $0x000000c0
-	JLE  narrower367
+	JLE  narrower371
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat368:
+repeat372:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -5923,20 +6017,20 @@ repeat368:
 	ADDQ      DX, CX
 	ADDQ      $0x00000340, AX
 	DECQ      BX
-	JNZ       repeat368
+	JNZ       repeat372
 	VZEROUPPER
 	RET
 
-narrower367:
+narrower371:
 	CMPQ cols+64(FP), $0x000000b0
-	JLE  narrower369
+	JLE  narrower373
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat370:
+repeat374:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -5964,20 +6058,20 @@ repeat370:
 	ADDQ      DX, CX
 	ADDQ      $0x00000300, AX
 	DECQ      BX
-	JNZ       repeat370
+	JNZ       repeat374
 	VZEROUPPER
 	RET
 
-narrower369:
+narrower373:
 	CMPQ cols+64(FP), $0x000000a0
-	JLE  narrower371
+	JLE  narrower375
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat372:
+repeat376:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6003,20 +6097,20 @@ repeat372:
 	ADDQ      DX, CX
 	ADDQ      $0x000002c0, AX
 	DECQ      BX
-	JNZ       repeat372
+	JNZ       repeat376
 	VZEROUPPER
 	RET
 
-narrower371:
+narrower375:
 	CMPQ cols+64(FP), $0x00000090
-	JLE  narrower373
+	JLE  narrower377
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat374:
+repeat378:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6040,20 +6134,20 @@ repeat374:
 	ADDQ      DX, CX
 	ADDQ      $0x00000280, AX
 	DECQ      BX
-	JNZ       repeat374
+	JNZ       repeat378
 	VZEROUPPER
 	RET
 
-narrower373:
+narrower377:
 	CMPQ cols+64(FP), $0x00000080
-	JLE  narrower375
+	JLE  narrower379
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat376:
+repeat380:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6075,20 +6169,20 @@ repeat376:
 	ADDQ      DX, CX
 	ADDQ      $0x00000240, AX
 	DECQ      BX
-	JNZ       repeat376
+	JNZ       repeat380
 	VZEROUPPER
 	RET
 
-narrower375:
+narrower379:
 	CMPQ cols+64(FP), $0x00000070
-	JLE  narrower377
+	JLE  narrower381
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat378:
+repeat382:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6108,20 +6202,20 @@ repeat378:
 	ADDQ      DX, CX
 	ADDQ      $0x00000200, AX
 	DECQ      BX
-	JNZ       repeat378
+	JNZ       repeat382
 	VZEROUPPER
 	RET
 
-narrower377:
+narrower381:
 	CMPQ cols+64(FP), $0x00000060
-	JLE  narrower379
+	JLE  narrower383
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat380:
+repeat384:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6139,20 +6233,20 @@ repeat380:
 	ADDQ      DX, CX
 	ADDQ      $0x000001c0, AX
 	DECQ      BX
-	JNZ       repeat380
+	JNZ       repeat384
 	VZEROUPPER
 	RET
 
-narrower379:
+narrower383:
 	CMPQ cols+64(FP), $0x00000050
-	JLE  narrower381
+	JLE  narrower385
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat382:
+repeat386:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6168,20 +6262,20 @@ repeat382:
 	ADDQ      DX, CX
 	ADDQ      $0x00000180, AX
 	DECQ      BX
-	JNZ       repeat382
+	JNZ       repeat386
 	VZEROUPPER
 	RET
 
-narrower381:
+narrower385:
 	CMPQ cols+64(FP), $0x00000040
-	JLE  narrower383
+	JLE  narrower387
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat384:
+repeat388:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6195,20 +6289,20 @@ repeat384:
 	ADDQ      DX, CX
 	ADDQ      $0x00000140, AX
 	DECQ      BX
-	JNZ       repeat384
+	JNZ       repeat388
 	VZEROUPPER
 	RET
 
-narrower383:
+narrower387:
 	CMPQ cols+64(FP), $0x00000030
-	JLE  narrower385
+	JLE  narrower389
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat386:
+repeat390:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6220,20 +6314,20 @@ repeat386:
 	ADDQ      DX, CX
 	ADDQ      $0x00000100, AX
 	DECQ      BX
-	JNZ       repeat386
+	JNZ       repeat390
 	VZEROUPPER
 	RET
 
-narrower385:
+narrower389:
 	CMPQ cols+64(FP), $0x00000020
-	JLE  narrower387
+	JLE  narrower391
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat388:
+repeat392:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS.Z 128(CX), K1, Z2
@@ -6243,20 +6337,20 @@ repeat388:
 	ADDQ      DX, CX
 	ADDQ      $0x000000c0, AX
 	DECQ      BX
-	JNZ       repeat388
+	JNZ       repeat392
 	VZEROUPPER
 	RET
 
-narrower387:
+narrower391:
 	CMPQ cols+64(FP), $0x00000010
-	JLE  narrower389
+	JLE  narrower393
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat390:
+repeat394:
 	VMOVUPS   (CX), Z0
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS   Z0, (AX)
@@ -6264,24 +6358,24 @@ repeat390:
 	ADDQ      DX, CX
 	ADDQ      $0x00000080, AX
 	DECQ      BX
-	JNZ       repeat390
+	JNZ       repeat394
 	VZEROUPPER
 	RET
 
-narrower389:
+narrower393:
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat392:
+repeat396:
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS   Z0, (AX)
 	ADDQ      DX, CX
 	ADDQ      $0x00000040, AX
 	DECQ      BX
-	JNZ       repeat392
+	JNZ       repeat396
 	VZEROUPPER
 	RET
 
@@ -6306,15 +6400,15 @@ TEXT ·compressAVX512(SB), NOSPLIT, $0-120
 	VXORPS Z0, Z0, Z0
 	MOVL   R8, (AX)
 
-repeat393:
+repeat397:
 	VMOVUPS laneNumbers<>+0(SB), Z1
 	XORQ    R9, R9
 	MOVQ    DI, R10
 	ANDQ    $-64, R10
 	CMPQ    R9, R10
-	JGE     done395
+	JGE     done399
 
-while394:
+while398:
 	VMOVUPS     (BX)(R9*1), Z2
 	VCMPPS      $0x04, Z0, Z2, K2
 	KMOVW       K2, R11
@@ -6328,11 +6422,11 @@ while394:
 	VPADDD      every00000010<>+0(SB), Z1, Z1
 	ADDQ        $0x40, R9
 	CMPQ        R9, R10
-	JLT         while394
+	JLT         while398
 
-done395:
+done399:
 	CMPQ        R9, DI
-	JE          whole396
+	JE          whole400
 	VMOVUPS.Z   (BX)(R9*1), K1, Z2
 	VCMPPS      $0x04, Z0, Z2, K2
 	KMOVW       K2, R9
@@ -6345,12 +6439,12 @@ done395:
 	ADDQ        R9, R8
 	VPADDD      every00000010<>+0(SB), Z1, Z1
 
-whole396:
+whole400:
 	ADDQ $0x04, AX
 	MOVL R8, (AX)
 	ADDQ SI, BX
 	DECQ rows+104(FP)
-	JNZ  repeat393
+	JNZ  repeat397
 	VZEROUPPER
 	RET
 
@@ -6373,7 +6467,7 @@ TEXT ·sparseProductNearAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower397
+	JLE     narrower401
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6383,7 +6477,7 @@ TEXT ·sparseProductNearAVX512(SB), NOSPLIT, $0-192
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat398:
+repeat402:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6398,17 +6492,17 @@ repeat398:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip399
+	JE         skip403
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
 	VMOVUPS.Z  192(AX), K1, Z3
 
-skip399:
+skip403:
 	CMPQ DX, R10
-	JGE  done401
+	JGE  done405
 
-while400:
+while404:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -6419,22 +6513,22 @@ while400:
 	VFMADD231PS  192(R11), Z4, K1, Z3
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while400
+	JLT          while404
 
-done401:
+done405:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat398
+	JNZ     repeat402
 	VZEROUPPER
 	RET
 
-narrower397:
+narrower401:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower402
+	JLE     narrower406
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6444,7 +6538,7 @@ narrower397:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat403:
+repeat407:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6457,16 +6551,16 @@ repeat403:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip404
+	JE         skip408
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS.Z  128(AX), K1, Z2
 
-skip404:
+skip408:
 	CMPQ DX, R10
-	JGE  done406
+	JGE  done410
 
-while405:
+while409:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -6476,21 +6570,21 @@ while405:
 	VFMADD231PS  128(R11), Z3, K1, Z2
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while405
+	JLT          while409
 
-done406:
+done410:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat403
+	JNZ     repeat407
 	VZEROUPPER
 	RET
 
-narrower402:
+narrower406:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower407
+	JLE     narrower411
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6500,7 +6594,7 @@ narrower402:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat408:
+repeat412:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6511,15 +6605,15 @@ repeat408:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip409
+	JE         skip413
 	VMOVUPS    (AX), Z0
 	VMOVUPS.Z  64(AX), K1, Z1
 
-skip409:
+skip413:
 	CMPQ DX, R10
-	JGE  done411
+	JGE  done415
 
-while410:
+while414:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -6528,18 +6622,18 @@ while410:
 	VFMADD231PS  64(R11), Z2, K1, Z1
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while410
+	JLT          while414
 
-done411:
+done415:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat408
+	JNZ     repeat412
 	VZEROUPPER
 	RET
 
-narrower407:
+narrower411:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6549,7 +6643,7 @@ narrower407:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat413:
+repeat417:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6558,14 +6652,14 @@ repeat413:
 	MOVLQSX    (BX), R10
 	VXORPS     Z0, Z0, Z0
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip414
+	JE         skip418
 	VMOVUPS.Z  (AX), K1, Z0
 
-skip414:
+skip418:
 	CMPQ DX, R10
-	JGE  done416
+	JGE  done420
 
-while415:
+while419:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -6573,13 +6667,13 @@ while415:
 	VFMADD231PS  (R11), Z1, K1, Z0
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while415
+	JLT          while419
 
-done416:
+done420:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat413
+	JNZ     repeat417
 	VZEROUPPER
 	RET
 
@@ -6592,7 +6686,7 @@ TEXT ·edgeDotsNearAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower417
+	JLE     narrower421
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6602,7 +6696,7 @@ TEXT ·edgeDotsNearAVX512(SB), NOSPLIT, $0-192
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat418:
+repeat422:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6641,9 +6735,9 @@ repeat418:
 	VMOVUPS    896(AX), Z16
 	VMOVUPS.Z  960(AX), K1, Z17
 	CMPQ       DX, R10
-	JGE        done420
+	JGE        done424
 
-while419:
+while423:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -6675,25 +6769,25 @@ while419:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip421
+	JE            skip425
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip421:
+skip425:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while419
+	JLT    while423
 
-done420:
+done424:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat418
+	JNZ  repeat422
 	VZEROUPPER
 	RET
 
-narrower417:
+narrower421:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower422
+	JLE     narrower426
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6703,7 +6797,7 @@ narrower417:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat423:
+repeat427:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6740,9 +6834,9 @@ repeat423:
 	VMOVUPS    832(AX), Z15
 	VMOVUPS.Z  896(AX), K1, Z16
 	CMPQ       DX, R10
-	JGE        done425
+	JGE        done429
 
-while424:
+while428:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -6773,25 +6867,25 @@ while424:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip426
+	JE            skip430
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip426:
+skip430:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while424
+	JLT    while428
 
-done425:
+done429:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat423
+	JNZ  repeat427
 	VZEROUPPER
 	RET
 
-narrower422:
+narrower426:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower427
+	JLE     narrower431
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6801,7 +6895,7 @@ narrower422:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat428:
+repeat432:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6836,9 +6930,9 @@ repeat428:
 	VMOVUPS    768(AX), Z14
 	VMOVUPS.Z  832(AX), K1, Z15
 	CMPQ       DX, R10
-	JGE        done430
+	JGE        done434
 
-while429:
+while433:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -6868,25 +6962,25 @@ while429:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip431
+	JE            skip435
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip431:
+skip435:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while429
+	JLT    while433
 
-done430:
+done434:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat428
+	JNZ  repeat432
 	VZEROUPPER
 	RET
 
-narrower427:
+narrower431:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower432
+	JLE     narrower436
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6896,7 +6990,7 @@ narrower427:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat433:
+repeat437:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6929,9 +7023,9 @@ repeat433:
 	VMOVUPS    704(AX), Z13
 	VMOVUPS.Z  768(AX), K1, Z14
 	CMPQ       DX, R10
-	JGE        done435
+	JGE        done439
 
-while434:
+while438:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -6960,25 +7054,25 @@ while434:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip436
+	JE            skip440
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip436:
+skip440:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while434
+	JLT    while438
 
-done435:
+done439:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat433
+	JNZ  repeat437
 	VZEROUPPER
 	RET
 
-narrower432:
+narrower436:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower437
+	JLE     narrower441
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6988,7 +7082,7 @@ narrower432:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat438:
+repeat442:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7019,9 +7113,9 @@ repeat438:
 	VMOVUPS    640(AX), Z12
 	VMOVUPS.Z  704(AX), K1, Z13
 	CMPQ       DX, R10
-	JGE        done440
+	JGE        done444
 
-while439:
+while443:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7049,25 +7143,25 @@ while439:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip441
+	JE            skip445
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip441:
+skip445:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while439
+	JLT    while443
 
-done440:
+done444:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat438
+	JNZ  repeat442
 	VZEROUPPER
 	RET
 
-narrower437:
+narrower441:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower442
+	JLE     narrower446
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7077,7 +7171,7 @@ narrower437:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat443:
+repeat447:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7106,9 +7200,9 @@ repeat443:
 	VMOVUPS    576(AX), Z11
 	VMOVUPS.Z  640(AX), K1, Z12
 	CMPQ       DX, R10
-	JGE        done445
+	JGE        done449
 
-while444:
+while448:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7135,25 +7229,25 @@ while444:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip446
+	JE            skip450
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip446:
+skip450:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while444
+	JLT    while448
 
-done445:
+done449:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat443
+	JNZ  repeat447
 	VZEROUPPER
 	RET
 
-narrower442:
+narrower446:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower447
+	JLE     narrower451
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7163,7 +7257,7 @@ narrower442:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat448:
+repeat452:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7190,9 +7284,9 @@ repeat448:
 	VMOVUPS    512(AX), Z10
 	VMOVUPS.Z  576(AX), K1, Z11
 	CMPQ       DX, R10
-	JGE        done450
+	JGE        done454
 
-while449:
+while453:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7218,25 +7312,25 @@ while449:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip451
+	JE            skip455
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip451:
+skip455:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while449
+	JLT    while453
 
-done450:
+done454:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat448
+	JNZ  repeat452
 	VZEROUPPER
 	RET
 
-narrower447:
+narrower451:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower452
+	JLE     narrower456
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7246,7 +7340,7 @@ narrower447:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat453:
+repeat457:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7271,9 +7365,9 @@ repeat453:
 	VMOVUPS    448(AX), Z9
 	VMOVUPS.Z  512(AX), K1, Z10
 	CMPQ       DX, R10
-	JGE        done455
+	JGE        done459
 
-while454:
+while458:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7298,25 +7392,25 @@ while454:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip456
+	JE            skip460
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip456:
+skip460:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while454
+	JLT    while458
 
-done455:
+done459:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat453
+	JNZ  repeat457
 	VZEROUPPER
 	RET
 
-narrower452:
+narrower456:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower457
+	JLE     narrower461
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7326,7 +7420,7 @@ narrower452:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat458:
+repeat462:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7349,9 +7443,9 @@ repeat458:
 	VMOVUPS    384(AX), Z8
 	VMOVUPS.Z  448(AX), K1, Z9
 	CMPQ       DX, R10
-	JGE        done460
+	JGE        done464
 
-while459:
+while463:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7375,25 +7469,25 @@ while459:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip461
+	JE            skip465
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip461:
+skip465:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while459
+	JLT    while463
 
-done460:
+done464:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat458
+	JNZ  repeat462
 	VZEROUPPER
 	RET
 
-narrower457:
+narrower461:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower462
+	JLE     narrower466
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7403,7 +7497,7 @@ narrower457:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat463:
+repeat467:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7424,9 +7518,9 @@ repeat463:
 	VMOVUPS    320(AX), Z7
 	VMOVUPS.Z  384(AX), K1, Z8
 	CMPQ       DX, R10
-	JGE        done465
+	JGE        done469
 
-while464:
+while468:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7449,25 +7543,25 @@ while464:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip466
+	JE            skip470
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip466:
+skip470:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while464
+	JLT    while468
 
-done465:
+done469:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat463
+	JNZ  repeat467
 	VZEROUPPER
 	RET
 
-narrower462:
+narrower466:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower467
+	JLE     narrower471
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7477,7 +7571,7 @@ narrower462:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat468:
+repeat472:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7496,9 +7590,9 @@ repeat468:
 	VMOVUPS    256(AX), Z6
 	VMOVUPS.Z  320(AX), K1, Z7
 	CMPQ       DX, R10
-	JGE        done470
+	JGE        done474
 
-while469:
+while473:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7520,25 +7614,25 @@ while469:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip471
+	JE            skip475
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip471:
+skip475:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while469
+	JLT    while473
 
-done470:
+done474:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat468
+	JNZ  repeat472
 	VZEROUPPER
 	RET
 
-narrower467:
+narrower471:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower472
+	JLE     narrower476
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7548,7 +7642,7 @@ narrower467:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat473:
+repeat477:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7565,9 +7659,9 @@ repeat473:
 	VMOVUPS    192(AX), Z5
 	VMOVUPS.Z  256(AX), K1, Z6
 	CMPQ       DX, R10
-	JGE        done475
+	JGE        done479
 
-while474:
+while478:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7588,25 +7682,25 @@ while474:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip476
+	JE            skip480
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip476:
+skip480:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while474
+	JLT    while478
 
-done475:
+done479:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat473
+	JNZ  repeat477
 	VZEROUPPER
 	RET
 
-narrower472:
+narrower476:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower477
+	JLE     narrower481
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7616,7 +7710,7 @@ narrower472:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat478:
+repeat482:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7631,9 +7725,9 @@ repeat478:
 	VMOVUPS    128(AX), Z4
 	VMOVUPS.Z  192(AX), K1, Z5
 	CMPQ       DX, R10
-	JGE        done480
+	JGE        done484
 
-while479:
+while483:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7653,25 +7747,25 @@ while479:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip481
+	JE            skip485
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip481:
+skip485:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while479
+	JLT    while483
 
-done480:
+done484:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat478
+	JNZ  repeat482
 	VZEROUPPER
 	RET
 
-narrower477:
+narrower481:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower482
+	JLE     narrower486
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7681,7 +7775,7 @@ narrower477:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat483:
+repeat487:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7694,9 +7788,9 @@ repeat483:
 	VMOVUPS    64(AX), Z3
 	VMOVUPS.Z  128(AX), K1, Z4
 	CMPQ       DX, R10
-	JGE        done485
+	JGE        done489
 
-while484:
+while488:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7715,25 +7809,25 @@ while484:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip486
+	JE            skip490
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip486:
+skip490:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while484
+	JLT    while488
 
-done485:
+done489:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat483
+	JNZ  repeat487
 	VZEROUPPER
 	RET
 
-narrower482:
+narrower486:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower487
+	JLE     narrower491
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7743,7 +7837,7 @@ narrower482:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat488:
+repeat492:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7754,9 +7848,9 @@ repeat488:
 	VMOVUPS    (AX), Z2
 	VMOVUPS.Z  64(AX), K1, Z3
 	CMPQ       DX, R10
-	JGE        done490
+	JGE        done494
 
-while489:
+while493:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7774,23 +7868,23 @@ while489:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip491
+	JE            skip495
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip491:
+skip495:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while489
+	JLT    while493
 
-done490:
+done494:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat488
+	JNZ  repeat492
 	VZEROUPPER
 	RET
 
-narrower487:
+narrower491:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7800,7 +7894,7 @@ narrower487:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat493:
+repeat497:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7809,9 +7903,9 @@ repeat493:
 	MOVLQSX    (BX), R10
 	VMOVUPS.Z  (AX), K1, Z2
 	CMPQ       DX, R10
-	JGE        done495
+	JGE        done499
 
-while494:
+while498:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7828,19 +7922,19 @@ while494:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip496
+	JE            skip500
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip496:
+skip500:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while494
+	JLT    while498
 
-done495:
+done499:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat493
+	JNZ  repeat497
 	VZEROUPPER
 	RET
 
@@ -7853,7 +7947,7 @@ TEXT ·sparseProductFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower497
+	JLE     narrower501
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7867,7 +7961,7 @@ TEXT ·sparseProductFarAVX512(SB), NOSPLIT, $0-192
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat498:
+repeat502:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -7906,7 +8000,7 @@ repeat498:
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip499
+	JE         skip503
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -7924,11 +8018,11 @@ repeat498:
 	VMOVUPS    896(AX), Z14
 	VMOVUPS.Z  960(AX), K1, Z15
 
-skip499:
+skip503:
 	CMPQ DX, R11
-	JGE  done501
+	JGE  done505
 
-while500:
+while504:
 	LEAQ         6(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -7980,9 +8074,9 @@ while500:
 	VFMADD231PS  960(R12), Z16, K1, Z15
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while500
+	JLT          while504
 
-done501:
+done505:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8001,13 +8095,13 @@ done501:
 	VMOVUPS Z15, K1, 960(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat498
+	JNZ     repeat502
 	VZEROUPPER
 	RET
 
-narrower497:
+narrower501:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower502
+	JLE     narrower506
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8021,7 +8115,7 @@ narrower497:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat503:
+repeat507:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8058,7 +8152,7 @@ repeat503:
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip504
+	JE         skip508
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8075,11 +8169,11 @@ repeat503:
 	VMOVUPS    832(AX), Z13
 	VMOVUPS.Z  896(AX), K1, Z14
 
-skip504:
+skip508:
 	CMPQ DX, R11
-	JGE  done506
+	JGE  done510
 
-while505:
+while509:
 	LEAQ         6(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8129,9 +8223,9 @@ while505:
 	VFMADD231PS  896(R12), Z15, K1, Z14
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while505
+	JLT          while509
 
-done506:
+done510:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8149,13 +8243,13 @@ done506:
 	VMOVUPS Z14, K1, 896(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat503
+	JNZ     repeat507
 	VZEROUPPER
 	RET
 
-narrower502:
+narrower506:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower507
+	JLE     narrower511
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8169,7 +8263,7 @@ narrower502:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat508:
+repeat512:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8204,7 +8298,7 @@ repeat508:
 	VXORPS     Z12, Z12, Z12
 	VXORPS     Z13, Z13, Z13
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip509
+	JE         skip513
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8220,11 +8314,11 @@ repeat508:
 	VMOVUPS    768(AX), Z12
 	VMOVUPS.Z  832(AX), K1, Z13
 
-skip509:
+skip513:
 	CMPQ DX, R11
-	JGE  done511
+	JGE  done515
 
-while510:
+while514:
 	LEAQ         6(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8272,9 +8366,9 @@ while510:
 	VFMADD231PS  832(R12), Z14, K1, Z13
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while510
+	JLT          while514
 
-done511:
+done515:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8291,13 +8385,13 @@ done511:
 	VMOVUPS Z13, K1, 832(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat508
+	JNZ     repeat512
 	VZEROUPPER
 	RET
 
-narrower507:
+narrower511:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower512
+	JLE     narrower516
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8311,7 +8405,7 @@ narrower507:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat513:
+repeat517:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8344,7 +8438,7 @@ repeat513:
 	VXORPS     Z11, Z11, Z11
 	VXORPS     Z12, Z12, Z12
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip514
+	JE         skip518
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8359,11 +8453,11 @@ repeat513:
 	VMOVUPS    704(AX), Z11
 	VMOVUPS.Z  768(AX), K1, Z12
 
-skip514:
+skip518:
 	CMPQ DX, R11
-	JGE  done516
+	JGE  done520
 
-while515:
+while519:
 	LEAQ         7(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8409,9 +8503,9 @@ while515:
 	VFMADD231PS  768(R12), Z13, K1, Z12
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while515
+	JLT          while519
 
-done516:
+done520:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8427,13 +8521,13 @@ done516:
 	VMOVUPS Z12, K1, 768(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat513
+	JNZ     repeat517
 	VZEROUPPER
 	RET
 
-narrower512:
+narrower516:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower517
+	JLE     narrower521
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8447,7 +8541,7 @@ narrower512:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat518:
+repeat522:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8478,7 +8572,7 @@ repeat518:
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip519
+	JE         skip523
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8492,11 +8586,11 @@ repeat518:
 	VMOVUPS    640(AX), Z10
 	VMOVUPS.Z  704(AX), K1, Z11
 
-skip519:
+skip523:
 	CMPQ DX, R11
-	JGE  done521
+	JGE  done525
 
-while520:
+while524:
 	LEAQ         8(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8540,9 +8634,9 @@ while520:
 	VFMADD231PS  704(R12), Z12, K1, Z11
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while520
+	JLT          while524
 
-done521:
+done525:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8557,13 +8651,13 @@ done521:
 	VMOVUPS Z11, K1, 704(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat518
+	JNZ     repeat522
 	VZEROUPPER
 	RET
 
-narrower517:
+narrower521:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower522
+	JLE     narrower526
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8577,7 +8671,7 @@ narrower517:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat523:
+repeat527:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8606,7 +8700,7 @@ repeat523:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip524
+	JE         skip528
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8619,11 +8713,11 @@ repeat523:
 	VMOVUPS    576(AX), Z9
 	VMOVUPS.Z  640(AX), K1, Z10
 
-skip524:
+skip528:
 	CMPQ DX, R11
-	JGE  done526
+	JGE  done530
 
-while525:
+while529:
 	LEAQ         8(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8665,9 +8759,9 @@ while525:
 	VFMADD231PS  640(R12), Z11, K1, Z10
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while525
+	JLT          while529
 
-done526:
+done530:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8681,13 +8775,13 @@ done526:
 	VMOVUPS Z10, K1, 640(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat523
+	JNZ     repeat527
 	VZEROUPPER
 	RET
 
-narrower522:
+narrower526:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower527
+	JLE     narrower531
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8701,7 +8795,7 @@ narrower522:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat528:
+repeat532:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8728,7 +8822,7 @@ repeat528:
 	VXORPS     Z8, Z8, Z8
 	VXORPS     Z9, Z9, Z9
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip529
+	JE         skip533
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8740,11 +8834,11 @@ repeat528:
 	VMOVUPS    512(AX), Z8
 	VMOVUPS.Z  576(AX), K1, Z9
 
-skip529:
+skip533:
 	CMPQ DX, R11
-	JGE  done531
+	JGE  done535
 
-while530:
+while534:
 	LEAQ         9(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8784,9 +8878,9 @@ while530:
 	VFMADD231PS  576(R12), Z10, K1, Z9
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while530
+	JLT          while534
 
-done531:
+done535:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8799,13 +8893,13 @@ done531:
 	VMOVUPS Z9, K1, 576(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat528
+	JNZ     repeat532
 	VZEROUPPER
 	RET
 
-narrower527:
+narrower531:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower532
+	JLE     narrower536
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8819,7 +8913,7 @@ narrower527:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat533:
+repeat537:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8844,7 +8938,7 @@ repeat533:
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip534
+	JE         skip538
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8855,11 +8949,11 @@ repeat533:
 	VMOVUPS    448(AX), Z7
 	VMOVUPS.Z  512(AX), K1, Z8
 
-skip534:
+skip538:
 	CMPQ DX, R11
-	JGE  done536
+	JGE  done540
 
-while535:
+while539:
 	LEAQ         10(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8897,9 +8991,9 @@ while535:
 	VFMADD231PS  512(R12), Z9, K1, Z8
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while535
+	JLT          while539
 
-done536:
+done540:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8911,13 +9005,13 @@ done536:
 	VMOVUPS Z8, K1, 512(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat533
+	JNZ     repeat537
 	VZEROUPPER
 	RET
 
-narrower532:
+narrower536:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower537
+	JLE     narrower541
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8931,7 +9025,7 @@ narrower532:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat538:
+repeat542:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8954,7 +9048,7 @@ repeat538:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip539
+	JE         skip543
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8964,11 +9058,11 @@ repeat538:
 	VMOVUPS    384(AX), Z6
 	VMOVUPS.Z  448(AX), K1, Z7
 
-skip539:
+skip543:
 	CMPQ DX, R11
-	JGE  done541
+	JGE  done545
 
-while540:
+while544:
 	LEAQ         12(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9004,9 +9098,9 @@ while540:
 	VFMADD231PS  448(R12), Z8, K1, Z7
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while540
+	JLT          while544
 
-done541:
+done545:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9017,13 +9111,13 @@ done541:
 	VMOVUPS Z7, K1, 448(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat538
+	JNZ     repeat542
 	VZEROUPPER
 	RET
 
-narrower537:
+narrower541:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower542
+	JLE     narrower546
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9037,7 +9131,7 @@ narrower537:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat543:
+repeat547:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9058,7 +9152,7 @@ repeat543:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip544
+	JE         skip548
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -9067,11 +9161,11 @@ repeat543:
 	VMOVUPS    320(AX), Z5
 	VMOVUPS.Z  384(AX), K1, Z6
 
-skip544:
+skip548:
 	CMPQ DX, R11
-	JGE  done546
+	JGE  done550
 
-while545:
+while549:
 	LEAQ         13(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9105,9 +9199,9 @@ while545:
 	VFMADD231PS  384(R12), Z7, K1, Z6
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while545
+	JLT          while549
 
-done546:
+done550:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9117,13 +9211,13 @@ done546:
 	VMOVUPS Z6, K1, 384(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat543
+	JNZ     repeat547
 	VZEROUPPER
 	RET
 
-narrower542:
+narrower546:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower547
+	JLE     narrower551
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9137,7 +9231,7 @@ narrower542:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat548:
+repeat552:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9156,7 +9250,7 @@ repeat548:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip549
+	JE         skip553
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -9164,11 +9258,11 @@ repeat548:
 	VMOVUPS    256(AX), Z4
 	VMOVUPS.Z  320(AX), K1, Z5
 
-skip549:
+skip553:
 	CMPQ DX, R11
-	JGE  done551
+	JGE  done555
 
-while550:
+while554:
 	LEAQ         16(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9200,9 +9294,9 @@ while550:
 	VFMADD231PS  320(R12), Z6, K1, Z5
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while550
+	JLT          while554
 
-done551:
+done555:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9211,13 +9305,13 @@ done551:
 	VMOVUPS Z5, K1, 320(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat548
+	JNZ     repeat552
 	VZEROUPPER
 	RET
 
-narrower547:
+narrower551:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower552
+	JLE     narrower556
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9231,7 +9325,7 @@ narrower547:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat553:
+repeat557:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9248,18 +9342,18 @@ repeat553:
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip554
+	JE         skip558
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
 	VMOVUPS    192(AX), Z3
 	VMOVUPS.Z  256(AX), K1, Z4
 
-skip554:
+skip558:
 	CMPQ DX, R11
-	JGE  done556
+	JGE  done560
 
-while555:
+while559:
 	LEAQ         19(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9289,9 +9383,9 @@ while555:
 	VFMADD231PS  256(R12), Z5, K1, Z4
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while555
+	JLT          while559
 
-done556:
+done560:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9299,13 +9393,13 @@ done556:
 	VMOVUPS Z4, K1, 256(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat553
+	JNZ     repeat557
 	VZEROUPPER
 	RET
 
-narrower552:
+narrower556:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower557
+	JLE     narrower561
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9319,7 +9413,7 @@ narrower552:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat558:
+repeat562:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9334,17 +9428,17 @@ repeat558:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip559
+	JE         skip563
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
 	VMOVUPS.Z  192(AX), K1, Z3
 
-skip559:
+skip563:
 	CMPQ DX, R11
-	JGE  done561
+	JGE  done565
 
-while560:
+while564:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9372,22 +9466,22 @@ while560:
 	VFMADD231PS  192(R12), Z4, K1, Z3
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while560
+	JLT          while564
 
-done561:
+done565:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat558
+	JNZ     repeat562
 	VZEROUPPER
 	RET
 
-narrower557:
+narrower561:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower562
+	JLE     narrower566
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9401,7 +9495,7 @@ narrower557:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat563:
+repeat567:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9414,16 +9508,16 @@ repeat563:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip564
+	JE         skip568
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS.Z  128(AX), K1, Z2
 
-skip564:
+skip568:
 	CMPQ DX, R11
-	JGE  done566
+	JGE  done570
 
-while565:
+while569:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9449,21 +9543,21 @@ while565:
 	VFMADD231PS  128(R12), Z3, K1, Z2
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while565
+	JLT          while569
 
-done566:
+done570:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat563
+	JNZ     repeat567
 	VZEROUPPER
 	RET
 
-narrower562:
+narrower566:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower567
+	JLE     narrower571
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9477,7 +9571,7 @@ narrower562:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat568:
+repeat572:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9488,15 +9582,15 @@ repeat568:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip569
+	JE         skip573
 	VMOVUPS    (AX), Z0
 	VMOVUPS.Z  64(AX), K1, Z1
 
-skip569:
+skip573:
 	CMPQ DX, R11
-	JGE  done571
+	JGE  done575
 
-while570:
+while574:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9520,18 +9614,18 @@ while570:
 	VFMADD231PS  64(R12), Z2, K1, Z1
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while570
+	JLT          while574
 
-done571:
+done575:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat568
+	JNZ     repeat572
 	VZEROUPPER
 	RET
 
-narrower567:
+narrower571:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9545,7 +9639,7 @@ narrower567:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat573:
+repeat577:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9554,14 +9648,14 @@ repeat573:
 	MOVLQSX    (BX), R11
 	VXORPS     Z0, Z0, Z0
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip574
+	JE         skip578
 	VMOVUPS.Z  (AX), K1, Z0
 
-skip574:
+skip578:
 	CMPQ DX, R11
-	JGE  done576
+	JGE  done580
 
-while575:
+while579:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9583,13 +9677,13 @@ while575:
 	VFMADD231PS  (R12), Z1, K1, Z0
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while575
+	JLT          while579
 
-done576:
+done580:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat573
+	JNZ     repeat577
 	VZEROUPPER
 	RET
 
@@ -9602,7 +9696,7 @@ TEXT ·edgeDotsFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower577
+	JLE     narrower581
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9616,7 +9710,7 @@ TEXT ·edgeDotsFarAVX512(SB), NOSPLIT, $0-192
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat578:
+repeat582:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9655,9 +9749,9 @@ repeat578:
 	VMOVUPS    896(AX), Z16
 	VMOVUPS.Z  960(AX), K1, Z17
 	CMPQ       DX, R11
-	JGE        done580
+	JGE        done584
 
-while579:
+while583:
 	LEAQ          6(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -9718,25 +9812,25 @@ while579:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip581
+	JE            skip585
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip581:
+skip585:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while579
+	JLT    while583
 
-done580:
+done584:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat578
+	JNZ  repeat582
 	VZEROUPPER
 	RET
 
-narrower577:
+narrower581:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower582
+	JLE     narrower586
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9750,7 +9844,7 @@ narrower577:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat583:
+repeat587:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9787,9 +9881,9 @@ repeat583:
 	VMOVUPS    832(AX), Z15
 	VMOVUPS.Z  896(AX), K1, Z16
 	CMPQ       DX, R11
-	JGE        done585
+	JGE        done589
 
-while584:
+while588:
 	LEAQ          6(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -9848,25 +9942,25 @@ while584:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip586
+	JE            skip590
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip586:
+skip590:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while584
+	JLT    while588
 
-done585:
+done589:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat583
+	JNZ  repeat587
 	VZEROUPPER
 	RET
 
-narrower582:
+narrower586:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower587
+	JLE     narrower591
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9880,7 +9974,7 @@ narrower582:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat588:
+repeat592:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9915,9 +10009,9 @@ repeat588:
 	VMOVUPS    768(AX), Z14
 	VMOVUPS.Z  832(AX), K1, Z15
 	CMPQ       DX, R11
-	JGE        done590
+	JGE        done594
 
-while589:
+while593:
 	LEAQ          6(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -9974,25 +10068,25 @@ while589:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip591
+	JE            skip595
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip591:
+skip595:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while589
+	JLT    while593
 
-done590:
+done594:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat588
+	JNZ  repeat592
 	VZEROUPPER
 	RET
 
-narrower587:
+narrower591:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower592
+	JLE     narrower596
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10006,7 +10100,7 @@ narrower587:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat593:
+repeat597:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10039,9 +10133,9 @@ repeat593:
 	VMOVUPS    704(AX), Z13
 	VMOVUPS.Z  768(AX), K1, Z14
 	CMPQ       DX, R11
-	JGE        done595
+	JGE        done599
 
-while594:
+while598:
 	LEAQ          7(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10096,25 +10190,25 @@ while594:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip596
+	JE            skip600
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip596:
+skip600:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while594
+	JLT    while598
 
-done595:
+done599:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat593
+	JNZ  repeat597
 	VZEROUPPER
 	RET
 
-narrower592:
+narrower596:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower597
+	JLE     narrower601
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10128,7 +10222,7 @@ narrower592:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat598:
+repeat602:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10159,9 +10253,9 @@ repeat598:
 	VMOVUPS    640(AX), Z12
 	VMOVUPS.Z  704(AX), K1, Z13
 	CMPQ       DX, R11
-	JGE        done600
+	JGE        done604
 
-while599:
+while603:
 	LEAQ          8(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10214,25 +10308,25 @@ while599:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip601
+	JE            skip605
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip601:
+skip605:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while599
+	JLT    while603
 
-done600:
+done604:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat598
+	JNZ  repeat602
 	VZEROUPPER
 	RET
 
-narrower597:
+narrower601:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower602
+	JLE     narrower606
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10246,7 +10340,7 @@ narrower597:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat603:
+repeat607:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10275,9 +10369,9 @@ repeat603:
 	VMOVUPS    576(AX), Z11
 	VMOVUPS.Z  640(AX), K1, Z12
 	CMPQ       DX, R11
-	JGE        done605
+	JGE        done609
 
-while604:
+while608:
 	LEAQ          8(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10328,25 +10422,25 @@ while604:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip606
+	JE            skip610
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip606:
+skip610:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while604
+	JLT    while608
 
-done605:
+done609:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat603
+	JNZ  repeat607
 	VZEROUPPER
 	RET
 
-narrower602:
+narrower606:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower607
+	JLE     narrower611
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10360,7 +10454,7 @@ narrower602:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat608:
+repeat612:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10387,9 +10481,9 @@ repeat608:
 	VMOVUPS    512(AX), Z10
 	VMOVUPS.Z  576(AX), K1, Z11
 	CMPQ       DX, R11
-	JGE        done610
+	JGE        done614
 
-while609:
+while613:
 	LEAQ          9(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10438,25 +10532,25 @@ while609:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip611
+	JE            skip615
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip611:
+skip615:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while609
+	JLT    while613
 
-done610:
+done614:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat608
+	JNZ  repeat612
 	VZEROUPPER
 	RET
 
-narrower607:
+narrower611:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower612
+	JLE     narrower616
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10470,7 +10564,7 @@ narrower607:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat613:
+repeat617:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10495,9 +10589,9 @@ repeat613:
 	VMOVUPS    448(AX), Z9
 	VMOVUPS.Z  512(AX), K1, Z10
 	CMPQ       DX, R11
-	JGE        done615
+	JGE        done619
 
-while614:
+while618:
 	LEAQ          10(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10544,25 +10638,25 @@ while614:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip616
+	JE            skip620
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip616:
+skip620:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while614
+	JLT    while618
 
-done615:
+done619:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat613
+	JNZ  repeat617
 	VZEROUPPER
 	RET
 
-narrower612:
+narrower616:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower617
+	JLE     narrower621
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10576,7 +10670,7 @@ narrower612:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat618:
+repeat622:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10599,9 +10693,9 @@ repeat618:
 	VMOVUPS    384(AX), Z8
 	VMOVUPS.Z  448(AX), K1, Z9
 	CMPQ       DX, R11
-	JGE        done620
+	JGE        done624
 
-while619:
+while623:
 	LEAQ          12(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10646,25 +10740,25 @@ while619:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip621
+	JE            skip625
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip621:
+skip625:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while619
+	JLT    while623
 
-done620:
+done624:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat618
+	JNZ  repeat622
 	VZEROUPPER
 	RET
 
-narrower617:
+narrower621:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower622
+	JLE     narrower626
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10678,7 +10772,7 @@ narrower617:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat623:
+repeat627:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10699,9 +10793,9 @@ repeat623:
 	VMOVUPS    320(AX), Z7
 	VMOVUPS.Z  384(AX), K1, Z8
 	CMPQ       DX, R11
-	JGE        done625
+	JGE        done629
 
-while624:
+while628:
 	LEAQ          13(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10744,25 +10838,25 @@ while624:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip626
+	JE            skip630
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip626:
+skip630:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while624
+	JLT    while628
 
-done625:
+done629:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat623
+	JNZ  repeat627
 	VZEROUPPER
 	RET
 
-narrower622:
+narrower626:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower627
+	JLE     narrower631
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10776,7 +10870,7 @@ narrower622:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat628:
+repeat632:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10795,9 +10889,9 @@ repeat628:
 	VMOVUPS    256(AX), Z6
 	VMOVUPS.Z  320(AX), K1, Z7
 	CMPQ       DX, R11
-	JGE        done630
+	JGE        done634
 
-while629:
+while633:
 	LEAQ          16(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10838,25 +10932,25 @@ while629:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip631
+	JE            skip635
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip631:
+skip635:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while629
+	JLT    while633
 
-done630:
+done634:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat628
+	JNZ  repeat632
 	VZEROUPPER
 	RET
 
-narrower627:
+narrower631:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower632
+	JLE     narrower636
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10870,7 +10964,7 @@ narrower627:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat633:
+repeat637:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10887,9 +10981,9 @@ repeat633:
 	VMOVUPS    192(AX), Z5
 	VMOVUPS.Z  256(AX), K1, Z6
 	CMPQ       DX, R11
-	JGE        done635
+	JGE        done639
 
-while634:
+while638:
 	LEAQ          19(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10928,25 +11022,25 @@ while634:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip636
+	JE            skip640
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip636:
+skip640:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while634
+	JLT    while638
 
-done635:
+done639:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat633
+	JNZ  repeat637
 	VZEROUPPER
 	RET
 
-narrower632:
+narrower636:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower637
+	JLE     narrower641
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10960,7 +11054,7 @@ narrower632:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat638:
+repeat642:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10975,9 +11069,9 @@ repeat638:
 	VMOVUPS    128(AX), Z4
 	VMOVUPS.Z  192(AX), K1, Z5
 	CMPQ       DX, R11
-	JGE        done640
+	JGE        done644
 
-while639:
+while643:
 	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11014,25 +11108,25 @@ while639:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip641
+	JE            skip645
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip641:
+skip645:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while639
+	JLT    while643
 
-done640:
+done644:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat638
+	JNZ  repeat642
 	VZEROUPPER
 	RET
 
-narrower637:
+narrower641:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower642
+	JLE     narrower646
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11046,7 +11140,7 @@ narrower637:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat643:
+repeat647:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11059,9 +11153,9 @@ repeat643:
 	VMOVUPS    64(AX), Z3
 	VMOVUPS.Z  128(AX), K1, Z4
 	CMPQ       DX, R11
-	JGE        done645
+	JGE        done649
 
-while644:
+while648:
 	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11096,25 +11190,25 @@ while644:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip646
+	JE            skip650
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip646:
+skip650:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while644
+	JLT    while648
 
-done645:
+done649:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat643
+	JNZ  repeat647
 	VZEROUPPER
 	RET
 
-narrower642:
+narrower646:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower647
+	JLE     narrower651
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11128,7 +11222,7 @@ narrower642:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat648:
+repeat652:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11139,9 +11233,9 @@ repeat648:
 	VMOVUPS    (AX), Z2
 	VMOVUPS.Z  64(AX), K1, Z3
 	CMPQ       DX, R11
-	JGE        done650
+	JGE        done654
 
-while649:
+while653:
 	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11174,23 +11268,23 @@ while649:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip651
+	JE            skip655
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip651:
+skip655:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while649
+	JLT    while653
 
-done650:
+done654:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat648
+	JNZ  repeat652
 	VZEROUPPER
 	RET
 
-narrower647:
+narrower651:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11204,7 +11298,7 @@ narrower647:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat653:
+repeat657:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11213,9 +11307,9 @@ repeat653:
 	MOVLQSX    (BX), R11
 	VMOVUPS.Z  (AX), K1, Z2
 	CMPQ       DX, R11
-	JGE        done655
+	JGE        done659
 
-while654:
+while658:
 	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11246,77 +11340,25 @@ while654:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip656
+	JE            skip660
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip656:
+skip660:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while654
+	JLT    while658
 
-done655:
+done659:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat653
+	JNZ  repeat657
 	VZEROUPPER
 	RET
 
 // func addAVX512(dst []float32, x []float32, y []float32, rows int, cols int)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·addAVX512(SB), NOSPLIT, $0-88
-	MOVQ  dst_base+0(FP), AX
-	MOVQ  x_base+24(FP), CX
-	MOVQ  y_base+48(FP), DX
-	MOVQ  cols+80(FP), BX
-	NEGQ  BX
-	ANDQ  $0x0f, BX
-	LEAQ  tailBits<>+0(SB), SI
-	KMOVW (SI)(BX*2), K1
-	MOVQ  cols+80(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  rows+72(FP), SI
-
-repeat657:
-	XORQ DI, DI
-	MOVQ BX, R8
-	ANDQ $-64, R8
-	CMPQ DI, R8
-	JGE  done659
-
-while658:
-	VMOVUPS    (CX)(DI*1), Z0
-	VMOVUPS    (DX)(DI*1), Z1
-	PREFETCHT1 8192(CX)(DI*1)
-	PREFETCHT1 8192(DX)(DI*1)
-	VADDPS     Z1, Z0, Z0
-	VMOVUPS    Z0, (AX)(DI*1)
-	ADDQ       $0x40, DI
-	CMPQ       DI, R8
-	JLT        while658
-
-done659:
-	CMPQ       DI, BX
-	JE         whole660
-	VMOVUPS.Z  (CX)(DI*1), K1, Z0
-	VMOVUPS.Z  (DX)(DI*1), K1, Z1
-	PREFETCHT1 8192(CX)(DI*1)
-	PREFETCHT1 8192(DX)(DI*1)
-	VADDPS     Z1, Z0, Z0
-	VMOVUPS    Z0, K1, (AX)(DI*1)
-
-whole660:
-	ADDQ BX, AX
-	ADDQ BX, CX
-	ADDQ BX, DX
-	DECQ SI
-	JNZ  repeat657
-	VZEROUPPER
-	RET
-
-// func maximumAVX512(dst []float32, x []float32, y []float32, rows int, cols int)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·maximumAVX512(SB), NOSPLIT, $0-88
 	MOVQ  dst_base+0(FP), AX
 	MOVQ  x_base+24(FP), CX
 	MOVQ  y_base+48(FP), DX
@@ -11341,7 +11383,7 @@ while662:
 	VMOVUPS    (DX)(DI*1), Z1
 	PREFETCHT1 8192(CX)(DI*1)
 	PREFETCHT1 8192(DX)(DI*1)
-	VMAXPS     Z1, Z0, Z0
+	VADDPS     Z1, Z0, Z0
 	VMOVUPS    Z0, (AX)(DI*1)
 	ADDQ       $0x40, DI
 	CMPQ       DI, R8
@@ -11354,7 +11396,7 @@ done663:
 	VMOVUPS.Z  (DX)(DI*1), K1, Z1
 	PREFETCHT1 8192(CX)(DI*1)
 	PREFETCHT1 8192(DX)(DI*1)
-	VMAXPS     Z1, Z0, Z0
+	VADDPS     Z1, Z0, Z0
 	VMOVUPS    Z0, K1, (AX)(DI*1)
 
 whole664:
@@ -11363,6 +11405,58 @@ whole664:
 	ADDQ BX, DX
 	DECQ SI
 	JNZ  repeat661
+	VZEROUPPER
+	RET
+
+// func maximumAVX512(dst []float32, x []float32, y []float32, rows int, cols int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·maximumAVX512(SB), NOSPLIT, $0-88
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  x_base+24(FP), CX
+	MOVQ  y_base+48(FP), DX
+	MOVQ  cols+80(FP), BX
+	NEGQ  BX
+	ANDQ  $0x0f, BX
+	LEAQ  tailBits<>+0(SB), SI
+	KMOVW (SI)(BX*2), K1
+	MOVQ  cols+80(FP), BX
+	SHLQ  $0x02, BX
+	MOVQ  rows+72(FP), SI
+
+repeat665:
+	XORQ DI, DI
+	MOVQ BX, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JGE  done667
+
+while666:
+	VMOVUPS    (CX)(DI*1), Z0
+	VMOVUPS    (DX)(DI*1), Z1
+	PREFETCHT1 8192(CX)(DI*1)
+	PREFETCHT1 8192(DX)(DI*1)
+	VMAXPS     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)(DI*1)
+	ADDQ       $0x40, DI
+	CMPQ       DI, R8
+	JLT        while666
+
+done667:
+	CMPQ       DI, BX
+	JE         whole668
+	VMOVUPS.Z  (CX)(DI*1), K1, Z0
+	VMOVUPS.Z  (DX)(DI*1), K1, Z1
+	PREFETCHT1 8192(CX)(DI*1)
+	PREFETCHT1 8192(DX)(DI*1)
+	VMAXPS     Z1, Z0, Z0
+	VMOVUPS    Z0, K1, (AX)(DI*1)
+
+whole668:
+	ADDQ BX, AX
+	ADDQ BX, CX
+	ADDQ BX, DX
+	DECQ SI
+	JNZ  repeat665
 	VZEROUPPER
 	RET
 
@@ -11383,14 +11477,14 @@ TEXT ·addWhereEqualAVX512(SB), NOSPLIT, $0-136
 	SHLQ  $0x02, DI
 	MOVQ  rows+120(FP), R8
 
-repeat665:
+repeat669:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done667
+	JGE  done671
 
-while666:
+while670:
 	VMOVUPS    (CX)(R9*1), Z0
 	VMOVUPS    (DX)(R9*1), Z1
 	VMOVUPS    (BX)(R9*1), Z2
@@ -11405,11 +11499,11 @@ while666:
 	VMOVUPS    Z0, (AX)(R9*1)
 	ADDQ       $0x40, R9
 	CMPQ       R9, R10
-	JLT        while666
+	JLT        while670
 
-done667:
+done671:
 	CMPQ       R9, DI
-	JE         whole668
+	JE         whole672
 	VMOVUPS.Z  (CX)(R9*1), K1, Z0
 	VMOVUPS.Z  (DX)(R9*1), K1, Z1
 	VMOVUPS.Z  (BX)(R9*1), K1, Z2
@@ -11423,14 +11517,14 @@ done667:
 	VADDPS     Z1, Z0, Z0
 	VMOVUPS    Z0, K1, (AX)(R9*1)
 
-whole668:
+whole672:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	ADDQ DI, BX
 	ADDQ DI, SI
 	DECQ R8
-	JNZ  repeat665
+	JNZ  repeat669
 	VZEROUPPER
 	RET
 
@@ -11449,14 +11543,14 @@ TEXT ·shareAVX512(SB), NOSPLIT, $0-88
 	SHLQ  $0x02, BX
 	MOVQ  rows+72(FP), SI
 
-repeat669:
+repeat673:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JGE  done671
+	JGE  done675
 
-while670:
+while674:
 	VMOVUPS    (CX)(DI*1), Z0
 	VMOVUPS    (DX)(DI*1), Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -11466,11 +11560,11 @@ while670:
 	VMOVUPS    Z0, (AX)(DI*1)
 	ADDQ       $0x40, DI
 	CMPQ       DI, R8
-	JLT        while670
+	JLT        while674
 
-done671:
+done675:
 	CMPQ       DI, BX
-	JE         whole672
+	JE         whole676
 	VMOVUPS.Z  (CX)(DI*1), K1, Z0
 	VMOVUPS.Z  (DX)(DI*1), K1, Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -11479,12 +11573,12 @@ done671:
 	VDIVPS     Z1, Z0, Z0
 	VMOVUPS    Z0, K1, (AX)(DI*1)
 
-whole672:
+whole676:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat669
+	JNZ  repeat673
 	VZEROUPPER
 	RET
 
@@ -11504,14 +11598,14 @@ TEXT ·affineAVX512(SB), NOSPLIT, $0-112
 	SHLQ  $0x02, SI
 	MOVQ  rows+96(FP), DI
 
-repeat673:
+repeat677:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JGE  done675
+	JGE  done679
 
-while674:
+while678:
 	VMOVUPS     (CX)(R8*1), Z0
 	VMOVUPS     (DX)(R8*1), Z1
 	VMOVUPS     (BX)(R8*1), Z2
@@ -11520,11 +11614,11 @@ while674:
 	VMOVUPS     Z0, (AX)(R8*1)
 	ADDQ        $0x40, R8
 	CMPQ        R8, R9
-	JLT         while674
+	JLT         while678
 
-done675:
+done679:
 	CMPQ        R8, SI
-	JE          whole676
+	JE          whole680
 	VMOVUPS.Z   (CX)(R8*1), K1, Z0
 	VMOVUPS.Z   (DX)(R8*1), K1, Z1
 	VMOVUPS.Z   (BX)(R8*1), K1, Z2
@@ -11532,11 +11626,11 @@ done675:
 	VFMADD213PS Z2, Z1, Z0
 	VMOVUPS     Z0, K1, (AX)(R8*1)
 
-whole676:
+whole680:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	DECQ DI
-	JNZ  repeat673
+	JNZ  repeat677
 	VZEROUPPER
 	RET
 
@@ -11558,14 +11652,14 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-160
 	SHLQ  $0x02, R8
 	MOVQ  rows+144(FP), R9
 
-repeat677:
+repeat681:
 	XORQ R10, R10
 	MOVQ R8, R11
 	ANDQ $-64, R11
 	CMPQ R10, R11
-	JGE  done679
+	JGE  done683
 
-while678:
+while682:
 	VMOVUPS     (CX)(R10*1), Z0
 	VMOVUPS     (DX)(R10*1), Z1
 	VMOVUPS     (BX)(R10*1), Z2
@@ -11578,11 +11672,11 @@ while678:
 	VMOVUPS     Z0, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, R11
-	JLT         while678
+	JLT         while682
 
-done679:
+done683:
 	CMPQ        R10, R8
-	JE          whole680
+	JE          whole684
 	VMOVUPS.Z   (CX)(R10*1), K1, Z0
 	VMOVUPS.Z   (DX)(R10*1), K1, Z1
 	VMOVUPS.Z   (BX)(R10*1), K1, Z2
@@ -11594,12 +11688,12 @@ done679:
 	VFMADD213PS Z1, Z2, Z0
 	VMOVUPS     Z0, K1, (AX)(R10*1)
 
-whole680:
+whole684:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat677
+	JNZ  repeat681
 	VZEROUPPER
 	RET
 
@@ -11621,7 +11715,7 @@ TEXT ·combineRowsAVX512(SB), NOSPLIT, $0-160
 	SHLQ  $0x02, R8
 	MOVQ  rows+144(FP), R9
 
-repeat681:
+repeat685:
 	VBROADCASTSS (BX), Z2
 	ADDQ         $0x04, BX
 	VBROADCASTSS (SI), Z3
@@ -11632,9 +11726,9 @@ repeat681:
 	MOVQ         R8, R11
 	ANDQ         $-64, R11
 	CMPQ         R10, R11
-	JGE          done683
+	JGE          done687
 
-while682:
+while686:
 	VMOVUPS     (CX)(R10*1), Z0
 	VMOVUPS     (DX)(R10*1), Z1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -11644,11 +11738,11 @@ while682:
 	VMOVUPS     Z0, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, R11
-	JLT         while682
+	JLT         while686
 
-done683:
+done687:
 	CMPQ        R10, R8
-	JE          whole684
+	JE          whole688
 	VMOVUPS.Z   (CX)(R10*1), K1, Z0
 	VMOVUPS.Z   (DX)(R10*1), K1, Z1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -11657,12 +11751,106 @@ done683:
 	VFMADD213PS Z1, Z2, Z0
 	VMOVUPS     Z0, K1, (AX)(R10*1)
 
-whole684:
+whole688:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat681
+	JNZ  repeat685
+	VZEROUPPER
+	RET
+
+// func adamAVX512(w []float32, grad []float32, mean []float32, square []float32, constants []float32, rows int, cols int)
+// Requires: AVX, AVX512F
+TEXT ·adamAVX512(SB), NOSPLIT, $0-136
+	MOVQ         w_base+0(FP), AX
+	MOVQ         grad_base+24(FP), CX
+	MOVQ         mean_base+48(FP), DX
+	MOVQ         square_base+72(FP), BX
+	MOVQ         constants_base+96(FP), SI
+	VBROADCASTSS (SI), Z5
+	VBROADCASTSS 4(SI), Z6
+	VBROADCASTSS 8(SI), Z7
+	VBROADCASTSS 12(SI), Z8
+	VBROADCASTSS 16(SI), Z9
+	VBROADCASTSS 20(SI), Z10
+	VBROADCASTSS 24(SI), Z11
+	VBROADCASTSS 28(SI), Z12
+	VBROADCASTSS 32(SI), Z13
+	MOVQ         cols+128(FP), SI
+	NEGQ         SI
+	ANDQ         $0x0f, SI
+	LEAQ         tailBits<>+0(SB), DI
+	KMOVW        (DI)(SI*2), K1
+	MOVQ         cols+128(FP), SI
+	SHLQ         $0x02, SI
+	MOVQ         rows+120(FP), DI
+
+repeat689:
+	XORQ R8, R8
+	MOVQ SI, R9
+	ANDQ $-64, R9
+	CMPQ R8, R9
+	JGE  done691
+
+while690:
+	VMOVUPS      (AX)(R8*1), Z0
+	VMOVUPS      (CX)(R8*1), Z1
+	VMOVUPS      (DX)(R8*1), Z2
+	VMOVUPS      (BX)(R8*1), Z3
+	VADDPS       Z12, Z1, Z1
+	VFMADD231PS  Z5, Z0, Z1
+	VSUBPS       Z12, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VADDPS       Z12, Z2, Z2
+	VFMADD231PS  Z7, Z1, Z2
+	VSUBPS       Z12, Z2, Z2
+	VFMADD213PS  Z13, Z8, Z3
+	VMULPS       Z9, Z1, Z4
+	VFMADD231PS  Z4, Z1, Z3
+	VSQRTPS      Z3, Z4
+	VADDPS       Z11, Z4, Z4
+	VDIVPS       Z4, Z2, Z4
+	VFNMADD231PS Z10, Z4, Z0
+	VMOVUPS      Z0, (AX)(R8*1)
+	VMOVUPS      Z2, (DX)(R8*1)
+	VMOVUPS      Z3, (BX)(R8*1)
+	ADDQ         $0x40, R8
+	CMPQ         R8, R9
+	JLT          while690
+
+done691:
+	CMPQ         R8, SI
+	JE           whole692
+	VMOVUPS.Z    (AX)(R8*1), K1, Z0
+	VMOVUPS.Z    (CX)(R8*1), K1, Z1
+	VMOVUPS.Z    (DX)(R8*1), K1, Z2
+	VMOVUPS.Z    (BX)(R8*1), K1, Z3
+	VADDPS       Z12, Z1, Z1
+	VFMADD231PS  Z5, Z0, Z1
+	VSUBPS       Z12, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VADDPS       Z12, Z2, Z2
+	VFMADD231PS  Z7, Z1, Z2
+	VSUBPS       Z12, Z2, Z2
+	VFMADD213PS  Z13, Z8, Z3
+	VMULPS       Z9, Z1, Z4
+	VFMADD231PS  Z4, Z1, Z3
+	VSQRTPS      Z3, Z4
+	VADDPS       Z11, Z4, Z4
+	VDIVPS       Z4, Z2, Z4
+	VFNMADD231PS Z10, Z4, Z0
+	VMOVUPS      Z0, K1, (AX)(R8*1)
+	VMOVUPS      Z2, K1, (DX)(R8*1)
+	VMOVUPS      Z3, K1, (BX)(R8*1)
+
+whole692:
+	ADDQ SI, AX
+	ADDQ SI, CX
+	ADDQ SI, DX
+	ADDQ SI, BX
+	DECQ DI
+	JNZ  repeat689
 	VZEROUPPER
 	RET
 
@@ -11684,9 +11872,9 @@ TEXT ·columnSumsAVX512(SB), NOSPLIT, $0-112
 	MOVQ  SI, R8
 	ANDQ  $-64, R8
 	CMPQ  DI, R8
-	JGE   done686
+	JGE   done694
 
-while685:
+while693:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD (CX), Z2
@@ -11695,7 +11883,7 @@ while685:
 	MOVQ    BX, R10
 	MOVQ    rows+96(FP), R11
 
-repeat687:
+repeat695:
 	VMOVUPS       (R9)(DI*1), Z4
 	VMOVUPS       (R10)(DI*1), Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -11711,7 +11899,7 @@ repeat687:
 	ADDQ          SI, R9
 	ADDQ          SI, R10
 	DECQ          R11
-	JNZ           repeat687
+	JNZ           repeat695
 	VMOVUPD       Z0, (AX)
 	VMOVUPD       Z1, 64(AX)
 	VMOVUPD       Z2, (CX)
@@ -11720,11 +11908,11 @@ repeat687:
 	ADDQ          $0x00000080, CX
 	ADDQ          $0x40, DI
 	CMPQ          DI, R8
-	JLT           while685
+	JLT           while693
 
-done686:
+done694:
 	CMPQ    DI, SI
-	JE      whole688
+	JE      whole696
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD (CX), Z2
@@ -11732,7 +11920,7 @@ done686:
 	MOVQ    BX, BX
 	MOVQ    rows+96(FP), R8
 
-repeat689:
+repeat697:
 	VMOVUPS.Z     (DX)(DI*1), K1, Z4
 	VMOVUPS.Z     (BX)(DI*1), K1, Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -11748,7 +11936,7 @@ repeat689:
 	ADDQ          SI, DX
 	ADDQ          SI, BX
 	DECQ          R8
-	JNZ           repeat689
+	JNZ           repeat697
 	VMOVUPD       Z0, (AX)
 	VMOVUPD       Z1, 64(AX)
 	VMOVUPD       Z2, (CX)
@@ -11756,7 +11944,7 @@ repeat689:
 	ADDQ          $0x00000080, AX
 	ADDQ          $0x00000080, CX
 
-whole688:
+whole696:
 	VZEROUPPER
 	RET
 
@@ -11776,7 +11964,7 @@ TEXT ·rowSumsAVX512(SB), NOSPLIT, $0-112
 	SHLQ  $0x02, SI
 	MOVQ  rows+96(FP), DI
 
-repeat690:
+repeat698:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11785,9 +11973,9 @@ repeat690:
 	MOVQ   SI, R9
 	ANDQ   $-64, R9
 	CMPQ   R8, R9
-	JGE    done692
+	JGE    done700
 
-while691:
+while699:
 	VMOVUPS       (DX)(R8*1), Z4
 	VMOVUPS       (BX)(R8*1), Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -11802,11 +11990,11 @@ while691:
 	VFMADD231PD   Z7, Z9, Z3
 	ADDQ          $0x40, R8
 	CMPQ          R8, R9
-	JLT           while691
+	JLT           while699
 
-done692:
+done700:
 	CMPQ          R8, SI
-	JE            whole693
+	JE            whole701
 	VMOVUPS.Z     (DX)(R8*1), K1, Z4
 	VMOVUPS.Z     (BX)(R8*1), K1, Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -11820,7 +12008,7 @@ done692:
 	VADDPD        Z7, Z1, Z1
 	VFMADD231PD   Z7, Z9, Z3
 
-whole693:
+whole701:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -11840,7 +12028,7 @@ whole693:
 	ADDQ          SI, DX
 	ADDQ          SI, BX
 	DECQ          DI
-	JNZ           repeat690
+	JNZ           repeat698
 	VZEROUPPER
 	RET
 
@@ -11868,24 +12056,24 @@ TEXT ·identityAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat694:
+repeat702:
 	CMPQ         SI, $0x00
-	JE           skip695
+	JE           skip703
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip695:
+skip703:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done697
+	JGE  done705
 
-while696:
+while704:
 	VMOVUPS  (CX)(R9*1), Z1
 	CMPQ     SI, $0x00
-	JE       skip698
+	JE       skip706
 	VPSRLD   $0x10, Z6, Z3
 	VXORPS   Z6, Z3, Z3
 	VPMULLD  every7feb352d<>+0(SB), Z3, Z3
@@ -11897,18 +12085,18 @@ while696:
 	VMULPS.Z Z9, Z1, K2, Z1
 	VPADDD   everye3779b10<>+0(SB), Z6, Z6
 
-skip698:
+skip706:
 	VMOVUPS Z1, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while696
+	JLT     while704
 
-done697:
+done705:
 	CMPQ      R9, DI
-	JE        whole699
+	JE        whole707
 	VMOVUPS.Z (CX)(R9*1), K1, Z1
 	CMPQ      SI, $0x00
-	JE        skip700
+	JE        skip708
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -11920,15 +12108,15 @@ done697:
 	VMULPS.Z  Z9, Z1, K2, Z1
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip700:
+skip708:
 	VMOVUPS Z1, K1, (AX)(R9*1)
 
-whole699:
+whole707:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat694
+	JNZ  repeat702
 	VZEROUPPER
 	RET
 
@@ -11966,25 +12154,25 @@ TEXT ·reluAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat701:
+repeat709:
 	CMPQ         SI, $0x00
-	JE           skip702
+	JE           skip710
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip702:
+skip710:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done704
+	JGE  done712
 
-while703:
+while711:
 	VMOVUPS  (CX)(R9*1), Z1
 	VMAXPS   Z1, Z0, Z1
 	CMPQ     SI, $0x00
-	JE       skip705
+	JE       skip713
 	VPSRLD   $0x10, Z6, Z3
 	VXORPS   Z6, Z3, Z3
 	VPMULLD  every7feb352d<>+0(SB), Z3, Z3
@@ -11996,19 +12184,19 @@ while703:
 	VMULPS.Z Z9, Z1, K2, Z1
 	VPADDD   everye3779b10<>+0(SB), Z6, Z6
 
-skip705:
+skip713:
 	VMOVUPS Z1, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while703
+	JLT     while711
 
-done704:
+done712:
 	CMPQ      R9, DI
-	JE        whole706
+	JE        whole714
 	VMOVUPS.Z (CX)(R9*1), K1, Z1
 	VMAXPS    Z1, Z0, Z1
 	CMPQ      SI, $0x00
-	JE        skip707
+	JE        skip715
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -12020,15 +12208,15 @@ done704:
 	VMULPS.Z  Z9, Z1, K2, Z1
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip707:
+skip715:
 	VMOVUPS Z1, K1, (AX)(R9*1)
 
-whole706:
+whole714:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat701
+	JNZ  repeat709
 	VZEROUPPER
 	RET
 
@@ -12056,27 +12244,27 @@ TEXT ·reluGradAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat708:
+repeat716:
 	CMPQ         SI, $0x00
-	JE           skip709
+	JE           skip717
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip709:
+skip717:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done711
+	JGE  done719
 
-while710:
+while718:
 	VMOVUPS   (CX)(R9*1), Z1
 	VMOVUPS   (DX)(R9*1), Z2
 	VCMPPS    $0x0e, Z0, Z1, K2
 	VMOVAPS.Z Z2, K2, Z2
 	CMPQ      SI, $0x00
-	JE        skip712
+	JE        skip720
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -12088,21 +12276,21 @@ while710:
 	VMULPS.Z  Z9, Z2, K2, Z2
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip712:
+skip720:
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while710
+	JLT     while718
 
-done711:
+done719:
 	CMPQ      R9, DI
-	JE        whole713
+	JE        whole721
 	VMOVUPS.Z (CX)(R9*1), K1, Z1
 	VMOVUPS.Z (DX)(R9*1), K1, Z2
 	VCMPPS    $0x0e, Z0, Z1, K2
 	VMOVAPS.Z Z2, K2, Z2
 	CMPQ      SI, $0x00
-	JE        skip714
+	JE        skip722
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -12114,15 +12302,15 @@ done711:
 	VMULPS.Z  Z9, Z2, K2, Z2
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip714:
+skip722:
 	VMOVUPS Z2, K1, (AX)(R9*1)
 
-whole713:
+whole721:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat708
+	JNZ  repeat716
 	VZEROUPPER
 	RET
 
@@ -12150,21 +12338,21 @@ TEXT ·eluAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat715:
+repeat723:
 	CMPQ         SI, $0x00
-	JE           skip716
+	JE           skip724
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip716:
+skip724:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done718
+	JGE  done726
 
-while717:
+while725:
 	VMOVUPS      (CX)(R9*1), Z1
 	VMINPS       Z1, Z0, Z3
 	VMOVUPS      everyc2480000<>+0(SB), Z5
@@ -12187,7 +12375,7 @@ while717:
 	VMAXPS       Z1, Z0, Z1
 	VADDPS       Z3, Z1, Z1
 	CMPQ         SI, $0x00
-	JE           skip719
+	JE           skip727
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -12199,15 +12387,15 @@ while717:
 	VMULPS.Z     Z9, Z1, K2, Z1
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip719:
+skip727:
 	VMOVUPS Z1, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while717
+	JLT     while725
 
-done718:
+done726:
 	CMPQ         R9, DI
-	JE           whole720
+	JE           whole728
 	VMOVUPS.Z    (CX)(R9*1), K1, Z1
 	VMINPS       Z1, Z0, Z3
 	VMOVUPS      everyc2480000<>+0(SB), Z5
@@ -12230,7 +12418,7 @@ done718:
 	VMAXPS       Z1, Z0, Z1
 	VADDPS       Z3, Z1, Z1
 	CMPQ         SI, $0x00
-	JE           skip721
+	JE           skip729
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -12242,15 +12430,15 @@ done718:
 	VMULPS.Z     Z9, Z1, K2, Z1
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip721:
+skip729:
 	VMOVUPS Z1, K1, (AX)(R9*1)
 
-whole720:
+whole728:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat715
+	JNZ  repeat723
 	VZEROUPPER
 	RET
 
@@ -12278,21 +12466,21 @@ TEXT ·eluGradAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat722:
+repeat730:
 	CMPQ         SI, $0x00
-	JE           skip723
+	JE           skip731
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip723:
+skip731:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done725
+	JGE  done733
 
-while724:
+while732:
 	VMOVUPS      (CX)(R9*1), Z1
 	VMOVUPS      (DX)(R9*1), Z2
 	VMINPS       Z1, Z0, Z1
@@ -12314,7 +12502,7 @@ while724:
 	VPADDD       Z4, Z5, Z1
 	VMULPS       Z1, Z2, Z2
 	CMPQ         SI, $0x00
-	JE           skip726
+	JE           skip734
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -12326,15 +12514,15 @@ while724:
 	VMULPS.Z     Z9, Z2, K2, Z2
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip726:
+skip734:
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while724
+	JLT     while732
 
-done725:
+done733:
 	CMPQ         R9, DI
-	JE           whole727
+	JE           whole735
 	VMOVUPS.Z    (CX)(R9*1), K1, Z1
 	VMOVUPS.Z    (DX)(R9*1), K1, Z2
 	VMINPS       Z1, Z0, Z1
@@ -12356,7 +12544,7 @@ done725:
 	VPADDD       Z4, Z5, Z1
 	VMULPS       Z1, Z2, Z2
 	CMPQ         SI, $0x00
-	JE           skip728
+	JE           skip736
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -12368,15 +12556,15 @@ done725:
 	VMULPS.Z     Z9, Z2, K2, Z2
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip728:
+skip736:
 	VMOVUPS Z2, K1, (AX)(R9*1)
 
-whole727:
+whole735:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat722
+	JNZ  repeat730
 	VZEROUPPER
 	RET
 
@@ -12387,7 +12575,7 @@ TEXT ·softmaxAVX512(SB), NOSPLIT, $0-56
 	MOVQ offsets_base+24(FP), CX
 	MOVQ segments+48(FP), DX
 
-repeat729:
+repeat737:
 	MOVLQSX (CX), BX
 	ADDQ    $0x04, CX
 	MOVLQSX (CX), SI
@@ -12404,22 +12592,22 @@ repeat729:
 	MOVQ    SI, R8
 	ANDQ    $-64, R8
 	CMPQ    DI, R8
-	JGE     done731
+	JGE     done739
 
-while730:
+while738:
 	VMOVUPS (BX)(DI*1), Z2
 	VMAXPS  Z2, Z0, Z0
 	ADDQ    $0x40, DI
 	CMPQ    DI, R8
-	JLT     while730
+	JLT     while738
 
-done731:
+done739:
 	CMPQ      DI, SI
-	JE        whole732
+	JE        whole740
 	VMOVUPS.Z (BX)(DI*1), K1, Z2
 	VMAXPS    Z2, Z0, K1, Z0
 
-whole732:
+whole740:
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VMAXPS        Y3, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X3
@@ -12435,9 +12623,9 @@ whole732:
 	MOVQ          SI, R8
 	ANDQ          $-64, R8
 	CMPQ          DI, R8
-	JGE           done734
+	JGE           done742
 
-while733:
+while741:
 	VMOVUPS      (BX)(DI*1), Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -12460,11 +12648,11 @@ while733:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         $0x40, DI
 	CMPQ         DI, R8
-	JLT          while733
+	JLT          while741
 
-done734:
+done742:
 	CMPQ         DI, SI
-	JE           whole735
+	JE           whole743
 	VMOVUPS.Z    (BX)(DI*1), K1, Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -12486,7 +12674,7 @@ done734:
 	VPADDD       Z4, Z5, Z2
 	VADDPS       Z2, Z1, K1, Z1
 
-whole735:
+whole743:
 	VEXTRACTF64X4 $0x01, Z1, Y3
 	VADDPS        Y3, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X3
@@ -12502,9 +12690,9 @@ whole735:
 	MOVQ          SI, R8
 	ANDQ          $-64, R8
 	CMPQ          DI, R8
-	JGE           done737
+	JGE           done745
 
-while736:
+while744:
 	VMOVUPS      (BX)(DI*1), Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -12528,11 +12716,11 @@ while736:
 	VMOVUPS      Z2, (BX)(DI*1)
 	ADDQ         $0x40, DI
 	CMPQ         DI, R8
-	JLT          while736
+	JLT          while744
 
-done737:
+done745:
 	CMPQ         DI, SI
-	JE           whole738
+	JE           whole746
 	VMOVUPS.Z    (BX)(DI*1), K1, Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -12555,9 +12743,9 @@ done737:
 	VMULPS       Z1, Z2, Z2
 	VMOVUPS      Z2, K1, (BX)(DI*1)
 
-whole738:
+whole746:
 	DECQ DX
-	JNZ  repeat729
+	JNZ  repeat737
 	VZEROUPPER
 	RET
 
@@ -12572,7 +12760,7 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-72
 	SHLQ $0x02, BX
 	MOVQ blocks+64(FP), SI
 
-repeat739:
+repeat747:
 	MOVQ        DX, DI
 	LEAQ        (DX)(BX*4), R8
 	VMOVUPS     (DI), X0
@@ -12633,6 +12821,6 @@ repeat739:
 	ADDQ        CX, AX
 	ADDQ        $0x20, DX
 	DECQ        SI
-	JNZ         repeat739
+	JNZ         repeat747
 	VZEROUPPER
 	RET

@@ -19,7 +19,7 @@ func portable() *Set {
 		gemm: gemmGo(lanes), pack: packGo(lanes), transpose: transposeGo, compress: compressGo,
 		productNear: near(productGo), productFar: productGo, dotsNear: near(dotsGo), dotsFar: dotsGo,
 		add: addGo, maximum: maximumGo, share: shareGo, addWhereEqual: addWhereEqualGo,
-		affine: affineGo, combine: combineGo, combineRows: combineRowsGo,
+		adam: adamGo, affine: affineGo, combine: combineGo, combineRows: combineRowsGo,
 		columnSums: columnSumsGo, rowSums: rowSumsGo, softmax: softmaxGo,
 		activations: [...]activationKernel{
 			Identity: activationGo(func(x, _ float32) float32 { return x }),
@@ -162,6 +162,16 @@ func addWhereEqualGo(dst, x, y, p, q []float32, rows, cols int) {
 		if dst[i] = x[i]; p[i] == q[i] {
 			dst[i] += y[i]
 		}
+	}
+}
+
+func adamGo(w, grad, mean, square, c []float32, rows, cols int) {
+	decay, beta1, rest1, beta2, rest2, stride, guard, coarse, floor := c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8]
+	for i := range rows * cols {
+		g := grad[i] + coarse + decay*w[i] - coarse
+		mean[i] = beta1*mean[i] + coarse + rest1*g - coarse
+		square[i] = beta2*square[i] + floor + rest2*g*g
+		w[i] -= stride * (mean[i] / (float32(math.Sqrt(float64(square[i]))) + guard))
 	}
 }
 

@@ -24,6 +24,7 @@ type Set struct {
 
 	add, maximum, share  func(dst, x, y []float32, rows, cols int)
 	addWhereEqual        func(dst, x, y, p, q []float32, rows, cols int)
+	adam                 func(w, grad, mean, square, constants []float32, rows, cols int)
 	affine               func(dst, x, a, c []float32, rows, cols int)
 	combine, combineRows func(dst, x, y, a, b, c []float32, rows, cols int)
 	columnSums, rowSums  func(sums, dots []float64, x, y []float32, rows, cols int)

@@ -20,7 +20,7 @@ var avx2 = Set{
 	gemm: gemmAVX2, pack: packAVX2, transpose: transposeAVX2, compress: compressAVX2,
 	productNear: sparseProductNearAVX2, productFar: sparseProductFarAVX2, dotsNear: edgeDotsNearAVX2, dotsFar: edgeDotsFarAVX2,
 	add: addAVX2, maximum: maximumAVX2, share: shareAVX2, addWhereEqual: addWhereEqualAVX2,
-	affine: affineAVX2, combine: combineAVX2, combineRows: combineRowsAVX2,
+	adam: adamAVX2, affine: affineAVX2, combine: combineAVX2, combineRows: combineRowsAVX2,
 	columnSums: columnSumsAVX2, rowSums: rowSumsAVX2, softmax: softmaxAVX2,
 	activations: [...]activationKernel{identityAVX2, reluAVX2, reluGradAVX2, eluAVX2, eluGradAVX2},
 }
@@ -30,7 +30,7 @@ var avx512 = Set{
 	gemm: gemmAVX512, pack: packAVX512, transpose: transposeAVX2, compress: compressAVX512,
 	productNear: sparseProductNearAVX512, productFar: sparseProductFarAVX512, dotsNear: edgeDotsNearAVX512, dotsFar: edgeDotsFarAVX512,
 	add: addAVX512, maximum: maximumAVX512, share: shareAVX512, addWhereEqual: addWhereEqualAVX512,
-	affine: affineAVX512, combine: combineAVX512, combineRows: combineRowsAVX512,
+	adam: adamAVX512, affine: affineAVX512, combine: combineAVX512, combineRows: combineRowsAVX512,
 	columnSums: columnSumsAVX512, rowSums: rowSumsAVX512, softmax: softmaxAVX512,
 	activations: [...]activationKernel{identityAVX512, reluAVX512, reluGradAVX512, eluAVX512, eluGradAVX512},
 }

@@ -68,6 +68,46 @@ func (s isa) elementwise() {
 	}
 }
 
+func (s isa) adam() {
+	s.function("adam", "(w, grad, mean, square, constants []float32, rows, cols int)")
+	arrays, constants := []reg.Register{base("w"), base("grad"), base("mean"), base("square")}, base("constants")
+	w, g, m, v, t := s.vec(0), s.vec(1), s.vec(2), s.vec(3), s.vec(4)
+	next := 0
+	constant := func() reg.VecPhysical {
+		VBROADCASTSS(Mem{Base: constants, Disp: 4 * next}, s.vec(5+next))
+		next++
+		return s.vec(4 + next)
+	}
+	decay, beta1, rest1, beta2, rest2 := constant(), constant(), constant(), constant(), constant()
+	stride, guard, coarse, floor := constant(), constant(), constant(), constant()
+	s.eachRow(arrays, func(rowBytes reg.Register) {
+		s.eachVector(rowBytes, func(at func(reg.Register) Mem, tail bool) {
+			for i, array := range arrays {
+				s.load(at(array), s.vec(i), tail)
+			}
+			// coarsely sets x = x + a·b, rounded by adding and taking away coarse.
+			coarsely := func(x, a, b reg.VecPhysical) {
+				VADDPS(coarse, x, x)
+				VFMADD231PS(a, b, x)
+				VSUBPS(coarse, x, x)
+			}
+			coarsely(g, decay, w)
+			VMULPS(beta1, m, m)
+			coarsely(m, rest1, g)
+			VFMADD213PS(floor, beta2, v)
+			VMULPS(rest2, g, t)
+			VFMADD231PS(t, g, v)
+			VSQRTPS(v, t)
+			VADDPS(guard, t, t)
+			VDIVPS(t, m, t)
+			VFNMADD231PS(stride, t, w)
+			for _, i := range []int{0, 2, 3} {
+				s.store(s.vec(i), at(arrays[i]), tail)
+			}
+		})
+	})
+}
+
 // widen converts vector v < 16 to float64, into vectors low and low+1.
 func (s isa) widen(v, low int) {
 	half := xmm

@@ -18,6 +18,7 @@ func main() {
 			set.edgeDots(far)
 		}
 		set.elementwise()
+		set.adam()
 		set.sums()
 		set.activations()
 		set.softmax()
