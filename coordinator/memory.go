@@ -44,7 +44,7 @@ func (r *run) estimate(c *config.Config, seats []Seat) []Seat {
 			if seat.Host = seat.Host.Max(footprint.BesideGPU(job, share)); job.Fanout == nil {
 				seat.Device = max(seat.Device, gpu.Estimate(job.Model, job.Dropout.Input > 0, gpu.Share{
 					Nodes: int64(share.Nodes), Halo: int64(share.Halo), Edges: int64(share.Edges), FeatureValues: int64(share.FeatureValues),
-				}))
+				}, *seat.GPU))
 			}
 		}
 		filled[i] = seat

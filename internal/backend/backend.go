@@ -3,9 +3,9 @@
 // An operation takes over the caller's reference to every Matrix that it is
 // given, unless it says that it borrows, and may then reuse the memory. Pass
 // m.Retain() to keep m. A back end may put work off until its result is
-// needed: the slices given to an operation must stay as they are, and the
-// gradients it writes are complete, only once all that derives from its result
-// has been consumed.
+// needed: the slices given to an operation must stay as they are until all that
+// derives from its result has been consumed, and the gradients that it writes
+// are complete only after that and Finish.
 package backend
 
 import (
@@ -54,7 +54,7 @@ const (
 type Dropout struct {
 	Probability float64
 	Key         keyed.Key
-	Nodes       []int32
+	Nodes       []int32 // must never change, so that a device may keep its copy
 }
 
 // AttentionSlope is the negative slope of the leaky ReLU on attention scores.
@@ -71,7 +71,7 @@ type Attention struct {
 
 // Targets is what a loss compares logits with. Row i adds
 // LabelWeights[i]·H(Labels[i], softmax(z)) + TeacherWeights[i]·H(Teacher[i], softmax(z/Temperature)),
-// where z is its logits and H the cross-entropy.
+// where z is its logits and H the cross-entropy. The slices must never change.
 type Targets struct {
 	Labels         []int32
 	LabelWeights   []float32
@@ -102,6 +102,8 @@ type Storage interface {
 	// Settle finishes all work that m waits for, which frees every wrapped
 	// matrix that it derives from. It borrows m.
 	Settle(m Matrix)
+	// Finish waits for the gradients that are still on their way from the device.
+	Finish()
 	// Read fills dst with the rows of m from first on. It borrows m.
 	Read(m Matrix, first int, dst []float32)
 	// Gather fills dst with the given rows of m. It borrows m.

@@ -56,6 +56,9 @@ func (d *Device) Wrap(rows, cols int, values []float32, done func()) backend.Mat
 // Settle implements backend.Storage.
 func (d *Device) Settle(m backend.Matrix) { d.settled(m) }
 
+// Finish implements backend.Storage.
+func (*Device) Finish() {}
+
 // Read implements backend.Storage.
 func (d *Device) Read(source backend.Matrix, first int, dst []float32) {
 	m := source.(*matrix)

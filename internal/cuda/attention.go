@@ -12,12 +12,12 @@ import (
 type attending struct {
 	*graph
 	device      *Device
-	own, halo   factor
+	own, halo   *matrix
 	heads, cols int
 
 	// scorer is the [cols, 2·heads] matrix that gives a node's scores: as a
 	// source in each head, then as a target.
-	scorer factor
+	scorer cu.DevicePtr
 	// softmax is the arguments from which a kernel finds an edge's α.
 	softmax []any
 	dropped cu.DevicePtr // dropout(α), [edges, heads]
@@ -25,29 +25,27 @@ type attending struct {
 
 func (d *Device) attending(edges backend.Graph, own, halo backend.Matrix, attention backend.Attention) *attending {
 	heads, cols := attention.Heads, own.Cols()
-	a := &attending{
-		graph: edges.(*graph), device: d, heads: heads, cols: cols,
-		own: dense(d.values(own), own.Rows(), cols), halo: dense(d.values(halo), halo.Rows(), cols),
-	}
+	a := &attending{graph: edges.(*graph), device: d, own: d.plain(own), halo: d.plain(halo), heads: heads, cols: cols}
 	scorer := make([]float32, cols*2*heads)
 	for c := range cols {
 		scorer[a.inScorer(c)], scorer[a.inScorer(c)+heads] = attention.Source[c], attention.Target[c]
 	}
-	a.scorer = dense(lend(d, scorer), cols, 2*heads)
+	a.scorer = lend(d, scorer)
 	scores := d.scratch(a.sources() * 2 * heads)
-	d.multiply(scores, a.own, a.scorer, 0)
-	d.multiply(advance(scores, a.own.rows*2*heads), a.halo, a.scorer, 0)
+	d.multiply(scores, a.own, a.scorer, a.own.rows, 2*heads, false)
+	d.multiply(advance(scores, a.own.rows*2*heads), a.halo, a.scorer, a.halo.rows, 2*heads, false)
 
-	l, slope := a.byTarget, float32(backend.AttentionSlope)
-	softmaxes := result{d.scratch(a.Targets() * 2 * heads), 2 * heads, 2 * heads, a.byHead().lanes}
-	d.reduce(l, reduction{"softmaxEdges", "softmaxPieces"}, softmaxes, l.indices, scores, slope)
-	a.softmax = []any{l.indices, scores, softmaxes.at, slope}
+	l, slope, softmaxes := a.byTarget, float32(backend.AttentionSlope), d.scratch(a.Targets()*2*heads)
+	d.reduce(l, reduction{"softmaxEdges", "softmaxPieces"}, a.byHead(softmaxes, 2*heads, 2*heads), l.indices, scores, slope)
+	a.softmax = []any{l.indices, scores, softmaxes, slope}
 
-	if a.nodes == null && attention.Dropout.Probability > 0 {
+	dropout := attention.Dropout
+	if a.nodes == null && dropout.Probability > 0 {
 		a.nodes = l.keep(upload(d, a.edges.Nodes))
 	}
 	a.dropped = a.perEdge()
-	d.launch("coefficients", a.byHead(), l.segments, heads, a.dropped, a.softmax, maskOver(a.nodes, attention.Dropout))
+	d.launch("coefficients", byTeam(l.segmentCount*heads), l.segments, heads, a.dropped, a.softmax,
+		uint64(dropout.Key), mask{a.nodes, dropout.Probability}.arguments())
 	return a
 }
 
@@ -55,21 +53,20 @@ func (d *Device) attending(edges backend.Graph, own, halo backend.Matrix, attent
 func (a *attending) inScorer(column int) int { return column*2*a.heads + column/(a.cols/a.heads) }
 
 func (a *attending) perEdge() cu.DevicePtr { return a.device.scratch(a.byTarget.edges * a.heads) }
-func (a *attending) byHead() grid          { return byColumn(a.byTarget.segmentCount, a.heads, 1) }
 
-// weigh returns the sums of sources over the edges of l, weighted by dropout(α).
-func (a *attending) weigh(l *layout, rows int, sources []any) *matrix {
-	y := a.device.newMatrix(rows, a.cols)
-	out := result{y.at, a.cols, a.cols, byColumn(0, a.cols, a.cols/a.heads).lanes}
-	a.device.reduce(l, summing("sumWeighted"), out, l.indices, sources, a.dropped, l.origins, a.heads)
-	return y
+// byHead is the result of a kernel that has a team for each head.
+func (a *attending) byHead(at cu.DevicePtr, cols, stride int) result {
+	return result{at, cols, stride, byTeam(a.heads)}
 }
 
 // Attend implements backend.Neighbours.
 func (d *Device) Attend(edges backend.Graph, own, halo backend.Matrix, attention backend.Attention) backend.Matrix {
 	defer d.done(own, halo)
 	a := d.attending(edges, own, halo, attention)
-	return a.weigh(a.byTarget, a.Targets(), d.sources(own, halo))
+	y := d.newMatrix(a.Targets(), a.cols)
+	out := result{y.at, a.cols, a.cols, byColumn(1, a.cols, a.cols/a.heads)}
+	d.reduce(a.byTarget, summing("sumWeighted"), out, a.byTarget.indices, d.sources(own, halo), a.dropped, a.heads)
+	return y
 }
 
 // AttendGrad implements backend.Neighbours: dx[j] = Σ_i α[i,j]·g[i] + dScores[j]·scorerᵀ,
@@ -79,37 +76,34 @@ func (d *Device) AttendGrad(
 ) (dOwn, dHalo backend.Matrix) {
 	defer d.done(gradient, own, halo)
 	a, g := d.attending(edges, own, halo, attention), d.values(gradient)
-	dScores := a.scoreGradients(g, d.sources(own, halo))
-	dx := a.weigh(d.reversed(a.graph), a.sources(), whole(g))
-	d.multiply(dx.at, dense(dScores, dx.rows, 2*a.heads), a.scorer.transposed(), 1)
+	l, dx, dots := d.reversed(a.graph), d.newMatrix(a.sources(), a.cols), a.perEdge()
+	d.reduce(l, summing("returnAttention"), a.byHead(dx.at, a.cols, a.cols), l.indices, l.origins, d.sources(own, halo), g, a.dropped, a.heads, dots)
 
-	dScorer := make([]float32, a.cols*2*a.heads)
-	sums := d.scratch(len(dScorer))
-	d.multiply(sums, a.own.transposed(), dense(dScores, a.own.rows, 2*a.heads), 0)
-	d.multiply(sums, a.halo.transposed(), dense(advance(dScores, a.own.rows*2*a.heads), a.halo.rows, 2*a.heads), 1)
-	download(d, dScorer, sums)
+	dScores := d.matrixIn(a.scoreGradients(dots), a.sources(), 2*a.heads)
+	defer dScores.Release()
+	d.multiply(dx.at, dScores, d.borrow(d.transposed(a.scorer, a.cols, dScores.cols)), dx.rows, a.cols, true)
+
+	size := a.cols * dScores.cols
+	dScorers, sums := make([]float32, 2*size), d.scratch(2*size)
+	d.multiplyTransposed(sums, a.own, dScores.at, a.own.rows, dScores.cols)
+	d.multiplyTransposed(advance(sums, size), a.halo, advance(dScores.at, a.own.rows*dScores.cols), a.halo.rows, dScores.cols)
+	download(d, dScorers, sums)
 	d.afterwards(func() {
+		total := func(i int) float32 { return dScorers[i] + dScorers[size+i] }
 		for c := range a.cols {
-			dSource[c], dTarget[c] = dScorer[a.inScorer(c)], dScorer[a.inScorer(c)+a.heads]
+			dSource[c], dTarget[c] = total(a.inScorer(c)), total(a.inScorer(c)+a.heads)
 		}
 	})
 	return a.divide(dx)
 }
 
-// scoreGradients adds the gradient of each edge's raw score to the scores of both its ends.
-func (a *attending) scoreGradients(g cu.DevicePtr, sources []any) cu.DevicePtr {
-	d, l, heads := a.device, a.byTarget, a.heads
-	dots, expected, dRaw := a.perEdge(), d.scratch(a.Targets()*heads), a.perEdge()
-	d.launch("edgeDots", grid{l.segmentCount, teamLanes, heads}, l.segments, a.cols, heads, dots, l.indices, sources, g, a.dropped)
-	d.reduce(l, summing("sumEdges"), rowsAt(expected, heads), dots, null)
-	d.launch("scoreGradients", a.byHead(), l.segments, heads, dRaw, a.softmax, dots, expected)
-
-	dScores := d.scratch(a.sources() * 2 * heads)
-	d.zero(dScores, a.sources()*2*heads) // not every source is a target
-	for half, ends := range []*layout{d.reversed(a.graph), l} {
-		out := rowsAt(advance(dScores, half*heads), heads)
-		out.stride = 2 * heads
-		d.reduce(ends, summing("sumEdges"), out, dRaw, ends.origins)
-	}
+// scoreGradients adds the gradient of each edge's raw score to the scores of both its ends. It overwrites dots.
+func (a *attending) scoreGradients(dots cu.DevicePtr) *block {
+	d, heads := a.device, a.heads
+	expected, dScores := d.scratch(a.Targets()*heads), d.take(a.sources()*2*heads)
+	d.reduce(a.byTarget, summing("sumEdges"), a.byHead(expected, heads, heads), dots, null)
+	d.zero(dScores.at, a.sources()*2*heads) // not every source is a target
+	d.reduce(a.byTarget, summing("scoreGradients"), a.byHead(advance(dScores.at, heads), heads, 2*heads), a.softmax, dots, expected)
+	d.reduce(a.bySource, summing("sumEdges"), a.byHead(dScores.at, heads, 2*heads), dots, a.bySource.origins)
 	return dScores
 }

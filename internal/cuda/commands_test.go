@@ -58,7 +58,8 @@ func sameLosses(t *testing.T, want, got runfolder.Folder) {
 }
 
 func TestTwoWorkersTrainAsOnTheCPU(t *testing.T) {
-	for _, flags := range []string{"--gnn gat --attn-dropout 0.2", "--gnn sage --aggregator pool --fanout 3,3 --batch-size 512", "--mode local"} {
+	// Pooling gets few steps: over many, rounding flips a maximum, and even two runs on the CPU part ways.
+	for _, flags := range []string{"--gnn gat --attn-dropout 0.2", "--gnn sage --aggregator pool", "--gnn sage --fanout 3,3 --batch-size 512", "--mode local"} {
 		t.Run(flags, func(t *testing.T) {
 			run := train(t, flags+" --workers 2 --device cuda")
 			sameLosses(t, train(t, flags), run)

@@ -5,9 +5,7 @@ package cuda
 import (
 	_ "embed"
 	"fmt"
-	"math"
 	"runtime"
-	"unsafe"
 
 	"gorgonia.org/cu"
 	cublas "gorgonia.org/cu/blas"
@@ -16,10 +14,10 @@ import (
 	"github.com/kerf-gnn/kerf/internal/protocol"
 )
 
-// ptx is made by scripts/cuda/build. The driver compiles it for the card at hand.
+// fatbin is the kernels, as scripts/cuda/env compiles them.
 //
-//go:embed kernels.ptx
-var ptx string
+//go:embed kernels.fatbin
+var fatbin string
 
 // stream is the default one, the only one that the cuBLAS binding can use.
 var stream = cu.NoStream
@@ -31,6 +29,8 @@ type Device struct {
 	module  cu.Module
 	kernels map[string]cu.Function
 	blas    cublas.Standard
+
+	multiprocessors int
 
 	memory  memory
 	staging staging
@@ -62,7 +62,11 @@ func describe(index int) (device cu.Device, card protocol.GPU, err error) {
 	if card.Name, err = device.Name(); err != nil {
 		return device, card, err
 	}
-	card.Bytes, err = device.TotalMem()
+	if card.Bytes, err = device.TotalMem(); err != nil {
+		return device, card, err
+	}
+	generation, err := device.Attribute(cu.ComputeCapabilityMajor)
+	card.Hopper = generation == 9
 	return device, card, err
 }
 
@@ -72,13 +76,16 @@ func Open(index int) (*Device, error) {
 	device, card, err := describe(index)
 	if err == nil {
 		d.card = card
+		d.multiprocessors, err = device.Attribute(cu.MultiprocessorCount)
+	}
+	if err == nil {
 		d.context, err = device.RetainPrimaryCtx()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open GPU %d: %w; see what nvidia-smi says of it", index, err)
 	}
 	d.call("load the kernels, which need a driver as new as the toolkit that built them", func() (err error) {
-		d.module, err = cu.LoadData(ptx)
+		d.module, err = cu.LoadData(fatbin)
 		return err
 	})
 	// Its default maths is full float32, without TF32.
@@ -110,70 +117,4 @@ func (d *Device) call(what string, work func() error) {
 	if err != nil {
 		d.failure = fmt.Errorf("%v: %s: %w", d.card, what, err)
 	}
-}
-
-// These mirror kernels/threads.cuh.
-const (
-	blockThreads = 256
-	teamLanes    = 8
-)
-
-// grid is the threads of a launch: lanes for each item, once per layer.
-type grid struct{ items, lanes, layers int }
-
-// byColumn has a thread for each column, or for four where width allows.
-func byColumn(items, cols, width int) grid {
-	if width%4 == 0 {
-		cols /= 4
-	}
-	return grid{items, min(cols, blockThreads), 1}
-}
-
-func byTeam(items int) grid { return grid{items, teamLanes, 1} }
-
-// launch queues a kernel, whose first parameter is the number of items.
-func (d *Device) launch(kernel string, g grid, arguments ...any) {
-	if g.items == 0 {
-		return
-	}
-	words := appendWords([]uint64{uint64(g.items)}, arguments)
-	parameters := make([]unsafe.Pointer, len(words))
-	for i := range words {
-		parameters[i] = unsafe.Pointer(&words[i])
-	}
-	d.call(kernel, func() (err error) {
-		function, known := d.kernels[kernel]
-		if !known {
-			if function, err = d.module.Function(kernel); err != nil {
-				return err
-			}
-			d.kernels[kernel] = function
-		}
-		perBlock := blockThreads / g.lanes
-		return function.Launch((g.items+perBlock-1)/perBlock, g.layers, 1, g.lanes, perBlock, 1, 0, stream, parameters)
-	})
-}
-
-// null is an absent array.
-const null cu.DevicePtr = 0
-
-// appendWords puts each argument in the low bytes of a word. A list is spread out.
-func appendWords(words []uint64, arguments []any) []uint64 {
-	for _, argument := range arguments {
-		switch value := argument.(type) {
-		case int:
-			words = append(words, uint64(value))
-		case uint64:
-			words = append(words, value)
-		case float32:
-			words = append(words, uint64(math.Float32bits(value)))
-		case cu.DevicePtr:
-			words = append(words, uint64(value))
-		case []any:
-			words = appendWords(words, value)
-		default:
-			panic(fmt.Sprintf("cuda: a kernel cannot take a %T", argument))
-		}
-	}
-	return words
 }

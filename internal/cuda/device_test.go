@@ -15,10 +15,9 @@ import (
 	"github.com/kerf-gnn/kerf/internal/backend/backendtest"
 )
 
-func open(t *testing.T) *Device {
+func open(t testing.TB) *Device {
 	d, err := Open(0)
 	require.NoError(t, err)
-	t.Log(d.card)
 	t.Cleanup(func() {
 		d.Reset()
 		require.NoError(t, d.Check())
@@ -26,11 +25,18 @@ func open(t *testing.T) *Device {
 	return d
 }
 
-// The strict device shows accesses past a block's end, and runs out of pinned memory all the time.
+func withoutTensorCores(t *testing.T) *Device {
+	d := open(t)
+	d.card.Hopper = false
+	return d
+}
+
+// The strict device shows accesses past a block's end, runs out of pinned memory all the time,
+// and gives each block of a product several tiles.
 func TestConformance(t *testing.T) {
 	strict := open(t)
-	strict.memory.exact, strict.staging.room = true, strict.staging.room[:16<<10]
-	backendtest.Run(t, map[string]backendtest.Device{"usual": open(t), "strict": strict})
+	strict.memory.exact, strict.staging.room, strict.multiprocessors = true, strict.staging.room[:16<<10], 3
+	backendtest.Run(t, map[string]backendtest.Device{"usual": open(t), "strict": strict, "cuBLAS": withoutTensorCores(t)})
 }
 
 func TestSumsOfManyRowsAndAHugeHub(t *testing.T) {
@@ -73,6 +79,7 @@ func TestASteadyStepAsksTheDriverForNothing(t *testing.T) {
 		var running sync.WaitGroup // on another goroutine, as on the tape
 		running.Go(func() { d.LinearGrad(x.Retain(), d.Linear(x.Retain(), 1000, w), nil, make([]float32, 64)) })
 		running.Wait()
+		d.Finish()
 		held, _ := d.Held()
 		return held
 	}

@@ -1,5 +1,5 @@
-// Package cuda is the back end for NVIDIA GPUs: cuBLAS for dense products, and
-// the kernels in kernels/ for all else. It needs the build tag kerfcuda; see
+// Package cuda is the back end for NVIDIA GPUs: the kernels in kernels/, and
+// cuBLAS for the dense products that they do not take. It needs the build tag kerfcuda; see
 // docs/gpu.md.
 //
 // Operations queue their work on one stream and return. The host waits only

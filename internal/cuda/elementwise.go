@@ -3,48 +3,75 @@
 package cuda
 
 import (
+	"slices"
+
 	"gorgonia.org/cu"
 
 	"github.com/kerf-gnn/kerf/internal/backend"
-	"github.com/kerf-gnn/kerf/internal/keyed"
 )
 
-// Add implements backend.Elementwise.
-func (d *Device) Add(x, y backend.Matrix) backend.Matrix { return d.Combine(x, y, nil, nil, nil) }
+// Add implements backend.Elementwise. A product is computed straight into the sum.
+func (d *Device) Add(left, right backend.Matrix) backend.Matrix {
+	x, y := left.(*matrix), right.(*matrix)
+	if sum := d.sumOfProducts(x, y); sum != nil {
+		d.done(x, y)
+		return sum
+	}
+	if y.product == nil && x.rows == y.rows {
+		x, y = y, x
+	}
+	if y.product == nil || x.references > 1 || d.plain(x).blocks[0].references > 1 {
+		return d.Combine(x, y, nil, nil, nil)
+	}
+	defer d.done(y)
+	d.multiply(x.at, y.product.left, y.product.right.at, min(x.rows, y.rows), x.cols, true)
+	return x
+}
 
 // Combine implements backend.Elementwise.
 func (d *Device) Combine(x, y backend.Matrix, a, b, c []float32) backend.Matrix {
 	defer d.done(x, y)
-	sum := d.newMatrix(x.Rows(), x.Cols())
-	d.launch("combine", sum.byColumn(), sum.cols, sum.at, d.values(x), d.values(y), y.Rows(), lend(d, a), lend(d, b), lend(d, c))
+	right, left := d.values(y), d.readable(x)
+	sum := left.successor()
+	d.combine(sum, left, right, y.Rows(), slices.Concat(a, b, c))
 	return sum
 }
 
-// Affine implements backend.Elementwise. It leaves the work to whatever reads the result.
+// combine sets out = x·a + y·b + c. coefficients is the three vectors one after the other, or empty for 1, 1 and 0.
+func (d *Device) combine(out, x *matrix, y cu.DevicePtr, yRows int, coefficients []float32) {
+	const rowsPerThread = 8
+	d.launch("combine", byColumn(ceilDiv(x.rows, rowsPerThread), x.cols, x.cols), rowsPerThread,
+		x.rows, x.cols, out.at, x.arguments(), y, yRows, lend(d, coefficients))
+}
+
+// Affine implements backend.Elementwise.
 func (d *Device) Affine(x backend.Matrix, scale, shift []float32) backend.Matrix {
 	defer d.done(x)
-	d.values(x)
-	y := x.(*matrix).rowRange(0, x.Rows())
-	y.scale, y.shift = scale, shift
+	y, both := d.plain(x).alias(), append(slices.Repeat([]float32{1}, x.Cols()), make([]float32, x.Cols())...)
+	copy(both, scale)
+	copy(both[y.cols:], shift)
+	y.scale = y.keep(upload(d, both))
+	y.shift = advance(y.scale, y.cols)
 	return y
 }
 
-// maskOver returns the arguments from which a kernel draws dropout's mask.
-func maskOver(nodes cu.DevicePtr, dropout backend.Dropout) []any {
-	return []any{nodes, uint64(dropout.Key), int(keyed.Threshold(dropout.Probability)), float32(1 / (1 - dropout.Probability))}
+// rowBits returns the random bits of the first rows under a dropout.
+func (d *Device) rowBits(dropout backend.Dropout, rows int) *block {
+	bits := d.take(rows)
+	d.launch("drawRowBits", byItem(rows), bits.at, remember(d, dropout.Nodes[:rows]), uint64(dropout.Key))
+	return bits
 }
 
-func (d *Device) mask(dropout backend.Dropout, rows int) []any {
-	if dropout.Probability == 0 {
-		return maskOver(null, dropout)
+// activated returns a new matrix that reads x through f and dropout.
+func (d *Device) activated(source backend.Matrix, f backend.Function, dropout backend.Dropout) *matrix {
+	x := d.readable(source)
+	if x.pending != (pending{scale: x.scale, shift: x.shift}) {
+		d.plain(x)
 	}
-	return maskOver(lend(d, dropout.Nodes[:rows]), dropout)
-}
-
-// activate scales, shifts, activates and drops in one pass. Given g, it returns the gradient.
-func (d *Device) activate(x *matrix, g cu.DevicePtr, f backend.Function, dropout backend.Dropout) *matrix {
-	y := d.newMatrix(x.rows, x.cols)
-	d.launch("activate", y.byColumn(), y.cols, y.at, x.at, g, lend(d, x.scale), lend(d, x.shift), int(f), d.mask(dropout, y.rows))
+	y := x.alias()
+	if y.function = f; dropout.Probability > 0 {
+		y.mask = mask{y.keep(d.rowBits(dropout, y.rows)), dropout.Probability}
+	}
 	return y
 }
 
@@ -58,13 +85,16 @@ func (d *Device) Activate(input backend.Matrix, f backend.Function, dropout back
 	if x.sparse != nil {
 		return d.dropSparse(x, dropout)
 	}
-	return d.activate(x, null, f, dropout)
+	return d.activated(x, f, dropout)
 }
 
 // ActivateGrad implements backend.Elementwise.
 func (d *Device) ActivateGrad(g, x backend.Matrix, f backend.Function, dropout backend.Dropout) backend.Matrix {
 	defer d.done(g, x)
-	return d.activate(x.(*matrix), d.values(g), f, dropout)
+	y, forward := d.plain(g).alias(), d.activated(x, f, dropout)
+	y.pending, y.blocks = forward.pending, append(y.blocks, forward.blocks...)
+	y.gate = forward.at
+	return y
 }
 
 func (d *Device) standardise(x backend.Matrix, g cu.DevicePtr, epsilon float32) *matrix {

@@ -23,6 +23,11 @@ import (
 
 const features, classes = 24, 5
 
+var kinds = []models.Spec{
+	{Architecture: "gcn"}, {Architecture: "gat", Heads: 4}, {Architecture: "mlp"},
+	{Architecture: "sage", Aggregator: "mean"}, {Architecture: "sage", Aggregator: "pool"},
+}
+
 // starredGraph has a hub, and features of which the given share is not zero.
 func starredGraph(t *testing.T, density float64) *dataset.Graph {
 	const nodes = 400
@@ -107,10 +112,6 @@ func distance(want, got []float64) float64 {
 }
 
 func TestTheLossAndFirstGradientAreTheCPUs(t *testing.T) {
-	kinds := []models.Spec{
-		{Architecture: "gcn"}, {Architecture: "gat", Heads: 4}, {Architecture: "mlp"},
-		{Architecture: "sage", Aggregator: "mean"}, {Architecture: "sage", Aggregator: "pool"},
-	}
 	ways := []struct {
 		name   string
 		change func(a *protocol.Assignment)

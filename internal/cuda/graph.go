@@ -49,7 +49,7 @@ func whole(at cu.DevicePtr) []any { return []any{at, null, math.MaxInt32} }
 
 // divide takes over a matrix with a row per source.
 func (g *graph) divide(m *matrix) (own, halo backend.Matrix) {
-	defer m.drop()
+	defer m.Release()
 	return m.rowRange(0, g.edges.Own), m.rowRange(g.edges.Own, m.rows)
 }
 
@@ -57,7 +57,7 @@ func (g *graph) divide(m *matrix) (own, halo backend.Matrix) {
 func (d *Device) Aggregate(edges backend.Graph, own, halo backend.Matrix) backend.Matrix {
 	defer d.done(own, halo)
 	l, y := edges.(*graph).byTarget, d.newMatrix(edges.Targets(), own.Cols())
-	d.reduce(l, summing("sumWeighted"), rowsAt(y.at, y.cols), l.indices, d.sources(own, halo), l.weights, null, 1)
+	d.reduce(l, summing("sumWeighted"), rowsAt(y.at, y.cols), l.indices, d.sources(own, halo), l.weights, 1)
 	return y
 }
 
@@ -66,7 +66,7 @@ func (d *Device) AggregateGrad(edges backend.Graph, gradient backend.Matrix) (ow
 	defer d.done(gradient)
 	g := edges.(*graph)
 	l, dx := d.reversed(g), d.newMatrix(g.sources(), gradient.Cols())
-	d.reduce(l, summing("sumWeighted"), rowsAt(dx.at, dx.cols), l.indices, whole(d.values(gradient)), l.weights, null, 1)
+	d.reduce(l, summing("sumWeighted"), rowsAt(dx.at, dx.cols), l.indices, whole(d.values(gradient)), l.weights, 1)
 	return g.divide(dx)
 }
 

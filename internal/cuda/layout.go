@@ -60,29 +60,24 @@ func (l *layout) keep(b *block) cu.DevicePtr {
 	return b.at
 }
 
-func (l *layout) release() {
-	for _, b := range l.blocks {
-		b.release()
-	}
-}
+func (l *layout) release() { release(l.blocks) }
 
-// reduction is a kernel over segments, and the one that joins a hub's pieces.
+// reduction is a kernel over segments, and the one that joins a hub's pieces by column.
 type reduction struct{ kernel, join string }
 
 func summing(kernel string) reduction { return reduction{kernel, "sumPieces"} }
 
-// result is where a reduction writes, and how many threads it has for a row.
+// result is where a reduction writes, and how many items and lanes it has for a segment.
 type result struct {
-	at                  cu.DevicePtr
-	cols, stride, lanes int
+	at           cu.DevicePtr
+	cols, stride int
+	grid
 }
 
-func rowsAt(at cu.DevicePtr, cols int) result {
-	return result{at, cols, cols, byColumn(0, cols, cols).lanes}
-}
+func rowsAt(at cu.DevicePtr, cols int) result { return result{at, cols, cols, byColumn(1, cols, cols)} }
 
 func (d *Device) reduce(l *layout, r reduction, out result, arguments ...any) {
 	common := []any{out.cols, out.at, out.stride, d.scratch(l.pieceCount * out.cols)}
-	d.launch(r.kernel, grid{l.segmentCount, out.lanes, 1}, l.segments, common, arguments)
-	d.launch(r.join, grid{l.hubCount, out.lanes, 1}, l.hubs, common)
+	d.launch(r.kernel, grid{l.segmentCount * out.items, out.lanes}, l.segments, common, arguments)
+	d.launch(r.join, byColumn(l.hubCount, out.cols, out.cols), l.hubs, common)
 }

@@ -3,30 +3,57 @@
 package cuda
 
 import (
+	"slices"
+
 	"gorgonia.org/cu"
 
-	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/keyed"
 )
 
-// matrix is values on the device, which never change once they are written.
+// matrix is values on the device, or a way to compute them. Moving a large matrix
+// costs more than most arithmetic on it, so work waits for the kernel that reads its result.
 type matrix struct {
 	device     *Device
 	rows, cols int
 	references int
 
-	block *block // may be shared
-	at    cu.DevicePtr
-	// scale and shift have yet to be applied. An activation does that as it
-	// reads, so the result of a norm is never stored.
-	scale, shift []float32
+	at cu.DevicePtr
+	pending
+	// blocks is all the memory that the matrix reads, first that of its values. Others may share it.
+	blocks []*block
+
+	// A product has no values yet, so that it can be added to another matrix as it is computed.
+	product *product
 
 	sparse   *sparseInput
 	dropouts []backend.Dropout // on the sparse values
 }
 
+// pending is Pending of kernels/pending.cuh.
+type pending struct {
+	gate, scale, shift cu.DevicePtr
+	function           backend.Function
+	mask               mask
+}
+
+// mask is dropout's: the random bits of each row, and the probability.
+type mask struct {
+	bits        cu.DevicePtr
+	probability float64
+}
+
+func (m mask) arguments() []any {
+	return []any{m.bits, int(keyed.Threshold(m.probability)), float32(1 / (1 - m.probability))}
+}
+
+// arguments returns those from which a kernel reads m with its pending work done.
+func (m *matrix) arguments() []any {
+	return []any{m.at, m.gate, m.scale, m.shift, int(m.function), m.mask.arguments()}
+}
+
 func (d *Device) matrixIn(b *block, rows, cols int) *matrix {
-	return &matrix{device: d, rows: rows, cols: cols, references: 1, block: b, at: b.at}
+	return &matrix{device: d, rows: rows, cols: cols, references: 1, blocks: []*block{b}, at: b.at}
 }
 
 func (d *Device) newMatrix(rows, cols int) *matrix { return d.matrixIn(d.take(rows*cols), rows, cols) }
@@ -39,104 +66,103 @@ func (m *matrix) Retain() backend.Matrix {
 	return m
 }
 
-// Release may be the last use of a result, by which gradients must be complete.
 func (m *matrix) Release() {
-	m.drop()
-	m.device.deliver()
-}
-
-func (m *matrix) drop() {
 	switch m.references--; {
 	case m.references < 0:
 		panic("cuda: a matrix was released once too often")
 	case m.references > 0:
 	case m.sparse != nil:
 		m.sparse.release()
+	case m.product != nil:
+		m.product.release()
 	default:
-		m.block.release()
+		release(m.blocks)
 	}
 }
 
 // done ends an operation, which took over the given matrices.
 func (d *Device) done(inputs ...backend.Matrix) {
 	for _, input := range inputs {
-		input.(*matrix).drop()
+		input.Release()
 	}
-	for _, b := range d.memory.scratch {
-		b.release()
-	}
+	release(d.memory.scratch)
 	d.memory.scratch = d.memory.scratch[:0]
 }
 
 // advance returns the place that lies count words on.
 func advance(at cu.DevicePtr, count int) cu.DevicePtr { return at + cu.DevicePtr(4*count) }
 
-// rowRange returns a new matrix in the memory of m, which has nothing left to apply.
+// keep takes over a block that m reads.
+func (m *matrix) keep(b *block) cu.DevicePtr {
+	m.blocks = append(m.blocks, b)
+	return b.at
+}
+
+// alias returns a new matrix in the memory of m, which is no product.
+func (m *matrix) alias() *matrix {
+	alias := *m
+	alias.references, alias.blocks = 1, slices.Clone(m.blocks)
+	for _, b := range m.blocks {
+		b.retain()
+	}
+	return &alias
+}
+
+// rowRange is alias for some rows of a matrix with nothing pending.
 func (m *matrix) rowRange(first, end int) *matrix {
-	view := m.device.matrixIn(m.block, end-first, m.cols)
-	view.at = advance(m.at, first*m.cols)
-	m.block.references++
+	view := m.alias()
+	view.rows, view.at = end-first, advance(m.at, first*m.cols)
 	return view
 }
 
-// values returns the place of a matrix with nothing left to apply.
-func (d *Device) values(source backend.Matrix) cu.DevicePtr {
-	m := source.(*matrix)
-	if m.scale != nil || m.shift != nil {
-		applied := d.activate(m, null, backend.Identity, backend.Dropout{})
-		m.block.release()
-		m.block, m.at, m.scale, m.shift = applied.block, applied.at, nil, nil
+// successor returns room for a result of m's shape: m's own memory, if nobody else can read that.
+func (m *matrix) successor() *matrix {
+	if m.references > 1 {
+		return m.device.newMatrix(m.rows, m.cols)
 	}
-	return m.at
+	return m.replacement()
 }
 
-// Load implements backend.Storage.
-func (d *Device) Load(features dataset.Features) backend.Matrix {
-	if features.Sparse() {
-		return d.sparseMatrix(&sparseInput{features: features, layouts: map[cut]*layout{}}, nil)
+// replacement is successor for a result that all who hold m will read instead.
+func (m *matrix) replacement() *matrix {
+	if m.blocks[0].references > 1 {
+		return m.device.newMatrix(m.rows, m.cols)
 	}
-	return d.Wrap(features.Rows, features.Cols, features.Values, nil)
-}
-
-// Wrap implements backend.Storage.
-func (d *Device) Wrap(rows, cols int, values []float32, done func()) backend.Matrix {
-	if done != nil {
-		defer done()
-	}
-	return d.matrixIn(upload(d, values[:rows*cols]), rows, cols)
-}
-
-// Settle implements backend.Storage. Wrapped memory is free from the start,
-// so the host need not wait for the device.
-func (d *Device) Settle(m backend.Matrix) {
-	defer d.done()
-	d.values(m)
-	d.deliver()
-}
-
-// Read implements backend.Storage.
-func (d *Device) Read(m backend.Matrix, first int, dst []float32) {
-	defer d.done()
-	download(d, dst, advance(d.values(m), first*m.Cols()))
-	d.wait()
-}
-
-// Gather implements backend.Storage.
-func (d *Device) Gather(m backend.Matrix, rows []int32, dst []float32) {
-	picked := d.Select(m, rows)
-	defer picked.Release()
-	d.Read(picked, 0, dst[:len(rows)*m.Cols()])
-}
-
-// Select implements backend.Storage.
-func (d *Device) Select(m backend.Matrix, rows []int32) backend.Matrix {
-	if sparse := m.(*matrix).sparse; sparse != nil {
-		return d.Load(sparse.features.Select(rows))
-	}
-	defer d.done()
-	y := d.newMatrix(len(rows), m.Cols())
-	d.launch("pickRows", y.byColumn(), y.cols, y.at, d.values(m), lend(d, rows))
+	y := m.device.matrixIn(m.blocks[0].retain(), m.rows, m.cols)
+	y.at = m.at
 	return y
 }
 
-func (m *matrix) byColumn() grid { return byColumn(m.rows, m.cols, m.cols) }
+// become takes over y, and makes it the content of m.
+func (m *matrix) become(y *matrix) {
+	references := m.references
+	m.references = 1
+	m.Release()
+	*m = *y
+	m.references = references
+}
+
+// readable returns source as a matrix that kernels can read, perhaps with pending work.
+func (d *Device) readable(source backend.Matrix) *matrix {
+	m := source.(*matrix)
+	if m.product != nil {
+		y := d.newMatrix(m.rows, m.cols)
+		d.multiply(y.at, m.product.left, m.product.right.at, m.rows, m.cols, false)
+		m.become(y)
+	}
+	return m
+}
+
+// plain returns source with all its work done.
+func (d *Device) plain(source backend.Matrix) *matrix {
+	m := d.readable(source)
+	if m.pending != (pending{}) {
+		y := m.replacement()
+		d.combine(y, m, null, 0, nil)
+		m.become(y)
+	}
+	return m
+}
+
+// values returns the place of source's values, with all its work done.
+func (d *Device) values(source backend.Matrix) cu.DevicePtr { return d.plain(source).at }

@@ -18,6 +18,8 @@ type memory struct {
 	blocks []*block
 	// scratch is released at the end of the present operation.
 	scratch []*block
+	// constants has the latest that was used last.
+	constants []constant
 	// exact makes every block as long as asked for, so that a checker sees an access past its end.
 	exact bool
 
@@ -30,11 +32,22 @@ type block struct {
 	references int
 }
 
+func (b *block) retain() *block {
+	b.references++
+	return b
+}
+
 func (b *block) release() { b.references-- }
 
-// sizeClass rounds up by at most an eighth, so that batches of slightly different sizes share blocks.
+func release(blocks []*block) {
+	for _, b := range blocks {
+		b.release()
+	}
+}
+
+// sizeClass rounds up by at most a thirty-second, so that batches of slightly different sizes share blocks.
 func sizeClass(bytes int) int {
-	step := max(1<<bits.Len(uint(bytes))/16, 512)
+	step := max(1<<bits.Len(uint(bytes))/64, 512)
 	return (bytes + step - 1) / step * step
 }
 
@@ -82,8 +95,10 @@ func (d *Device) allocate(bytes int) *block {
 }
 
 // scratch is take for the length of the present operation.
-func (d *Device) scratch(count int) cu.DevicePtr {
-	b := d.take(count)
+func (d *Device) scratch(count int) cu.DevicePtr { return d.borrow(d.take(count)) }
+
+// borrow releases b at the end of the present operation.
+func (d *Device) borrow(b *block) cu.DevicePtr {
 	d.memory.scratch = append(d.memory.scratch, b)
 	return b.at
 }
@@ -103,7 +118,7 @@ func (d *Device) Trim() {
 // Reset implements backend.Storage. It leaves a failure for Check to report.
 func (d *Device) Reset() {
 	failure := d.Check()
-	d.staging.deliveries, d.memory.scratch = nil, nil
+	d.staging.deliveries, d.memory.scratch, d.memory.constants = nil, nil, nil
 	for _, b := range d.memory.blocks {
 		b.references = 0
 	}
@@ -118,6 +133,9 @@ func (d *Device) InUse() (bytes int) {
 		if b.references != 0 {
 			bytes += b.bytes
 		}
+	}
+	for _, c := range d.memory.constants {
+		bytes -= c.block.bytes
 	}
 	return bytes
 }

@@ -58,14 +58,11 @@ func (d *Device) layoutOf(s *sparseInput, c cut) *layout {
 // multiplySparse sets out to a cut of x times b. The entries of x are the weighted edges of an aggregation.
 func (d *Device) multiplySparse(out cu.DevicePtr, x *matrix, c cut, b cu.DevicePtr, cols int) {
 	l := d.layoutOf(x.sparse, c)
-	values, transposed := l.weights, 0
-	if c.transposed {
-		transposed = 1
-	}
+	values := l.weights
 	for _, dropout := range x.dropouts {
 		dropped := d.scratch(l.edges)
-		d.launch("dropEntries", byTeam(l.segmentCount), l.segments, dropped, values, l.indices, transposed, d.mask(dropout, c.rows))
+		d.launch("dropEntries", byTeam(l.segmentCount), l.segments, dropped, values, l.indices, c.transposed, mask{d.borrow(d.rowBits(dropout, c.rows)), dropout.Probability}.arguments())
 		values = dropped
 	}
-	d.reduce(l, summing("sumWeighted"), rowsAt(out, cols), l.indices, whole(b), values, null, 1)
+	d.reduce(l, summing("sumWeighted"), rowsAt(out, cols), l.indices, whole(b), values, 1)
 }

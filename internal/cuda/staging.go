@@ -6,17 +6,22 @@ package cuda
 import "C"
 
 import (
-	"fmt"
 	"slices"
 	"unsafe"
 
 	"gorgonia.org/cu"
+
+	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
 const (
 	stagingBytes = 64 << 20
 	// A long copy goes in pieces, so that the bus moves one while the host fills the next.
-	pieceBytes = 4 << 20
+	pieceBytes = 16 << 20
+	// Up to this length a kernel copies, which saves handing the stream to the copy engine and back.
+	kernelCopyBytes = 1 << 20
+	// leastShareBytes is the shortest copy that pays for a goroutine.
+	leastShareBytes = 1 << 20
 )
 
 // staging is pinned host memory, which the device copies to and from without
@@ -31,9 +36,8 @@ type staging struct {
 // pin calls the driver itself, as gorgonia.org/cu has no binding for this.
 func (s *staging) pin() error {
 	var start unsafe.Pointer
-	status := C.cuMemAllocHost(&start, stagingBytes) //nolint:gocritic // it faults the check that cgo generates
-	if status != C.CUDA_SUCCESS {
-		return fmt.Errorf("CUDA error %d", status)
+	if err := driverError(C.cuMemAllocHost(&start, stagingBytes)); err != nil { //nolint:gocritic // it faults the check that cgo generates
+		return err
 	}
 	s.room = unsafe.Slice((*byte)(start), stagingBytes)
 	return nil
@@ -51,19 +55,18 @@ func (d *Device) wait() {
 	s.deliveries, s.used = nil, 0
 }
 
-// deliver waits only if a result is on its way.
-func (d *Device) deliver() {
-	if len(d.staging.deliveries) > 0 {
-		d.wait()
-	}
+// copyOnAllCores is copy for equal lengths. One core is several times slower than the bus.
+func copyOnAllCores(dst, src []byte) {
+	spread.Over(len(src), leastShareBytes, func(first, end int) { copy(dst[first:end], src[first:end]) })
 }
 
-type plain interface {
+type element interface {
 	int32 | float32 | float64 | segment
 }
 
-// stage gives each piece of values, which lie at on the device, its room in pinned memory.
-func stage[T plain](d *Device, at cu.DevicePtr, values []T, move func(at cu.DevicePtr, piece, pinned []byte) error) {
+// stage copies between values and their place on the device, through pinned memory. cross gets each
+// piece with its room there, before the copy is queued.
+func stage[T element](d *Device, at cu.DevicePtr, values []T, up bool, cross func(piece, pinned []byte)) {
 	s, size := &d.staging, int(unsafe.Sizeof(*new(T)))
 	for piece := range slices.Chunk(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), size*len(values)), min(pieceBytes, len(s.room))) {
 		if s.used+len(piece) > len(s.room) {
@@ -71,34 +74,34 @@ func stage[T plain](d *Device, at cu.DevicePtr, values []T, move func(at cu.Devi
 		}
 		pinned := s.room[s.used:][:len(piece)]
 		s.used += (len(piece) + 255) &^ 255
-		d.call("copy", func() error { return move(at, piece, pinned) })
+		cross(piece, pinned)
+		// Pinned memory has the same address on the device.
+		to, from := cu.DevicePtr(uintptr(unsafe.Pointer(&pinned[0]))), at
+		if up {
+			to, from = from, to
+		}
+		if len(piece) <= kernelCopyBytes {
+			d.launch("copyWords", byItem(len(piece)/4), to, from)
+		} else {
+			d.call("copy", func() error { return cu.MemcpyAsync(to, from, int64(len(piece)), stream) })
+		}
 		at += cu.DevicePtr(len(piece))
 	}
 }
 
 // upload returns a copy of values on the device. They may change as soon as it returns.
-func upload[T plain](d *Device, values []T) *block {
+func upload[T element](d *Device, values []T) *block {
 	b := d.take(len(values) * int(unsafe.Sizeof(*new(T))) / 4)
-	stage(d, b.at, values, func(at cu.DevicePtr, piece, pinned []byte) error {
-		copy(pinned, piece)
-		return cu.MemcpyHtoDAsync(at, unsafe.Pointer(&pinned[0]), int64(len(pinned)), stream)
-	})
+	stage(d, b.at, values, true, func(piece, pinned []byte) { copyOnAllCores(pinned, piece) })
 	return b
 }
 
 // lend is upload for the length of the present operation. No values give null.
-func lend[T plain](d *Device, values []T) cu.DevicePtr {
-	b := upload(d, values)
-	d.memory.scratch = append(d.memory.scratch, b)
-	return b.at
-}
+func lend[T element](d *Device, values []T) cu.DevicePtr { return d.borrow(upload(d, values)) }
 
 // download fills dst by the end of the next wait.
-func download[T plain](d *Device, dst []T, from cu.DevicePtr) {
-	stage(d, from, dst, func(at cu.DevicePtr, piece, pinned []byte) error {
-		d.afterwards(func() { copy(piece, pinned) })
-		return cu.MemcpyDtoHAsync(unsafe.Pointer(&pinned[0]), at, int64(len(pinned)), stream)
-	})
+func download[T element](d *Device, dst []T, from cu.DevicePtr) {
+	stage(d, from, dst, false, func(piece, pinned []byte) { d.afterwards(func() { copyOnAllCores(piece, pinned) }) })
 }
 
 // afterwards runs use once all that was downloaded so far has arrived.

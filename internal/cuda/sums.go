@@ -11,13 +11,13 @@ import (
 // runLength is how many rows one thread adds up. Longer runs would leave a large card idle.
 const runLength = 64
 
-func runsOf(rows int) int { return (rows + runLength - 1) / runLength }
+func runsOf(rows int) int { return ceilDiv(rows, runLength) }
 
 // total returns the column sums of a float64 matrix, which arrive with the next wait.
 func (d *Device) total(at cu.DevicePtr, rows, cols int) []float64 {
 	for ; rows > 1; rows = runsOf(rows) {
 		folded := d.scratch(2 * runsOf(rows) * cols)
-		d.launch("foldRows", byColumn(runsOf(rows), cols, 1), cols, folded, at, rows, runLength)
+		d.launch("foldRows", byItem(runsOf(rows)*cols), runLength, rows, cols, folded, at)
 		at = folded
 	}
 	sums := make([]float64, cols)
@@ -28,7 +28,11 @@ func (d *Device) total(at cu.DevicePtr, rows, cols int) []float64 {
 func (d *Device) columnSums(x, y backend.Matrix) []float64 {
 	runs, cols := runsOf(x.Rows()), x.Cols()
 	partial := d.scratch(2 * runs * 2 * cols)
-	d.launch("sumColumns", byColumn(runs, cols, cols), cols, partial, d.values(x), d.values(y), x.Rows(), runLength)
+	right := null
+	if y != x {
+		right = d.values(y)
+	}
+	d.launch("sumColumns", byColumn(runs, cols, cols), runLength, x.Rows(), cols, partial, d.readable(x).arguments(), right)
 	return d.total(partial, runs, 2*cols)
 }
 
@@ -42,7 +46,7 @@ func (d *Device) ColumnSums(x, y backend.Matrix) []float64 {
 // BiasGrad implements backend.Elementwise.
 func (d *Device) BiasGrad(g backend.Matrix, db []float32) backend.Matrix {
 	defer d.done()
-	sums := d.columnSums(g, g)
+	sums := d.columnSums(d.plain(g), g) // as the next step will need it
 	d.afterwards(func() {
 		for c := range db {
 			db[c] = float32(sums[c])
@@ -56,11 +60,11 @@ func (d *Device) Loss(logits backend.Matrix, targets backend.Targets) (float64, 
 	defer d.done(logits)
 	rows, teacher, teacherWeights := logits.Rows(), null, null
 	if targets.Teacher != nil {
-		teacher, teacherWeights = d.values(targets.Teacher), lend(d, targets.TeacherWeights[:rows])
+		teacher, teacherWeights = d.values(targets.Teacher), remember(d, targets.TeacherWeights[:rows])
 	}
 	gradient, losses := d.newMatrix(rows, logits.Cols()), d.scratch(2*rows)
 	d.launch("crossEntropy", byTeam(rows), gradient.cols, gradient.at, losses, d.values(logits),
-		lend(d, targets.Labels[:rows]), lend(d, targets.LabelWeights[:rows]), teacher, teacherWeights, targets.Temperature)
+		remember(d, targets.Labels[:rows]), remember(d, targets.LabelWeights[:rows]), teacher, teacherWeights, targets.Temperature)
 	loss := d.total(losses, rows, 1)
 	d.wait()
 	return loss[0], gradient

@@ -73,5 +73,6 @@ func (e *Engine) Step(ctx context.Context, step protocol.Step) (protocol.Gradien
 		answer.Loss, gradient, err = b.terms.loss(outputs)
 		return gradient, err
 	})
+	e.device.Finish()
 	return answer, err
 }

@@ -74,10 +74,14 @@ func OnCPU(job Job, share Share) Estimate {
 	return w.whole(worker{job, share})
 }
 
-// BesideGPU returns what a worker on a GPU takes of the host's memory, without the driver's own.
+// BesideGPU returns what a worker on a GPU takes of the host's memory.
 func BesideGPU(job Job, share Share) Estimate {
+	const driver = 300 << 20 // with cuBLAS and the pinned memory, as measured under CUDA 13
 	w := worker{job, share}
-	return Estimate{Loading: int64(idle() + w.joining() + w.graph(job.Model)), Training: int64(w.running()), Evaluating: int64(w.running() + w.answers())}
+	return Estimate{
+		Loading:  int64(driver + idle() + w.joining() + w.graph(job.Model)),
+		Training: int64(driver + w.running()), Evaluating: int64(driver + w.running() + w.answers()),
+	}
 }
 
 // Coordinator returns what the coordinator holds while so many jobs like this one train.

@@ -55,6 +55,8 @@ type GPU struct {
 	Index int
 	Name  string
 	Bytes int64
+	// Hopper cards multiply with our own kernels, which need no stored activations.
+	Hopper bool
 }
 
 func (g GPU) String() string { return fmt.Sprintf("GPU %d (%s)", g.Index, g.Name) }

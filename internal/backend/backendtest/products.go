@@ -16,6 +16,12 @@ func checkLinear(c *trial) {
 		dx := c.take(c.LinearGrad(c.put(x), c.put(g), w.floats(), dw))
 		c.differentiates(twin, g, gradient{"x", x, dx}, gradient{"w", w, dw})
 		c.weightGradient(c.put(x), x, g)
+
+		other, v := c.input(), c.weights(c.cols, c.out)
+		for _, height := range []int{rows, c.rows} {
+			sum := c.Add(c.Linear(c.put(x), rows, w.floats()), c.Linear(c.put(other), height, v.floats()))
+			c.yields("a sum of products", sum, func() table { return twin().plus(other.rowRange(0, height).times(v)) })
+		}
 	}
 }
 
@@ -23,6 +29,7 @@ func checkLinear(c *trial) {
 func (c *trial) weightGradient(m backend.Matrix, x, g table) {
 	dw := unwritten(x.cols * g.cols)
 	require.Nil(c, c.LinearGrad(m, c.put(g), nil, dw))
+	c.Finish()
 	c.near("dw of a constant input", dw, func() table { return x.rowRange(0, g.rows).transposed().times(g) })
 }
 

@@ -2,9 +2,15 @@
 #include "threads.cuh"
 
 #include "keyed.cuh"
+#include "pending.cuh"
 
 #include "columns.cuh"
 #include "edges.cuh"
 #include "rows.cuh"
 
 #include "attention.cuh"
+
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+#include "hopper.cuh"
+#include "product.cuh"
+#endif

@@ -1,43 +1,35 @@
 // Kernels in which a thread needs only its own columns.
 
-// As backend.Function.
-enum Function { identity, relu, elu };
+// Rows are taken this many at a time, so that their loads are in flight together.
+constexpr int rowBatch = 4;
 
-INLINE float activated(int f, float x) { return f == identity || !(x < 0) ? x : f == relu ? 0.0f : expm1f(x); }
-INLINE float slopeOf(int f, float x) { return f == identity || x > 0 ? 1.0f : f == relu ? 0.0f : expf(x); }
-
-// With z = x·scale + shift: out = dropout(f(z)), or with g, out = dropout(g)·f'(z).
-// scale, shift, g and, at threshold 0, nodes may be null.
-KERNEL(activate, int rows, int cols, Out<float> out, In<float> x, In<float> g, In<float> scale, In<float> shift, int f,
-       In<int> nodes, Key key, unsigned threshold, float factor) {
-    int row = itemOfThread();
-    if (row >= rows) return;
-    unsigned bits = threshold ? bitsOf(key, nodes[row]) : 0;
-    widest(cols, [&](auto zero) {
-        using F = decltype(zero);
-        eachColumn<F>(cols, [&](int c) {
-            F y = load<F>(rowOf(x, row, cols) + c), a = loadOr<F>(scale, c, 1), b = loadOr<F>(shift, c, 0);
-            F dy = g ? load<F>(rowOf(g, row, cols) + c) : zero;
-            EACH(k, F::size) {
-                float z = fmaf(y.v[k], a.v[k], b.v[k]);
-                y.v[k] = (g ? dy.v[k] * slopeOf(f, z) : activated(f, z)) * survival(bits, c + k, threshold, factor);
-            }
-            store(rowOf(out, row, cols) + c, y);
-        });
-    });
+// eachRow calls visit(row, x[row], y[row]) for some columns of the rows from first up to end. y is zero from yRows on.
+template <class F, class Visit> INLINE void eachRow(int first, int end, int cols, int c, Pending x, const float* y, int yRows, Visit visit) {
+    auto columns = x.columns<F>(c);
+    for (int row = first; row < end; row += rowBatch) {
+        Pending::Stored<F> left[rowBatch];
+        F right[rowBatch];
+        EACH(b, rowBatch) {
+            int at = min(row + b, end - 1);
+            left[b] = x.stored<F>(at, cols, c), right[b] = at < yRows ? load<F>(rowOf(y, at, cols) + c) : F{};
+        }
+        EACH(b, rowBatch) if (row + b < end) visit(row + b, x.finished(left[b], columns), right[b]);
+    }
 }
 
-// out = x·a + y·b + offset, where y is zero from yRows on. The vectors may be null.
-KERNEL(combine, int rows, int cols, Out<float> out, In<float> x, In<float> y, int yRows, In<float> a, In<float> b, In<float> offset) {
-    int row = itemOfThread();
-    if (row >= rows) return;
+// out = x·a + y·b + offset, where y is zero from yRows on. vectors is the three one
+// after the other, or null for 1, 1 and 0. out may be x's values.
+KERNEL(combine, int runs, int runLength, int rows, int cols, float* out, PENDING, const float* y, int yRows, In<float> vectors) {
+    if (itemOfThread() >= runs) return;
+    int first = itemOfThread() * runLength, end = first + min(runLength, rows - first);
     widest(cols, [&](auto zero) {
         using F = decltype(zero);
         eachColumn<F>(cols, [&](int c) {
-            F left = load<F>(rowOf(x, row, cols) + c), right = row < yRows ? load<F>(rowOf(y, row, cols) + c) : zero;
-            F ofX = loadOr<F>(a, c, 1), ofY = loadOr<F>(b, c, 1), sum = loadOr<F>(offset, c, 0);
-            EACH(k, F::size) sum.v[k] = fmaf(left.v[k], ofX.v[k], fmaf(right.v[k], ofY.v[k], sum.v[k]));
-            store(rowOf(out, row, cols) + c, sum);
+            F ofX = loadOr<F>(vectors, c, 1), ofY = loadOr<F>(vectors, cols + c, 1), constant = loadOr<F>(vectors, 2 * cols + c, 0);
+            eachRow<F>(first, end, cols, c, PENDING_MATRIX, y, yRows, [&](int row, F left, F right) {
+                EACH(k, F::size) left.v[k] = fmaf(left.v[k], ofX.v[k], fmaf(right.v[k], ofY.v[k], constant.v[k]));
+                store(rowOf(out, row, cols) + c, left);
+            });
         });
     });
 }
@@ -52,8 +44,18 @@ KERNEL(pickRows, int rows, int cols, Out<float> out, In<float> x, In<int> picks)
     });
 }
 
-// A row of out holds Σ x and then Σ x·y, by column, over one run of rows.
-KERNEL(sumColumns, int runs, int cols, Out<double> out, In<float> x, In<float> y, int rows, int runLength) {
+KERNEL(copyWords, int count, Out<unsigned> out, In<unsigned> words) {
+    if (int item = itemOfThread(); item < count) out[item] = words[item];
+}
+
+// out = xᵀ, for matrices as small as weights.
+KERNEL(transpose, int rows, int cols, Out<float> out, In<float> x) {
+    int row = itemOfThread();
+    if (row < rows) eachColumn<Floats<1>>(cols, [&](int c) { rowOf(out, row, cols)[c] = rowOf(x, c, rows)[row]; });
+}
+
+// A row of out holds Σ x and then Σ x·y, by column, over one run of rows. A null y stands for x.
+KERNEL(sumColumns, int runs, int runLength, int rows, int cols, Out<double> out, PENDING, const float* y) {
     int run = itemOfThread();
     if (run >= runs) return;
     int first = run * runLength, end = first + min(runLength, rows - first);
@@ -61,14 +63,12 @@ KERNEL(sumColumns, int runs, int cols, Out<double> out, In<float> x, In<float> y
         using F = decltype(zero);
         eachColumn<F>(cols, [&](int c) {
             double sums[F::size] = {}, dots[F::size] = {};
-#pragma unroll 4
-            for (int row = first; row < end; row++) {
-                F left = load<F>(rowOf(x, row, cols) + c), right = load<F>(rowOf(y, row, cols) + c);
+            eachRow<F>(first, end, cols, c, PENDING_MATRIX, y, y ? rows : 0, [&](int, F left, F right) {
                 EACH(k, F::size) {
                     sums[k] += left.v[k];
-                    dots[k] += double(left.v[k]) * right.v[k];
+                    dots[k] += double(left.v[k]) * (y ? right.v[k] : left.v[k]);
                 }
-            }
+            });
             EACH(k, F::size) {
                 rowOf(out, run, 2 * cols)[c + k] = sums[k];
                 rowOf(out, run, 2 * cols)[cols + c + k] = dots[k];
@@ -77,15 +77,20 @@ KERNEL(sumColumns, int runs, int cols, Out<double> out, In<float> x, In<float> y
     });
 }
 
-// A row of out is the sum of one run of x's rows.
-KERNEL(foldRows, int runs, int cols, Out<double> out, In<double> x, int rows, int runLength) {
-    int run = itemOfThread();
-    if (run >= runs) return;
-    int first = run * runLength, end = first + min(runLength, rows - first);
-    eachColumn<Floats<1>>(cols, [&](int c) {
-        double sum = 0;
-#pragma unroll 8
-        for (int row = first; row < end; row++) sum += rowOf(x, row, cols)[c];
-        rowOf(out, run, cols)[c] = sum;
-    });
+template <class T> INLINE double sumOfColumn(const T* x, int cols, int c, int first, int end) {
+    double sum = 0;
+#pragma unroll 16
+    for (int row = first; row < end; row++) sum += rowOf(x, row, cols)[c];
+    return sum;
+}
+
+// A row of out is the sum of one run of x's rows. Each of its values is an item.
+KERNEL(foldRows, int count, int runLength, int rows, int cols, Out<double> out, In<double> x) {
+    int item = itemOfThread(), first = item / cols * runLength;
+    if (item < count) out[item] = sumOfColumn(x, cols, item % cols, first, first + min(runLength, rows - first));
+}
+
+// out is the sum of some matrices of count values, which lie one after the other.
+KERNEL(foldSlabs, int count, Out<float> out, In<float> slabs, int slabCount) {
+    if (int c = itemOfThread(); c < count) out[c] = sumOfColumn(slabs, count, c, 0, slabCount);
 }

@@ -47,23 +47,15 @@ template <class Join, class Term> INLINE void reduce(REDUCTION, int width, Join 
     });
 }
 
-// out[i] = Σ_e weights[e, head]·source[sources[e]]. Given origins, edge e's
-// weights are in row origins[e].
-KERNEL(sumWeighted, REDUCTION, In<int> sources, In<float> own, In<float> halo, int split, In<float> weights, In<int> origins, int heads) {
+// out[i] = Σ_e weights[e, head]·source[sources[e]].
+KERNEL(sumWeighted, REDUCTION, In<int> sources, In<float> own, In<float> halo, int split, In<float> weights, int heads) {
     int width = cols / heads;
     reduce(count, segments, cols, out, stride, pieces, width, Sum{}, [&](auto zero, int, int edge, int c) {
         using F = decltype(zero);
         F values = load<F>(sourceRow(own, halo, split, sources[edge], cols) + c);
-        float weight = rowOf(weights, origins ? origins[edge] : edge, heads)[c / width];
+        float weight = rowOf(weights, edge, heads)[c / width];
         EACH(k, F::size) values.v[k] *= weight;
         return values;
-    });
-}
-
-// out[i] = Σ_e values[e], or given origins, Σ_e values[origins[e]].
-KERNEL(sumEdges, REDUCTION, In<float> values, In<int> origins) {
-    reduce(count, segments, cols, out, stride, pieces, cols, Sum{}, [&](auto zero, int, int edge, int c) {
-        return load<decltype(zero)>(rowOf(values, origins ? origins[edge] : edge, cols) + c);
     });
 }
 
@@ -106,11 +98,11 @@ KERNEL(poolPieces, REDUCTION) { joinPieces(count, segments, cols, out, stride, p
 // out is the values of sparse features under dropout. When transposed, a
 // segment's row is a feature and its indices are the features' rows.
 KERNEL(dropEntries, int count, In<Segment> segments, Out<float> out, In<float> values, In<int> indices, int transposed,
-       In<int> nodes, Key key, unsigned threshold, float factor) {
+       In<unsigned> bits, unsigned threshold, float factor) {
     if (itemOfThread() >= count) return;
     Segment s = segments[itemOfThread()];
     for (int e = s.first + threadIdx.x; e < s.end; e += blockDim.x) {
         int row = transposed ? indices[e] : s.row, column = transposed ? s.row : indices[e];
-        out[e] = values[e] * survival(bitsOf(key, nodes[row]), column, threshold, factor);
+        out[e] = values[e] * survival(bits[row], column, threshold, factor);
     }
 }

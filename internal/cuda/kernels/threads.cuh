@@ -1,18 +1,19 @@
 // How threads share work. A block's y axis runs over items (rows, or segments
 // of edges) and its x axis over one item's columns, so neighbouring threads
-// touch neighbouring memory at any width. No kernel uses atomics: every sum
-// has a fixed order.
+// touch neighbouring memory at any width. No two threads add to one place:
+// every sum has a fixed order.
 
-#ifndef KERNEL
-#define KERNEL(name, ...) extern "C" __global__ void __launch_bounds__(256) name(__VA_ARGS__)
+#ifndef BOUNDED_KERNEL
+#define BOUNDED_KERNEL(bounds, name, ...) extern "C" __global__ void __launch_bounds__ bounds name(__VA_ARGS__)
 #endif
+#define KERNEL(name, ...) BOUNDED_KERNEL((256), name, __VA_ARGS__)
 #define INLINE static __device__ __forceinline__
 
 template <class T> using In = const T* __restrict__;
 template <class T> using Out = T* __restrict__;
 
 // Floats<4> moves in one 16-byte access.
-template <int N> struct alignas(4 * N) Floats {
+template <int N> struct alignas(N < 4 ? 4 * N : 16) Floats {
     static constexpr int size = N;
     float v[N];
 };
@@ -28,7 +29,7 @@ template <class F> INLINE F loadOr(const float* vector, int column, float absent
     return vector ? load<F>(vector + column) : values;
 }
 
-template <class T> INLINE T* rowOf(T* matrix, int row, int cols) { return matrix + size_t(row) * cols; }
+template <class T> INLINE T* rowOf(T* matrix, int row, int cols) { return matrix + size_t(unsigned(row)) * unsigned(cols); }
 
 INLINE int itemOfThread() { return blockIdx.x * blockDim.y + threadIdx.y; }
 
@@ -50,9 +51,11 @@ template <class F, class Visit> INLINE void eachColumn(int cols, Visit visit) {
 // lanes read a whole cache line at once, and waste little on narrow rows.
 constexpr int teamLanes = 8;
 
+// The teams of a warp shuffle together, as one alone would be much slower.
+constexpr unsigned wholeWarp = ~0u;
+
 template <class Join> INLINE float acrossTeam(float value, Join join) {
-    unsigned team = ((1u << teamLanes) - 1) << (threadIdx.y * teamLanes % 32);
-    EACH(k, 3) value = join(value, __shfl_xor_sync(team, value, 1 << k));
+    EACH(k, 3) value = join(value, __shfl_xor_sync(wholeWarp, value, 1 << k));
     return value;
 }
 

@@ -2,10 +2,10 @@
 // front of the toolkit's stubs, and runs the real kernel source on the host.
 //
 // It is stricter than a GPU: work waits until the stream is synchronised, fresh
-// memory holds NaN and ends at a guard page, copies must use pinned memory, and
+// memory holds NaN and ends at a guard page, long copies must use pinned memory, and
 // every call needs the context on its thread.
 //
-// It offers two cards, or none if CUDA_VISIBLE_DEVICES is empty. Each claims
+// It offers a Hopper and an older card, or none if CUDA_VISIBLE_DEVICES is empty. Each claims
 // KERF_STANDIN_MIB and has KERF_STANDIN_FREE_MIB to give, both 4096 by default.
 // One thread at a time may use it.
 #include <cublas_v2.h>
@@ -66,7 +66,7 @@ struct Allocations : std::map<uintptr_t, size_t> {
 
 thread_local CUcontext current;
 std::vector<std::function<void()>> stream;
-std::string loadedPTX;
+std::map<CUfunction, size_t> sharedLimits;
 
 CUresult enqueue(bool valid, std::function<void()> work) {
     if (!current) return CUDA_ERROR_INVALID_CONTEXT;
@@ -103,6 +103,14 @@ CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice ordinal) {
+    switch (attribute) {
+        case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = 132; return CUDA_SUCCESS;
+        case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = ordinal == 0 ? 9 : 7; return CUDA_SUCCESS;
+        default: return CUDA_ERROR_INVALID_VALUE;
+    }
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) {
     *context = reinterpret_cast<CUcontext>(&device);
     return CUDA_SUCCESS;
@@ -113,16 +121,20 @@ CUresult cuCtxSetCurrent(CUcontext context) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuModuleLoadData(CUmodule* module, const void* image) {
-    loadedPTX = static_cast<const char*>(image);
-    *module = reinterpret_cast<CUmodule>(&loadedPTX);
+CUresult cuModuleLoadData(CUmodule* module, const void*) {
+    *module = reinterpret_cast<CUmodule>(&kernels());
     return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {
-    if (!kernels().count(name) || loadedPTX.find(".entry " + std::string(name) + "(") == std::string::npos) return CUDA_ERROR_NOT_FOUND;
+    if (!kernels().count(name)) return CUDA_ERROR_NOT_FOUND;
     *function = reinterpret_cast<CUfunction>(&kernels()[name]);
     return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+    sharedLimits[function] = value;
+    return attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value <= 227 << 10 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuStreamSynchronize(CUstream) {
@@ -148,12 +160,9 @@ CUresult cuMemAllocHost(void** at, size_t bytes) {
     return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t bytes, CUstream) {
-    return enqueue(device.hold(to, bytes) && pinned.hold(uintptr_t(from), bytes), [=] { std::memcpy(reinterpret_cast<void*>(to), from, bytes); });
-}
-
-CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream) {
-    return enqueue(device.hold(from, bytes) && pinned.hold(uintptr_t(to), bytes), [=] { std::memcpy(to, reinterpret_cast<void*>(from), bytes); });
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream) {
+    bool valid = (device.hold(to, bytes) && pinned.hold(from, bytes)) || (pinned.hold(to, bytes) && device.hold(from, bytes));
+    return enqueue(valid, [=] { std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), bytes); });
 }
 
 CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream) {
@@ -162,9 +171,10 @@ CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream
 
 CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, unsigned gridZ, unsigned blockX, unsigned blockY, unsigned blockZ,
                         unsigned shared, CUstream, void** parameters, void**) {
-    bool valid = gridX > 0 && gridY > 0 && gridY < 65536 && gridZ == 1 && blockX * blockY > 0 && blockX * blockY <= 256 && blockZ == 1 && shared == 0;
+    bool valid = gridX > 0 && gridY == 1 && gridZ == 1 && blockX * blockY > 0 && blockX * blockY <= (shared ? 384 : 256) && blockZ == 1 &&
+                 shared <= sharedLimits[function];
     auto thread = (*reinterpret_cast<Binder*>(function))(parameters);
-    return enqueue(valid, [=] { runGrid({gridX, gridY}, {blockX, blockY}, thread); });
+    return enqueue(valid, [=] { runGrid(gridX, {blockX, blockY}, shared, thread); });
 }
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {

@@ -1,5 +1,5 @@
 // What the kernels' source needs of CUDA C++, on the host. Threads run one
-// after the other; the lanes of a team take turns at each shuffle.
+// after the other; those of a warp take turns at each exchange, and warps at each barrier.
 #pragma once
 #include <math.h>
 
@@ -17,14 +17,22 @@ using std::min;
 struct Dimensions {
     unsigned x, y;
 };
-extern Dimensions threadIdx, blockIdx, blockDim;
+extern Dimensions threadIdx, blockIdx, blockDim, gridDim;
+extern size_t sharedBytes;
+
+// exchange waits until every thread of the warp has made an offer, and returns them all.
+using Offer = float[4];
+const Offer* exchange(const float* values, int count);
 
 float __shfl_xor_sync(unsigned mask, float value, int distance);
+bool __any_sync(unsigned mask, bool truth);
+void meet();
+#define __expf expf
 
 [[noreturn]] void misuse(const char* what);
 
 // runGrid calls thread for every thread of a launch.
-void runGrid(Dimensions grid, Dimensions block, const std::function<void()>& thread);
+void runGrid(unsigned blocks, Dimensions block, size_t shared, const std::function<void()>& thread);
 
 // A Binder copies a launch's parameters, as the driver does, and returns the body of its threads.
 using Binder = std::function<std::function<void()>(void** parameters)>;
@@ -43,7 +51,7 @@ template <class... Parameters> bool enrol(const char* name, void (*kernel)(Param
     return true;
 }
 
-#define KERNEL(name, ...)                          \
+#define BOUNDED_KERNEL(bounds, name, ...)          \
     static void name(__VA_ARGS__);                 \
     static bool name##Known = enrol(#name, name); \
     static void name(__VA_ARGS__)
