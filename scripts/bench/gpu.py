@@ -5,14 +5,18 @@ is 0 only if every check ran and passed. Whatever does not fit in --seconds is r
 """
 
 import argparse
+import itertools
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import sysconfig
+import threading
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import graphs
 import numpy as np
@@ -20,15 +24,31 @@ import numpy as np
 HERE = Path(__file__).resolve().parent
 GNNS = ("gcn", "sage", "gat")
 MODEL = "--layers 3 --hidden 256 --heads 4 --norm batch --dropout 0.5 --lr 0.01"
+FORMS = ("edges", "csr", "edges-compiled", "csr-compiled")
 WANTED_RATIO = 2
+# Only the products have shared memory to race for.
+SANITISED = {
+    "memcheck": "TestConformance/.*/^(97x7x130|700x12x8|100x256x72)$/strict",
+    "synccheck": "TestConformance/.*/^(700x12x8|100x256x72)$/strict",
+    "racecheck": "TestConformance/^Linear$/^(700x12x8|100x256x72)$/strict",
+}
+
+Peers = dict[tuple[str, str], subprocess.Popen[str]]  # by model and form
+
+
+class Epoch(NamedTuple):
+    seconds: float
+    device_mib: float
+    first_loss: float = 0
 
 
 class Check:
     def __init__(self, flags: argparse.Namespace) -> None:
         self.deadline = time.monotonic() + flags.seconds
         self.rehearsal = flags.rehearse
-        self.epochs = 2 if flags.rehearse else 30
+        self.epochs = 2 if flags.rehearse else 100
         self.failures: list[str] = []
+        self.started: list[subprocess.Popen[str]] = []
         self.graph = HERE / "graph.npz"
         # cuBLAS comes with the toolkit or with PyTorch's wheels.
         toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
@@ -36,72 +56,99 @@ class Check:
         folders = [HERE, *filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":")), toolkit / "lib64", *wheels]
         self.for_kerf = {"KERF_BIN": str(HERE), "LD_LIBRARY_PATH": ":".join(map(str, folders))}
 
-    def run(self, what: str, command: list[str], settings: dict[str, str], limit: float) -> str | None:
-        """Return the command's output, or note its failure."""
-        limit = min(limit, self.deadline - time.monotonic())
+    def start(self, command: list[str], settings: dict[str, str]) -> subprocess.Popen[str]:
+        process = subprocess.Popen(
+            command, cwd=HERE, env=os.environ | settings, text=True, start_new_session=True,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+        )  # fmt: skip
+        self.started.append(process)
+        return process
+
+    def end_all(self) -> None:
+        for process in self.started:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+
+    def finish(self, what: str, process: subprocess.Popen[str]) -> str | None:
+        """Return the process's output, or note its failure."""
         print(f"{what} ...", file=sys.stderr, flush=True)
         try:
-            with subprocess.Popen(
-                command, cwd=HERE, env=os.environ | settings, text=True, start_new_session=True,
-                stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-            ) as process:  # fmt: skip
-                try:
-                    output, notes = process.communicate(timeout=max(limit, 0))
-                finally:
-                    if process.poll() is None:
-                        os.killpg(process.pid, signal.SIGKILL)
+            output, _ = process.communicate(timeout=max(self.deadline - time.monotonic(), 0))
         except subprocess.TimeoutExpired:
-            self.failures.append(f"{what}: not done within {max(limit, 0):.0f} s")
-        except FileNotFoundError:
-            self.failures.append(f"{what}: {command[0]} is not on the PATH")
-        else:
-            if process.returncode == 0:
-                return output
-            self.failures.append(f"{what}: exit status {process.returncode}\n{(output + notes)[-2000:]}")
-        return None
+            self.failures.append(f"{what}: not done in time")
+            return None
+        if process.returncode != 0:
+            self.failures.append(f"{what}: exit status {process.returncode}\n{output[-2000:]}")
+            return None
+        return output
 
-    def test(self, what: str, pattern: str, under: tuple[str, ...] = ()) -> None:
-        if self.run(what, [*under, str(HERE / "cuda.test"), "-test.run", pattern], self.for_kerf, 90) is not None:
-            print(f"- {what}: passed", flush=True)
+    def test(self) -> None:
+        program = [str(HERE / "cuda.test"), "-test.run"]
+        commands = {"conformance, and loss and gradient against the CPU": [*program, "."]}
+        if shutil.which("compute-sanitizer"):
+            for tool, tests in SANITISED.items():
+                sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1"]
+                commands[f"compute-sanitizer's {tool}"] = [*sanitizer, *program, tests]
+        elif not self.rehearsal:
+            self.failures.append("compute-sanitizer is not on the PATH")
+        for what, process in {what: self.start(command, self.for_kerf) for what, command in commands.items()}.items():
+            if self.finish(what, process) is not None:
+                print(f"- {what}: passed", flush=True)
 
-    def kerf(self, gnn: str, device: str) -> tuple[float, float] | None:
-        """Return seconds per epoch, and the first epoch's loss."""
+    def kerf(self, gnn: str, device: str) -> Epoch | None:
         out = HERE / f"{gnn}-{device}"
         epochs, workers = (self.epochs, "--workers 1 --k 1") if device == "cuda" else (min(self.epochs, 5), "")
         words = f"--gnn {gnn} {MODEL} --device {device} {workers} --epochs {epochs} --eval-every {epochs}"
         words += " --recipe none --student none --patience 0"
         command = [str(HERE / "coordinator"), "--dataset", str(self.graph), "--out", str(out), *words.split()]
-        if self.run(f"Kerf, {gnn} on {device}", command, self.for_kerf, 60) is None:
+        if self.finish(f"Kerf, {gnn} on {device}", self.start(command, self.for_kerf)) is None:
             return None
         first = json.loads((out / "metrics.jsonl").read_text().splitlines()[0])
-        return json.loads((out / "summary.json").read_text())["teacher"]["epoch_seconds"], first["loss"]
+        summary = json.loads((out / "summary.json").read_text())
+        return Epoch(summary["teacher"]["epoch_seconds"], summary["workers"][0].get("peak_device_mib", 0), first["loss"])
 
-    def pyg(self, gnn: str, form: str) -> float | None:
-        words = f"{form} --gnn {gnn} {MODEL} --epochs {self.epochs} --device {'cpu' if self.rehearsal else 'cuda'}"
-        command = [sys.executable, str(HERE / "gpu_peer.py"), "--dataset", str(self.graph), *words.split()]
-        output = self.run(f"PyG, {gnn} as {form}", command, {}, 90)
-        return None if output is None else float(output.split()[-1])
+    def start_pyg(self) -> Peers:
+        """Start every form at once, as compiling is slow."""
 
-    def benchmark(self) -> None:
+        def start(gnn: str, form: str) -> subprocess.Popen[str]:
+            words = f"{form} --gnn {gnn} {MODEL} --epochs {min(self.epochs, 30)} --device {'cpu' if self.rehearsal else 'cuda'}"
+            return self.start([sys.executable, str(HERE / "gpu_peer.py"), "--dataset", str(self.graph), *words.split()], {})
+
         size = graphs.SIZES["arxiv"]
         np.savez(self.graph, **graphs.synthetic(size._replace(nodes=500, edges=3000) if self.rehearsal else size))
-        ours = {gnn: (self.kerf(gnn, "cuda"), self.kerf(gnn, "cpu")) for gnn in GNNS}
-        # GATConv has no fused product with a sparse matrix. Compiling is slow, so it comes last.
-        forms = [(gnn, form) for form in ("edges", "csr", "compiled") for gnn in GNNS if (gnn, form) != ("gat", "csr")]
-        theirs = {key: self.pyg(*key) for key in forms}
+        # GATConv has no fused product with a sparse matrix.
+        return {(gnn, form): start(gnn, form) for gnn in GNNS for form in FORMS if gnn != "gat" or "csr" not in form}
 
-        print("\n| ms per epoch | Kerf, GPU | Kerf, CPU | PyG, edges | PyG, CSR | PyG, compiled | PyG's best / Kerf |")
-        print("| --- " * 7 + "|")
+    def time_pyg(self, peers: Peers) -> dict[tuple[str, str], Epoch]:
+        """Wait until all forms are idle, then time them in turn."""
+        said = {key: list(itertools.takewhile("ready\n".__ne__, process.stdout or ())) for key, process in peers.items()}
+        epochs = {}
+        for key, process in peers.items():
+            if output := self.finish("PyG, {} as {}".format(*key), process):
+                epochs[key] = Epoch(*map(float, output.split()[-2:]))
+            else:
+                print(*said[key][-5:], file=sys.stderr)
+        return epochs
+
+    def benchmark(self, peers: Peers) -> None:
+        theirs = self.time_pyg(peers)
+        ours = {gnn: (self.kerf(gnn, "cuda"), self.kerf(gnn, "cpu")) for gnn in GNNS}
+
+        heads = ["Kerf, GPU", "Kerf, CPU", *(f"PyG, {form}" for form in FORMS), "PyG's best / Kerf"]
+        print(f"\n| ms per epoch (MiB on the GPU) | {' | '.join(heads)} |\n" + "| --- " * (1 + len(heads)) + "|")
         for gnn, (on_gpu, on_cpu) in ours.items():
-            peer = [theirs.get((gnn, form)) for form in ("edges", "csr", "compiled")]
-            cells = [f"{1000 * s:.2f}" if s else "-" for s in (on_gpu and on_gpu[0], on_cpu and on_cpu[0], *peer)]
-            ratio = min(filter(None, peer)) / on_gpu[0] if on_gpu and any(peer) else None
-            print(f"| {gnn} | {' | '.join(cells)} | {f'{ratio:.2f}' if ratio else '-'} |")
-            if on_gpu and on_cpu and not abs(on_gpu[1] - on_cpu[1]) <= 1e-4 * on_cpu[1]:
-                self.failures.append(f"{gnn}: the first loss is {on_gpu[1]} on the GPU and {on_cpu[1]} on the CPU")
+            peer = [theirs.get((gnn, form)) for form in FORMS]
+            ratio = min(filter(None, peer)).seconds / on_gpu.seconds if on_gpu and any(peer) else None
+            print(f"| {gnn} | {' | '.join(map(cell, (on_gpu, on_cpu, *peer)))} | {f'{ratio:.2f}' if ratio else '-'} |")
+            if on_gpu and on_cpu and not abs(on_gpu.first_loss - on_cpu.first_loss) <= 1e-4 * on_cpu.first_loss:
+                self.failures.append(f"{gnn}: the first loss is {on_gpu.first_loss} on the GPU, not {on_cpu.first_loss}")
             if ratio and ratio < WANTED_RATIO and not self.rehearsal:
                 self.failures.append(f"{gnn}: {ratio:.2f} times PyG's speed, not {WANTED_RATIO}")
         print()
+
+
+def cell(epoch: Epoch | None) -> str:
+    return f"{1000 * epoch.seconds:.2f}" + (f" ({epoch.device_mib:.0f})" if epoch.device_mib else "") if epoch else "-"
 
 
 def main() -> None:
@@ -110,13 +157,18 @@ def main() -> None:
     parser.add_argument("--rehearse", action="store_true", help="for the stand-in driver: a tiny graph, and PyG on the CPU")
     check = Check(parser.parse_args())
 
-    if listing := check.run("listing the GPUs", [str(HERE / "worker-cuda")], check.for_kerf, 60):
-        print(f"Card: {json.loads(listing)['Cards'][0]['Name']}\n", flush=True)
-        check.test("conformance, and loss and gradient against the CPU", ".")
-        if not check.rehearsal:
-            sanitizer = ("compute-sanitizer", "--tool", "memcheck", "--error-exitcode", "1")
-            check.test("compute-sanitizer", "TestConformance/.*/^(97x7x130|700x12x8)$/strict", sanitizer)
-        check.benchmark()
+    # The timer ends whatever a blocking read waits for.
+    timer = threading.Timer(check.deadline - time.monotonic(), check.end_all)
+    timer.start()
+    try:
+        if listing := check.finish("listing the GPUs", check.start([str(HERE / "worker-cuda")], check.for_kerf)):
+            print(f"Card: {json.loads(listing)['Cards'][0]['Name']}\n", flush=True)
+            peers = check.start_pyg()
+            check.test()
+            check.benchmark(peers)
+    finally:
+        timer.cancel()
+        check.end_all()
     print("\n".join(f"FAILED {failure}" for failure in check.failures) or "Every check passed.")
     sys.exit(bool(check.failures))
 

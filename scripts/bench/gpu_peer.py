@@ -1,10 +1,12 @@
-"""Time PyG's training epoch on a GPU in one of its forms, and print the median in seconds.
+"""Time PyG's training epoch on a GPU in one of its forms, and print the median in seconds and its tensors' peak in MiB.
 
-It computes in float32 without TF32, as Kerf does. Self loops and normalisation are done once.
+It computes in float32 without TF32. Self loops and normalisation are done once. After warming up it
+prints "ready" and waits for its input to close, so that many forms can compile at once and be timed in turn.
 """
 
 import argparse
 import statistics
+import sys
 import time
 from typing import Any
 
@@ -38,7 +40,7 @@ def prepare(edges: torch.Tensor, nodes: int, gnn: str, sparse: bool) -> tuple[An
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("form", choices=["edges", "csr", "compiled"])
+    parser.add_argument("form", choices=["edges", "csr", "edges-compiled", "csr-compiled"])
     for name in ("dataset", "gnn", "norm", "device"):
         parser.add_argument(f"--{name}")
     for name in ("layers", "hidden", "heads", "epochs"):
@@ -52,21 +54,28 @@ def main() -> None:
     x, y, train = (torch.from_numpy(data[name]).to(flags.device) for name in ("x", "y", "train_idx"))
     listed, _ = remove_self_loops(torch.from_numpy(data["edge_index"]))
     edges = to_undirected(listed, num_nodes=len(y)).flip(0).to(flags.device)  # ordered by target
-    graph, convolution = prepare(edges, len(y), flags.gnn, flags.form == "csr")
+    graph, convolution = prepare(edges, len(y), flags.gnn, flags.form.startswith("csr"))
     network = Network(convolution, x.shape[1], int(y.max()) + 1, flags).to(flags.device)
     adam = torch.optim.Adam(network.parameters(), lr=flags.lr, fused=True)
-    forward, labels = torch.compile(network) if flags.form == "compiled" else network, y[train]
+    forward, labels = torch.compile(network) if flags.form.endswith("compiled") else network, y[train]
 
-    seconds = []
-    for _ in range(WARM_UP + flags.epochs):
+    def epoch() -> float:
         start = time.perf_counter()
         adam.zero_grad()
         loss = functional.cross_entropy(forward([graph] * flags.layers, x)[train], labels)
         loss.backward()
         adam.step()
         loss.item()  # waits for the device
-        seconds.append(time.perf_counter() - start)
-    print(statistics.median(seconds[WARM_UP:]))
+        return time.perf_counter() - start
+
+    for _ in range(WARM_UP):
+        epoch()
+    torch.cuda.empty_cache()  # for the forms that share the card, and to forget what compiling took
+    if flags.device == "cuda":
+        torch.cuda.reset_peak_memory_stats()
+    print("ready", flush=True)
+    sys.stdin.read()
+    print(statistics.median(epoch() for _ in range(flags.epochs)), torch.cuda.max_memory_allocated() / 2**20)
 
 
 if __name__ == "__main__":
