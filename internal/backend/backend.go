@@ -153,7 +153,7 @@ type Neighbours interface {
 	// Graph takes over the slices of edges.
 	Graph(edges Edges) Graph
 
-	// Aggregate returns out[i] = Σ_j weight[i,j]·source[j].
+	// Aggregate returns out[i] = Σ_j weight[i,j]·source[j]. The graph must have weights.
 	Aggregate(graph Graph, own, halo Matrix) Matrix
 	AggregateGrad(graph Graph, g Matrix) (own, halo Matrix)
 
@@ -163,6 +163,7 @@ type Neighbours interface {
 
 	// Attend returns out[i] = Σ_j α[i,j]·source[j] in each head, where
 	// α[i,·] = dropout(softmax_j(leaky(Source·source[j] + Target·source[i]))).
+	// The graph must have no weights.
 	Attend(graph Graph, own, halo Matrix, attention Attention) Matrix
 	// AttendGrad also sets dSource and dTarget.
 	AttendGrad(graph Graph, g, own, halo Matrix, attention Attention, dSource, dTarget []float32) (dOwn, dHalo Matrix)

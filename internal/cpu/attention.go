@@ -22,14 +22,14 @@ type attending struct {
 }
 
 func (d *Device) attending(edges backend.Graph, own, halo backend.Matrix, attention backend.Attention) (*attending, []*matrix) {
-	sources, held := d.sources(own, halo)
+	sources, held := d.sources(edges, own, halo)
 	cols, heads := own.Cols(), attention.Heads
 	a := &attending{Attention: attention, device: d, graph: edges.(*graph), sources: sources, width: cols / heads}
 	a.scorer = kernel.NewDense(make([]float32, cols*2*heads), cols, 2*heads)
 	for c := range cols {
 		a.scorer.Row(c)[c/a.width], a.scorer.Row(c)[heads+c/a.width] = attention.Source[c], attention.Target[c]
 	}
-	a.scores = d.scratchMatrix(own.Rows()+halo.Rows(), 2*heads)
+	a.scores = d.storedMatrix(own.Rows()+halo.Rows(), 2*heads)
 	panels, room := d.packed(d.kernels.PackForDense, a.scorer)
 	defer room.Release()
 	a.eachSourceTile(func(_ *thread, first int, tile kernel.Dense) {
@@ -176,7 +176,7 @@ func (d *Device) AttendGrad(
 // α·(dα − Σ_j α·dα)·leaky'(raw) to the scores of both its ends.
 func (a *attending) scoreGradients(g kernel.Dense) (alphas, dScores *matrix) {
 	d, heads := a.device, a.Heads
-	alphas = d.scratchMatrix(a.graph.byTarget.Entries(), heads)
+	alphas = d.storedMatrix(a.graph.byTarget.Entries(), heads)
 	sums := d.newPartials(len(a.scores.data))
 	d.eachTile(g.Rows, func(t *thread, first int) {
 		rows := g.RowRange(first, min(first+tileRows, g.Rows))
@@ -194,7 +194,7 @@ func (a *attending) scoreGradients(g kernel.Dense) (alphas, dScores *matrix) {
 		}
 		d.kernels.Transpose(alphas.whole().RowRange(tile.firstEdge, tile.firstEdge+alpha.Cols), alpha)
 	})
-	dScores = d.scratchMatrix(a.scores.rows, a.scores.cols)
+	dScores = d.storedMatrix(a.scores.rows, a.scores.cols)
 	sums.total(dScores.data)
 	return alphas, dScores
 }

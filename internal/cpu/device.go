@@ -36,12 +36,10 @@ func NewWith(kernels *kernel.Set, threads int) *Device {
 
 // Load implements backend.Storage.
 func (d *Device) Load(features dataset.Features) backend.Matrix {
-	m := d.newMatrix(features.Rows, features.Cols)
 	if features.Sparse() {
-		m.sparse = &sparseInput{features: features}
-		return m
+		return d.sparseMatrix(&sparseInput{features: features}, kernel.Mask{})
 	}
-	m.store()
+	m := d.storedMatrix(features.Rows, features.Cols)
 	copy(m.data, features.Values)
 	return m
 }
@@ -93,7 +91,7 @@ func (d *Device) Gather(source backend.Matrix, rows []int32, dst []float32) {
 	d.eachTile(len(rows), func(t *thread, first int) {
 		end := min(first+tileRows, len(rows))
 		// As a product, because that kernel asks for rows ahead of their use.
-		picks := kernel.Sparse{Offsets: t.steps(end-first, 1), Indices: rows[first:], Values: t.filled(end-first, 1)}
+		picks := kernel.Sparse{Offsets: t.evenOffsets(end-first, 1), Indices: rows[first:], Values: t.filled(end-first, 1)}
 		d.kernels.Gather(out.RowRange(first, end), picks, kernel.Sources{Own: whole}, false)
 	})
 }
@@ -103,8 +101,7 @@ func (d *Device) Select(source backend.Matrix, rows []int32) backend.Matrix {
 	if sparse := source.(*matrix).sparse; sparse != nil {
 		return d.Load(sparse.features.Select(rows))
 	}
-	m := d.newMatrix(len(rows), source.Cols())
-	m.store()
+	m := d.storedMatrix(len(rows), source.Cols())
 	d.Gather(source, rows, m.data)
 	return m
 }

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"fmt"
+
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/backend"
 	"github.com/kerf-gnn/kerf/internal/kernel"
@@ -41,8 +43,11 @@ func sourcesOf(edges kernel.Sparse, row int) []int32 {
 	return edges.Indices[edges.Offsets[row]:edges.Offsets[row+1]]
 }
 
-// sources settles own and halo.
-func (d *Device) sources(own, halo backend.Matrix) (kernel.Sources, []*matrix) {
+// sources settles own and halo. It checks their rows, since no kernel checks an edge.
+func (d *Device) sources(edges backend.Graph, own, halo backend.Matrix) (kernel.Sources, []*matrix) {
+	if g := edges.(*graph); own.Rows() != g.own || halo.Rows() != g.halo {
+		panic(fmt.Sprintf("cpu: the graph has %d own and %d halo sources, but got %d and %d rows", g.own, g.halo, own.Rows(), halo.Rows()))
+	}
 	held := []*matrix{d.settled(own), d.settled(halo)}
 	return kernel.Sources{Own: held[0].whole(), Halo: held[1].whole()}, held
 }
@@ -62,7 +67,10 @@ func (d *Device) bySources(g *graph, cols int, held []*matrix, compute func(t *t
 // Aggregate implements backend.Neighbours.
 func (d *Device) Aggregate(edges backend.Graph, own, halo backend.Matrix) backend.Matrix {
 	byTarget := edges.(*graph).byTarget
-	sources, held := d.sources(own, halo)
+	if len(byTarget.Values) < byTarget.Entries() {
+		panic("cpu: Aggregate needs a graph with weights")
+	}
+	sources, held := d.sources(edges, own, halo)
 	return d.newMatrix(byTarget.Rows(), own.Cols(), stage{held: held, run: func(_ *thread, first int, dst, _ kernel.Dense) {
 		d.kernels.Gather(dst, byTarget.RowRange(first, first+dst.Rows), sources, false)
 	}})

@@ -24,7 +24,7 @@ type packer func(room []float32, b kernel.Dense) kernel.Panels
 
 // packed returns the panels of w, and the matrix that holds them.
 func (d *Device) packed(pack packer, w kernel.Dense) (kernel.Panels, *matrix) {
-	room := d.scratchMatrix(1, kernel.PackedLen(w.Rows, w.Cols))
+	room := d.storedMatrix(1, kernel.PackedLen(w.Rows, w.Cols))
 	return pack(room.data, w), room
 }
 
@@ -46,7 +46,7 @@ func (d *Device) multiplier(w kernel.Dense, sparse bool) (func(t *thread, dst, x
 
 // transposedMultiplier is multiplier for x·wᵀ.
 func (d *Device) transposedMultiplier(w kernel.Dense, sparse bool) (func(t *thread, dst, x kernel.Dense), *matrix) {
-	turned := d.scratchMatrix(w.Cols, w.Rows)
+	turned := d.storedMatrix(w.Cols, w.Rows)
 	defer turned.Release()
 	d.kernels.Transpose(turned.whole(), w)
 	return d.multiplier(turned.whole(), sparse)
@@ -124,7 +124,7 @@ func (d *Device) weightGradient(x, g *matrix, dw kernel.Dense) (add func(t *thre
 		d.addOuterProduct(t, kernel.NewDense(sums.of(t), dw.Cols, dw.Rows), g, x, true)
 	}
 	return add, func() {
-		turned := d.scratchMatrix(dw.Cols, dw.Rows)
+		turned := d.storedMatrix(dw.Cols, dw.Rows)
 		defer turned.Release()
 		sums.total(turned.data)
 		d.kernels.Transpose(dw, turned.whole())

@@ -60,7 +60,7 @@ func (d *Device) distil(t *thread, z, teacher kernel.Dense, weights []float32, t
 func (d *Device) softmax(t *thread, z kernel.Dense, scale float32) kernel.Dense {
 	p := t.dense(z.Rows, z.Cols)
 	d.kernels.Affine(p, z, t.filled(z.Cols, scale), t.filled(z.Cols, 0))
-	d.kernels.Softmax(p.Data, t.steps(z.Rows, z.Cols))
+	d.kernels.Softmax(p.Data, t.evenOffsets(z.Rows, z.Cols))
 	return p
 }
 

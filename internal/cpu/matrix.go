@@ -53,8 +53,8 @@ func (d *Device) newMatrix(rows, cols int, stages ...stage) *matrix {
 	return &matrix{device: d, rows: rows, cols: cols, references: 1, stages: stages}
 }
 
-// scratchMatrix returns stored values of no particular content.
-func (d *Device) scratchMatrix(rows, cols int) *matrix {
+// storedMatrix returns stored values of no particular content.
+func (d *Device) storedMatrix(rows, cols int) *matrix {
 	m := d.newMatrix(rows, cols)
 	m.store()
 	return m

@@ -110,7 +110,7 @@ func (d *Device) eachThread(threads int, work func(t *thread, threads int)) {
 type partials struct{ *matrix }
 
 func (d *Device) newPartials(size int) partials {
-	p := partials{d.scratchMatrix(len(d.threads), (size+15)&^15)}
+	p := partials{d.storedMatrix(len(d.threads), (size+15)&^15)}
 	clear(p.data)
 	return p
 }

@@ -17,7 +17,7 @@ func (d *Device) pool(dst kernel.Dense, edges kernel.Sparse, first int, sources 
 
 // Pool implements backend.Neighbours.
 func (d *Device) Pool(edges backend.Graph, own, halo backend.Matrix) backend.Matrix {
-	sources, held := d.sources(own, halo)
+	sources, held := d.sources(edges, own, halo)
 	return d.newMatrix(edges.Targets(), own.Cols(), stage{held: held, run: func(_ *thread, first int, dst, _ kernel.Dense) {
 		d.pool(dst, edges.(*graph).byTarget, first, sources)
 	}})
@@ -27,8 +27,8 @@ func (d *Device) Pool(edges backend.Graph, own, halo backend.Matrix) backend.Mat
 // dx[j] = Σ_i g[i]/ties[i] over the targets i whose maximum equals x[j].
 func (d *Device) PoolGrad(edges backend.Graph, gradient, own, halo backend.Matrix) (dOwn, dHalo backend.Matrix) {
 	g := edges.(*graph)
-	sources, held := d.sources(own, halo)
-	peaks := d.scratchMatrix(g.Targets(), own.Cols())
+	sources, held := d.sources(edges, own, halo)
+	peaks := d.storedMatrix(g.Targets(), own.Cols())
 	shares := d.settled(then(gradient, stage{run: func(t *thread, first int, dst, src kernel.Dense) {
 		tile := peaks.whole().RowRange(first, first+dst.Rows)
 		d.pool(tile, g.byTarget, first, sources)

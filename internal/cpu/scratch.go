@@ -54,8 +54,8 @@ func (t *thread) packRoom(m kernel.Dense) []float32 {
 	return t.floats.take(kernel.PackedLen(m.Rows, m.Cols))
 }
 
-// steps returns the offsets of count segments of one length.
-func (t *thread) steps(count, length int) []int32 {
+// evenOffsets returns the offsets of count segments of one length.
+func (t *thread) evenOffsets(count, length int) []int32 {
 	offsets := t.ints.take(count + 1)
 	for i := range offsets {
 		offsets[i] = int32(i * length)

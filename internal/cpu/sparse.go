@@ -21,8 +21,8 @@ type blocked struct {
 	blocks []kernel.Sparse
 }
 
-// block lays f out in blocks, transposed if asked.
-func (s *sparseInput) block(transposed bool) *blocked {
+// layOut cuts the features into blocks, transposed if asked.
+func (s *sparseInput) layOut(transposed bool) *blocked {
 	const entriesPerRow = 24 // fewer would not pay for loading and storing a row of the result
 	f := &s.features
 	rows, cols := f.Rows, f.Cols
@@ -64,13 +64,16 @@ func (s *sparseInput) block(transposed bool) *blocked {
 	return b
 }
 
+func (d *Device) sparseMatrix(s *sparseInput, mask kernel.Mask) *matrix {
+	m := d.newMatrix(s.features.Rows, s.features.Cols)
+	m.sparse, m.mask = s, mask
+	return m
+}
+
 // dropSparse returns x under a dropout mask, which products apply as they read.
 func (d *Device) dropSparse(x *matrix, dropout backend.Dropout) *matrix {
 	defer x.Release()
-	mask := maskOf(dropout, 0, make([]uint32, x.rows))
-	dropped := d.newMatrix(x.rows, x.cols)
-	dropped.sparse, dropped.mask = x.sparse, mask
-	return dropped
+	return d.sparseMatrix(x.sparse, maskOf(dropout, 0, make([]uint32, x.rows)))
 }
 
 // surviving returns the entries of block that mask keeps. The block's first
@@ -99,7 +102,7 @@ func surviving(t *thread, block kernel.Sparse, mask kernel.Mask, firstRow, first
 
 func (d *Device) sparseLinear(x *matrix, rows int, w kernel.Dense) *matrix {
 	if x.sparse.byRow == nil {
-		x.sparse.byRow = x.sparse.block(false)
+		x.sparse.byRow = x.sparse.layOut(false)
 	}
 	layout := x.sparse.byRow
 	panels, room := d.packed(d.kernels.PackForSparse, w)
@@ -118,7 +121,7 @@ func (d *Device) sparseLinearGrad(x, g *matrix, dw kernel.Dense) {
 	defer x.Release()
 	defer g.Release()
 	if x.sparse.byColumn == nil {
-		x.sparse.byColumn = x.sparse.block(true)
+		x.sparse.byColumn = x.sparse.layOut(true)
 	}
 	layout, whole := x.sparse.byColumn, d.settled(g).whole()
 	d.eachThread(len(d.threads), func(t *thread, threads int) {
