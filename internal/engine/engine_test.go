@@ -13,6 +13,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/cpu"
 	"github.com/kerf-gnn/kerf/internal/exchange"
+	"github.com/kerf-gnn/kerf/internal/modeltest"
 	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/models"
 	"github.com/kerf-gnn/kerf/partition"
@@ -129,13 +130,7 @@ func randomGraph(t testing.TB, random *rand.Rand, nodes, cols, classes int) *dat
 	return graph
 }
 
-var kinds = []models.Spec{
-	{Architecture: "gcn"},
-	{Architecture: "sage", Aggregator: "mean"},
-	{Architecture: "sage", Aggregator: "pool"},
-	{Architecture: "gat", Heads: 2},
-	{Architecture: "mlp"},
-}
+var kinds = modeltest.Kinds
 
 func sized(spec models.Spec, features, hidden, classes, layers int, norm string) models.Spec {
 	spec.Features, spec.Hidden, spec.Classes, spec.Layers, spec.Norm = features, hidden, classes, layers, norm
@@ -192,6 +187,47 @@ func TestPartsWorkersAndThreadsNeverChangeTheAnswer(t *testing.T) {
 		require.Equal(t, got, many.step(step), "a step is a pure function")
 		require.Equal(t, before, held(), "a step gives back all that it takes")
 	})
+}
+
+func TestTheLossFallsAsItsGradientSays(t *testing.T) {
+	eachKind(t, 3, func(t *testing.T, seed uint64, kind models.Spec) {
+		graph, a, _ := randomJob(t, seed, kind)
+		m, weights := whole(t, graph, a), a.Model.Initial(seed)
+		gradient, squared := m.step(protocol.Step{Weights: weights}).Values, 0.0
+		for _, slope := range gradient {
+			squared += float64(slope * slope)
+		}
+		lossAt := func(stride float64) float64 {
+			moved := slices.Clone(weights)
+			for i, slope := range gradient {
+				moved[i] += float32(stride) * slope
+			}
+			return m.step(protocol.Step{Weights: moved}).Loss
+		}
+		h := 1e-3 / math.Sqrt(squared)
+		require.InEpsilon(t, squared, (lossAt(h)-lossAt(-h))/(2*h), 0.02)
+	})
+}
+
+func TestEdgesPastTheOffsetsAreRefused(t *testing.T) {
+	defer func(most int64) { mostEdges = most }(mostEdges)
+	graph := graphOf(t, 1, []float32{1, 2, 3}, [2]int32{0, 1}, [2]int32{1, 2})
+	exchanges, err := exchange.Group(1)
+	require.NoError(t, err)
+	defer func() { require.NoError(t, exchanges[0].Close()) }()
+	prepare := func(most int64, link bool) error {
+		mostEdges = most
+		e, err := Prepare(t.Context(), Host{Backend: cpu.New(1), Exchange: exchanges[0], Parts: func() ([]*partition.Part, error) {
+			return []*partition.Part{partition.Cut(graph, make([]int32, 3), 1, 0)}, nil
+		}}, protocol.Assignment{Model: oneWeight, Owners: []int32{0}, Link: link})
+		if err == nil {
+			e.Close()
+		}
+		return err
+	}
+	require.ErrorContains(t, prepare(6, false), "4 edges and 3 self loops")
+	require.NoError(t, prepare(7, false))
+	require.ErrorContains(t, prepare(7, true), "4 edges and 4 random pairs")
 }
 
 var oneWeight = sized(kinds[0], 1, 1, 1, 1, "none")

@@ -27,6 +27,11 @@ type linking struct {
 
 // newLinking is collective.
 func (e *Engine) newLinking(s *share) (*linking, error) {
+	if e.assignment.Fanout == nil {
+		if err := s.checkEdges(len(s.adjacency.Sources), "random pairs"); err != nil {
+			return nil, err
+		}
+	}
 	everyone, lengths, err := e.peers.pool(s.nodes)
 	if err != nil {
 		return nil, err

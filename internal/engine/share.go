@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
@@ -64,6 +66,17 @@ func (e *Engine) join(parts []*partition.Part, stage dataset.Stage) (*share, err
 	ofHalo, err := s.halo.values(s.degrees)
 	s.degrees = append(s.degrees, ofHalo...)
 	return s, err
+}
+
+// mostEdges is what the offsets of an adjacency can count. Tests lower it.
+var mostEdges int64 = math.MaxInt32
+
+// checkEdges refuses a share that would outgrow its offsets once extra edges are added.
+func (s *share) checkEdges(extra int, what string) error {
+	if edges := len(s.adjacency.Sources); int64(edges)+int64(extra) > mostEdges {
+		return fmt.Errorf("a worker's %d edges and %d %s are more than its limit of %d; use more workers, or --fanout", edges, extra, what, mostEdges)
+	}
+	return nil
 }
 
 // pick returns the values at rows.

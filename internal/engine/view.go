@@ -58,6 +58,11 @@ type wholeView struct {
 }
 
 func (e *Engine) newWholeView(s *share, spec models.Spec, dropped bool) (*wholeView, error) {
+	if spec.Weighting().Loops() {
+		if err := s.checkEdges(len(s.nodes), "self loops"); err != nil {
+			return nil, err
+		}
+	}
 	v := &wholeView{
 		labelling: s.labelling, device: e.device,
 		model: spec.Program(models.Input{Sparse: s.sparse, Dropped: dropped, Reused: true}),

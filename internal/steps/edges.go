@@ -13,6 +13,7 @@ import (
 type Weighting uint8
 
 // The weightings. d is a node's degree: the weight of its incoming edges.
+// Aggregate needs one with weights, and Attend needs Looped.
 const (
 	NoEdges   Weighting = iota
 	Plain               // the edges as they are, without weights
@@ -20,6 +21,9 @@ const (
 	Mean                // w[i,j]/d[i]
 	Symmetric           // with self loops, w[i,j]/√((d[i]+1)(d[j]+1))
 )
+
+// Loops reports whether w adds a self loop to each node.
+func (w Weighting) Loops() bool { return w == Looped || w == Symmetric }
 
 // Degrees returns the weight of each node's incoming edges.
 func Degrees(adjacency dataset.Adjacency) []float32 {
@@ -41,7 +45,7 @@ func Degrees(adjacency dataset.Adjacency) []float32 {
 // degrees has an entry for each target and, under Symmetric, for each source.
 func (w Weighting) Apply(adjacency dataset.Adjacency, degrees []float32) dataset.Adjacency {
 	out, nodes := dataset.Adjacency{Offsets: adjacency.Offsets, Sources: adjacency.Sources}, adjacency.Nodes()
-	looped := w == Looped || w == Symmetric
+	looped := w.Loops()
 	if looped {
 		out.Offsets, out.Sources = make([]int32, nodes+1), pages.Make[int32](len(adjacency.Sources)+nodes)
 		for i, offset := range adjacency.Offsets {

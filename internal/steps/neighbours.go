@@ -2,7 +2,7 @@ package steps
 
 import "github.com/kerf-gnn/kerf/internal/backend"
 
-// ReadsNeighbours reports whether step is one of this file, which cross edges.
+// ReadsNeighbours reports whether step crosses edges.
 func ReadsNeighbours(step Step) bool {
 	switch step.(type) {
 	case Aggregate, Pool, Attend:

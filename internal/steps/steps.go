@@ -2,7 +2,8 @@
 // each with its forward and backward pass side by side.
 //
 // A model is a chain of steps. Each takes the value before it; a Joining step
-// also takes the value at the latest Keep.
+// also takes the value at the latest Keep. A step sets the gradient of its
+// weights rather than adding to it, so no two may share a weight.
 package steps
 
 import (
