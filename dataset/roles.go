@@ -67,7 +67,7 @@ func findRoles(sheet *table.Sheet, o *Options) (*roles, error) {
 	trained := cmp.Or(o.Encoding, &Encoding{})
 	if r.id == nil {
 		if r.id = r.take(sheet.Find(append([]string{trained.IDColumn}, idNames...)...)); r.id == nil {
-			r.id = r.take(r.guessID())
+			r.id = r.take(r.guessID(sheet))
 		}
 	}
 	if r.id == nil {
@@ -95,10 +95,13 @@ func findRoles(sheet *table.Sheet, o *Options) (*roles, error) {
 	return r, err
 }
 
-// guessID takes the first column, unless that numbers the rows and another is named as an id.
-func (r *roles) guessID() int {
+// guessID takes a data frame's index or else the first column, unless the next is named more like an id.
+func (r *roles) guessID(sheet *table.Sheet) int {
 	if len(r.rest) == 0 {
 		return -1
+	}
+	if index := sheet.Find(sheet.Index); index >= 0 && (namesCode(sheet.Index) || !namesRowNumber(sheet.Index) && !namesCode(r.rest[0].name)) {
+		return index
 	}
 	if namesRowNumber(r.rest[0].name) && len(r.rest) > 1 && namesCode(r.rest[1].name) {
 		return r.rest[1].column

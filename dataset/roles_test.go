@@ -1,10 +1,12 @@
 package dataset
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
 )
 
@@ -60,6 +62,28 @@ func TestDoubtfulClassesAreNamed(t *testing.T) {
 	_, notes := load(t, withTables(t, Options{}, "id,label,split\n0,0,train\n1,-1,train\n2,new,test\n", oneEdge))
 	require.Contains(t, notes, `"-1" is taken as a class`)
 	require.Contains(t, notes, `no training node has the class "new"`)
+}
+
+func TestADataFramesIndexIsTheID(t *testing.T) {
+	type row struct {
+		Age      int    `parquet:"age"`
+		Label    string `parquet:"label"`
+		Customer string `parquet:"customer"`
+	}
+	for _, c := range []struct {
+		index, edges string
+		ids          []string
+	}{
+		{`"customer"`, "x,y", []string{"x", "y", "z"}},
+		{`{"kind": "range", "name": "account", "start": 100, "stop": 106, "step": 2}`, "100,104", []string{"100", "102", "104"}},
+		{`{"kind": "range", "name": null, "start": 0, "stop": 3, "step": 1}`, "31,45", []string{"31", "45", "28"}},
+	} {
+		var file bytes.Buffer
+		require.NoError(t, parquet.Write(&file, []row{{31, "a", "x"}, {45, "b", "y"}, {28, "a", "z"}},
+			parquet.KeyValueMetadata("pandas", `{"index_columns": [`+c.index+`]}`)))
+		g, _ := load(t, withTables(t, Options{}, file.String(), "source,target\n"+c.edges+"\n"))
+		require.Equal(t, c.ids, g.IDs)
+	}
 }
 
 func TestMaskColumnsGiveTheSplit(t *testing.T) {

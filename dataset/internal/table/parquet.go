@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
@@ -66,19 +67,21 @@ func (t *Table) openParquet(file *os.File) (err error) {
 	if len(names) == 0 {
 		return errors.New("it has no columns")
 	}
+	index := pandasIndexOf(content)
+	if t.Index = index.Name; index.counted() {
+		names = append(names, index.Name)
+	}
 	if err := t.nameByHeader(names); err != nil {
 		return err
 	}
 	t.Notation.point = true
 
-	reader := parquet.NewReader(content)
+	filled := slices.DeleteFunc(slices.Clone(content.RowGroups()), func(group parquet.RowGroup) bool { return group.NumRows() == 0 })
+	reader := parquet.NewRowGroupRowReader(wholeGroup{parquet.MultiRowGroup(filled...)})
 	t.closers = append(t.closers, reader)
 	rows, line := make([]parquet.Row, parquetBatch), 0
 	t.next = func() (work func() (*Block, error), err error) {
 		defer t.blameParquet(&err)
-		if content.NumRows() == 0 { // the library cannot seek in a row group without pages
-			return nil, io.EOF
-		}
 		count, err := reader.ReadRows(rows)
 		if err != nil && (count == 0 || !errors.Is(err, io.EOF)) {
 			return nil, err
@@ -90,11 +93,30 @@ func (t *Table) openParquet(file *os.File) (err error) {
 		line += count
 		return func() (block *Block, err error) {
 			defer t.blameParquet(&err)
-			return formatRows(batch, first, columns), nil
+			return formatRows(batch, first, columns, index), nil
 		}, nil
 	}
 	return nil
 }
+
+// wholeGroup has every page read in turn. The library's reader begins with a seek
+// to row 0, which skips the dictionary and later loads it without testing its checksum.
+type wholeGroup struct{ parquet.RowGroup }
+
+type wholeChunk struct{ parquet.ColumnChunk }
+
+type wholePages struct{ parquet.Pages }
+
+func (g wholeGroup) ColumnChunks() (chunks []parquet.ColumnChunk) {
+	for _, chunk := range g.RowGroup.ColumnChunks() {
+		chunks = append(chunks, wholeChunk{chunk})
+	}
+	return chunks
+}
+
+func (c wholeChunk) Pages() parquet.Pages { return wholePages{c.ColumnChunk.Pages()} }
+
+func (wholePages) SeekToRow(int64) error { return nil }
 
 // blameParquet makes any failure the file's: the library panics on some damage.
 func (t *Table) blameParquet(err *error) {
@@ -106,19 +128,26 @@ func (t *Table) blameParquet(err *error) {
 	}
 }
 
-func formatRows(rows []parquet.Row, first int, columns []parquetColumn) *Block {
+func formatRows(rows []parquet.Row, first int, columns []parquetColumn, index pandasIndex) *Block {
 	var w blockWriter
 	for i, row := range rows {
 		w.startRow(first + i)
 		at := 0
-		for index, column := range columns {
+		for place, column := range columns {
 			start := at
-			for at < len(row) && row[at].Column() == index {
+			for at < len(row) && row[at].Column() == place {
 				at++
 			}
 			w.text = column.appendCell(w.text, row[start:at])
 			w.endCell()
 		}
+		if index.counted() {
+			w.text = strconv.AppendInt(w.text, index.Start+int64(first+i-1)*index.Step, 10)
+			w.endCell()
+		}
+	}
+	if index.counted() {
+		return w.finish(len(columns) + 1)
 	}
 	return w.finish(len(columns))
 }

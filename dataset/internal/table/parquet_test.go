@@ -1,8 +1,12 @@
 package table
 
 import (
+	"bytes"
+	"os"
+	"path/filepath"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
 )
 
@@ -45,6 +49,24 @@ func TestParquetTypesAsPyArrowWritesThem(t *testing.T) {
 		"order.to.x":   {"2", "", "4"},
 	}, columnsOf(t, "testdata/types.parquet"))
 	require.Equal(t, map[string][]string{"source": nil, "target": nil}, columnsOf(t, "testdata/empty.parquet"))
+}
+
+func TestADamagedDictionaryFailsItsChecksum(t *testing.T) {
+	type row struct {
+		City string `parquet:"city,dict"`
+	}
+	var file bytes.Buffer
+	require.NoError(t, parquet.Write(&file, []row{{"Paris"}, {"Lyon"}, {"Nice"}, {"Metz"}}, parquet.MaxRowsPerRowGroup(2)))
+	for _, city := range []string{"Paris", "Nice"} {
+		damaged, path := bytes.Clone(file.Bytes()), filepath.Join(t.TempDir(), "nodes.parquet")
+		damaged[bytes.Index(damaged, []byte(city))] ^= 1
+		require.NoError(t, os.WriteFile(path, damaged, 0o600))
+		table, err := Open(path, Hints{})
+		require.NoError(t, err)
+		_, err = table.Load(t.Context(), 100)
+		table.Close()
+		require.ErrorContains(t, err, "checksum mismatch", city)
+	}
 }
 
 func TestAFolderOfPiecesIsRefused(t *testing.T) {

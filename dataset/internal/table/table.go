@@ -25,6 +25,8 @@ type Table struct {
 	// TitleRows counts the rows above the header, other than comments.
 	TitleRows int
 	Notation  Notation
+	// Index names the column that was a pandas data frame's index, if the file says so.
+	Index string
 
 	exact, folded map[string]int // columns by name, made by the first Find
 
