@@ -99,11 +99,11 @@ func (j judge) Score(validation []*protocol.Predictions) job.Verdict {
 
 // Temperature implements job.Judge.
 func (j judge) Temperature(validation []*protocol.Predictions) float64 {
-	var logits []float32
+	var logits [][]float32
 	for _, p := range validation {
-		logits = append(logits, p.Logits...)
+		logits = append(logits, p.Logits)
 	}
-	return score.Temperature(j.read(1, validation...).labels, logits, j.classes)
+	return score.Temperature(j.read(1, validation...).labels, j.classes, logits...)
 }
 
 func (j judge) measure(a answers) runfolder.Scores {

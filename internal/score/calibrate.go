@@ -15,29 +15,33 @@ const (
 // One number needs no more logits than these to fit it, unless they are of very few nodes.
 const enoughLogits, enoughNodes = 1 << 21, 250
 
-// thin keeps evenly spaced nodes, if there are more than enough.
-func thin(labels []int32, logits []float32, classes int) (keptLabels []int32, keptLogits []float32) {
-	stride := len(labels) / max(enoughNodes, enoughLogits/classes)
-	if stride < 2 {
-		return labels, logits
-	}
-	for node := 0; node < len(labels); node += stride {
-		keptLabels, keptLogits = append(keptLabels, labels[node]), append(keptLogits, logits[node*classes:(node+1)*classes]...)
+// thin joins the pieces' rows: only evenly spaced ones, if there are more than enough.
+func thin(labels []int32, classes int, pieces [][]float32) (keptLabels []int32, keptLogits []float32) {
+	stride := max(1, len(labels)/max(enoughNodes, enoughLogits/classes))
+	keptLogits = make([]float32, 0, (len(labels)/stride+1)*classes)
+	node := 0
+	for _, piece := range pieces {
+		for row := range slices.Chunk(piece, classes) {
+			if node%stride == 0 {
+				keptLabels, keptLogits = append(keptLabels, labels[node]), append(keptLogits, row...)
+			}
+			node++
+		}
 	}
 	return keptLabels, keptLogits
 }
 
 // Temperature returns the T for which softmax(logits/T) gives labels the least
-// cross-entropy; 1 without labels. logits is len(labels) × classes.
+// cross-entropy; 1 without labels. The pieces, joined, are len(labels) × classes logits.
 //
 // Each of n labels is taken to be wrong with a chance of 1/(n+2), by Laplace's
 // rule of succession. Otherwise twenty nodes, all predicted right, would make
 // every answer certain.
-func Temperature(labels []int32, logits []float32, classes int) float64 {
+func Temperature(labels []int32, classes int, pieces ...[]float32) float64 {
 	if classes < 2 {
 		return 1
 	}
-	labels, logits = thin(labels, logits, classes)
+	labels, logits := thin(labels, classes, pieces)
 	doubt := 1 / float64(sum(Counts(labels, classes))+2)
 
 	// The loss is convex in β = 1/T: Newton's method, kept inside a bracket.

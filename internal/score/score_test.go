@@ -29,7 +29,7 @@ func TestNoLabelsGiveFiniteScores(t *testing.T) {
 	require.Zero(t, NewTally(labels, []int32{0}, 2).MacroF1())
 	require.Equal(t, []float32{0, 0}, BalancedWeights(labels, 2))
 	require.Equal(t, []float64{0.5, 0, 0.5}, []float64{ranking.ROCAUC(), ranking.PRAUC(), ranking.Threshold()})
-	require.Equal(t, 1.0, Temperature(labels, []float32{1, 2}, 2))
+	require.Equal(t, 1.0, Temperature(labels, 2, []float32{1, 2}))
 }
 
 func TestRankingMatchesTheDefinitionsWithTies(t *testing.T) {
@@ -75,7 +75,7 @@ func TestTemperatureMakesConfidenceTheChanceOfBeingRightAgain(t *testing.T) {
 	for _, margin := range []float32{0.1, 1, 10} {
 		logits := []float32{margin, 0, margin, 0, margin, 0, margin, 0}
 		for right, labels := range map[float64][]int32{3: {0, 0, 0, 1}, 4: {0, 0, 0, 0}} {
-			temperature, want := Temperature(labels, logits, 2), (right+1)/(4+2)
+			temperature, want := Temperature(labels, 2, logits), (right+1)/(4+2)
 			require.InEpsilon(t, float64(margin)/math.Log(want/(1-want)), temperature, 1e-4)
 			require.InDelta(t, want, Probabilities(logits, 2, 0, temperature)[0], 1e-4)
 		}
@@ -83,8 +83,8 @@ func TestTemperatureMakesConfidenceTheChanceOfBeingRightAgain(t *testing.T) {
 }
 
 func TestTemperatureStaysWithinItsBounds(t *testing.T) {
-	require.InEpsilon(t, minTemperature, Temperature([]int32{0}, []float32{0.01, 0}, 2), 1e-3)
-	require.InEpsilon(t, maxTemperature, Temperature([]int32{1}, []float32{1000, 0}, 2), 1e-3)
+	require.InEpsilon(t, minTemperature, Temperature([]int32{0}, 2, []float32{0.01, 0}), 1e-3)
+	require.InEpsilon(t, maxTemperature, Temperature([]int32{1}, 2, []float32{1000, 0}), 1e-3)
 	require.Equal(t, []float32{0, 1}, Probabilities([]float32{1000, 0, 0, 1000}, 2, 1, 1))
 }
 
@@ -94,9 +94,10 @@ func TestTemperatureOfManyClassesIsFittedOnASample(t *testing.T) {
 	for node := range labels {
 		labels[node], logits[node*classes] = int32(node%5/4), margin // four in five are right
 	}
-	kept, _ := thin(labels, logits, classes)
+	kept, _ := thin(labels, classes, [][]float32{logits})
 	require.Len(t, kept, enoughNodes)
-	require.InDelta(t, 0.8, Probabilities(logits[:classes], classes, 0, Temperature(labels, logits, classes))[0], 0.01)
+	require.Equal(t, Temperature(labels, classes, logits), Temperature(labels, classes, logits[:7*classes], nil, logits[7*classes:]))
+	require.InDelta(t, 0.8, Probabilities(logits[:classes], classes, 0, Temperature(labels, classes, logits))[0], 0.01)
 }
 
 func TestManyClassesGetATallyButNoMatrix(t *testing.T) {

@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"encoding/binary"
+	"slices"
 	"sync"
 
 	"github.com/nats-io/nats.go"
@@ -42,15 +43,25 @@ func (c *Conn) NewReceiver(subject string, fanIn int) (*Receiver, error) {
 // Receive appends the next message to buffer. After an error the stream is
 // good only for Close.
 func (r *Receiver) Receive(ctx context.Context, buffer []byte) ([]byte, error) {
+	// What does not fit waits for the end. Growing by steps would leave four times the message as garbage.
+	var overflow [][]byte
 	for {
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case f := <-r.chunks:
-			buffer = append(buffer, f.body()...)
+			if overflow == nil && len(f.body()) <= cap(buffer)-len(buffer) {
+				buffer = append(buffer, f.body()...)
+			} else {
+				overflow = append(overflow, f.body())
+			}
 			r.countRead()
-			if f.kind() == lastChunk {
+			switch {
+			case f.kind() != lastChunk:
+			case overflow == nil:
 				return buffer, nil
+			default:
+				return slices.Concat(slices.Insert(overflow, 0, buffer)...), nil
 			}
 		}
 	}
