@@ -51,6 +51,8 @@ func exportCommand() *cobra.Command {
 	flags, formats := command.Flags(), slices.Sorted(maps.Keys(exporters))
 	format := flags.String("format", "", "the `FORMAT`: gexf or gml, the graph with its predictions; onnx, the model; int8, the model with a byte a weight")
 	model := flags.String("model", "", "the `MODEL` to use, teacher or student (default the last one trained)")
+	cli.Complete(command, "format", formats...)
+	cli.Complete(command, "model", string(runfolder.Teacher), string(runfolder.Student))
 	part := flags.Int("part", -1, "in an isolated run, write the model of part `N`")
 	flags.Lookup("part").DefValue = "0" // which the help leaves out
 	out := flags.String("out", "", "the `FILE` to write")

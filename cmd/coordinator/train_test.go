@@ -212,6 +212,15 @@ func TestMistakesAreRefusedWithTheWayOut(t *testing.T) {
 	}
 }
 
+func TestTheShellIsOfferedAFlagsWords(t *testing.T) {
+	for line, words := range map[string]string{
+		"--gnn": "gcn\nsage\ngat\n", "train --mode": "exact\nlocal\nisolated\n", "export RUN --format": "gexf\ngml\nint8\nonnx\n",
+	} {
+		const nothingTyped, noFileNames = runfolder.Folder(""), ":4\n"
+		require.Equal(t, words+noFileNames, command(t, "__complete", line, nothingTyped).ends(0).stdout.String())
+	}
+}
+
 func TestDivergenceIsAnError(t *testing.T) {
 	run := newResult(t)
 	command(t, short, "--lr", math.MaxFloat32/100, "--out", run).ends(fault.Failed).says("diverged", "--lr")

@@ -25,6 +25,9 @@ func oneOf(value *string, words ...string) choice { return choice{value: value, 
 
 func (c choice) String() string { return *c.value }
 
+// Choices is for shell completion.
+func (c choice) Choices() []string { return c.words }
+
 func (c choice) Type() string {
 	if words := strings.Join(c.words, "|"); len(words) <= 24 {
 		return words

@@ -44,5 +44,6 @@ func Prepare(root *cobra.Command) *cobra.Command {
 	root.SetGlobalNormalizationFunc(Normalize)
 	root.SetFlagErrorFunc(flagError)
 	root.SetHelpFunc(help)
+	completeChoices(root)
 	return root
 }
