@@ -49,6 +49,10 @@ func slowest(workers []runfolder.Worker) *int {
 		}
 	}
 	const noticeable = 0.2 // seconds
+	// A worker that left early or joined late also computes little, but does not wait.
+	if !slices.ContainsFunc(workers, func(w runfolder.Worker) bool { return w.Name != workers[at].Name && w.WaitSeconds > noticeable }) {
+		return nil
+	}
 	longest := workers[at].ComputeSeconds
 	if others := (total - longest) / float64(len(workers)-1); len(workers) > 1 && longest-others > max(others/5, noticeable) {
 		return &at
