@@ -35,7 +35,9 @@ func byItem(items int) grid { return grid{items, 1} }
 
 // launch queues a kernel, whose first parameter is the number of items.
 func (d *Device) launch(kernel string, g grid, arguments ...any) {
-	if g.items > 0 {
+	if g.items > math.MaxInt32 {
+		d.call(kernel, func() error { return fmt.Errorf("%d rows and heads are too many for one card; use more GPUs", g.items) })
+	} else if g.items > 0 {
 		perBlock := blockThreads / g.lanes
 		d.launchBlocks(kernel, ceilDiv(g.items, perBlock), g.lanes, perBlock, 0, g.items, arguments)
 	}

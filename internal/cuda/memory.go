@@ -105,7 +105,9 @@ func (d *Device) borrow(b *block) cu.DevicePtr {
 
 // Trim implements backend.Storage.
 func (d *Device) Trim() {
-	d.wait()
+	if d.wait(); d.failure != nil {
+		return // nothing can be given back until Reset
+	}
 	d.memory.blocks = slices.DeleteFunc(d.memory.blocks, func(b *block) bool {
 		if b.references == 0 {
 			d.call("give memory back", func() error { return cu.MemFree(b.at) })

@@ -77,7 +77,7 @@ class Check:
         except subprocess.TimeoutExpired:
             self.failures.append(f"{what}: not done in time")
             return None
-        if process.returncode != 0:
+        if process.returncode != 0 or "no tests to run" in output:
             self.failures.append(f"{what}: exit status {process.returncode}\n{output[-2000:]}")
             return None
         return output
@@ -125,7 +125,7 @@ class Check:
         epochs = {}
         for key, process in peers.items():
             if output := self.finish("PyG, {} as {}".format(*key), process):
-                epochs[key] = Epoch(*map(float, output.split()[-2:]))
+                epochs[key] = Epoch(*map(float, output.rpartition("timed ")[2].split()[:2]))
             else:
                 print(*said[key][-5:], file=sys.stderr)
         return epochs

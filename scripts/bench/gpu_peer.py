@@ -75,7 +75,7 @@ def main() -> None:
         torch.cuda.reset_peak_memory_stats()
     print("ready", flush=True)
     sys.stdin.read()
-    print(statistics.median(epoch() for _ in range(flags.epochs)), torch.cuda.max_memory_allocated() / 2**20)
+    print("timed", statistics.median(epoch() for _ in range(flags.epochs)), torch.cuda.max_memory_allocated() / 2**20)
 
 
 if __name__ == "__main__":
