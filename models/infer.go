@@ -2,6 +2,7 @@ package models
 
 import (
 	"context"
+	"math"
 	"runtime"
 	"slices"
 
@@ -57,6 +58,9 @@ func (m *Model) run(ctx context.Context, features dataset.Features, adjacency da
 	targets := rows[m.Spec.Layers]
 	if targets == 0 {
 		return nil, nil
+	}
+	if edges := int64(len(adjacency.Sources)) + int64(rows[0]); m.Spec.Weighting().Loops() && edges > math.MaxInt32 {
+		return nil, fault.Inputf("the graph has %d edges with self loops, and one pass takes at most %d; predict it part by part", edges, math.MaxInt32)
 	}
 	device := cpu.New(runtime.GOMAXPROCS(0))
 	defer device.Reset()

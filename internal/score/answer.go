@@ -1,6 +1,10 @@
 package score
 
-import "github.com/kerf-gnn/kerf/internal/kernel"
+import (
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/kernel"
+)
 
 // Largest returns the place of the first largest value.
 func Largest(values []float32) int32 {
@@ -15,15 +19,17 @@ func Largest(values []float32) int32 {
 
 // Soften turns rows of logits into softmax(logits/temperature).
 func Soften(logits []float32, classes int, temperature float64) {
-	offsets := make([]int32, len(logits)/classes+1)
+	rows := max(min(len(logits), 1<<20)/classes, 1) // at a time, since offsets have 32 bits
+	offsets, scale := make([]int32, rows+1), float32(1/temperature)
 	for i := range offsets {
 		offsets[i] = int32(i * classes)
 	}
-	scale := float32(1 / temperature)
-	for i := range logits {
-		logits[i] *= scale
+	for some := range slices.Chunk(logits, rows*classes) {
+		for i := range some {
+			some[i] *= scale
+		}
+		kernel.Best().Softmax(some, offsets[:len(some)/classes+1])
 	}
-	kernel.Best().Softmax(logits, offsets)
 }
 
 // Decide returns the answer between two classes: the positive one when its

@@ -2,6 +2,7 @@ package score
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -105,4 +106,12 @@ func TestManyClassesGetATallyButNoMatrix(t *testing.T) {
 	labels, predicted := []int32{0, classes - 1}, []int32{1, classes - 1}
 	require.Nil(t, NewConfusion(labels, predicted, classes))
 	require.InDelta(t, 1, NewTally(labels, predicted, classes).Recall()[classes-1], 0)
+}
+
+func TestSoftenReachesEveryRowOfALongTable(t *testing.T) {
+	const rows = 1<<20/3 + 5
+	logits := slices.Repeat([]float32{0, 2, 4}, rows)
+	Soften(logits, 3, 2)
+	require.InDeltaSlice(t, []float32{0.09003057, 0.24472847, 0.66524096}, logits[:3], 1e-6)
+	require.InDeltaSlice(t, logits[:3], logits[3*(rows-1):], 1e-6)
 }
