@@ -5,21 +5,11 @@ import (
 	"github.com/kerf-gnn/kerf/internal/kernel"
 )
 
-func (d *Device) pool(dst kernel.Dense, edges kernel.Sparse, first int, sources kernel.Sources) {
-	clear(dst.Data)
-	for i := range dst.Rows {
-		peak := dst.Row(i)
-		for _, j := range sourcesOf(edges, first+i) {
-			d.kernels.Maximum(peak, peak, sources.Row(int(j)))
-		}
-	}
-}
-
 // Pool implements backend.Neighbours.
 func (d *Device) Pool(edges backend.Graph, own, halo backend.Matrix) backend.Matrix {
 	sources, held := d.sources(edges, own, halo)
 	return d.newMatrix(edges.Targets(), own.Cols(), stage{held: held, run: func(_ *thread, first int, dst, _ kernel.Dense) {
-		d.pool(dst, edges.(*graph).byTarget, first, sources)
+		d.kernels.Maxima(dst, edges.(*graph).byTarget.RowRange(first, first+dst.Rows), sources)
 	}})
 }
 
@@ -30,25 +20,20 @@ func (d *Device) PoolGrad(edges backend.Graph, gradient, own, halo backend.Matri
 	sources, held := d.sources(edges, own, halo)
 	peaks := d.storedMatrix(g.Targets(), own.Cols())
 	shares := d.settled(then(gradient, stage{run: func(t *thread, first int, dst, src kernel.Dense) {
-		tile := peaks.whole().RowRange(first, first+dst.Rows)
-		d.pool(tile, g.byTarget, first, sources)
-		ones, ties := t.filled(dst.Cols, 1), t.floats.take(dst.Cols)
+		rows, tile, ties := g.byTarget.RowRange(first, first+dst.Rows), peaks.whole().RowRange(first, first+dst.Rows), t.dense(dst.Rows, dst.Cols)
+		d.kernels.Maxima(tile, rows, sources)
+		copy(ties.Data, tile.Data)
+		d.kernels.CountMatches(ties, rows, sources)
 		for i := range dst.Rows {
-			clear(ties)
-			for _, j := range sourcesOf(g.byTarget, first+i) {
-				d.kernels.AddWhereEqual(ties, ones, tile.Row(i), sources.Row(int(j)))
-			}
-			d.kernels.Share(dst.Row(i), src.Row(i), ties)
+			d.kernels.Share(dst.Row(i), src.Row(i), ties.Row(i))
 		}
 	}}))
 	bySource := g.reversed()
 	dOwn, dHalo = d.bySources(g, own.Cols(), append(held, peaks, shares), func(_ *thread, first int, dst kernel.Dense) {
-		clear(dst.Data)
 		for j := range dst.Rows {
-			for _, i := range sourcesOf(bySource, first+j) {
-				d.kernels.AddWhereEqual(dst.Row(j), shares.whole().Row(int(i)), peaks.whole().Row(int(i)), sources.Row(first+j))
-			}
+			copy(dst.Row(j), sources.Row(first+j))
 		}
+		d.kernels.PayMatches(dst, bySource.RowRange(first, first+dst.Rows), peaks.whole(), shares.whole())
 	})
 	// Both read the halo, which must be free before the gradient is sent.
 	return d.settled(dOwn), d.settled(dHalo)

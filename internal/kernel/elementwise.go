@@ -27,13 +27,6 @@ func (s *Set) Maximum(dst, x, y []float32) { flat(s.maximum, dst, x, y) }
 // Share sets dst = x / max(y, 1).
 func (s *Set) Share(dst, x, y []float32) { flat(s.share, dst, x, y) }
 
-// AddWhereEqual adds y to dst wherever p equals q.
-func (s *Set) AddWhereEqual(dst, y, p, q []float32) {
-	if n := len(dst); n > 0 {
-		s.addWhereEqual(dst, dst, y[:n], p[:n], q[:n], 1, n)
-	}
-}
-
 // Affine sets dst = x·a + c, with a coefficient per column.
 func (s *Set) Affine(dst, x Dense, a, c []float32) {
 	if n := dst.Cols; sameShape(dst, x) {

@@ -83,6 +83,19 @@ var trials = map[string]func(t *trial, rows, cols int){
 		s := t.sources(cols)
 		t.Dots(t.sparse(rows, s.Own.Rows+s.Halo.Rows), t.strided(rows, cols), s)
 	},
+	"Pool": func(t *trial, rows, cols int) {
+		s, paying, peaks := t.sources(cols), t.dense(5, cols), t.dense(rows, cols)
+		for _, buffer := range t.buffers { // few values, so that many match
+			for i, value := range buffer {
+				buffer[i] = float32(math.Round(float64(value)))
+			}
+		}
+		edges, ties := t.sparse(rows, s.Own.Rows+s.Halo.Rows), t.dense(rows, cols)
+		t.PayMatches(peaks, t.sparse(rows, paying.Rows), paying, t.dense(5, cols))
+		t.Maxima(ties, edges, s)
+		t.buffers = append(t.buffers, slices.Clone(ties.Data))
+		t.CountMatches(ties, edges, s)
+	},
 	"Compress": func(t *trial, rows, cols int) {
 		src := t.strided(rows, cols)
 		for i := range src.Data {
@@ -101,7 +114,6 @@ var trials = map[string]func(t *trial, rows, cols int){
 		t.Share(t.floats(n), t.floats(n), t.floats(n))
 		p, peak := t.floats(n), t.floats(n)
 		t.Maximum(peak, peak, p)
-		t.AddWhereEqual(t.floats(n), t.floats(n), p, peak)
 	},
 	"Adam": func(t *trial, _, n int) {
 		squares := t.floats(n)

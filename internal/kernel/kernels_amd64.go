@@ -26,13 +26,19 @@ func sparseProductFarAVX2(dense []float32, denseStride int, rows int, offsets []
 func edgeDotsFarAVX2(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
 
 //go:noescape
+func maximaFarAVX2(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+
+//go:noescape
+func countMatchesFarAVX2(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+
+//go:noescape
+func payMatchesFarAVX2(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+
+//go:noescape
 func addAVX2(dst []float32, x []float32, y []float32, rows int, cols int)
 
 //go:noescape
 func maximumAVX2(dst []float32, x []float32, y []float32, rows int, cols int)
-
-//go:noescape
-func addWhereEqualAVX2(dst []float32, x []float32, y []float32, p []float32, q []float32, rows int, cols int)
 
 //go:noescape
 func shareAVX2(dst []float32, x []float32, y []float32, rows int, cols int)
@@ -95,13 +101,19 @@ func sparseProductFarAVX512(dense []float32, denseStride int, rows int, offsets 
 func edgeDotsFarAVX512(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
 
 //go:noescape
+func maximaFarAVX512(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+
+//go:noescape
+func countMatchesFarAVX512(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+
+//go:noescape
+func payMatchesFarAVX512(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+
+//go:noescape
 func addAVX512(dst []float32, x []float32, y []float32, rows int, cols int)
 
 //go:noescape
 func maximumAVX512(dst []float32, x []float32, y []float32, rows int, cols int)
-
-//go:noescape
-func addWhereEqualAVX512(dst []float32, x []float32, y []float32, p []float32, q []float32, rows int, cols int)
 
 //go:noescape
 func shareAVX512(dst []float32, x []float32, y []float32, rows int, cols int)

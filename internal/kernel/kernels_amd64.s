@@ -3504,6 +3504,1393 @@ done249:
 	VZEROUPPER
 	RET
 
+// func maximaFarAVX2(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+// Requires: AVX, CMOV, MMX+
+TEXT ·maximaFarAVX2(SB), NOSPLIT, $0-192
+	MOVQ    cols+176(FP), AX
+	NEGQ    AX
+	ANDQ    $0x07, AX
+	LEAQ    tailLanes<>+0(SB), CX
+	VMOVUPS (CX)(AX*4), Y15
+	CMPQ    cols+176(FP), $0x00000038
+	JLE     narrower251
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat252:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	CMPQ       CX, R10
+	JGE        done254
+
+while253:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 255(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Y8
+	VMAXPS     Y8, Y0, Y0
+	VMOVUPS    32(R11), Y8
+	VMAXPS     Y8, Y1, Y1
+	VMOVUPS    64(R11), Y8
+	VMAXPS     Y8, Y2, Y2
+	VMOVUPS    96(R11), Y8
+	VMAXPS     Y8, Y3, Y3
+	VMOVUPS    128(R11), Y8
+	VMAXPS     Y8, Y4, Y4
+	VMOVUPS    160(R11), Y8
+	VMAXPS     Y8, Y5, Y5
+	VMOVUPS    192(R11), Y8
+	VMAXPS     Y8, Y6, Y6
+	VMASKMOVPS 224(R11), Y15, Y8
+	VMAXPS     Y8, Y7, Y7
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while253
+
+done254:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged255
+	VMOVUPS Y7, 224(AX)
+	JMP     stored256
+
+ragged255:
+	VMASKMOVPS Y7, Y15, 224(AX)
+
+stored256:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat252
+	VZEROUPPER
+	RET
+
+narrower251:
+	CMPQ    cols+176(FP), $0x00000030
+	JLE     narrower257
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat258:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	CMPQ       CX, R10
+	JGE        done260
+
+while259:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 223(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Y7
+	VMAXPS     Y7, Y0, Y0
+	VMOVUPS    32(R11), Y7
+	VMAXPS     Y7, Y1, Y1
+	VMOVUPS    64(R11), Y7
+	VMAXPS     Y7, Y2, Y2
+	VMOVUPS    96(R11), Y7
+	VMAXPS     Y7, Y3, Y3
+	VMOVUPS    128(R11), Y7
+	VMAXPS     Y7, Y4, Y4
+	VMOVUPS    160(R11), Y7
+	VMAXPS     Y7, Y5, Y5
+	VMASKMOVPS 192(R11), Y15, Y7
+	VMAXPS     Y7, Y6, Y6
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while259
+
+done260:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged261
+	VMOVUPS Y6, 192(AX)
+	JMP     stored262
+
+ragged261:
+	VMASKMOVPS Y6, Y15, 192(AX)
+
+stored262:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat258
+	VZEROUPPER
+	RET
+
+narrower257:
+	CMPQ    cols+176(FP), $0x00000028
+	JLE     narrower263
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat264:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	CMPQ       CX, R10
+	JGE        done266
+
+while265:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 191(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Y6
+	VMAXPS     Y6, Y0, Y0
+	VMOVUPS    32(R11), Y6
+	VMAXPS     Y6, Y1, Y1
+	VMOVUPS    64(R11), Y6
+	VMAXPS     Y6, Y2, Y2
+	VMOVUPS    96(R11), Y6
+	VMAXPS     Y6, Y3, Y3
+	VMOVUPS    128(R11), Y6
+	VMAXPS     Y6, Y4, Y4
+	VMASKMOVPS 160(R11), Y15, Y6
+	VMAXPS     Y6, Y5, Y5
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while265
+
+done266:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged267
+	VMOVUPS Y5, 160(AX)
+	JMP     stored268
+
+ragged267:
+	VMASKMOVPS Y5, Y15, 160(AX)
+
+stored268:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat264
+	VZEROUPPER
+	RET
+
+narrower263:
+	CMPQ    cols+176(FP), $0x00000020
+	JLE     narrower269
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat270:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	CMPQ       CX, R10
+	JGE        done272
+
+while271:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 159(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Y5
+	VMAXPS     Y5, Y0, Y0
+	VMOVUPS    32(R11), Y5
+	VMAXPS     Y5, Y1, Y1
+	VMOVUPS    64(R11), Y5
+	VMAXPS     Y5, Y2, Y2
+	VMOVUPS    96(R11), Y5
+	VMAXPS     Y5, Y3, Y3
+	VMASKMOVPS 128(R11), Y15, Y5
+	VMAXPS     Y5, Y4, Y4
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while271
+
+done272:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged273
+	VMOVUPS Y4, 128(AX)
+	JMP     stored274
+
+ragged273:
+	VMASKMOVPS Y4, Y15, 128(AX)
+
+stored274:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat270
+	VZEROUPPER
+	RET
+
+narrower269:
+	CMPQ    cols+176(FP), $0x00000018
+	JLE     narrower275
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat276:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	CMPQ       CX, R10
+	JGE        done278
+
+while277:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 127(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Y4
+	VMAXPS     Y4, Y0, Y0
+	VMOVUPS    32(R11), Y4
+	VMAXPS     Y4, Y1, Y1
+	VMOVUPS    64(R11), Y4
+	VMAXPS     Y4, Y2, Y2
+	VMASKMOVPS 96(R11), Y15, Y4
+	VMAXPS     Y4, Y3, Y3
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while277
+
+done278:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged279
+	VMOVUPS Y3, 96(AX)
+	JMP     stored280
+
+ragged279:
+	VMASKMOVPS Y3, Y15, 96(AX)
+
+stored280:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat276
+	VZEROUPPER
+	RET
+
+narrower275:
+	CMPQ    cols+176(FP), $0x00000010
+	JLE     narrower281
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat282:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	CMPQ       CX, R10
+	JGE        done284
+
+while283:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 95(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Y3
+	VMAXPS     Y3, Y0, Y0
+	VMOVUPS    32(R11), Y3
+	VMAXPS     Y3, Y1, Y1
+	VMASKMOVPS 64(R11), Y15, Y3
+	VMAXPS     Y3, Y2, Y2
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while283
+
+done284:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged285
+	VMOVUPS Y2, 64(AX)
+	JMP     stored286
+
+ragged285:
+	VMASKMOVPS Y2, Y15, 64(AX)
+
+stored286:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat282
+	VZEROUPPER
+	RET
+
+narrower281:
+	CMPQ    cols+176(FP), $0x00000008
+	JLE     narrower287
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat288:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	CMPQ       CX, R10
+	JGE        done290
+
+while289:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 63(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Y2
+	VMAXPS     Y2, Y0, Y0
+	VMASKMOVPS 32(R11), Y15, Y2
+	VMAXPS     Y2, Y1, Y1
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while289
+
+done290:
+	VMOVUPS Y0, (AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged291
+	VMOVUPS Y1, 32(AX)
+	JMP     stored292
+
+ragged291:
+	VMASKMOVPS Y1, Y15, 32(AX)
+
+stored292:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat288
+	VZEROUPPER
+	RET
+
+narrower287:
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat294:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Y0, Y0, Y0
+	CMPQ       CX, R10
+	JGE        done296
+
+while295:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 31(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMASKMOVPS (R11), Y15, Y1
+	VMAXPS     Y1, Y0, Y0
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while295
+
+done296:
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged297
+	VMOVUPS Y0, (AX)
+	JMP     stored298
+
+ragged297:
+	VMASKMOVPS Y0, Y15, (AX)
+
+stored298:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat294
+	VZEROUPPER
+	RET
+
+// func countMatchesFarAVX2(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+// Requires: AVX, CMOV, MMX+
+TEXT ·countMatchesFarAVX2(SB), NOSPLIT, $0-192
+	MOVQ    cols+176(FP), AX
+	NEGQ    AX
+	ANDQ    $0x07, AX
+	LEAQ    tailLanes<>+0(SB), CX
+	VMOVUPS (CX)(AX*4), Y15
+	CMPQ    cols+176(FP), $0x00000018
+	JLE     narrower299
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat300:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VMOVUPS    64(AX), Y6
+	VMASKMOVPS 96(AX), Y15, Y7
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	CMPQ       CX, R10
+	JGE        done302
+
+while301:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 127(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Y8
+	VMOVUPS    every3f800000<>+0(SB), Y9
+	VCMPPS     $0x00, Y4, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y0, Y0
+	VMOVUPS    32(R11), Y8
+	VMOVUPS    every3f800000<>+0(SB), Y9
+	VCMPPS     $0x00, Y5, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y1, Y1
+	VMOVUPS    64(R11), Y8
+	VMOVUPS    every3f800000<>+0(SB), Y9
+	VCMPPS     $0x00, Y6, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y2, Y2
+	VMASKMOVPS 96(R11), Y15, Y8
+	VMOVUPS    every3f800000<>+0(SB), Y9
+	VCMPPS     $0x00, Y7, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y3, Y3
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while301
+
+done302:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged303
+	VMOVUPS Y3, 96(AX)
+	JMP     stored304
+
+ragged303:
+	VMASKMOVPS Y3, Y15, 96(AX)
+
+stored304:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat300
+	VZEROUPPER
+	RET
+
+narrower299:
+	CMPQ    cols+176(FP), $0x00000010
+	JLE     narrower305
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat306:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMOVUPS    (AX), Y3
+	VMOVUPS    32(AX), Y4
+	VMASKMOVPS 64(AX), Y15, Y5
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	CMPQ       CX, R10
+	JGE        done308
+
+while307:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 95(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Y6
+	VMOVUPS    every3f800000<>+0(SB), Y7
+	VCMPPS     $0x00, Y3, Y6, Y6
+	VANDPS     Y6, Y7, Y7
+	VADDPS     Y7, Y0, Y0
+	VMOVUPS    32(R11), Y6
+	VMOVUPS    every3f800000<>+0(SB), Y7
+	VCMPPS     $0x00, Y4, Y6, Y6
+	VANDPS     Y6, Y7, Y7
+	VADDPS     Y7, Y1, Y1
+	VMASKMOVPS 64(R11), Y15, Y6
+	VMOVUPS    every3f800000<>+0(SB), Y7
+	VCMPPS     $0x00, Y5, Y6, Y6
+	VANDPS     Y6, Y7, Y7
+	VADDPS     Y7, Y2, Y2
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while307
+
+done308:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged309
+	VMOVUPS Y2, 64(AX)
+	JMP     stored310
+
+ragged309:
+	VMASKMOVPS Y2, Y15, 64(AX)
+
+stored310:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat306
+	VZEROUPPER
+	RET
+
+narrower305:
+	CMPQ    cols+176(FP), $0x00000008
+	JLE     narrower311
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat312:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMOVUPS    (AX), Y2
+	VMASKMOVPS 32(AX), Y15, Y3
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	CMPQ       CX, R10
+	JGE        done314
+
+while313:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 63(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Y4
+	VMOVUPS    every3f800000<>+0(SB), Y5
+	VCMPPS     $0x00, Y2, Y4, Y4
+	VANDPS     Y4, Y5, Y5
+	VADDPS     Y5, Y0, Y0
+	VMASKMOVPS 32(R11), Y15, Y4
+	VMOVUPS    every3f800000<>+0(SB), Y5
+	VCMPPS     $0x00, Y3, Y4, Y4
+	VANDPS     Y4, Y5, Y5
+	VADDPS     Y5, Y1, Y1
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while313
+
+done314:
+	VMOVUPS Y0, (AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged315
+	VMOVUPS Y1, 32(AX)
+	JMP     stored316
+
+ragged315:
+	VMASKMOVPS Y1, Y15, 32(AX)
+
+stored316:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat312
+	VZEROUPPER
+	RET
+
+narrower311:
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat318:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMASKMOVPS (AX), Y15, Y1
+	VXORPS     Y0, Y0, Y0
+	CMPQ       CX, R10
+	JGE        done320
+
+while319:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 31(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMASKMOVPS (R11), Y15, Y2
+	VMOVUPS    every3f800000<>+0(SB), Y3
+	VCMPPS     $0x00, Y1, Y2, Y2
+	VANDPS     Y2, Y3, Y3
+	VADDPS     Y3, Y0, Y0
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while319
+
+done320:
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged321
+	VMOVUPS Y0, (AX)
+	JMP     stored322
+
+ragged321:
+	VMASKMOVPS Y0, Y15, (AX)
+
+stored322:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat318
+	VZEROUPPER
+	RET
+
+DATA every3f800000<>+0(SB)/8, $0x3f8000003f800000
+DATA every3f800000<>+8(SB)/8, $0x3f8000003f800000
+DATA every3f800000<>+16(SB)/8, $0x3f8000003f800000
+DATA every3f800000<>+24(SB)/8, $0x3f8000003f800000
+DATA every3f800000<>+32(SB)/8, $0x3f8000003f800000
+DATA every3f800000<>+40(SB)/8, $0x3f8000003f800000
+DATA every3f800000<>+48(SB)/8, $0x3f8000003f800000
+DATA every3f800000<>+56(SB)/8, $0x3f8000003f800000
+GLOBL every3f800000<>(SB), RODATA|NOPTR, $64
+
+// func payMatchesFarAVX2(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+// Requires: AVX, CMOV, MMX+
+TEXT ·payMatchesFarAVX2(SB), NOSPLIT, $0-192
+	MOVQ    cols+176(FP), AX
+	NEGQ    AX
+	ANDQ    $0x07, AX
+	LEAQ    tailLanes<>+0(SB), CX
+	VMOVUPS (CX)(AX*4), Y15
+	CMPQ    cols+176(FP), $0x00000018
+	JLE     narrower323
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat324:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VMOVUPS    64(AX), Y6
+	VMASKMOVPS 96(AX), Y15, Y7
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	CMPQ       DX, R11
+	JGE        done326
+
+while325:
+	LEAQ       24(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 127(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	PREFETCHT1 64(R12)(R14*1)
+	VMOVUPS    (R13), Y8
+	VMOVUPS    (R13)(R14*1), Y9
+	VCMPPS     $0x00, Y4, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y0, Y0
+	VMOVUPS    32(R13), Y8
+	VMOVUPS    32(R13)(R14*1), Y9
+	VCMPPS     $0x00, Y5, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y1, Y1
+	VMOVUPS    64(R13), Y8
+	VMOVUPS    64(R13)(R14*1), Y9
+	VCMPPS     $0x00, Y6, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y2, Y2
+	VMASKMOVPS 96(R13), Y15, Y8
+	VMASKMOVPS 96(R13)(R14*1), Y15, Y9
+	VCMPPS     $0x00, Y7, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y3, Y3
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while325
+
+done326:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged327
+	VMOVUPS Y3, 96(AX)
+	JMP     stored328
+
+ragged327:
+	VMASKMOVPS Y3, Y15, 96(AX)
+
+stored328:
+	ADDQ R10, AX
+	DECQ rows+32(FP)
+	JNZ  repeat324
+	VZEROUPPER
+	RET
+
+narrower323:
+	CMPQ    cols+176(FP), $0x00000010
+	JLE     narrower329
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat330:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS    (AX), Y3
+	VMOVUPS    32(AX), Y4
+	VMASKMOVPS 64(AX), Y15, Y5
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	CMPQ       DX, R11
+	JGE        done332
+
+while331:
+	LEAQ       24(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 95(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	PREFETCHT1 64(R12)(R14*1)
+	VMOVUPS    (R13), Y6
+	VMOVUPS    (R13)(R14*1), Y7
+	VCMPPS     $0x00, Y3, Y6, Y6
+	VANDPS     Y6, Y7, Y7
+	VADDPS     Y7, Y0, Y0
+	VMOVUPS    32(R13), Y6
+	VMOVUPS    32(R13)(R14*1), Y7
+	VCMPPS     $0x00, Y4, Y6, Y6
+	VANDPS     Y6, Y7, Y7
+	VADDPS     Y7, Y1, Y1
+	VMASKMOVPS 64(R13), Y15, Y6
+	VMASKMOVPS 64(R13)(R14*1), Y15, Y7
+	VCMPPS     $0x00, Y5, Y6, Y6
+	VANDPS     Y6, Y7, Y7
+	VADDPS     Y7, Y2, Y2
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while331
+
+done332:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged333
+	VMOVUPS Y2, 64(AX)
+	JMP     stored334
+
+ragged333:
+	VMASKMOVPS Y2, Y15, 64(AX)
+
+stored334:
+	ADDQ R10, AX
+	DECQ rows+32(FP)
+	JNZ  repeat330
+	VZEROUPPER
+	RET
+
+narrower329:
+	CMPQ    cols+176(FP), $0x00000008
+	JLE     narrower335
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat336:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS    (AX), Y2
+	VMASKMOVPS 32(AX), Y15, Y3
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	CMPQ       DX, R11
+	JGE        done338
+
+while337:
+	LEAQ       24(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 63(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	VMOVUPS    (R13), Y4
+	VMOVUPS    (R13)(R14*1), Y5
+	VCMPPS     $0x00, Y2, Y4, Y4
+	VANDPS     Y4, Y5, Y5
+	VADDPS     Y5, Y0, Y0
+	VMASKMOVPS 32(R13), Y15, Y4
+	VMASKMOVPS 32(R13)(R14*1), Y15, Y5
+	VCMPPS     $0x00, Y3, Y4, Y4
+	VANDPS     Y4, Y5, Y5
+	VADDPS     Y5, Y1, Y1
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while337
+
+done338:
+	VMOVUPS Y0, (AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged339
+	VMOVUPS Y1, 32(AX)
+	JMP     stored340
+
+ragged339:
+	VMASKMOVPS Y1, Y15, 32(AX)
+
+stored340:
+	ADDQ R10, AX
+	DECQ rows+32(FP)
+	JNZ  repeat336
+	VZEROUPPER
+	RET
+
+narrower335:
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat342:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMASKMOVPS (AX), Y15, Y1
+	VXORPS     Y0, Y0, Y0
+	CMPQ       DX, R11
+	JGE        done344
+
+while343:
+	LEAQ       24(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 31(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	VMASKMOVPS (R13), Y15, Y2
+	VMASKMOVPS (R13)(R14*1), Y15, Y3
+	VCMPPS     $0x00, Y1, Y2, Y2
+	VANDPS     Y2, Y3, Y3
+	VADDPS     Y3, Y0, Y0
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while343
+
+done344:
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged345
+	VMOVUPS Y0, (AX)
+	JMP     stored346
+
+ragged345:
+	VMASKMOVPS Y0, Y15, (AX)
+
+stored346:
+	ADDQ R10, AX
+	DECQ rows+32(FP)
+	JNZ  repeat342
+	VZEROUPPER
+	RET
+
 // func addAVX2(dst []float32, x []float32, y []float32, rows int, cols int)
 // Requires: AVX, MMX+
 TEXT ·addAVX2(SB), NOSPLIT, $0-88
@@ -3519,14 +4906,14 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-88
 	SHLQ    $0x02, BX
 	MOVQ    rows+72(FP), SI
 
-repeat251:
+repeat347:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JGE  done253
+	JGE  done349
 
-while252:
+while348:
 	VMOVUPS    (CX)(DI*1), Y0
 	VMOVUPS    (DX)(DI*1), Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -3535,11 +4922,11 @@ while252:
 	VMOVUPS    Y0, (AX)(DI*1)
 	ADDQ       $0x20, DI
 	CMPQ       DI, R8
-	JLT        while252
+	JLT        while348
 
-done253:
+done349:
 	CMPQ       DI, BX
-	JE         whole254
+	JE         whole350
 	VMASKMOVPS (CX)(DI*1), Y15, Y0
 	VMASKMOVPS (DX)(DI*1), Y15, Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -3547,12 +4934,12 @@ done253:
 	VADDPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)(DI*1)
 
-whole254:
+whole350:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat251
+	JNZ  repeat347
 	VZEROUPPER
 	RET
 
@@ -3571,14 +4958,14 @@ TEXT ·maximumAVX2(SB), NOSPLIT, $0-88
 	SHLQ    $0x02, BX
 	MOVQ    rows+72(FP), SI
 
-repeat255:
+repeat351:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JGE  done257
+	JGE  done353
 
-while256:
+while352:
 	VMOVUPS    (CX)(DI*1), Y0
 	VMOVUPS    (DX)(DI*1), Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -3587,11 +4974,11 @@ while256:
 	VMOVUPS    Y0, (AX)(DI*1)
 	ADDQ       $0x20, DI
 	CMPQ       DI, R8
-	JLT        while256
+	JLT        while352
 
-done257:
+done353:
 	CMPQ       DI, BX
-	JE         whole258
+	JE         whole354
 	VMASKMOVPS (CX)(DI*1), Y15, Y0
 	VMASKMOVPS (DX)(DI*1), Y15, Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -3599,80 +4986,12 @@ done257:
 	VMAXPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)(DI*1)
 
-whole258:
+whole354:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat255
-	VZEROUPPER
-	RET
-
-// func addWhereEqualAVX2(dst []float32, x []float32, y []float32, p []float32, q []float32, rows int, cols int)
-// Requires: AVX, MMX+
-TEXT ·addWhereEqualAVX2(SB), NOSPLIT, $0-136
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	MOVQ    y_base+48(FP), DX
-	MOVQ    p_base+72(FP), BX
-	MOVQ    q_base+96(FP), SI
-	MOVQ    cols+128(FP), DI
-	NEGQ    DI
-	ANDQ    $0x07, DI
-	LEAQ    tailLanes<>+0(SB), R8
-	VMOVUPS (R8)(DI*4), Y15
-	MOVQ    cols+128(FP), DI
-	SHLQ    $0x02, DI
-	MOVQ    rows+120(FP), R8
-
-repeat259:
-	XORQ R9, R9
-	MOVQ DI, R10
-	ANDQ $-32, R10
-	CMPQ R9, R10
-	JGE  done261
-
-while260:
-	VMOVUPS    (CX)(R9*1), Y0
-	VMOVUPS    (DX)(R9*1), Y1
-	VMOVUPS    (BX)(R9*1), Y2
-	VMOVUPS    (SI)(R9*1), Y3
-	PREFETCHT1 8192(CX)(R9*1)
-	PREFETCHT1 8192(DX)(R9*1)
-	PREFETCHT1 8192(BX)(R9*1)
-	PREFETCHT1 8192(SI)(R9*1)
-	VCMPPS     $0x00, Y3, Y2, Y2
-	VANDPS     Y2, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMOVUPS    Y0, (AX)(R9*1)
-	ADDQ       $0x20, R9
-	CMPQ       R9, R10
-	JLT        while260
-
-done261:
-	CMPQ       R9, DI
-	JE         whole262
-	VMASKMOVPS (CX)(R9*1), Y15, Y0
-	VMASKMOVPS (DX)(R9*1), Y15, Y1
-	VMASKMOVPS (BX)(R9*1), Y15, Y2
-	VMASKMOVPS (SI)(R9*1), Y15, Y3
-	PREFETCHT1 8192(CX)(R9*1)
-	PREFETCHT1 8192(DX)(R9*1)
-	PREFETCHT1 8192(BX)(R9*1)
-	PREFETCHT1 8192(SI)(R9*1)
-	VCMPPS     $0x00, Y3, Y2, Y2
-	VANDPS     Y2, Y1, Y1
-	VADDPS     Y1, Y0, Y0
-	VMASKMOVPS Y0, Y15, (AX)(R9*1)
-
-whole262:
-	ADDQ DI, AX
-	ADDQ DI, CX
-	ADDQ DI, DX
-	ADDQ DI, BX
-	ADDQ DI, SI
-	DECQ R8
-	JNZ  repeat259
+	JNZ  repeat351
 	VZEROUPPER
 	RET
 
@@ -3691,14 +5010,14 @@ TEXT ·shareAVX2(SB), NOSPLIT, $0-88
 	SHLQ    $0x02, BX
 	MOVQ    rows+72(FP), SI
 
-repeat263:
+repeat355:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JGE  done265
+	JGE  done357
 
-while264:
+while356:
 	VMOVUPS    (CX)(DI*1), Y0
 	VMOVUPS    (DX)(DI*1), Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -3708,11 +5027,11 @@ while264:
 	VMOVUPS    Y0, (AX)(DI*1)
 	ADDQ       $0x20, DI
 	CMPQ       DI, R8
-	JLT        while264
+	JLT        while356
 
-done265:
+done357:
 	CMPQ       DI, BX
-	JE         whole266
+	JE         whole358
 	VMASKMOVPS (CX)(DI*1), Y15, Y0
 	VMASKMOVPS (DX)(DI*1), Y15, Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -3721,24 +5040,14 @@ done265:
 	VDIVPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)(DI*1)
 
-whole266:
+whole358:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat263
+	JNZ  repeat355
 	VZEROUPPER
 	RET
-
-DATA every3f800000<>+0(SB)/8, $0x3f8000003f800000
-DATA every3f800000<>+8(SB)/8, $0x3f8000003f800000
-DATA every3f800000<>+16(SB)/8, $0x3f8000003f800000
-DATA every3f800000<>+24(SB)/8, $0x3f8000003f800000
-DATA every3f800000<>+32(SB)/8, $0x3f8000003f800000
-DATA every3f800000<>+40(SB)/8, $0x3f8000003f800000
-DATA every3f800000<>+48(SB)/8, $0x3f8000003f800000
-DATA every3f800000<>+56(SB)/8, $0x3f8000003f800000
-GLOBL every3f800000<>(SB), RODATA|NOPTR, $64
 
 // func affineAVX2(dst []float32, x []float32, a []float32, c []float32, rows int, cols int)
 // Requires: AVX, FMA3, MMX+
@@ -3756,14 +5065,14 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-112
 	SHLQ    $0x02, SI
 	MOVQ    rows+96(FP), DI
 
-repeat267:
+repeat359:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JGE  done269
+	JGE  done361
 
-while268:
+while360:
 	VMOVUPS     (CX)(R8*1), Y0
 	VMOVUPS     (DX)(R8*1), Y1
 	VMOVUPS     (BX)(R8*1), Y2
@@ -3772,11 +5081,11 @@ while268:
 	VMOVUPS     Y0, (AX)(R8*1)
 	ADDQ        $0x20, R8
 	CMPQ        R8, R9
-	JLT         while268
+	JLT         while360
 
-done269:
+done361:
 	CMPQ        R8, SI
-	JE          whole270
+	JE          whole362
 	VMASKMOVPS  (CX)(R8*1), Y15, Y0
 	VMASKMOVPS  (DX)(R8*1), Y15, Y1
 	VMASKMOVPS  (BX)(R8*1), Y15, Y2
@@ -3784,11 +5093,11 @@ done269:
 	VFMADD213PS Y2, Y1, Y0
 	VMASKMOVPS  Y0, Y15, (AX)(R8*1)
 
-whole270:
+whole362:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	DECQ DI
-	JNZ  repeat267
+	JNZ  repeat359
 	VZEROUPPER
 	RET
 
@@ -3810,14 +5119,14 @@ TEXT ·combineAVX2(SB), NOSPLIT, $0-160
 	SHLQ    $0x02, R8
 	MOVQ    rows+144(FP), R9
 
-repeat271:
+repeat363:
 	XORQ R10, R10
 	MOVQ R8, R11
 	ANDQ $-32, R11
 	CMPQ R10, R11
-	JGE  done273
+	JGE  done365
 
-while272:
+while364:
 	VMOVUPS     (CX)(R10*1), Y0
 	VMOVUPS     (DX)(R10*1), Y1
 	VMOVUPS     (BX)(R10*1), Y2
@@ -3830,11 +5139,11 @@ while272:
 	VMOVUPS     Y0, (AX)(R10*1)
 	ADDQ        $0x20, R10
 	CMPQ        R10, R11
-	JLT         while272
+	JLT         while364
 
-done273:
+done365:
 	CMPQ        R10, R8
-	JE          whole274
+	JE          whole366
 	VMASKMOVPS  (CX)(R10*1), Y15, Y0
 	VMASKMOVPS  (DX)(R10*1), Y15, Y1
 	VMASKMOVPS  (BX)(R10*1), Y15, Y2
@@ -3846,12 +5155,12 @@ done273:
 	VFMADD213PS Y1, Y2, Y0
 	VMASKMOVPS  Y0, Y15, (AX)(R10*1)
 
-whole274:
+whole366:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat271
+	JNZ  repeat363
 	VZEROUPPER
 	RET
 
@@ -3873,7 +5182,7 @@ TEXT ·combineRowsAVX2(SB), NOSPLIT, $0-160
 	SHLQ    $0x02, R8
 	MOVQ    rows+144(FP), R9
 
-repeat275:
+repeat367:
 	VBROADCASTSS (BX), Y2
 	ADDQ         $0x04, BX
 	VBROADCASTSS (SI), Y3
@@ -3884,9 +5193,9 @@ repeat275:
 	MOVQ         R8, R11
 	ANDQ         $-32, R11
 	CMPQ         R10, R11
-	JGE          done277
+	JGE          done369
 
-while276:
+while368:
 	VMOVUPS     (CX)(R10*1), Y0
 	VMOVUPS     (DX)(R10*1), Y1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -3896,11 +5205,11 @@ while276:
 	VMOVUPS     Y0, (AX)(R10*1)
 	ADDQ        $0x20, R10
 	CMPQ        R10, R11
-	JLT         while276
+	JLT         while368
 
-done277:
+done369:
 	CMPQ        R10, R8
-	JE          whole278
+	JE          whole370
 	VMASKMOVPS  (CX)(R10*1), Y15, Y0
 	VMASKMOVPS  (DX)(R10*1), Y15, Y1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -3909,12 +5218,12 @@ done277:
 	VFMADD213PS Y1, Y2, Y0
 	VMASKMOVPS  Y0, Y15, (AX)(R10*1)
 
-whole278:
+whole370:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat275
+	JNZ  repeat367
 	VZEROUPPER
 	RET
 
@@ -3944,14 +5253,14 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-136
 	SHLQ         $0x02, SI
 	MOVQ         rows+120(FP), DI
 
-repeat279:
+repeat371:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JGE  done281
+	JGE  done373
 
-while280:
+while372:
 	VMOVUPS      (AX)(R8*1), Y0
 	VMOVUPS      (CX)(R8*1), Y1
 	VMOVUPS      (DX)(R8*1), Y2
@@ -3975,11 +5284,11 @@ while280:
 	VMOVUPS      Y3, (BX)(R8*1)
 	ADDQ         $0x20, R8
 	CMPQ         R8, R9
-	JLT          while280
+	JLT          while372
 
-done281:
+done373:
 	CMPQ         R8, SI
-	JE           whole282
+	JE           whole374
 	VMASKMOVPS   (AX)(R8*1), Y15, Y0
 	VMASKMOVPS   (CX)(R8*1), Y15, Y1
 	VMASKMOVPS   (DX)(R8*1), Y15, Y2
@@ -4002,13 +5311,13 @@ done281:
 	VMASKMOVPS   Y2, Y15, (DX)(R8*1)
 	VMASKMOVPS   Y3, Y15, (BX)(R8*1)
 
-whole282:
+whole374:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	ADDQ SI, DX
 	ADDQ SI, BX
 	DECQ DI
-	JNZ  repeat279
+	JNZ  repeat371
 	VZEROUPPER
 	RET
 
@@ -4030,9 +5339,9 @@ TEXT ·columnSumsAVX2(SB), NOSPLIT, $0-112
 	MOVQ    SI, R8
 	ANDQ    $-32, R8
 	CMPQ    DI, R8
-	JGE     done284
+	JGE     done376
 
-while283:
+while375:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD (CX), Y2
@@ -4041,7 +5350,7 @@ while283:
 	MOVQ    BX, R10
 	MOVQ    rows+96(FP), R11
 
-repeat285:
+repeat377:
 	VMOVUPS      (R9)(DI*1), Y4
 	VMOVUPS      (R10)(DI*1), Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -4057,7 +5366,7 @@ repeat285:
 	ADDQ         SI, R9
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          repeat285
+	JNZ          repeat377
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, (CX)
@@ -4066,11 +5375,11 @@ repeat285:
 	ADDQ         $0x00000040, CX
 	ADDQ         $0x20, DI
 	CMPQ         DI, R8
-	JLT          while283
+	JLT          while375
 
-done284:
+done376:
 	CMPQ    DI, SI
-	JE      whole286
+	JE      whole378
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD (CX), Y2
@@ -4078,7 +5387,7 @@ done284:
 	MOVQ    BX, BX
 	MOVQ    rows+96(FP), R8
 
-repeat287:
+repeat379:
 	VMASKMOVPS   (DX)(DI*1), Y15, Y4
 	VMASKMOVPS   (BX)(DI*1), Y15, Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -4094,7 +5403,7 @@ repeat287:
 	ADDQ         SI, DX
 	ADDQ         SI, BX
 	DECQ         R8
-	JNZ          repeat287
+	JNZ          repeat379
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, (CX)
@@ -4102,7 +5411,7 @@ repeat287:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000040, CX
 
-whole286:
+whole378:
 	VZEROUPPER
 	RET
 
@@ -4122,7 +5431,7 @@ TEXT ·rowSumsAVX2(SB), NOSPLIT, $0-112
 	SHLQ    $0x02, SI
 	MOVQ    rows+96(FP), DI
 
-repeat288:
+repeat380:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4131,9 +5440,9 @@ repeat288:
 	MOVQ   SI, R9
 	ANDQ   $-32, R9
 	CMPQ   R8, R9
-	JGE    done290
+	JGE    done382
 
-while289:
+while381:
 	VMOVUPS      (DX)(R8*1), Y4
 	VMOVUPS      (BX)(R8*1), Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -4148,11 +5457,11 @@ while289:
 	VFMADD231PD  Y7, Y9, Y3
 	ADDQ         $0x20, R8
 	CMPQ         R8, R9
-	JLT          while289
+	JLT          while381
 
-done290:
+done382:
 	CMPQ         R8, SI
-	JE           whole291
+	JE           whole383
 	VMASKMOVPS   (DX)(R8*1), Y15, Y4
 	VMASKMOVPS   (BX)(R8*1), Y15, Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -4166,7 +5475,7 @@ done290:
 	VADDPD       Y7, Y1, Y1
 	VFMADD231PD  Y7, Y9, Y3
 
-whole291:
+whole383:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -4182,7 +5491,7 @@ whole291:
 	ADDQ         SI, DX
 	ADDQ         SI, BX
 	DECQ         DI
-	JNZ          repeat288
+	JNZ          repeat380
 	VZEROUPPER
 	RET
 
@@ -4210,24 +5519,24 @@ TEXT ·identityAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat292:
+repeat384:
 	CMPQ         SI, $0x00
-	JE           skip293
+	JE           skip385
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip293:
+skip385:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done295
+	JGE  done387
 
-while294:
+while386:
 	VMOVUPS  (CX)(R9*1), Y1
 	CMPQ     SI, $0x00
-	JE       skip296
+	JE       skip388
 	VPSRLD   $0x10, Y6, Y3
 	VXORPS   Y6, Y3, Y3
 	VPMULLD  every7feb352d<>+0(SB), Y3, Y3
@@ -4240,18 +5549,18 @@ while294:
 	VANDPS   Y3, Y1, Y1
 	VPADDD   everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip296:
+skip388:
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while294
+	JLT     while386
 
-done295:
+done387:
 	CMPQ       R9, DI
-	JE         whole297
+	JE         whole389
 	VMASKMOVPS (CX)(R9*1), Y15, Y1
 	CMPQ       SI, $0x00
-	JE         skip298
+	JE         skip390
 	VPSRLD     $0x10, Y6, Y3
 	VXORPS     Y6, Y3, Y3
 	VPMULLD    every7feb352d<>+0(SB), Y3, Y3
@@ -4264,15 +5573,15 @@ done295:
 	VANDPS     Y3, Y1, Y1
 	VPADDD     everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip298:
+skip390:
 	VMASKMOVPS Y1, Y15, (AX)(R9*1)
 
-whole297:
+whole389:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat292
+	JNZ  repeat384
 	VZEROUPPER
 	RET
 
@@ -4340,25 +5649,25 @@ TEXT ·reluAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat299:
+repeat391:
 	CMPQ         SI, $0x00
-	JE           skip300
+	JE           skip392
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip300:
+skip392:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done302
+	JGE  done394
 
-while301:
+while393:
 	VMOVUPS  (CX)(R9*1), Y1
 	VMAXPS   Y1, Y0, Y1
 	CMPQ     SI, $0x00
-	JE       skip303
+	JE       skip395
 	VPSRLD   $0x10, Y6, Y3
 	VXORPS   Y6, Y3, Y3
 	VPMULLD  every7feb352d<>+0(SB), Y3, Y3
@@ -4371,19 +5680,19 @@ while301:
 	VANDPS   Y3, Y1, Y1
 	VPADDD   everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip303:
+skip395:
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while301
+	JLT     while393
 
-done302:
+done394:
 	CMPQ       R9, DI
-	JE         whole304
+	JE         whole396
 	VMASKMOVPS (CX)(R9*1), Y15, Y1
 	VMAXPS     Y1, Y0, Y1
 	CMPQ       SI, $0x00
-	JE         skip305
+	JE         skip397
 	VPSRLD     $0x10, Y6, Y3
 	VXORPS     Y6, Y3, Y3
 	VPMULLD    every7feb352d<>+0(SB), Y3, Y3
@@ -4396,15 +5705,15 @@ done302:
 	VANDPS     Y3, Y1, Y1
 	VPADDD     everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip305:
+skip397:
 	VMASKMOVPS Y1, Y15, (AX)(R9*1)
 
-whole304:
+whole396:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat299
+	JNZ  repeat391
 	VZEROUPPER
 	RET
 
@@ -4432,27 +5741,27 @@ TEXT ·reluGradAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat306:
+repeat398:
 	CMPQ         SI, $0x00
-	JE           skip307
+	JE           skip399
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip307:
+skip399:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done309
+	JGE  done401
 
-while308:
+while400:
 	VMOVUPS  (CX)(R9*1), Y1
 	VMOVUPS  (DX)(R9*1), Y2
 	VCMPPS   $0x0e, Y0, Y1, Y1
 	VANDPS   Y1, Y2, Y2
 	CMPQ     SI, $0x00
-	JE       skip310
+	JE       skip402
 	VPSRLD   $0x10, Y6, Y3
 	VXORPS   Y6, Y3, Y3
 	VPMULLD  every7feb352d<>+0(SB), Y3, Y3
@@ -4465,21 +5774,21 @@ while308:
 	VANDPS   Y3, Y2, Y2
 	VPADDD   everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip310:
+skip402:
 	VMOVUPS Y2, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while308
+	JLT     while400
 
-done309:
+done401:
 	CMPQ       R9, DI
-	JE         whole311
+	JE         whole403
 	VMASKMOVPS (CX)(R9*1), Y15, Y1
 	VMASKMOVPS (DX)(R9*1), Y15, Y2
 	VCMPPS     $0x0e, Y0, Y1, Y1
 	VANDPS     Y1, Y2, Y2
 	CMPQ       SI, $0x00
-	JE         skip312
+	JE         skip404
 	VPSRLD     $0x10, Y6, Y3
 	VXORPS     Y6, Y3, Y3
 	VPMULLD    every7feb352d<>+0(SB), Y3, Y3
@@ -4492,15 +5801,15 @@ done309:
 	VANDPS     Y3, Y2, Y2
 	VPADDD     everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip312:
+skip404:
 	VMASKMOVPS Y2, Y15, (AX)(R9*1)
 
-whole311:
+whole403:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat306
+	JNZ  repeat398
 	VZEROUPPER
 	RET
 
@@ -4528,21 +5837,21 @@ TEXT ·eluAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat313:
+repeat405:
 	CMPQ         SI, $0x00
-	JE           skip314
+	JE           skip406
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip314:
+skip406:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done316
+	JGE  done408
 
-while315:
+while407:
 	VMOVUPS      (CX)(R9*1), Y1
 	VMINPS       Y1, Y0, Y3
 	VMOVUPS      everyc2480000<>+0(SB), Y5
@@ -4565,7 +5874,7 @@ while315:
 	VMAXPS       Y1, Y0, Y1
 	VADDPS       Y3, Y1, Y1
 	CMPQ         SI, $0x00
-	JE           skip317
+	JE           skip409
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -4578,15 +5887,15 @@ while315:
 	VANDPS       Y3, Y1, Y1
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip317:
+skip409:
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while315
+	JLT     while407
 
-done316:
+done408:
 	CMPQ         R9, DI
-	JE           whole318
+	JE           whole410
 	VMASKMOVPS   (CX)(R9*1), Y15, Y1
 	VMINPS       Y1, Y0, Y3
 	VMOVUPS      everyc2480000<>+0(SB), Y5
@@ -4609,7 +5918,7 @@ done316:
 	VMAXPS       Y1, Y0, Y1
 	VADDPS       Y3, Y1, Y1
 	CMPQ         SI, $0x00
-	JE           skip319
+	JE           skip411
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -4622,15 +5931,15 @@ done316:
 	VANDPS       Y3, Y1, Y1
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip319:
+skip411:
 	VMASKMOVPS Y1, Y15, (AX)(R9*1)
 
-whole318:
+whole410:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat313
+	JNZ  repeat405
 	VZEROUPPER
 	RET
 
@@ -4748,21 +6057,21 @@ TEXT ·eluGradAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat320:
+repeat412:
 	CMPQ         SI, $0x00
-	JE           skip321
+	JE           skip413
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip321:
+skip413:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done323
+	JGE  done415
 
-while322:
+while414:
 	VMOVUPS      (CX)(R9*1), Y1
 	VMOVUPS      (DX)(R9*1), Y2
 	VMINPS       Y1, Y0, Y1
@@ -4784,7 +6093,7 @@ while322:
 	VPADDD       Y4, Y5, Y1
 	VMULPS       Y1, Y2, Y2
 	CMPQ         SI, $0x00
-	JE           skip324
+	JE           skip416
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -4797,15 +6106,15 @@ while322:
 	VANDPS       Y3, Y2, Y2
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip324:
+skip416:
 	VMOVUPS Y2, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while322
+	JLT     while414
 
-done323:
+done415:
 	CMPQ         R9, DI
-	JE           whole325
+	JE           whole417
 	VMASKMOVPS   (CX)(R9*1), Y15, Y1
 	VMASKMOVPS   (DX)(R9*1), Y15, Y2
 	VMINPS       Y1, Y0, Y1
@@ -4827,7 +6136,7 @@ done323:
 	VPADDD       Y4, Y5, Y1
 	VMULPS       Y1, Y2, Y2
 	CMPQ         SI, $0x00
-	JE           skip326
+	JE           skip418
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -4840,15 +6149,15 @@ done323:
 	VANDPS       Y3, Y2, Y2
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip326:
+skip418:
 	VMASKMOVPS Y2, Y15, (AX)(R9*1)
 
-whole325:
+whole417:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat320
+	JNZ  repeat412
 	VZEROUPPER
 	RET
 
@@ -4859,7 +6168,7 @@ TEXT ·softmaxAVX2(SB), NOSPLIT, $0-56
 	MOVQ offsets_base+24(FP), CX
 	MOVQ segments+48(FP), DX
 
-repeat327:
+repeat419:
 	MOVLQSX (CX), BX
 	ADDQ    $0x04, CX
 	MOVLQSX (CX), SI
@@ -4876,23 +6185,23 @@ repeat327:
 	MOVQ    SI, R8
 	ANDQ    $-32, R8
 	CMPQ    DI, R8
-	JGE     done329
+	JGE     done421
 
-while328:
+while420:
 	VMOVUPS (BX)(DI*1), Y2
 	VMAXPS  Y2, Y0, Y0
 	ADDQ    $0x20, DI
 	CMPQ    DI, R8
-	JLT     while328
+	JLT     while420
 
-done329:
+done421:
 	CMPQ       DI, SI
-	JE         whole330
+	JE         whole422
 	VMASKMOVPS (BX)(DI*1), Y15, Y2
 	VMAXPS     Y2, Y0, Y2
 	VBLENDVPS  Y15, Y2, Y0, Y0
 
-whole330:
+whole422:
 	VEXTRACTF128 $0x01, Y0, X3
 	VMAXPS       X3, X0, X0
 	VMOVHLPS     X0, X0, X3
@@ -4906,9 +6215,9 @@ whole330:
 	MOVQ         SI, R8
 	ANDQ         $-32, R8
 	CMPQ         DI, R8
-	JGE          done332
+	JGE          done424
 
-while331:
+while423:
 	VMOVUPS      (BX)(DI*1), Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -4931,11 +6240,11 @@ while331:
 	VADDPS       Y2, Y1, Y1
 	ADDQ         $0x20, DI
 	CMPQ         DI, R8
-	JLT          while331
+	JLT          while423
 
-done332:
+done424:
 	CMPQ         DI, SI
-	JE           whole333
+	JE           whole425
 	VMASKMOVPS   (BX)(DI*1), Y15, Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -4958,7 +6267,7 @@ done332:
 	VADDPS       Y2, Y1, Y2
 	VBLENDVPS    Y15, Y2, Y1, Y1
 
-whole333:
+whole425:
 	VEXTRACTF128 $0x01, Y1, X3
 	VADDPS       X3, X1, X1
 	VMOVHLPS     X1, X1, X3
@@ -4972,9 +6281,9 @@ whole333:
 	MOVQ         SI, R8
 	ANDQ         $-32, R8
 	CMPQ         DI, R8
-	JGE          done335
+	JGE          done427
 
-while334:
+while426:
 	VMOVUPS      (BX)(DI*1), Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -4998,11 +6307,11 @@ while334:
 	VMOVUPS      Y2, (BX)(DI*1)
 	ADDQ         $0x20, DI
 	CMPQ         DI, R8
-	JLT          while334
+	JLT          while426
 
-done335:
+done427:
 	CMPQ         DI, SI
-	JE           whole336
+	JE           whole428
 	VMASKMOVPS   (BX)(DI*1), Y15, Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -5025,9 +6334,9 @@ done335:
 	VMULPS       Y1, Y2, Y2
 	VMASKMOVPS   Y2, Y15, (BX)(DI*1)
 
-whole336:
+whole428:
 	DECQ DX
-	JNZ  repeat327
+	JNZ  repeat419
 	VZEROUPPER
 	RET
 
@@ -5050,12 +6359,12 @@ TEXT ·gemmAVX512(SB), NOSPLIT, $0-128
 	LEAQ  tailBits<>+0(SB), CX
 	KMOVW (CX)(AX*2), K1
 	CMPQ  cols+112(FP), $0x00000030
-	JLE   narrower337
+	JLE   narrower429
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
 
-block338:
+block430:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5088,44 +6397,44 @@ block338:
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x01
-	JLE        rows339
+	JLE        rows431
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x02
-	JLE        rows339
+	JLE        rows431
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x03
-	JLE        rows339
+	JLE        rows431
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x04
-	JLE        rows339
+	JLE        rows431
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x05
-	JLE        rows339
+	JLE        rows431
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 
-rows339:
+rows431:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip340
+	JE        skip432
 	MOVQ      AX, BX
 	MOVQ      cStride+24(FP), SI
 	SHLQ      $0x02, SI
@@ -5134,43 +6443,43 @@ rows339:
 	VMOVUPS   128(BX), Z2
 	VMOVUPS.Z 192(BX), K1, Z3
 	CMPQ      DX, $0x01
-	JLE       rows341
+	JLE       rows433
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z4
 	VMOVUPS   64(BX), Z5
 	VMOVUPS   128(BX), Z6
 	VMOVUPS.Z 192(BX), K1, Z7
 	CMPQ      DX, $0x02
-	JLE       rows341
+	JLE       rows433
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z8
 	VMOVUPS   64(BX), Z9
 	VMOVUPS   128(BX), Z10
 	VMOVUPS.Z 192(BX), K1, Z11
 	CMPQ      DX, $0x03
-	JLE       rows341
+	JLE       rows433
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z12
 	VMOVUPS   64(BX), Z13
 	VMOVUPS   128(BX), Z14
 	VMOVUPS.Z 192(BX), K1, Z15
 	CMPQ      DX, $0x04
-	JLE       rows341
+	JLE       rows433
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z16
 	VMOVUPS   64(BX), Z17
 	VMOVUPS   128(BX), Z18
 	VMOVUPS.Z 192(BX), K1, Z19
 	CMPQ      DX, $0x05
-	JLE       rows341
+	JLE       rows433
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z20
 	VMOVUPS   64(BX), Z21
 	VMOVUPS   128(BX), Z22
 	VMOVUPS.Z 192(BX), K1, Z23
 
-rows341:
-skip340:
+rows433:
+skip432:
 	MOVQ    aRow+56(FP), BX
 	SHLQ    $0x02, BX
 	LEAQ    (CX)(BX*1), SI
@@ -5192,7 +6501,7 @@ skip340:
 	XORQ    R11, R11
 	MOVQ    depth+104(FP), R12
 
-repeat342:
+repeat434:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -5230,7 +6539,7 @@ repeat342:
 	ADDQ         $0x00000100, R10
 	ADDQ         aStep+64(FP), R11
 	DECQ         R12
-	JNZ          repeat342
+	JNZ          repeat434
 	MOVQ         AX, BX
 	MOVQ         cStride+24(FP), SI
 	SHLQ         $0x02, SI
@@ -5239,42 +6548,42 @@ repeat342:
 	VMOVUPS      Z2, 128(BX)
 	VMOVUPS      Z3, K1, 192(BX)
 	CMPQ         DX, $0x01
-	JLE          rows343
+	JLE          rows435
 	ADDQ         SI, BX
 	VMOVUPS      Z4, (BX)
 	VMOVUPS      Z5, 64(BX)
 	VMOVUPS      Z6, 128(BX)
 	VMOVUPS      Z7, K1, 192(BX)
 	CMPQ         DX, $0x02
-	JLE          rows343
+	JLE          rows435
 	ADDQ         SI, BX
 	VMOVUPS      Z8, (BX)
 	VMOVUPS      Z9, 64(BX)
 	VMOVUPS      Z10, 128(BX)
 	VMOVUPS      Z11, K1, 192(BX)
 	CMPQ         DX, $0x03
-	JLE          rows343
+	JLE          rows435
 	ADDQ         SI, BX
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
 	VMOVUPS      Z14, 128(BX)
 	VMOVUPS      Z15, K1, 192(BX)
 	CMPQ         DX, $0x04
-	JLE          rows343
+	JLE          rows435
 	ADDQ         SI, BX
 	VMOVUPS      Z16, (BX)
 	VMOVUPS      Z17, 64(BX)
 	VMOVUPS      Z18, 128(BX)
 	VMOVUPS      Z19, K1, 192(BX)
 	CMPQ         DX, $0x05
-	JLE          rows343
+	JLE          rows435
 	ADDQ         SI, BX
 	VMOVUPS      Z20, (BX)
 	VMOVUPS      Z21, 64(BX)
 	VMOVUPS      Z22, 128(BX)
 	VMOVUPS      Z23, K1, 192(BX)
 
-rows343:
+rows435:
 	MOVQ   cStride+24(FP), BX
 	IMUL3Q $0x18, BX, BX
 	ADDQ   BX, AX
@@ -5282,13 +6591,13 @@ rows343:
 	IMUL3Q $0x18, BX, BX
 	ADDQ   BX, CX
 	SUBQ   $0x06, DX
-	JG     block338
+	JG     block430
 	VZEROUPPER
 	RET
 
-narrower337:
+narrower429:
 	CMPQ  cols+112(FP), $0x00000020
-	JLE   narrower344
+	JLE   narrower436
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -5297,7 +6606,7 @@ narrower337:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block345:
+block437:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5323,39 +6632,39 @@ block345:
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x01
-	JLE        rows346
+	JLE        rows438
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x02
-	JLE        rows346
+	JLE        rows438
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x03
-	JLE        rows346
+	JLE        rows438
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x04
-	JLE        rows346
+	JLE        rows438
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x05
-	JLE        rows346
+	JLE        rows438
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 
-rows346:
+rows438:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip347
+	JE        skip439
 	MOVQ      AX, SI
 	MOVQ      cStride+24(FP), DI
 	SHLQ      $0x02, DI
@@ -5363,38 +6672,38 @@ rows346:
 	VMOVUPS   64(SI), Z1
 	VMOVUPS.Z 128(SI), K1, Z2
 	CMPQ      DX, $0x01
-	JLE       rows348
+	JLE       rows440
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z3
 	VMOVUPS   64(SI), Z4
 	VMOVUPS.Z 128(SI), K1, Z5
 	CMPQ      DX, $0x02
-	JLE       rows348
+	JLE       rows440
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z6
 	VMOVUPS   64(SI), Z7
 	VMOVUPS.Z 128(SI), K1, Z8
 	CMPQ      DX, $0x03
-	JLE       rows348
+	JLE       rows440
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z9
 	VMOVUPS   64(SI), Z10
 	VMOVUPS.Z 128(SI), K1, Z11
 	CMPQ      DX, $0x04
-	JLE       rows348
+	JLE       rows440
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z12
 	VMOVUPS   64(SI), Z13
 	VMOVUPS.Z 128(SI), K1, Z14
 	CMPQ      DX, $0x05
-	JLE       rows348
+	JLE       rows440
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z15
 	VMOVUPS   64(SI), Z16
 	VMOVUPS.Z 128(SI), K1, Z17
 
-rows348:
-skip347:
+rows440:
+skip439:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -5416,7 +6725,7 @@ skip347:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat349:
+repeat441:
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -5449,7 +6758,7 @@ repeat349:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat349
+	JNZ          repeat441
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
@@ -5457,37 +6766,37 @@ repeat349:
 	VMOVUPS      Z1, 64(SI)
 	VMOVUPS      Z2, K1, 128(SI)
 	CMPQ         DX, $0x01
-	JLE          rows350
+	JLE          rows442
 	ADDQ         DI, SI
 	VMOVUPS      Z3, (SI)
 	VMOVUPS      Z4, 64(SI)
 	VMOVUPS      Z5, K1, 128(SI)
 	CMPQ         DX, $0x02
-	JLE          rows350
+	JLE          rows442
 	ADDQ         DI, SI
 	VMOVUPS      Z6, (SI)
 	VMOVUPS      Z7, 64(SI)
 	VMOVUPS      Z8, K1, 128(SI)
 	CMPQ         DX, $0x03
-	JLE          rows350
+	JLE          rows442
 	ADDQ         DI, SI
 	VMOVUPS      Z9, (SI)
 	VMOVUPS      Z10, 64(SI)
 	VMOVUPS      Z11, K1, 128(SI)
 	CMPQ         DX, $0x04
-	JLE          rows350
+	JLE          rows442
 	ADDQ         DI, SI
 	VMOVUPS      Z12, (SI)
 	VMOVUPS      Z13, 64(SI)
 	VMOVUPS      Z14, K1, 128(SI)
 	CMPQ         DX, $0x05
-	JLE          rows350
+	JLE          rows442
 	ADDQ         DI, SI
 	VMOVUPS      Z15, (SI)
 	VMOVUPS      Z16, 64(SI)
 	VMOVUPS      Z17, K1, 128(SI)
 
-rows350:
+rows442:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -5495,13 +6804,13 @@ rows350:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block345
+	JG     block437
 	VZEROUPPER
 	RET
 
-narrower344:
+narrower436:
 	CMPQ  cols+112(FP), $0x00000010
-	JLE   narrower351
+	JLE   narrower443
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -5510,7 +6819,7 @@ narrower344:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block352:
+block444:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5529,67 +6838,67 @@ block352:
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x01
-	JLE        rows353
+	JLE        rows445
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x02
-	JLE        rows353
+	JLE        rows445
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x03
-	JLE        rows353
+	JLE        rows445
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x04
-	JLE        rows353
+	JLE        rows445
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x05
-	JLE        rows353
+	JLE        rows445
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 
-rows353:
+rows445:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip354
+	JE        skip446
 	MOVQ      AX, SI
 	MOVQ      cStride+24(FP), DI
 	SHLQ      $0x02, DI
 	VMOVUPS   (SI), Z0
 	VMOVUPS.Z 64(SI), K1, Z1
 	CMPQ      DX, $0x01
-	JLE       rows355
+	JLE       rows447
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z2
 	VMOVUPS.Z 64(SI), K1, Z3
 	CMPQ      DX, $0x02
-	JLE       rows355
+	JLE       rows447
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z4
 	VMOVUPS.Z 64(SI), K1, Z5
 	CMPQ      DX, $0x03
-	JLE       rows355
+	JLE       rows447
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z6
 	VMOVUPS.Z 64(SI), K1, Z7
 	CMPQ      DX, $0x04
-	JLE       rows355
+	JLE       rows447
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z8
 	VMOVUPS.Z 64(SI), K1, Z9
 	CMPQ      DX, $0x05
-	JLE       rows355
+	JLE       rows447
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z10
 	VMOVUPS.Z 64(SI), K1, Z11
 
-rows355:
-skip354:
+rows447:
+skip446:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -5611,7 +6920,7 @@ skip354:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat356:
+repeat448:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VBROADCASTSS (CX)(R12*4), Z14
@@ -5637,39 +6946,39 @@ repeat356:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat356
+	JNZ          repeat448
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, K1, 64(SI)
 	CMPQ         DX, $0x01
-	JLE          rows357
+	JLE          rows449
 	ADDQ         DI, SI
 	VMOVUPS      Z2, (SI)
 	VMOVUPS      Z3, K1, 64(SI)
 	CMPQ         DX, $0x02
-	JLE          rows357
+	JLE          rows449
 	ADDQ         DI, SI
 	VMOVUPS      Z4, (SI)
 	VMOVUPS      Z5, K1, 64(SI)
 	CMPQ         DX, $0x03
-	JLE          rows357
+	JLE          rows449
 	ADDQ         DI, SI
 	VMOVUPS      Z6, (SI)
 	VMOVUPS      Z7, K1, 64(SI)
 	CMPQ         DX, $0x04
-	JLE          rows357
+	JLE          rows449
 	ADDQ         DI, SI
 	VMOVUPS      Z8, (SI)
 	VMOVUPS      Z9, K1, 64(SI)
 	CMPQ         DX, $0x05
-	JLE          rows357
+	JLE          rows449
 	ADDQ         DI, SI
 	VMOVUPS      Z10, (SI)
 	VMOVUPS      Z11, K1, 64(SI)
 
-rows357:
+rows449:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -5677,11 +6986,11 @@ rows357:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block352
+	JG     block444
 	VZEROUPPER
 	RET
 
-narrower351:
+narrower443:
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -5690,7 +6999,7 @@ narrower351:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block359:
+block451:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5702,56 +7011,56 @@ block359:
 	SHLQ       $0x02, DI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x01
-	JLE        rows360
+	JLE        rows452
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x02
-	JLE        rows360
+	JLE        rows452
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x03
-	JLE        rows360
+	JLE        rows452
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x04
-	JLE        rows360
+	JLE        rows452
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x05
-	JLE        rows360
+	JLE        rows452
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 
-rows360:
+rows452:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip361
+	JE        skip453
 	MOVQ      AX, SI
 	MOVQ      cStride+24(FP), DI
 	SHLQ      $0x02, DI
 	VMOVUPS.Z (SI), K1, Z0
 	CMPQ      DX, $0x01
-	JLE       rows362
+	JLE       rows454
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z1
 	CMPQ      DX, $0x02
-	JLE       rows362
+	JLE       rows454
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z2
 	CMPQ      DX, $0x03
-	JLE       rows362
+	JLE       rows454
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z3
 	CMPQ      DX, $0x04
-	JLE       rows362
+	JLE       rows454
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z4
 	CMPQ      DX, $0x05
-	JLE       rows362
+	JLE       rows454
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z5
 
-rows362:
-skip361:
+rows454:
+skip453:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -5773,7 +7082,7 @@ skip361:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat363:
+repeat455:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (CX)(R12*4), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -5792,33 +7101,33 @@ repeat363:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat363
+	JNZ          repeat455
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, K1, (SI)
 	CMPQ         DX, $0x01
-	JLE          rows364
+	JLE          rows456
 	ADDQ         DI, SI
 	VMOVUPS      Z1, K1, (SI)
 	CMPQ         DX, $0x02
-	JLE          rows364
+	JLE          rows456
 	ADDQ         DI, SI
 	VMOVUPS      Z2, K1, (SI)
 	CMPQ         DX, $0x03
-	JLE          rows364
+	JLE          rows456
 	ADDQ         DI, SI
 	VMOVUPS      Z3, K1, (SI)
 	CMPQ         DX, $0x04
-	JLE          rows364
+	JLE          rows456
 	ADDQ         DI, SI
 	VMOVUPS      Z4, K1, (SI)
 	CMPQ         DX, $0x05
-	JLE          rows364
+	JLE          rows456
 	ADDQ         DI, SI
 	VMOVUPS      Z5, K1, (SI)
 
-rows364:
+rows456:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -5826,7 +7135,7 @@ rows364:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block359
+	JG     block451
 	VZEROUPPER
 	RET
 
@@ -5839,14 +7148,14 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-72
 	LEAQ  tailBits<>+0(SB), CX
 	KMOVW (CX)(AX*2), K1
 	CMPQ  cols+64(FP), $0x000000f0
-	JLE   narrower365
+	JLE   narrower457
 	MOVQ  panel_base+0(FP), AX
 	MOVQ  src_base+24(FP), CX
 	MOVQ  stride+48(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  rows+56(FP), BX
 
-repeat366:
+repeat458:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -5882,20 +7191,20 @@ repeat366:
 	ADDQ      DX, CX
 	ADDQ      $0x00000400, AX
 	DECQ      BX
-	JNZ       repeat366
+	JNZ       repeat458
 	VZEROUPPER
 	RET
 
-narrower365:
+narrower457:
 	CMPQ cols+64(FP), $0x000000e0
-	JLE  narrower367
+	JLE  narrower459
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat368:
+repeat460:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -5929,20 +7238,20 @@ repeat368:
 	ADDQ      DX, CX
 	ADDQ      $0x000003c0, AX
 	DECQ      BX
-	JNZ       repeat368
+	JNZ       repeat460
 	VZEROUPPER
 	RET
 
-narrower367:
+narrower459:
 	CMPQ cols+64(FP), $0x000000d0
-	JLE  narrower369
+	JLE  narrower461
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat370:
+repeat462:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -5974,20 +7283,20 @@ repeat370:
 	ADDQ      DX, CX
 	ADDQ      $0x00000380, AX
 	DECQ      BX
-	JNZ       repeat370
+	JNZ       repeat462
 	VZEROUPPER
 	RET
 
-narrower369:
+narrower461:
 	CMPQ cols+64(FP), $0x000000c0
-	JLE  narrower371
+	JLE  narrower463
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat372:
+repeat464:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6017,20 +7326,20 @@ repeat372:
 	ADDQ      DX, CX
 	ADDQ      $0x00000340, AX
 	DECQ      BX
-	JNZ       repeat372
+	JNZ       repeat464
 	VZEROUPPER
 	RET
 
-narrower371:
+narrower463:
 	CMPQ cols+64(FP), $0x000000b0
-	JLE  narrower373
+	JLE  narrower465
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat374:
+repeat466:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6058,20 +7367,20 @@ repeat374:
 	ADDQ      DX, CX
 	ADDQ      $0x00000300, AX
 	DECQ      BX
-	JNZ       repeat374
+	JNZ       repeat466
 	VZEROUPPER
 	RET
 
-narrower373:
+narrower465:
 	CMPQ cols+64(FP), $0x000000a0
-	JLE  narrower375
+	JLE  narrower467
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat376:
+repeat468:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6097,20 +7406,20 @@ repeat376:
 	ADDQ      DX, CX
 	ADDQ      $0x000002c0, AX
 	DECQ      BX
-	JNZ       repeat376
+	JNZ       repeat468
 	VZEROUPPER
 	RET
 
-narrower375:
+narrower467:
 	CMPQ cols+64(FP), $0x00000090
-	JLE  narrower377
+	JLE  narrower469
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat378:
+repeat470:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6134,20 +7443,20 @@ repeat378:
 	ADDQ      DX, CX
 	ADDQ      $0x00000280, AX
 	DECQ      BX
-	JNZ       repeat378
+	JNZ       repeat470
 	VZEROUPPER
 	RET
 
-narrower377:
+narrower469:
 	CMPQ cols+64(FP), $0x00000080
-	JLE  narrower379
+	JLE  narrower471
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat380:
+repeat472:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6169,20 +7478,20 @@ repeat380:
 	ADDQ      DX, CX
 	ADDQ      $0x00000240, AX
 	DECQ      BX
-	JNZ       repeat380
+	JNZ       repeat472
 	VZEROUPPER
 	RET
 
-narrower379:
+narrower471:
 	CMPQ cols+64(FP), $0x00000070
-	JLE  narrower381
+	JLE  narrower473
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat382:
+repeat474:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6202,20 +7511,20 @@ repeat382:
 	ADDQ      DX, CX
 	ADDQ      $0x00000200, AX
 	DECQ      BX
-	JNZ       repeat382
+	JNZ       repeat474
 	VZEROUPPER
 	RET
 
-narrower381:
+narrower473:
 	CMPQ cols+64(FP), $0x00000060
-	JLE  narrower383
+	JLE  narrower475
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat384:
+repeat476:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6233,20 +7542,20 @@ repeat384:
 	ADDQ      DX, CX
 	ADDQ      $0x000001c0, AX
 	DECQ      BX
-	JNZ       repeat384
+	JNZ       repeat476
 	VZEROUPPER
 	RET
 
-narrower383:
+narrower475:
 	CMPQ cols+64(FP), $0x00000050
-	JLE  narrower385
+	JLE  narrower477
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat386:
+repeat478:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6262,20 +7571,20 @@ repeat386:
 	ADDQ      DX, CX
 	ADDQ      $0x00000180, AX
 	DECQ      BX
-	JNZ       repeat386
+	JNZ       repeat478
 	VZEROUPPER
 	RET
 
-narrower385:
+narrower477:
 	CMPQ cols+64(FP), $0x00000040
-	JLE  narrower387
+	JLE  narrower479
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat388:
+repeat480:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6289,20 +7598,20 @@ repeat388:
 	ADDQ      DX, CX
 	ADDQ      $0x00000140, AX
 	DECQ      BX
-	JNZ       repeat388
+	JNZ       repeat480
 	VZEROUPPER
 	RET
 
-narrower387:
+narrower479:
 	CMPQ cols+64(FP), $0x00000030
-	JLE  narrower389
+	JLE  narrower481
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat390:
+repeat482:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -6314,20 +7623,20 @@ repeat390:
 	ADDQ      DX, CX
 	ADDQ      $0x00000100, AX
 	DECQ      BX
-	JNZ       repeat390
+	JNZ       repeat482
 	VZEROUPPER
 	RET
 
-narrower389:
+narrower481:
 	CMPQ cols+64(FP), $0x00000020
-	JLE  narrower391
+	JLE  narrower483
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat392:
+repeat484:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS.Z 128(CX), K1, Z2
@@ -6337,20 +7646,20 @@ repeat392:
 	ADDQ      DX, CX
 	ADDQ      $0x000000c0, AX
 	DECQ      BX
-	JNZ       repeat392
+	JNZ       repeat484
 	VZEROUPPER
 	RET
 
-narrower391:
+narrower483:
 	CMPQ cols+64(FP), $0x00000010
-	JLE  narrower393
+	JLE  narrower485
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat394:
+repeat486:
 	VMOVUPS   (CX), Z0
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS   Z0, (AX)
@@ -6358,24 +7667,24 @@ repeat394:
 	ADDQ      DX, CX
 	ADDQ      $0x00000080, AX
 	DECQ      BX
-	JNZ       repeat394
+	JNZ       repeat486
 	VZEROUPPER
 	RET
 
-narrower393:
+narrower485:
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat396:
+repeat488:
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS   Z0, (AX)
 	ADDQ      DX, CX
 	ADDQ      $0x00000040, AX
 	DECQ      BX
-	JNZ       repeat396
+	JNZ       repeat488
 	VZEROUPPER
 	RET
 
@@ -6400,15 +7709,15 @@ TEXT ·compressAVX512(SB), NOSPLIT, $0-120
 	VXORPS Z0, Z0, Z0
 	MOVL   R8, (AX)
 
-repeat397:
+repeat489:
 	VMOVUPS laneNumbers<>+0(SB), Z1
 	XORQ    R9, R9
 	MOVQ    DI, R10
 	ANDQ    $-64, R10
 	CMPQ    R9, R10
-	JGE     done399
+	JGE     done491
 
-while398:
+while490:
 	VMOVUPS     (BX)(R9*1), Z2
 	VCMPPS      $0x04, Z0, Z2, K2
 	KMOVW       K2, R11
@@ -6422,11 +7731,11 @@ while398:
 	VPADDD      every00000010<>+0(SB), Z1, Z1
 	ADDQ        $0x40, R9
 	CMPQ        R9, R10
-	JLT         while398
+	JLT         while490
 
-done399:
+done491:
 	CMPQ        R9, DI
-	JE          whole400
+	JE          whole492
 	VMOVUPS.Z   (BX)(R9*1), K1, Z2
 	VCMPPS      $0x04, Z0, Z2, K2
 	KMOVW       K2, R9
@@ -6439,12 +7748,12 @@ done399:
 	ADDQ        R9, R8
 	VPADDD      every00000010<>+0(SB), Z1, Z1
 
-whole400:
+whole492:
 	ADDQ $0x04, AX
 	MOVL R8, (AX)
 	ADDQ SI, BX
 	DECQ rows+104(FP)
-	JNZ  repeat397
+	JNZ  repeat489
 	VZEROUPPER
 	RET
 
@@ -6467,7 +7776,7 @@ TEXT ·sparseProductNearAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower401
+	JLE     narrower493
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6477,7 +7786,7 @@ TEXT ·sparseProductNearAVX512(SB), NOSPLIT, $0-192
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat402:
+repeat494:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6492,17 +7801,17 @@ repeat402:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip403
+	JE         skip495
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
 	VMOVUPS.Z  192(AX), K1, Z3
 
-skip403:
+skip495:
 	CMPQ DX, R10
-	JGE  done405
+	JGE  done497
 
-while404:
+while496:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -6513,22 +7822,22 @@ while404:
 	VFMADD231PS  192(R11), Z4, K1, Z3
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while404
+	JLT          while496
 
-done405:
+done497:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat402
+	JNZ     repeat494
 	VZEROUPPER
 	RET
 
-narrower401:
+narrower493:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower406
+	JLE     narrower498
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6538,7 +7847,7 @@ narrower401:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat407:
+repeat499:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6551,16 +7860,16 @@ repeat407:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip408
+	JE         skip500
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS.Z  128(AX), K1, Z2
 
-skip408:
+skip500:
 	CMPQ DX, R10
-	JGE  done410
+	JGE  done502
 
-while409:
+while501:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -6570,21 +7879,21 @@ while409:
 	VFMADD231PS  128(R11), Z3, K1, Z2
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while409
+	JLT          while501
 
-done410:
+done502:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat407
+	JNZ     repeat499
 	VZEROUPPER
 	RET
 
-narrower406:
+narrower498:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower411
+	JLE     narrower503
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6594,7 +7903,7 @@ narrower406:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat412:
+repeat504:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6605,15 +7914,15 @@ repeat412:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip413
+	JE         skip505
 	VMOVUPS    (AX), Z0
 	VMOVUPS.Z  64(AX), K1, Z1
 
-skip413:
+skip505:
 	CMPQ DX, R10
-	JGE  done415
+	JGE  done507
 
-while414:
+while506:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -6622,18 +7931,18 @@ while414:
 	VFMADD231PS  64(R11), Z2, K1, Z1
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while414
+	JLT          while506
 
-done415:
+done507:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat412
+	JNZ     repeat504
 	VZEROUPPER
 	RET
 
-narrower411:
+narrower503:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6643,7 +7952,7 @@ narrower411:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat417:
+repeat509:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6652,14 +7961,14 @@ repeat417:
 	MOVLQSX    (BX), R10
 	VXORPS     Z0, Z0, Z0
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip418
+	JE         skip510
 	VMOVUPS.Z  (AX), K1, Z0
 
-skip418:
+skip510:
 	CMPQ DX, R10
-	JGE  done420
+	JGE  done512
 
-while419:
+while511:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -6667,13 +7976,13 @@ while419:
 	VFMADD231PS  (R11), Z1, K1, Z0
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while419
+	JLT          while511
 
-done420:
+done512:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat417
+	JNZ     repeat509
 	VZEROUPPER
 	RET
 
@@ -6686,7 +7995,7 @@ TEXT ·edgeDotsNearAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower421
+	JLE     narrower513
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6696,7 +8005,7 @@ TEXT ·edgeDotsNearAVX512(SB), NOSPLIT, $0-192
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat422:
+repeat514:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6735,9 +8044,9 @@ repeat422:
 	VMOVUPS    896(AX), Z16
 	VMOVUPS.Z  960(AX), K1, Z17
 	CMPQ       DX, R10
-	JGE        done424
+	JGE        done516
 
-while423:
+while515:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -6769,25 +8078,25 @@ while423:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip425
+	JE            skip517
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip425:
+skip517:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while423
+	JLT    while515
 
-done424:
+done516:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat422
+	JNZ  repeat514
 	VZEROUPPER
 	RET
 
-narrower421:
+narrower513:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower426
+	JLE     narrower518
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6797,7 +8106,7 @@ narrower421:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat427:
+repeat519:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6834,9 +8143,9 @@ repeat427:
 	VMOVUPS    832(AX), Z15
 	VMOVUPS.Z  896(AX), K1, Z16
 	CMPQ       DX, R10
-	JGE        done429
+	JGE        done521
 
-while428:
+while520:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -6867,25 +8176,25 @@ while428:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip430
+	JE            skip522
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip430:
+skip522:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while428
+	JLT    while520
 
-done429:
+done521:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat427
+	JNZ  repeat519
 	VZEROUPPER
 	RET
 
-narrower426:
+narrower518:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower431
+	JLE     narrower523
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6895,7 +8204,7 @@ narrower426:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat432:
+repeat524:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -6930,9 +8239,9 @@ repeat432:
 	VMOVUPS    768(AX), Z14
 	VMOVUPS.Z  832(AX), K1, Z15
 	CMPQ       DX, R10
-	JGE        done434
+	JGE        done526
 
-while433:
+while525:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -6962,25 +8271,25 @@ while433:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip435
+	JE            skip527
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip435:
+skip527:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while433
+	JLT    while525
 
-done434:
+done526:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat432
+	JNZ  repeat524
 	VZEROUPPER
 	RET
 
-narrower431:
+narrower523:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower436
+	JLE     narrower528
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -6990,7 +8299,7 @@ narrower431:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat437:
+repeat529:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7023,9 +8332,9 @@ repeat437:
 	VMOVUPS    704(AX), Z13
 	VMOVUPS.Z  768(AX), K1, Z14
 	CMPQ       DX, R10
-	JGE        done439
+	JGE        done531
 
-while438:
+while530:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7054,25 +8363,25 @@ while438:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip440
+	JE            skip532
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip440:
+skip532:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while438
+	JLT    while530
 
-done439:
+done531:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat437
+	JNZ  repeat529
 	VZEROUPPER
 	RET
 
-narrower436:
+narrower528:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower441
+	JLE     narrower533
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7082,7 +8391,7 @@ narrower436:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat442:
+repeat534:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7113,9 +8422,9 @@ repeat442:
 	VMOVUPS    640(AX), Z12
 	VMOVUPS.Z  704(AX), K1, Z13
 	CMPQ       DX, R10
-	JGE        done444
+	JGE        done536
 
-while443:
+while535:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7143,25 +8452,25 @@ while443:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip445
+	JE            skip537
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip445:
+skip537:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while443
+	JLT    while535
 
-done444:
+done536:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat442
+	JNZ  repeat534
 	VZEROUPPER
 	RET
 
-narrower441:
+narrower533:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower446
+	JLE     narrower538
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7171,7 +8480,7 @@ narrower441:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat447:
+repeat539:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7200,9 +8509,9 @@ repeat447:
 	VMOVUPS    576(AX), Z11
 	VMOVUPS.Z  640(AX), K1, Z12
 	CMPQ       DX, R10
-	JGE        done449
+	JGE        done541
 
-while448:
+while540:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7229,25 +8538,25 @@ while448:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip450
+	JE            skip542
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip450:
+skip542:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while448
+	JLT    while540
 
-done449:
+done541:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat447
+	JNZ  repeat539
 	VZEROUPPER
 	RET
 
-narrower446:
+narrower538:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower451
+	JLE     narrower543
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7257,7 +8566,7 @@ narrower446:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat452:
+repeat544:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7284,9 +8593,9 @@ repeat452:
 	VMOVUPS    512(AX), Z10
 	VMOVUPS.Z  576(AX), K1, Z11
 	CMPQ       DX, R10
-	JGE        done454
+	JGE        done546
 
-while453:
+while545:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7312,25 +8621,25 @@ while453:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip455
+	JE            skip547
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip455:
+skip547:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while453
+	JLT    while545
 
-done454:
+done546:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat452
+	JNZ  repeat544
 	VZEROUPPER
 	RET
 
-narrower451:
+narrower543:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower456
+	JLE     narrower548
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7340,7 +8649,7 @@ narrower451:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat457:
+repeat549:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7365,9 +8674,9 @@ repeat457:
 	VMOVUPS    448(AX), Z9
 	VMOVUPS.Z  512(AX), K1, Z10
 	CMPQ       DX, R10
-	JGE        done459
+	JGE        done551
 
-while458:
+while550:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7392,25 +8701,25 @@ while458:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip460
+	JE            skip552
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip460:
+skip552:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while458
+	JLT    while550
 
-done459:
+done551:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat457
+	JNZ  repeat549
 	VZEROUPPER
 	RET
 
-narrower456:
+narrower548:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower461
+	JLE     narrower553
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7420,7 +8729,7 @@ narrower456:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat462:
+repeat554:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7443,9 +8752,9 @@ repeat462:
 	VMOVUPS    384(AX), Z8
 	VMOVUPS.Z  448(AX), K1, Z9
 	CMPQ       DX, R10
-	JGE        done464
+	JGE        done556
 
-while463:
+while555:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7469,25 +8778,25 @@ while463:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip465
+	JE            skip557
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip465:
+skip557:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while463
+	JLT    while555
 
-done464:
+done556:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat462
+	JNZ  repeat554
 	VZEROUPPER
 	RET
 
-narrower461:
+narrower553:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower466
+	JLE     narrower558
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7497,7 +8806,7 @@ narrower461:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat467:
+repeat559:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7518,9 +8827,9 @@ repeat467:
 	VMOVUPS    320(AX), Z7
 	VMOVUPS.Z  384(AX), K1, Z8
 	CMPQ       DX, R10
-	JGE        done469
+	JGE        done561
 
-while468:
+while560:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7543,25 +8852,25 @@ while468:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip470
+	JE            skip562
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip470:
+skip562:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while468
+	JLT    while560
 
-done469:
+done561:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat467
+	JNZ  repeat559
 	VZEROUPPER
 	RET
 
-narrower466:
+narrower558:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower471
+	JLE     narrower563
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7571,7 +8880,7 @@ narrower466:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat472:
+repeat564:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7590,9 +8899,9 @@ repeat472:
 	VMOVUPS    256(AX), Z6
 	VMOVUPS.Z  320(AX), K1, Z7
 	CMPQ       DX, R10
-	JGE        done474
+	JGE        done566
 
-while473:
+while565:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7614,25 +8923,25 @@ while473:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip475
+	JE            skip567
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip475:
+skip567:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while473
+	JLT    while565
 
-done474:
+done566:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat472
+	JNZ  repeat564
 	VZEROUPPER
 	RET
 
-narrower471:
+narrower563:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower476
+	JLE     narrower568
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7642,7 +8951,7 @@ narrower471:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat477:
+repeat569:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7659,9 +8968,9 @@ repeat477:
 	VMOVUPS    192(AX), Z5
 	VMOVUPS.Z  256(AX), K1, Z6
 	CMPQ       DX, R10
-	JGE        done479
+	JGE        done571
 
-while478:
+while570:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7682,25 +8991,25 @@ while478:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip480
+	JE            skip572
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip480:
+skip572:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while478
+	JLT    while570
 
-done479:
+done571:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat477
+	JNZ  repeat569
 	VZEROUPPER
 	RET
 
-narrower476:
+narrower568:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower481
+	JLE     narrower573
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7710,7 +9019,7 @@ narrower476:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat482:
+repeat574:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7725,9 +9034,9 @@ repeat482:
 	VMOVUPS    128(AX), Z4
 	VMOVUPS.Z  192(AX), K1, Z5
 	CMPQ       DX, R10
-	JGE        done484
+	JGE        done576
 
-while483:
+while575:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7747,25 +9056,25 @@ while483:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip485
+	JE            skip577
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip485:
+skip577:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while483
+	JLT    while575
 
-done484:
+done576:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat482
+	JNZ  repeat574
 	VZEROUPPER
 	RET
 
-narrower481:
+narrower573:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower486
+	JLE     narrower578
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7775,7 +9084,7 @@ narrower481:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat487:
+repeat579:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7788,9 +9097,9 @@ repeat487:
 	VMOVUPS    64(AX), Z3
 	VMOVUPS.Z  128(AX), K1, Z4
 	CMPQ       DX, R10
-	JGE        done489
+	JGE        done581
 
-while488:
+while580:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7809,25 +9118,25 @@ while488:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip490
+	JE            skip582
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip490:
+skip582:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while488
+	JLT    while580
 
-done489:
+done581:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat487
+	JNZ  repeat579
 	VZEROUPPER
 	RET
 
-narrower486:
+narrower578:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower491
+	JLE     narrower583
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7837,7 +9146,7 @@ narrower486:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat492:
+repeat584:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7848,9 +9157,9 @@ repeat492:
 	VMOVUPS    (AX), Z2
 	VMOVUPS.Z  64(AX), K1, Z3
 	CMPQ       DX, R10
-	JGE        done494
+	JGE        done586
 
-while493:
+while585:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7868,23 +9177,23 @@ while493:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip495
+	JE            skip587
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip495:
+skip587:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while493
+	JLT    while585
 
-done494:
+done586:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat492
+	JNZ  repeat584
 	VZEROUPPER
 	RET
 
-narrower491:
+narrower583:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7894,7 +9203,7 @@ narrower491:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat497:
+repeat589:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7903,9 +9212,9 @@ repeat497:
 	MOVLQSX    (BX), R10
 	VMOVUPS.Z  (AX), K1, Z2
 	CMPQ       DX, R10
-	JGE        done499
+	JGE        done591
 
-while498:
+while590:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -7922,19 +9231,19 @@ while498:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip500
+	JE            skip592
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip500:
+skip592:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while498
+	JLT    while590
 
-done499:
+done591:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat497
+	JNZ  repeat589
 	VZEROUPPER
 	RET
 
@@ -7947,7 +9256,7 @@ TEXT ·sparseProductFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower501
+	JLE     narrower593
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7961,7 +9270,7 @@ TEXT ·sparseProductFarAVX512(SB), NOSPLIT, $0-192
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat502:
+repeat594:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8000,7 +9309,7 @@ repeat502:
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip503
+	JE         skip595
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8018,11 +9327,11 @@ repeat502:
 	VMOVUPS    896(AX), Z14
 	VMOVUPS.Z  960(AX), K1, Z15
 
-skip503:
+skip595:
 	CMPQ DX, R11
-	JGE  done505
+	JGE  done597
 
-while504:
+while596:
 	LEAQ         6(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8074,9 +9383,9 @@ while504:
 	VFMADD231PS  960(R12), Z16, K1, Z15
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while504
+	JLT          while596
 
-done505:
+done597:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8095,13 +9404,13 @@ done505:
 	VMOVUPS Z15, K1, 960(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat502
+	JNZ     repeat594
 	VZEROUPPER
 	RET
 
-narrower501:
+narrower593:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower506
+	JLE     narrower598
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8115,7 +9424,7 @@ narrower501:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat507:
+repeat599:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8152,7 +9461,7 @@ repeat507:
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip508
+	JE         skip600
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8169,11 +9478,11 @@ repeat507:
 	VMOVUPS    832(AX), Z13
 	VMOVUPS.Z  896(AX), K1, Z14
 
-skip508:
+skip600:
 	CMPQ DX, R11
-	JGE  done510
+	JGE  done602
 
-while509:
+while601:
 	LEAQ         6(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8223,9 +9532,9 @@ while509:
 	VFMADD231PS  896(R12), Z15, K1, Z14
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while509
+	JLT          while601
 
-done510:
+done602:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8243,13 +9552,13 @@ done510:
 	VMOVUPS Z14, K1, 896(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat507
+	JNZ     repeat599
 	VZEROUPPER
 	RET
 
-narrower506:
+narrower598:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower511
+	JLE     narrower603
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8263,7 +9572,7 @@ narrower506:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat512:
+repeat604:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8298,7 +9607,7 @@ repeat512:
 	VXORPS     Z12, Z12, Z12
 	VXORPS     Z13, Z13, Z13
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip513
+	JE         skip605
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8314,11 +9623,11 @@ repeat512:
 	VMOVUPS    768(AX), Z12
 	VMOVUPS.Z  832(AX), K1, Z13
 
-skip513:
+skip605:
 	CMPQ DX, R11
-	JGE  done515
+	JGE  done607
 
-while514:
+while606:
 	LEAQ         6(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8366,9 +9675,9 @@ while514:
 	VFMADD231PS  832(R12), Z14, K1, Z13
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while514
+	JLT          while606
 
-done515:
+done607:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8385,13 +9694,13 @@ done515:
 	VMOVUPS Z13, K1, 832(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat512
+	JNZ     repeat604
 	VZEROUPPER
 	RET
 
-narrower511:
+narrower603:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower516
+	JLE     narrower608
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8405,7 +9714,7 @@ narrower511:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat517:
+repeat609:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8438,7 +9747,7 @@ repeat517:
 	VXORPS     Z11, Z11, Z11
 	VXORPS     Z12, Z12, Z12
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip518
+	JE         skip610
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8453,11 +9762,11 @@ repeat517:
 	VMOVUPS    704(AX), Z11
 	VMOVUPS.Z  768(AX), K1, Z12
 
-skip518:
+skip610:
 	CMPQ DX, R11
-	JGE  done520
+	JGE  done612
 
-while519:
+while611:
 	LEAQ         7(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8503,9 +9812,9 @@ while519:
 	VFMADD231PS  768(R12), Z13, K1, Z12
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while519
+	JLT          while611
 
-done520:
+done612:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8521,13 +9830,13 @@ done520:
 	VMOVUPS Z12, K1, 768(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat517
+	JNZ     repeat609
 	VZEROUPPER
 	RET
 
-narrower516:
+narrower608:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower521
+	JLE     narrower613
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8541,7 +9850,7 @@ narrower516:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat522:
+repeat614:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8572,7 +9881,7 @@ repeat522:
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip523
+	JE         skip615
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8586,11 +9895,11 @@ repeat522:
 	VMOVUPS    640(AX), Z10
 	VMOVUPS.Z  704(AX), K1, Z11
 
-skip523:
+skip615:
 	CMPQ DX, R11
-	JGE  done525
+	JGE  done617
 
-while524:
+while616:
 	LEAQ         8(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8634,9 +9943,9 @@ while524:
 	VFMADD231PS  704(R12), Z12, K1, Z11
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while524
+	JLT          while616
 
-done525:
+done617:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8651,13 +9960,13 @@ done525:
 	VMOVUPS Z11, K1, 704(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat522
+	JNZ     repeat614
 	VZEROUPPER
 	RET
 
-narrower521:
+narrower613:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower526
+	JLE     narrower618
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8671,7 +9980,7 @@ narrower521:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat527:
+repeat619:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8700,7 +10009,7 @@ repeat527:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip528
+	JE         skip620
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8713,11 +10022,11 @@ repeat527:
 	VMOVUPS    576(AX), Z9
 	VMOVUPS.Z  640(AX), K1, Z10
 
-skip528:
+skip620:
 	CMPQ DX, R11
-	JGE  done530
+	JGE  done622
 
-while529:
+while621:
 	LEAQ         8(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8759,9 +10068,9 @@ while529:
 	VFMADD231PS  640(R12), Z11, K1, Z10
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while529
+	JLT          while621
 
-done530:
+done622:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8775,13 +10084,13 @@ done530:
 	VMOVUPS Z10, K1, 640(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat527
+	JNZ     repeat619
 	VZEROUPPER
 	RET
 
-narrower526:
+narrower618:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower531
+	JLE     narrower623
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8795,7 +10104,7 @@ narrower526:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat532:
+repeat624:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8822,7 +10131,7 @@ repeat532:
 	VXORPS     Z8, Z8, Z8
 	VXORPS     Z9, Z9, Z9
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip533
+	JE         skip625
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8834,11 +10143,11 @@ repeat532:
 	VMOVUPS    512(AX), Z8
 	VMOVUPS.Z  576(AX), K1, Z9
 
-skip533:
+skip625:
 	CMPQ DX, R11
-	JGE  done535
+	JGE  done627
 
-while534:
+while626:
 	LEAQ         9(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8878,9 +10187,9 @@ while534:
 	VFMADD231PS  576(R12), Z10, K1, Z9
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while534
+	JLT          while626
 
-done535:
+done627:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8893,13 +10202,13 @@ done535:
 	VMOVUPS Z9, K1, 576(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat532
+	JNZ     repeat624
 	VZEROUPPER
 	RET
 
-narrower531:
+narrower623:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower536
+	JLE     narrower628
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8913,7 +10222,7 @@ narrower531:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat537:
+repeat629:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -8938,7 +10247,7 @@ repeat537:
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip538
+	JE         skip630
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -8949,11 +10258,11 @@ repeat537:
 	VMOVUPS    448(AX), Z7
 	VMOVUPS.Z  512(AX), K1, Z8
 
-skip538:
+skip630:
 	CMPQ DX, R11
-	JGE  done540
+	JGE  done632
 
-while539:
+while631:
 	LEAQ         10(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -8991,9 +10300,9 @@ while539:
 	VFMADD231PS  512(R12), Z9, K1, Z8
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while539
+	JLT          while631
 
-done540:
+done632:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9005,13 +10314,13 @@ done540:
 	VMOVUPS Z8, K1, 512(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat537
+	JNZ     repeat629
 	VZEROUPPER
 	RET
 
-narrower536:
+narrower628:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower541
+	JLE     narrower633
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9025,7 +10334,7 @@ narrower536:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat542:
+repeat634:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9048,7 +10357,7 @@ repeat542:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip543
+	JE         skip635
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -9058,11 +10367,11 @@ repeat542:
 	VMOVUPS    384(AX), Z6
 	VMOVUPS.Z  448(AX), K1, Z7
 
-skip543:
+skip635:
 	CMPQ DX, R11
-	JGE  done545
+	JGE  done637
 
-while544:
+while636:
 	LEAQ         12(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9098,9 +10407,9 @@ while544:
 	VFMADD231PS  448(R12), Z8, K1, Z7
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while544
+	JLT          while636
 
-done545:
+done637:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9111,13 +10420,13 @@ done545:
 	VMOVUPS Z7, K1, 448(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat542
+	JNZ     repeat634
 	VZEROUPPER
 	RET
 
-narrower541:
+narrower633:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower546
+	JLE     narrower638
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9131,7 +10440,7 @@ narrower541:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat547:
+repeat639:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9152,7 +10461,7 @@ repeat547:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip548
+	JE         skip640
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -9161,11 +10470,11 @@ repeat547:
 	VMOVUPS    320(AX), Z5
 	VMOVUPS.Z  384(AX), K1, Z6
 
-skip548:
+skip640:
 	CMPQ DX, R11
-	JGE  done550
+	JGE  done642
 
-while549:
+while641:
 	LEAQ         13(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9199,9 +10508,9 @@ while549:
 	VFMADD231PS  384(R12), Z7, K1, Z6
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while549
+	JLT          while641
 
-done550:
+done642:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9211,13 +10520,13 @@ done550:
 	VMOVUPS Z6, K1, 384(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat547
+	JNZ     repeat639
 	VZEROUPPER
 	RET
 
-narrower546:
+narrower638:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower551
+	JLE     narrower643
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9231,7 +10540,7 @@ narrower546:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat552:
+repeat644:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9250,7 +10559,7 @@ repeat552:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip553
+	JE         skip645
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -9258,11 +10567,11 @@ repeat552:
 	VMOVUPS    256(AX), Z4
 	VMOVUPS.Z  320(AX), K1, Z5
 
-skip553:
+skip645:
 	CMPQ DX, R11
-	JGE  done555
+	JGE  done647
 
-while554:
+while646:
 	LEAQ         16(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9294,9 +10603,9 @@ while554:
 	VFMADD231PS  320(R12), Z6, K1, Z5
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while554
+	JLT          while646
 
-done555:
+done647:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9305,13 +10614,13 @@ done555:
 	VMOVUPS Z5, K1, 320(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat552
+	JNZ     repeat644
 	VZEROUPPER
 	RET
 
-narrower551:
+narrower643:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower556
+	JLE     narrower648
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9325,7 +10634,7 @@ narrower551:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat557:
+repeat649:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9342,18 +10651,18 @@ repeat557:
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip558
+	JE         skip650
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
 	VMOVUPS    192(AX), Z3
 	VMOVUPS.Z  256(AX), K1, Z4
 
-skip558:
+skip650:
 	CMPQ DX, R11
-	JGE  done560
+	JGE  done652
 
-while559:
+while651:
 	LEAQ         19(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9383,9 +10692,9 @@ while559:
 	VFMADD231PS  256(R12), Z5, K1, Z4
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while559
+	JLT          while651
 
-done560:
+done652:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9393,13 +10702,13 @@ done560:
 	VMOVUPS Z4, K1, 256(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat557
+	JNZ     repeat649
 	VZEROUPPER
 	RET
 
-narrower556:
+narrower648:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower561
+	JLE     narrower653
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9413,7 +10722,7 @@ narrower556:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat562:
+repeat654:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9428,17 +10737,17 @@ repeat562:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip563
+	JE         skip655
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
 	VMOVUPS.Z  192(AX), K1, Z3
 
-skip563:
+skip655:
 	CMPQ DX, R11
-	JGE  done565
+	JGE  done657
 
-while564:
+while656:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9466,22 +10775,22 @@ while564:
 	VFMADD231PS  192(R12), Z4, K1, Z3
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while564
+	JLT          while656
 
-done565:
+done657:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat562
+	JNZ     repeat654
 	VZEROUPPER
 	RET
 
-narrower561:
+narrower653:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower566
+	JLE     narrower658
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9495,7 +10804,7 @@ narrower561:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat567:
+repeat659:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9508,16 +10817,16 @@ repeat567:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip568
+	JE         skip660
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS.Z  128(AX), K1, Z2
 
-skip568:
+skip660:
 	CMPQ DX, R11
-	JGE  done570
+	JGE  done662
 
-while569:
+while661:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9543,21 +10852,21 @@ while569:
 	VFMADD231PS  128(R12), Z3, K1, Z2
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while569
+	JLT          while661
 
-done570:
+done662:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat567
+	JNZ     repeat659
 	VZEROUPPER
 	RET
 
-narrower566:
+narrower658:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower571
+	JLE     narrower663
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9571,7 +10880,7 @@ narrower566:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat572:
+repeat664:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9582,15 +10891,15 @@ repeat572:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip573
+	JE         skip665
 	VMOVUPS    (AX), Z0
 	VMOVUPS.Z  64(AX), K1, Z1
 
-skip573:
+skip665:
 	CMPQ DX, R11
-	JGE  done575
+	JGE  done667
 
-while574:
+while666:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9614,18 +10923,18 @@ while574:
 	VFMADD231PS  64(R12), Z2, K1, Z1
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while574
+	JLT          while666
 
-done575:
+done667:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat572
+	JNZ     repeat664
 	VZEROUPPER
 	RET
 
-narrower571:
+narrower663:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9639,7 +10948,7 @@ narrower571:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat577:
+repeat669:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9648,14 +10957,14 @@ repeat577:
 	MOVLQSX    (BX), R11
 	VXORPS     Z0, Z0, Z0
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip578
+	JE         skip670
 	VMOVUPS.Z  (AX), K1, Z0
 
-skip578:
+skip670:
 	CMPQ DX, R11
-	JGE  done580
+	JGE  done672
 
-while579:
+while671:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9677,13 +10986,13 @@ while579:
 	VFMADD231PS  (R12), Z1, K1, Z0
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while579
+	JLT          while671
 
-done580:
+done672:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat577
+	JNZ     repeat669
 	VZEROUPPER
 	RET
 
@@ -9696,7 +11005,7 @@ TEXT ·edgeDotsFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower581
+	JLE     narrower673
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9710,7 +11019,7 @@ TEXT ·edgeDotsFarAVX512(SB), NOSPLIT, $0-192
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat582:
+repeat674:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9749,9 +11058,9 @@ repeat582:
 	VMOVUPS    896(AX), Z16
 	VMOVUPS.Z  960(AX), K1, Z17
 	CMPQ       DX, R11
-	JGE        done584
+	JGE        done676
 
-while583:
+while675:
 	LEAQ          6(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -9812,25 +11121,25 @@ while583:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip585
+	JE            skip677
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip585:
+skip677:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while583
+	JLT    while675
 
-done584:
+done676:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat582
+	JNZ  repeat674
 	VZEROUPPER
 	RET
 
-narrower581:
+narrower673:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower586
+	JLE     narrower678
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9844,7 +11153,7 @@ narrower581:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat587:
+repeat679:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9881,9 +11190,9 @@ repeat587:
 	VMOVUPS    832(AX), Z15
 	VMOVUPS.Z  896(AX), K1, Z16
 	CMPQ       DX, R11
-	JGE        done589
+	JGE        done681
 
-while588:
+while680:
 	LEAQ          6(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -9942,25 +11251,25 @@ while588:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip590
+	JE            skip682
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip590:
+skip682:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while588
+	JLT    while680
 
-done589:
+done681:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat587
+	JNZ  repeat679
 	VZEROUPPER
 	RET
 
-narrower586:
+narrower678:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower591
+	JLE     narrower683
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9974,7 +11283,7 @@ narrower586:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat592:
+repeat684:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10009,9 +11318,9 @@ repeat592:
 	VMOVUPS    768(AX), Z14
 	VMOVUPS.Z  832(AX), K1, Z15
 	CMPQ       DX, R11
-	JGE        done594
+	JGE        done686
 
-while593:
+while685:
 	LEAQ          6(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10068,25 +11377,25 @@ while593:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip595
+	JE            skip687
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip595:
+skip687:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while593
+	JLT    while685
 
-done594:
+done686:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat592
+	JNZ  repeat684
 	VZEROUPPER
 	RET
 
-narrower591:
+narrower683:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower596
+	JLE     narrower688
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10100,7 +11409,7 @@ narrower591:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat597:
+repeat689:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10133,9 +11442,9 @@ repeat597:
 	VMOVUPS    704(AX), Z13
 	VMOVUPS.Z  768(AX), K1, Z14
 	CMPQ       DX, R11
-	JGE        done599
+	JGE        done691
 
-while598:
+while690:
 	LEAQ          7(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10190,25 +11499,25 @@ while598:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip600
+	JE            skip692
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip600:
+skip692:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while598
+	JLT    while690
 
-done599:
+done691:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat597
+	JNZ  repeat689
 	VZEROUPPER
 	RET
 
-narrower596:
+narrower688:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower601
+	JLE     narrower693
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10222,7 +11531,7 @@ narrower596:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat602:
+repeat694:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10253,9 +11562,9 @@ repeat602:
 	VMOVUPS    640(AX), Z12
 	VMOVUPS.Z  704(AX), K1, Z13
 	CMPQ       DX, R11
-	JGE        done604
+	JGE        done696
 
-while603:
+while695:
 	LEAQ          8(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10308,25 +11617,25 @@ while603:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip605
+	JE            skip697
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip605:
+skip697:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while603
+	JLT    while695
 
-done604:
+done696:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat602
+	JNZ  repeat694
 	VZEROUPPER
 	RET
 
-narrower601:
+narrower693:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower606
+	JLE     narrower698
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10340,7 +11649,7 @@ narrower601:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat607:
+repeat699:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10369,9 +11678,9 @@ repeat607:
 	VMOVUPS    576(AX), Z11
 	VMOVUPS.Z  640(AX), K1, Z12
 	CMPQ       DX, R11
-	JGE        done609
+	JGE        done701
 
-while608:
+while700:
 	LEAQ          8(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10422,25 +11731,25 @@ while608:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip610
+	JE            skip702
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip610:
+skip702:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while608
+	JLT    while700
 
-done609:
+done701:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat607
+	JNZ  repeat699
 	VZEROUPPER
 	RET
 
-narrower606:
+narrower698:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower611
+	JLE     narrower703
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10454,7 +11763,7 @@ narrower606:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat612:
+repeat704:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10481,9 +11790,9 @@ repeat612:
 	VMOVUPS    512(AX), Z10
 	VMOVUPS.Z  576(AX), K1, Z11
 	CMPQ       DX, R11
-	JGE        done614
+	JGE        done706
 
-while613:
+while705:
 	LEAQ          9(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10532,25 +11841,25 @@ while613:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip615
+	JE            skip707
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip615:
+skip707:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while613
+	JLT    while705
 
-done614:
+done706:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat612
+	JNZ  repeat704
 	VZEROUPPER
 	RET
 
-narrower611:
+narrower703:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower616
+	JLE     narrower708
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10564,7 +11873,7 @@ narrower611:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat617:
+repeat709:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10589,9 +11898,9 @@ repeat617:
 	VMOVUPS    448(AX), Z9
 	VMOVUPS.Z  512(AX), K1, Z10
 	CMPQ       DX, R11
-	JGE        done619
+	JGE        done711
 
-while618:
+while710:
 	LEAQ          10(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10638,25 +11947,25 @@ while618:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip620
+	JE            skip712
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip620:
+skip712:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while618
+	JLT    while710
 
-done619:
+done711:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat617
+	JNZ  repeat709
 	VZEROUPPER
 	RET
 
-narrower616:
+narrower708:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower621
+	JLE     narrower713
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10670,7 +11979,7 @@ narrower616:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat622:
+repeat714:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10693,9 +12002,9 @@ repeat622:
 	VMOVUPS    384(AX), Z8
 	VMOVUPS.Z  448(AX), K1, Z9
 	CMPQ       DX, R11
-	JGE        done624
+	JGE        done716
 
-while623:
+while715:
 	LEAQ          12(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10740,25 +12049,25 @@ while623:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip625
+	JE            skip717
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip625:
+skip717:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while623
+	JLT    while715
 
-done624:
+done716:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat622
+	JNZ  repeat714
 	VZEROUPPER
 	RET
 
-narrower621:
+narrower713:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower626
+	JLE     narrower718
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10772,7 +12081,7 @@ narrower621:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat627:
+repeat719:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10793,9 +12102,9 @@ repeat627:
 	VMOVUPS    320(AX), Z7
 	VMOVUPS.Z  384(AX), K1, Z8
 	CMPQ       DX, R11
-	JGE        done629
+	JGE        done721
 
-while628:
+while720:
 	LEAQ          13(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10838,25 +12147,25 @@ while628:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip630
+	JE            skip722
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip630:
+skip722:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while628
+	JLT    while720
 
-done629:
+done721:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat627
+	JNZ  repeat719
 	VZEROUPPER
 	RET
 
-narrower626:
+narrower718:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower631
+	JLE     narrower723
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10870,7 +12179,7 @@ narrower626:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat632:
+repeat724:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10889,9 +12198,9 @@ repeat632:
 	VMOVUPS    256(AX), Z6
 	VMOVUPS.Z  320(AX), K1, Z7
 	CMPQ       DX, R11
-	JGE        done634
+	JGE        done726
 
-while633:
+while725:
 	LEAQ          16(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -10932,25 +12241,25 @@ while633:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip635
+	JE            skip727
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip635:
+skip727:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while633
+	JLT    while725
 
-done634:
+done726:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat632
+	JNZ  repeat724
 	VZEROUPPER
 	RET
 
-narrower631:
+narrower723:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower636
+	JLE     narrower728
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10964,7 +12273,7 @@ narrower631:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat637:
+repeat729:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10981,9 +12290,9 @@ repeat637:
 	VMOVUPS    192(AX), Z5
 	VMOVUPS.Z  256(AX), K1, Z6
 	CMPQ       DX, R11
-	JGE        done639
+	JGE        done731
 
-while638:
+while730:
 	LEAQ          19(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11022,25 +12331,25 @@ while638:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip640
+	JE            skip732
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip640:
+skip732:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while638
+	JLT    while730
 
-done639:
+done731:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat637
+	JNZ  repeat729
 	VZEROUPPER
 	RET
 
-narrower636:
+narrower728:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower641
+	JLE     narrower733
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11054,7 +12363,7 @@ narrower636:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat642:
+repeat734:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11069,9 +12378,9 @@ repeat642:
 	VMOVUPS    128(AX), Z4
 	VMOVUPS.Z  192(AX), K1, Z5
 	CMPQ       DX, R11
-	JGE        done644
+	JGE        done736
 
-while643:
+while735:
 	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11108,25 +12417,25 @@ while643:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip645
+	JE            skip737
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip645:
+skip737:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while643
+	JLT    while735
 
-done644:
+done736:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat642
+	JNZ  repeat734
 	VZEROUPPER
 	RET
 
-narrower641:
+narrower733:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower646
+	JLE     narrower738
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11140,7 +12449,7 @@ narrower641:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat647:
+repeat739:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11153,9 +12462,9 @@ repeat647:
 	VMOVUPS    64(AX), Z3
 	VMOVUPS.Z  128(AX), K1, Z4
 	CMPQ       DX, R11
-	JGE        done649
+	JGE        done741
 
-while648:
+while740:
 	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11190,25 +12499,25 @@ while648:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip650
+	JE            skip742
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip650:
+skip742:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while648
+	JLT    while740
 
-done649:
+done741:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat647
+	JNZ  repeat739
 	VZEROUPPER
 	RET
 
-narrower646:
+narrower738:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower651
+	JLE     narrower743
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11222,7 +12531,7 @@ narrower646:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat652:
+repeat744:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11233,9 +12542,9 @@ repeat652:
 	VMOVUPS    (AX), Z2
 	VMOVUPS.Z  64(AX), K1, Z3
 	CMPQ       DX, R11
-	JGE        done654
+	JGE        done746
 
-while653:
+while745:
 	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11268,23 +12577,23 @@ while653:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip655
+	JE            skip747
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip655:
+skip747:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while653
+	JLT    while745
 
-done654:
+done746:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat652
+	JNZ  repeat744
 	VZEROUPPER
 	RET
 
-narrower651:
+narrower743:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11298,7 +12607,7 @@ narrower651:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat657:
+repeat749:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11307,9 +12616,9 @@ repeat657:
 	MOVLQSX    (BX), R11
 	VMOVUPS.Z  (AX), K1, Z2
 	CMPQ       DX, R11
-	JGE        done659
+	JGE        done751
 
-while658:
+while750:
 	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11340,19 +12649,3326 @@ while658:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip660
+	JE            skip752
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip660:
+skip752:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while658
+	JLT    while750
 
-done659:
+done751:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat657
+	JNZ  repeat749
+	VZEROUPPER
+	RET
+
+// func maximaFarAVX512(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·maximaFarAVX512(SB), NOSPLIT, $0-192
+	MOVQ    cols+176(FP), AX
+	NEGQ    AX
+	ANDQ    $0x0f, AX
+	LEAQ    tailBits<>+0(SB), CX
+	KMOVW   (CX)(AX*2), K1
+	CMPQ    cols+176(FP), $0x000000f0
+	JLE     narrower753
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat754:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	PREFETCHT1 512(R10)
+	PREFETCHT1 576(R10)
+	PREFETCHT1 640(R10)
+	PREFETCHT1 704(R10)
+	PREFETCHT1 768(R10)
+	PREFETCHT1 832(R10)
+	PREFETCHT1 896(R10)
+	PREFETCHT1 960(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	CMPQ       CX, R10
+	JGE        done756
+
+while755:
+	LEAQ       6(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 640(R11)
+	PREFETCHT1 704(R11)
+	PREFETCHT1 768(R11)
+	PREFETCHT1 832(R11)
+	PREFETCHT1 896(R11)
+	PREFETCHT1 960(R11)
+	PREFETCHT1 1023(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z16
+	VMAXPS     Z16, Z0, Z0
+	VMOVUPS    64(R11), Z16
+	VMAXPS     Z16, Z1, Z1
+	VMOVUPS    128(R11), Z16
+	VMAXPS     Z16, Z2, Z2
+	VMOVUPS    192(R11), Z16
+	VMAXPS     Z16, Z3, Z3
+	VMOVUPS    256(R11), Z16
+	VMAXPS     Z16, Z4, Z4
+	VMOVUPS    320(R11), Z16
+	VMAXPS     Z16, Z5, Z5
+	VMOVUPS    384(R11), Z16
+	VMAXPS     Z16, Z6, Z6
+	VMOVUPS    448(R11), Z16
+	VMAXPS     Z16, Z7, Z7
+	VMOVUPS    512(R11), Z16
+	VMAXPS     Z16, Z8, Z8
+	VMOVUPS    576(R11), Z16
+	VMAXPS     Z16, Z9, Z9
+	VMOVUPS    640(R11), Z16
+	VMAXPS     Z16, Z10, Z10
+	VMOVUPS    704(R11), Z16
+	VMAXPS     Z16, Z11, Z11
+	VMOVUPS    768(R11), Z16
+	VMAXPS     Z16, Z12, Z12
+	VMOVUPS    832(R11), Z16
+	VMAXPS     Z16, Z13, Z13
+	VMOVUPS    896(R11), Z16
+	VMAXPS     Z16, Z14, Z14
+	VMOVUPS.Z  960(R11), K1, Z16
+	VMAXPS     Z16, Z15, Z15
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while755
+
+done756:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	VMOVUPS Z12, 768(AX)
+	VMOVUPS Z13, 832(AX)
+	VMOVUPS Z14, 896(AX)
+	VMOVUPS Z15, K1, 960(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat754
+	VZEROUPPER
+	RET
+
+narrower753:
+	CMPQ    cols+176(FP), $0x000000e0
+	JLE     narrower757
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat758:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	PREFETCHT1 512(R10)
+	PREFETCHT1 576(R10)
+	PREFETCHT1 640(R10)
+	PREFETCHT1 704(R10)
+	PREFETCHT1 768(R10)
+	PREFETCHT1 832(R10)
+	PREFETCHT1 896(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	CMPQ       CX, R10
+	JGE        done760
+
+while759:
+	LEAQ       6(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 640(R11)
+	PREFETCHT1 704(R11)
+	PREFETCHT1 768(R11)
+	PREFETCHT1 832(R11)
+	PREFETCHT1 896(R11)
+	PREFETCHT1 959(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z15
+	VMAXPS     Z15, Z0, Z0
+	VMOVUPS    64(R11), Z15
+	VMAXPS     Z15, Z1, Z1
+	VMOVUPS    128(R11), Z15
+	VMAXPS     Z15, Z2, Z2
+	VMOVUPS    192(R11), Z15
+	VMAXPS     Z15, Z3, Z3
+	VMOVUPS    256(R11), Z15
+	VMAXPS     Z15, Z4, Z4
+	VMOVUPS    320(R11), Z15
+	VMAXPS     Z15, Z5, Z5
+	VMOVUPS    384(R11), Z15
+	VMAXPS     Z15, Z6, Z6
+	VMOVUPS    448(R11), Z15
+	VMAXPS     Z15, Z7, Z7
+	VMOVUPS    512(R11), Z15
+	VMAXPS     Z15, Z8, Z8
+	VMOVUPS    576(R11), Z15
+	VMAXPS     Z15, Z9, Z9
+	VMOVUPS    640(R11), Z15
+	VMAXPS     Z15, Z10, Z10
+	VMOVUPS    704(R11), Z15
+	VMAXPS     Z15, Z11, Z11
+	VMOVUPS    768(R11), Z15
+	VMAXPS     Z15, Z12, Z12
+	VMOVUPS    832(R11), Z15
+	VMAXPS     Z15, Z13, Z13
+	VMOVUPS.Z  896(R11), K1, Z15
+	VMAXPS     Z15, Z14, Z14
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while759
+
+done760:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	VMOVUPS Z12, 768(AX)
+	VMOVUPS Z13, 832(AX)
+	VMOVUPS Z14, K1, 896(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat758
+	VZEROUPPER
+	RET
+
+narrower757:
+	CMPQ    cols+176(FP), $0x000000d0
+	JLE     narrower761
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat762:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	PREFETCHT1 512(R10)
+	PREFETCHT1 576(R10)
+	PREFETCHT1 640(R10)
+	PREFETCHT1 704(R10)
+	PREFETCHT1 768(R10)
+	PREFETCHT1 832(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	CMPQ       CX, R10
+	JGE        done764
+
+while763:
+	LEAQ       6(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 640(R11)
+	PREFETCHT1 704(R11)
+	PREFETCHT1 768(R11)
+	PREFETCHT1 832(R11)
+	PREFETCHT1 895(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z14
+	VMAXPS     Z14, Z0, Z0
+	VMOVUPS    64(R11), Z14
+	VMAXPS     Z14, Z1, Z1
+	VMOVUPS    128(R11), Z14
+	VMAXPS     Z14, Z2, Z2
+	VMOVUPS    192(R11), Z14
+	VMAXPS     Z14, Z3, Z3
+	VMOVUPS    256(R11), Z14
+	VMAXPS     Z14, Z4, Z4
+	VMOVUPS    320(R11), Z14
+	VMAXPS     Z14, Z5, Z5
+	VMOVUPS    384(R11), Z14
+	VMAXPS     Z14, Z6, Z6
+	VMOVUPS    448(R11), Z14
+	VMAXPS     Z14, Z7, Z7
+	VMOVUPS    512(R11), Z14
+	VMAXPS     Z14, Z8, Z8
+	VMOVUPS    576(R11), Z14
+	VMAXPS     Z14, Z9, Z9
+	VMOVUPS    640(R11), Z14
+	VMAXPS     Z14, Z10, Z10
+	VMOVUPS    704(R11), Z14
+	VMAXPS     Z14, Z11, Z11
+	VMOVUPS    768(R11), Z14
+	VMAXPS     Z14, Z12, Z12
+	VMOVUPS.Z  832(R11), K1, Z14
+	VMAXPS     Z14, Z13, Z13
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while763
+
+done764:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	VMOVUPS Z12, 768(AX)
+	VMOVUPS Z13, K1, 832(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat762
+	VZEROUPPER
+	RET
+
+narrower761:
+	CMPQ    cols+176(FP), $0x000000c0
+	JLE     narrower765
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat766:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	PREFETCHT1 512(R10)
+	PREFETCHT1 576(R10)
+	PREFETCHT1 640(R10)
+	PREFETCHT1 704(R10)
+	PREFETCHT1 768(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	CMPQ       CX, R10
+	JGE        done768
+
+while767:
+	LEAQ       7(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 640(R11)
+	PREFETCHT1 704(R11)
+	PREFETCHT1 768(R11)
+	PREFETCHT1 831(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z13
+	VMAXPS     Z13, Z0, Z0
+	VMOVUPS    64(R11), Z13
+	VMAXPS     Z13, Z1, Z1
+	VMOVUPS    128(R11), Z13
+	VMAXPS     Z13, Z2, Z2
+	VMOVUPS    192(R11), Z13
+	VMAXPS     Z13, Z3, Z3
+	VMOVUPS    256(R11), Z13
+	VMAXPS     Z13, Z4, Z4
+	VMOVUPS    320(R11), Z13
+	VMAXPS     Z13, Z5, Z5
+	VMOVUPS    384(R11), Z13
+	VMAXPS     Z13, Z6, Z6
+	VMOVUPS    448(R11), Z13
+	VMAXPS     Z13, Z7, Z7
+	VMOVUPS    512(R11), Z13
+	VMAXPS     Z13, Z8, Z8
+	VMOVUPS    576(R11), Z13
+	VMAXPS     Z13, Z9, Z9
+	VMOVUPS    640(R11), Z13
+	VMAXPS     Z13, Z10, Z10
+	VMOVUPS    704(R11), Z13
+	VMAXPS     Z13, Z11, Z11
+	VMOVUPS.Z  768(R11), K1, Z13
+	VMAXPS     Z13, Z12, Z12
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while767
+
+done768:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	VMOVUPS Z12, K1, 768(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat766
+	VZEROUPPER
+	RET
+
+narrower765:
+	CMPQ    cols+176(FP), $0x000000b0
+	JLE     narrower769
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat770:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	PREFETCHT1 512(R10)
+	PREFETCHT1 576(R10)
+	PREFETCHT1 640(R10)
+	PREFETCHT1 704(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	CMPQ       CX, R10
+	JGE        done772
+
+while771:
+	LEAQ       8(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 640(R11)
+	PREFETCHT1 704(R11)
+	PREFETCHT1 767(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z12
+	VMAXPS     Z12, Z0, Z0
+	VMOVUPS    64(R11), Z12
+	VMAXPS     Z12, Z1, Z1
+	VMOVUPS    128(R11), Z12
+	VMAXPS     Z12, Z2, Z2
+	VMOVUPS    192(R11), Z12
+	VMAXPS     Z12, Z3, Z3
+	VMOVUPS    256(R11), Z12
+	VMAXPS     Z12, Z4, Z4
+	VMOVUPS    320(R11), Z12
+	VMAXPS     Z12, Z5, Z5
+	VMOVUPS    384(R11), Z12
+	VMAXPS     Z12, Z6, Z6
+	VMOVUPS    448(R11), Z12
+	VMAXPS     Z12, Z7, Z7
+	VMOVUPS    512(R11), Z12
+	VMAXPS     Z12, Z8, Z8
+	VMOVUPS    576(R11), Z12
+	VMAXPS     Z12, Z9, Z9
+	VMOVUPS    640(R11), Z12
+	VMAXPS     Z12, Z10, Z10
+	VMOVUPS.Z  704(R11), K1, Z12
+	VMAXPS     Z12, Z11, Z11
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while771
+
+done772:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, K1, 704(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat770
+	VZEROUPPER
+	RET
+
+narrower769:
+	CMPQ    cols+176(FP), $0x000000a0
+	JLE     narrower773
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat774:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	PREFETCHT1 512(R10)
+	PREFETCHT1 576(R10)
+	PREFETCHT1 640(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	CMPQ       CX, R10
+	JGE        done776
+
+while775:
+	LEAQ       8(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 640(R11)
+	PREFETCHT1 703(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z11
+	VMAXPS     Z11, Z0, Z0
+	VMOVUPS    64(R11), Z11
+	VMAXPS     Z11, Z1, Z1
+	VMOVUPS    128(R11), Z11
+	VMAXPS     Z11, Z2, Z2
+	VMOVUPS    192(R11), Z11
+	VMAXPS     Z11, Z3, Z3
+	VMOVUPS    256(R11), Z11
+	VMAXPS     Z11, Z4, Z4
+	VMOVUPS    320(R11), Z11
+	VMAXPS     Z11, Z5, Z5
+	VMOVUPS    384(R11), Z11
+	VMAXPS     Z11, Z6, Z6
+	VMOVUPS    448(R11), Z11
+	VMAXPS     Z11, Z7, Z7
+	VMOVUPS    512(R11), Z11
+	VMAXPS     Z11, Z8, Z8
+	VMOVUPS    576(R11), Z11
+	VMAXPS     Z11, Z9, Z9
+	VMOVUPS.Z  640(R11), K1, Z11
+	VMAXPS     Z11, Z10, Z10
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while775
+
+done776:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, K1, 640(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat774
+	VZEROUPPER
+	RET
+
+narrower773:
+	CMPQ    cols+176(FP), $0x00000090
+	JLE     narrower777
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat778:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	PREFETCHT1 512(R10)
+	PREFETCHT1 576(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	CMPQ       CX, R10
+	JGE        done780
+
+while779:
+	LEAQ       9(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 639(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z10
+	VMAXPS     Z10, Z0, Z0
+	VMOVUPS    64(R11), Z10
+	VMAXPS     Z10, Z1, Z1
+	VMOVUPS    128(R11), Z10
+	VMAXPS     Z10, Z2, Z2
+	VMOVUPS    192(R11), Z10
+	VMAXPS     Z10, Z3, Z3
+	VMOVUPS    256(R11), Z10
+	VMAXPS     Z10, Z4, Z4
+	VMOVUPS    320(R11), Z10
+	VMAXPS     Z10, Z5, Z5
+	VMOVUPS    384(R11), Z10
+	VMAXPS     Z10, Z6, Z6
+	VMOVUPS    448(R11), Z10
+	VMAXPS     Z10, Z7, Z7
+	VMOVUPS    512(R11), Z10
+	VMAXPS     Z10, Z8, Z8
+	VMOVUPS.Z  576(R11), K1, Z10
+	VMAXPS     Z10, Z9, Z9
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while779
+
+done780:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, K1, 576(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat778
+	VZEROUPPER
+	RET
+
+narrower777:
+	CMPQ    cols+176(FP), $0x00000080
+	JLE     narrower781
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat782:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	PREFETCHT1 512(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	CMPQ       CX, R10
+	JGE        done784
+
+while783:
+	LEAQ       10(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 575(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z9
+	VMAXPS     Z9, Z0, Z0
+	VMOVUPS    64(R11), Z9
+	VMAXPS     Z9, Z1, Z1
+	VMOVUPS    128(R11), Z9
+	VMAXPS     Z9, Z2, Z2
+	VMOVUPS    192(R11), Z9
+	VMAXPS     Z9, Z3, Z3
+	VMOVUPS    256(R11), Z9
+	VMAXPS     Z9, Z4, Z4
+	VMOVUPS    320(R11), Z9
+	VMAXPS     Z9, Z5, Z5
+	VMOVUPS    384(R11), Z9
+	VMAXPS     Z9, Z6, Z6
+	VMOVUPS    448(R11), Z9
+	VMAXPS     Z9, Z7, Z7
+	VMOVUPS.Z  512(R11), K1, Z9
+	VMAXPS     Z9, Z8, Z8
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while783
+
+done784:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, K1, 512(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat782
+	VZEROUPPER
+	RET
+
+narrower781:
+	CMPQ    cols+176(FP), $0x00000070
+	JLE     narrower785
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat786:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	CMPQ       CX, R10
+	JGE        done788
+
+while787:
+	LEAQ       12(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 511(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z8
+	VMAXPS     Z8, Z0, Z0
+	VMOVUPS    64(R11), Z8
+	VMAXPS     Z8, Z1, Z1
+	VMOVUPS    128(R11), Z8
+	VMAXPS     Z8, Z2, Z2
+	VMOVUPS    192(R11), Z8
+	VMAXPS     Z8, Z3, Z3
+	VMOVUPS    256(R11), Z8
+	VMAXPS     Z8, Z4, Z4
+	VMOVUPS    320(R11), Z8
+	VMAXPS     Z8, Z5, Z5
+	VMOVUPS    384(R11), Z8
+	VMAXPS     Z8, Z6, Z6
+	VMOVUPS.Z  448(R11), K1, Z8
+	VMAXPS     Z8, Z7, Z7
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while787
+
+done788:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, K1, 448(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat786
+	VZEROUPPER
+	RET
+
+narrower785:
+	CMPQ    cols+176(FP), $0x00000060
+	JLE     narrower789
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat790:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	CMPQ       CX, R10
+	JGE        done792
+
+while791:
+	LEAQ       13(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 447(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z7
+	VMAXPS     Z7, Z0, Z0
+	VMOVUPS    64(R11), Z7
+	VMAXPS     Z7, Z1, Z1
+	VMOVUPS    128(R11), Z7
+	VMAXPS     Z7, Z2, Z2
+	VMOVUPS    192(R11), Z7
+	VMAXPS     Z7, Z3, Z3
+	VMOVUPS    256(R11), Z7
+	VMAXPS     Z7, Z4, Z4
+	VMOVUPS    320(R11), Z7
+	VMAXPS     Z7, Z5, Z5
+	VMOVUPS.Z  384(R11), K1, Z7
+	VMAXPS     Z7, Z6, Z6
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while791
+
+done792:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, K1, 384(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat790
+	VZEROUPPER
+	RET
+
+narrower789:
+	CMPQ    cols+176(FP), $0x00000050
+	JLE     narrower793
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat794:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	CMPQ       CX, R10
+	JGE        done796
+
+while795:
+	LEAQ       16(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 383(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z6
+	VMAXPS     Z6, Z0, Z0
+	VMOVUPS    64(R11), Z6
+	VMAXPS     Z6, Z1, Z1
+	VMOVUPS    128(R11), Z6
+	VMAXPS     Z6, Z2, Z2
+	VMOVUPS    192(R11), Z6
+	VMAXPS     Z6, Z3, Z3
+	VMOVUPS    256(R11), Z6
+	VMAXPS     Z6, Z4, Z4
+	VMOVUPS.Z  320(R11), K1, Z6
+	VMAXPS     Z6, Z5, Z5
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while795
+
+done796:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, K1, 320(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat794
+	VZEROUPPER
+	RET
+
+narrower793:
+	CMPQ    cols+176(FP), $0x00000040
+	JLE     narrower797
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat798:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	CMPQ       CX, R10
+	JGE        done800
+
+while799:
+	LEAQ       19(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 319(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z5
+	VMAXPS     Z5, Z0, Z0
+	VMOVUPS    64(R11), Z5
+	VMAXPS     Z5, Z1, Z1
+	VMOVUPS    128(R11), Z5
+	VMAXPS     Z5, Z2, Z2
+	VMOVUPS    192(R11), Z5
+	VMAXPS     Z5, Z3, Z3
+	VMOVUPS.Z  256(R11), K1, Z5
+	VMAXPS     Z5, Z4, Z4
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while799
+
+done800:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, K1, 256(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat798
+	VZEROUPPER
+	RET
+
+narrower797:
+	CMPQ    cols+176(FP), $0x00000030
+	JLE     narrower801
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat802:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	CMPQ       CX, R10
+	JGE        done804
+
+while803:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 255(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z4
+	VMAXPS     Z4, Z0, Z0
+	VMOVUPS    64(R11), Z4
+	VMAXPS     Z4, Z1, Z1
+	VMOVUPS    128(R11), Z4
+	VMAXPS     Z4, Z2, Z2
+	VMOVUPS.Z  192(R11), K1, Z4
+	VMAXPS     Z4, Z3, Z3
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while803
+
+done804:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, K1, 192(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat802
+	VZEROUPPER
+	RET
+
+narrower801:
+	CMPQ    cols+176(FP), $0x00000020
+	JLE     narrower805
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat806:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	CMPQ       CX, R10
+	JGE        done808
+
+while807:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 191(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z3
+	VMAXPS     Z3, Z0, Z0
+	VMOVUPS    64(R11), Z3
+	VMAXPS     Z3, Z1, Z1
+	VMOVUPS.Z  128(R11), K1, Z3
+	VMAXPS     Z3, Z2, Z2
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while807
+
+done808:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, K1, 128(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat806
+	VZEROUPPER
+	RET
+
+narrower805:
+	CMPQ    cols+176(FP), $0x00000010
+	JLE     narrower809
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat810:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	CMPQ       CX, R10
+	JGE        done812
+
+while811:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 127(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z2
+	VMAXPS     Z2, Z0, Z0
+	VMOVUPS.Z  64(R11), K1, Z2
+	VMAXPS     Z2, Z1, Z1
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while811
+
+done812:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, K1, 64(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat810
+	VZEROUPPER
+	RET
+
+narrower809:
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat814:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Z0, Z0, Z0
+	CMPQ       CX, R10
+	JGE        done816
+
+while815:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 63(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS.Z  (R11), K1, Z1
+	VMAXPS     Z1, Z0, Z0
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while815
+
+done816:
+	VMOVUPS Z0, K1, (AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat814
+	VZEROUPPER
+	RET
+
+// func countMatchesFarAVX512(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·countMatchesFarAVX512(SB), NOSPLIT, $0-192
+	MOVQ    cols+176(FP), AX
+	NEGQ    AX
+	ANDQ    $0x0f, AX
+	LEAQ    tailBits<>+0(SB), CX
+	KMOVW   (CX)(AX*2), K1
+	CMPQ    cols+176(FP), $0x00000070
+	JLE     narrower817
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat818:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    128(AX), Z10
+	VMOVUPS    192(AX), Z11
+	VMOVUPS    256(AX), Z12
+	VMOVUPS    320(AX), Z13
+	VMOVUPS    384(AX), Z14
+	VMOVUPS.Z  448(AX), K1, Z15
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	CMPQ       CX, R10
+	JGE        done820
+
+while819:
+	LEAQ       12(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 511(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z16
+	VMOVUPS    every3f800000<>+0(SB), Z17
+	VCMPPS     $0x00, Z8, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z0, Z0
+	VMOVUPS    64(R11), Z16
+	VMOVUPS    every3f800000<>+0(SB), Z17
+	VCMPPS     $0x00, Z9, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z1, Z1
+	VMOVUPS    128(R11), Z16
+	VMOVUPS    every3f800000<>+0(SB), Z17
+	VCMPPS     $0x00, Z10, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z2, Z2
+	VMOVUPS    192(R11), Z16
+	VMOVUPS    every3f800000<>+0(SB), Z17
+	VCMPPS     $0x00, Z11, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z3, Z3
+	VMOVUPS    256(R11), Z16
+	VMOVUPS    every3f800000<>+0(SB), Z17
+	VCMPPS     $0x00, Z12, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z4, Z4
+	VMOVUPS    320(R11), Z16
+	VMOVUPS    every3f800000<>+0(SB), Z17
+	VCMPPS     $0x00, Z13, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z5, Z5
+	VMOVUPS    384(R11), Z16
+	VMOVUPS    every3f800000<>+0(SB), Z17
+	VCMPPS     $0x00, Z14, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z6, Z6
+	VMOVUPS.Z  448(R11), K1, Z16
+	VMOVUPS    every3f800000<>+0(SB), Z17
+	VCMPPS     $0x00, Z15, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z7, Z7
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while819
+
+done820:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, K1, 448(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat818
+	VZEROUPPER
+	RET
+
+narrower817:
+	CMPQ    cols+176(FP), $0x00000060
+	JLE     narrower821
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat822:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMOVUPS    (AX), Z7
+	VMOVUPS    64(AX), Z8
+	VMOVUPS    128(AX), Z9
+	VMOVUPS    192(AX), Z10
+	VMOVUPS    256(AX), Z11
+	VMOVUPS    320(AX), Z12
+	VMOVUPS.Z  384(AX), K1, Z13
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	CMPQ       CX, R10
+	JGE        done824
+
+while823:
+	LEAQ       13(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 447(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z14
+	VMOVUPS    every3f800000<>+0(SB), Z15
+	VCMPPS     $0x00, Z7, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z0, Z0
+	VMOVUPS    64(R11), Z14
+	VMOVUPS    every3f800000<>+0(SB), Z15
+	VCMPPS     $0x00, Z8, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z1, Z1
+	VMOVUPS    128(R11), Z14
+	VMOVUPS    every3f800000<>+0(SB), Z15
+	VCMPPS     $0x00, Z9, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z2, Z2
+	VMOVUPS    192(R11), Z14
+	VMOVUPS    every3f800000<>+0(SB), Z15
+	VCMPPS     $0x00, Z10, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z3, Z3
+	VMOVUPS    256(R11), Z14
+	VMOVUPS    every3f800000<>+0(SB), Z15
+	VCMPPS     $0x00, Z11, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z4, Z4
+	VMOVUPS    320(R11), Z14
+	VMOVUPS    every3f800000<>+0(SB), Z15
+	VCMPPS     $0x00, Z12, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z5, Z5
+	VMOVUPS.Z  384(R11), K1, Z14
+	VMOVUPS    every3f800000<>+0(SB), Z15
+	VCMPPS     $0x00, Z13, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z6, Z6
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while823
+
+done824:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, K1, 384(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat822
+	VZEROUPPER
+	RET
+
+narrower821:
+	CMPQ    cols+176(FP), $0x00000050
+	JLE     narrower825
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat826:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
+	VMOVUPS    256(AX), Z10
+	VMOVUPS.Z  320(AX), K1, Z11
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	CMPQ       CX, R10
+	JGE        done828
+
+while827:
+	LEAQ       16(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 383(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z12
+	VMOVUPS    every3f800000<>+0(SB), Z13
+	VCMPPS     $0x00, Z6, Z12, K2
+	VMOVAPS.Z  Z13, K2, Z13
+	VADDPS     Z13, Z0, Z0
+	VMOVUPS    64(R11), Z12
+	VMOVUPS    every3f800000<>+0(SB), Z13
+	VCMPPS     $0x00, Z7, Z12, K2
+	VMOVAPS.Z  Z13, K2, Z13
+	VADDPS     Z13, Z1, Z1
+	VMOVUPS    128(R11), Z12
+	VMOVUPS    every3f800000<>+0(SB), Z13
+	VCMPPS     $0x00, Z8, Z12, K2
+	VMOVAPS.Z  Z13, K2, Z13
+	VADDPS     Z13, Z2, Z2
+	VMOVUPS    192(R11), Z12
+	VMOVUPS    every3f800000<>+0(SB), Z13
+	VCMPPS     $0x00, Z9, Z12, K2
+	VMOVAPS.Z  Z13, K2, Z13
+	VADDPS     Z13, Z3, Z3
+	VMOVUPS    256(R11), Z12
+	VMOVUPS    every3f800000<>+0(SB), Z13
+	VCMPPS     $0x00, Z10, Z12, K2
+	VMOVAPS.Z  Z13, K2, Z13
+	VADDPS     Z13, Z4, Z4
+	VMOVUPS.Z  320(R11), K1, Z12
+	VMOVUPS    every3f800000<>+0(SB), Z13
+	VCMPPS     $0x00, Z11, Z12, K2
+	VMOVAPS.Z  Z13, K2, Z13
+	VADDPS     Z13, Z5, Z5
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while827
+
+done828:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, K1, 320(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat826
+	VZEROUPPER
+	RET
+
+narrower825:
+	CMPQ    cols+176(FP), $0x00000040
+	JLE     narrower829
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat830:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMOVUPS    (AX), Z5
+	VMOVUPS    64(AX), Z6
+	VMOVUPS    128(AX), Z7
+	VMOVUPS    192(AX), Z8
+	VMOVUPS.Z  256(AX), K1, Z9
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	CMPQ       CX, R10
+	JGE        done832
+
+while831:
+	LEAQ       19(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 319(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z10
+	VMOVUPS    every3f800000<>+0(SB), Z11
+	VCMPPS     $0x00, Z5, Z10, K2
+	VMOVAPS.Z  Z11, K2, Z11
+	VADDPS     Z11, Z0, Z0
+	VMOVUPS    64(R11), Z10
+	VMOVUPS    every3f800000<>+0(SB), Z11
+	VCMPPS     $0x00, Z6, Z10, K2
+	VMOVAPS.Z  Z11, K2, Z11
+	VADDPS     Z11, Z1, Z1
+	VMOVUPS    128(R11), Z10
+	VMOVUPS    every3f800000<>+0(SB), Z11
+	VCMPPS     $0x00, Z7, Z10, K2
+	VMOVAPS.Z  Z11, K2, Z11
+	VADDPS     Z11, Z2, Z2
+	VMOVUPS    192(R11), Z10
+	VMOVUPS    every3f800000<>+0(SB), Z11
+	VCMPPS     $0x00, Z8, Z10, K2
+	VMOVAPS.Z  Z11, K2, Z11
+	VADDPS     Z11, Z3, Z3
+	VMOVUPS.Z  256(R11), K1, Z10
+	VMOVUPS    every3f800000<>+0(SB), Z11
+	VCMPPS     $0x00, Z9, Z10, K2
+	VMOVAPS.Z  Z11, K2, Z11
+	VADDPS     Z11, Z4, Z4
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while831
+
+done832:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, K1, 256(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat830
+	VZEROUPPER
+	RET
+
+narrower829:
+	CMPQ    cols+176(FP), $0x00000030
+	JLE     narrower833
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat834:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    128(AX), Z6
+	VMOVUPS.Z  192(AX), K1, Z7
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	CMPQ       CX, R10
+	JGE        done836
+
+while835:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 255(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z8
+	VMOVUPS    every3f800000<>+0(SB), Z9
+	VCMPPS     $0x00, Z4, Z8, K2
+	VMOVAPS.Z  Z9, K2, Z9
+	VADDPS     Z9, Z0, Z0
+	VMOVUPS    64(R11), Z8
+	VMOVUPS    every3f800000<>+0(SB), Z9
+	VCMPPS     $0x00, Z5, Z8, K2
+	VMOVAPS.Z  Z9, K2, Z9
+	VADDPS     Z9, Z1, Z1
+	VMOVUPS    128(R11), Z8
+	VMOVUPS    every3f800000<>+0(SB), Z9
+	VCMPPS     $0x00, Z6, Z8, K2
+	VMOVAPS.Z  Z9, K2, Z9
+	VADDPS     Z9, Z2, Z2
+	VMOVUPS.Z  192(R11), K1, Z8
+	VMOVUPS    every3f800000<>+0(SB), Z9
+	VCMPPS     $0x00, Z7, Z8, K2
+	VMOVAPS.Z  Z9, K2, Z9
+	VADDPS     Z9, Z3, Z3
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while835
+
+done836:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, K1, 192(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat834
+	VZEROUPPER
+	RET
+
+narrower833:
+	CMPQ    cols+176(FP), $0x00000020
+	JLE     narrower837
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat838:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMOVUPS    (AX), Z3
+	VMOVUPS    64(AX), Z4
+	VMOVUPS.Z  128(AX), K1, Z5
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	CMPQ       CX, R10
+	JGE        done840
+
+while839:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 191(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z6
+	VMOVUPS    every3f800000<>+0(SB), Z7
+	VCMPPS     $0x00, Z3, Z6, K2
+	VMOVAPS.Z  Z7, K2, Z7
+	VADDPS     Z7, Z0, Z0
+	VMOVUPS    64(R11), Z6
+	VMOVUPS    every3f800000<>+0(SB), Z7
+	VCMPPS     $0x00, Z4, Z6, K2
+	VMOVAPS.Z  Z7, K2, Z7
+	VADDPS     Z7, Z1, Z1
+	VMOVUPS.Z  128(R11), K1, Z6
+	VMOVUPS    every3f800000<>+0(SB), Z7
+	VCMPPS     $0x00, Z5, Z6, K2
+	VMOVAPS.Z  Z7, K2, Z7
+	VADDPS     Z7, Z2, Z2
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while839
+
+done840:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, K1, 128(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat838
+	VZEROUPPER
+	RET
+
+narrower837:
+	CMPQ    cols+176(FP), $0x00000010
+	JLE     narrower841
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat842:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMOVUPS    (AX), Z2
+	VMOVUPS.Z  64(AX), K1, Z3
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	CMPQ       CX, R10
+	JGE        done844
+
+while843:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 127(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z4
+	VMOVUPS    every3f800000<>+0(SB), Z5
+	VCMPPS     $0x00, Z2, Z4, K2
+	VMOVAPS.Z  Z5, K2, Z5
+	VADDPS     Z5, Z0, Z0
+	VMOVUPS.Z  64(R11), K1, Z4
+	VMOVUPS    every3f800000<>+0(SB), Z5
+	VCMPPS     $0x00, Z3, Z4, K2
+	VMOVAPS.Z  Z5, K2, Z5
+	VADDPS     Z5, Z1, Z1
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while843
+
+done844:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, K1, 64(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat842
+	VZEROUPPER
+	RET
+
+narrower841:
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat846:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMOVUPS.Z  (AX), K1, Z1
+	VXORPS     Z0, Z0, Z0
+	CMPQ       CX, R10
+	JGE        done848
+
+while847:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 63(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS.Z  (R11), K1, Z2
+	VMOVUPS    every3f800000<>+0(SB), Z3
+	VCMPPS     $0x00, Z1, Z2, K2
+	VMOVAPS.Z  Z3, K2, Z3
+	VADDPS     Z3, Z0, Z0
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while847
+
+done848:
+	VMOVUPS Z0, K1, (AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat846
+	VZEROUPPER
+	RET
+
+// func payMatchesFarAVX512(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·payMatchesFarAVX512(SB), NOSPLIT, $0-192
+	MOVQ    cols+176(FP), AX
+	NEGQ    AX
+	ANDQ    $0x0f, AX
+	LEAQ    tailBits<>+0(SB), CX
+	KMOVW   (CX)(AX*2), K1
+	CMPQ    cols+176(FP), $0x00000070
+	JLE     narrower849
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat850:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    128(AX), Z10
+	VMOVUPS    192(AX), Z11
+	VMOVUPS    256(AX), Z12
+	VMOVUPS    320(AX), Z13
+	VMOVUPS    384(AX), Z14
+	VMOVUPS.Z  448(AX), K1, Z15
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	CMPQ       DX, R11
+	JGE        done852
+
+while851:
+	LEAQ       12(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 511(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	PREFETCHT1 64(R12)(R14*1)
+	PREFETCHT1 128(R12)(R14*1)
+	PREFETCHT1 192(R12)(R14*1)
+	PREFETCHT1 256(R12)(R14*1)
+	PREFETCHT1 320(R12)(R14*1)
+	PREFETCHT1 384(R12)(R14*1)
+	PREFETCHT1 448(R12)(R14*1)
+	VMOVUPS    (R13), Z16
+	VMOVUPS    (R13)(R14*1), Z17
+	VCMPPS     $0x00, Z8, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z0, Z0
+	VMOVUPS    64(R13), Z16
+	VMOVUPS    64(R13)(R14*1), Z17
+	VCMPPS     $0x00, Z9, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z1, Z1
+	VMOVUPS    128(R13), Z16
+	VMOVUPS    128(R13)(R14*1), Z17
+	VCMPPS     $0x00, Z10, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z2, Z2
+	VMOVUPS    192(R13), Z16
+	VMOVUPS    192(R13)(R14*1), Z17
+	VCMPPS     $0x00, Z11, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z3, Z3
+	VMOVUPS    256(R13), Z16
+	VMOVUPS    256(R13)(R14*1), Z17
+	VCMPPS     $0x00, Z12, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z4, Z4
+	VMOVUPS    320(R13), Z16
+	VMOVUPS    320(R13)(R14*1), Z17
+	VCMPPS     $0x00, Z13, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z5, Z5
+	VMOVUPS    384(R13), Z16
+	VMOVUPS    384(R13)(R14*1), Z17
+	VCMPPS     $0x00, Z14, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z6, Z6
+	VMOVUPS.Z  448(R13), K1, Z16
+	VMOVUPS.Z  448(R13)(R14*1), K1, Z17
+	VCMPPS     $0x00, Z15, Z16, K2
+	VMOVAPS.Z  Z17, K2, Z17
+	VADDPS     Z17, Z7, Z7
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while851
+
+done852:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, K1, 448(AX)
+	ADDQ    R10, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat850
+	VZEROUPPER
+	RET
+
+narrower849:
+	CMPQ    cols+176(FP), $0x00000060
+	JLE     narrower853
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat854:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS    (AX), Z7
+	VMOVUPS    64(AX), Z8
+	VMOVUPS    128(AX), Z9
+	VMOVUPS    192(AX), Z10
+	VMOVUPS    256(AX), Z11
+	VMOVUPS    320(AX), Z12
+	VMOVUPS.Z  384(AX), K1, Z13
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	CMPQ       DX, R11
+	JGE        done856
+
+while855:
+	LEAQ       13(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 447(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	PREFETCHT1 64(R12)(R14*1)
+	PREFETCHT1 128(R12)(R14*1)
+	PREFETCHT1 192(R12)(R14*1)
+	PREFETCHT1 256(R12)(R14*1)
+	PREFETCHT1 320(R12)(R14*1)
+	PREFETCHT1 384(R12)(R14*1)
+	VMOVUPS    (R13), Z14
+	VMOVUPS    (R13)(R14*1), Z15
+	VCMPPS     $0x00, Z7, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z0, Z0
+	VMOVUPS    64(R13), Z14
+	VMOVUPS    64(R13)(R14*1), Z15
+	VCMPPS     $0x00, Z8, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z1, Z1
+	VMOVUPS    128(R13), Z14
+	VMOVUPS    128(R13)(R14*1), Z15
+	VCMPPS     $0x00, Z9, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z2, Z2
+	VMOVUPS    192(R13), Z14
+	VMOVUPS    192(R13)(R14*1), Z15
+	VCMPPS     $0x00, Z10, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z3, Z3
+	VMOVUPS    256(R13), Z14
+	VMOVUPS    256(R13)(R14*1), Z15
+	VCMPPS     $0x00, Z11, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z4, Z4
+	VMOVUPS    320(R13), Z14
+	VMOVUPS    320(R13)(R14*1), Z15
+	VCMPPS     $0x00, Z12, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z5, Z5
+	VMOVUPS.Z  384(R13), K1, Z14
+	VMOVUPS.Z  384(R13)(R14*1), K1, Z15
+	VCMPPS     $0x00, Z13, Z14, K2
+	VMOVAPS.Z  Z15, K2, Z15
+	VADDPS     Z15, Z6, Z6
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while855
+
+done856:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, K1, 384(AX)
+	ADDQ    R10, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat854
+	VZEROUPPER
+	RET
+
+narrower853:
+	CMPQ    cols+176(FP), $0x00000050
+	JLE     narrower857
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat858:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS    (AX), Z6
+	VMOVUPS    64(AX), Z7
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
+	VMOVUPS    256(AX), Z10
+	VMOVUPS.Z  320(AX), K1, Z11
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	CMPQ       DX, R11
+	JGE        done860
+
+while859:
+	LEAQ       16(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 383(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	PREFETCHT1 64(R12)(R14*1)
+	PREFETCHT1 128(R12)(R14*1)
+	PREFETCHT1 192(R12)(R14*1)
+	PREFETCHT1 256(R12)(R14*1)
+	PREFETCHT1 320(R12)(R14*1)
+	VMOVUPS    (R13), Z12
+	VMOVUPS    (R13)(R14*1), Z13
+	VCMPPS     $0x00, Z6, Z12, K2
+	VMOVAPS.Z  Z13, K2, Z13
+	VADDPS     Z13, Z0, Z0
+	VMOVUPS    64(R13), Z12
+	VMOVUPS    64(R13)(R14*1), Z13
+	VCMPPS     $0x00, Z7, Z12, K2
+	VMOVAPS.Z  Z13, K2, Z13
+	VADDPS     Z13, Z1, Z1
+	VMOVUPS    128(R13), Z12
+	VMOVUPS    128(R13)(R14*1), Z13
+	VCMPPS     $0x00, Z8, Z12, K2
+	VMOVAPS.Z  Z13, K2, Z13
+	VADDPS     Z13, Z2, Z2
+	VMOVUPS    192(R13), Z12
+	VMOVUPS    192(R13)(R14*1), Z13
+	VCMPPS     $0x00, Z9, Z12, K2
+	VMOVAPS.Z  Z13, K2, Z13
+	VADDPS     Z13, Z3, Z3
+	VMOVUPS    256(R13), Z12
+	VMOVUPS    256(R13)(R14*1), Z13
+	VCMPPS     $0x00, Z10, Z12, K2
+	VMOVAPS.Z  Z13, K2, Z13
+	VADDPS     Z13, Z4, Z4
+	VMOVUPS.Z  320(R13), K1, Z12
+	VMOVUPS.Z  320(R13)(R14*1), K1, Z13
+	VCMPPS     $0x00, Z11, Z12, K2
+	VMOVAPS.Z  Z13, K2, Z13
+	VADDPS     Z13, Z5, Z5
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while859
+
+done860:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, K1, 320(AX)
+	ADDQ    R10, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat858
+	VZEROUPPER
+	RET
+
+narrower857:
+	CMPQ    cols+176(FP), $0x00000040
+	JLE     narrower861
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat862:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS    (AX), Z5
+	VMOVUPS    64(AX), Z6
+	VMOVUPS    128(AX), Z7
+	VMOVUPS    192(AX), Z8
+	VMOVUPS.Z  256(AX), K1, Z9
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	CMPQ       DX, R11
+	JGE        done864
+
+while863:
+	LEAQ       19(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 319(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	PREFETCHT1 64(R12)(R14*1)
+	PREFETCHT1 128(R12)(R14*1)
+	PREFETCHT1 192(R12)(R14*1)
+	PREFETCHT1 256(R12)(R14*1)
+	VMOVUPS    (R13), Z10
+	VMOVUPS    (R13)(R14*1), Z11
+	VCMPPS     $0x00, Z5, Z10, K2
+	VMOVAPS.Z  Z11, K2, Z11
+	VADDPS     Z11, Z0, Z0
+	VMOVUPS    64(R13), Z10
+	VMOVUPS    64(R13)(R14*1), Z11
+	VCMPPS     $0x00, Z6, Z10, K2
+	VMOVAPS.Z  Z11, K2, Z11
+	VADDPS     Z11, Z1, Z1
+	VMOVUPS    128(R13), Z10
+	VMOVUPS    128(R13)(R14*1), Z11
+	VCMPPS     $0x00, Z7, Z10, K2
+	VMOVAPS.Z  Z11, K2, Z11
+	VADDPS     Z11, Z2, Z2
+	VMOVUPS    192(R13), Z10
+	VMOVUPS    192(R13)(R14*1), Z11
+	VCMPPS     $0x00, Z8, Z10, K2
+	VMOVAPS.Z  Z11, K2, Z11
+	VADDPS     Z11, Z3, Z3
+	VMOVUPS.Z  256(R13), K1, Z10
+	VMOVUPS.Z  256(R13)(R14*1), K1, Z11
+	VCMPPS     $0x00, Z9, Z10, K2
+	VMOVAPS.Z  Z11, K2, Z11
+	VADDPS     Z11, Z4, Z4
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while863
+
+done864:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, K1, 256(AX)
+	ADDQ    R10, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat862
+	VZEROUPPER
+	RET
+
+narrower861:
+	CMPQ    cols+176(FP), $0x00000030
+	JLE     narrower865
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat866:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    128(AX), Z6
+	VMOVUPS.Z  192(AX), K1, Z7
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	CMPQ       DX, R11
+	JGE        done868
+
+while867:
+	LEAQ       24(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 255(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	PREFETCHT1 64(R12)(R14*1)
+	PREFETCHT1 128(R12)(R14*1)
+	PREFETCHT1 192(R12)(R14*1)
+	VMOVUPS    (R13), Z8
+	VMOVUPS    (R13)(R14*1), Z9
+	VCMPPS     $0x00, Z4, Z8, K2
+	VMOVAPS.Z  Z9, K2, Z9
+	VADDPS     Z9, Z0, Z0
+	VMOVUPS    64(R13), Z8
+	VMOVUPS    64(R13)(R14*1), Z9
+	VCMPPS     $0x00, Z5, Z8, K2
+	VMOVAPS.Z  Z9, K2, Z9
+	VADDPS     Z9, Z1, Z1
+	VMOVUPS    128(R13), Z8
+	VMOVUPS    128(R13)(R14*1), Z9
+	VCMPPS     $0x00, Z6, Z8, K2
+	VMOVAPS.Z  Z9, K2, Z9
+	VADDPS     Z9, Z2, Z2
+	VMOVUPS.Z  192(R13), K1, Z8
+	VMOVUPS.Z  192(R13)(R14*1), K1, Z9
+	VCMPPS     $0x00, Z7, Z8, K2
+	VMOVAPS.Z  Z9, K2, Z9
+	VADDPS     Z9, Z3, Z3
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while867
+
+done868:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, K1, 192(AX)
+	ADDQ    R10, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat866
+	VZEROUPPER
+	RET
+
+narrower865:
+	CMPQ    cols+176(FP), $0x00000020
+	JLE     narrower869
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat870:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS    (AX), Z3
+	VMOVUPS    64(AX), Z4
+	VMOVUPS.Z  128(AX), K1, Z5
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	CMPQ       DX, R11
+	JGE        done872
+
+while871:
+	LEAQ       24(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 191(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	PREFETCHT1 64(R12)(R14*1)
+	PREFETCHT1 128(R12)(R14*1)
+	VMOVUPS    (R13), Z6
+	VMOVUPS    (R13)(R14*1), Z7
+	VCMPPS     $0x00, Z3, Z6, K2
+	VMOVAPS.Z  Z7, K2, Z7
+	VADDPS     Z7, Z0, Z0
+	VMOVUPS    64(R13), Z6
+	VMOVUPS    64(R13)(R14*1), Z7
+	VCMPPS     $0x00, Z4, Z6, K2
+	VMOVAPS.Z  Z7, K2, Z7
+	VADDPS     Z7, Z1, Z1
+	VMOVUPS.Z  128(R13), K1, Z6
+	VMOVUPS.Z  128(R13)(R14*1), K1, Z7
+	VCMPPS     $0x00, Z5, Z6, K2
+	VMOVAPS.Z  Z7, K2, Z7
+	VADDPS     Z7, Z2, Z2
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while871
+
+done872:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, K1, 128(AX)
+	ADDQ    R10, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat870
+	VZEROUPPER
+	RET
+
+narrower869:
+	CMPQ    cols+176(FP), $0x00000010
+	JLE     narrower873
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat874:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS    (AX), Z2
+	VMOVUPS.Z  64(AX), K1, Z3
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	CMPQ       DX, R11
+	JGE        done876
+
+while875:
+	LEAQ       24(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 127(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	PREFETCHT1 64(R12)(R14*1)
+	VMOVUPS    (R13), Z4
+	VMOVUPS    (R13)(R14*1), Z5
+	VCMPPS     $0x00, Z2, Z4, K2
+	VMOVAPS.Z  Z5, K2, Z5
+	VADDPS     Z5, Z0, Z0
+	VMOVUPS.Z  64(R13), K1, Z4
+	VMOVUPS.Z  64(R13)(R14*1), K1, Z5
+	VCMPPS     $0x00, Z3, Z4, K2
+	VMOVAPS.Z  Z5, K2, Z5
+	VADDPS     Z5, Z1, Z1
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while875
+
+done876:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, K1, 64(AX)
+	ADDQ    R10, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat874
+	VZEROUPPER
+	RET
+
+narrower873:
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat878:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS.Z  (AX), K1, Z1
+	VXORPS     Z0, Z0, Z0
+	CMPQ       DX, R11
+	JGE        done880
+
+while879:
+	LEAQ       24(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 63(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	VMOVUPS.Z  (R13), K1, Z2
+	VMOVUPS.Z  (R13)(R14*1), K1, Z3
+	VCMPPS     $0x00, Z1, Z2, K2
+	VMOVAPS.Z  Z3, K2, Z3
+	VADDPS     Z3, Z0, Z0
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while879
+
+done880:
+	VMOVUPS Z0, K1, (AX)
+	ADDQ    R10, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat878
 	VZEROUPPER
 	RET
 
@@ -11371,14 +15987,14 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-88
 	SHLQ  $0x02, BX
 	MOVQ  rows+72(FP), SI
 
-repeat661:
+repeat881:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JGE  done663
+	JGE  done883
 
-while662:
+while882:
 	VMOVUPS    (CX)(DI*1), Z0
 	VMOVUPS    (DX)(DI*1), Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -11387,11 +16003,11 @@ while662:
 	VMOVUPS    Z0, (AX)(DI*1)
 	ADDQ       $0x40, DI
 	CMPQ       DI, R8
-	JLT        while662
+	JLT        while882
 
-done663:
+done883:
 	CMPQ       DI, BX
-	JE         whole664
+	JE         whole884
 	VMOVUPS.Z  (CX)(DI*1), K1, Z0
 	VMOVUPS.Z  (DX)(DI*1), K1, Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -11399,12 +16015,12 @@ done663:
 	VADDPS     Z1, Z0, Z0
 	VMOVUPS    Z0, K1, (AX)(DI*1)
 
-whole664:
+whole884:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat661
+	JNZ  repeat881
 	VZEROUPPER
 	RET
 
@@ -11423,14 +16039,14 @@ TEXT ·maximumAVX512(SB), NOSPLIT, $0-88
 	SHLQ  $0x02, BX
 	MOVQ  rows+72(FP), SI
 
-repeat665:
+repeat885:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JGE  done667
+	JGE  done887
 
-while666:
+while886:
 	VMOVUPS    (CX)(DI*1), Z0
 	VMOVUPS    (DX)(DI*1), Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -11439,11 +16055,11 @@ while666:
 	VMOVUPS    Z0, (AX)(DI*1)
 	ADDQ       $0x40, DI
 	CMPQ       DI, R8
-	JLT        while666
+	JLT        while886
 
-done667:
+done887:
 	CMPQ       DI, BX
-	JE         whole668
+	JE         whole888
 	VMOVUPS.Z  (CX)(DI*1), K1, Z0
 	VMOVUPS.Z  (DX)(DI*1), K1, Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -11451,80 +16067,12 @@ done667:
 	VMAXPS     Z1, Z0, Z0
 	VMOVUPS    Z0, K1, (AX)(DI*1)
 
-whole668:
+whole888:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat665
-	VZEROUPPER
-	RET
-
-// func addWhereEqualAVX512(dst []float32, x []float32, y []float32, p []float32, q []float32, rows int, cols int)
-// Requires: AVX, AVX512F, MMX+
-TEXT ·addWhereEqualAVX512(SB), NOSPLIT, $0-136
-	MOVQ  dst_base+0(FP), AX
-	MOVQ  x_base+24(FP), CX
-	MOVQ  y_base+48(FP), DX
-	MOVQ  p_base+72(FP), BX
-	MOVQ  q_base+96(FP), SI
-	MOVQ  cols+128(FP), DI
-	NEGQ  DI
-	ANDQ  $0x0f, DI
-	LEAQ  tailBits<>+0(SB), R8
-	KMOVW (R8)(DI*2), K1
-	MOVQ  cols+128(FP), DI
-	SHLQ  $0x02, DI
-	MOVQ  rows+120(FP), R8
-
-repeat669:
-	XORQ R9, R9
-	MOVQ DI, R10
-	ANDQ $-64, R10
-	CMPQ R9, R10
-	JGE  done671
-
-while670:
-	VMOVUPS    (CX)(R9*1), Z0
-	VMOVUPS    (DX)(R9*1), Z1
-	VMOVUPS    (BX)(R9*1), Z2
-	VMOVUPS    (SI)(R9*1), Z3
-	PREFETCHT1 8192(CX)(R9*1)
-	PREFETCHT1 8192(DX)(R9*1)
-	PREFETCHT1 8192(BX)(R9*1)
-	PREFETCHT1 8192(SI)(R9*1)
-	VCMPPS     $0x00, Z3, Z2, K2
-	VMOVAPS.Z  Z1, K2, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVUPS    Z0, (AX)(R9*1)
-	ADDQ       $0x40, R9
-	CMPQ       R9, R10
-	JLT        while670
-
-done671:
-	CMPQ       R9, DI
-	JE         whole672
-	VMOVUPS.Z  (CX)(R9*1), K1, Z0
-	VMOVUPS.Z  (DX)(R9*1), K1, Z1
-	VMOVUPS.Z  (BX)(R9*1), K1, Z2
-	VMOVUPS.Z  (SI)(R9*1), K1, Z3
-	PREFETCHT1 8192(CX)(R9*1)
-	PREFETCHT1 8192(DX)(R9*1)
-	PREFETCHT1 8192(BX)(R9*1)
-	PREFETCHT1 8192(SI)(R9*1)
-	VCMPPS     $0x00, Z3, Z2, K2
-	VMOVAPS.Z  Z1, K2, Z1
-	VADDPS     Z1, Z0, Z0
-	VMOVUPS    Z0, K1, (AX)(R9*1)
-
-whole672:
-	ADDQ DI, AX
-	ADDQ DI, CX
-	ADDQ DI, DX
-	ADDQ DI, BX
-	ADDQ DI, SI
-	DECQ R8
-	JNZ  repeat669
+	JNZ  repeat885
 	VZEROUPPER
 	RET
 
@@ -11543,14 +16091,14 @@ TEXT ·shareAVX512(SB), NOSPLIT, $0-88
 	SHLQ  $0x02, BX
 	MOVQ  rows+72(FP), SI
 
-repeat673:
+repeat889:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JGE  done675
+	JGE  done891
 
-while674:
+while890:
 	VMOVUPS    (CX)(DI*1), Z0
 	VMOVUPS    (DX)(DI*1), Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -11560,11 +16108,11 @@ while674:
 	VMOVUPS    Z0, (AX)(DI*1)
 	ADDQ       $0x40, DI
 	CMPQ       DI, R8
-	JLT        while674
+	JLT        while890
 
-done675:
+done891:
 	CMPQ       DI, BX
-	JE         whole676
+	JE         whole892
 	VMOVUPS.Z  (CX)(DI*1), K1, Z0
 	VMOVUPS.Z  (DX)(DI*1), K1, Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -11573,12 +16121,12 @@ done675:
 	VDIVPS     Z1, Z0, Z0
 	VMOVUPS    Z0, K1, (AX)(DI*1)
 
-whole676:
+whole892:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat673
+	JNZ  repeat889
 	VZEROUPPER
 	RET
 
@@ -11598,14 +16146,14 @@ TEXT ·affineAVX512(SB), NOSPLIT, $0-112
 	SHLQ  $0x02, SI
 	MOVQ  rows+96(FP), DI
 
-repeat677:
+repeat893:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JGE  done679
+	JGE  done895
 
-while678:
+while894:
 	VMOVUPS     (CX)(R8*1), Z0
 	VMOVUPS     (DX)(R8*1), Z1
 	VMOVUPS     (BX)(R8*1), Z2
@@ -11614,11 +16162,11 @@ while678:
 	VMOVUPS     Z0, (AX)(R8*1)
 	ADDQ        $0x40, R8
 	CMPQ        R8, R9
-	JLT         while678
+	JLT         while894
 
-done679:
+done895:
 	CMPQ        R8, SI
-	JE          whole680
+	JE          whole896
 	VMOVUPS.Z   (CX)(R8*1), K1, Z0
 	VMOVUPS.Z   (DX)(R8*1), K1, Z1
 	VMOVUPS.Z   (BX)(R8*1), K1, Z2
@@ -11626,11 +16174,11 @@ done679:
 	VFMADD213PS Z2, Z1, Z0
 	VMOVUPS     Z0, K1, (AX)(R8*1)
 
-whole680:
+whole896:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	DECQ DI
-	JNZ  repeat677
+	JNZ  repeat893
 	VZEROUPPER
 	RET
 
@@ -11652,14 +16200,14 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-160
 	SHLQ  $0x02, R8
 	MOVQ  rows+144(FP), R9
 
-repeat681:
+repeat897:
 	XORQ R10, R10
 	MOVQ R8, R11
 	ANDQ $-64, R11
 	CMPQ R10, R11
-	JGE  done683
+	JGE  done899
 
-while682:
+while898:
 	VMOVUPS     (CX)(R10*1), Z0
 	VMOVUPS     (DX)(R10*1), Z1
 	VMOVUPS     (BX)(R10*1), Z2
@@ -11672,11 +16220,11 @@ while682:
 	VMOVUPS     Z0, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, R11
-	JLT         while682
+	JLT         while898
 
-done683:
+done899:
 	CMPQ        R10, R8
-	JE          whole684
+	JE          whole900
 	VMOVUPS.Z   (CX)(R10*1), K1, Z0
 	VMOVUPS.Z   (DX)(R10*1), K1, Z1
 	VMOVUPS.Z   (BX)(R10*1), K1, Z2
@@ -11688,12 +16236,12 @@ done683:
 	VFMADD213PS Z1, Z2, Z0
 	VMOVUPS     Z0, K1, (AX)(R10*1)
 
-whole684:
+whole900:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat681
+	JNZ  repeat897
 	VZEROUPPER
 	RET
 
@@ -11715,7 +16263,7 @@ TEXT ·combineRowsAVX512(SB), NOSPLIT, $0-160
 	SHLQ  $0x02, R8
 	MOVQ  rows+144(FP), R9
 
-repeat685:
+repeat901:
 	VBROADCASTSS (BX), Z2
 	ADDQ         $0x04, BX
 	VBROADCASTSS (SI), Z3
@@ -11726,9 +16274,9 @@ repeat685:
 	MOVQ         R8, R11
 	ANDQ         $-64, R11
 	CMPQ         R10, R11
-	JGE          done687
+	JGE          done903
 
-while686:
+while902:
 	VMOVUPS     (CX)(R10*1), Z0
 	VMOVUPS     (DX)(R10*1), Z1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -11738,11 +16286,11 @@ while686:
 	VMOVUPS     Z0, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, R11
-	JLT         while686
+	JLT         while902
 
-done687:
+done903:
 	CMPQ        R10, R8
-	JE          whole688
+	JE          whole904
 	VMOVUPS.Z   (CX)(R10*1), K1, Z0
 	VMOVUPS.Z   (DX)(R10*1), K1, Z1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -11751,12 +16299,12 @@ done687:
 	VFMADD213PS Z1, Z2, Z0
 	VMOVUPS     Z0, K1, (AX)(R10*1)
 
-whole688:
+whole904:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat685
+	JNZ  repeat901
 	VZEROUPPER
 	RET
 
@@ -11786,14 +16334,14 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-136
 	SHLQ         $0x02, SI
 	MOVQ         rows+120(FP), DI
 
-repeat689:
+repeat905:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JGE  done691
+	JGE  done907
 
-while690:
+while906:
 	VMOVUPS      (AX)(R8*1), Z0
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      (DX)(R8*1), Z2
@@ -11817,11 +16365,11 @@ while690:
 	VMOVUPS      Z3, (BX)(R8*1)
 	ADDQ         $0x40, R8
 	CMPQ         R8, R9
-	JLT          while690
+	JLT          while906
 
-done691:
+done907:
 	CMPQ         R8, SI
-	JE           whole692
+	JE           whole908
 	VMOVUPS.Z    (AX)(R8*1), K1, Z0
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VMOVUPS.Z    (DX)(R8*1), K1, Z2
@@ -11844,13 +16392,13 @@ done691:
 	VMOVUPS      Z2, K1, (DX)(R8*1)
 	VMOVUPS      Z3, K1, (BX)(R8*1)
 
-whole692:
+whole908:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	ADDQ SI, DX
 	ADDQ SI, BX
 	DECQ DI
-	JNZ  repeat689
+	JNZ  repeat905
 	VZEROUPPER
 	RET
 
@@ -11872,9 +16420,9 @@ TEXT ·columnSumsAVX512(SB), NOSPLIT, $0-112
 	MOVQ  SI, R8
 	ANDQ  $-64, R8
 	CMPQ  DI, R8
-	JGE   done694
+	JGE   done910
 
-while693:
+while909:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD (CX), Z2
@@ -11883,7 +16431,7 @@ while693:
 	MOVQ    BX, R10
 	MOVQ    rows+96(FP), R11
 
-repeat695:
+repeat911:
 	VMOVUPS       (R9)(DI*1), Z4
 	VMOVUPS       (R10)(DI*1), Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -11899,7 +16447,7 @@ repeat695:
 	ADDQ          SI, R9
 	ADDQ          SI, R10
 	DECQ          R11
-	JNZ           repeat695
+	JNZ           repeat911
 	VMOVUPD       Z0, (AX)
 	VMOVUPD       Z1, 64(AX)
 	VMOVUPD       Z2, (CX)
@@ -11908,11 +16456,11 @@ repeat695:
 	ADDQ          $0x00000080, CX
 	ADDQ          $0x40, DI
 	CMPQ          DI, R8
-	JLT           while693
+	JLT           while909
 
-done694:
+done910:
 	CMPQ    DI, SI
-	JE      whole696
+	JE      whole912
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD (CX), Z2
@@ -11920,7 +16468,7 @@ done694:
 	MOVQ    BX, BX
 	MOVQ    rows+96(FP), R8
 
-repeat697:
+repeat913:
 	VMOVUPS.Z     (DX)(DI*1), K1, Z4
 	VMOVUPS.Z     (BX)(DI*1), K1, Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -11936,7 +16484,7 @@ repeat697:
 	ADDQ          SI, DX
 	ADDQ          SI, BX
 	DECQ          R8
-	JNZ           repeat697
+	JNZ           repeat913
 	VMOVUPD       Z0, (AX)
 	VMOVUPD       Z1, 64(AX)
 	VMOVUPD       Z2, (CX)
@@ -11944,7 +16492,7 @@ repeat697:
 	ADDQ          $0x00000080, AX
 	ADDQ          $0x00000080, CX
 
-whole696:
+whole912:
 	VZEROUPPER
 	RET
 
@@ -11964,7 +16512,7 @@ TEXT ·rowSumsAVX512(SB), NOSPLIT, $0-112
 	SHLQ  $0x02, SI
 	MOVQ  rows+96(FP), DI
 
-repeat698:
+repeat914:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11973,9 +16521,9 @@ repeat698:
 	MOVQ   SI, R9
 	ANDQ   $-64, R9
 	CMPQ   R8, R9
-	JGE    done700
+	JGE    done916
 
-while699:
+while915:
 	VMOVUPS       (DX)(R8*1), Z4
 	VMOVUPS       (BX)(R8*1), Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -11990,11 +16538,11 @@ while699:
 	VFMADD231PD   Z7, Z9, Z3
 	ADDQ          $0x40, R8
 	CMPQ          R8, R9
-	JLT           while699
+	JLT           while915
 
-done700:
+done916:
 	CMPQ          R8, SI
-	JE            whole701
+	JE            whole917
 	VMOVUPS.Z     (DX)(R8*1), K1, Z4
 	VMOVUPS.Z     (BX)(R8*1), K1, Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -12008,7 +16556,7 @@ done700:
 	VADDPD        Z7, Z1, Z1
 	VFMADD231PD   Z7, Z9, Z3
 
-whole701:
+whole917:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -12028,7 +16576,7 @@ whole701:
 	ADDQ          SI, DX
 	ADDQ          SI, BX
 	DECQ          DI
-	JNZ           repeat698
+	JNZ           repeat914
 	VZEROUPPER
 	RET
 
@@ -12056,24 +16604,24 @@ TEXT ·identityAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat702:
+repeat918:
 	CMPQ         SI, $0x00
-	JE           skip703
+	JE           skip919
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip703:
+skip919:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done705
+	JGE  done921
 
-while704:
+while920:
 	VMOVUPS  (CX)(R9*1), Z1
 	CMPQ     SI, $0x00
-	JE       skip706
+	JE       skip922
 	VPSRLD   $0x10, Z6, Z3
 	VXORPS   Z6, Z3, Z3
 	VPMULLD  every7feb352d<>+0(SB), Z3, Z3
@@ -12085,18 +16633,18 @@ while704:
 	VMULPS.Z Z9, Z1, K2, Z1
 	VPADDD   everye3779b10<>+0(SB), Z6, Z6
 
-skip706:
+skip922:
 	VMOVUPS Z1, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while704
+	JLT     while920
 
-done705:
+done921:
 	CMPQ      R9, DI
-	JE        whole707
+	JE        whole923
 	VMOVUPS.Z (CX)(R9*1), K1, Z1
 	CMPQ      SI, $0x00
-	JE        skip708
+	JE        skip924
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -12108,15 +16656,15 @@ done705:
 	VMULPS.Z  Z9, Z1, K2, Z1
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip708:
+skip924:
 	VMOVUPS Z1, K1, (AX)(R9*1)
 
-whole707:
+whole923:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat702
+	JNZ  repeat918
 	VZEROUPPER
 	RET
 
@@ -12154,25 +16702,25 @@ TEXT ·reluAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat709:
+repeat925:
 	CMPQ         SI, $0x00
-	JE           skip710
+	JE           skip926
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip710:
+skip926:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done712
+	JGE  done928
 
-while711:
+while927:
 	VMOVUPS  (CX)(R9*1), Z1
 	VMAXPS   Z1, Z0, Z1
 	CMPQ     SI, $0x00
-	JE       skip713
+	JE       skip929
 	VPSRLD   $0x10, Z6, Z3
 	VXORPS   Z6, Z3, Z3
 	VPMULLD  every7feb352d<>+0(SB), Z3, Z3
@@ -12184,19 +16732,19 @@ while711:
 	VMULPS.Z Z9, Z1, K2, Z1
 	VPADDD   everye3779b10<>+0(SB), Z6, Z6
 
-skip713:
+skip929:
 	VMOVUPS Z1, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while711
+	JLT     while927
 
-done712:
+done928:
 	CMPQ      R9, DI
-	JE        whole714
+	JE        whole930
 	VMOVUPS.Z (CX)(R9*1), K1, Z1
 	VMAXPS    Z1, Z0, Z1
 	CMPQ      SI, $0x00
-	JE        skip715
+	JE        skip931
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -12208,15 +16756,15 @@ done712:
 	VMULPS.Z  Z9, Z1, K2, Z1
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip715:
+skip931:
 	VMOVUPS Z1, K1, (AX)(R9*1)
 
-whole714:
+whole930:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat709
+	JNZ  repeat925
 	VZEROUPPER
 	RET
 
@@ -12244,27 +16792,27 @@ TEXT ·reluGradAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat716:
+repeat932:
 	CMPQ         SI, $0x00
-	JE           skip717
+	JE           skip933
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip717:
+skip933:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done719
+	JGE  done935
 
-while718:
+while934:
 	VMOVUPS   (CX)(R9*1), Z1
 	VMOVUPS   (DX)(R9*1), Z2
 	VCMPPS    $0x0e, Z0, Z1, K2
 	VMOVAPS.Z Z2, K2, Z2
 	CMPQ      SI, $0x00
-	JE        skip720
+	JE        skip936
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -12276,21 +16824,21 @@ while718:
 	VMULPS.Z  Z9, Z2, K2, Z2
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip720:
+skip936:
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while718
+	JLT     while934
 
-done719:
+done935:
 	CMPQ      R9, DI
-	JE        whole721
+	JE        whole937
 	VMOVUPS.Z (CX)(R9*1), K1, Z1
 	VMOVUPS.Z (DX)(R9*1), K1, Z2
 	VCMPPS    $0x0e, Z0, Z1, K2
 	VMOVAPS.Z Z2, K2, Z2
 	CMPQ      SI, $0x00
-	JE        skip722
+	JE        skip938
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -12302,15 +16850,15 @@ done719:
 	VMULPS.Z  Z9, Z2, K2, Z2
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip722:
+skip938:
 	VMOVUPS Z2, K1, (AX)(R9*1)
 
-whole721:
+whole937:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat716
+	JNZ  repeat932
 	VZEROUPPER
 	RET
 
@@ -12338,21 +16886,21 @@ TEXT ·eluAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat723:
+repeat939:
 	CMPQ         SI, $0x00
-	JE           skip724
+	JE           skip940
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip724:
+skip940:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done726
+	JGE  done942
 
-while725:
+while941:
 	VMOVUPS      (CX)(R9*1), Z1
 	VMINPS       Z1, Z0, Z3
 	VMOVUPS      everyc2480000<>+0(SB), Z5
@@ -12375,7 +16923,7 @@ while725:
 	VMAXPS       Z1, Z0, Z1
 	VADDPS       Z3, Z1, Z1
 	CMPQ         SI, $0x00
-	JE           skip727
+	JE           skip943
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -12387,15 +16935,15 @@ while725:
 	VMULPS.Z     Z9, Z1, K2, Z1
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip727:
+skip943:
 	VMOVUPS Z1, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while725
+	JLT     while941
 
-done726:
+done942:
 	CMPQ         R9, DI
-	JE           whole728
+	JE           whole944
 	VMOVUPS.Z    (CX)(R9*1), K1, Z1
 	VMINPS       Z1, Z0, Z3
 	VMOVUPS      everyc2480000<>+0(SB), Z5
@@ -12418,7 +16966,7 @@ done726:
 	VMAXPS       Z1, Z0, Z1
 	VADDPS       Z3, Z1, Z1
 	CMPQ         SI, $0x00
-	JE           skip729
+	JE           skip945
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -12430,15 +16978,15 @@ done726:
 	VMULPS.Z     Z9, Z1, K2, Z1
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip729:
+skip945:
 	VMOVUPS Z1, K1, (AX)(R9*1)
 
-whole728:
+whole944:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat723
+	JNZ  repeat939
 	VZEROUPPER
 	RET
 
@@ -12466,21 +17014,21 @@ TEXT ·eluGradAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat730:
+repeat946:
 	CMPQ         SI, $0x00
-	JE           skip731
+	JE           skip947
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip731:
+skip947:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done733
+	JGE  done949
 
-while732:
+while948:
 	VMOVUPS      (CX)(R9*1), Z1
 	VMOVUPS      (DX)(R9*1), Z2
 	VMINPS       Z1, Z0, Z1
@@ -12502,7 +17050,7 @@ while732:
 	VPADDD       Z4, Z5, Z1
 	VMULPS       Z1, Z2, Z2
 	CMPQ         SI, $0x00
-	JE           skip734
+	JE           skip950
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -12514,15 +17062,15 @@ while732:
 	VMULPS.Z     Z9, Z2, K2, Z2
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip734:
+skip950:
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while732
+	JLT     while948
 
-done733:
+done949:
 	CMPQ         R9, DI
-	JE           whole735
+	JE           whole951
 	VMOVUPS.Z    (CX)(R9*1), K1, Z1
 	VMOVUPS.Z    (DX)(R9*1), K1, Z2
 	VMINPS       Z1, Z0, Z1
@@ -12544,7 +17092,7 @@ done733:
 	VPADDD       Z4, Z5, Z1
 	VMULPS       Z1, Z2, Z2
 	CMPQ         SI, $0x00
-	JE           skip736
+	JE           skip952
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -12556,15 +17104,15 @@ done733:
 	VMULPS.Z     Z9, Z2, K2, Z2
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip736:
+skip952:
 	VMOVUPS Z2, K1, (AX)(R9*1)
 
-whole735:
+whole951:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat730
+	JNZ  repeat946
 	VZEROUPPER
 	RET
 
@@ -12575,7 +17123,7 @@ TEXT ·softmaxAVX512(SB), NOSPLIT, $0-56
 	MOVQ offsets_base+24(FP), CX
 	MOVQ segments+48(FP), DX
 
-repeat737:
+repeat953:
 	MOVLQSX (CX), BX
 	ADDQ    $0x04, CX
 	MOVLQSX (CX), SI
@@ -12592,22 +17140,22 @@ repeat737:
 	MOVQ    SI, R8
 	ANDQ    $-64, R8
 	CMPQ    DI, R8
-	JGE     done739
+	JGE     done955
 
-while738:
+while954:
 	VMOVUPS (BX)(DI*1), Z2
 	VMAXPS  Z2, Z0, Z0
 	ADDQ    $0x40, DI
 	CMPQ    DI, R8
-	JLT     while738
+	JLT     while954
 
-done739:
+done955:
 	CMPQ      DI, SI
-	JE        whole740
+	JE        whole956
 	VMOVUPS.Z (BX)(DI*1), K1, Z2
 	VMAXPS    Z2, Z0, K1, Z0
 
-whole740:
+whole956:
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VMAXPS        Y3, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X3
@@ -12623,9 +17171,9 @@ whole740:
 	MOVQ          SI, R8
 	ANDQ          $-64, R8
 	CMPQ          DI, R8
-	JGE           done742
+	JGE           done958
 
-while741:
+while957:
 	VMOVUPS      (BX)(DI*1), Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -12648,11 +17196,11 @@ while741:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         $0x40, DI
 	CMPQ         DI, R8
-	JLT          while741
+	JLT          while957
 
-done742:
+done958:
 	CMPQ         DI, SI
-	JE           whole743
+	JE           whole959
 	VMOVUPS.Z    (BX)(DI*1), K1, Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -12674,7 +17222,7 @@ done742:
 	VPADDD       Z4, Z5, Z2
 	VADDPS       Z2, Z1, K1, Z1
 
-whole743:
+whole959:
 	VEXTRACTF64X4 $0x01, Z1, Y3
 	VADDPS        Y3, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X3
@@ -12690,9 +17238,9 @@ whole743:
 	MOVQ          SI, R8
 	ANDQ          $-64, R8
 	CMPQ          DI, R8
-	JGE           done745
+	JGE           done961
 
-while744:
+while960:
 	VMOVUPS      (BX)(DI*1), Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -12716,11 +17264,11 @@ while744:
 	VMOVUPS      Z2, (BX)(DI*1)
 	ADDQ         $0x40, DI
 	CMPQ         DI, R8
-	JLT          while744
+	JLT          while960
 
-done745:
+done961:
 	CMPQ         DI, SI
-	JE           whole746
+	JE           whole962
 	VMOVUPS.Z    (BX)(DI*1), K1, Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -12743,9 +17291,9 @@ done745:
 	VMULPS       Z1, Z2, Z2
 	VMOVUPS      Z2, K1, (BX)(DI*1)
 
-whole746:
+whole962:
 	DECQ DX
-	JNZ  repeat737
+	JNZ  repeat953
 	VZEROUPPER
 	RET
 
@@ -12760,7 +17308,7 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-72
 	SHLQ $0x02, BX
 	MOVQ blocks+64(FP), SI
 
-repeat747:
+repeat963:
 	MOVQ        DX, DI
 	LEAQ        (DX)(BX*4), R8
 	VMOVUPS     (DI), X0
@@ -12821,6 +17369,6 @@ repeat747:
 	ADDQ        CX, AX
 	ADDQ        $0x20, DX
 	DECQ        SI
-	JNZ         repeat747
+	JNZ         repeat963
 	VZEROUPPER
 	RET

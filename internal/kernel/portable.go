@@ -18,7 +18,8 @@ func portable() *Set {
 		Name: "Go", lanes: lanes, gemmWidth: width, nearWidth: width, farWidth: math.MaxInt32 / 2,
 		gemm: gemmGo(lanes), pack: packGo(lanes), transpose: transposeGo, compress: compressGo,
 		productNear: near(productGo), productFar: productGo, dotsNear: near(dotsGo), dotsFar: dotsGo,
-		add: addGo, maximum: maximumGo, share: shareGo, addWhereEqual: addWhereEqualGo,
+		add: addGo, maximum: maximumGo, share: shareGo,
+		maxima: maximaGo, countMatches: matchesGo, payMatches: matchesGo,
 		adam: adamGo, affine: affineGo, combine: combineGo, combineRows: combineRowsGo,
 		columnSums: columnSumsGo, rowSums: rowSumsGo, softmax: softmaxGo,
 		activations: [...]activationKernel{
@@ -139,6 +140,36 @@ func dotsGo(dense []float32, denseStride, rows int, offsets, indices []int32, va
 	}
 }
 
+func maximaGo(dense []float32, denseStride, rows int, offsets, indices []int32, _, own, halo []float32, split, stride, cols, _ int) {
+	for i := range rows {
+		row := dense[i*denseStride:][:cols]
+		clear(row)
+		for _, index := range indices[offsets[i]:offsets[i+1]] {
+			maximumGo(row, row, source(own, halo, int(index), split, stride), 1, cols)
+		}
+	}
+}
+
+// matchesGo counts, unless the sources have a payload, which is laid out as own is.
+func matchesGo(dense []float32, denseStride, rows int, offsets, indices []int32, payload, own, halo []float32, split, stride, cols, _ int) {
+	wanted := make([]float32, cols)
+	for i := range rows {
+		row := dense[i*denseStride:][:cols]
+		copy(wanted, row)
+		clear(row)
+		for _, index := range indices[offsets[i]:offsets[i+1]] {
+			values := source(own, halo, int(index), split, stride)
+			for j, value := range wanted {
+				if values[j] == value && payload == nil {
+					row[j]++
+				} else if values[j] == value {
+					row[j] += payload[int(index)*stride+j]
+				}
+			}
+		}
+	}
+}
+
 func addGo(dst, x, y []float32, rows, cols int) {
 	for i := range rows * cols {
 		dst[i] = x[i] + y[i]
@@ -154,14 +185,6 @@ func maximumGo(dst, x, y []float32, rows, cols int) {
 func shareGo(dst, x, y []float32, rows, cols int) {
 	for i := range rows * cols {
 		dst[i] = x[i] / max(y[i], 1)
-	}
-}
-
-func addWhereEqualGo(dst, x, y, p, q []float32, rows, cols int) {
-	for i := range rows * cols {
-		if dst[i] = x[i]; p[i] == q[i] {
-			dst[i] += y[i]
-		}
 	}
 }
 

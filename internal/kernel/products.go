@@ -110,23 +110,47 @@ func (s Sources) Columns(first, end int) Sources {
 
 // Gather sets c to a·sources, or adds that to it, for sources that are not in cache.
 func (s *Set) Gather(c Dense, a Sparse, sources Sources, accumulate bool) {
-	s.far(s.productFar, c, a, sources, accumulate, accumulate)
+	far(s.productFar, s.farWidth, c, a, sources, accumulate, accumulate)
 }
 
 // Dots sets each value (i, j) of out to a[i]·sources[j].
 func (s *Set) Dots(out Sparse, a Dense, sources Sources) {
-	s.far(s.dotsFar, a, out, sources, false, true)
+	far(s.dotsFar, s.farWidth, a, out, sources, false, true)
 }
 
-func (s *Set) far(kernel sparseKernel, dense Dense, sparse Sparse, sources Sources, accumulateFirst, accumulateRest bool) {
+// Maxima sets c[i] = max(0, max_j sources[j]) over the entries (i, j) of a, whose values it does not read.
+func (s *Set) Maxima(c Dense, a Sparse, sources Sources) {
+	far(s.maxima, s.farWidth, c, a, sources, false, false)
+}
+
+// CountMatches replaces each value of c[i] by the count of entries (i, j) of a whose sources[j] has it in that column.
+func (s *Set) CountMatches(c Dense, a Sparse, sources Sources) {
+	a.Values = nil
+	far(s.countMatches, s.farWidth/2, c, a, sources, false, false)
+}
+
+// PayMatches is CountMatches in which a match counts as much as that place of payload says.
+func (s *Set) PayMatches(c Dense, a Sparse, sources, payload Dense) {
+	if payload.require(sources.Rows, c.Cols); payload.Stride != sources.Stride {
+		panic("kernel: sources and their payload differ in stride")
+	}
+	for first, width := 0, s.farWidth/2; first < c.Cols; first += width {
+		end := min(first+width, c.Cols)
+		a.Values = payload.Columns(first, end).Data
+		far(s.payMatches, width, c.Columns(first, end), a, Sources{Own: sources.Columns(first, end)}, false, false)
+	}
+}
+
+// far runs kernel on strips of width columns.
+func far(kernel sparseKernel, width int, dense Dense, sparse Sparse, sources Sources, accumulateFirst, accumulateRest bool) {
 	dense.require(sparse.Rows(), sources.Own.Cols)
 	sources.Own.require(sources.Own.Rows, dense.Cols)
 	if sources.Halo.Rows > 0 && sources.Halo.Stride != sources.Own.Stride {
 		panic("kernel: own and halo rows differ in stride")
 	}
 	accumulate := accumulateFirst
-	for first := 0; first < dense.Cols && dense.Rows > 0; first += s.farWidth {
-		strip := sources.Columns(first, min(first+s.farWidth, dense.Cols))
+	for first := 0; first < dense.Cols && dense.Rows > 0; first += width {
+		strip := sources.Columns(first, min(first+width, dense.Cols))
 		kernel(dense.Data[first:], dense.Stride, dense.Rows, sparse.Offsets, sparse.Indices, sparse.Values,
 			strip.Own.Data, strip.Halo.Data, strip.Own.Rows, strip.Own.Stride, strip.Own.Cols, flag(accumulate))
 		accumulate = accumulateRest

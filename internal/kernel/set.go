@@ -21,9 +21,9 @@ type Set struct {
 	compress  func(offsets, indices []int32, values, src []float32, stride, rows, cols int)
 
 	productNear, productFar, dotsNear, dotsFar sparseKernel
+	maxima, countMatches, payMatches           sparseKernel
 
 	add, maximum, share  func(dst, x, y []float32, rows, cols int)
-	addWhereEqual        func(dst, x, y, p, q []float32, rows, cols int)
 	adam                 func(w, grad, mean, square, constants []float32, rows, cols int)
 	affine               func(dst, x, a, c []float32, rows, cols int)
 	combine, combineRows func(dst, x, y, a, b, c []float32, rows, cols int)

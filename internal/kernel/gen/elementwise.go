@@ -51,10 +51,6 @@ func (s isa) elementwise() {
 	type vectors = func(int) reg.VecPhysical
 	s.formula("add", []string{"x", "y"}, nil, false, func(v vectors) { VADDPS(v(1), v(0), v(0)) })
 	s.formula("maximum", []string{"x", "y"}, nil, false, func(v vectors) { VMAXPS(v(1), v(0), v(0)) })
-	s.formula("addWhereEqual", []string{"x", "y", "p", "q"}, nil, false, func(v vectors) {
-		s.keepWhere(v(2), equal, v(3), v(1))
-		VADDPS(v(1), v(0), v(0))
-	})
 	s.formula("share", []string{"x", "y"}, nil, false, func(v vectors) {
 		VMAXPS(number(1), v(1), v(1))
 		VDIVPS(v(1), v(0), v(0))

@@ -17,6 +17,9 @@ func main() {
 			set.sparseProduct(far)
 			set.edgeDots(far)
 		}
+		set.maxima()
+		set.matches("countMatches", false)
+		set.matches("payMatches", true)
 		set.elementwise()
 		set.adam()
 		set.sums()

@@ -17,6 +17,7 @@ type sparseRows struct {
 	vectors int
 
 	dense, values, entry reg.Register
+	ahead                Mem // the source that the far form has just asked for
 }
 
 func (s isa) sparseKernel(name string, far bool, most int, row func(w *sparseRows, eachEntry func(body func(source Mem)))) {
@@ -65,9 +66,9 @@ func (w *sparseRows) walk(row func(w *sparseRows, eachEntry func(body func(sourc
 		row(w, func(body func(source Mem)) {
 			while(w.entry, end, func() {
 				if w.far {
-					ahead := source(w.entryAhead())
-					w.prefetch(ahead, w.vectors)
-					w.prefetch(ahead.Offset(w.vectors*w.bytes()-1), 1) // a row that does not start a line ends in one more
+					w.ahead = source(w.entryAhead())
+					w.prefetch(w.ahead, w.vectors)
+					w.prefetch(w.ahead.Offset(w.vectors*w.bytes()-1), 1) // a row that does not start a line ends in one more
 				}
 				body(source(w.entry))
 				INCQ(w.entry)
