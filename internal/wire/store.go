@@ -24,7 +24,8 @@ const (
 	leastPatience = 25 * time.Millisecond
 )
 
-// ErrNotStored says that a file, or the whole store, is not on the server.
+// ErrNotStored says that a file, or the whole store, is not on the server that
+// answered. In a cluster that may be a copy which lags behind a finished Put, so ask again.
 var ErrNotStored = errors.New("not in the object store")
 
 // Store is a JetStream object store, for files that many may fetch. It serves

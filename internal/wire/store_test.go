@@ -123,7 +123,11 @@ func TestFilesTravelWhenTheLeaderOfAClusterFallsSilent(t *testing.T) {
 	began := time.Now()
 	require.Eventually(t, func() bool { return store.Put(t.Context(), "file", bytes.NewReader(content)) == nil }, time.Minute, 50*time.Millisecond)
 	var got bytes.Buffer
-	require.NoError(t, store.Get(t.Context(), "file", &got))
+	// Any copy may answer, also one that has yet to catch up. Workers ask again too.
+	require.Eventually(t, func() bool {
+		got.Reset()
+		return store.Get(t.Context(), "file", &got) == nil
+	}, 10*time.Second, 50*time.Millisecond)
 	require.True(t, bytes.Equal(content, got.Bytes()))
 	t.Log("with the election, that took", time.Since(began))
 }
