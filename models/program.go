@@ -2,7 +2,9 @@ package models
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/backend"
 	"github.com/kerf-gnn/kerf/internal/steps"
@@ -17,6 +19,11 @@ type architecture struct {
 }
 
 var architectures = map[string]architecture{"gcn": gcn, "sage": sage, "gat": gat, "mlp": mlp}
+
+// GNNs returns the names of the architectures that read edges, in order.
+func GNNs() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(architectures)), func(name string) bool { return !Spec{Architecture: name}.NeedsEdges() })
+}
 
 // Input is what is known about a model's input. It decides the order of steps
 // that commute, never the weights or the result.

@@ -71,7 +71,7 @@ func (c *Config) bindParts(flags *pflag.FlagSet) {
 func (c *Config) bindTeacher(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&c.Task, NodeTask, LinkTask), "task", "classify the nodes, or learn embeddings from the edges alone")
 	flags.Var(between(&c.EmbeddingSize, 1, models.MaxWidth), "embedding-size", "the width of the embeddings of --task link")
-	gnn := oneOf(&c.GNN, "gcn", "sage", "gat")
+	gnn := oneOf(&c.GNN, models.GNNs()...)
 	gnn.aliases = map[string]string{"gsage": "sage", "graphsage": "sage"}
 	flags.Var(gnn, "gnn", "the architecture")
 	flags.Var(between(&c.Layers, 1, models.MaxLayers), "layers", "how many layers, and so hops of neighbours")
