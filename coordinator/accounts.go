@@ -54,7 +54,7 @@ func slowest(workers []runfolder.Worker) *int {
 		return nil
 	}
 	longest := workers[at].ComputeSeconds
-	if others := (total - longest) / float64(len(workers)-1); len(workers) > 1 && longest-others > max(others/5, noticeable) {
+	if others := (total - longest) / float64(len(workers)-1); longest-others > max(others/5, noticeable) {
 		return &at
 	}
 	return nil

@@ -72,5 +72,5 @@ func (s Spec) NeedsEdges() bool { return s.Weighting() != steps.NoEdges }
 
 // UsesEdgeWeights reports whether weights on the edges reach the model.
 func (s Spec) UsesEdgeWeights() bool {
-	return s.Weighting() == steps.Mean || s.Weighting() == steps.Symmetric
+	return s.Weighting().Weighs()
 }

@@ -93,7 +93,9 @@ func appendWords(words []uint64, arguments []any) []uint64 {
 		case int:
 			words = append(words, uint64(value))
 		case bool:
-			words = append(words, map[bool]uint64{true: 1}[value])
+			if words = append(words, 0); value {
+				words[len(words)-1] = 1
+			}
 		case uint64:
 			words = append(words, value)
 		case float32:

@@ -8,6 +8,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/backend"
 	"github.com/kerf-gnn/kerf/internal/kernel"
 	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/score"
 )
 
 // linking is GraphSAGE's unsupervised objective: the mean, over edges (u, v)
@@ -97,7 +98,7 @@ func (l *linking) loss(z backend.Matrix, pairs dataset.Adjacency, h *halo, weigh
 	for e, dot := range pairs.Weights {
 		sign := float64(1 - 2*(e%2))
 		margin := sign * float64(dot)
-		loss += weight * (max(-margin, 0) + math.Log1p(math.Exp(-math.Abs(margin))))
+		loss += weight * score.LogisticLoss(margin)
 		pairs.Weights[e] = float32(-sign * weight / (1 + math.Exp(min(margin, 50))))
 	}
 

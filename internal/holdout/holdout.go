@@ -3,7 +3,6 @@
 package holdout
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -102,8 +101,7 @@ func (p Pairs) Score(embedding func(node int32) []float32) (auc, loss float64) {
 			for i, value := range embedding(pair[0]) {
 				dot += value * other[i]
 			}
-			margin := float64(2*label-1) * float64(dot)
-			loss += max(-margin, 0) + math.Log1p(math.Exp(-math.Abs(margin)))
+			loss += score.LogisticLoss(float64(2*label-1) * float64(dot))
 			labels, dots = append(labels, int32(label)), append(dots, dot)
 		}
 	}

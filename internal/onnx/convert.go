@@ -67,11 +67,11 @@ func (c *converter) divide(dividend, divisor string) string {
 // connect is steps.Weighting.Apply in operators.
 func (c *converter) connect(weighting steps.Weighting) {
 	c.sources, c.targets = c.pick(edgesName, c.index(0), 0), c.pick(edgesName, c.index(1), 0)
-	if weighting == steps.Looped || weighting == steps.Symmetric {
+	if weighting.Loops() {
 		loops := c.apply("Range", c.index(0), c.pick(c.apply("Shape", featuresName), c.index(0), 0), c.index(1))
 		c.sources, c.targets = c.concat(c.sources, loops), c.concat(c.targets, loops)
 	}
-	if weighting != steps.Mean && weighting != steps.Symmetric {
+	if !weighting.Weighs() {
 		return
 	}
 	var weights string

@@ -2,6 +2,7 @@ package score
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -89,4 +90,9 @@ func (r Ranking) Threshold() float64 {
 		}
 	}
 	return threshold
+}
+
+// LogisticLoss is −log σ(margin), in a form that cannot overflow.
+func LogisticLoss(margin float64) float64 {
+	return max(-margin, 0) + math.Log1p(math.Exp(-math.Abs(margin)))
 }

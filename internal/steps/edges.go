@@ -25,6 +25,9 @@ const (
 // Loops reports whether w adds a self loop to each node.
 func (w Weighting) Loops() bool { return w == Looped || w == Symmetric }
 
+// Weighs reports whether w gives the edges weights.
+func (w Weighting) Weighs() bool { return w == Mean || w == Symmetric }
+
 // Degrees returns the weight of each node's incoming edges.
 func Degrees(adjacency dataset.Adjacency) []float32 {
 	degrees := make([]float32, adjacency.Nodes())
@@ -53,7 +56,7 @@ func (w Weighting) Apply(adjacency dataset.Adjacency, degrees []float32) dataset
 		}
 	}
 	var factors []float32
-	if w == Mean || w == Symmetric {
+	if w.Weighs() {
 		out.Weights, factors = pages.Make[float32](len(out.Sources)), w.factors(degrees)
 	}
 	const leastRows = 1 << 13

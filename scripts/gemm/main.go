@@ -55,10 +55,7 @@ func main() {
 	sets := kernel.Sets()
 	for _, set := range sets[:len(sets)-1] {
 		device := cpu.NewWith(set, 1)
-		onDevice := func(values []float32) dataset.Features {
-			return dataset.Features{Rows: rows, Cols: width, Values: values}
-		}
-		xs, gs := device.Load(onDevice(x)), device.Load(onDevice(g))
+		xs, gs := device.Load(dataset.Dense(width, x)), device.Load(dataset.Dense(width, g))
 		multiply := func(weights []float32) {
 			y := device.Linear(xs.Retain(), rows, weights)
 			device.Settle(y)
