@@ -13,7 +13,7 @@ const module = "github.com/kerf-gnn/kerf/"
 func TestImportsPointOneWay(t *testing.T) {
 	heavy := []string{module + "coordinator", module + "worker", module + "partition/metis", "github.com/nats-io/", "gorgonia.org/"}
 	for packages, forbidden := range map[string][]string{
-		"./coordinator/...":         {module + "worker", module + "internal/engine", "gorgonia.org/"},
+		"./coordinator/...":         {module + "worker", module + "worker/internal/engine", "gorgonia.org/"},
 		"./worker ./cmd/worker":     {module + "coordinator", module + "partition/metis", "gorgonia.org/cu"},
 		"./cmd/coordinator":         {"gorgonia.org/cu"},
 		"./cmd/predict ./partition": heavy,

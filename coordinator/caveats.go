@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kerf-gnn/kerf/coordinator/config"
-	"github.com/kerf-gnn/kerf/internal/affinity"
+	"github.com/kerf-gnn/kerf/internal/host/affinity"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
 

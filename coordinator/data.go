@@ -11,8 +11,8 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/holdout"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/task/holdout"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/partition/metis"
 )

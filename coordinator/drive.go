@@ -9,8 +9,8 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
 	"github.com/kerf-gnn/kerf/coordinator/job"
-	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 // driver is the adapter round the schedule for one model: it feeds in the

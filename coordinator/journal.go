@@ -12,7 +12,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
-	"github.com/kerf-gnn/kerf/internal/affinity"
+	"github.com/kerf-gnn/kerf/internal/host/affinity"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/partition/metis"
 )

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/coordinator/job"
-	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
-	"github.com/kerf-gnn/kerf/internal/score"
+	"github.com/kerf-gnn/kerf/internal/task/score"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 // judge turns what the workers predict into answers, and answers into scores.

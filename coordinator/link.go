@@ -7,10 +7,10 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/holdout"
-	"github.com/kerf-gnn/kerf/internal/probe"
-	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/task/holdout"
+	"github.com/kerf-gnn/kerf/internal/task/probe"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 // embeddings has a row for each node. The rows lie in the workers' replies.

@@ -11,9 +11,9 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
-	"github.com/kerf-gnn/kerf/internal/score"
+	"github.com/kerf-gnn/kerf/internal/task/score"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
 )
 

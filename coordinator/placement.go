@@ -5,9 +5,9 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/affinity"
-	"github.com/kerf-gnn/kerf/internal/gpu"
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/host/gpu"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/partition"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
-	"github.com/kerf-gnn/kerf/internal/score"
+	"github.com/kerf-gnn/kerf/internal/task/score"
 	"github.com/kerf-gnn/kerf/models"
 )
 

@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/coordinator/output/report"
 	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/affinity"
-	"github.com/kerf-gnn/kerf/internal/protocol"
-	"github.com/kerf-gnn/kerf/internal/report"
+	"github.com/kerf-gnn/kerf/internal/host/affinity"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
-	"github.com/kerf-gnn/kerf/internal/score"
+	"github.com/kerf-gnn/kerf/internal/task/score"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 // finish writes what is left of the folder, the summary last. There may be no student.

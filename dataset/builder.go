@@ -1,11 +1,11 @@
 package dataset
 
 import (
-	"math"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/pages"
+	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/host/pages"
 )
 
 // firstReview is how many values a featureBuilder sees before it first reviews its layout.
@@ -29,7 +29,7 @@ func newFeatureBuilder(rows, cols int) *featureBuilder {
 func (b *featureBuilder) add(values []float32) error {
 	f := &b.features
 	for row := range slices.Chunk(values, max(1, f.Cols)) {
-		nonZero, finite := inspect(row)
+		nonZero, finite := graph.Inspect(row)
 		if !finite {
 			column := slices.IndexFunc(row, notFinite)
 			return fault.Inputf("the value at [%d, %d] is %v; features must be finite in float32", f.Rows, column, row[column])
@@ -37,7 +37,7 @@ func (b *featureBuilder) add(values []float32) error {
 		if len(f.Values) > MaxValues-len(row) {
 			return errTooManyValues
 		}
-		f.appendDense(row)
+		f.AppendDense(row)
 		b.nonZero += int64(nonZero)
 		if seen := int64(f.Rows) * int64(f.Cols); seen >= b.review {
 			b.review = 2 * seen
@@ -73,18 +73,6 @@ func (b *featureBuilder) settle() error {
 func (b *featureBuilder) finish() (Features, error) {
 	err := b.settle()
 	return b.features, err
-}
-
-// inspect counts the values that are not zero, without a branch for any of them.
-func inspect(values []float32) (nonZero int, finite bool) {
-	const magnitude, lowestExponent = 1<<31 - 1, 1 << 23
-	var carries uint32
-	for _, value := range values {
-		bits := math.Float32bits(value) & magnitude
-		nonZero += int((bits + magnitude) >> 31)
-		carries |= bits + lowestExponent // only an exponent of all ones reaches the sign
-	}
-	return nonZero, carries>>31 == 0
 }
 
 // mostlyZero reports whether a matrix is held sparse: from half zeros on, that takes no more memory.

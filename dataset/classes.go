@@ -134,7 +134,7 @@ func (g *Graph) noteUntrainedClasses(o *Options) {
 		}
 	}
 	if len(untrained) > 0 {
-		o.notef("warning: no training node has the class %s, so the model cannot learn it", listNames(untrained))
+		o.warnf("no training node has the class %s, so the model cannot learn it", listNames(untrained))
 	}
 }
 
@@ -153,15 +153,15 @@ func (g *Graph) noteOddClasses(o *Options) {
 		switch other, seen := spellings[key]; {
 		case seen && norm.NFC.String(other) == norm.NFC.String(class): // noteOddNames says why
 		case seen:
-			o.notef("warning: %q and %q are taken as two classes", other, class)
+			o.warnf("%q and %q are taken as two classes", other, class)
 		case table.Missing(class), class == "-1" && slices.Contains(g.Classes, "0"):
-			o.notef("warning: %q is taken as a class; empty the cells of nodes that have none", class)
+			o.warnf("%q is taken as a class; empty the cells of nodes that have none", class)
 		case sizes[label] == 1:
 			lone = append(lone, class)
 		}
 		spellings[key] = class
 	}
 	if len(lone) > 0 {
-		o.notef("warning: only one node has the class %s", listNames(lone))
+		o.warnf("only one node has the class %s", listNames(lone))
 	}
 }

@@ -29,7 +29,7 @@ func Demo(seed uint64) *Graph {
 			}
 			row[word] = 1
 		}
-		features.appendDense(row)
+		features.AppendDense(row)
 		for range edgesPerNode {
 			other := random.IntN(nodes)
 			if random.Float64() < topicalSources {

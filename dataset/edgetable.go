@@ -210,7 +210,7 @@ func (e *edgeTable) report(o *Options, tally edgeTally, merged Merged) {
 		o.notef("  each edge counts as old as its nodes; if it has a time of its own, name that with --edge-time-column")
 	}
 	if tally.numbered {
-		o.notef("warning: %q is taken as the source, but never repeats. If it only numbers the edges, pass --source-column %q --target-column %q",
+		o.warnf("%q is taken as the source, but never repeats. If it only numbers the edges, pass --source-column %q --target-column %q",
 			e.Names[e.source], e.Names[e.target], e.Names[e.target+1])
 	}
 	if tally.weightless > 0 {

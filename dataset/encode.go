@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
@@ -102,14 +103,14 @@ func (g *Graph) encodeRow(rows *Features, node int, coders []coder, inputs []inp
 			coders[i].encodeID(rows, g.ID(node))
 		}
 	}
-	rows.endRow()
+	rows.EndRow()
 	return nil
 }
 
 // compact copies a sparse matrix into whichever layout is smaller.
 func compact(f *Features) Features {
 	if mostlyZero(int64(len(f.Values)), f.Rows, f.Cols) {
-		return Concat(f)
+		return graph.Concat(f)
 	}
 	return f.ToDense()
 }
@@ -119,7 +120,7 @@ func join(pieces []*Features) (Features, error) {
 	var nonZero int64
 	rows, like := 0, Features{Cols: pieces[0].Cols}
 	for _, piece := range pieces {
-		count, _ := inspect(piece.Values)
+		count, _ := graph.Inspect(piece.Values)
 		nonZero, rows = nonZero+int64(count), rows+piece.Rows
 	}
 	stored := int64(rows) * int64(like.Cols)
@@ -129,5 +130,5 @@ func join(pieces []*Features) (Features, error) {
 	if stored > MaxValues {
 		return Features{}, errTooManyValues
 	}
-	return Concat(append([]*Features{&like}, pieces...)...), nil
+	return graph.Concat(append([]*Features{&like}, pieces...)...), nil
 }

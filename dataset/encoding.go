@@ -115,7 +115,7 @@ func (e *Encoding) EncodeNode(id string, values map[string]any) (Features, error
 	if at := slices.Index(known, false); at >= 0 {
 		return Features{}, fault.Inputf("the model was trained without a column %q", given.Names[at])
 	}
-	row.endRow()
+	row.EndRow()
 	return row.ToDense(), nil
 }
 

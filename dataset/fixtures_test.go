@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // realData returns a path under KERF_DATA_DIR, or skips the test.
@@ -72,7 +73,7 @@ func requireWellFormed(t testing.TB, g *Graph) {
 	nodes, f := g.Nodes(), &g.Features
 	require.Equal(t, []int{nodes, nodes, nodes}, []int{f.Rows, len(g.Labels), len(g.Splits)})
 	require.Positive(t, f.Cols)
-	nonZero, finite := inspect(f.Values)
+	nonZero, finite := graph.Inspect(f.Values)
 	require.True(t, finite)
 	require.Equal(t, mostlyZero(int64(nonZero), f.Rows, f.Cols), f.Sparse())
 	ascending := func(values []int32, limit int) bool {

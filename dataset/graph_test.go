@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 func TestRepeatsAndSelfLoopsAreMergedAndCounted(t *testing.T) {
@@ -89,7 +91,7 @@ func TestRowsMoveBetweenLayouts(t *testing.T) {
 		picked := f.Select([]int32{2, 0, 2})
 		require.Equal(t, f.Sparse(), picked.Sparse())
 		require.Equal(t, []float32{3, 4, 1, 0, 3, 4}, picked.ToDense().Values)
-		joined := Concat(f, &sparse, &dense)
+		joined := graph.Concat(f, &sparse, &dense)
 		require.Equal(t, slices.Repeat(dense.Values, 3), joined.ToDense().Values)
 	}
 }
@@ -171,14 +173,4 @@ func TestIDIndexMatchesAMap(t *testing.T) {
 			require.EqualValues(t, node, index.find(id))
 		}
 	})
-}
-
-func TestSafeCell(t *testing.T) {
-	for _, text := range []string{"", "007", "-5", "+4.5", "-", "9007199254740993", "Ann Lee", "a=b", "'x", "-1e+05",
-		"@ann", "@zoë@example.org", "-Xy_z", "+44 20", "+1 (555) 010-9999"} {
-		require.Equal(t, text, SafeCell(text))
-	}
-	for _, text := range []string{"=1+1", " =A1", "@SUM(A1)", "-2+3", "+cmd|x", "\tx", "-[b]s!A1", "@SUM (1)", "'=1+1"} {
-		require.Equal(t, "'"+text, SafeCell(text))
-	}
 }

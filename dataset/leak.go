@@ -142,7 +142,7 @@ func (g *Graph) noteLeakingFeatures(o *Options) {
 			if c.Kind == KindList {
 				noteLeakingColumn(c.Name, fmt.Sprintf("its entry %d %s", entry, leak), o)
 			} else {
-				o.notef("warning: feature %d of %s is a likely leak: alone it %s. If it is not known at prediction, take it out",
+				o.warnf("feature %d of %s is a likely leak: alone it %s. If it is not known at prediction, take it out",
 					entry, cmp.Or(o.Features, g.Name), leak)
 			}
 			break
@@ -151,5 +151,5 @@ func (g *Graph) noteLeakingFeatures(o *Options) {
 }
 
 func noteLeakingColumn(name, leak string, o *Options) {
-	o.notef("warning: column %q is a likely leak: alone %s. If it is not known at prediction, pass --ignore-columns %[1]q", name, leak)
+	o.warnf("column %q is a likely leak: alone %s. If it is not known at prediction, pass --ignore-columns %[1]q", name, leak)
 }

@@ -16,6 +16,16 @@ import (
 // Load reads the graph that the options name. If the data or the options are
 // at fault, the error says which file, line and value.
 func Load(ctx context.Context, o Options) (*Graph, error) {
+	o.warnings = &warnings{}
+	g, err := readChecked(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	g.Warnings = o.warnings.sorted()
+	return g, nil
+}
+
+func readChecked(ctx context.Context, o Options) (*Graph, error) {
 	o.Predicting = o.Predicting || o.Encoding != nil
 	if err := o.validate(); err != nil {
 		return nil, err

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 )
 
 // Ids are matched byte for byte. These are the ways in which two programs come to spell one differently.
@@ -43,12 +45,12 @@ func noteOddNames(what string, names []string, o *Options) {
 		if norm.NFC.QuickSpanString(name) < len(name) && !norm.NFC.IsNormalString(name) {
 			composed[norm.NFC.String(name)] = name
 		}
-		if SafeCell(name) != name {
+		if spreadsheet.SafeCell(name) != name {
 			formulas = append(formulas, name)
 		}
 	}
 	if at := slices.IndexFunc(names, func(name string) bool { return composed[name] != "" }); at >= 0 {
-		o.notef("warning: %+.60q and %+.60q are taken as two %s, though they differ only in %s", names[at], composed[names[at]], what, respellings[0].cause)
+		o.warnf("%+.60q and %+.60q are taken as two %s, though they differ only in %s", names[at], composed[names[at]], what, respellings[0].cause)
 	}
 	if len(formulas) > 0 {
 		o.notef("a spreadsheet would run the %s %s, so CSV output has an apostrophe before each", what, listNames(formulas))

@@ -52,6 +52,8 @@ type Options struct {
 	Predicting bool
 	// Encoding is the trained model's, if it has one. It implies Predicting.
 	Encoding *Encoding
+
+	warnings *warnings
 }
 
 // validate refuses flags that contradict each other, or that would be silently ignored.

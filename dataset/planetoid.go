@@ -11,6 +11,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset/internal/npy"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // planetoidValidation is the number of nodes after the training nodes that validate.
@@ -50,7 +51,7 @@ func (p planetoid) read(ctx context.Context, o *Options) (*Graph, error) {
 
 	// A node in neither matrix takes an empty row, put after both.
 	blank := Features{Rows: 1, Cols: known.Cols, Offsets: []int32{0, 0}}
-	stacked := Concat(&known, &tested, &blank)
+	stacked := graph.Concat(&known, &tested, &blank)
 	rows := slices.Repeat([]int32{int32(stacked.Rows - 1)}, nodes)
 	classes := slices.Repeat([]float64{Unlabelled}, nodes)
 	splits := make([]Split, nodes)

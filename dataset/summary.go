@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"unsafe"
+
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // Summary describes a graph in a few numbers. None of them depends on a
@@ -43,7 +45,7 @@ type Summary struct {
 // Summary counts the graph's nodes, edges, features and labels.
 func (g *Graph) Summary() Summary {
 	f := &g.Features
-	nonZero, _ := inspect(f.Values)
+	nonZero, _ := graph.Inspect(f.Values)
 	s := Summary{
 		Name: g.Name, Synthetic: g.Synthetic, Directed: g.Directed, Weighted: g.Adjacency.Weights != nil,
 		Nodes: g.Nodes(), Edges: len(g.Adjacency.Sources), Merged: g.Merged,

@@ -67,7 +67,7 @@ func readTables(ctx context.Context, o *Options) (*Graph, error) {
 	}
 	edges.report(o, tally, g.Merged)
 	if len(g.Adjacency.Sources) == 0 {
-		o.notef("warning: %s joins no two nodes", o.Edges)
+		o.warnf("%s joins no two nodes", o.Edges)
 	}
 	return g, nil
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/score"
+	"github.com/kerf-gnn/kerf/internal/task/score"
 )
 
 // Answer is what a model says of one node.

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/modeltest"
 	"github.com/kerf-gnn/kerf/models"
+	"github.com/kerf-gnn/kerf/models/modeltest"
 )
 
 func marshal(t *testing.T, model *models.Model) []byte {

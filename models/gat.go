@@ -1,7 +1,7 @@
 package models
 
 import (
-	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/steps"
 )
@@ -9,7 +9,7 @@ import (
 // gat is PyG's GATConv with self loops. Hidden layers concatenate their
 // heads, and the output layer has one.
 var gat = architecture{
-	activation: backend.ELU,
+	activation: device.ELU,
 	weighting:  func(Spec) steps.Weighting { return steps.Looped },
 	validate: func(s Spec) error {
 		if s.Heads < 1 || s.Hidden%s.Heads != 0 {

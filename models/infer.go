@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/backend"
-	"github.com/kerf-gnn/kerf/internal/cpu"
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/device/cpu"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/pages"
+	"github.com/kerf-gnn/kerf/internal/host/pages"
 	"github.com/kerf-gnn/kerf/internal/steps"
 )
 
@@ -62,30 +62,30 @@ func (m *Model) run(ctx context.Context, features dataset.Features, adjacency da
 	if edges := int64(len(adjacency.Sources)) + int64(rows[0]); m.Spec.Weighting().Loops() && edges > math.MaxInt32 {
 		return nil, fault.Inputf("the graph has %d edges with self loops, and one pass takes at most %d; predict it part by part", edges, math.MaxInt32)
 	}
-	device := cpu.New(runtime.GOMAXPROCS(0))
-	defer device.Reset()
-	pass := steps.Pass{Backend: device, Weights: m.Weights}
+	backend := cpu.New(runtime.GOMAXPROCS(0))
+	defer backend.Reset()
+	pass := steps.Pass{Backend: backend, Weights: m.Weights}
 	if m.Spec.NeedsEdges() {
 		weighted := m.Spec.Weighting().Apply(adjacency, degrees())
 		for layer := range m.Spec.Layers {
-			edges := backend.Edges{Adjacency: weighted, Own: rows[layer]}
+			edges := device.Edges{Adjacency: weighted, Own: rows[layer]}
 			edges.Offsets = edges.Offsets[:rows[layer+1]+1]
-			pass.Blocks = append(pass.Blocks, steps.Block{Graph: device.Graph(edges), Halo: noHalo{ctx, device}})
+			pass.Blocks = append(pass.Blocks, steps.Block{Graph: backend.Graph(edges), Halo: noHalo{ctx, backend}})
 		}
 	}
-	x, sparse := m.scaled(device, features)
+	x, sparse := m.scaled(backend, features)
 	chain := m.Spec.Program(Input{Sparse: sparse, Narrowing: rows[0] > 2*rows[1]}).Steps
 	state, err := steps.Run(pass, chain, len(chain), steps.State{X: x})
 	if err != nil {
 		return nil, err
 	}
 	logits := pages.Make[float32](targets * m.Spec.Classes)
-	device.Drain(state.X, logits)
+	backend.Drain(state.X, logits)
 	return logits, ctx.Err()
 }
 
 // scaled puts the normalised features on the device.
-func (m *Model) scaled(device backend.Backend, features dataset.Features) (x backend.Matrix, sparse bool) {
+func (m *Model) scaled(backend device.Backend, features dataset.Features) (x device.Matrix, sparse bool) {
 	scaling := m.Scaling
 	if features.Sparse() || scaling.Rows {
 		features.Values = slices.Clone(features.Values)
@@ -93,19 +93,19 @@ func (m *Model) scaled(device backend.Backend, features dataset.Features) (x bac
 		scaling = dataset.Scaling{}
 	}
 	if features.Sparse() {
-		return device.Load(features), true
+		return backend.Load(features), true
 	}
 	// Dense columns are scaled as they are read, which saves a copy of them all.
-	x = device.Wrap(features.Rows, features.Cols, features.Values, nil)
+	x = backend.Wrap(features.Rows, features.Cols, features.Values, nil)
 	if scaling.Mean != nil {
 		shift := slices.Clone(scaling.Mean)
 		for i := range shift {
 			shift[i] = -shift[i]
 		}
-		x = device.Affine(x, nil, shift)
+		x = backend.Affine(x, nil, shift)
 	}
 	if scaling.Scale != nil {
-		x = device.Affine(x, scaling.Scale, nil)
+		x = backend.Affine(x, scaling.Scale, nil)
 	}
 	return x, false
 }
@@ -113,15 +113,15 @@ func (m *Model) scaled(device backend.Backend, features dataset.Features) (x bac
 // noHalo is the halo of a process that holds every source. Each layer asks
 // for it, which makes it the place to give up.
 type noHalo struct {
-	ctx    context.Context
-	device backend.Backend
+	ctx     context.Context
+	backend device.Backend
 }
 
-func (h noHalo) Fetch(x backend.Matrix) (backend.Matrix, error) {
-	return h.device.Wrap(0, x.Cols(), nil, nil), h.ctx.Err()
+func (h noHalo) Fetch(x device.Matrix) (device.Matrix, error) {
+	return h.backend.Wrap(0, x.Cols(), nil, nil), h.ctx.Err()
 }
 
-func (noHalo) Return(own, halo backend.Matrix) (backend.Matrix, error) {
+func (noHalo) Return(own, halo device.Matrix) (device.Matrix, error) {
 	halo.Release()
 	return own, nil
 }

@@ -11,8 +11,9 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/modeltest"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/models"
+	"github.com/kerf-gnn/kerf/models/modeltest"
 )
 
 func logitsOn(t *testing.T, model *models.Model, graph *dataset.Graph) *dataset.Features {
@@ -86,7 +87,7 @@ func TestANewNodeGetsTheLogitsOfAGraphThatHasIt(t *testing.T) {
 			node.Weights = modeltest.Values(random, len(node.Neighbours))
 			edges.Weights = append(edges.Weights, node.Weights...)
 		}
-		with, err := dataset.NewGraph(dataset.Concat(&features, new(dataset.Dense(features.Cols, node.Features))), edges, model.Directed)
+		with, err := dataset.NewGraph(graph.Concat(&features, new(dataset.Dense(features.Cols, node.Features))), edges, model.Directed)
 		require.NoError(t, err)
 
 		got, err := model.LogitsOfNew(t.Context(), without, node)

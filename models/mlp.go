@@ -1,13 +1,13 @@
 package models
 
 import (
-	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/steps"
 )
 
 // mlp is PyTorch's Linear, x·W + b, and reads no edges.
 var mlp = architecture{
-	activation: backend.ReLU,
+	activation: device.ReLU,
 	weighting:  func(Spec) steps.Weighting { return steps.NoEdges },
 	layer: func(l *layer) {
 		l.linear(l.matrix("weight", l.out, kaiming(l.in)))

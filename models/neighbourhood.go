@@ -8,6 +8,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/steps"
 )
 
@@ -167,7 +168,7 @@ func (n *neighbourhood) logits(ctx context.Context, m *Model, targets int, added
 		n.expand(rows[layer+1])
 		rows[layer] = len(n.nodes)
 	}
-	features := dataset.Gather(&n.graph.Features, len(n.nodes), func(row int) (*dataset.Features, int) {
+	features := graph.Gather(&n.graph.Features, len(n.nodes), func(row int) (*dataset.Features, int) {
 		if n.isNew(row) {
 			return added, 0
 		}

@@ -6,13 +6,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/steps"
 )
 
 // architecture is what tells one kind of model from another.
 type architecture struct {
-	activation backend.Function
+	activation device.Function
 	weighting  func(Spec) steps.Weighting
 	validate   func(Spec) error // optional
 	layer      func(*layer)     // adds the steps of one convolution

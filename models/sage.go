@@ -1,7 +1,7 @@
 package models
 
 import (
-	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/steps"
 )
@@ -9,7 +9,7 @@ import (
 // sage is PyG's SAGEConv: mean_j(x[j])·W_l + b + x[i]·W_r. Pooling, which is
 // aggr="max" with project=True there, takes max_j(relu(x[j]·W + c)) for the mean.
 var sage = architecture{
-	activation: backend.ReLU,
+	activation: device.ReLU,
 	weighting: func(s Spec) steps.Weighting {
 		if s.Aggregator == "pool" {
 			return steps.Plain
@@ -29,7 +29,7 @@ var sage = architecture{
 		if l.Aggregator == "pool" {
 			l.linear(l.matrix("lin.weight", l.in, bound))
 			l.add(steps.Bias{Bias: l.vector("lin.bias", bound, l.in)})
-			l.add(steps.Activate{Function: backend.ReLU})
+			l.add(steps.Activate{Function: device.ReLU})
 			l.add(steps.Pool{Layer: l.index})
 			l.linear(neighbours)
 		} else {

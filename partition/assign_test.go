@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/kerf-gnn/kerf/internal/cluster"
+	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
 
 // chain returns equal parts, each linked to the next in the order given.
@@ -26,7 +26,7 @@ func TestAssignKeepsNeighboursTogether(t *testing.T) {
 }
 
 func TestAssignFollowsCapacity(t *testing.T) {
-	require.Len(t, cluster.Groups(Assign(chain(0, 1, 2, 3, 4, 5, 6, 7), []int{1, 3}), 2)[1], 6)
+	require.Len(t, coarsen.Groups(Assign(chain(0, 1, 2, 3, 4, 5, 6, 7), []int{1, 3}), 2)[1], 6)
 	require.ElementsMatch(t, []int32{1, 2}, Assign(chain(0, 1), []int{1, 4, 2}))
 }
 
@@ -41,7 +41,7 @@ func TestAssignIsEvenAndRanksByLowestPart(t *testing.T) {
 		holders := Assign(manifest, capacities)
 
 		busy, lowest := min(len(order), len(capacities)), int32(-1)
-		for _, parts := range cluster.Groups(holders, busy) {
+		for _, parts := range coarsen.Groups(holders, busy) {
 			require.InDelta(t, float64(len(order))/float64(busy), len(parts), 0.999)
 			require.Greater(t, parts[0], lowest)
 			lowest = parts[0]

@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/cluster"
+	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
 
 // Cut returns one of the k parts of a graph whose node i lies in part owners[i].
 func Cut(graph *dataset.Graph, owners []int32, k, index int) *Part {
-	part := newCutter(graph, owners).cut(index, cluster.Groups(owners, k)[index])
+	part := newCutter(graph, owners).cut(index, coarsen.Groups(owners, k)[index])
 	part.Features = graph.Features.Select(part.Nodes)
 	return part
 }

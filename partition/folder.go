@@ -18,8 +18,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/cluster"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
 
 // manifestName is written last: a folder without it holds no partition.
@@ -91,7 +91,7 @@ func (f *Folder) clear() error {
 // writeFiles writes the node table and the parts, several at a time.
 func (f *Folder) writeFiles(ctx context.Context, graph *dataset.Graph, owners []int32) error {
 	k := f.Options.K
-	members := cluster.Groups(owners, k)
+	members := coarsen.Groups(owners, k)
 	f.Parts = make([]PartInfo, k)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {

@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/cluster"
+	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
 
 // leftOut is the number of a node that a view does not keep.
@@ -30,7 +31,7 @@ func Join(parts []*Part, view View) *Local {
 		part := parts[from.part]
 		local.Nodes[row], local.Labels[row], local.Splits[row] = part.Nodes[from.row], part.Labels[from.row], part.Splits[from.row]
 	}
-	local.Features = dataset.Gather(&parts[0].Features, rows, func(row int) (*dataset.Features, int) {
+	local.Features = graph.Gather(&parts[0].Features, rows, func(row int) (*dataset.Features, int) {
 		return &parts[joint.rows[row].part].Features, int(joint.rows[row].row)
 	})
 	local.Halo, local.HaloOwners = pick(joint.halo, haloOrder), pick(joint.haloOwners, haloOrder)
@@ -41,7 +42,7 @@ func Join(parts []*Part, view View) *Local {
 // memory, so that aggregation finds their rows in the cache. Sources without a
 // row of their own, a halo's, are ignored.
 func RowOrder(adjacency *dataset.Adjacency) []int32 {
-	return cluster.Order(&cluster.Graph{Offsets: adjacency.Offsets, Neighbours: adjacency.Sources})
+	return coarsen.Order(&coarsen.Graph{Offsets: adjacency.Offsets, Neighbours: adjacency.Sources})
 }
 
 // keeps reports whether the view has the node at row of a part's lists.

@@ -1,6 +1,6 @@
-"""Write what PyG computes for small models, for internal/engine/oracle_test.go.
+"""Write what PyG computes for small models, for worker/internal/engine/oracle_test.go.
 
-    python scripts/oracle.py internal/engine/testdata
+    python scripts/oracle.py worker/internal/engine/testdata
 
 Each case is a safetensors file. It holds the graph, the loss of each of ten Adam
 steps, and the logits before and after them. Under each name of the state_dict it

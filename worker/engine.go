@@ -5,12 +5,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kerf-gnn/kerf/internal/backend"
-	"github.com/kerf-gnn/kerf/internal/cpu"
-	"github.com/kerf-gnn/kerf/internal/engine"
-	"github.com/kerf-gnn/kerf/internal/exchange"
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/device/cpu"
+	"github.com/kerf-gnn/kerf/internal/transport/exchange"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/partition"
+	"github.com/kerf-gnn/kerf/worker/internal/engine"
 )
 
 // Engine computes one generation of a job. Its results are valid until the next
@@ -41,18 +41,18 @@ type Builder func(context.Context, Site, protocol.Assignment) (Engine, error)
 // started as a worker it serves the run on the CPU and exits. A program that
 // starts workers calls it first, in main or TestMain.
 func ServeIfLaunched() {
-	ServeIfLaunchedWith(Training(func(site Site) (backend.Backend, error) { return cpu.New(site.Threads), nil }))
+	ServeIfLaunchedWith(Training(func(site Site) (device.Backend, error) { return cpu.New(site.Threads), nil }))
 }
 
 // Training returns the builder of the engine that trains models, on a back end
 // that is opened for each generation.
-func Training(open func(Site) (backend.Backend, error)) Builder {
+func Training(open func(Site) (device.Backend, error)) Builder {
 	return func(ctx context.Context, site Site, assignment protocol.Assignment) (Engine, error) {
-		device, err := open(site)
+		backend, err := open(site)
 		if err != nil {
 			return nil, err
 		}
-		return engine.Prepare(ctx, engine.Host{Backend: device, Exchange: site.Exchange, Parts: site.readParts}, assignment)
+		return engine.Prepare(ctx, engine.Host{Backend: backend, Exchange: site.Exchange, Parts: site.readParts}, assignment)
 	}
 }
 

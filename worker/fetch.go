@@ -14,8 +14,8 @@ import (
 	"github.com/google/renameio/v2"
 	"go.uber.org/zap"
 
-	"github.com/kerf-gnn/kerf/internal/protocol"
-	"github.com/kerf-gnn/kerf/internal/wire"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/wire"
 	"github.com/kerf-gnn/kerf/partition"
 )
 

@@ -7,13 +7,13 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/kerf-gnn/kerf/internal/backend"
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 // GPU is a back end that can fail, and has memory of its own.
 type GPU interface {
-	backend.Backend
+	device.Backend
 	// Check returns the first failure since the last Check.
 	Check() error
 	// Held returns its bytes, now and at most. Any goroutine may ask.
@@ -27,26 +27,26 @@ func ServeIfLaunchedOn(open func(index int) (GPU, error)) {
 		if card == nil {
 			return errors.New("a worker for GPUs was started without one")
 		}
-		device, err := open(card.Index)
+		backend, err := open(card.Index)
 		if err != nil {
 			return err
 		}
 		w.log.Info("opened", zap.Stringer("gpu", card), zap.Int64("device_mib", card.Bytes>>20))
-		train := Training(func(Site) (backend.Backend, error) { return device, nil })
-		w.gpu, w.build = device, func(ctx context.Context, site Site, assignment protocol.Assignment) (Engine, error) {
+		train := Training(func(Site) (device.Backend, error) { return backend, nil })
+		w.gpu, w.build = backend, func(ctx context.Context, site Site, assignment protocol.Assignment) (Engine, error) {
 			engine, err := train(ctx, site, assignment)
-			failure := check(device)
+			failure := check(backend)
 			if failure != nil && err == nil {
 				engine.Close()
 			}
-			return checked{engine, device, w.log}, cmp.Or(failure, err)
+			return checked{engine, backend, w.log}, cmp.Or(failure, err)
 		}
 		return nil
 	})
 }
 
-func check(device GPU) error {
-	if err := device.Check(); err != nil {
+func check(backend GPU) error {
+	if err := backend.Check(); err != nil {
 		return protocol.DeviceError{Cause: err}
 	}
 	return nil
@@ -55,22 +55,22 @@ func check(device GPU) error {
 // checked lets no answer through that a failed device gave.
 type checked struct {
 	Engine
-	device GPU
-	log    *zap.Logger
+	backend GPU
+	log     *zap.Logger
 }
 
 func (c checked) Step(ctx context.Context, step protocol.Step) (protocol.Gradient, error) {
 	gradient, err := c.Engine.Step(ctx, step)
-	return gradient, cmp.Or(check(c.device), err)
+	return gradient, cmp.Or(check(c.backend), err)
 }
 
 func (c checked) Evaluate(ctx context.Context, request protocol.Evaluate) (protocol.Predictions, error) {
 	predictions, err := c.Engine.Evaluate(ctx, request)
-	return predictions, cmp.Or(check(c.device), err)
+	return predictions, cmp.Or(check(c.backend), err)
 }
 
 func (c checked) Close() {
-	_, peak := c.device.Held()
+	_, peak := c.backend.Held()
 	c.log.Info("released", zap.Int64("peak_device_mib", peak>>20))
 	c.Engine.Close()
 }

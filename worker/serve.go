@@ -9,9 +9,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/kerf-gnn/kerf/internal/exchange"
-	"github.com/kerf-gnn/kerf/internal/protocol"
-	"github.com/kerf-gnn/kerf/internal/wire"
+	"github.com/kerf-gnn/kerf/internal/transport/exchange"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/wire"
 )
 
 // order is a request that was accepted.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/kerf-gnn/kerf/internal/exchange"
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/exchange"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 // summer adds up the gradients of workers that all share memory, so that one

@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"pgregory.net/rapid"
 
-	"github.com/kerf-gnn/kerf/internal/exchange"
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/exchange"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 func TestStretchesJoinToTheSumInRankOrder(t *testing.T) {

@@ -16,11 +16,11 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/kerf-gnn/kerf/internal/affinity"
-	"github.com/kerf-gnn/kerf/internal/exchange"
-	"github.com/kerf-gnn/kerf/internal/launch"
-	"github.com/kerf-gnn/kerf/internal/protocol"
-	"github.com/kerf-gnn/kerf/internal/wire"
+	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/host/launch"
+	"github.com/kerf-gnn/kerf/internal/transport/exchange"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/wire"
 )
 
 // reconnectTimeout bounds the wait of a new process for a server that its

@@ -12,9 +12,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kerf-gnn/kerf/cmd/internal/predict"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/predict"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
 

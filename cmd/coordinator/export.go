@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kerf-gnn/kerf/coordinator/output/export"
+	"github.com/kerf-gnn/kerf/coordinator/output/graphfile"
 	"github.com/kerf-gnn/kerf/internal/cli"
-	"github.com/kerf-gnn/kerf/internal/export"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/graphfile"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
 

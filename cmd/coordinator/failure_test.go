@@ -13,14 +13,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/kerf-gnn/kerf/internal/affinity"
-	"github.com/kerf-gnn/kerf/internal/backend"
-	"github.com/kerf-gnn/kerf/internal/cpu"
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/device/cpu"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/host/affinity"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
-	"github.com/kerf-gnn/kerf/internal/wire"
-	"github.com/kerf-gnn/kerf/internal/wire/broker"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/wire"
+	"github.com/kerf-gnn/kerf/internal/transport/wire/broker"
 	"github.com/kerf-gnn/kerf/worker"
 )
 
@@ -43,7 +43,7 @@ func serveSlowly() {
 	if err != nil {
 		return
 	}
-	build := worker.Training(func(site worker.Site) (backend.Backend, error) { return cpu.New(site.Threads), nil })
+	build := worker.Training(func(site worker.Site) (device.Backend, error) { return cpu.New(site.Threads), nil })
 	worker.ServeIfLaunchedWith(func(ctx context.Context, site worker.Site, assignment protocol.Assignment) (worker.Engine, error) {
 		engine, err := build(ctx, site, assignment)
 		if err != nil || site.Slot != 1 {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
 	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/affinity"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/host/affinity"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
 	"github.com/kerf-gnn/kerf/partition"
 )

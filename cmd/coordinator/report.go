@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kerf-gnn/kerf/coordinator/terminal"
+	"github.com/kerf-gnn/kerf/coordinator/output/report"
+	"github.com/kerf-gnn/kerf/coordinator/output/terminal"
 	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/report"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
 

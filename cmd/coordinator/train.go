@@ -10,8 +10,8 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator"
 	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/coordinator/output/terminal"
 	"github.com/kerf-gnn/kerf/coordinator/sweep"
-	"github.com/kerf-gnn/kerf/coordinator/terminal"
 	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )

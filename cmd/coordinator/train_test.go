@@ -12,8 +12,8 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/protocol"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
 )
 

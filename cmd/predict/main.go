@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/kerf-gnn/kerf/cmd/internal/predict"
+	"github.com/kerf-gnn/kerf/dataset/dataflags"
 	"github.com/kerf-gnn/kerf/internal/cli"
-	"github.com/kerf-gnn/kerf/internal/dataflags"
-	"github.com/kerf-gnn/kerf/internal/predict"
 )
 
 func main() { cli.Main(root()) }

@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/kerf-gnn/kerf/internal/cuda"
+	"github.com/kerf-gnn/kerf/internal/device/cuda"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/gpu"
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/host/gpu"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/worker"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/kerf-gnn/kerf/dataset/dataflags"
 	"github.com/kerf-gnn/kerf/internal/cli"
-	"github.com/kerf-gnn/kerf/internal/dataflags"
 	"github.com/kerf-gnn/kerf/models"
 )
 

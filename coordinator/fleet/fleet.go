@@ -16,10 +16,10 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/launch"
-	"github.com/kerf-gnn/kerf/internal/protocol"
-	"github.com/kerf-gnn/kerf/internal/wire"
-	"github.com/kerf-gnn/kerf/internal/wire/broker"
+	"github.com/kerf-gnn/kerf/internal/host/launch"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/wire"
+	"github.com/kerf-gnn/kerf/internal/transport/wire/broker"
 )
 
 // serverWait lets an outside server finish a restart, yet soon shows up a wrong address.

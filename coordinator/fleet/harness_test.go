@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
-	"github.com/kerf-gnn/kerf/internal/affinity"
-	"github.com/kerf-gnn/kerf/internal/exchange"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/transport/exchange"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/worker"
 )

@@ -12,8 +12,8 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/launch"
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/host/launch"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 func TestLocalWorkersArePinnedAndKeepTheSecret(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kerf-gnn/kerf/internal/protocol"
-	"github.com/kerf-gnn/kerf/internal/wire"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/wire"
 )
 
 // partStore uploads a part file when a remote worker asks for it. So files

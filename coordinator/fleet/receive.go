@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 func (f *Fleet) readReplies(ctx context.Context, w *worker) {

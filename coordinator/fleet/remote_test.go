@@ -19,9 +19,9 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/protocol"
-	"github.com/kerf-gnn/kerf/internal/wire"
-	"github.com/kerf-gnn/kerf/internal/wire/broker"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/wire"
+	"github.com/kerf-gnn/kerf/internal/transport/wire/broker"
 	"github.com/kerf-gnn/kerf/worker"
 )
 

@@ -1,8 +1,8 @@
 package fleet
 
 import (
-	"github.com/kerf-gnn/kerf/internal/protocol"
-	"github.com/kerf-gnn/kerf/internal/wire"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/wire"
 )
 
 // Send queues a request for each of the workers. It does not wait for them,

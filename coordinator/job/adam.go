@@ -3,7 +3,7 @@ package job
 import (
 	"math"
 
-	"github.com/kerf-gnn/kerf/internal/kernel"
+	"github.com/kerf-gnn/kerf/internal/device/kernel"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 

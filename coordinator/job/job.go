@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 // ErrDiverged is wrapped by the error of a job whose loss is no longer a number.

@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 func statesOf(t require.TestingT, jobs []*Job) (copies []*State) {

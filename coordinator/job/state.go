@@ -8,7 +8,7 @@
 package job
 
 import (
-	"github.com/kerf-gnn/kerf/internal/protocol"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 // Plan is what stays the same through a job.

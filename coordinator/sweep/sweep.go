@@ -17,7 +17,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
-	"github.com/kerf-gnn/kerf/internal/wire"
+	"github.com/kerf-gnn/kerf/internal/transport/wire"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/partition/metis"
 )

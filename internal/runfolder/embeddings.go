@@ -9,7 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 )
 
 // Embedding is a row of embeddings.parquet.
@@ -31,7 +31,7 @@ func (f Folder) WriteEmbeddings(rows [][]float32, id func(node int) string) erro
 			table := csv.NewWriter(w)
 			_ = table.Write([]string{"node"}) // Error reports a failure
 			for node := range rows {
-				_ = table.Write([]string{dataset.SafeCell(id(node))})
+				_ = table.Write([]string{spreadsheet.SafeCell(id(node))})
 			}
 			table.Flush()
 			return table.Error()

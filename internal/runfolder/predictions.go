@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 )
 
 // Prediction is a row of predictions.csv, in the user's ids and class names.
@@ -43,8 +43,8 @@ func (f Folder) WritePredictions(rows iter.Seq[Prediction], scored bool) error {
 			return err
 		}
 		for row := range rows {
-			record = append(record[:0], dataset.SafeCell(row.Node), strconv.Itoa(row.Part), row.Split, dataset.SafeCell(row.Label),
-				dataset.SafeCell(row.Teacher), dataset.SafeCell(row.Student), probability(row.Confidence))
+			record = append(record[:0], spreadsheet.SafeCell(row.Node), strconv.Itoa(row.Part), row.Split, spreadsheet.SafeCell(row.Label),
+				spreadsheet.SafeCell(row.Teacher), spreadsheet.SafeCell(row.Student), probability(row.Confidence))
 			if scored {
 				record = append(record, probability(row.Score))
 			}
@@ -107,9 +107,9 @@ func parsePrediction(record []string) (Prediction, error) {
 	}, errors.Join(partErr, confidenceErr, scoreErr)
 }
 
-// cellText undoes dataset.SafeCell.
+// cellText undoes spreadsheet.SafeCell.
 func cellText(cell string) string {
-	if text, found := strings.CutPrefix(cell, "'"); found && dataset.SafeCell(text) == cell {
+	if text, found := strings.CutPrefix(cell, "'"); found && spreadsheet.SafeCell(text) == cell {
 		return text
 	}
 	return cell

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 )
 
 // SweepRow is one finished run of a sweep: a cell of the grid under one seed.
@@ -55,7 +55,7 @@ func (f Folder) WriteSweep(rows []SweepRow) error {
 		"worker_peak_rss_mib", "wall_seconds", "run",
 	}}
 	for _, r := range rows {
-		record := cells(dataset.SafeCell(r.Dataset), r.K, r.GNN, r.Mode, r.CompressionRate, r.Workers, r.Device, r.Seed, r.CutFraction)
+		record := cells(spreadsheet.SafeCell(r.Dataset), r.K, r.GNN, r.Mode, r.CompressionRate, r.Workers, r.Device, r.Seed, r.CutFraction)
 		record = append(record, r.Teacher.cells()...)
 		record = append(record, r.Student.cells()...)
 		records = append(records, append(record, cells(r.WorkerPeakRSSMiB, r.WallSeconds, r.Run)...))

@@ -1,6 +1,6 @@
 package steps
 
-import "github.com/kerf-gnn/kerf/internal/backend"
+import "github.com/kerf-gnn/kerf/internal/device"
 
 // Site is a place in a layer where values may be dropped.
 type Site uint8
@@ -13,25 +13,25 @@ const (
 	AtAttention
 )
 
-func (p *Pass) dropout(layer int, site Site) backend.Dropout {
+func (p *Pass) dropout(layer int, site Site) device.Dropout {
 	rates := [...]float64{AtInput: p.Rates.Input, AtHidden: p.Rates.Hidden, AtAttention: p.Rates.Attention}
-	return backend.Dropout{Probability: rates[site], Key: p.Key.With(layer).With(int(site)), Nodes: p.Nodes}
+	return device.Dropout{Probability: rates[site], Key: p.Key.With(layer).With(int(site)), Nodes: p.Nodes}
 }
 
 // Activate is y = dropout(f(x)).
 type Activate struct {
-	Function backend.Function
+	Function device.Function
 	Layer    int
 	Site     Site
 }
 
 // Forward implements Step. dx = dropout(g)·f'(x), with the same mask.
-func (s Activate) Forward(pass *Pass, x, _ backend.Matrix) (backend.Matrix, Backward, error) {
+func (s Activate) Forward(pass *Pass, x, _ device.Matrix) (device.Matrix, Backward, error) {
 	dropout := pass.dropout(s.Layer, s.Site)
 	if !pass.training() {
 		return pass.Backend.Activate(x, s.Function, dropout), nil, nil
 	}
-	return pass.Backend.Activate(x.Retain(), s.Function, dropout), func(g backend.Matrix) (_, _ backend.Matrix, _ error) {
+	return pass.Backend.Activate(x.Retain(), s.Function, dropout), func(g device.Matrix) (_, _ device.Matrix, _ error) {
 		return pass.Backend.ActivateGrad(g, x, s.Function, dropout), nil, nil
 	}, nil
 }

@@ -3,8 +3,8 @@ package steps
 import (
 	"math"
 
-	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/pages"
+	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/host/pages"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
@@ -29,7 +29,7 @@ func (w Weighting) Loops() bool { return w == Looped || w == Symmetric }
 func (w Weighting) Weighs() bool { return w == Mean || w == Symmetric }
 
 // Degrees returns the weight of each node's incoming edges.
-func Degrees(adjacency dataset.Adjacency) []float32 {
+func Degrees(adjacency graph.Adjacency) []float32 {
 	degrees := make([]float32, adjacency.Nodes())
 	for i := range degrees {
 		first, end := adjacency.Offsets[i], adjacency.Offsets[i+1]
@@ -46,8 +46,8 @@ func Degrees(adjacency dataset.Adjacency) []float32 {
 
 // Apply weights the edges of adjacency, in which target i is also source i.
 // degrees has an entry for each target and, under Symmetric, for each source.
-func (w Weighting) Apply(adjacency dataset.Adjacency, degrees []float32) dataset.Adjacency {
-	out, nodes := dataset.Adjacency{Offsets: adjacency.Offsets, Sources: adjacency.Sources}, adjacency.Nodes()
+func (w Weighting) Apply(adjacency graph.Adjacency, degrees []float32) graph.Adjacency {
+	out, nodes := graph.Adjacency{Offsets: adjacency.Offsets, Sources: adjacency.Sources}, adjacency.Nodes()
 	looped := w.Loops()
 	if looped {
 		out.Offsets, out.Sources = make([]int32, nodes+1), pages.Make[int32](len(adjacency.Sources)+nodes)
@@ -88,7 +88,7 @@ func (w Weighting) factors(degrees []float32) []float32 {
 }
 
 // weigh sets the weights of a target's edges in out, which end with those that it has in given.
-func (w Weighting) weigh(out, given *dataset.Adjacency, factors []float32, target int) {
+func (w Weighting) weigh(out, given *graph.Adjacency, factors []float32, target int) {
 	weights, factor := out.Weights[out.Offsets[target]:out.Offsets[target+1]], factors[target]
 	for e, source := range out.SourcesOf(target) {
 		if weights[e] = factor; w == Symmetric {

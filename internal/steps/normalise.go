@@ -3,7 +3,7 @@ package steps
 import (
 	"math"
 
-	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/device"
 )
 
 // Epsilon is added to a variance before its root is taken, as in PyTorch.
@@ -20,7 +20,7 @@ type moments struct {
 }
 
 // Forward implements Step.
-func (s BatchNorm) Forward(pass *Pass, x, _ backend.Matrix) (backend.Matrix, Backward, error) {
+func (s BatchNorm) Forward(pass *Pass, x, _ device.Matrix) (device.Matrix, Backward, error) {
 	m, err := s.moments(pass, x)
 	if err != nil {
 		return nil, nil, err
@@ -34,13 +34,13 @@ func (s BatchNorm) Forward(pass *Pass, x, _ backend.Matrix) (backend.Matrix, Bac
 	if !pass.training() {
 		return pass.Backend.Affine(x, scale, shift), nil, nil
 	}
-	return pass.Backend.Affine(x.Retain(), scale, shift), func(g backend.Matrix) (_, _ backend.Matrix, _ error) {
+	return pass.Backend.Affine(x.Retain(), scale, shift), func(g device.Matrix) (_, _ device.Matrix, _ error) {
 		dx, err := s.backward(pass, g, x, m, scale)
 		return dx, nil, err
 	}, nil
 }
 
-func (s BatchNorm) moments(pass *Pass, x backend.Matrix) (moments, error) {
+func (s BatchNorm) moments(pass *Pass, x device.Matrix) (moments, error) {
 	width := x.Cols()
 	m := moments{mean: make([]float64, width), inverse: make([]float64, width)}
 	if !pass.training() {
@@ -67,7 +67,7 @@ func (s BatchNorm) moments(pass *Pass, x backend.Matrix) (moments, error) {
 
 // backward uses x̂ = (x − μ)/σ: dβ = Σ g, dγ = Σ g·x̂ and
 // dx = γ/σ·(g − mean(g) − x̂·mean(g·x̂)). dβ and dγ are this worker's share.
-func (s BatchNorm) backward(pass *Pass, g, x backend.Matrix, m moments, scale []float32) (backend.Matrix, error) {
+func (s BatchNorm) backward(pass *Pass, g, x device.Matrix, m moments, scale []float32) (device.Matrix, error) {
 	width := x.Cols()
 	sums := pass.Backend.ColumnSums(g, x)
 	dGamma, dBeta := s.Scale.In(pass.Gradient), s.Shift.In(pass.Gradient)
@@ -91,19 +91,19 @@ func (s BatchNorm) backward(pass *Pass, g, x backend.Matrix, m moments, scale []
 type LayerNorm struct{ Scale, Shift Span }
 
 // Forward implements Step. dβ = Σ g, dγ = Σ g·x̂ and dx̂ = g·γ.
-func (s LayerNorm) Forward(pass *Pass, x, _ backend.Matrix) (backend.Matrix, Backward, error) {
-	device, gamma, beta := pass.Backend, s.Scale.In(pass.Weights), s.Shift.In(pass.Weights)
+func (s LayerNorm) Forward(pass *Pass, x, _ device.Matrix) (device.Matrix, Backward, error) {
+	backend, gamma, beta := pass.Backend, s.Scale.In(pass.Weights), s.Shift.In(pass.Weights)
 	if !pass.training() {
-		return device.Affine(device.Standardise(x, Epsilon), gamma, beta), nil, nil
+		return backend.Affine(backend.Standardise(x, Epsilon), gamma, beta), nil, nil
 	}
-	standard := device.Standardise(x.Retain(), Epsilon)
-	return device.Affine(standard.Retain(), gamma, beta), func(g backend.Matrix) (_, _ backend.Matrix, _ error) {
-		sums := device.ColumnSums(g, standard)
+	standard := backend.Standardise(x.Retain(), Epsilon)
+	return backend.Affine(standard.Retain(), gamma, beta), func(g device.Matrix) (_, _ device.Matrix, _ error) {
+		sums := backend.ColumnSums(g, standard)
 		standard.Release()
 		dGamma, dBeta := s.Scale.In(pass.Gradient), s.Shift.In(pass.Gradient)
 		for c := range gamma {
 			dBeta[c], dGamma[c] = float32(sums[c]), float32(sums[len(gamma)+c])
 		}
-		return device.StandardiseGrad(device.Affine(g, gamma, nil), x, Epsilon), nil, nil
+		return backend.StandardiseGrad(backend.Affine(g, gamma, nil), x, Epsilon), nil, nil
 	}, nil
 }

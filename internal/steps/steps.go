@@ -7,7 +7,7 @@
 package steps
 
 import (
-	"github.com/kerf-gnn/kerf/internal/backend"
+	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/keyed"
 )
 
@@ -15,7 +15,7 @@ import (
 type Step interface {
 	// Forward takes over x, and kept if the step is Joining. It returns a nil
 	// Backward unless the pass has a Gradient.
-	Forward(pass *Pass, x, kept backend.Matrix) (backend.Matrix, Backward, error)
+	Forward(pass *Pass, x, kept device.Matrix) (device.Matrix, Backward, error)
 }
 
 // Joining marks the steps that read the kept value.
@@ -26,7 +26,7 @@ type Joining interface {
 
 // Backward takes over the gradient of a step's result, writes that of its
 // weights, and returns those of its inputs; nil for a constant input.
-type Backward func(g backend.Matrix) (dx, dKept backend.Matrix, err error)
+type Backward func(g device.Matrix) (dx, dKept device.Matrix, err error)
 
 // Span is the place of one tensor in a model's flat weights.
 type Span struct{ Offset, Len int }
@@ -38,16 +38,16 @@ func (s Span) In(flat []float32) []float32 { return flat[s.Offset : s.Offset+s.L
 type Halo interface {
 	// Fetch returns the halo's rows of the matrix whose own rows are x, which
 	// it borrows. They must be released before the next exchange.
-	Fetch(x backend.Matrix) (backend.Matrix, error)
+	Fetch(x device.Matrix) (device.Matrix, error)
 	// Return sends the halo's gradient to its owners, and adds to own what
 	// other workers send back.
-	Return(own, halo backend.Matrix) (backend.Matrix, error)
+	Return(own, halo device.Matrix) (device.Matrix, error)
 }
 
 // Block is the graph that one layer runs on. Its targets are the first rows
 // of its own sources.
 type Block struct {
-	Graph backend.Graph
+	Graph device.Graph
 	Halo  Halo
 }
 
@@ -58,7 +58,7 @@ type Rates struct {
 
 // Pass is what the steps of one run through a model share.
 type Pass struct {
-	Backend backend.Backend
+	Backend device.Backend
 	Weights []float32
 	Blocks  []Block // one per layer
 	Nodes   []int32 // the global number of each row
@@ -77,7 +77,7 @@ type Pass struct {
 func (p *Pass) training() bool { return p.Gradient != nil }
 
 // State is the values between two steps.
-type State struct{ X, Kept backend.Matrix }
+type State struct{ X, Kept device.Matrix }
 
 // Retain adds a reference to both values.
 func (s State) Retain() State {
@@ -100,7 +100,7 @@ func (s State) Release() {
 func Run(pass Pass, chain []Step, count int, state State) (State, error) {
 	pass.Gradient = nil
 	for i, step := range chain[:count] {
-		var kept backend.Matrix
+		var kept device.Matrix
 		switch step.(type) {
 		case Keep:
 			state.Kept = state.X.Retain()

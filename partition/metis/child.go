@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/kerf-gnn/kerf/internal/affinity"
+	"github.com/kerf-gnn/kerf/internal/host/affinity"
 )
 
 // childVariable marks the process that calls METIS. The library is not

@@ -12,7 +12,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/kerf-gnn/kerf/internal/cluster"
+	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
 
 // request holds the arguments of one call. METIS does not check that the
@@ -24,7 +24,7 @@ type request struct {
 	K                                int
 }
 
-func newRequest(links *cluster.Graph, loads []cluster.Load, k int) *request {
+func newRequest(links *coarsen.Graph, loads []coarsen.Load, k int) *request {
 	r := &request{Offsets: links.Offsets, Neighbours: links.Neighbours, EdgeWeights: lighten(links.Weights), K: k}
 	r.NodeWeights = make([]int32, links.Nodes()*len(loads))
 	for i, load := range loads {
@@ -42,7 +42,7 @@ const maxTotal = 1 << 29
 // lighten scales weights down to a sum near maxTotal, if theirs is above it.
 // None becomes zero.
 func lighten(weights []int32) []int32 {
-	divisor := cluster.Load{Amounts: weights}.Total()/maxTotal + 1
+	divisor := coarsen.Load{Amounts: weights}.Total()/maxTotal + 1
 	if divisor == 1 {
 		return weights
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/cluster"
 	"github.com/kerf-gnn/kerf/partition"
+	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
 
 // How far a part may be from the mean. Nodes cost more than edges do.
@@ -45,14 +45,14 @@ func Split(ctx context.Context, graph *dataset.Graph, options partition.Options)
 	if err != nil {
 		return nil, err
 	}
-	cluster.Refine(links, parts, options.K, loads)
+	coarsen.Refine(links, parts, options.K, loads)
 	renumber(parts, options.K)
 	return parts, ctx.Err()
 }
 
 // linksOf returns a graph's edges without their direction.
-func linksOf(graph *dataset.Graph) *cluster.Graph {
-	links := &cluster.Graph{Offsets: graph.Adjacency.Offsets, Neighbours: graph.Adjacency.Sources}
+func linksOf(graph *dataset.Graph) *coarsen.Graph {
+	links := &coarsen.Graph{Offsets: graph.Adjacency.Offsets, Neighbours: graph.Adjacency.Sources}
 	if graph.Directed {
 		return links.Symmetric()
 	}
@@ -60,7 +60,7 @@ func linksOf(graph *dataset.Graph) *cluster.Graph {
 }
 
 // loadsOf returns what is to be balanced, nodes first.
-func loadsOf(graph *dataset.Graph, links *cluster.Graph, options partition.Options) []cluster.Load {
+func loadsOf(graph *dataset.Graph, links *coarsen.Graph, options partition.Options) []coarsen.Load {
 	degrees, training := make([]int32, links.Nodes()), make([]int32, links.Nodes())
 	for node := range degrees {
 		degrees[node] = links.Offsets[node+1] - links.Offsets[node]
@@ -68,17 +68,17 @@ func loadsOf(graph *dataset.Graph, links *cluster.Graph, options partition.Optio
 			training[node] = 1
 		}
 	}
-	loads := []cluster.Load{
+	loads := []coarsen.Load{
 		{Amounts: slices.Repeat([]int32{1}, links.Nodes()), Tolerance: nodeTolerance},
 		{Amounts: degrees, Tolerance: edgeTolerance},
 		{Amounts: training, Tolerance: trainingTolerance},
 	}
 	// A load of nothing has no shares to even out.
-	return slices.DeleteFunc(loads, func(load cluster.Load) bool { return load.Total() == 0 })
+	return slices.DeleteFunc(loads, func(load coarsen.Load) bool { return load.Total() == 0 })
 }
 
 // clusterSizes returns the largest cluster of each level of coarsening.
-func clusterSizes(links *cluster.Graph, k int) []int32 {
+func clusterSizes(links *coarsen.Graph, k int) []int32 {
 	if len(links.Neighbours) <= directEdges {
 		return nil
 	}
@@ -91,16 +91,16 @@ func clusterSizes(links *cluster.Graph, k int) []int32 {
 }
 
 // splitCoarsely calls METIS on the last level of coarsening.
-func splitCoarsely(ctx context.Context, links *cluster.Graph, loads []cluster.Load, k int, sizes []int32) ([]int32, error) {
+func splitCoarsely(ctx context.Context, links *coarsen.Graph, loads []coarsen.Load, k int, sizes []int32) ([]int32, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	if len(sizes) == 0 {
 		return callInChild(ctx, newRequest(links, loads, k))
 	}
-	coarsening := cluster.Coarsening{MaxSize: sizes[0], MaxDegree: keptDegree, Rounds: 1}
+	coarsening := coarsen.Coarsening{MaxSize: sizes[0], MaxDegree: keptDegree, Rounds: 1}
 	level := coarsening.Coarsen(links, loads[0].Amounts)
-	coarseLoads := make([]cluster.Load, len(loads))
+	coarseLoads := make([]coarsen.Load, len(loads))
 	for i, load := range loads {
 		coarseLoads[i] = load.Contract(level)
 	}

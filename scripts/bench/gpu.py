@@ -84,7 +84,10 @@ class Check:
 
     def test(self) -> None:
         program = [str(HERE / "cuda.test"), "-test.run"]
-        commands = {"conformance, and loss and gradient against the CPU": [*program, "."]}
+        commands = {
+            "conformance": [*program, "."],
+            "loss and gradient against the CPU": [str(HERE / "worker.test")],
+        }
         if shutil.which("compute-sanitizer"):
             for tool, tests in SANITISED.items():
                 sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1"]

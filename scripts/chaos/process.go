@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/kerf-gnn/kerf/internal/wire/broker"
+	"github.com/kerf-gnn/kerf/internal/transport/wire/broker"
 )
 
 // process is a child of this program.

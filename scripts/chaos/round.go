@@ -15,7 +15,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
-	"github.com/kerf-gnn/kerf/internal/wire"
+	"github.com/kerf-gnn/kerf/internal/transport/wire"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/cpu"
-	"github.com/kerf-gnn/kerf/internal/kernel"
+	"github.com/kerf-gnn/kerf/internal/device/cpu"
+	"github.com/kerf-gnn/kerf/internal/device/kernel"
 )
 
 const rows, width, repeats = 20000, 256, 12

@@ -1,0 +1,13 @@
+package predict
+
+import (
+	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+var writeAtomically = runfolder.WriteFile
+
+func peakMiB() float64 {
+	_, peak := affinity.Resident()
+	return float64(peak) / (1 << 20)
+}

@@ -1,0 +1,134 @@
+package predict
+
+import (
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/spreadsheet"
+	"github.com/kerf-gnn/kerf/models"
+)
+
+// Table says which answers to write, and where.
+type Table struct {
+	Source
+	Out    string   // empty for standard output
+	IDs    []string // nil for every node
+	Logits bool
+}
+
+// Write predicts, writes the table, and reports time and memory to notes.
+func (t Table) Write(ctx context.Context, stdout, notes io.Writer) error {
+	switch {
+	case t.IDs != nil && len(t.IDs) == 0:
+		return fault.Inputf("--ids is empty; list some ids, or leave it out to predict every node")
+	case t.reads(t.Out):
+		return fault.Inputf("--out %s is one of the inputs; name another file", t.Out)
+	}
+	began := time.Now()
+	p, err := t.open(ctx, notes, true)
+	if err != nil {
+		return err
+	}
+	loaded := time.Now()
+	logits, err := p.logits(ctx, t.IDs)
+	if err != nil {
+		return err
+	}
+	computed := time.Now()
+	answers, err := p.model.Answers(logits)
+	if err != nil {
+		return err
+	}
+	write := func(w io.Writer) error { return t.writeRows(ctx, w, p, answers, logits) }
+	if t.Out == "" {
+		err = write(stdout)
+	} else {
+		err = writeFile(t.Out, write)
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(notes, "predicted %d nodes in %.1f ms: loading %.1f ms, inference %.1f ms, writing %.1f ms; peak memory %.1f MiB\n",
+		len(answers), milliseconds(time.Since(began)), milliseconds(loaded.Sub(began)), milliseconds(computed.Sub(loaded)),
+		milliseconds(time.Since(computed)), peakMiB())
+	return nil
+}
+
+func milliseconds(d time.Duration) float64 { return 1000 * d.Seconds() }
+
+func (p *predictor) logits(ctx context.Context, ids []string) ([]float32, error) {
+	if ids == nil {
+		return p.model.Logits(ctx, p.graph)
+	}
+	nodes, err := p.findAll("--ids", ids)
+	if err != nil { // the search reads every id, which a server could not afford
+		return nil, fmt.Errorf("%w%s", err, dataset.Lookalike(ids[len(nodes)], p.graph.IDs))
+	}
+	return p.model.LogitsOf(ctx, p.graph, nodes)
+}
+
+func (t Table) header(model *models.Model) []string {
+	names := []string{"node", "prediction", "confidence"}
+	if model.Scored() {
+		names = append(names, "score")
+	}
+	for i := 0; t.Logits && i < len(model.Classes); i++ {
+		names = append(names, "logit_"+model.Classes[i])
+	}
+	return names
+}
+
+func (t Table) writeRows(ctx context.Context, w io.Writer, p *predictor, answers []models.Answer, logits []float32) error {
+	table, record, classes := csv.NewWriter(w), t.header(p.model), p.model.Classes
+	err := table.Write(record)
+	for row := 0; row < len(answers) && err == nil && ctx.Err() == nil; row++ {
+		id, answer := p.graph.ID, answers[row]
+		if t.IDs != nil {
+			id = func(row int) string { return t.IDs[row] }
+		}
+		record = append(record[:0], spreadsheet.SafeCell(id(row)), spreadsheet.SafeCell(classes[answer.Class]), number(answer.Confidence))
+		if p.model.Scored() {
+			record = append(record, number(answer.Score))
+		}
+		for i := 0; t.Logits && i < len(classes); i++ {
+			record = append(record, number(logits[row*len(classes)+i]))
+		}
+		err = table.Write(record)
+	}
+	table.Flush()
+	return errors.Join(table.Error(), ctx.Err())
+}
+
+func number(value float32) string { return strconv.FormatFloat(float64(value), 'g', -1, 32) }
+
+// writeFile replaces a file whole. A device or a pipe is written to as it is.
+func writeFile(path string, write func(io.Writer) error) error {
+	route := writeAtomically
+	if found, err := os.Stat(path); err == nil && found.IsDir() {
+		return fault.Inputf("--out %s is a folder; name a file", path)
+	} else if err == nil && !found.Mode().IsRegular() {
+		route = writeDirectly
+	}
+	err := route(path, write)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return fault.Inputf("--out: %w", err)
+	}
+	return err
+}
+
+func writeDirectly(path string, write func(io.Writer) error) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}

@@ -1,0 +1,136 @@
+// Package export writes a finished run's model for deployment: as ONNX, or with int8 weights.
+package export
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/kerf-gnn/kerf/coordinator/output/onnx"
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/models"
+	"github.com/kerf-gnn/kerf/partition"
+)
+
+// Request names one model of a run, and where it goes.
+type Request struct {
+	Run  runfolder.Folder
+	Role runfolder.Phase // empty for the last one trained
+	Part int             // of an isolated run; else negative
+	Out  string
+	// Write writes a file at a path of the user's choosing.
+	Write func(path string, write func(io.Writer) error) error
+}
+
+// source is a run's model.
+type source struct {
+	summary *runfolder.Summary
+	path    string
+	model   *models.Model
+}
+
+func (r Request) open() (s source, err error) {
+	if s.summary, err = r.Run.ReadSummary(); err != nil {
+		return s, err
+	}
+	if s.path, err = r.modelPath(s.summary); err != nil {
+		return s, err
+	}
+	s.model, err = models.Load(s.path)
+	return s, err
+}
+
+func (r Request) modelPath(summary *runfolder.Summary) (string, error) {
+	role, isolated := r.Role, summary.Mode == "isolated"
+	if role == "" {
+		if role = runfolder.Teacher; summary.Student != nil {
+			role = runfolder.Student
+		}
+	}
+	switch k := summary.Partition.K; {
+	case role == runfolder.Student && summary.Student == nil:
+		return "", fault.Inputf("%s has no student; pass --model teacher", r.Run)
+	case isolated && (r.Part < 0 || r.Part >= k):
+		return "", fault.Inputf("%s has a model for each part; choose one with --part, from 0 to %d", r.Run, k-1)
+	case isolated:
+		return r.Run.PartModel(r.Part, role), nil
+	case r.Part >= 0:
+		return "", fault.Inputf("--part %d: %s has one model for all its parts; leave the flag out", r.Part, r.Run)
+	}
+	return r.Run.Model(role), nil
+}
+
+// Parts opens the partition that a finished run trained on.
+func Parts(run runfolder.Folder, summary *runfolder.Summary) (*partition.Folder, error) {
+	folder, err := partition.Open(run.PartitionsOf(summary))
+	if err == nil && folder.GraphHash != summary.Graph.Hash {
+		return nil, fault.Inputf("%s no longer holds the graph that %s was trained on; partition that graph into it again", folder.Dir, run)
+	}
+	return folder, err
+}
+
+// guide is what a user of the ONNX graph needs beside it. It has no scaling, which the graph applies.
+type guide struct {
+	Version     int               `json:"version"`
+	Features    int               `json:"features"`
+	Directed    bool              `json:"directed"`
+	Weighted    bool              `json:"weighted"`
+	Classes     []string          `json:"classes"`
+	Temperature float64           `json:"temperature"`
+	Positive    *int              `json:"positive,omitempty"`
+	Threshold   float64           `json:"threshold,omitempty"`
+	Encoding    *dataset.Encoding `json:"encoding"`
+}
+
+// ONNX writes the graph and, beside it, a JSON file of its classes and feature encoding.
+func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
+	s, err := r.open()
+	if err != nil {
+		return err
+	}
+	model := s.model
+	graph, err := onnx.Convert(model)
+	if err != nil {
+		return err
+	}
+	difference, err := graph.Check(ctx, model)
+	if err != nil {
+		return err
+	}
+	about := guide{
+		Version: 1, Features: model.Spec.Features, Directed: model.Directed, Weighted: graph.Weighted,
+		Classes: model.Classes, Temperature: cmp.Or(model.Temperature, 1), Threshold: model.Threshold, Encoding: model.Encoding,
+	}
+	if model.Scored() {
+		about.Positive = &model.Positive
+	}
+	text, err := json.MarshalIndent(about, "", "  ")
+	if err != nil {
+		return err
+	}
+	beside := r.Out + ".json"
+	if err := r.write(r.Out, graph.Marshal()); err != nil {
+		return err
+	}
+	if err := r.write(beside, append(text, '\n')); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(stdout, "Wrote %s, and its classes and feature encoding to %s\n"+
+		"Checked on a random graph: its operators give the model's logits within %.1g\n", r.Out, beside, difference)
+	return err
+}
+
+// write refuses to replace a model of the run, which no export could bring back.
+func (r Request) write(path string, content []byte) error {
+	if existing, err := models.Load(path); err == nil && !existing.Int8 {
+		return fault.Inputf("--out %s is a trained model; name another file", path)
+	}
+	return r.Write(path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}

@@ -1,0 +1,168 @@
+// Package graphfile exports a run's graph with its predictions, as GEXF or GML,
+// for Gephi and networkx.
+package graphfile
+
+import (
+	"bufio"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kerf-gnn/kerf/coordinator/output/export"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/partition"
+)
+
+// Format is a kind of graph file.
+type Format string
+
+// The formats.
+const (
+	GEXF Format = "gexf"
+	GML  Format = "gml"
+)
+
+// valueType is named as in GEXF.
+type valueType string
+
+const (
+	integer valueType = "integer"
+	decimal valueType = "float"
+	text    valueType = "string"
+)
+
+// attribute is something that each node carries. An empty value is left out.
+type attribute struct {
+	name  string
+	kind  valueType
+	value func(*runfolder.Prediction) string
+}
+
+// encoder writes one format, in the order of its methods. It leaves errors to
+// the buffered writer, which keeps the first.
+type encoder interface {
+	begin(directed bool)
+	node(number int, row *runfolder.Prediction)
+	beginEdges()
+	edge(source, target int32, weight string) // the weight may be empty
+	end()
+}
+
+// Write exports a finished run. A node's prediction is that of model: the
+// teacher, the student, or when empty the last one trained.
+func Write(w io.Writer, folder runfolder.Folder, format Format, model runfolder.Phase) error {
+	summary, err := folder.ReadSummary()
+	if err != nil {
+		return err
+	}
+	if model == runfolder.Student && summary.Student == nil {
+		return fault.Inputf("%s has no student; pass --model teacher", folder)
+	}
+	parts, err := export.Parts(folder, summary)
+	if err != nil {
+		return err
+	}
+	nodes, err := parts.ReadNodes()
+	if err != nil {
+		return err
+	}
+	out, attributes := bufio.NewWriterSize(w, 1<<16), attributesOf(summary, model)
+	var e encoder
+	switch format {
+	case GEXF:
+		e = newGEXF(out, attributes, nodes.IDs)
+	case GML:
+		e = &gml{out, attributes}
+	default:
+		return fault.Inputf("%q is not a graph format; use %s or %s", format, GEXF, GML)
+	}
+
+	e.begin(parts.Graph.Directed)
+	if err := writeNodes(e, folder, nodes); err != nil {
+		return err
+	}
+	e.beginEdges()
+	for index := range parts.Parts {
+		part, err := partition.ReadPartEdges(parts.PartPath(index))
+		if err != nil {
+			return err
+		}
+		writeEdges(e, part, parts.Graph.Directed)
+	}
+	e.end()
+	return out.Flush()
+}
+
+func attributesOf(summary *runfolder.Summary, model runfolder.Phase) []attribute {
+	type row = *runfolder.Prediction
+	prediction := func(r row) string { return r.Teacher }
+	if summary.Student != nil && model != runfolder.Teacher {
+		prediction = func(r row) string { return r.Student }
+	}
+	attributes := []attribute{
+		{"part", integer, func(r row) string { return strconv.Itoa(r.Part) }},
+		{"class", text, func(r row) string { return r.Label }},
+		{"prediction", text, prediction},
+		{"split", text, func(r row) string { return r.Split }},
+	}
+	if summary.Student != nil && model == runfolder.Teacher {
+		return attributes // the run keeps only the last model's probabilities
+	}
+	attributes = append(attributes, attribute{"confidence", decimal, func(r row) string { return formatDecimal(r.Confidence) }})
+	if summary.Graph.PositiveClass != "" {
+		attributes = append(attributes, attribute{"score", decimal, func(r row) string { return formatDecimal(r.Score) }})
+	}
+	return attributes
+}
+
+// formatDecimal always writes a point, without which GML reads an integer.
+func formatDecimal(value float32) string {
+	digits := strconv.FormatFloat(float64(value), 'f', -1, 32)
+	if !strings.Contains(digits, ".") {
+		digits += ".0"
+	}
+	return digits
+}
+
+func writeNodes(e encoder, folder runfolder.Folder, nodes *partition.NodeTable) error {
+	changed := fault.Inputf("the predictions in %s no longer list each node once, in the order in which the run wrote them", folder)
+	number := 0
+	err := folder.ReadPredictions(func(row runfolder.Prediction) error {
+		if number == len(nodes.Parts) || row.Node != nodes.ID(number) {
+			return changed
+		}
+		e.node(number, &row)
+		number++
+		return nil
+	})
+	if err == nil && number < len(nodes.Parts) {
+		return changed
+	}
+	return err
+}
+
+// writeEdges writes the edges that end in a part; an undirected one, which is
+// stored at both ends, only at its higher end.
+func writeEdges(e encoder, part *partition.Part, directed bool) {
+	numbers, edges := slices.Concat(part.Nodes, part.Halo), &part.Adjacency
+	for row, target := range part.Nodes {
+		for edge := edges.Offsets[row]; edge < edges.Offsets[row+1]; edge++ {
+			source, weight := numbers[edges.Sources[edge]], ""
+			if !directed && source > target {
+				continue
+			}
+			if edges.Weights != nil {
+				weight = formatDecimal(edges.Weights[edge])
+			}
+			e.edge(source, target, weight)
+		}
+	}
+}
+
+func write(out *bufio.Writer, texts ...string) {
+	for _, piece := range texts {
+		_, _ = out.WriteString(piece) // Flush reports the error
+	}
+}

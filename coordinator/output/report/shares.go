@@ -1,0 +1,131 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/units"
+)
+
+// maxShownParts bounds the parts that are drawn; summary.json has them all.
+const maxShownParts = 256
+
+// column returns a series with a bar for each of things.
+func column[T any](name string, tint colour, things []T, of func(T) float64) series {
+	values := make([]float64, len(things))
+	for i, thing := range things {
+		values[i] = of(thing)
+	}
+	return series{Name: name, Colour: tint, points: heights(values...)}
+}
+
+func numbers(length int) []string {
+	names := make([]string, length)
+	for i := range names {
+		names[i] = strconv.Itoa(i)
+	}
+	return names
+}
+
+func (r *Run) partSection() section {
+	s := section{Title: "Parts", Text: "A part's halo is the nodes of other parts that send it messages, along its cut edges."}
+	parts := r.Summary.Parts
+	if len(parts) < 2 {
+		return s
+	}
+	if len(parts) > maxShownParts {
+		s.Text += fmt.Sprintf(" These are the first %d of %s parts.", maxShownParts, count(len(parts)))
+		parts = parts[:maxShownParts]
+	}
+	byPart := func(title string, kind chartKind, columns ...series) chart {
+		return chart{Title: title, Span: third, kind: kind, xLabel: "part", xNames: numbers(len(parts)), Series: columns}
+	}
+	height := func(share *float64) float64 {
+		if share == nil {
+			return 0
+		}
+		return 100 * *share
+	}
+	accuracies := []series{
+		column("teacher", blue, parts, func(p runfolder.Part) float64 { return height(p.TeacherAccuracy) }),
+		column("student", orange, parts, func(p runfolder.Part) float64 { return height(p.StudentAccuracy) }),
+	}
+	s.Charts = []chart{
+		byPart("Nodes", stackedBars,
+			column("own", green, parts, func(p runfolder.Part) float64 { return float64(p.Nodes) }),
+			column("halo", grey, parts, func(p runfolder.Part) float64 { return float64(p.Halo) })),
+		byPart("Cut edges", bars, column("", green, parts, func(p runfolder.Part) float64 { return float64(p.CutEdges) })),
+		byPart("Test accuracy (%)", bars, accuracies[:len(r.roles())]...),
+	}
+	s.Tables = []table{partTable(parts)}
+	return s
+}
+
+func partTable(parts []runfolder.Part) table {
+	flagged := slices.ContainsFunc(parts, func(p runfolder.Part) bool { return p.Flag != "" })
+	t := table{
+		Caption: "Each part in figures", Folded: !flagged || len(parts) > foldedRows,
+		Header: []string{"part", "nodes", "halo", "cut edges", "training", "validation", "test", "teacher", "student", ""},
+	}
+	for index, p := range parts {
+		t.add(strconv.Itoa(index), count(p.Nodes), count(p.Halo), count(p.CutEdges), count(p.TrainNodes), count(p.ValNodes),
+			count(p.TestNodes), optionalPercent(p.TeacherAccuracy), optionalPercent(p.StudentAccuracy), p.Flag)
+	}
+	return t
+}
+
+func (r *Run) workerSection() section {
+	s := section{Title: "Workers"}
+	workers := r.Summary.Workers
+	if len(workers) == 0 {
+		return s
+	}
+	t := table{
+		Caption: "Each worker in figures", Folded: len(workers) > foldedRows,
+		Header: []string{"worker", "name", "cores", "parts", "peak memory", "estimate", "compute", "wait", "sent"},
+	}
+	sent := func(w runfolder.Worker) float64 { return float64(w.SentBytes) / (1 << 20) }
+	for index, w := range workers {
+		row := t.add(strconv.Itoa(index), w.Name, affinity.FormatList(w.Cores), affinity.FormatList(w.Parts),
+			units.Mebibytes(w.PeakRSSMiB), expected(w.EstimatedMiB), units.Duration(w.ComputeSeconds), units.Duration(w.WaitSeconds), units.Mebibytes(sent(w)))
+		if slowest := r.Summary.SlowestWorker; slowest != nil && *slowest == index {
+			s.Text = fmt.Sprintf("The others waited for %s, which computed longest.", w.Name)
+			row[1].Strong = true
+		}
+	}
+	byWorker := func(title string, columns ...series) chart {
+		return chart{Title: title, Span: third, kind: stackedBars, xLabel: "worker", xNames: numbers(len(workers)), Series: columns}
+	}
+	s.Charts = []chart{
+		byWorker("Time (s)",
+			column("compute", green, workers, func(w runfolder.Worker) float64 { return w.ComputeSeconds }),
+			column("wait", grey, workers, func(w runfolder.Worker) float64 { return w.WaitSeconds })),
+		byWorker("Traffic sent (MiB)", column("", green, workers, sent)),
+		byWorker("Peak memory (MiB)", column("", green, workers, func(w runfolder.Worker) float64 { return w.PeakRSSMiB })),
+	}
+	s.Tables = []table{t}
+	if cards := gpuTable(workers); len(cards.Rows) > 0 {
+		s.Tables = append(s.Tables, cards)
+	}
+	return s
+}
+
+func expected(size float64) string {
+	if size == 0 {
+		return missing
+	}
+	return units.Mebibytes(size)
+}
+
+func gpuTable(workers []runfolder.Worker) table {
+	t := table{Caption: "Workers on GPUs", Header: []string{"worker", "card", "peak device memory", "estimate"}}
+	for _, w := range workers {
+		if w.GPU != "" {
+			t.add(w.Name, w.GPU, units.Mebibytes(w.PeakDeviceMiB), expected(w.EstimatedDeviceMiB))
+		}
+	}
+	return t
+}

@@ -1,0 +1,124 @@
+// Package terminal prints the plan or the results of a run as short tables.
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/units"
+)
+
+// table aligns the cells of consecutive rows.
+type table struct{ *tabwriter.Writer }
+
+func newTable(w io.Writer) table { return table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
+
+func (t table) row(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = fmt.Sprint(cell)
+	}
+	fmt.Fprintln(t, strings.Join(texts, "\t"))
+}
+
+// Run prints a run's models, its workers and its notes.
+func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
+	t := newTable(w)
+	fmt.Fprintf(t, "%s: %d nodes, %d edges; %d parts, %.1f%% of the edges cut; mode %s\n\n",
+		s.Graph.Name, s.Graph.Nodes, s.Graph.Edges, s.Partition.K, 100*s.Partition.CutFraction, s.Mode)
+
+	if s.Link != nil {
+		t.links(s.Teacher, s.Link)
+	} else {
+		t.classifiers(s)
+	}
+	if s.Teacher.Test.Nodes > 0 {
+		fmt.Fprintf(t, "Always answering with the commonest class scores %s.\n", units.Percent(s.MajorityBaseline))
+		t.recall(s)
+	}
+
+	t.row()
+	t.row("", "cores", "parts", "peak memory", "estimate", "compute", "wait", "sent")
+	for _, worker := range s.Workers {
+		estimate := "-"
+		if worker.EstimatedMiB > 0 {
+			estimate = units.Mebibytes(worker.EstimatedMiB)
+		}
+		t.row(worker.Name, affinity.FormatList(worker.Cores), len(worker.Parts), units.Mebibytes(worker.PeakRSSMiB), estimate,
+			units.Duration(worker.ComputeSeconds), units.Duration(worker.WaitSeconds), units.Bytes(worker.SentBytes))
+	}
+	t.row("coordinator", "", "", units.Mebibytes(s.Coordinator.PeakRSSMiB))
+	t.row()
+	for _, note := range s.Notes {
+		t.row(note)
+	}
+	fmt.Fprintf(t, "Done in %s: %s\n", units.Duration(s.WallSeconds), folder)
+	return t.Flush()
+}
+
+func (t table) classifiers(s *runfolder.Summary) {
+	header := []any{"", "model", "parameters", "val accuracy", "test accuracy", "macro-F1"}
+	if s.Teacher.Test.ROCAUC != nil {
+		header = append(header, "ROC AUC", "PR AUC")
+	}
+	t.row(append(header, "best epoch", "epoch time")...)
+	t.model("teacher", s.Teacher, len(header))
+	if s.Student != nil {
+		t.model("student", s.Student, len(header))
+	}
+}
+
+// recall shows how much of each class is found, where accuracy is not the measure and the classes are few.
+func (t table) recall(s *runfolder.Summary) {
+	const fewClasses = 10
+	if s.Metric == "accuracy" || s.Link != nil || s.Graph.Classes > fewClasses {
+		return
+	}
+	cell := func(m *runfolder.Model, class int) string {
+		if m == nil || class >= len(m.Test.Confusion) || slices.Max(m.Test.Confusion[class]) == 0 {
+			return "-"
+		}
+		return units.Percent(m.Test.Recall[class])
+	}
+	t.row()
+	t.row("test recall", "teacher", "student")
+	for class, name := range s.Graph.ClassNames {
+		t.row(fmt.Sprintf("%.40q", name), cell(s.Teacher, class), cell(s.Student, class))
+	}
+}
+
+func (t table) links(m *runfolder.Model, link *runfolder.Link) {
+	probe := "-"
+	if link.ProbeAccuracy != nil {
+		probe = units.Percent(*link.ProbeAccuracy)
+	}
+	t.row("model", "embedding", "parameters", "val link AUC", "test link AUC", "probe accuracy", "best epoch", "epoch time")
+	t.row(shape(m), link.Width, m.Parameters, units.Percent(link.ValAUC), units.Percent(link.TestAUC), probe, m.BestEpoch, units.Duration(m.EpochSeconds))
+}
+
+func shape(m *runfolder.Model) string {
+	return fmt.Sprintf("%s %dx%d", m.Architecture, m.Layers, m.Hidden)
+}
+
+// model prints a row whose scores fill so many columns.
+func (t table) model(name string, m *runfolder.Model, columns int) {
+	over := func(scores runfolder.Scores, share float64) string {
+		if scores.Nodes == 0 {
+			return "-"
+		}
+		return units.Percent(share)
+	}
+	cells := []any{
+		name, shape(m), m.Parameters,
+		over(m.Val, m.ValAccuracy), over(m.Test, m.TestAccuracy), over(m.Test, m.Test.MacroF1), "-", "-",
+	}
+	if m.Test.ROCAUC != nil && m.Test.PRAUC != nil {
+		cells[6], cells[7] = units.Percent(*m.Test.ROCAUC), units.Percent(*m.Test.PRAUC)
+	}
+	t.row(append(cells[:columns], m.BestEpoch, units.Duration(m.EpochSeconds))...)
+}

@@ -1,0 +1,242 @@
+package cpu
+
+import (
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/device/kernel"
+	"github.com/kerf-gnn/kerf/internal/keyed"
+)
+
+// attending is one layer's attention. Nothing is kept per edge between the
+// passes: the coefficients of a tile follow from two scores per node and head.
+type attending struct {
+	device.Attention
+	device  *Device
+	graph   *edgeSet
+	sources kernel.Sources
+	width   int // of one head
+
+	// scorer is the [features, 2·heads] matrix that gives a node's scores:
+	// as a source in each head, then as a target.
+	scorer kernel.Dense
+	scores *matrix
+}
+
+func (d *Device) attending(edges device.Graph, own, halo device.Matrix, attention device.Attention) (*attending, []*matrix) {
+	sources, held := d.sources(edges, own, halo)
+	cols, heads := own.Cols(), attention.Heads
+	a := &attending{Attention: attention, device: d, graph: edges.(*edgeSet), sources: sources, width: cols / heads}
+	a.scorer = kernel.NewDense(make([]float32, cols*2*heads), cols, 2*heads)
+	for c := range cols {
+		a.scorer.Row(c)[c/a.width], a.scorer.Row(c)[heads+c/a.width] = attention.Source[c], attention.Target[c]
+	}
+	a.scores = d.storedMatrix(own.Rows()+halo.Rows(), 2*heads)
+	panels, room := d.packed(d.kernels.PackForDense, a.scorer)
+	defer room.Release()
+	a.eachSourceTile(func(_ *thread, first int, tile kernel.Dense) {
+		d.kernels.Multiply(a.scores.whole().RowRange(first, first+tile.Rows), tile, panels, false)
+	})
+	return a, append(held, a.scores)
+}
+
+func (a *attending) eachSourceTile(visit func(t *thread, first int, tile kernel.Dense)) {
+	offset := 0
+	for _, rows := range []kernel.Dense{a.sources.Own, a.sources.Halo} {
+		a.device.eachTile(rows.Rows, func(t *thread, first int) {
+			visit(t, offset+first, rows.RowRange(first, min(first+tileRows, rows.Rows)))
+		})
+		offset += rows.Rows
+	}
+}
+
+// edgeTile is the edges of a range of rows, numbered from 0.
+type edgeTile struct {
+	kernel.Sparse
+	firstRow, firstEdge int
+}
+
+func tileOf(t *thread, edges kernel.Sparse, first, rows int) edgeTile {
+	offsets, start := t.ints.take(rows+1), edges.Offsets[first]
+	for i := range offsets {
+		offsets[i] = edges.Offsets[first+i] - start
+	}
+	return edgeTile{kernel.Sparse{Offsets: offsets, Indices: edges.Indices[start:]}, first, int(start)}
+}
+
+func (e edgeTile) with(values []float32) kernel.Sparse {
+	e.Values = values
+	return e.Sparse
+}
+
+// byHead returns a row per head with the first values of each given row of m.
+// Most rows are not in cache, and only a loop as short as pickStrided, with all
+// its variables in registers, overlaps many misses.
+func (a *attending) byHead(t *thread, m *matrix, rows []int32) kernel.Dense {
+	out, stride := t.dense(a.Heads, len(rows)), m.cols
+	for h := 0; h < a.Heads && len(rows) > 0; h++ {
+		pickStrided(out.Row(h), m.data[h:], stride, rows)
+	}
+	return out
+}
+
+//go:noinline
+func pickStrided(dst, src []float32, stride int, rows []int32) {
+	for e, row := range rows[:len(dst)] {
+		dst[e] = src[int(row)*stride]
+	}
+}
+
+//go:noinline
+func addStrided(dst, src []float32, stride int, rows []int32) {
+	for e, row := range rows[:len(src)] {
+		dst[int(row)*stride] += src[e]
+	}
+}
+
+// rawScores returns a row per head with each edge's score before the leaky ReLU.
+func (a *attending) rawScores(t *thread, edges edgeTile) kernel.Dense {
+	raw := a.byHead(t, a.scores, edges.Indices[:edges.Entries()])
+	for i := range edges.Rows() {
+		for h, ofTarget := range a.scores.whole().Row(edges.firstRow + i)[a.Heads:] {
+			scores := raw.Row(h)[edges.Offsets[i]:edges.Offsets[i+1]]
+			for e := range scores {
+				scores[e] += ofTarget
+			}
+		}
+	}
+	return raw
+}
+
+// coefficients sets alpha to the softmax of leaky(raw) over each target's edges.
+func (a *attending) coefficients(edges edgeTile, alpha, raw []float32) {
+	for e, score := range raw {
+		alpha[e] = score * device.AttentionSlope
+	}
+	a.device.kernels.Maximum(alpha, alpha, raw)
+	a.device.kernels.Softmax(alpha, edges.Offsets)
+}
+
+// drop applies a head's dropout mask to values, one per edge.
+func (a *attending) drop(edges edgeTile, head int, values []float32) {
+	threshold := keyed.Threshold(a.Dropout.Probability)
+	if threshold == 0 {
+		return
+	}
+	key, nodes := a.Dropout.Key.With(head), a.graph.nodes
+	factors := [2]float32{0, float32(1 / (1 - a.Dropout.Probability))}
+	for i := range edges.Rows() {
+		bits, row := key.Of(nodes[edges.firstRow+i]), values[edges.Offsets[i]:]
+		for e, j := range sourcesOf(edges.Sparse, i) {
+			row[e] *= factors[keyed.Kept(keyed.At(bits, nodes[j]), threshold)]
+		}
+	}
+}
+
+func (a *attending) head(h int) (first, end int) { return h * a.width, (h + 1) * a.width }
+
+// Attend implements device.Neighbours.
+func (d *Device) Attend(edges device.Graph, own, halo device.Matrix, attention device.Attention) device.Matrix {
+	a, held := d.attending(edges, own, halo, attention)
+	return d.newMatrix(edges.Targets(), own.Cols(), stage{held: held, run: func(t *thread, first int, dst, _ kernel.Dense) {
+		tile := tileOf(t, a.graph.byTarget, first, dst.Rows)
+		raw, alpha := a.rawScores(t, tile), t.floats.take(tile.Entries())
+		for h := range a.Heads {
+			a.coefficients(tile, alpha, raw.Row(h))
+			a.drop(tile, h, alpha)
+			d.kernels.Gather(dst.Columns(a.head(h)), tile.with(alpha), a.sources.Columns(a.head(h)), false)
+		}
+	}})
+}
+
+// AttendGrad implements device.Neighbours: dx[j] = Σ_i α[i,j]·g[i] + dScores[j]·scorerᵀ.
+func (d *Device) AttendGrad(
+	edges device.Graph, gradient, own, halo device.Matrix, attention device.Attention, dSource, dTarget []float32,
+) (dOwn, dHalo device.Matrix) {
+	g := d.settled(gradient)
+	a, held := d.attending(edges, own, halo, attention)
+	alphas, dScores := a.scoreGradients(g.whole())
+	a.scorerGradient(dScores.whole(), dSource, dTarget)
+	for _, m := range held {
+		m.Release()
+	}
+
+	bySource, heads := a.graph.reversed(), a.Heads
+	unscore, room := d.transposedMultiplier(a.scorer, false)
+	return d.bySources(a.graph, g.cols, []*matrix{g, alphas, dScores, room}, func(t *thread, first int, dst kernel.Dense) {
+		tile := tileOf(t, bySource, first, dst.Rows)
+		unscore(t, dst, dScores.whole().RowRange(first, first+dst.Rows))
+		alpha := a.byHead(t, alphas, a.graph.origins[tile.firstEdge:][:tile.Entries()])
+		for h := range heads {
+			d.kernels.Gather(dst.Columns(a.head(h)), tile.with(alpha.Row(h)), kernel.Sources{Own: g.whole().Columns(a.head(h))}, true)
+		}
+	})
+}
+
+// scoreGradients returns each edge's coefficients after dropout, and the
+// gradient of the scores. With dα[i,j] = dropout(g[i]·x[j]), an edge adds
+// α·(dα − Σ_j α·dα)·leaky'(raw) to the scores of both its ends.
+func (a *attending) scoreGradients(g kernel.Dense) (alphas, dScores *matrix) {
+	d, heads := a.device, a.Heads
+	alphas = d.storedMatrix(a.graph.byTarget.Entries(), heads)
+	sums := d.newPartials(len(a.scores.data))
+	d.eachTile(g.Rows, func(t *thread, first int) {
+		rows := g.RowRange(first, min(first+tileRows, g.Rows))
+		tile := tileOf(t, a.graph.byTarget, first, rows.Rows)
+		raw, alpha, change := a.rawScores(t, tile), t.dense(heads, tile.Entries()), t.dense(heads, tile.Entries())
+		for h := range heads {
+			a.coefficients(tile, alpha.Row(h), raw.Row(h))
+			d.kernels.Dots(tile.with(change.Row(h)), rows.Columns(a.head(h)), a.sources.Columns(a.head(h)))
+			a.drop(tile, h, change.Row(h))
+			softmaxGrad(sums.of(t)[first*2*heads+heads+h:], 2*heads, tile, raw.Row(h), alpha.Row(h), change.Row(h))
+			a.drop(tile, h, alpha.Row(h))
+		}
+		for h := range heads {
+			addStrided(sums.of(t)[h:], change.Row(h), 2*heads, tile.Indices)
+		}
+		d.kernels.Transpose(alphas.whole().RowRange(tile.firstEdge, tile.firstEdge+alpha.Cols), alpha)
+	})
+	dScores = d.storedMatrix(a.scores.rows, a.scores.cols)
+	sums.total(dScores.data)
+	return alphas, dScores
+}
+
+// softmaxGrad turns change from dα into the gradient of raw, and adds each target's sum of it to ofTargets.
+func softmaxGrad(ofTargets []float32, stride int, edges edgeTile, raw, alpha, change []float32) {
+	for i := range edges.Rows() {
+		first, end := edges.Offsets[i], edges.Offsets[i+1]
+		raw, alpha, change := raw[first:end], alpha[first:end], change[first:end]
+		var expected, sum float32
+		for e, value := range alpha {
+			expected += value * change[e]
+		}
+		for e, value := range alpha {
+			change[e] = value * (change[e] - expected) * leakySlope(raw[e])
+			sum += change[e]
+		}
+		ofTargets[i*stride] += sum
+	}
+}
+
+var leakySlopes = [2]float32{device.AttentionSlope, 1}
+
+// leakySlope looks its answer up, because a branch on the sign could not be predicted.
+func leakySlope(score float32) float32 {
+	positive := 0
+	if score > 0 {
+		positive = 1
+	}
+	return leakySlopes[positive]
+}
+
+// scorerGradient takes the two vectors' gradients out of xᵀ·dScores.
+func (a *attending) scorerGradient(dScores kernel.Dense, dSource, dTarget []float32) {
+	rows, cols := a.scorer.Rows, a.scorer.Cols
+	sums := a.device.newPartials(rows * cols)
+	a.eachSourceTile(func(t *thread, first int, tile kernel.Dense) {
+		a.device.addOuterProduct(t, kernel.NewDense(sums.of(t), rows, cols), tile, dScores.RowRange(first, first+tile.Rows), false)
+	})
+	total := kernel.NewDense(make([]float32, rows*cols), rows, cols)
+	sums.total(total.Data)
+	for c := range rows {
+		dSource[c], dTarget[c] = total.Row(c)[c/a.width], total.Row(c)[a.Heads+c/a.width]
+	}
+}

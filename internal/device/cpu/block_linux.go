@@ -1,0 +1,28 @@
+package cpu
+
+import (
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/kerf-gnn/kerf/internal/host/pages"
+)
+
+// newBlock maps large blocks itself, on huge pages: gathering rows from small
+// pages misses the address cache at nearly every edge.
+func newBlock(n int) *block {
+	if 4*n < pages.Huge/2 {
+		return heapBlock(n)
+	}
+	mapping, err := unix.Mmap(-1, 0, 4*n+pages.Huge, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		panic(fmt.Sprintf("out of memory: the system refused %d MiB more: %v", n>>18, err))
+	}
+	aligned := pages.Aligned(mapping)
+	pages.Advise(mapping)
+	return &block{
+		values: unsafe.Slice((*float32)(unsafe.Pointer(&aligned[0])), n),
+		unmap:  func() { _ = unix.Munmap(mapping) },
+	}
+}

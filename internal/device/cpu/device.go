@@ -1,0 +1,116 @@
+// Package cpu is the back end for processors.
+//
+// Memory is slower than arithmetic, so operations do not run when they are
+// called. Each adds a stage to a matrix, and when a result is needed all stages
+// run on one tile of rows after the other, while the tile is in cache.
+package cpu
+
+import (
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/device/kernel"
+	"github.com/kerf-gnn/kerf/internal/graph"
+)
+
+// Device implements device.Backend. Its results depend on the number of
+// threads only through the order of sums.
+type Device struct {
+	kernels *kernel.Set
+	arena   arena
+	threads []*thread
+	walks   int // counts walks over the stages, so that each visits a matrix once
+}
+
+var _ device.Backend = (*Device)(nil)
+
+// New returns a back end that uses the given number of threads.
+func New(threads int) *Device { return NewWith(kernel.Best(), threads) }
+
+// NewWith is New with a choice of kernels.
+func NewWith(kernels *kernel.Set, threads int) *Device {
+	d := &Device{kernels: kernels}
+	for index := range max(threads, 1) {
+		d.threads = append(d.threads, &thread{index: index})
+	}
+	return d
+}
+
+// Load implements device.Storage.
+func (d *Device) Load(features graph.Features) device.Matrix {
+	if features.Sparse() {
+		return d.sparseMatrix(&sparseInput{features: features}, kernel.Mask{})
+	}
+	m := d.storedMatrix(features.Rows, features.Cols)
+	copy(m.data, features.Values)
+	return m
+}
+
+// Wrap implements device.Storage.
+func (d *Device) Wrap(rows, cols int, values []float32, done func()) device.Matrix {
+	m := d.newMatrix(rows, cols)
+	m.data, m.stored, m.foreign, m.free = values[:rows*cols], true, true, done
+	return m
+}
+
+// Settle implements device.Storage.
+func (d *Device) Settle(m device.Matrix) { d.settled(m) }
+
+// Finish implements device.Storage.
+func (*Device) Finish() {}
+
+// Read implements device.Storage.
+func (d *Device) Read(source device.Matrix, first int, dst []float32) {
+	m := source.(*matrix)
+	out := kernel.NewDense(dst, len(dst)/m.cols, m.cols)
+	if m.stored || !m.selfContained() {
+		copy(dst, d.settled(m).whole().RowRange(first, first+out.Rows).Data)
+		return
+	}
+	// Computing straight into dst saves a trip through memory.
+	d.eachTile(out.Rows, func(t *thread, row int) {
+		m.compute(t, 0, first+row, out.RowRange(row, min(row+tileRows, out.Rows)))
+	})
+}
+
+// Drain is Read for all of m, which it takes over. A matrix that has no memory
+// yet is computed straight into dst.
+func (d *Device) Drain(source device.Matrix, dst []float32) {
+	m := source.(*matrix)
+	defer m.Release()
+	if m.stored || m.references > 1 {
+		d.Read(m, 0, dst)
+		return
+	}
+	m.data, m.stored = dst[:m.rows*m.cols], true
+	d.settled(m)
+}
+
+// Gather implements device.Storage.
+func (d *Device) Gather(source device.Matrix, rows []int32, dst []float32) {
+	whole := d.settled(source).whole()
+	out := kernel.NewDense(dst, len(rows), whole.Cols)
+	d.eachTile(len(rows), func(t *thread, first int) {
+		end := min(first+tileRows, len(rows))
+		// As a product, because that kernel asks for rows ahead of their use.
+		picks := kernel.Sparse{Offsets: t.evenOffsets(end-first, 1), Indices: rows[first:], Values: t.filled(end-first, 1)}
+		d.kernels.Gather(out.RowRange(first, end), picks, kernel.Sources{Own: whole}, false)
+	})
+}
+
+// Select implements device.Storage.
+func (d *Device) Select(source device.Matrix, rows []int32) device.Matrix {
+	if sparse := source.(*matrix).sparse; sparse != nil {
+		return d.Load(sparse.features.Select(rows))
+	}
+	m := d.storedMatrix(len(rows), source.Cols())
+	d.Gather(source, rows, m.data)
+	return m
+}
+
+// Trim implements device.Storage.
+func (d *Device) Trim() { d.arena.trim() }
+
+// Reset implements device.Storage.
+func (d *Device) Reset() { d.arena.reset() }
+
+// InUse returns the bytes that live matrices hold.
+func (d *Device) InUse() int { return d.arena.inUse() }

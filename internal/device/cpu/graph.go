@@ -1,0 +1,86 @@
+package cpu
+
+import (
+	"fmt"
+
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/device/kernel"
+	"github.com/kerf-gnn/kerf/internal/graph"
+)
+
+// edgeSet is edges by target and, once a gradient has needed them, by source.
+type edgeSet struct {
+	own, halo int
+	nodes     []int32
+	byTarget  kernel.Sparse // Values is nil without weights
+	bySource  kernel.Sparse
+	// origins gives, without weights, the place in byTarget of each edge of bySource.
+	origins []int32
+}
+
+// Graph implements device.Neighbours.
+func (d *Device) Graph(edges device.Edges) device.Graph {
+	return &edgeSet{own: edges.Own, halo: edges.Halo, nodes: edges.Nodes, byTarget: asSparse(edges.Adjacency)}
+}
+
+func (g *edgeSet) Targets() int { return g.byTarget.Rows() }
+func (g *edgeSet) Release()     {}
+
+func (g *edgeSet) reversed() kernel.Sparse {
+	if g.bySource.Offsets == nil {
+		var reversed graph.Adjacency
+		reversed, g.origins = device.Reverse(graph.Adjacency{Offsets: g.byTarget.Offsets, Sources: g.byTarget.Indices, Weights: g.byTarget.Values}, g.own+g.halo)
+		g.bySource = asSparse(reversed)
+	}
+	return g.bySource
+}
+
+func asSparse(edges graph.Adjacency) kernel.Sparse {
+	return kernel.Sparse{Offsets: edges.Offsets, Indices: edges.Sources, Values: edges.Weights}
+}
+
+func sourcesOf(edges kernel.Sparse, row int) []int32 {
+	return edges.Indices[edges.Offsets[row]:edges.Offsets[row+1]]
+}
+
+// sources settles own and halo. It checks their rows, since no kernel checks an edge.
+func (d *Device) sources(edges device.Graph, own, halo device.Matrix) (kernel.Sources, []*matrix) {
+	if g := edges.(*edgeSet); own.Rows() != g.own || halo.Rows() != g.halo {
+		panic(fmt.Sprintf("cpu: the graph has %d own and %d halo sources, but got %d and %d rows", g.own, g.halo, own.Rows(), halo.Rows()))
+	}
+	held := []*matrix{d.settled(own), d.settled(halo)}
+	return kernel.Sources{Own: held[0].whole(), Halo: held[1].whole()}, held
+}
+
+// bySources returns the own and the halo rows of a matrix with a row per
+// source, which compute fills from the held matrices.
+func (d *Device) bySources(g *edgeSet, cols int, held []*matrix, compute func(t *thread, first int, dst kernel.Dense)) (own, halo *matrix) {
+	for _, m := range held {
+		m.Retain()
+	}
+	rows := func(offset, count int) *matrix {
+		return d.newMatrix(count, cols, stage{held: held, run: func(t *thread, first int, dst, _ kernel.Dense) { compute(t, offset+first, dst) }})
+	}
+	return rows(0, g.own), rows(g.own, g.halo)
+}
+
+// Aggregate implements device.Neighbours.
+func (d *Device) Aggregate(edges device.Graph, own, halo device.Matrix) device.Matrix {
+	byTarget := edges.(*edgeSet).byTarget
+	if len(byTarget.Values) < byTarget.Entries() {
+		panic("cpu: Aggregate needs a graph with weights")
+	}
+	sources, held := d.sources(edges, own, halo)
+	return d.newMatrix(byTarget.Rows(), own.Cols(), stage{held: held, run: func(_ *thread, first int, dst, _ kernel.Dense) {
+		d.kernels.Gather(dst, byTarget.RowRange(first, first+dst.Rows), sources, false)
+	}})
+}
+
+// AggregateGrad implements device.Neighbours.
+func (d *Device) AggregateGrad(edges device.Graph, gradient device.Matrix) (own, halo device.Matrix) {
+	g := d.settled(gradient)
+	bySource := edges.(*edgeSet).reversed()
+	return d.bySources(edges.(*edgeSet), g.cols, []*matrix{g}, func(_ *thread, first int, dst kernel.Dense) {
+		d.kernels.Gather(dst, bySource.RowRange(first, first+dst.Rows), kernel.Sources{Own: g.whole()}, false)
+	})
+}

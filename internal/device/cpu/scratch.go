@@ -1,0 +1,73 @@
+package cpu
+
+import "github.com/kerf-gnn/kerf/internal/device/kernel"
+
+// thread is one thread's scratch memory.
+type thread struct {
+	index   int
+	floats  stack[float32]
+	ints    stack[int32]
+	bits    stack[uint32]
+	doubles stack[float64]
+}
+
+// stack hands out slices of no particular content, which start on cache lines.
+type stack[T any] struct {
+	room []T
+	used int
+}
+
+func (s *stack[T]) take(n int) []T {
+	const smallest = 1 << 13 // Go aligns allocations of this size to pages
+	start := s.used
+	if s.used += (n + 15) &^ 15; s.used > len(s.room) {
+		s.room = make([]T, max(2*s.used, smallest)) // slices in use keep the old room alive
+	}
+	return s.room[start : start+n : start+n]
+}
+
+type scratchMark struct{ floats, ints, bits, doubles int }
+
+func (t *thread) mark() scratchMark {
+	return scratchMark{t.floats.used, t.ints.used, t.bits.used, t.doubles.used}
+}
+
+func (t *thread) rewind(to scratchMark) {
+	t.floats.used, t.ints.used, t.bits.used, t.doubles.used = to.floats, to.ints, to.bits, to.doubles
+}
+
+func (t *thread) dense(rows, cols int) kernel.Dense {
+	return kernel.NewDense(t.floats.take(rows*cols), rows, cols)
+}
+
+// sparse returns room for the given rows and entries, with the kernels' slack.
+func (t *thread) sparse(rows, entries int) kernel.Sparse {
+	return kernel.Sparse{
+		Offsets: t.ints.take(rows + 1),
+		Indices: t.ints.take(entries + kernel.Slack),
+		Values:  t.floats.take(entries + kernel.Slack),
+	}
+}
+
+// packRoom returns room for the panels of m.
+func (t *thread) packRoom(m kernel.Dense) []float32 {
+	return t.floats.take(kernel.PackedLen(m.Rows, m.Cols))
+}
+
+// evenOffsets returns the offsets of count segments of one length.
+func (t *thread) evenOffsets(count, length int) []int32 {
+	offsets := t.ints.take(count + 1)
+	for i := range offsets {
+		offsets[i] = int32(i * length)
+	}
+	return offsets
+}
+
+func (t *thread) filled(n int, value float32) []float32 { return fill(t.floats.take(n), value) }
+
+func fill(values []float32, value float32) []float32 {
+	for i := range values {
+		values[i] = value
+	}
+	return values
+}

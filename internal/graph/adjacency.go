@@ -1,0 +1,38 @@
+// Package graph holds what a graph is made of: edges as compressed rows, features and splits.
+package graph
+
+// Adjacency lists, for each node, the nodes that send it messages. Node i's
+// sources are Sources[Offsets[i]:Offsets[i+1]], without self loops or repeats.
+type Adjacency struct {
+	Offsets []int32
+	Sources []int32
+	Weights []float32 // one per source; nil when every edge weighs 1
+}
+
+// Nodes returns the number of nodes that have a list of sources.
+func (a *Adjacency) Nodes() int { return len(a.Offsets) - 1 }
+
+// SourcesOf returns the nodes that send messages to node.
+func (a *Adjacency) SourcesOf(node int) []int32 {
+	return a.Sources[a.Offsets[node]:a.Offsets[node+1]]
+}
+
+// Remove takes out, in place, the edges for whose place in Sources gone is true.
+func (a *Adjacency) Remove(gone func(edge int32) bool) {
+	var kept, edge int32
+	for node := range a.Nodes() {
+		for ; edge < a.Offsets[node+1]; edge++ {
+			if gone(edge) {
+				continue
+			}
+			if a.Sources[kept] = a.Sources[edge]; a.Weights != nil {
+				a.Weights[kept] = a.Weights[edge]
+			}
+			kept++
+		}
+		a.Offsets[node+1] = kept
+	}
+	if a.Sources = a.Sources[:kept]; a.Weights != nil {
+		a.Weights = a.Weights[:kept]
+	}
+}

@@ -1,0 +1,164 @@
+package graph
+
+import (
+	"math"
+	"slices"
+)
+
+// Features is a matrix with a row per node: row-major when dense, compressed
+// sparse rows with ascending columns otherwise.
+type Features struct {
+	Rows, Cols int
+	Values     []float32
+	Offsets    []int32 // Rows+1 entries; nil when dense
+	Columns    []int32 // one per value; nil when dense
+}
+
+// Sparse reports whether only the non-zero values are held.
+func (f *Features) Sparse() bool { return f.Offsets != nil }
+
+// Dense returns the matrix whose rows of cols values lie one after another in values.
+func Dense(cols int, values []float32) Features {
+	return Features{Rows: len(values) / cols, Cols: cols, Values: values}
+}
+
+// Row returns a row's stored values, and their columns when the matrix is sparse.
+func (f *Features) Row(row int) (columns []int32, values []float32) {
+	if !f.Sparse() {
+		return nil, f.Values[row*f.Cols : (row+1)*f.Cols]
+	}
+	from, to := f.Offsets[row], f.Offsets[row+1]
+	return f.Columns[from:to], f.Values[from:to]
+}
+
+// CopyRow writes a row, zeros included, to dense[:f.Cols].
+func (f *Features) CopyRow(dense []float32, row int) {
+	columns, values := f.Row(row)
+	if !f.Sparse() {
+		copy(dense, values)
+		return
+	}
+	clear(dense[:f.Cols])
+	for i, column := range columns {
+		dense[column] = values[i]
+	}
+}
+
+// Select returns a copy of some rows, in the order given.
+func (f *Features) Select(rows []int32) Features {
+	return Gather(f, len(rows), func(i int) (*Features, int) { return f, int(rows[i]) })
+}
+
+// Gather copies count rows from several matrices into one with the width and
+// the layout, dense or sparse, of like. It calls from twice for each row.
+func Gather(like *Features, count int, from func(i int) (matrix *Features, row int)) Features {
+	out := Features{Cols: like.Cols}
+	if like.Sparse() {
+		stored := 0
+		for i := range count {
+			matrix, row := from(i)
+			_, values := matrix.Row(row)
+			stored += len(values)
+		}
+		out.Offsets = make([]int32, 1, count+1)
+		out.Columns, out.Values = make([]int32, 0, stored), make([]float32, 0, stored)
+	} else {
+		out.Values = make([]float32, 0, count*like.Cols)
+	}
+	for i := range count {
+		out.AppendRow(from(i))
+	}
+	return out
+}
+
+// Concat returns the rows of one or more matrices, laid out as the first is.
+func Concat(matrices ...*Features) Features {
+	out := Gather(matrices[0], 0, nil)
+	stored := 0
+	for _, matrix := range matrices {
+		if out.Sparse() {
+			nonZero, _ := Inspect(matrix.Values)
+			stored += nonZero
+		} else {
+			stored += matrix.Rows * matrix.Cols
+		}
+	}
+	if out.Values = slices.Grow(out.Values, stored); out.Sparse() {
+		out.Columns = slices.Grow(out.Columns, stored)
+	}
+	for _, matrix := range matrices {
+		for row := range matrix.Rows {
+			out.AppendRow(matrix, row)
+		}
+	}
+	return out
+}
+
+// AppendRow adds a row of another matrix of the same width, dense or sparse.
+func (f *Features) AppendRow(from *Features, row int) {
+	columns, values := from.Row(row)
+	switch {
+	case !from.Sparse():
+		f.AppendDense(values)
+	case f.Sparse():
+		f.Columns, f.Values = append(f.Columns, columns...), append(f.Values, values...)
+		f.EndRow()
+	default:
+		f.Values = append(f.Values, make([]float32, f.Cols)...)
+		from.CopyRow(f.Values[f.Rows*f.Cols:], row)
+		f.Rows++
+	}
+}
+
+// AppendDense adds a row that is given with its zeros.
+func (f *Features) AppendDense(row []float32) {
+	if !f.Sparse() {
+		f.Values = append(f.Values, row...)
+		f.Rows++
+		return
+	}
+	for column, value := range row {
+		if value != 0 {
+			f.Columns, f.Values = append(f.Columns, int32(column)), append(f.Values, value)
+		}
+	}
+	f.EndRow()
+}
+
+// EndRow makes a row of the values that were appended to a sparse matrix since the last one.
+func (f *Features) EndRow() {
+	f.Offsets = append(f.Offsets, int32(len(f.Values)))
+	f.Rows++
+}
+
+// ToDense returns the matrix with its zeros written out: itself, if it is dense.
+func (f *Features) ToDense() Features {
+	if !f.Sparse() {
+		return *f
+	}
+	return Gather(&Features{Cols: f.Cols}, f.Rows, func(i int) (*Features, int) { return f, i })
+}
+
+// ToSparse returns the matrix without its zeros: itself, if it is sparse.
+func (f *Features) ToSparse() Features {
+	if f.Sparse() {
+		return *f
+	}
+	out := Features{Cols: f.Cols, Offsets: make([]int32, 1, f.Rows+1)}
+	for row := range f.Rows {
+		out.AppendRow(f, row)
+	}
+	return out
+}
+
+// Inspect counts the values that are not zero, without a branch for any of them.
+func Inspect(values []float32) (nonZero int, finite bool) {
+	const magnitude, lowestExponent = 1<<31 - 1, 1 << 23
+	var carries uint32
+	for _, value := range values {
+		bits := math.Float32bits(value) & magnitude
+		nonZero += int((bits + magnitude) >> 31)
+		carries |= bits + lowestExponent // only an exponent of all ones reaches the sign
+	}
+	return nonZero, carries>>31 == 0
+}

@@ -1,0 +1,40 @@
+// Package spreadsheet keeps text in a CSV file from being run as a formula.
+package spreadsheet
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// SafeCell returns text as it should be written to a CSV file: behind an
+// apostrophe if a spreadsheet could run it, else unchanged. Such text gets one
+// more even if it has apostrophes in front, so that no two give the same cell.
+func SafeCell(text string) string {
+	rest := strings.TrimLeft(text, "' ")
+	if rest == "" {
+		return text
+	}
+	switch rest[0] {
+	case '+', '-', '@':
+		if _, err := strconv.ParseFloat(rest, 64); err == nil || inert(rest[1:]) {
+			return text
+		}
+		fallthrough
+	case '=', '\t', '\r':
+		return "'" + text
+	}
+	return text
+}
+
+// inert reports whether text is like a handle or a telephone number. As a
+// formula it could then call no function and reach no other file or program.
+func inert(text string) bool {
+	marks := " ._-@"
+	if !strings.ContainsFunc(text, unicode.IsLetter) {
+		marks += "()/"
+	}
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune(marks, r)
+	})
+}

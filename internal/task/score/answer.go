@@ -1,0 +1,51 @@
+package score
+
+import (
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/device/kernel"
+)
+
+// Largest returns the place of the first largest value.
+func Largest(values []float32) int32 {
+	best := 0
+	for i, value := range values {
+		if value > values[best] {
+			best = i
+		}
+	}
+	return int32(best)
+}
+
+// Soften turns rows of logits into softmax(logits/temperature).
+func Soften(logits []float32, classes int, temperature float64) {
+	rows := max(min(len(logits), 1<<20)/classes, 1) // at a time, since offsets have 32 bits
+	offsets, scale := make([]int32, rows+1), float32(1/temperature)
+	for i := range offsets {
+		offsets[i] = int32(i * classes)
+	}
+	for some := range slices.Chunk(logits, rows*classes) {
+		for i := range some {
+			some[i] *= scale
+		}
+		kernel.Best().Softmax(some, offsets[:len(some)/classes+1])
+	}
+}
+
+// Decide returns the answer between two classes: the positive one when its
+// probability, score, reaches threshold.
+func Decide(score float32, positive int32, threshold float64) int32 {
+	if float64(score) >= threshold {
+		return positive
+	}
+	return 1 - positive
+}
+
+// Confidence returns the probability of answer, given that of the likeliest
+// class. They differ when a threshold chose the less probable of two.
+func Confidence(answer, likeliest int32, probability float32) float32 {
+	if answer != likeliest {
+		return 1 - probability
+	}
+	return probability
+}

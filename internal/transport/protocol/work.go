@@ -1,0 +1,88 @@
+package protocol
+
+import (
+	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/models"
+)
+
+// Assignment is what a worker needs, besides its parts and peers, to answer
+// the steps of one model. Everything it holds is rebuilt from this.
+type Assignment struct {
+	Owners    []int32 // for each part of the graph, the rank that holds it
+	DropCut   bool    // local and isolated modes
+	Inductive bool
+	Scaling   graph.Scaling
+
+	Model   models.Spec
+	Dropout models.Dropout
+	Seed    uint64
+
+	// Fanout, if set, trains on batches of BatchSize seed nodes in all. It gives,
+	// from the last layer to the first, how many neighbours a node samples; -1 takes all.
+	Fanout    []int
+	BatchSize int
+	// Link learns embeddings, Model.Classes wide, from the edges alone.
+	// Predictions then have only Nodes, and the embeddings as Logits.
+	Link bool
+
+	ClassWeights []float32     // nil weighs all classes alike
+	Distillation *Distillation // nil trains on the labels alone
+}
+
+// Distillation adds a teacher to the loss:
+// α·T²·KL(teacher, student) over all nodes + (1−α)·cross-entropy.
+type Distillation struct {
+	Teacher     models.Spec
+	Weights     []float32
+	Alpha       float64
+	Temperature float64
+	// Withhold keeps the test nodes that Withheld names out of the loss.
+	Withhold bool
+}
+
+// Withheld picks half of all nodes by their global number.
+func Withheld(seed uint64, node int32) bool {
+	return keyed.New(seed, keyed.Withholding).Of(node)&1 == 1
+}
+
+// Step asks for the gradient at Weights, which follow the model's layout.
+type Step struct {
+	Number  int // from 1; keys the dropout masks and picks the batch
+	Weights []float32
+}
+
+// Gradient is one worker's answer to a Step. Summed over a job's workers,
+// Loss and Values give the whole loss and its gradient.
+type Gradient struct {
+	Loss   float64
+	Values []float32 // one per trainable weight
+	// MidEpoch says that the epoch has more batches.
+	MidEpoch bool
+	// Summed says that the workers have added up their Values among themselves,
+	// and that each holds a stretch of the sum: joined by rank, they give it all.
+	Summed bool
+	// Statistics holds this batch's means and unbiased variances, laid out as
+	// the weights that follow the trainable ones. All workers give the same.
+	Statistics []float32
+}
+
+// Evaluate asks for predictions without dropout.
+type Evaluate struct {
+	Weights []float32
+	// All asks for every node, on the whole graph. Otherwise the validation
+	// nodes are predicted, on the graph that validation may see.
+	All         bool
+	Logits      bool    // send the logits too
+	Temperature float64 // divides the logits before Confidence is taken; 0 means 1
+}
+
+// Predictions is one worker's answer to an Evaluate, for its own nodes only.
+type Predictions struct {
+	Nodes      []int32   // global numbers
+	Classes    []int32   // the class with the largest logit
+	Confidence []float32 // its probability
+	Logits     []float32 // len(Nodes) × classes when asked for
+	// ValidationLoss is the cross-entropy at that temperature, summed over the validation nodes.
+	ValidationLoss float64
+}

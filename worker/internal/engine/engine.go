@@ -1,0 +1,155 @@
+// Package engine is the arithmetic of one worker: it joins its parts into a
+// local graph and answers steps and evaluations, exchanging halo rows with the
+// other workers of its job.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/transport/exchange"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	"github.com/kerf-gnn/kerf/partition"
+	"github.com/kerf-gnn/kerf/worker/internal/autodiff"
+)
+
+// Host is what a worker lends to an engine.
+type Host struct {
+	Backend  device.Backend
+	Exchange exchange.Exchange
+	// Parts reads the worker's parts. It may be called more than once.
+	Parts func() ([]*partition.Part, error)
+}
+
+// Engine trains one model. Its methods are collective: every worker of the job
+// makes the same calls. After an error it is good only for Close.
+type Engine struct {
+	backend    device.Backend
+	peers      *peers
+	parts      func() ([]*partition.Part, error)
+	assignment protocol.Assignment
+
+	// views holds what each stage of the run sees, once it has been needed.
+	// sameAs names the earliest stage that sees as much.
+	views  [dataset.Predicting + 1]view
+	sameAs [dataset.Predicting + 1]dataset.Stage
+
+	tape      *autodiff.Tape
+	objective objective
+	batches   *batches // nil without sampling
+	next      *batch   // made ahead of its step
+	gradient  []float32
+}
+
+// Prepare loads the parts and builds all that steps need.
+func Prepare(ctx context.Context, host Host, assignment protocol.Assignment) (*Engine, error) {
+	if err := assignment.Model.Validate(); err != nil {
+		return nil, err
+	}
+	if assignment.Fanout != nil && (assignment.BatchSize < 1 || len(assignment.Fanout) == 0 || slices.Min(assignment.Fanout) < everyNeighbour) {
+		return nil, fmt.Errorf("cannot sample batches of %d with fan-out %v", assignment.BatchSize, assignment.Fanout)
+	}
+	e := &Engine{backend: host.Backend, peers: &peers{exchange: host.Exchange, ctx: ctx}, parts: host.Parts, assignment: assignment}
+	if err := e.prepare(); err != nil {
+		e.Close()
+		return nil, err
+	}
+	e.backend.Trim()
+	return e, nil
+}
+
+func (e *Engine) prepare() error {
+	parts, err := e.parts()
+	if err != nil {
+		return err
+	}
+	if err := e.findStages(parts); err != nil {
+		return err
+	}
+	s, err := e.join(parts, dataset.Training)
+	if err != nil {
+		return err
+	}
+	defer s.features.Release()
+	if e.assignment.Link {
+		e.objective, err = e.newLinking(s)
+	} else {
+		e.objective, err = e.newClassification(s)
+	}
+	if err == nil && e.assignment.Fanout != nil {
+		e.batches, err = e.newBatches(s, e.objective.seeds())
+	}
+	if err != nil {
+		return err
+	}
+	v, err := e.newView(s, e.assignment.Model, e.assignment.Dropout.Input > 0)
+	if err != nil {
+		return err
+	}
+	e.views[dataset.Training] = v
+	program := v.program()
+	e.gradient = make([]float32, program.Layout.Size)
+	e.tape, err = autodiff.New(program.Steps[program.Prelude:])
+	return err
+}
+
+// findStages works out which stages add nodes to the graph, on any worker.
+func (e *Engine) findStages(parts []*partition.Part) error {
+	added := make([]float64, len(e.sameAs))
+	for _, part := range parts {
+		for i, split := range part.Splits {
+			if e.assignment.Inductive && split == dataset.Test {
+				added[dataset.Predicting]++
+			} else if part.Stages != nil {
+				added[part.Stages[i]]++
+			}
+		}
+	}
+	err := e.peers.sum(added)
+	for stage := dataset.Validating; stage <= dataset.Predicting; stage++ {
+		if e.sameAs[stage] = stage; added[stage] == 0 {
+			e.sameAs[stage] = e.sameAs[stage-1]
+		}
+	}
+	return err
+}
+
+func (e *Engine) viewAt(stage dataset.Stage) (view, error) {
+	if stage = e.sameAs[stage]; e.views[stage] != nil {
+		return e.views[stage], nil
+	}
+	parts, err := e.parts()
+	if err != nil {
+		return nil, err
+	}
+	s, err := e.join(parts, stage)
+	if err != nil {
+		return nil, err
+	}
+	defer s.features.Release()
+	e.views[stage], err = e.newView(s, e.assignment.Model, false)
+	return e.views[stage], err
+}
+
+// begin starts the answer to a request.
+func (e *Engine) begin(ctx context.Context, weights []float32) error {
+	e.peers.ctx = ctx
+	if len(weights) != len(e.gradient) {
+		return fmt.Errorf("got %d weights for a model that has %d", len(weights), len(e.gradient))
+	}
+	return nil
+}
+
+// WaitSeconds is the time spent waiting for other workers so far.
+func (e *Engine) WaitSeconds() float64 { return e.peers.waited.Seconds() }
+
+// Close frees all that the engine holds on the back end.
+func (e *Engine) Close() {
+	if e.tape != nil {
+		_ = e.tape.Close() // fails only for Gorgonia's own devices
+	}
+	e.backend.Reset()
+}

@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/transport/exchange"
+)
+
+// halo implements steps.Halo for one set of halo nodes.
+type halo struct {
+	peers   *peers
+	backend device.Backend
+
+	// asks[a][b] counts the nodes of b in a's halo, and answers is its transpose.
+	asks, answers exchange.Counts
+	idle          bool // no worker has a halo
+
+	// first[peer] is where peer's nodes start in this halo. served lists the own
+	// rows in other workers' halos, and firstServed[peer] where peer's start.
+	first, firstServed []int
+	served             []int32
+	// returning sums the gradients that come back for served into their rows.
+	returning device.Graph
+}
+
+// newHalo tells the owners of nodes, which are grouped by ascending owner,
+// that this worker needs them. rowOf finds the own row of a node that a peer
+// asks for. It is collective.
+func newHalo(p *peers, backend device.Backend, nodes, owners []int32, rowOf func(node int32) int32) (*halo, error) {
+	size, rank := p.exchange.Size(), p.exchange.Rank()
+	wanted := make([]int32, size)
+	for _, owner := range owners {
+		wanted[owner]++
+	}
+	asks, err := p.agree(wanted)
+	if err != nil {
+		return nil, err
+	}
+	h := &halo{peers: p, backend: backend, asks: asks, answers: make(exchange.Counts, size), idle: true}
+	for _, row := range asks {
+		for owner, count := range row {
+			h.answers[owner] = append(h.answers[owner], count)
+			h.idle = h.idle && count == 0
+		}
+	}
+	h.first, h.firstServed = starts(asks[rank]), starts(h.answers[rank])
+	if h.served, err = swap(p, asks, 1, func(owner int) []int32 { return nodes[h.first[owner]:h.first[owner+1]] }); err != nil {
+		return nil, err
+	}
+	for i, node := range h.served {
+		h.served[i] = rowOf(node)
+	}
+	return h, nil
+}
+
+func starts(counts []int) []int {
+	offsets := make([]int, len(counts)+1)
+	for i, count := range counts {
+		offsets[i+1] = offsets[i] + count
+	}
+	return offsets
+}
+
+func (h *halo) servedTo(peer int) []int32 { return h.served[h.firstServed[peer]:h.firstServed[peer+1]] }
+
+// values returns the halo's entries of a vector with an entry per own row.
+func (h *halo) values(own []float32) ([]float32, error) {
+	return swap(h.peers, h.answers, 1, func(peer int) []float32 { return pick(own, h.servedTo(peer)) })
+}
+
+// Fetch implements steps.Halo.
+func (h *halo) Fetch(x device.Matrix) (device.Matrix, error) {
+	if h.idle {
+		return h.backend.Wrap(0, x.Cols(), nil, nil), h.peers.ctx.Err()
+	}
+	h.backend.Settle(x)
+	err := h.peers.start(h.answers, x.Cols(), func(peer int, rows []float32) { h.backend.Gather(x, h.servedTo(peer), rows) })
+	if err != nil {
+		return nil, err
+	}
+	return h.arrived(x.Cols())
+}
+
+func (h *halo) arrived(cols int) (device.Matrix, error) {
+	rows, err := h.peers.wait()
+	if err != nil {
+		return nil, err
+	}
+	return h.backend.Wrap(len(rows)/cols, cols, rows, h.peers.exchange.Release), nil
+}
+
+// Return implements steps.Halo.
+func (h *halo) Return(own, halo device.Matrix) (device.Matrix, error) {
+	if h.idle {
+		halo.Release()
+		return own, h.peers.ctx.Err()
+	}
+	err := h.peers.start(h.asks, own.Cols(), func(peer int, rows []float32) { h.backend.Read(halo, h.first[peer], rows) })
+	if halo.Release(); err != nil {
+		return nil, err
+	}
+	if h.peers.exchange.Remote() {
+		h.backend.Settle(own) // while the rows travel
+	}
+	returned, err := h.arrived(own.Cols())
+	if err != nil {
+		return nil, err
+	}
+	if h.returning == nil {
+		h.returning = h.backend.Graph(returningEdges(h.served, own.Rows()))
+	}
+	return h.backend.Add(own, h.backend.Aggregate(h.returning, returned, h.backend.Wrap(0, own.Cols(), nil, nil))), nil
+}
+
+// returningEdges leads from each place in served to the row that it names.
+func returningEdges(served []int32, rows int) device.Edges {
+	sending := dataset.Adjacency{Offsets: span(0, len(served)+1), Sources: served, Weights: slices.Repeat([]float32{1}, len(served))}
+	returning, _ := device.Reverse(sending, rows)
+	return device.Edges{Adjacency: returning, Own: len(served)}
+}
+
+func (h *halo) release() {
+	if h.returning != nil {
+		h.returning.Release()
+	}
+}

@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/nlpodyssey/safetensors"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kerf-gnn/kerf/coordinator/job"
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	"github.com/kerf-gnn/kerf/models"
+)
+
+// oracle is what PyG computed for one model. scripts/oracle.py writes and describes the files.
+type oracle struct {
+	Spec        models.Spec
+	Directed    bool
+	Rate, Decay float64
+
+	graph                          *dataset.Graph
+	first, gradient, last          []float32 // in the model's layout
+	losses, firstLogits, endLogits []float32
+}
+
+func readOracle(t *testing.T, path string) *oracle {
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	_, header, err := safetensors.ReadMetadata(content)
+	require.NoError(t, err)
+	o := new(oracle)
+	require.NoError(t, json.Unmarshal([]byte(header.Metadata()["case"]), o))
+	file, err := safetensors.Deserialize(content)
+	require.NoError(t, err)
+	tensors := map[string][]float32{}
+	for _, named := range file.Tensors() {
+		tensors[named.Name] = make([]float32, named.TensorView.DataLen()/4)
+		_, err := binary.Decode(named.TensorView.Data(), binary.LittleEndian, tensors[named.Name])
+		require.NoError(t, err)
+	}
+	take := func(name string) []float32 {
+		defer delete(tensors, name)
+		return tensors[name]
+	}
+
+	o.readGraph(t, take)
+	logits := take("logits")
+	o.losses, o.firstLogits, o.endLogits = take("losses"), logits[:len(logits)/2], logits[len(logits)/2:]
+	layout := o.Spec.Layout()
+	o.first, o.gradient, o.last = make([]float32, layout.Size), make([]float32, layout.Size), make([]float32, layout.Size)
+	for _, tensor := range layout.Tensors {
+		view, found := file.Tensor(tensor.Name)
+		require.True(t, found, "PyG has no %s", tensor.Name)
+		require.Equal(t, fmt.Sprint(view.Shape()[1:]), fmt.Sprint(tensor.Shape), tensor.Name)
+		o.place(tensor, take(tensor.Name))
+	}
+	require.Empty(t, tensors, "PyG has tensors that the layout lacks")
+	return o
+}
+
+func (o *oracle) readGraph(t *testing.T, take func(name string) []float32) {
+	ends := integers(take("edge_index"))
+	edges := dataset.Edges{Sources: ends[:len(ends)/2], Targets: ends[len(ends)/2:], Weights: take("edge_weight")}
+	for i := 0; i < len(edges.Weights) && !o.Directed; i++ {
+		edges.Weights[i] /= 2 // PyG lists an edge from both ends, and repeats add up
+	}
+	features := dataset.Dense(o.Spec.Features, take("x"))
+	if slices.Contains(features.Values, 0) {
+		features = features.ToSparse()
+	}
+	var err error
+	o.graph, err = dataset.NewGraph(features, edges, o.Directed)
+	require.NoError(t, err)
+	o.graph.Labels = integers(take("y"))
+	for node, label := range o.graph.Labels {
+		if label != dataset.Unlabelled {
+			o.graph.Splits[node] = dataset.Train
+		}
+	}
+}
+
+// place copies a tensor's three stacked states into the flat ones.
+func (o *oracle) place(tensor models.Tensor, stacked []float32) {
+	for state, flat := range [][]float32{o.first, o.gradient, o.last} {
+		held := tensor.Span.In(flat)
+		for i, value := range stacked[state*len(held):][:len(held)] {
+			if tensor.Role == models.Matrix {
+				i = i%tensor.Shape[1]*tensor.Shape[0] + i/tensor.Shape[1]
+			}
+			held[i] = value
+		}
+	}
+}
+
+func integers(values []float32) (whole []int32) {
+	for _, value := range values {
+		whole = append(whole, int32(value))
+	}
+	return whole
+}
+
+// train runs the coordinator's job, and so its optimiser, with the team as its one worker.
+func (o *oracle) train(m *team) (losses, weights []float32) {
+	worker := job.Worker{Name: "team", ID: "team", Capacity: 1}
+	schedule := job.NewSchedule([]job.Worker{worker}, func([]int) []int32 { return []int32{0} }, func() float64 { return 0 })
+	state := job.Fresh(slices.Clone(o.first))
+	schedule.Spread(job.New(job.Plan{
+		Parts: make([]protocol.PartFile, 1), Trainable: o.Spec.Layout().Trainable,
+		LearningRate: o.Rate, WeightDecay: o.Decay, Epochs: len(o.losses),
+	}, state))
+	for !state.Stopped {
+		request := schedule.Output().Orders[0].Request
+		reply := &protocol.Reply{Ticket: request.Ticket, Ready: &protocol.Ready{}}
+		if request.Step != nil {
+			reply.Ready, reply.Gradient = nil, new(m.step(*request.Step))
+			losses = append(losses, float32(reply.Gradient.Loss))
+		}
+		require.NoError(m.t, schedule.Receive(worker, reply))
+	}
+	return losses, state.Best
+}
+
+func TestLogitsGradientsAndTenAdamStepsEqualPyGs(t *testing.T) {
+	paths, err := filepath.Glob("testdata/*.safetensors")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		for _, split := range []struct{ parts, workers int }{{1, 1}, {5, 3}} {
+			t.Run(fmt.Sprint(strings.TrimSuffix(filepath.Base(path), ".safetensors"), split), func(t *testing.T) {
+				o := readOracle(t, path)
+				partOf := randomParts(rand.New(rand.NewPCG(1, 2)), o.graph.Nodes(), split.parts)
+				m := newTeam(t, o.graph, partOf, split.workers, 1, protocol.Assignment{Model: o.Spec})
+
+				require.InDeltaSlice(t, o.firstLogits, m.logits(o.first), 1e-5, "logits")
+				step := m.step(protocol.Step{Weights: o.first})
+				require.InDeltaSlice(t, o.gradient, append(step.Values, step.Statistics...), 1e-5, "gradient and batch statistics")
+
+				losses, weights := o.train(m)
+				require.InDeltaSlice(t, o.losses, losses, 1e-5, "losses")
+				require.InDeltaSlice(t, o.last, weights, 1e-5, "weights and running statistics")
+				require.InDeltaSlice(t, o.endLogits, m.logits(weights), 1e-5, "logits after training")
+			})
+		}
+	}
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+)
+
+// batch is all of a step that does not depend on the weights.
+type batch struct {
+	step     int
+	midEpoch bool
+	terms    terms
+	input    *input
+	err      error // why it could not be made
+}
+
+func (e *Engine) newBatch(step int) *batch {
+	b := &batch{step: step}
+	var seeds []int32
+	if e.batches != nil {
+		seeds, b.midEpoch = e.batches.at(max(step, 1))
+	}
+	if b.terms, b.err = e.objective.terms(step, seeds); b.err == nil {
+		b.input, b.err = e.views[dataset.Training].input(step, b.terms.rows)
+	}
+	return b
+}
+
+// Anticipate samples the batch of the given step while the coordinator still
+// works on the one before. A failure is reported by that Step.
+func (e *Engine) Anticipate(ctx context.Context, step int) {
+	if e.peers.ctx = ctx; e.batches != nil && e.next == nil {
+		e.next = e.newBatch(step)
+	}
+}
+
+func (e *Engine) takeBatch(step int) *batch {
+	b := e.next
+	if e.next = nil; b != nil && (b.step == step || b.err != nil) {
+		return b
+	}
+	if b != nil {
+		b.input.state.Release()
+		b.input.release()
+	}
+	return e.newBatch(step)
+}
+
+// Step returns this worker's share of the loss and of its gradient, valid until the next call.
+func (e *Engine) Step(ctx context.Context, step protocol.Step) (protocol.Gradient, error) {
+	if err := e.begin(ctx, step.Weights); err != nil {
+		return protocol.Gradient{}, err
+	}
+	b := e.takeBatch(step.Number)
+	if b.err != nil {
+		return protocol.Gradient{}, b.err
+	}
+	defer b.input.release()
+	pass := b.input.pass(e.backend, step.Weights)
+	pass.Gradient, pass.Sum = e.gradient, e.peers.sum
+	pass.Rates, pass.Key = e.assignment.Dropout, keyed.New(e.assignment.Seed, keyed.Dropping).With(step.Number)
+	program := e.views[dataset.Training].program()
+	if err := b.input.runTo(pass, program.Steps, program.Prelude); err != nil {
+		return protocol.Gradient{}, err
+	}
+	trainable := program.Layout.Trainable
+	answer := protocol.Gradient{Values: e.gradient[:trainable], Statistics: e.gradient[trainable:], MidEpoch: b.midEpoch}
+	err := e.tape.Run(&pass, b.input.state, func(outputs device.Matrix) (gradient device.Matrix, err error) {
+		answer.Loss, gradient, err = b.terms.loss(outputs)
+		return gradient, err
+	})
+	e.backend.Finish()
+	return answer, err
+}
