@@ -21,6 +21,6 @@ func (idleEngine) Step(context.Context, protocol.Step) (protocol.Gradient, error
 }
 
 func TestAFailureOfTheGPUIsItsHosts(t *testing.T) {
-	_, err := checked{Engine: idleEngine{}, device: fullGPU{}}.Step(t.Context(), protocol.Step{})
+	_, err := checked{Engine: idleEngine{}, backend: fullGPU{}}.Step(t.Context(), protocol.Step{})
 	require.Equal(t, &protocol.Failure{Cause: "out of device memory", Host: true}, protocol.NewFailure(err))
 }

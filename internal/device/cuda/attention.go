@@ -10,7 +10,7 @@ import (
 
 // attending is one layer's attention, in scratch memory.
 type attending struct {
-	*graph
+	*edgeSet
 	device      *Device
 	own, halo   *matrix
 	heads, cols int
@@ -25,7 +25,7 @@ type attending struct {
 
 func (d *Device) attending(edges device.Graph, own, halo device.Matrix, attention device.Attention) *attending {
 	heads, cols := attention.Heads, own.Cols()
-	a := &attending{graph: edges.(*edgeSet), device: d, own: d.plain(own), halo: d.plain(halo), heads: heads, cols: cols}
+	a := &attending{edgeSet: edges.(*edgeSet), device: d, own: d.plain(own), halo: d.plain(halo), heads: heads, cols: cols}
 	scorer := make([]float32, cols*2*heads)
 	for c := range cols {
 		scorer[a.inScorer(c)], scorer[a.inScorer(c)+heads] = attention.Source[c], attention.Target[c]
@@ -76,7 +76,7 @@ func (d *Device) AttendGrad(
 ) (dOwn, dHalo device.Matrix) {
 	defer d.done(gradient, own, halo)
 	a, g := d.attending(edges, own, halo, attention), d.values(gradient)
-	l, dx, dots := d.reversed(a.graph), d.newMatrix(a.sources(), a.cols), a.perEdge()
+	l, dx, dots := d.reversed(a.edgeSet), d.newMatrix(a.sources(), a.cols), a.perEdge()
 	d.reduce(l, summing("returnAttention"), a.byHead(dx.at, a.cols, a.cols), l.indices, l.origins, d.sources(own, halo), g, a.dropped, a.heads, dots)
 
 	dScores := d.matrixIn(a.scoreGradients(dots), a.sources(), 2*a.heads)
