@@ -2,11 +2,34 @@ package coordinator
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
+
+// allWarnings returns what puts the figures in doubt, those about the data first. It is never nil.
+func (r *run) allWarnings(s *runfolder.Summary) []string {
+	warnings := append([]string{}, r.parts.Warnings...)
+	warnings = append(warnings, r.warnings...)
+	if s.Graph.ValNodes == 0 && s.Link == nil {
+		warnings = append(warnings, "there are no validation nodes, so the last epoch is kept and nothing is calibrated")
+	}
+	if s.Graph.TestNodes == 0 && s.Link == nil {
+		warnings = append(warnings, "there are no test nodes to score")
+	}
+	flagged := map[string][]int{}
+	for index, part := range s.Parts {
+		flagged[part.Flag] = append(flagged[part.Flag], index)
+	}
+	delete(flagged, "")
+	for _, flag := range slices.Sorted(maps.Keys(flagged)) {
+		warnings = append(warnings, fmt.Sprintf("part %s has %s", affinity.FormatList(flagged[flag]), flag))
+	}
+	return warnings
+}
 
 // caveats returns what a reader of the figures should know.
 func (r *run) caveats(s *runfolder.Summary) (notes []string) {
@@ -20,20 +43,7 @@ func (r *run) caveats(s *runfolder.Summary) (notes []string) {
 	if s.Link != nil {
 		notes = append(notes, linkCaveat(s.Link))
 	}
-	addf(s.Graph.ValNodes == 0 && s.Link == nil, "There are no validation nodes, so the last epoch is kept and nothing is calibrated.")
-	addf(s.Graph.TestNodes == 0 && s.Link == nil, "There are no test nodes to score.")
 	addf(r.source != nil, "The teacher is that of %s.", r.config.TeacherRun)
-	var flags []string
-	flagged := map[string][]int{}
-	for index, part := range s.Parts {
-		if flagged[part.Flag] == nil && part.Flag != "" {
-			flags = append(flags, part.Flag)
-		}
-		flagged[part.Flag] = append(flagged[part.Flag], index)
-	}
-	for _, flag := range flags {
-		addf(true, "Part %s: %s.", affinity.FormatList(flagged[flag]), flag)
-	}
 	if s.Student != nil && s.Student.Withheld != nil {
 		w := s.Student.Withheld
 		addf(true, "The student is scored on the %d test nodes that its distillation never saw (the teacher has %.1f%% on them). "+

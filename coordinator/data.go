@@ -121,6 +121,7 @@ func (r *run) adoptParts(ctx context.Context) error {
 		if err := r.parts.CheckGraph(graph); err != nil {
 			return err
 		}
+		r.parts.Warnings = graph.Warnings // older parts hold none
 	}
 	return r.resolve(r.parts.Graph, r.parts.Classes, r.parts.Options.K)
 }

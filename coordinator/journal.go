@@ -28,6 +28,8 @@ type journal struct {
 	metrics *runfolder.Appender[runfolder.Epoch]
 	epochs  []runfolder.Epoch
 
+	warnings []string // the coordinator's own; those about the data are in the parts
+
 	stop    chan struct{}
 	sampler sync.WaitGroup
 	mu      sync.Mutex // guards the rest
@@ -81,6 +83,13 @@ func (j *journal) sayf(format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
 	j.log.Info(message)
 	fmt.Fprintln(j.notes, message)
+}
+
+// warnf prints a warning, and keeps it for the summary.
+func (j *journal) warnf(format string, args ...any) {
+	warning := fmt.Sprintf(format, args...)
+	j.warnings = append(j.warnings, warning)
+	j.sayf("warning: %s", warning)
 }
 
 func (j *journal) record(epoch runfolder.Epoch) error {

@@ -58,7 +58,7 @@ func (r *run) save() error {
 // restore takes up the last checkpoint, if there is one, and forgets the epochs
 // that ended after it: they will be trained again.
 func (r *run) restore() error {
-	learnt, err := r.store().Latest(func(torn error) { r.sayf("skipping a checkpoint: %v", torn) })
+	learnt, err := r.store().Latest(func(torn error) { r.warnf("skipping a checkpoint: %v", torn) })
 	if err != nil {
 		return err
 	}

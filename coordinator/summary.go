@@ -29,7 +29,7 @@ func (r *run) finish(teacher, student *model) error {
 	if summary.Workers = workers; r.config.Mode != config.Isolated {
 		summary.SlowestWorker = slowest(workers)
 	}
-	summary.Notes = r.caveats(summary)
+	summary.Warnings, summary.Notes = r.allWarnings(summary), r.caveats(summary)
 	r.sample()
 	_, peak := affinity.Resident()
 	summary.Coordinator.PeakRSSMiB, summary.WallSeconds = mebibytes(peak), r.seconds()

@@ -19,7 +19,8 @@ type Manifest struct {
 	Classes     []string            `json:"classes"`
 	Encoding    *dataset.Encoding   `json:"encoding,omitempty"`
 	ColumnStats dataset.ColumnStats `json:"column_stats"`
-	Staged      bool                `json:"staged"` // some nodes are hidden from training
+	Staged      bool                `json:"staged"`             // some nodes are hidden from training
+	Warnings    []string            `json:"warnings,omitempty"` // dataset.Graph.Warnings
 
 	// CutEdges counts the edges between two parts, as Graph.Edges counts all.
 	CutEdges    int     `json:"cut_edges"`

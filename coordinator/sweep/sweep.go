@@ -196,6 +196,7 @@ func (s *sweep) rowOf(c cell) (runfolder.SweepRow, error) {
 		Run: filepath.Join("runs", c.name()), Dataset: summary.Graph.Name, K: summary.Partition.K, GNN: summary.Teacher.Architecture,
 		Mode: summary.Mode, Workers: len(summary.Workers), Device: summary.Device, Seed: summary.Seed,
 		Metric: summary.Metric, CutFraction: summary.Partition.CutFraction, Teacher: figures(summary.Teacher), WallSeconds: summary.WallSeconds,
+		Warnings: summary.Warnings,
 	}
 	if summary.Student != nil {
 		row.Student, row.CompressionRate = figures(summary.Student), settings.Values()[studentAxis]

@@ -11,6 +11,9 @@ import (
 
 // Summary is summary.json. It is written last, so it marks a finished run.
 type Summary struct {
+	// Warnings are sentences that put the scores in doubt. A run writes a list, never null.
+	Warnings []string `json:"warnings"`
+
 	Graph     Graph          `json:"graph"`
 	Partition PartitionStats `json:"partition"`
 	Mode      string         `json:"mode"`

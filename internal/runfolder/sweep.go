@@ -29,6 +29,8 @@ type SweepRow struct {
 	// WorkerPeakRSSMiB is that of the largest worker.
 	WorkerPeakRSSMiB float64 `json:"worker_peak_rss_mib"`
 	WallSeconds      float64 `json:"wall_seconds"`
+
+	Warnings []string `json:"warnings,omitempty"` // the run's
 }
 
 // SweepModel is what a sweep keeps of a Model.

@@ -30,6 +30,7 @@ type page struct {
 type article struct {
 	Title    string
 	Lead     string
+	Warnings []string
 	Tiles    []tile
 	Notes    []string
 	Sections []section

@@ -87,8 +87,9 @@ func (r *Run) article() article {
 		Title: name,
 		Lead: fmt.Sprintf("%s nodes, %s edges, %s features, %s classes. Run %s: %s mode on %s, seed %d.",
 			count(g.Nodes), count(g.Edges), count(g.Features), count(g.Classes), r.Name, s.Mode, s.Device, s.Seed) + batches,
-		Tiles: r.tiles(),
-		Notes: s.Notes,
+		Warnings: s.Warnings,
+		Tiles:    r.tiles(),
+		Notes:    s.Notes,
 		Sections: []section{
 			r.modelSection(), r.curveSection(), r.memorySection(), r.partSection(), r.workerSection(), r.classSection(),
 		},
@@ -140,8 +141,12 @@ func comparison(runs []*Run) article {
 	accuracy := chart{Title: "Teacher's validation accuracy (%)", Span: half, xLabel: "epoch"}
 	loss := chart{Title: "Teacher's loss", Span: half, xLabel: "epoch"}
 	links := table{Caption: "Embeddings, whose accuracy above is a linear probe's", Header: append([]string{"run"}, linkHeader...)}
+	var warnings []string
 	for i, run := range runs {
 		s := run.Summary
+		for _, warning := range s.Warnings {
+			warnings = append(warnings, run.Name+": "+warning)
+		}
 		if s.Link != nil {
 			links.add(append([]string{run.Name}, linkCells(s.Link)...)...)
 		}
@@ -163,6 +168,7 @@ func comparison(runs []*Run) article {
 	return article{
 		Title:    fmt.Sprintf("%d runs compared", len(runs)),
 		Lead:     "Each run's own report follows.",
+		Warnings: warnings,
 		Sections: []section{{Title: "Side by side", Charts: withData(loss, accuracy), Tables: tables}},
 	}
 }

@@ -32,6 +32,7 @@ func WriteSweep(w io.Writer, rows []runfolder.SweepRow) error {
 		Title: title,
 		Lead: fmt.Sprintf("Runs: %s. Seeds: %d. Figures are the mean ± the standard deviation over seeds.",
 			count(len(s)), len(distinct(s, bySeed))),
+		Warnings: s.warnings(),
 		Sections: []section{
 			{Title: "Accuracy against the number of parts", Legend: s.legend(), Charts: s.accuracyCharts()},
 			{Title: "Speed-up", Text: strings.Join(verdicts, " "), Tables: speed},
@@ -60,7 +61,19 @@ func WriteSweepText(w io.Writer, rows []runfolder.SweepRow) error {
 	for _, verdict := range verdicts {
 		fmt.Fprintln(aligned, verdict)
 	}
+	for _, warning := range sweep(rows).warnings() {
+		fmt.Fprintln(aligned, "warning:", warning)
+	}
 	return aligned.Flush()
+}
+
+// warnings returns those of all runs, each once.
+func (s sweep) warnings() (all []string) {
+	for _, row := range s {
+		all = append(all, row.Warnings...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func byDataset(r runfolder.SweepRow) string { return r.Dataset }

@@ -26,7 +26,7 @@ func (t table) row(cells ...any) {
 	fmt.Fprintln(t, strings.Join(texts, "\t"))
 }
 
-// Run prints a run's models, its workers and its notes.
+// Run prints a run's models, its workers, its notes and its warnings.
 func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
 	t := newTable(w)
 	fmt.Fprintf(t, "%s: %d nodes, %d edges; %d parts, %.1f%% of the edges cut; mode %s\n\n",
@@ -56,6 +56,9 @@ func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
 	t.row()
 	for _, note := range s.Notes {
 		t.row(note)
+	}
+	for _, warning := range s.Warnings {
+		t.row("warning: " + warning)
 	}
 	fmt.Fprintf(t, "Done in %s: %s\n", units.Duration(s.WallSeconds), folder)
 	return t.Flush()
