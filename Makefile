@@ -29,7 +29,7 @@ dist: metis ## release archives in dist/
 	scripts/dist
 
 metis:
-	@printf '#include <metis.h>\nint main(void) { return 0; }' | $$(go env CC) -x c - -lmetis -o /dev/null 2>/dev/null \
+	@printf '#include <metis.h>\nint main(void) { return 0; }' | $$(go env CC) -x c - -lmetis -lm -o /dev/null 2>/dev/null \
 		|| scripts/debian-packages gcc libc6-dev libmetis-dev
 
 clean:

@@ -1,7 +1,7 @@
 package metis
 
 /*
-#cgo LDFLAGS: -lmetis
+#cgo LDFLAGS: -lmetis -lm
 #include <metis.h>
 
 _Static_assert(sizeof(idx_t) == 4 && sizeof(real_t) == 4, "METIS must be built with 32-bit indices and reals");
