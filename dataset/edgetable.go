@@ -30,6 +30,7 @@ func openEdges(o *Options, index *idIndex) (*edgeTable, error) {
 	trained := cmp.Or(o.Encoding, &Encoding{})
 	hints := table.Hints{Encoding: o.TextEncoding, Names: slices.Concat(sourceNames, targetNames,
 		[]string{o.SourceColumn, o.TargetColumn, o.WeightColumn, o.EdgeTimeColumn, trained.SourceColumn, trained.TargetColumn})}
+	hints.Memory = o.memory.edgesOf(index)
 	if index != nil {
 		hints.KnownID = func(cell string) bool { return index.find(cell) >= 0 }
 	}

@@ -54,6 +54,7 @@ type Options struct {
 	Encoding *Encoding
 
 	warnings *warnings
+	memory   *memoryTables
 }
 
 // validate refuses flags that contradict each other, or that would be silently ignored.

@@ -78,7 +78,7 @@ func loadSheet(ctx context.Context, path string, o *Options) (*table.Sheet, erro
 	if o.Encoding != nil {
 		names = append(names, o.Encoding.IDColumn)
 	}
-	t, err := table.Open(path, table.Hints{Encoding: o.TextEncoding, Names: names})
+	t, err := table.Open(path, table.Hints{Encoding: o.TextEncoding, Names: names, Memory: o.memory.nodesAt(path)})
 	if err != nil {
 		return nil, err
 	}

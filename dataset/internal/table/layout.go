@@ -22,6 +22,8 @@ type Hints struct {
 	Names []string
 	// KnownID, if set, says whether a cell is a node's id. Rows of data hold two.
 	KnownID func(cell string) bool
+	// Memory, if set, is read in place of the file.
+	Memory *Memory
 }
 
 type record struct {
@@ -32,9 +34,6 @@ type record struct {
 // findLayout sets the delimiter, the names and the notation from the start of
 // a file, and returns the offset of the first row.
 func (t *Table) findLayout(start string, hints Hints) (int, error) {
-	if strings.HasPrefix(start, "PK\x03\x04") {
-		return 0, fault.Inputf("%s is a spreadsheet or a zip archive; save the table as CSV UTF-8, or unpack it", t.Path)
-	}
 	if before, _, found := strings.Cut(start, "\x00"); found {
 		return 0, t.Errorf(1+strings.Count(before, "\n"), "it has a zero byte, so the file is binary, damaged, or UTF-16 without a byte order mark; save it as CSV UTF-8")
 	}

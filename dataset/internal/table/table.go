@@ -3,6 +3,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -30,7 +31,8 @@ type Table struct {
 
 	exact, folded map[string]int // columns by name, made by the first Find
 
-	delimiter byte // 0 for Parquet
+	delimiter byte   // 0 unless the table is text
+	unit      string // what a place in a Memory's file counts
 	// next returns the work of making the next block, or io.EOF.
 	next    func() (func() (*Block, error), error)
 	closers []io.Closer
@@ -46,7 +48,7 @@ func (t *Table) Close() {
 // Place names a line of the file for a message.
 func (t *Table) Place(line int) string {
 	if t.delimiter == 0 {
-		return fmt.Sprintf("%s row %d", t.Path, line)
+		return fmt.Sprintf("%s %s %d", t.Path, cmp.Or(t.unit, "row"), line)
 	}
 	return fmt.Sprintf("%s line %d", t.Path, line)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/kerf-gnn/kerf/dataset/internal/format"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
@@ -23,6 +24,9 @@ const chunkBytes = 256 << 10
 
 // Open reads the start of a table and works out its layout.
 func Open(path string, hints Hints) (*Table, error) {
+	if hints.Memory != nil {
+		return hints.Memory.open(path)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fault.Inputf("%w", err)
@@ -72,6 +76,9 @@ func (t *Table) openText(file *bufio.Reader, encoding string, layout func(start 
 		if err := c.fill(); err != nil {
 			return err
 		}
+	}
+	if err := format.Of(c.buffer).Refuse(t.Path); err != nil {
+		return err
 	}
 	whole := bytes.LastIndexByte(c.buffer, '\n') + 1
 	if whole == 0 && !c.ended {
