@@ -44,7 +44,7 @@ func Create(ctx context.Context, dir string, graph *dataset.Graph, options Optio
 	}
 	start := time.Now()
 	f := &Folder{Dir: dir, Manifest: Manifest{
-		Options: options, Classes: graph.Classes, Encoding: graph.Encoding, Staged: graph.Stages != nil,
+		Options: options, Sets: graph.Sets, Classes: graph.Classes, Encoding: graph.Encoding, Staged: graph.Stages != nil,
 		Warnings: graph.Warnings,
 	}}
 	// A split keeps only one core busy.

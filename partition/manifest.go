@@ -16,6 +16,7 @@ type Manifest struct {
 	Options   Options `json:"options"`
 
 	Graph       dataset.Summary     `json:"graph"`
+	Sets        dataset.NodeSets    `json:"sets,omitempty"` // the kinds of node, if there are several
 	Classes     []string            `json:"classes"`
 	Encoding    *dataset.Encoding   `json:"encoding,omitempty"`
 	ColumnStats dataset.ColumnStats `json:"column_stats"`
@@ -140,5 +141,7 @@ func (m *Manifest) decode(stored []byte) error {
 			consistent = consistent && link.Part >= 0 && link.Part < len(m.Parts)
 		}
 	}
-	return firstFlaw([]check{{"parts", consistent}, {"file names", m.NodeFile.Name == nodeFileName}})
+	return firstFlaw([]check{
+		{"parts", consistent}, {"file names", m.NodeFile.Name == nodeFileName}, {"kinds of node", m.Sets.Cover(m.Graph.Nodes)},
+	})
 }

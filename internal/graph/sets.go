@@ -1,5 +1,7 @@
 package graph
 
+import "strings"
+
 // NodeSet is one kind of node: a range of the graph's numbering, with ids of its own.
 type NodeSet struct {
 	Name  string `json:"name"`
@@ -18,4 +20,26 @@ func (sets NodeSets) Of(node int32, nodes int) NodeSet {
 		}
 	}
 	return NodeSet{Count: int32(nodes)}
+}
+
+// Cover reports whether the sets, if there are any, divide all of a graph's nodes among them.
+func (sets NodeSets) Cover(nodes int) bool {
+	next := 0
+	for _, set := range sets {
+		if int(set.First) != next || set.Count < 0 {
+			return false
+		}
+		next += int(set.Count)
+	}
+	return len(sets) == 0 || next == nodes
+}
+
+// KindMark joins a kind's name, which never holds one, to an id. A graph with several kinds has its ids in this form,
+// KIND:ID, so that whatever is keyed by an id tells user 1 from film 1.
+const KindMark = ":"
+
+// SplitID returns the kind of an id of such a graph, and the id as the user wrote it.
+func SplitID(id string) (kind, own string) {
+	kind, own, _ = strings.Cut(id, KindMark)
+	return kind, own
 }
