@@ -72,7 +72,7 @@ func (r *run) saveModel(m *model) error {
 	for index, j := range m.jobs {
 		file := models.Model{
 			Spec: m.spec, Weights: j.State.Best, Classes: r.parts.Classes, Encoding: r.parts.Encoding,
-			Scaling: r.scaling, Directed: r.parts.Graph.Directed,
+			Scaling: r.scaling, Directed: r.parts.Graph.Directed, Cut: r.learnt.Cuts[index],
 			Temperature: m.temperatures[index], Positive: int(max(r.positive, 0)), Threshold: m.thresholds[index],
 		}
 		if r.heldOut != nil {

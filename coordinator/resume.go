@@ -28,6 +28,11 @@ func Resume(ctx context.Context, folder runfolder.Folder, workers config.Values,
 	if err != nil {
 		return err
 	}
+	for name, path := range given.Values() {
+		if name == "partitions" || name == "teacher" {
+			given = given.With(config.Values{name: folder.Relocate(path)})
+		}
+	}
 	r := &run{given: given.With(workers), folder: folder, resuming: true}
 	if err := r.configure(); err != nil {
 		return err
@@ -67,6 +72,9 @@ func (r *run) restore() error {
 	}
 	if learnt.GraphHash != r.parts.GraphHash {
 		return fault.Inputf("the data is no longer what %s was trained on; put it back, or start a new run", r.folder)
+	}
+	if err := r.recordCuts(learnt); err != nil {
+		return err
 	}
 	r.learnt, r.saveDue = learnt, r.seconds()+r.config.CheckpointSeconds
 

@@ -29,6 +29,9 @@ type Model struct {
 
 	// Part is set when the model was trained on that part of a graph alone.
 	Part *int `json:"part,omitempty"`
+	// Cut is the fingerprint of that part or, if the model was trained on all parts without
+	// the edges between them, of the whole cut. It is empty when no cut is on record.
+	Cut string `json:"cut,omitempty"`
 
 	// Int8 stores each weight of a matrix in one byte. Weights are float32 in
 	// memory all the same, and are rounded only on their way to a file.
@@ -42,6 +45,9 @@ func (m *Model) Parameters() int { return m.Spec.Layout().Trainable }
 func (m *Model) Weighted() bool {
 	return m.Spec.UsesEdgeWeights() && m.Encoding != nil && m.Encoding.WeightColumn != ""
 }
+
+// FitsCut reports whether the model may be used with the part or cut that has this fingerprint.
+func (m *Model) FitsCut(fingerprint string) bool { return m.Cut == "" || m.Cut == fingerprint }
 
 // CheckClassifies refuses a model whose outputs are embeddings.
 func (m *Model) CheckClassifies() error {

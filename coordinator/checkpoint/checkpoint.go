@@ -15,7 +15,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -28,9 +31,17 @@ const (
 	nameFormat = "%08d.ckpt"
 )
 
+// Any other file in the folder is the user's, and is neither read nor removed.
+var (
+	ownName     = regexp.MustCompile(`^\d{8}\.ckpt$`)
+	pendingName = regexp.MustCompile(`^\.\d{8}\.ckpt\d+$`) // before its rename
+)
+
 // Checkpoint is all that a run has learnt.
 type Checkpoint struct {
 	GraphHash string
+	// Cuts has a models.Model.Cut for each job. It is nil when none are on record.
+	Cuts []string
 	// Models holds the phases that have begun.
 	Models map[runfolder.Phase]Model
 }
@@ -49,8 +60,8 @@ func (s Store) numbers() ([]int, error) {
 	entries, err := os.ReadDir(string(s))
 	var numbers []int
 	for _, entry := range slices.Backward(entries) {
-		var number int
-		if _, err := fmt.Sscanf(entry.Name(), nameFormat, &number); err == nil {
+		if ownName.MatchString(entry.Name()) && !entry.IsDir() {
+			number, _ := strconv.Atoi(strings.TrimSuffix(entry.Name(), ".ckpt")) // eight digits
 			numbers = append(numbers, number)
 		}
 	}
@@ -148,8 +159,11 @@ func read(path string) (*Checkpoint, error) {
 
 // Clear removes the checkpoints of a finished run, and what a killed one left half written.
 func (s Store) Clear() error {
-	if err := os.RemoveAll(string(s)); err != nil {
-		return err
+	entries, err := os.ReadDir(string(s))
+	for _, entry := range entries {
+		if name := entry.Name(); !entry.IsDir() && (ownName.MatchString(name) || pendingName.MatchString(name)) {
+			err = errors.Join(err, os.Remove(filepath.Join(string(s), name)))
+		}
 	}
-	return os.Mkdir(string(s), 0o777)
+	return err
 }

@@ -1,7 +1,9 @@
 package checkpoint
 
 import (
+	"io/fs"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -56,4 +58,23 @@ func TestADamagedCheckpointGivesWayToTheOneBefore(t *testing.T) {
 		require.Equal(t, after(1), latest)
 		require.ErrorContains(t, told, store.path(2))
 	})
+}
+
+func TestOtherFilesInTheFolderAreLeftAlone(t *testing.T) {
+	store := Store(t.TempDir())
+	strays := []string{"00000001.ckpt.bak", "00000009.ckpt~", "7.ckpt", "notes.txt"}
+	for _, name := range append(strays, ".00000003.ckpt123456") {
+		require.NoError(t, os.WriteFile(filepath.Join(string(store), name), []byte("stray"), 0o666))
+	}
+	for epochs := range 4 {
+		require.NoError(t, store.Save(after(epochs)))
+	}
+	latest, err := store.Latest(nil)
+	require.NoError(t, err)
+	require.Equal(t, after(3), latest)
+
+	require.NoError(t, store.Clear())
+	left, err := fs.Glob(os.DirFS(string(store)), "*")
+	require.NoError(t, err)
+	require.Equal(t, strays, left)
 }

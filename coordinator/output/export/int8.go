@@ -38,7 +38,7 @@ func Int8(ctx context.Context, r Request, stdout io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(stdout, "Wrote %s: %d bytes, %.2f times smaller than %s\n", r.Out, len(content), float64(original.Size())/float64(len(content)), s.path)
-	graph, err := r.graph(s.summary)
+	graph, err := r.graph(s.summary, exact)
 	if fault.IsInput(err) { // the model itself needs no graph, and the parts may be another run's
 		fmt.Fprintf(stdout, "The change in accuracy is not measured: %v\n", err)
 		return nil
@@ -57,9 +57,12 @@ func Int8(ctx context.Context, r Request, stdout io.Writer) error {
 }
 
 // graph joins the parts that the model was trained on, with the edges that it saw.
-func (r Request) graph(summary *runfolder.Summary) (*dataset.Graph, error) {
+func (r Request) graph(summary *runfolder.Summary, model *models.Model) (*dataset.Graph, error) {
 	folder, err := Parts(r.Run, summary)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkCut(folder, model); err != nil {
 		return nil, err
 	}
 	var parts []*partition.Part
@@ -74,6 +77,22 @@ func (r Request) graph(summary *runfolder.Summary) (*dataset.Graph, error) {
 	}
 	local := partition.Join(parts, partition.View{Stage: dataset.Predicting, DropCut: summary.Mode != "exact", Owners: make([]int32, len(folder.Parts))})
 	return &dataset.Graph{Adjacency: local.Adjacency, Features: local.Features, Labels: local.Labels, Splits: local.Splits}, nil
+}
+
+// checkCut refuses parts that were cut anew since a model that depends on the cut was trained on them.
+func checkCut(folder *partition.Folder, model *models.Model) error {
+	nodes, err := folder.ReadNodes()
+	if err != nil {
+		return err
+	}
+	fingerprint := nodes.Fingerprint()
+	if model.Part != nil && *model.Part < len(folder.Parts) {
+		fingerprint = nodes.PartFingerprints(len(folder.Parts))[*model.Part]
+	}
+	if !model.FitsCut(fingerprint) {
+		return fault.Inputf("%s no longer holds the cut that the model was trained on", folder.Dir)
+	}
+	return nil
 }
 
 func classes(ctx context.Context, model *models.Model, graph *dataset.Graph) ([]int32, error) {
