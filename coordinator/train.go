@@ -112,7 +112,7 @@ func (r *run) conduct(ctx context.Context, notes io.Writer) (err error) {
 
 func (r *run) phases(ctx context.Context) error {
 	if !r.resuming {
-		if err := r.writeConfig(r.given.Values()); err != nil {
+		if err := runfolder.WriteFile(r.folder.Config(), r.given.Write); err != nil {
 			return err
 		}
 	}

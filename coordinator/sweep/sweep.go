@@ -125,7 +125,7 @@ func (s *sweep) prepare(ctx context.Context, cells []cell) ([]string, error) {
 func (s *sweep) open(base *config.Config, graph *dataset.Graph) error {
 	var settings bytes.Buffer
 	fmt.Fprintf(&settings, "# The settings that all runs share, for the data with hash %s.\n", graph.Hash())
-	if err := s.given.Values().Portable().Write(&settings); err != nil {
+	if err := s.given.Write(&settings); err != nil {
 		return err
 	}
 	out := base.Out
