@@ -18,9 +18,9 @@ type Options struct {
 	// DataMirror is the address of a folder to download named data sets from, instead of their homes.
 	DataMirror string
 
-	Nodes    string
-	Edges    string
-	Features string
+	// Each table is a file or a folder of parts. The rows of those in More are appended to it.
+	Nodes, Edges, Features             string
+	MoreNodes, MoreEdges, MoreFeatures []string
 	// TextEncoding is that of the files without a byte order mark, such as "windows-1252". The default is UTF-8.
 	TextEncoding string
 
@@ -36,6 +36,11 @@ type Options struct {
 	// EdgeTimeColumn holds the edges' own times, for a split by TimeColumn. It
 	// is looked for when empty, and "none" says that there is no such column.
 	EdgeTimeColumn string
+
+	// Bipartite says whether an edge's ends are two kinds of node, each with its own ids. If nil, the data must show it.
+	Bipartite *bool
+	// EdgesAsGiven accepts edges that look like a mistake, such as an end named NA.
+	EdgesAsGiven bool
 
 	DropDangling bool
 	Directed     bool

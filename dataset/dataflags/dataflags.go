@@ -13,9 +13,12 @@ func Bind(flags *pflag.FlagSet, o *dataset.Options) {
 	text(&o.Dataset, "dataset", "cora, citeseer, pubmed, arxiv, products, or the `path` of an .npz, a Planetoid folder, an OGB folder or zip (default: a synthetic demo graph)")
 	text(&o.DataDir, "data-dir", "`folder` where named data sets are looked for, then downloaded to (default: kerf in your cache folder)")
 	text(&o.DataMirror, "data-mirror", "`URL` of a folder to download named data sets from, instead of their homes")
-	text(&o.Nodes, "nodes", "`table` with a row per node: CSV, TSV or Parquet, plain, .gz or .zst")
-	text(&o.Edges, "edges", "`table` with a row per edge")
-	text(&o.Features, "features", "more features: a table keyed by id, an .npy or a JSON `file` of feature indices")
+	flags.Var(&paths{first: &o.Nodes, more: &o.MoreNodes}, "nodes",
+		"`table` with a row per node: CSV, TSV or Parquet, plain, .gz or .zst; repeat the flag, or name a folder of parts, to append")
+	flags.Var(&paths{first: &o.Edges, more: &o.MoreEdges}, "edges",
+		"`table` with a row per edge; repeat the flag, or name a folder of parts, to append")
+	flags.Var(&paths{first: &o.Features, more: &o.MoreFeatures}, "features",
+		"more features: a table keyed by id, an .npy or a JSON `file` of feature indices; repeat the flag, or name a folder of parts, to append")
 	text(&o.TextEncoding, "text-encoding", "`name` of the tables' encoding, such as windows-1252 (default: UTF-8)")
 	text(&o.IDColumn, "id-column", "`column` of the nodes' ids (default: id, node or nodeId, else the first)")
 	text(&o.LabelColumn, "label-column", "`column` of the classes to learn")

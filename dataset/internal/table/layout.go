@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +25,13 @@ type Hints struct {
 	KnownID func(cell string) bool
 	// Memory, if set, is read in place of the file.
 	Memory *Memory
+	// TwinColumns lets the first two columns have one name, as the ends of an edge may. The second gets ".1" after it.
+	TwinColumns bool
+
+	likelyBare bool // the file follows one without a header, so only a name or a type can show that it has one
 }
+
+var errNoRows = errors.New("has no rows")
 
 type record struct {
 	cells []string
@@ -57,18 +64,21 @@ func (t *Table) findLayout(start string, hints Hints) (int, error) {
 		}
 	}
 	if len(rows) == 0 {
-		return 0, fault.Inputf("%s has no rows", t.Path)
+		return 0, fault.Inputf("%s %w", t.Path, errNoRows)
 	}
 	t.Notation = findNotation(rows, t.delimiter)
 
 	isHeader := func(i int) bool {
 		cells := rows[i].cells
+		if t.numbersColumns(cells, rows[i+1:]) {
+			return true
+		}
 		if hints.KnownID != nil {
 			known := len(cells) - len(slices.DeleteFunc(slices.Clone(cells), hints.KnownID))
-			return known < 2 && named(cells) || known == 0 && !slices.ContainsFunc(cells, t.typed)
+			return known < 2 && named(cells) || known == 0 && !hints.likelyBare && !slices.ContainsFunc(cells, t.typed)
 		}
 		return named(cells) || t.differsInType(cells, rows[i+1:]) ||
-			!slices.ContainsFunc(cells, t.typed) && standsAlone(cells, rows[i+1:])
+			!hints.likelyBare && !slices.ContainsFunc(cells, t.typed) && standsAlone(cells, rows[i+1:])
 	}
 	// A title leaves most of its row empty. It is only skipped above a header.
 	first := slices.IndexFunc(rows, func(r record) bool {
@@ -81,6 +91,9 @@ func (t *Table) findLayout(start string, hints Hints) (int, error) {
 		if isHeader(i) && (len(rows[i].cells) >= width || named(rows[i].cells)) {
 			if cells := rows[i].cells; width > 2 && filled(cells[1:]) == 0 && !named(cells) {
 				return 0, t.Errorf(strings.Count(start[:rows[i].end], "\n"), "%.60q looks like a title, but no header follows it; delete it, or add one", cells[0])
+			}
+			if cells := rows[i].cells; hints.TwinColumns && len(cells) > 1 && cells[0] == cells[1] {
+				cells[1] += ".1"
 			}
 			t.TitleRows = i
 			return rows[i].end, t.nameByHeader(rows[i].cells)
@@ -200,6 +213,24 @@ func (t *Table) differsInType(cells []string, below []record) bool {
 		}
 	}
 	return differs
+}
+
+// numbersColumns reports whether cells are pandas' names for columns that have none: 0, 1 and so on, after an empty
+// cell for the index, or above text.
+func (t *Table) numbersColumns(cells []string, below []record) bool {
+	indexed := cells[0] == ""
+	if indexed {
+		cells = cells[1:]
+	}
+	for column, cell := range cells {
+		if cell != strconv.Itoa(column) {
+			return false
+		}
+	}
+	if len(cells) < 2 || len(below) == 0 {
+		return false
+	}
+	return indexed || !slices.ContainsFunc(below, func(r record) bool { return t.typed(r.cells[0]) })
 }
 
 // standsAlone reports whether no cell recurs below, though some column repeats its values.

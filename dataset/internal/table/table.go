@@ -28,7 +28,10 @@ type Table struct {
 	Notation  Notation
 	// Index names the column that was a pandas data frame's index, if the file says so.
 	Index string
+	// Lacking lists the appended files without some column of the first. It is complete after a Scan.
+	Lacking []Lack
 
+	appended      *appended      // nil for one file
 	exact, folded map[string]int // columns by name, made by the first Find
 
 	delimiter byte   // 0 unless the table is text
@@ -37,6 +40,9 @@ type Table struct {
 	next    func() (func() (*Block, error), error)
 	closers []io.Closer
 }
+
+// Lack is a file, and the first column that it does not have.
+type Lack struct{ Path, Column string }
 
 // Close releases the file.
 func (t *Table) Close() {
@@ -47,6 +53,9 @@ func (t *Table) Close() {
 
 // Place names a line of the file for a message.
 func (t *Table) Place(line int) string {
+	if t.appended != nil {
+		return t.appended.place(line)
+	}
 	if t.delimiter == 0 {
 		return fmt.Sprintf("%s %s %d", t.Path, cmp.Or(t.unit, "row"), line)
 	}
@@ -189,7 +198,7 @@ func (s *Sheet) Cell(row, column int) string {
 	return s.blocks[at.block].Cell(int(at.row), column)
 }
 
-// Line returns the line of the file on which a row starts.
+// Line returns the line on which a row starts, for Place and Errorf.
 func (s *Sheet) Line(row int) int {
 	at := s.rows[row]
 	return s.blocks[at.block].Line(int(at.row))

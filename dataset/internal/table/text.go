@@ -34,12 +34,9 @@ func Open(path string, hints Hints) (*Table, error) {
 	t := &Table{Path: path, closers: []io.Closer{file}}
 	buffered := bufio.NewReaderSize(file, 1<<16)
 	magic, _ := buffered.Peek(4)
-	switch info, _ := file.Stat(); {
-	case info != nil && info.IsDir():
-		err = fault.Inputf("%s is a folder; a table is one file, so join its pieces first", path)
-	case string(magic) == "PAR1":
+	if string(magic) == "PAR1" {
 		err = t.openParquet(file)
-	default:
+	} else {
 		t.delimiter = ','
 		err = t.openText(buffered, hints.Encoding, func(start string) (int, error) { return t.findLayout(start, hints) })
 	}
