@@ -60,6 +60,7 @@ func TestIDsGetTheirRowsOfTheWholeTable(t *testing.T) {
 
 func TestAnIDStaysTextInASpreadsheet(t *testing.T) {
 	source := Source{Model: people.Model, Data: dataset.Options{Nodes: write(t, "id,age,town\n=1+1,30,coast\n007,50,hills\n")}}
+	source.Data.Edges = write(t, "source,target\n=1+1,007\n")
 	rows := rowsOf(t, Table{Source: source})
 	require.Equal(t, []string{"'=1+1", "007"}, []string{rows[1][0], rows[2][0]})
 }
@@ -80,6 +81,7 @@ func TestMistakesAreRefusedAndWriteNothing(t *testing.T) {
 		"only in letter case":      {Out: out, Source: people, IDs: []string{"p1", "P2"}},
 		"--ids is empty":           {Out: out, Source: people, IDs: []string{}},
 		"is one of the inputs":     {Out: out, Source: Source{Model: people.Model, Data: dataset.Options{Nodes: out}}},
+		"--nodes needs --edges":    {Out: out, Source: Source{Model: people.Model, Data: dataset.Options{Nodes: people.Data.Nodes}}},
 		"is a folder":              {Out: t.TempDir(), Source: people},
 		"no such file or director": {Out: filepath.Join(t.TempDir(), "a", "b.csv"), Source: people},
 	} {
@@ -108,7 +110,7 @@ func serve(t *testing.T, source Source) string {
 }
 
 type outcome struct {
-	response
+	Predictions []prediction
 	health
 	Error string
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"os"
 	"runtime/debug"
 	"time"
 
@@ -50,6 +51,7 @@ func (s Server) Serve(ctx context.Context, stdout, notes io.Writer) error {
 		return err
 	}
 	debug.FreeOSMemory()
+	debug.SetGCPercent(25) // by default the requests' garbage may grow as large as the graph
 
 	handler := answering.handler(s.Timeout)
 	if listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
@@ -78,16 +80,14 @@ func (s *service) handler(timeout time.Duration) http.Handler {
 	routes.HandleFunc("POST /predict", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), timeout)
 		defer cancel()
-		answer, err := s.answer(ctx, http.MaxBytesReader(w, r.Body, maxBody))
-		switch {
+		switch err := s.respond(ctx, w, http.MaxBytesReader(w, r.Body, maxBody)); {
 		case err == nil:
-			reply(w, http.StatusOK, answer)
 		case errors.As(err, new(*http.MaxBytesError)):
 			refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("a request may have at most %d bytes", maxBody))
+		case errors.Is(err, os.ErrDeadlineExceeded), ctx.Err() != nil && !fault.IsInput(err):
+			refuse(w, http.StatusServiceUnavailable, fmt.Sprintf("no answer within %v; try again, or raise --timeout", timeout))
 		case fault.IsInput(err):
 			refuse(w, http.StatusBadRequest, err.Error())
-		case ctx.Err() != nil:
-			refuse(w, http.StatusServiceUnavailable, fmt.Sprintf("no answer within %v; try again, or raise --timeout", timeout))
 		default:
 			refuse(w, http.StatusInternalServerError, err.Error())
 		}

@@ -1,0 +1,133 @@
+package predict
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// request asks for known nodes by IDs, or for one new Node.
+type request struct {
+	IDs    idList   `json:"ids"`
+	Node   *newNode `json:"node"`
+	Logits bool     `json:"logits"`
+}
+
+type newNode struct {
+	ID         id              `json:"id"`
+	Columns    map[string]cell `json:"columns"`  // as in the table of nodes
+	Features   []value         `json:"features"` // or the row of the feature matrix
+	Neighbours idList          `json:"neighbours"`
+	Weights    []value         `json:"weights"`
+}
+
+// id is text. A JSON number stands for its digits.
+type id string
+
+func (i *id) UnmarshalJSON(data []byte) error {
+	if isNumber(data) {
+		*i = id(data)
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(i))
+}
+
+func isNumber(data []byte) bool { return data[0] == '-' || data[0] >= '0' && data[0] <= '9' }
+
+// idList stops at the limit, before a longer list has taken its memory.
+type idList []id
+
+var errTooManyIDs = fault.Inputf("a request may list at most %d ids", maxIDs)
+
+func (l *idList) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, (*[]id)(l))
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	_, err := decoder.Token()
+	for *l = (idList{}); err == nil && decoder.More(); {
+		if len(*l) == maxIDs {
+			return errTooManyIDs
+		}
+		var next id
+		err = decoder.Decode(&next)
+		*l = append(*l, next)
+	}
+	return err
+}
+
+// cell is a column's value. A list or an object stays text, as in a table: decoded, it can be 50 times as large.
+type cell struct{ value any }
+
+func (c *cell) UnmarshalJSON(data []byte) error {
+	switch {
+	case data[0] == '[' || data[0] == '{':
+		c.value = json.RawMessage(bytes.Clone(data))
+	case isNumber(data):
+		c.value = json.Number(data) // a column may hold a code too long for a float
+	default:
+		return json.Unmarshal(data, &c.value)
+	}
+	return nil
+}
+
+func plainCells(cells map[string]cell) map[string]any {
+	plain := make(map[string]any, len(cells))
+	for name, c := range cells {
+		plain[name] = c.value
+	}
+	return plain
+}
+
+// value is a number that refuses null, which would otherwise pass for 0.
+type value float32
+
+func (v *value) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return errors.New("null is not a number")
+	}
+	return json.Unmarshal(data, (*float32)(v))
+}
+
+func texts(ids []id) []string {
+	plain := make([]string, len(ids))
+	for i, text := range ids {
+		plain[i] = string(text)
+	}
+	return plain
+}
+
+func floats(values []value) (plain []float32) {
+	for _, number := range values {
+		plain = append(plain, float32(number))
+	}
+	return plain
+}
+
+func parseRequest(content []byte) (r request, err error) {
+	switch err = decodeStrictly(content, &r); {
+	case errors.Is(err, errTooManyIDs):
+		return r, err
+	case err != nil:
+		return r, fault.Inputf("the request is not JSON of the documented form: %.200s", err.Error())
+	case (r.IDs == nil) == (r.Node == nil):
+		return r, fault.Inputf(`give either "ids", a list of known nodes, or "node", a new one`)
+	}
+	return r, nil
+}
+
+func decodeStrictly(content []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(content))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return err
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return fmt.Errorf("text follows it at byte %d", decoder.InputOffset())
+	}
+	return nil
+}
