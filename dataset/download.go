@@ -28,13 +28,9 @@ const (
 
 // load reads the benchmark from the data folder, downloading it if it is not there.
 func (b benchmark) load(ctx context.Context, o *Options) (*Graph, error) {
-	folder := o.DataDir
-	if folder == "" {
-		cache, err := os.UserCacheDir()
-		if err != nil {
-			return nil, fault.Inputf("%w; pass --data-dir", err)
-		}
-		folder = filepath.Join(cache, "kerf")
+	folder, err := o.dataFolder()
+	if err != nil {
+		return nil, err
 	}
 	if path, ok := b.locate(folder); ok {
 		return readPath(ctx, path, o)

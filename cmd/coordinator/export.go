@@ -74,7 +74,7 @@ func exportCommand() *cobra.Command {
 		} else if summary.Link != nil {
 			return fault.Inputf("export is for classifiers, and %s learnt embeddings; they are in its embeddings.parquet and embeddings.npy", run)
 		}
-		request := export.Request{Run: run, Role: role, Part: *part, Out: *out, Write: writeOut}
+		request := export.Request{Run: run, Role: role, Part: *part, Out: *out, Write: writer(exportEndings, run)}
 		return write(command.Context(), request, command.OutOrStdout())
 	}
 	return command

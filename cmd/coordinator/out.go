@@ -1,34 +1,54 @@
 package main
 
 import (
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/kerf-gnn/kerf/cmd/internal/outfile"
+	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
 
-// outputEndings end the names of the files that writeOut may replace. Any other could be the user's data.
-var outputEndings = []string{".html", ".png", ".svg", ".gexf", ".gml", ".onnx", ".onnx.json", ".safetensors"}
+// The endings of the files that each command may replace. Any other could be the user's data.
+var (
+	reportEndings = []string{".html", ".png", ".svg"}
+	exportEndings = []string{".gexf", ".gml", ".onnx", ".onnx.json", ".safetensors"}
+)
 
-// writeOut writes a file at a path of the user's choosing.
-func writeOut(path string, write func(io.Writer) error) error {
-	found, err := os.Stat(path)
-	switch exists := err == nil; {
-	case exists && !found.Mode().IsRegular():
-		return fault.Inputf("--out %s is a folder or a device; name a file", path)
-	case runfolder.IsRecord(path):
-		return fault.Inputf("--out %s is one of a run's own files; name another", path)
-	case exists && !slices.ContainsFunc(outputEndings, func(ending string) bool { return strings.HasSuffix(path, ending) }):
-		return fault.Inputf("%s exists and is not named like a report or an export, so it is left as it is; name another file with --out", path)
+// writer returns what writes a file about some runs, at a path of the user's choosing.
+func writer(endings []string, runs ...runfolder.Folder) func(path string, write func(io.Writer) error) error {
+	guard := outfile.Guard{Wrote: func(path string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(path, ending) })
+	}}
+	for _, run := range runs {
+		guard.Inputs = append(guard.Inputs, inputsOf(run)...)
 	}
-	err = runfolder.WriteFile(path, write)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return fault.Inputf("%w", err)
+	return func(path string, write func(io.Writer) error) error {
+		if err := guard.Check(path); err != nil {
+			return err
+		}
+		found, err := os.Stat(path)
+		if err == nil && !(found.Mode().IsRegular() && guard.Wrote(outfile.Resolve(path))) {
+			return fault.Inputf("%s exists and is not a file named like this command's output, so it is left as it is; "+
+				"name another file with --out", path)
+		}
+		return guard.Write(path, write)
 	}
-	return err
+}
+
+// inputsOf names a run and, as far as its settings can still be read, the data that it was trained on.
+func inputsOf(run runfolder.Folder) []string {
+	inputs := []string{run.Config()}
+	given, err := config.FromFile(run.Config())
+	if err != nil {
+		return inputs
+	}
+	settings, err := given.Values().In(config.DataGroup).Config()
+	if err != nil {
+		return inputs
+	}
+	return append(inputs, settings.Data.Paths()...)
 }

@@ -89,7 +89,7 @@ func writeReport(out io.Writer, path string, folders ...runfolder.Folder) error 
 			return err
 		}
 	}
-	if err := writeOut(path, draw); err != nil {
+	if err := writer(reportEndings, folders...)(path, draw); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintln(out, "Report:", path)

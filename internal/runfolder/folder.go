@@ -3,16 +3,12 @@
 package runfolder
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
@@ -118,25 +114,4 @@ func (f Folder) Model(role Phase) string { return f.join(string(role) + ".safete
 // PartModel returns the path of one part's model in isolated mode.
 func (f Folder) PartModel(part int, role Phase) string {
 	return Folder(f.join("parts", strconv.Itoa(part))).Model(role)
-}
-
-// WriteFile makes path appear with all that write wrote, or not at all.
-func WriteFile(path string, write func(io.Writer) error) error {
-	file, err := renameio.NewPendingFile(path,
-		renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	defer file.Cleanup() //nolint:errcheck // it only removes what a failure left
-	buffered := bufio.NewWriterSize(file, 1<<16)
-	if err = write(buffered); err == nil {
-		err = buffered.Flush()
-	}
-	if err == nil {
-		err = file.CloseAtomicallyReplace()
-	}
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	return nil
 }

@@ -1,24 +1,63 @@
 package runfolder
 
 import (
+	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 )
 
-// records names what a run has written that only training again could bring back.
-var records = []string{
-	"config.yaml", "summary.json", "metrics.jsonl", "memory.jsonl", "predictions.csv", "teacher.safetensors", "student.safetensors",
-	"embeddings.parquet", "embeddings.npy", "embedding_ids.csv", "parts", "partitions", "checkpoints", "logs",
+// The patterns of the files that Kerf keeps in a folder of each kind.
+var (
+	runRecords = []string{
+		"config.yaml", "summary.json", "metrics.jsonl", "memory.jsonl", "predictions.csv", "report.html",
+		"teacher.safetensors", "student.safetensors", "parts/*/teacher.safetensors", "parts/*/student.safetensors",
+		"embeddings.parquet", "embeddings.npy", "embedding_ids.csv",
+		"partitions/partition.json", "partitions/*.zst", "checkpoints/*.ckpt", "logs/*.log", "logs/lock",
+	}
+	sweepRecords     = []string{"config.yaml", "sweep.jsonl", "sweep.csv", "report.html"}
+	partitionRecords = []string{"partition.json", "nodes.zst", "part-*.zst"}
+)
+
+func (f Folder) recordPatterns() []string {
+	switch {
+	case f.IsSweep():
+		return sweepRecords
+	case f.begun() || exists(f.Config()) && f.Finished():
+		return runRecords
+	case exists(f.join("partition.json")):
+		return partitionRecords
+	}
+	return nil
 }
 
-// IsRecord reports whether a file is part of some run's record, which no export may replace.
-func IsRecord(path string) bool {
-	path, _ = filepath.Abs(path)
-	path, err := filepath.EvalSymlinks(path)
-	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
-		if slices.Contains(records, filepath.Base(path)) && Folder(filepath.Dir(path)).begun() {
-			return true
+// Owner returns the run, sweep or partition folder of which a file is a record, or would be one if it were made.
+// The path must be absolute, and its folders free of symbolic links.
+func Owner(file string) (owner Folder, found bool) {
+	below := filepath.Base(file)
+	for dir := filepath.Dir(file); ; dir = filepath.Dir(dir) {
+		matches := func(pattern string) bool {
+			matched, _ := path.Match(pattern, below) // the patterns are well formed
+			return matched
+		}
+		if slices.ContainsFunc(Folder(dir).recordPatterns(), matches) {
+			return Folder(dir), true
+		}
+		if dir == filepath.Dir(dir) {
+			return "", false
+		}
+		below = path.Join(filepath.Base(dir), below)
+	}
+}
+
+// Records lists the files that Kerf has written in a run, sweep or partition folder.
+func (f Folder) Records() (paths []string) {
+	for _, pattern := range f.recordPatterns() {
+		names, _ := fs.Glob(os.DirFS(string(f)), pattern) // the patterns are well formed
+		for _, name := range names {
+			paths = append(paths, f.join(name))
 		}
 	}
-	return false
+	return paths
 }

@@ -152,17 +152,6 @@ func dropCut(a *dataset.Adjacency) int {
 	return before - len(a.Sources)
 }
 
-// reads reports whether path is one of the source's files.
-func (s Source) reads(path string) bool {
-	target, err := os.Stat(path)
-	for _, name := range []string{s.Model, s.Part, s.Data.Dataset, s.Data.Nodes, s.Data.Edges, s.Data.Features} {
-		if input, inputErr := os.Stat(name); err == nil && inputErr == nil && os.SameFile(target, input) {
-			return true
-		}
-	}
-	return false
-}
-
 func (p *predictor) find(id string) (node int32, found bool) {
 	if p.graph.IDs != nil {
 		node, found = p.byID()[id]

@@ -1,11 +1,6 @@
 package predict
 
-import (
-	"github.com/kerf-gnn/kerf/internal/host/affinity"
-	"github.com/kerf-gnn/kerf/internal/runfolder"
-)
-
-var writeAtomically = runfolder.WriteFile
+import "github.com/kerf-gnn/kerf/internal/host/affinity"
 
 func peakMiB() float64 {
 	_, peak := affinity.Resident()

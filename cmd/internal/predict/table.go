@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
+	"regexp"
 	"strconv"
 	"time"
 
+	"github.com/kerf-gnn/kerf/cmd/internal/outfile"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/spreadsheet"
@@ -25,13 +25,17 @@ type Table struct {
 	Logits bool
 }
 
+// tableHeader matches the beginning of any table of answers.
+var tableHeader = regexp.MustCompile(`^.*,prediction\b`)
+
 // Write predicts, writes the table, and reports time and memory to notes.
 func (t Table) Write(ctx context.Context, stdout, notes io.Writer) error {
-	switch {
-	case t.IDs != nil && len(t.IDs) == 0:
+	if t.IDs != nil && len(t.IDs) == 0 {
 		return fault.Inputf("--ids is empty; list some ids, or leave it out to predict every node")
-	case t.reads(t.Out):
-		return fault.Inputf("--out %s is one of the inputs; name another file", t.Out)
+	}
+	guard := outfile.Guard{Inputs: append(t.Data.Paths(), t.Model, t.Part), Wrote: outfile.Begins(tableHeader)}
+	if err := guard.Check(t.Out); err != nil {
+		return err
 	}
 	began := time.Now()
 	p, err := t.open(ctx, notes, true)
@@ -52,7 +56,7 @@ func (t Table) Write(ctx context.Context, stdout, notes io.Writer) error {
 	if t.Out == "" {
 		err = write(stdout)
 	} else {
-		err = writeFile(t.Out, write)
+		err = guard.Write(t.Out, write)
 	}
 	if err != nil {
 		return err
@@ -109,26 +113,3 @@ func (t Table) writeRows(ctx context.Context, w io.Writer, p *predictor, answers
 }
 
 func number(value float32) string { return strconv.FormatFloat(float64(value), 'g', -1, 32) }
-
-// writeFile replaces a file whole. A device or a pipe is written to as it is.
-func writeFile(path string, write func(io.Writer) error) error {
-	route := writeAtomically
-	if found, err := os.Stat(path); err == nil && found.IsDir() {
-		return fault.Inputf("--out %s is a folder; name a file", path)
-	} else if err == nil && !found.Mode().IsRegular() {
-		route = writeDirectly
-	}
-	err := route(path, write)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return fault.Inputf("--out: %w", err)
-	}
-	return err
-}
-
-func writeDirectly(path string, write func(io.Writer) error) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(file), file.Close())
-}

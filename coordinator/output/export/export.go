@@ -124,11 +124,7 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 	return err
 }
 
-// write refuses to replace a model of the run, which no export could bring back.
 func (r Request) write(path string, content []byte) error {
-	if existing, err := models.Load(path); err == nil && !existing.Int8 {
-		return fault.Inputf("--out %s is a trained model; name another file", path)
-	}
 	return r.Write(path, func(w io.Writer) error {
 		_, err := w.Write(content)
 		return err
