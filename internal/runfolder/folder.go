@@ -100,7 +100,7 @@ func (f Folder) Partitions() string { return f.join("partitions") }
 // PartitionsOf returns the partition folder that a finished run trained on.
 func (f Folder) PartitionsOf(summary *Summary) string {
 	if summary.Partition.Folder != "" {
-		return summary.Partition.Folder
+		return f.Relocate(summary.Partition.Folder)
 	}
 	return f.Partitions()
 }

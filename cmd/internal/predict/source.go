@@ -133,6 +133,10 @@ func readPart(path string, model *models.Model, notes io.Writer) (*dataset.Graph
 	if model.Part != nil && *model.Part != part.Index {
 		return nil, fault.Inputf("the model was trained on part %d alone, and %s is part %d; use that part's own model", *model.Part, path, part.Index)
 	}
+	if model.Part != nil && !model.FitsCut(part.Fingerprint()) {
+		return nil, fault.Inputf("%s is from another cut of the graph, and holds other nodes than the model was trained on; "+
+			"use the part from the model's own run", path)
+	}
 	if part.Encoding != model.Encoding.Fingerprint() {
 		return nil, fault.Inputf("the features in %s were encoded differently from the model's; use a part from the model's own run, or give the tables with --nodes", path)
 	}
