@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
@@ -53,20 +52,25 @@ func sortedNames[T any](set map[string]T) []string {
 		}
 		return cmp.Compare(a, b)
 	})
-	for i, name := range names {
-		names[i] = strings.Clone(name) // or it would keep a block of its file in memory
-	}
-	return names
+	return cloneAll(names)
 }
 
-// readClasses labels the nodes. Only an empty cell is no class, since NA may
-// be a name; among numbers it cannot be.
+// readClasses labels the nodes.
 func (g *Graph) readClasses(f *field, o *Options) error {
-	names := f.cells(nil)
-	if !slices.ContainsFunc(names, func(name string) bool { _, ok := table.Plain(name); return !ok && !table.Missing(name) }) {
+	names, labels := f.cells(nil), labelSpellings{}
+	for _, name := range names {
+		if len(labels) <= 2*MaxClasses { // beyond it, setClasses refuses them
+			labels[name]++
+		}
+	}
+	unlabelled, err := g.findUnlabelled(f, labels, o)
+	if err != nil {
+		return err
+	}
+	if renamed := renameLabels(labels, unlabelled); len(renamed) > 0 {
 		for node, name := range names {
-			if table.Missing(name) {
-				names[node] = ""
+			if class, ok := renamed[name]; ok {
+				names[node] = class
 			}
 		}
 	}
@@ -78,6 +82,24 @@ func (g *Graph) readClasses(f *field, o *Options) error {
 	}
 	g.noteOddClasses(o)
 	return nil
+}
+
+// renameLabels maps the unlabelled words to "", and a class's other spellings, as 1.0 beside 1, to its shortest.
+func renameLabels(labels labelSpellings, unlabelled []string) map[string]string {
+	renamed, classes := map[string]string{}, map[string]string{}
+	shortestFirst := func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
+	for _, label := range slices.SortedFunc(maps.Keys(labels), shortestFirst) {
+		value := plainSpelling(label)
+		if class, seen := classes[value]; seen {
+			renamed[label] = class
+		} else {
+			classes[value] = label
+		}
+	}
+	for _, label := range unlabelled {
+		renamed[label] = ""
+	}
+	return renamed
 }
 
 // checkClasses refuses a column that nothing could be learnt from, though a run would end with a score.
@@ -136,6 +158,10 @@ func (g *Graph) noteUntrainedClasses(o *Options) {
 	if len(untrained) > 0 {
 		o.warnf("no training node has the class %s, so the model cannot learn it", listNames(untrained))
 	}
+	sizes := g.countSplits()
+	if sizes[NoSplit] > 0 {
+		o.notef("%d nodes have a class but are in no split, so they neither train nor are scored", sizes[NoSplit])
+	}
 }
 
 // noteOddClasses points at classes that may be slips of the pen.
@@ -151,11 +177,8 @@ func (g *Graph) noteOddClasses(o *Options) {
 	for label, class := range g.Classes {
 		key := strings.ToLower(strings.TrimRight(strings.TrimSuffix(norm.NFKC.String(class), ".0"), "."))
 		switch other, seen := spellings[key]; {
-		case seen && norm.NFC.String(other) == norm.NFC.String(class): // noteOddNames says why
 		case seen:
-			o.warnf("%q and %q are taken as two classes", other, class)
-		case table.Missing(class), class == "-1" && slices.Contains(g.Classes, "0"):
-			o.warnf("%q is taken as a class; empty the cells of nodes that have none", class)
+			o.warnf("%q and %q are taken as two classes; if they are one, spell them alike", other, class)
 		case sizes[label] == 1:
 			lone = append(lone, class)
 		}

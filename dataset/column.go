@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 )
 
@@ -48,6 +46,11 @@ type Column struct {
 	DateOrder string `json:"date_order,omitempty"`
 
 	Categories []string `json:"categories,omitempty"` // composed (NFC), in byte order
+
+	// A hashed column's cells are first spelt as in training. Format is that of its whole
+	// numbers, such as "0", "0.0" or "00000", and Gap the word that it had for an empty cell.
+	Format string `json:"format,omitempty"`
+	Gap    string `json:"gap,omitempty"`
 }
 
 func (c *Column) verbatim() bool {
@@ -76,10 +79,11 @@ func (c *Column) valid() bool {
 // coder applies a Column to the cells of one file.
 type coder struct {
 	*Column
-	first    int // the first of its features
-	notation table.Notation
-	order    table.DateOrder
-	unseen   atomic.Int64 // cells and indices that training did not know
+	first      int // the first of its features
+	notation   table.Notation
+	order      table.DateOrder
+	categories categoryIndex
+	unseen     atomic.Int64 // cells and indices that training did not know
 }
 
 // findOrder lets a file's own dates overrule the order that training saw.
@@ -90,6 +94,14 @@ func (c *coder) findOrder(cells []string) {
 	if c.order = table.FindDateOrder(cells); c.order == "" {
 		c.order = table.DateOrder(c.DateOrder)
 	}
+}
+
+// checkGrouping returns a cell of a number column that is probably not the number that it reads as.
+func (c *coder) checkGrouping(cells []string) (node int, err error) {
+	if c.Kind != KindNumber {
+		return -1, nil
+	}
+	return c.notation.CheckGrouping(cells)
 }
 
 // number reads a cell of a number or date column; NaN if it is missing.
@@ -126,19 +138,13 @@ func (c *coder) encode(row *Features, cell string) error {
 			return errNotBoolean
 		}
 	case KindCategory:
-		at, ok := slices.BinarySearch(c.Categories, cell)
-		if !ok {
-			at, ok = slices.BinarySearch(c.Categories, norm.NFC.String(cell))
-		}
-		if ok {
+		if at, ok := c.categories.find(cell); ok {
 			c.put(row, at, 1)
-		} else if cell != "" {
+		} else if !table.Missing(cell) {
 			c.unseen.Add(1)
 		}
 	case KindHashed:
-		if cell != "" {
-			c.put(row, int(uint64(textKey(0, cell))%uint64(c.Width)), 1)
-		}
+		c.encodeHashed(row, cell)
 	case KindRandom:
 		c.encodeID(row, cell)
 	case KindIndices:
@@ -147,6 +153,15 @@ func (c *coder) encode(row *Features, cell string) error {
 		return c.encodeList(row, cell)
 	}
 	return nil
+}
+
+func (c *coder) encodeHashed(row *Features, cell string) {
+	if cell == "" || c.Format != "" && table.Missing(cell) {
+		cell = c.Gap
+	}
+	if cell != "" {
+		c.put(row, int(uint64(textKey(0, numberFormat(c.Format).apply(cell)))%uint64(c.Width)), 1)
+	}
 }
 
 func (c *coder) encodeNumber(row *Features, cell string) error {
@@ -193,7 +208,8 @@ func (c *coder) encodeList(row *Features, cell string) error {
 		}
 	})
 	if err == nil && length != c.Width {
-		return fmt.Errorf("has %d numbers instead of %d", length, c.Width)
+		return fmt.Errorf("has %d numbers instead of %d; give every list the same length, or leave the column out of training "+
+			"with --ignore-columns", length, c.Width)
 	}
 	return err
 }
@@ -208,7 +224,7 @@ func parseIndices(cell string) (indices []int32, listed int, err error) {
 			indices = append(indices, int32(index))
 		}
 	})
-	if err != nil || listed != len(indices) {
+	if err != nil || listed != len(indices) || !strings.ContainsAny(cell, "[{") {
 		return nil, 0, errNotIndices
 	}
 	slices.Sort(indices)
@@ -252,9 +268,9 @@ func parseBoolean(cell string) (truth int, ok bool) {
 		return 0, true
 	}
 	switch strings.ToLower(cell) {
-	case "true", "yes", "t", "y", "1":
+	case "true", "yes", "t", "y", "1", "1.0":
 		return 1, true
-	case "false", "no", "f", "n", "0":
+	case "false", "no", "f", "n", "0", "0.0":
 		return 0, true
 	}
 	return 0, false

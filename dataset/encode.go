@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/spread"
@@ -48,10 +49,11 @@ func (g *Graph) encode(ctx context.Context, inputs []input, o *Options) error {
 	}
 	coders := g.Encoding.coders()
 	for i, in := range inputs {
-		if in.field != nil {
-			if coders[i].notation = in.field.sheet.Notation; coders[i].Kind == KindDate {
-				coders[i].findOrder(in.field.cells(nil))
-			}
+		if in.field == nil {
+			continue
+		}
+		if err := coders[i].adaptTo(in.field, o); err != nil {
+			return err
 		}
 	}
 	pieces := make([]*Features, (nodes-1)/encodeBatch+1)
@@ -73,7 +75,7 @@ func (g *Graph) encode(ctx context.Context, inputs []input, o *Options) error {
 	}
 	for i := range coders {
 		if unseen := coders[i].unseen.Load(); unseen > 0 && o.Predicting {
-			o.notef("column %q has %d values that training did not see; they count as missing", coders[i].Name, unseen)
+			o.warnf("column %q has %d values that training did not see; they count as missing", coders[i].Name, unseen)
 		}
 	}
 	var err error
@@ -81,10 +83,33 @@ func (g *Graph) encode(ctx context.Context, inputs []input, o *Options) error {
 	return err
 }
 
+// adaptTo takes up how a file writes the column's numbers and dates.
+func (c *coder) adaptTo(f *field, o *Options) error {
+	c.notation = f.sheet.Notation.Alone()
+	switch {
+	case c.Kind == KindDate:
+		c.findOrder(f.cells(nil))
+	case o.Encoding == nil: // fitting has just checked these cells
+	case c.Kind == KindNumber:
+		if node, err := c.checkGrouping(f.cells(nil)); err != nil {
+			return f.errorf(node, "%v", err)
+		}
+	case c.Kind == KindHashed && c.Format == "" && slices.ContainsFunc(samplePresent(f.cells(nil)), isWholeNumber):
+		o.warnf("the model does not say how column %q wrote its codes in training, and 12 is another code to it than 12.0; "+
+			"write them as they were then, or train again", c.Name)
+	}
+	return nil
+}
+
+func isWholeNumber(cell string) bool { return isWhole(plainSpelling(cell)) }
+
 func (e *Encoding) coders() []coder {
 	coders, first := make([]coder, len(e.Columns)), 0
 	for i := range coders {
 		coders[i].Column, coders[i].first = &e.Columns[i], first
+		if coders[i].Kind == KindCategory {
+			coders[i].categories = newCategoryIndex(coders[i].Categories)
+		}
 		first += e.Columns[i].Width
 	}
 	return coders

@@ -27,6 +27,8 @@ type Encoding struct {
 	SourceColumn string `json:"source_column,omitempty"`
 	TargetColumn string `json:"target_column,omitempty"`
 	WeightColumn string `json:"weight_column,omitempty"`
+	// Unlabelled are the words that meant no class, other than those that can be none among numbers.
+	Unlabelled []string `json:"unlabelled,omitempty"`
 	// Unused are the other columns that did not become features.
 	Unused []string `json:"unused,omitempty"`
 

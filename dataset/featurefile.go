@@ -63,12 +63,26 @@ func readNPY(ctx context.Context, file io.Reader, size int64, g *Graph, o *Optio
 		return Features{}, a.WrongShape("[%d, features], a row for each node", len(g.IDs))
 	}
 	for node, id := range g.IDs {
-		if id != strconv.Itoa(node) {
-			o.notef("%s: its rows are taken in the order of the nodes' table, so row %d is node %q", o.Features, node, id)
-			break
+		if id == strconv.Itoa(node) {
+			continue
 		}
+		const order = "%s: its rows are taken in the order of the nodes' table, so row %d is node %q"
+		if numberRows(g.IDs) {
+			o.warnf(order+"; if the ids are the row numbers, sort the table by id", o.Features, node, id)
+		} else {
+			o.notef(order, o.Features, node, id)
+		}
+		break
 	}
 	return readMatrix(ctx, a)
+}
+
+// numberRows reports whether distinct ids are the numbers from 0, in any order.
+func numberRows(ids []string) bool {
+	return !slices.ContainsFunc(ids, func(id string) bool {
+		number, err := strconv.Atoi(id)
+		return err != nil || number < 0 || number >= len(ids)
+	})
 }
 
 // readIndexLists reads {"id": [index, ...], ...}: each node's features that are 1.
@@ -136,59 +150,12 @@ func readIndexLists(text io.Reader, g *Graph, index *idIndex, o *Options) (Featu
 	return f, noteAbsent(absent, len(lists), o)
 }
 
-// readFeatureTable joins a table to the nodes by its ids or, if it has none, by the order of its rows.
-func readFeatureTable(ctx context.Context, g *Graph, index *idIndex, o *Options) ([]*field, error) {
-	sheet, err := loadSheet(ctx, o.Features, o)
-	if err != nil {
-		return nil, err
-	}
-	fields := fieldsOf(sheet, nil)
-	if !sheet.Headed {
-		for _, f := range fields {
-			f.name = matrixName + ":" + f.name
-		}
-	}
-	key := -1
-	if sheet.Headed {
-		key = sheet.Find(append([]string{g.Encoding.IDColumn}, idNames...)...)
-	}
-	if key < 0 && sheet.Rows() == len(g.IDs) && !mostlyIDs(fields[0].cells(nil), index) {
-		o.notef("%s has no ids: its rows are taken in the order of the nodes' table", sheet.Path)
-		return fields, nil
-	}
-	ids := fields[max(key, 0)]
-	if _, err := readIDs(ids); err != nil {
-		return nil, err
-	}
-	rows, absent := slices.Repeat([]int32{-1}, len(g.IDs)), len(g.IDs)
-	for row := range sheet.Rows() {
-		if node := index.find(ids.cell(row)); node >= 0 {
-			rows[node] = int32(row)
-			absent--
-		} else if !o.DropDangling && !o.Predicting {
-			return nil, ids.errorf(row, "is not a node%s; fix it or pass --drop-dangling", Lookalike(ids.cell(row), g.IDs))
-		}
-	}
-	fields = slices.Delete(fields, ids.column, ids.column+1)
-	for _, f := range fields {
-		f.rows = rows
-	}
-	return fields, noteAbsent(absent, len(rows), o)
-}
-
-// mostlyIDs reports whether cells name more than half as many nodes as there are cells.
-func mostlyIDs(cells []string, index *idIndex) bool {
-	count := len(cells)
-	distinct, _ := countValues(slices.DeleteFunc(cells, func(cell string) bool { return index.find(cell) < 0 }), count)
-	return 2*distinct > count
-}
-
 func noteAbsent(absent, nodes int, o *Options) error {
 	if absent == nodes {
 		return fault.Inputf("%s has none of the nodes' ids", o.Features)
 	}
 	if absent > 0 {
-		o.notef("%s lacks %d of the nodes; their features count as missing", o.Features, absent)
+		o.warnf("%s lacks %d of the nodes; their features count as missing", o.Features, absent)
 	}
 	return nil
 }

@@ -63,7 +63,11 @@ func (f *field) nameOrEmpty() string {
 
 // errorf blames a node's cell. The message reads on from the quoted cell.
 func (f *field) errorf(node int, format string, args ...any) error {
-	return f.sheet.Errorf(f.sheet.Line(f.row(node)), "column %q: %.60q %s", f.name, f.cell(node), fmt.Sprintf(format, args...))
+	problem := fmt.Sprintf("column %q: %.60q %s", f.name, f.cell(node), fmt.Sprintf(format, args...))
+	if f.row(node) < 0 {
+		return fault.Inputf("%s has no row for a node, so %s", f.sheet.Path, problem)
+	}
+	return f.sheet.Errorf(f.sheet.Line(f.row(node)), "%s", problem)
 }
 
 // findColumn returns the column that a flag names.
@@ -108,6 +112,14 @@ func namesRowNumber(name string) bool {
 // namesCode reports whether a column's name says that its numbers are not amounts: store_id, zipCode.
 func namesCode(name string) bool {
 	return slices.Contains([]string{"id", "key", "code", "zip", "zipcode", "postcode", "phone"}, lastWord(name))
+}
+
+// namesTitle reports whether a column is named as what a node is called, or where it is found.
+func namesTitle(name string) bool {
+	return slices.Contains([]string{
+		"name", "names", "username", "surname", "firstname", "lastname", "fullname", "nickname", "handle", "label", "title",
+		"email", "mail", "url", "uri", "uuid", "guid",
+	}, lastWord(name))
 }
 
 // namesSerial reports whether a column is named like CustomerNo or account_number, which may also be a count.

@@ -4,86 +4,110 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
-const (
-	// maxCategories are one-hot. More are hashed into as many features.
-	maxCategories = 256
-	// kindSample is the number of cells that decide a column's kind.
-	kindSample = 1000
-	// codeDigits is the length from which a whole number is no amount and no time in milliseconds.
-	codeDigits = 14
-)
+// kindSample is the number of cells that decide a column's kind.
+const kindSample = 1000
 
 // decision is what became of a column, and the words for it.
 type decision struct {
 	column *Column // nil when left out
 	words  string
 	leak   string // what the column alone gives away, if anything
+	remedy string // for a column that is left out although it may tell something
 }
 
-func leaveOut(reason string) (decision, error) { return decision{words: "left out: " + reason}, nil }
+func leaveOut(reason string) decision { return decision{words: "left out: " + reason} }
 
-// fitter decides columns one after another. Kinds are told from all nodes, but
-// means and categories only from those that training may see.
+func loseSignal(reason, remedy string) decision {
+	d := leaveOut(reason)
+	d.remedy = remedy
+	return d
+}
+
+// fitter decides columns one after another. Kinds are told from all nodes but those
+// of later times; means and categories come only from those that training may see.
 type fitter struct {
 	graph *Graph
 	leaks *leakProbe
 	// verbatim takes numbers as they are, for a model trained on a ready-made matrix.
 	verbatim bool
 
-	cells   []string
+	cells   []string // one for each node
+	known   []string // the cells from which the kind is told
 	numbers []float64
 }
 
 func (t *fitter) fit(f *field) (decision, error) {
 	t.cells = f.cells(t.cells)
-	sample := samplePresent(t.cells)
-	// A kind wins with half the cells, so that a stray word among numbers is an error.
-	most := func(fits func(string) bool) bool {
-		misfits := 0
-		return !slices.ContainsFunc(sample, func(cell string) bool {
-			if !fits(cell) {
-				misfits++
+	t.known = t.cells
+	if t.graph.Stages != nil {
+		t.known = nil
+		for node, cell := range t.cells {
+			if !t.later(node) {
+				t.known = append(t.known, cell)
 			}
-			return 2*misfits > len(sample)
-		})
+		}
 	}
+	sample := samplePresent(t.known)
 	isNumber := func(cell string) bool {
 		_, err := f.sheet.Notation.Number(cell)
 		return !errors.Is(err, table.ErrNotNumber)
 	}
 	switch {
+	case len(sample) == 0 && len(samplePresent(t.cells)) == 0:
+		return leaveOut("it is empty"), nil
 	case len(sample) == 0:
-		return leaveOut("it is empty")
-	case table.Fold(f.name) == "split" || maskOf(f.name) != NoSplit || isSplitColumn(t.cells):
-		return leaveOut("it tells the split")
-	case most(isNumber) || fillsGaps(sample, isNumber):
-		if t.verbatim || !t.holdsCodes(f, sample) {
+		return loseSignal("training sees none of its values", fillForTraining), nil
+	case table.Fold(f.name) == "split" || isSplitColumn(t.cells) || maskOf(f.name) != NoSplit && !slices.ContainsFunc(sample, notBoolean):
+		return loseSignal("it tells the split, but is not the one in use",
+			"To use it, give the nodes' table one column of train, val and test, and name that with --split-column"), nil
+	case most(sample, isNumber) || fillsGaps(sample, isNumber):
+		// Some lists, such as 255,128,200, also read as an amount.
+		if slices.ContainsFunc(sample, func(cell string) bool { return !isNumber(cell) && readsAsList(cell) }) {
+			if d, found, err := t.fitVectors(f, sample); found {
+				return d, err
+			}
+		}
+		if t.verbatim || !holdsCodes(f.name, sample) {
 			return t.fitNumbers(f, KindNumber)
 		}
-	case most(isList):
-		return t.fitList(f, sample), nil
+		return t.fitCategories(f, sample), nil
 	case t.verbatim:
-	case most(table.IsDate) || fillsGaps(sample, table.IsDate):
+	case most(sample, table.IsDate) || fillsGaps(sample, table.IsDate):
 		return t.fitNumbers(f, KindDate)
-	case !slices.ContainsFunc(t.cells, notBoolean):
+	case !slices.ContainsFunc(t.known, notBoolean):
 		column := &Column{Name: f.name, Kind: KindBoolean, Width: 2}
-		return decision{column, "boolean, one-hot", leakOf(t.leaks, t.cells)}, nil
+		return decision{column: column, words: "boolean, one-hot", leak: leakOf(t.leaks, t.cells)}, nil
+	}
+	if d, found, err := t.fitVectors(f, sample); found {
+		return d, err
 	}
 	if t.verbatim {
-		return leaveOut("it is not numeric")
+		return leaveOut("it is not numeric"), nil
 	}
-	return t.fitCategories(f)
+	return t.fitCategories(f, sample), nil
+}
+
+// later reports whether a node is of a later time than training, so that nothing may depend on it.
+func (t *fitter) later(node int) bool {
+	return t.graph.Stages != nil && t.graph.Stages[node] != Training
+}
+
+// most reports whether half of the cells fit. That wins a kind, so that a stray word among numbers is an error.
+func most(cells []string, fits func(string) bool) bool {
+	misfits := 0
+	return !slices.ContainsFunc(cells, func(cell string) bool {
+		if !fits(cell) {
+			misfits++
+		}
+		return 2*misfits > len(cells)
+	})
 }
 
 // fillsGaps reports whether cells are many values of a kind and a word or two,
@@ -115,36 +139,9 @@ func samplePresent(cells []string) []string {
 	return sample
 }
 
-func isList(cell string) bool {
-	_, err := table.List(cell, func(int, float64) {})
-	return err == nil
-}
-
 func notBoolean(cell string) bool {
 	_, ok := parseBoolean(cell)
 	return !ok && !table.Missing(cell)
-}
-
-// holdsCodes reports whether whole numbers name things rather than measure them.
-func (t *fitter) holdsCodes(f *field, sample []string) bool {
-	if namesCode(f.name) { // postcodes may have letters, and pandas writes 12 as 12.0
-		return !slices.ContainsFunc(sample, isFraction)
-	}
-	long := 0
-	for _, cell := range sample {
-		if strings.ContainsFunc(cell, func(r rune) bool { return r < '0' || r > '9' }) {
-			return false
-		}
-		if len(cell) >= codeDigits || len(cell) > 2 && cell[0] == '0' {
-			long++
-		}
-	}
-	if namesRowNumber(f.name) || namesSerial(f.name) {
-		if distinct, _ := countValues(sample, len(sample)); distinct == len(sample) {
-			return true
-		}
-	}
-	return 2*long > len(sample)
 }
 
 func isFraction(cell string) bool {
@@ -155,6 +152,9 @@ func isFraction(cell string) bool {
 func (t *fitter) fitNumbers(f *field, kind Kind) (decision, error) {
 	column := &Column{Name: f.name, Kind: kind, Width: 1}
 	c := coder{Column: column, notation: f.sheet.Notation}
+	if at, err := c.checkGrouping(t.cells); err != nil {
+		return decision{}, f.errorf(at, "%v, or pass --ignore-columns %q", err, f.name)
+	}
 	c.findOrder(t.cells)
 	column.DateOrder = string(c.order)
 	t.numbers = slices.Grow(t.numbers[:0], len(t.cells))[:len(t.cells)]
@@ -164,9 +164,12 @@ func (t *fitter) fitNumbers(f *field, kind Kind) (decision, error) {
 		if err != nil {
 			return decision{}, f.errorf(node, "%v; fix it, empty it if it is unknown, or pass --ignore-columns %q", err, f.name)
 		}
-		if t.numbers[node] = value; math.IsNaN(value) {
+		t.numbers[node] = value
+		switch {
+		case t.later(node):
+		case math.IsNaN(value):
 			missing++
-		} else if value != 0 && value != 1 {
+		case value != 0 && value != 1:
 			binary = false
 		}
 	}
@@ -239,54 +242,6 @@ func powerMeans(values []float64, centre float64) (absolute, square float64) {
 		square += (value - centre) * (value - centre)
 	}
 	return absolute / float64(len(values)), square / float64(len(values))
-}
-
-// fitList takes the most frequent length. Encoding refuses the cells that have another.
-func (t *fitter) fitList(f *field, sample []string) decision {
-	counts, width := map[int]int{}, 0
-	for _, cell := range sample[:min(len(sample), 50)] {
-		length, _ := table.List(cell, func(int, float64) {})
-		if counts[length]++; length > 0 && (width == 0 || counts[length] > counts[width]) {
-			width = length
-		}
-	}
-	if width == 0 {
-		return decision{words: "left out: its lists are empty"}
-	}
-	return decision{column: &Column{Name: f.name, Kind: KindList, Width: width}, words: fmt.Sprintf("list of %d numbers, as they are", width)}
-}
-
-func (t *fitter) fitCategories(f *field) (decision, error) {
-	// Beyond this many rows, values that still hardly repeat are names.
-	const enoughRows = 200_000
-	distinct, present := countValues(t.cells[:min(len(t.cells), enoughRows)], enoughRows)
-	if distinct == present && present > 1 || distinct > 20 && 2*distinct > present {
-		return leaveOut("its values hardly repeat, so it only names the node")
-	}
-	seen := map[string]struct{}{}
-	for node, cell := range t.cells {
-		if cell != "" && len(seen) <= maxCategories && t.graph.mayFit(node) {
-			seen[norm.NFC.String(cell)] = struct{}{}
-		}
-	}
-	d := decision{column: &Column{Name: f.name}, leak: leakOf(t.leaks, t.cells)}
-	switch {
-	case len(seen) == 0:
-		return leaveOut("training sees none of its values")
-	case len(seen) == 1 && !slices.Contains(t.cells, ""):
-		return leaveOut("training sees only one value")
-	case len(seen) > maxCategories:
-		d.column.Kind, d.column.Width = KindHashed, maxCategories
-		d.words = fmt.Sprintf("category with more than %d values, hashed into as many features", maxCategories)
-	default:
-		categories := slices.Sorted(maps.Keys(seen))
-		for i, category := range categories {
-			categories[i] = strings.Clone(category)
-		}
-		d.column.Kind, d.column.Width, d.column.Categories = KindCategory, len(seen), categories
-		d.words = fmt.Sprintf("category with %d values, one-hot", len(seen))
-	}
-	return d, nil
 }
 
 // fitAll decides the fields on every core.

@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 )
@@ -12,8 +13,12 @@ const (
 	likelyLeak = 0.88
 
 	minLeakNodes, maxLeakNodes = 20, 4000
+	// rareLeakNodes of a rare class are probed, however few of them the sample has.
+	rareLeakNodes = 30
 	// A smaller class is not scored. From minSingledOut nodes on, it does not lie together by chance.
 	minLeakClass, minSingledOut = 3, 10
+	// negligible is the chance below which fewer nodes do not either.
+	negligible = 1e-9
 )
 
 // leakProbe measures how well one column alone tells the training nodes'
@@ -35,12 +40,20 @@ func newLeakProbe(g *Graph) *leakProbe {
 			nodes = append(nodes, int32(node))
 		}
 	}
-	rand.New(rand.NewPCG(0, 0)).Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
-	nodes = nodes[:min(len(nodes), maxLeakNodes)]
+	random := rand.New(rand.NewPCG(0, 0))
+	shuffle := func() { random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] }) }
+	shuffle()
 	p, sizes, numbers := &leakProbe{}, make([]int, len(g.Classes)), make([]int, len(g.Classes))
+	taken := 0
 	for _, node := range nodes {
-		sizes[g.Labels[node]]++
+		if label := g.Labels[node]; taken < maxLeakNodes || sizes[label] < rareLeakNodes && taken < 2*maxLeakNodes {
+			nodes[taken] = node
+			sizes[label]++
+			taken++
+		}
 	}
+	nodes = nodes[:taken]
+	shuffle() // the rare classes came last
 	for label, size := range sizes {
 		if numbers[label] = len(p.sizes); size >= minLeakClass {
 			p.sizes, p.classes = append(p.sizes, size), append(p.classes, g.Classes[label])
@@ -88,35 +101,43 @@ func leakIn[T cmp.Ordered](p *leakProbe, sample []T) string {
 	// A column of 0 and 1 cannot tell three classes apart, but it can give one away.
 	for label, size := range p.sizes {
 		chance := float64(size) / float64(nodes)
-		if min(size, nodes-size) >= minSingledOut && recalls[label]-chance >= likelyLeak*(1-chance) {
+		unlikely := min(size, nodes-size) >= minSingledOut || math.Pow(chance, float64(size-1)) < negligible
+		if unlikely && recalls[label]-chance >= likelyLeak*(1-chance) {
 			return fmt.Sprintf("tells which training nodes have the class %.60q", p.classes[label])
 		}
 	}
 	return ""
 }
 
-// explained returns the share of a feature's variance that lies between the
-// classes. It is far cheaper than leakIn, and reads no zeros of a sparse matrix.
-func (p *leakProbe) explained(places []int32, values []float32) float64 {
-	sums := make([]float64, len(p.sizes))
+// worthSorting reports whether much of a feature's variance lies between the classes, or one class, however
+// rare, lies far from the mean. It is far cheaper than leakIn, and reads no zeros of a sparse matrix.
+func (p *leakProbe) worthSorting(places []int32, values []float32) bool {
+	const explained, squaredDeviations = 0.4, 2
+	sums, counts := make([]float64, len(p.sizes)), make([]int, len(p.sizes))
 	var sum, squares, between float64
 	for i, value := range values {
 		if places != nil {
 			i = int(places[i])
 		}
 		sums[p.labels[i]] += float64(value)
+		counts[p.labels[i]]++
 		sum, squares = sum+float64(value), squares+float64(value)*float64(value)
 	}
+	nodes := float64(len(p.nodes))
+	mean := sum / nodes
+	variance := squares/nodes - mean*mean
 	for label, size := range p.sizes {
-		between += sums[label] * sums[label] / float64(size)
+		distance := sums[label]/float64(size) - mean
+		between += distance * distance * float64(size) / nodes
+		if 2*counts[label] > size && distance*distance > squaredDeviations*variance {
+			return true
+		}
 	}
-	centre := sum * sum / float64(len(p.nodes))
-	return (between - centre) / (squares - centre)
+	return between > explained*variance
 }
 
 // noteLeakingFeatures probes the features that came as lists or as a matrix, and names the first leak of each column.
 func (g *Graph) noteLeakingFeatures(o *Options) {
-	const worthSorting = 0.4
 	coders := cmp.Or(g.Encoding, &Encoding{Columns: []Column{{Kind: KindMatrix, Width: g.Features.Cols}}}).coders()
 	var p *leakProbe
 	var features Features // a row for each
@@ -131,7 +152,8 @@ func (g *Graph) noteLeakingFeatures(o *Options) {
 		}
 		sample := make([]float32, len(p.nodes))
 		for entry := range c.Width {
-			if places, values := features.Row(c.first + entry); len(values) < minLeakClass || !(p.explained(places, values) >= worthSorting) {
+			places, values := features.Row(c.first + entry)
+			if len(values) < minLeakClass || !p.worthSorting(places, values) {
 				continue
 			}
 			features.CopyRow(sample, c.first+entry)

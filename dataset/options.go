@@ -33,6 +33,9 @@ type Options struct {
 	WeightColumn  string
 	TimeColumn    string
 	IgnoreColumns []string
+	// Unlabelled are the labels that mean "not known", as an empty one does. If nil, the usual
+	// words are looked for. To say that there are none, give only the empty word.
+	Unlabelled []string
 	// EdgeTimeColumn holds the edges' own times, for a split by TimeColumn. It
 	// is looked for when empty, and "none" says that there is no such column.
 	EdgeTimeColumn string
@@ -70,7 +73,7 @@ func (o *Options) validate() error {
 	switch {
 	case tables && o.Dataset != "":
 		return fault.Inputf("pass either --dataset, or tables with --nodes and --edges")
-	case !tables && (o.Features+o.TextEncoding != "" || len(o.IgnoreColumns) > 0 || nodeColumn != "" || edgeColumn != ""):
+	case !tables && (o.Features+o.TextEncoding != "" || len(o.IgnoreColumns)+len(o.Unlabelled) > 0 || nodeColumn != "" || edgeColumn != ""):
 		return fault.Inputf("--features, --text-encoding and the column flags are for tables; pass --nodes and --edges")
 	case tables && o.Nodes == "" && (nodeColumn != "" || !o.Predicting && !o.LabelsOptional):
 		return fault.Inputf("--edges needs --nodes, a table with each node's id and class")

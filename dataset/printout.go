@@ -10,14 +10,17 @@ import (
 // maxListedColumns get a line each. More are grouped by what became of them.
 const maxListedColumns = 60
 
-func describeLayout(t *table.Table) string {
+func describeLayout(t *table.Table) (words string) {
 	switch {
 	case !t.Headed:
-		return " (no header)"
+		words = " (no header)"
 	case t.TitleRows > 0:
-		return fmt.Sprintf(" (%d rows above the header skipped)", t.TitleRows)
+		words = fmt.Sprintf(" (%d rows above the header skipped)", t.TitleRows)
 	}
-	return ""
+	if repeats := t.RepeatedHeaders(); repeats > 0 {
+		words += fmt.Sprintf(" (%d repeats of the header skipped)", repeats)
+	}
+	return words
 }
 
 // report says what was decided for each column of the nodes.
@@ -69,12 +72,15 @@ func (r *tableReader) report(fields []*field, decisions []decision, extra featur
 		o.notef("  %-*s  %s", width, line[0], line[1])
 	}
 	if extra.matrix != nil {
-		o.notef("%s: %d features, as they are", o.Features, extra.matrix.Cols)
+		o.notef("%s: %d features", o.Features, extra.matrix.Cols)
 	}
 	if !o.Predicting && r.roles.label != nil && slices.Contains(g.Labels, Unlabelled) {
 		o.notef("nodes without a class are predicted, but not trained on")
 	}
 	for i, d := range decisions {
+		if d.remedy != "" && !o.Predicting {
+			o.warnf("column %q is %s. %s; --ignore-columns %[1]q says that it is not needed", fields[i].name, d.words, d.remedy)
+		}
 		if d.leak != "" {
 			noteLeakingColumn(fields[i].name, "it "+d.leak, o)
 		}

@@ -67,7 +67,11 @@ func findRoles(sheet *table.Sheet, o *Options) (*roles, error) {
 	trained := cmp.Or(o.Encoding, &Encoding{})
 	if r.id == nil {
 		if r.id = r.take(sheet.Find(append([]string{trained.IDColumn}, idNames...)...)); r.id == nil {
-			r.id = r.take(r.guessID(sheet))
+			column, err := r.guessID(sheet)
+			if err != nil {
+				return nil, err
+			}
+			r.id = r.take(column)
 		}
 	}
 	if r.id == nil {
@@ -96,17 +100,36 @@ func findRoles(sheet *table.Sheet, o *Options) (*roles, error) {
 }
 
 // guessID takes a data frame's index or else the first column, unless the next is named more like an id.
-func (r *roles) guessID(sheet *table.Sheet) int {
+func (r *roles) guessID(sheet *table.Sheet) (int, error) {
 	if len(r.rest) == 0 {
-		return -1
+		return -1, nil
 	}
-	if index := sheet.Find(sheet.Index); index >= 0 && (namesCode(sheet.Index) || !namesRowNumber(sheet.Index) && !namesCode(r.rest[0].name)) {
-		return index
+	first := r.rest[0]
+	if index := sheet.Find(sheet.Index); index >= 0 && (namesCode(sheet.Index) || !namesRowNumber(sheet.Index) && !namesCode(first.name)) {
+		return index, nil
 	}
-	if namesRowNumber(r.rest[0].name) && len(r.rest) > 1 && namesCode(r.rest[1].name) {
-		return r.rest[1].column
+	if !namesRowNumber(first.name) {
+		return first.column, nil
 	}
-	return r.rest[0].column
+	if len(r.rest) > 1 && namesCode(r.rest[1].name) {
+		return r.rest[1].column, nil
+	}
+	// Edges would find their nodes in either of two columns with the same values.
+	numbers, err := readIDs(first)
+	if err != nil {
+		return 0, err
+	}
+	for _, f := range r.rest[1:] {
+		switch {
+		case !holdsIDs(f, numbers) || sameCells(f, first):
+		case namesCode(f.name):
+			return f.column, nil
+		default:
+			return 0, fault.Inputf("%s: the ids may be the row numbers in its first column, or those of %q; "+
+				"pass --id-column %[2]q, or name the first column \"id\"", sheet.Path, f.name)
+		}
+	}
+	return first.column, nil
 }
 
 func (r *roles) guessSplit(sheet *table.Sheet, trained *Encoding) int {
@@ -176,4 +199,18 @@ func holdsClasses(cells []string) bool {
 	return !slices.ContainsFunc(samplePresent(cells), func(cell string) bool {
 		return isFraction(cell) || isList(cell) || table.IsDate(cell)
 	})
+}
+
+// refuseOtherHeader refuses the header of a second table, with some columns named otherwise, among the nodes.
+func refuseOtherHeader(ids *field, index *idIndex) error {
+	row := int(index.find(ids.name))
+	if row < 0 || !ids.sheet.Headed || isPlainNumber(ids.name) {
+		return nil
+	}
+	for column, name := range ids.sheet.Names {
+		if column != ids.column && name != "" && !isPlainNumber(name) && ids.sheet.Cell(row, column) == name {
+			return ids.errorf(row, "begins another header, whose columns differ; give every piece of the table the same ones")
+		}
+	}
+	return nil
 }

@@ -59,8 +59,8 @@ func TestColumnsThatHoldNoClassesAreRefused(t *testing.T) {
 }
 
 func TestDoubtfulClassesAreNamed(t *testing.T) {
-	_, notes := load(t, withTables(t, Options{}, "id,label,split\n0,0,train\n1,-1,train\n2,new,test\n", oneEdge))
-	require.Contains(t, notes, `"-1" is taken as a class`)
+	_, notes := load(t, withTables(t, Options{}, "id,label,split\n0,0,train\n1,New,train\n2,new,test\n", oneEdge))
+	require.Contains(t, notes, `"New" and "new" are taken as two classes`)
 	require.Contains(t, notes, `no training node has the class "new"`)
 }
 

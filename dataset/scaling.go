@@ -11,6 +11,7 @@ const (
 	NormNone     = "none"
 	NormRow      = "row"
 	NormStandard = "standard"
+	NormAmounts  = "amounts"
 )
 
 // ColumnStats is all that FitScaling needs to know of a graph's features.
@@ -18,6 +19,8 @@ type ColumnStats struct {
 	Sparse    bool      `json:"sparse,omitempty"`
 	Mean      []float32 `json:"mean"`
 	Deviation []float32 `json:"deviation"`
+	// Amounts is the scaling of NormAmounts.
+	Amounts Scaling `json:"amounts,omitzero"`
 }
 
 // ColumnStats measures each feature, leaving out test nodes and the nodes of later stages.
@@ -39,7 +42,7 @@ func (g *Graph) ColumnStats() ColumnStats {
 			squares[i] += float64(value) * float64(value)
 		}
 	}
-	stats := ColumnStats{Sparse: f.Sparse(), Mean: make([]float32, f.Cols), Deviation: make([]float32, f.Cols)}
+	stats := ColumnStats{Sparse: f.Sparse(), Amounts: g.scaleAmounts(), Mean: make([]float32, f.Cols), Deviation: make([]float32, f.Cols)}
 	for i := range f.Cols {
 		mean, meanSquare := sums[i]/float64(max(count, 1)), squares[i]/float64(max(count, 1))
 		stats.Mean[i] = float32(mean)
@@ -51,13 +54,15 @@ func (g *Graph) ColumnStats() ColumnStats {
 	return stats
 }
 
-// FitScaling returns the normalisation of one kind: NormNone, NormRow or NormStandard.
+// FitScaling returns the normalisation of one kind: NormNone, NormRow, NormStandard or NormAmounts.
 func FitScaling(kind string, stats ColumnStats) (Scaling, error) {
 	switch kind {
 	case NormNone, "":
 		return Scaling{}, nil
 	case NormRow:
 		return Scaling{Rows: true}, nil
+	case NormAmounts:
+		return stats.Amounts, nil
 	case NormStandard:
 		scaling := Scaling{Scale: make([]float32, len(stats.Deviation))}
 		for i, deviation := range stats.Deviation {
@@ -71,5 +76,5 @@ func FitScaling(kind string, stats ColumnStats) (Scaling, error) {
 		}
 		return scaling, nil
 	}
-	return Scaling{}, fault.Inputf("--feature-norm %q is none of none, row and standard", kind)
+	return Scaling{}, fault.Inputf("--feature-norm %q is none of none, row, standard and amounts", kind)
 }

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -13,23 +14,57 @@ const (
 	validationShare = 0.2
 )
 
-// SplitAtRandom splits each class's nodes 60/20/20. The draw depends on the
-// seed and the nodes' ids, not on their order.
+// smallClass is the size below which rounding a class's shares would favour one split noticeably.
+const smallClass = 50
+
+// SplitAtRandom splits the labelled nodes 60/20/20, class by class. The draw depends
+// on the seed and the nodes' ids, not on their order.
 func (g *Graph) SplitAtRandom(seed uint64) {
 	g.Splits = make([]Split, len(g.Labels))
-	for _, members := range g.shuffledClasses(seed, NoSplit) {
-		train, validation := splitSizes(len(members))
-		for i, node := range members {
+	classes := g.shuffledClasses(seed, NoSplit)
+	for class, share := range g.shareOut(classes, seed) {
+		for i, node := range classes[class] {
 			switch {
-			case i < train:
+			case i < share[Train]:
 				g.Splits[node] = Train
-			case i < train+validation:
+			case i < share[Train]+share[Validation]:
 				g.Splits[node] = Validation
 			default:
 				g.Splits[node] = Test
 			}
 		}
 	}
+}
+
+// shareOut returns how many of each class's nodes train and validate. Small classes take their turns
+// from one cycle that starts at random (systematic sampling), so each of their nodes has the
+// same chance of being tested as any other. Of two turns in a row, one always trains.
+func (g *Graph) shareOut(classes [][]int32, seed uint64) [][Test + 1]int {
+	cycle := [...]Split{Train, Validation, Train, Test, Train}
+	shares, draws := make([][Test + 1]int, len(classes)), make([]keyed.Key, len(classes))
+	var small []int
+	nodes := 0
+	for class, members := range classes {
+		nodes += len(members)
+		if len(members) >= smallClass {
+			shares[class][Train], shares[class][Validation] = splitSizes(len(members))
+		} else {
+			small = append(small, class)
+			draws[class] = textKey(keyed.Key(seed).With(1), g.Classes[class])
+		}
+	}
+	slices.SortStableFunc(small, func(a, b int) int { return cmp.Compare(draws[a], draws[b]) })
+	turn := 0
+	if nodes >= len(cycle) { // fewer could miss the turn to validate
+		turn = int(uint64(keyed.Key(seed).With(2)) % uint64(len(cycle)))
+	}
+	for _, class := range small {
+		for range classes[class] {
+			shares[class][cycle[turn%len(cycle)]]++
+			turn++
+		}
+	}
+	return shares
 }
 
 // splitSizes gives the first of count nodes to training and the second to validation.
@@ -93,7 +128,9 @@ func (g *Graph) completeSplit(o *Options) {
 	if g.Splits == nil {
 		g.SplitAtRandom(o.SplitSeed)
 		if !o.Predicting && len(g.Classes) > 0 {
-			o.notef("the data has no split: each class is split 60/20/20 with --split-seed %d", o.SplitSeed)
+			sizes := g.countSplits()
+			o.notef("the data has no split: %d nodes train, %d validate and %d test, drawn class by class with --split-seed %d",
+				sizes[Train], sizes[Validation], sizes[Test], o.SplitSeed)
 		}
 		return
 	}
@@ -105,14 +142,31 @@ func (g *Graph) completeSplit(o *Options) {
 	if o.Predicting || g.Stages != nil || slices.Contains(g.Splits, Validation) {
 		return
 	}
-	moved := 0
+	// A class's only training node stays. What rounding takes from the other small classes is carried over.
+	moved, carried := 0, 0
 	for _, members := range g.shuffledClasses(o.SplitSeed, Train) {
-		for _, node := range members[:int(validationShare*float64(len(members)))] {
-			g.Splits[node] = Validation
-			moved++
+		const everyFifth = int(1 / validationShare)
+		count := len(members) / everyFifth
+		if len(members) > 1 && len(members) < smallClass {
+			carried += len(members)
+			count, carried = carried/everyFifth, carried%everyFifth
 		}
+		for _, node := range members[:count] {
+			g.Splits[node] = Validation
+		}
+		moved += count
 	}
 	if moved > 0 {
 		o.notef("the split has no validation nodes: %d training nodes choose the epoch instead", moved)
 	}
+}
+
+// countSplits returns the number of labelled nodes in each split.
+func (g *Graph) countSplits() (sizes [Test + 1]int) {
+	for node, split := range g.Splits {
+		if g.Labels[node] != Unlabelled {
+			sizes[split]++
+		}
+	}
+	return sizes
 }

@@ -26,8 +26,10 @@ type Summary struct {
 	Features int     `json:"features"`
 	Sparse   bool    `json:"sparse"`
 	Density  float64 `json:"density"` // the share of feature values that are not zero
-	// Encoded says that the features were scaled, made one-hot or drawn by an Encoding, and need no more scaling.
+	// Encoded says that some features were scaled, made one-hot or drawn by an Encoding.
 	Encoded bool `json:"encoded"`
+	// Unscaled says that a list or a matrix holds amounts in their own units.
+	Unscaled bool `json:"unscaled,omitempty"`
 	// Featureless says that the features are random vectors made from the ids.
 	Featureless bool `json:"featureless"`
 
@@ -50,7 +52,7 @@ func (g *Graph) Summary() Summary {
 		Name: g.Name, Synthetic: g.Synthetic, Directed: g.Directed, Weighted: g.Adjacency.Weights != nil,
 		Nodes: g.Nodes(), Edges: len(g.Adjacency.Sources), Merged: g.Merged,
 		Features: f.Cols, Sparse: f.Sparse(),
-		Encoded: g.Encoding.transforms(), Featureless: g.Encoding.featureless(),
+		Encoded: g.Encoding.transforms(), Featureless: g.Encoding.featureless(), Unscaled: g.scaleAmounts().Scale != nil,
 		Density: float64(nonZero) / max(1, float64(f.Rows)*float64(f.Cols)),
 		Classes: len(g.Classes), TrainPerClass: make([]int, len(g.Classes)),
 	}

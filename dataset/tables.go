@@ -111,8 +111,10 @@ func (r *tableReader) readNodes(ctx context.Context) (err error) {
 		r.roles.label != nil && r.roles.label.cell(last) == "" {
 		return r.roles.id.errorf(last, "looks like a row of totals, not a node; delete it, or move it up if it is one")
 	}
-	r.index, err = readIDs(r.roles.id)
-	return err
+	if r.index, err = readIDs(r.roles.id); err != nil {
+		return err
+	}
+	return refuseOtherHeader(r.roles.id, r.index)
 }
 
 // readSplit reads the nodes' classes, and splits the nodes.
@@ -210,6 +212,9 @@ func (r *tableReader) candidates(extra []*field) ([]*field, error) {
 	fields := r.roles.rest
 	for _, f := range extra {
 		if barred.Find(f.name) >= 0 {
+			continue
+		}
+		if slices.Contains(own, f.name) && namesRowNumber(f.name) {
 			continue
 		}
 		if slices.Contains(own, f.name) {

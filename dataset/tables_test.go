@@ -291,8 +291,8 @@ func TestIDsThatOnlyLookAlikeAreExplained(t *testing.T) {
 		require.Contains(t, notes, want)
 		requireRefusal(t, withTables(t, Options{Features: writeFile(t, "f.csv", "id,x\n"+id+",1\n")}, nodes, "al,007\n"), want)
 	}
-	_, notes := load(t, withTables(t, Options{}, nodes+"Zoe\u0308,\u00e9\n=A1,e\u0301\n", "al,007\n"))
+	g, notes := load(t, withTables(t, Options{}, nodes+"Zoe\u0308,\u00e9\n=A1,e\u0301\n", "al,007\n"))
 	require.Contains(t, notes, "taken as two ids")
-	require.Contains(t, notes, "taken as two classes")
+	require.Len(t, g.Classes, 3, "the two spellings of a class are one")
 	require.Contains(t, notes, `would run the ids "=A1"`)
 }

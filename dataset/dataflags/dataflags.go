@@ -28,6 +28,7 @@ func Bind(flags *pflag.FlagSet, o *dataset.Options) {
 	text(&o.WeightColumn, "weight-column", "`column` of the edges' weights; repeated edges add up")
 	text(&o.TimeColumn, "time-column", "`column` of the nodes' times: the oldest train, and see no later node")
 	text(&o.EdgeTimeColumn, "edge-time-column", "with --time-column, `column` of the edges' own times, or none (default: the one that holds times)")
+	flags.Var(words{&o.Unlabelled}, "unlabelled", "`words` among the labels that mean \"not known\"; --unlabelled= says that there are none")
 	flags.StringSliceVar(&o.IgnoreColumns, "ignore-columns", o.IgnoreColumns, "`columns` that must not become features")
 	flags.BoolVar(&o.DropDangling, "drop-dangling", o.DropDangling, "leave out edges to unknown nodes instead of refusing them")
 	flags.BoolVar(&o.Directed, "directed", o.Directed, "messages flow from source to target only")

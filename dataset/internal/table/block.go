@@ -97,12 +97,21 @@ type chunk struct {
 	line int // the number of the first
 }
 
-// parse splits a chunk into cells. Without quotes every delimiter ends a cell,
-// which is several times faster to find than a CSV parser's records.
+// parse returns a chunk's rows of data.
 func (t *Table) parse(c chunk) (*Block, error) {
 	if err := t.checkUTF8(c); err != nil {
 		return nil, err
 	}
+	block, err := t.split(c)
+	if err != nil {
+		return nil, err
+	}
+	return t.dropHeaders(block, c.text)
+}
+
+// split cuts a chunk into cells. Without quotes every delimiter ends a cell,
+// which is several times faster to find than a CSV parser's records.
+func (t *Table) split(c chunk) (*Block, error) {
 	if !strings.Contains(c.text, `"`) {
 		if block := t.splitRegular(c); block != nil {
 			return block, nil
@@ -160,7 +169,7 @@ func (t *Table) parseRecords(c chunk, lazy bool) (*Block, error) {
 		if err == io.EOF {
 			return w.finish(width), nil
 		} else if err != nil {
-			return nil, fault.Inputf("%s after line %d: %w", t.Path, c.line, err)
+			return nil, t.explainCSV(c, err)
 		}
 		if filled(cells) == 0 || isComment(cells, width) {
 			continue
@@ -182,6 +191,20 @@ func (t *Table) parseRecords(c chunk, lazy bool) (*Block, error) {
 			w.endCell()
 		}
 	}
+}
+
+// explainCSV names the cause of the parser's error, if that is a quote behind a backslash.
+func (t *Table) explainCSV(c chunk, err error) error {
+	if at, ok := errors.AsType[*csv.ParseError](err); ok && errors.Is(err, csv.ErrQuote) {
+		lines := strings.SplitN(c.text, "\n", at.Line+1)
+		for line := at.StartLine; line <= min(at.Line, len(lines)); line++ {
+			if strings.Contains(lines[line-1], `\"`) {
+				return t.Errorf(c.line+line-1, `a quote is escaped with a backslash (\"), as Spark and MySQL do, but CSV doubles it (""); `+
+					`write the table as Parquet, or in Spark with .option("escape", '"')`)
+			}
+		}
+	}
+	return fault.Inputf("%s after line %d: %w", t.Path, c.line, err)
 }
 
 // newCSVReader reads records of any width. A space as delimiter stands for any run of white space.

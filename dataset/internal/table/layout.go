@@ -68,13 +68,19 @@ func (t *Table) findLayout(start string, hints Hints) (int, error) {
 	}
 	t.Notation = findNotation(rows, t.delimiter)
 
+	knownIDs := func(cells []string) int {
+		if hints.KnownID == nil {
+			return 0
+		}
+		return len(cells) - len(slices.DeleteFunc(slices.Clone(cells), hints.KnownID))
+	}
 	isHeader := func(i int) bool {
 		cells := rows[i].cells
 		if t.numbersColumns(cells, rows[i+1:]) {
 			return true
 		}
 		if hints.KnownID != nil {
-			known := len(cells) - len(slices.DeleteFunc(slices.Clone(cells), hints.KnownID))
+			known := knownIDs(cells)
 			return known < 2 && named(cells) || known == 0 && !hints.likelyBare && !slices.ContainsFunc(cells, t.typed)
 		}
 		return named(cells) || t.differsInType(cells, rows[i+1:]) ||
@@ -95,7 +101,7 @@ func (t *Table) findLayout(start string, hints Hints) (int, error) {
 			if cells := rows[i].cells; hints.TwinColumns && len(cells) > 1 && cells[0] == cells[1] {
 				cells[1] += ".1"
 			}
-			t.TitleRows = i
+			t.TitleRows, t.namesAreIDs = i, knownIDs(rows[i].cells) >= 2
 			return rows[i].end, t.nameByHeader(rows[i].cells)
 		}
 	}

@@ -19,6 +19,7 @@ var (
 // Notation is what a file's other numbers say of one such as 1,234.
 type Notation struct {
 	point, comma bool // seen as a decimal mark
+	semicolons   bool // between the cells, as where the comma is the decimal mark
 }
 
 // Missing reports whether a cell is empty, or is how a database, R, pandas or a spreadsheet writes that.
@@ -90,7 +91,7 @@ func (n Notation) Number(cell string) (float64, error) {
 var (
 	// 1,234 and 1.234 are the only forms that two readings fit.
 	ambiguous    = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
-	commaGrouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?$`)
+	commaGrouped = regexp.MustCompile(`^[-+]?[1-9](\d{0,2}(,\d{3})*|\d?(,\d{2})+),\d{3}(\.\d*)?$`)
 	pointGrouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$`)
 	spaceGrouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([ '’]\d{3})+([.,]\d*)?$`)
 
@@ -158,7 +159,7 @@ func undecorate(cell string) (bare string, divisor float64) {
 // findNotation looks for numbers whose decimal mark is beyond doubt. Without
 // any, semicolons between the cells suggest a comma.
 func findNotation(rows []record, delimiter byte) Notation {
-	var n Notation
+	n := Notation{semicolons: delimiter == ';'}
 	for _, r := range rows {
 		for _, cell := range r.cells {
 			if !strings.ContainsAny(cell, ".,") {
@@ -177,35 +178,10 @@ func findNotation(rows []record, delimiter byte) Notation {
 			}
 		}
 	}
-	if delimiter == ';' && !n.point && slices.ContainsFunc(rows, func(r record) bool {
+	if n.semicolons && !n.point && slices.ContainsFunc(rows, func(r record) bool {
 		return slices.ContainsFunc(r.cells, func(cell string) bool { return strings.Contains(cell, ",") && ambiguous.MatchString(cell) })
 	}) {
 		n.comma = true
 	}
 	return n
-}
-
-// ErrNotList reads on from a quoted cell.
-var ErrNotList = errors.New("is not a list of finite numbers, such as [0.5, 2]")
-
-// List visits the numbers of a cell such as [1, 2], {1,2} or NumPy's [1 2], and returns how many there are.
-func List(cell string, visit func(i int, value float64)) (int, error) {
-	last := len(cell) - 1
-	if last < 1 || (cell[0] != '[' || cell[last] != ']') && (cell[0] != '{' || cell[last] != '}') {
-		return 0, ErrNotList
-	}
-	items := strings.SplitSeq(cell[1:last], ",")
-	if !strings.Contains(cell, ",") {
-		items = strings.FieldsSeq(cell[1:last])
-	}
-	length := 0
-	for item := range items {
-		value, ok := Plain(trim(item))
-		if !ok || math.Abs(value) > math.MaxFloat32 {
-			return 0, ErrNotList
-		}
-		visit(length, value)
-		length++
-	}
-	return length, nil
 }

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -33,6 +34,9 @@ type Table struct {
 
 	appended      *appended      // nil for one file
 	exact, folded map[string]int // columns by name, made by the first Find
+
+	repeatedHeaders atomic.Int64
+	namesAreIDs     bool // a row like the header is an edge
 
 	delimiter byte   // 0 unless the table is text
 	unit      string // what a place in a Memory's file counts
