@@ -19,7 +19,7 @@ import (
 )
 
 // short trains on the demo graph, without batch norm, through which rounding would grow.
-const short = "--recipe none --hidden 16 --epochs 4 --student-epochs 2 --input-dropout 0.1 --k 2 "
+const short = "--recipe none --student-epochs 2 --input-dropout 0.1 --k 2 "
 
 // program is a command from the folder KERF_BIN, which scripts/cuda/test and scripts/gpu-check fill.
 func program(t *testing.T, name, words string, environment ...string) *exec.Cmd {
@@ -30,6 +30,11 @@ func program(t *testing.T, name, words string, environment ...string) *exec.Cmd 
 }
 
 func coordinator(t *testing.T, words string, environment ...string) *exec.Cmd {
+	for flag, value := range map[string]string{" --hidden ": "16", " --epochs ": "4"} {
+		if !strings.Contains(" "+words, flag) {
+			words += flag + value
+		}
+	}
 	return program(t, "coordinator", short+words+" --data-dir . --out run", environment...)
 }
 

@@ -103,9 +103,9 @@ func TestExportWritesInt8AndONNXButNeverOverAModel(t *testing.T) {
 	require.NoError(t, json.Unmarshal(read(t, string(r.path("m.onnx.json"))), &beside))
 	require.Equal(t, r.summary().Graph.ClassNames, beside.Classes)
 
-	command(t, "export", r, "--format int8 --out", r.path("teacher.safetensors")).ends(fault.BadInput).says("is a trained model")
+	command(t, "export", r, "--format int8 --out", r.path("teacher.safetensors")).ends(fault.BadInput).says("that Kerf keeps")
 	for _, name := range []string{"summary.json", "teacher.safetensors", "partitions/part-0.zst"} {
-		command(t, "export", r, "--format gml --out", r.path(name)).ends(fault.BadInput).says("a run's own files")
+		command(t, "export", r, "--format gml --out", r.path(name)).ends(fault.BadInput).says("that Kerf keeps")
 	}
 	command(t, "export", r, "--format onnx --model student --out", r.path("m.onnx")).ends(fault.BadInput).says("has no student")
 }

@@ -159,20 +159,28 @@ func shrink(words []string) []string {
 		for i, word := range words {
 			words[i] = word[strings.LastIndex(word, ",")+1:]
 		}
-		words = append(words, "--seeds", "1")
+		words = with(words, "--seeds", "1")
 	}
 	trains := len(words) == 1 || strings.HasPrefix(words[1], "--") || words[1] == "train" || words[1] == "sweep"
 	if words[0] == "coordinator" && trains {
-		words = append(words, "--student-epochs", "2")
+		words = with(words, "--student-epochs", "2")
 		if !slices.Contains(words, "--teacher") {
-			words = append(words, "--epochs", "2")
+			words = with(words, "--epochs", "2")
 		}
 	}
 	return words
 }
 
+// with gives a flag a value, in place of any that it has.
+func with(words []string, flag, value string) []string {
+	if at := slices.Index(words, flag); at > 0 {
+		words = slices.Delete(words, at, at+2)
+	}
+	return append(words, flag, value)
+}
+
 func (r *reader) serve(words []string) {
-	p := r.command(append(words, "--listen", "127.0.0.1:0"))
+	p := r.command(with(words, "--listen", "127.0.0.1:0"))
 	p.Stdout = nil
 	printed, err := p.StdoutPipe()
 	require.NoError(r.t, err)

@@ -46,15 +46,15 @@ func TestTheMemoryEstimateIsNearThePeak(t *testing.T) {
 }
 
 func TestARunThatWouldNotFitIsRefusedWithSettingsThatDo(t *testing.T) {
-	settings := []any{"--recipe none --layers 3 --hidden 512 --epochs 1 --student none --workers 2 --partitions", bulkyParts(t)}
+	settings := []any{"--recipe none --epochs 1 --student none --workers 2 --partitions", bulkyParts(t)}
 	run := newResult(t)
-	p := command(t, settings, "--memory-limit 100MiB --out", run).ends(fault.BadInput)
+	p := command(t, settings, "--layers 3 --hidden 512 --memory-limit 100MiB --out", run).ends(fault.BadInput)
 	p.says("would need about", "--memory-limit is 100 MiB")
 	require.NoDirExists(t, run.String())
 
 	way := regexp.MustCompile(`--hidden \d+`).FindString(p.stderr.String())
 	require.NotEmpty(t, way)
-	for _, worker := range train(t, settings, "--memory-limit 100MiB", way).summary().Workers {
+	for _, worker := range train(t, settings, "--layers 3 --memory-limit 100MiB", way).summary().Workers {
 		require.LessOrEqual(t, worker.EstimatedMiB, 100.0)
 	}
 	command(t, settings, "--layers 2 --hidden 3000000 --dry-run").ends(fault.BadInput).says("this machine or its cgroup")

@@ -49,5 +49,6 @@ func Prepare(root *cobra.Command) *cobra.Command {
 	root.SetFlagErrorFunc(flagError)
 	root.SetHelpFunc(help)
 	completeChoices(root)
+	refuseRepeats(root)
 	return root
 }

@@ -38,6 +38,9 @@ func Suggestion(flags *pflag.FlagSet, name, prefix string) string {
 }
 
 func flagError(command *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && errors.Is(err, errRepeated) {
+		return fault.Inputf("--%s %w", invalid.GetFlag().Name, errRepeated) // without the values, which may hold a password
+	}
 	return fault.Inputf("%w%s", err, cmp.Or(advice(command, err), "; see "+command.CommandPath()+" --help"))
 }
 
