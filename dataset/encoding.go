@@ -128,6 +128,10 @@ func cellOf(value any) string {
 		return ""
 	case string:
 		return strings.TrimSpace(value)
+	case json.Number: // a code may have more digits than a float64 holds
+		if number, err := value.Float64(); err == nil && !isWhole(value.String()) {
+			return cellOf(number)
+		}
 	}
 	text, err := json.Marshal(value)
 	if err != nil {

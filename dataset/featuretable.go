@@ -2,8 +2,10 @@ package dataset
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -30,16 +32,14 @@ func readFeatureTable(ctx context.Context, g *Graph, index *idIndex, o *Options)
 		o.notef("%s has no ids: its rows are taken in the order of the nodes' table%s", sheet.Path, describeLayout(sheet.Table))
 		return fields, nil
 	}
-	if _, err := readIDs(ids); err != nil {
+	rows, err := matchRows(ids, index, o)
+	if err != nil {
 		return nil, err
 	}
-	rows, absent := slices.Repeat([]int32{-1}, len(g.IDs)), len(g.IDs)
-	for row := range sheet.Rows() {
-		if node := index.find(ids.cell(row)); node >= 0 {
-			rows[node] = int32(row)
-			absent--
-		} else if !o.DropDangling && !o.Predicting {
-			return nil, ids.errorf(row, "is not a node%s; fix it or pass --drop-dangling", Lookalike(ids.cell(row), g.IDs))
+	absent := 0
+	for _, row := range rows {
+		if row < 0 {
+			absent++
 		}
 	}
 	for _, f := range fields {
@@ -49,11 +49,47 @@ func readFeatureTable(ctx context.Context, g *Graph, index *idIndex, o *Options)
 	return fields, noteAbsent(absent, len(rows), o)
 }
 
+// matchRows returns each node's row, or -1.
+func matchRows(ids *field, index *idIndex, o *Options) ([]int32, error) {
+	if _, err := readIDs(ids); err != nil {
+		return nil, err
+	}
+	rows, strangers := slices.Repeat([]int32{-1}, len(index.ids)), 0
+	for row := range ids.sheet.Rows() {
+		switch node := findNumberOrID(index, ids.cell(row)); {
+		case node >= 0 && rows[node] >= 0:
+			return nil, ids.errorf(row, "is the same node as %.60q; keep one row for each node", ids.cell(int(rows[node])))
+		case node >= 0:
+			rows[node] = int32(row)
+		case o.DropDangling || o.Predicting:
+			strangers++
+		default:
+			if lookalike := Lookalike(ids.cell(row), index.ids); lookalike != "" {
+				return nil, ids.errorf(row, "is not a node%s; spell them alike", lookalike)
+			}
+			return nil, ids.errorf(row, "is not a node; fix it or, if the table has rows for others too, pass --drop-dangling")
+		}
+	}
+	if strangers > 0 {
+		o.notef("%s: left out %d rows that are of no node", ids.sheet.Path, strangers)
+	}
+	return rows, nil
+}
+
+// findNumberOrID also finds the node 12 for 12.0, as a table of floats writes its ids.
+func findNumberOrID(index *idIndex, cell string) int32 {
+	node := index.find(cell)
+	if node < 0 && strings.ContainsAny(cell, ".+") {
+		node = index.find(plainSpelling(cell))
+	}
+	return node
+}
+
 // findKey returns the column that holds the nodes' ids, or nil if the order of the rows must join the tables.
 func findKey(sheet *table.Sheet, fields []*field, idColumn string, index *idIndex) (*field, error) {
 	first, aligned := fields[0], sheet.Rows() == len(index.ids)
 	if !sheet.Headed {
-		if aligned && !mostlyIDs(first, index) {
+		if aligned && !mostlyIDs(first, index) && !misspellsIDs(first, index) {
 			return nil, nil
 		}
 		return first, nil
@@ -65,6 +101,11 @@ func findKey(sheet *table.Sheet, fields []*field, idColumn string, index *idInde
 		return first, nil
 	}
 	keys := slices.DeleteFunc(slices.Clone(fields), func(f *field) bool { return !holdsIDs(f, index) })
+	if len(keys) == 1 && keys[0] == first { // row numbers name nodes by chance, if the ids are numbers too
+		if err := refuseStrangeKey(fields, index); err != nil {
+			return nil, err
+		}
+	}
 	if slices.ContainsFunc(keys, func(f *field) bool { return namesCode(f.name) }) {
 		keys = slices.DeleteFunc(keys, func(f *field) bool { return !namesCode(f.name) })
 	} else if len(fields) > 1 && namesRowNumber(first.name) && namesCode(fields[1].name) && mostlyIDs(fields[1], index) {
@@ -73,7 +114,7 @@ func findKey(sheet *table.Sheet, fields []*field, idColumn string, index *idInde
 	keys = slices.CompactFunc(keys, sameCells)
 	switch {
 	case len(keys) == 0 && aligned:
-		return nil, nil
+		return nil, refuseStrangeKey(fields, index)
 	case len(keys) == 0:
 		return first, nil
 	case len(keys) > 1:
@@ -85,12 +126,39 @@ func findKey(sheet *table.Sheet, fields []*field, idColumn string, index *idInde
 	return weighAgainstOrder(keys[0], index)
 }
 
+// refuseStrangeKey refuses to go by the order of the rows if a column seems meant as their key.
+func refuseStrangeKey(fields []*field, index *idIndex) error {
+	for _, f := range fields[:min(len(fields), 2)] {
+		cells := f.cells(nil)
+		distinct, _ := countValues(cells, len(cells))
+		if distinct == len(cells) && namesCode(f.name) || !namesRowNumber(f.name) && misspellsIDs(f, index) {
+			return f.errorf(0, "looks like an id, but the column does not hold the nodes' ids%s; spell them alike or, "+
+				"if the rows are in the order of the nodes' table, delete the column", Lookalike(cells[0], index.ids))
+		}
+	}
+	return nil
+}
+
+// misspellsIDs reports whether a column begins with different ids, but for letter case or leading zeros.
+func misspellsIDs(f *field, index *idIndex) bool {
+	const enoughRows = 10
+	seen := map[string]bool{}
+	for row := range min(f.sheet.Rows(), enoughRows) {
+		cell := f.cell(row)
+		if seen[cell] || Lookalike(cell, index.ids) == "" {
+			return false
+		}
+		seen[cell] = true
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Keys(seen)), func(cell string) bool { return findNumberOrID(index, cell) < 0 })
+}
+
 // weighAgainstOrder decides between the order of the rows and the one column that holds ids without being named so.
 func weighAgainstOrder(key *field, index *idIndex) (*field, error) {
 	cells := key.cells(nil)
 	counts := namesRowNumber(key.name) && countsRows(cells)
-	// A rank is also the numbers from 0 in another order.
-	mayBeRank := key.column > 0 && !namesCode(key.name) && !namesRowNumber(key.name) && numberRows(cells)
+	// A rank or a count may hit the nodes' numbers by chance.
+	mayBeRank := !namesCode(key.name) && !namesRowNumber(key.name) && numberRows(index.ids)
 	switch {
 	case slices.Equal(cells, index.ids), !counts && !mayBeRank:
 		return key, nil
@@ -120,7 +188,7 @@ func holdsIDs(f *field, index *idIndex) bool {
 	const fewRows = 4 // in fewer, any small numbers could pass
 	seen, unknown := map[int32]bool{}, 0
 	for row := range f.sheet.Rows() {
-		node := index.find(f.cell(row))
+		node := findNumberOrID(index, f.cell(row))
 		if node < 0 {
 			unknown++
 		} else if seen[node] {
@@ -138,7 +206,7 @@ func holdsIDs(f *field, index *idIndex) bool {
 func mostlyIDs(f *field, index *idIndex) bool {
 	cells := f.cells(nil)
 	count := len(cells)
-	distinct, _ := countValues(slices.DeleteFunc(cells, func(cell string) bool { return index.find(cell) < 0 }), count)
+	distinct, _ := countValues(slices.DeleteFunc(cells, func(cell string) bool { return findNumberOrID(index, cell) < 0 }), count)
 	return 2*distinct > count
 }
 

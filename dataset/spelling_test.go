@@ -39,6 +39,14 @@ func TestACodeIsTheSameHoweverItIsSpelt(t *testing.T) {
 	}
 }
 
+func TestALongCodeKeepsItsDigitsInJSON(t *testing.T) {
+	codes := []string{"9007199254740992", "9007199254740993"}
+	encoding := &Encoding{Version: 1, Columns: []Column{{Name: "c", Kind: KindCategory, Width: 2, Categories: codes}}}
+	row, err := encoding.EncodeNode("", map[string]any{"c": json.Number(codes[1])})
+	require.NoError(t, err)
+	require.Equal(t, []float32{0, 1}, row.Values)
+}
+
 func TestStoredCategoriesMatchOnlyTheSameValue(t *testing.T) {
 	categories := []string{"007", "1.1", "100000", "12.0", "5", "5.0", "True"}
 	encoding := &Encoding{Version: 1, Columns: []Column{{Name: "c", Kind: KindCategory, Width: len(categories), Categories: categories}}}
@@ -77,6 +85,12 @@ func TestAFeatureTableIsJoinedOnItsIDsNotItsRowNumbers(t *testing.T) {
 		got, notes := load(t, with(nodes, features))
 		require.Equal(t, want.Features, got.Features)
 		require.Contains(t, notes, `joined to the nodes on its column "customer_id"`)
+	}
+	floats, _ := load(t, with(nodes, rows(count, ",customer_id,x", func(i int) any { return fmt.Sprintf("%d.0,%[1]d.5", shuffled(i)) })))
+	require.Equal(t, want.Features, floats.Features)
+	for _, format := range []string{"C%d,0.5", "%04d,0.5"} {
+		respelt := rows(count, ",customer_id,x", func(i int) any { return fmt.Sprintf(format, shuffled(i)) })
+		requireRefusal(t, with(nodes, respelt), `"customer_id"`, "spell them alike")
 	}
 	requireRefusal(t, with(nodes, rows(count, ",customer,x", keyed)), `"", "customer"`, `"id"`)
 
