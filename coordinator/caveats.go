@@ -14,10 +14,10 @@ import (
 func (r *run) allWarnings(s *runfolder.Summary) []string {
 	warnings := append([]string{}, r.parts.Warnings...)
 	warnings = append(warnings, r.warnings...)
-	if s.Graph.ValNodes == 0 && s.Link == nil {
+	if s.Graph.ValNodes == 0 && r.config.Traits().Supervised {
 		warnings = append(warnings, "there are no validation nodes, so the last epoch is kept and nothing is calibrated")
 	}
-	if s.Graph.TestNodes == 0 && s.Link == nil {
+	if s.Graph.TestNodes == 0 && r.config.Traits().Supervised {
 		warnings = append(warnings, "there are no test nodes to score")
 	}
 	flagged := map[string][]int{}
@@ -40,9 +40,6 @@ func (r *run) caveats(s *runfolder.Summary) (notes []string) {
 	}
 	addf(s.Graph.Synthetic, "The graph is synthetic, so its accuracy says nothing about real data.")
 	addf(s.Mode != config.Exact, "Mode %s dropped %d of %d edges.", s.Mode, s.Partition.DroppedEdges, s.Graph.Edges)
-	if s.Link != nil {
-		notes = append(notes, linkCaveat(s.Link))
-	}
 	addf(r.source != nil, "The teacher is that of %s.", r.config.TeacherRun)
 	if s.Student != nil && s.Student.Withheld != nil {
 		w := s.Student.Withheld
@@ -54,12 +51,4 @@ func (r *run) caveats(s *runfolder.Summary) (notes []string) {
 		addf(true, "%s was the slowest, and kept the others waiting.", s.Workers[*s.SlowestWorker].Name)
 	}
 	return notes
-}
-
-func linkCaveat(link *runfolder.Link) string {
-	note := fmt.Sprintf("Messages crossed %d edges; %d were held out for validation and %d for the test.", link.TrainEdges, link.ValEdges, link.TestEdges)
-	if link.ProbeAccuracy != nil {
-		note += " Accuracies are those of a linear probe on the embeddings, which were learnt without labels."
-	}
-	return note
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
-	"github.com/kerf-gnn/kerf/internal/task/holdout"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/partition/metis"
 )
@@ -20,7 +20,7 @@ import (
 // Load reads the data that the settings name.
 func Load(ctx context.Context, c *config.Config, notes io.Writer) (*dataset.Graph, error) {
 	options := c.Data
-	options.Notes, options.LabelsOptional = notes, c.Task == config.LinkTask
+	options.Notes, options.LabelsOptional = notes, !c.Traits().Supervised
 	return dataset.Load(ctx, options)
 }
 
@@ -33,7 +33,7 @@ func (r *run) openParts() (err error) {
 			return fault.Inputf("--partitions %s is a run; the parts that a run cuts are in %s", run, run.Partitions())
 		}
 		r.parts, err = partition.Open(r.config.Partitions)
-	case r.resuming && r.config.Task == config.NodeTask: // held-out edges are drawn again, from the data
+	case r.resuming && !r.config.Traits().HoldsOutEdges:
 		if r.parts, err = partition.Open(r.folder.Partitions()); errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
@@ -73,9 +73,17 @@ func (r *run) prepareData(ctx context.Context) error {
 	if r.scaling, err = dataset.FitScaling(r.config.FeatureNorm, r.parts.ColumnStats); err != nil {
 		return err
 	}
-	r.nodes, err = r.parts.ReadNodes()
-	return err
+	if r.nodes, err = r.parts.ReadNodes(); err != nil {
+		return err
+	}
+	r.evaluator = task.Of(r.config.Task).Evaluator(task.Data{
+		Options: r.config.Options, Rows: r.rows(), ID: r.nodes.ID, Parts: r.nodes.Parts,
+		Classes: r.parts.Classes, Sets: r.parts.Sets, HeldOut: r.heldOut,
+	})
+	return nil
 }
+
+func (r *run) rows() task.Rows { return task.Rows{Labels: r.nodes.Labels, Splits: r.nodes.Splits} }
 
 // noticeableEdges take seconds to cut.
 const noticeableEdges = 5_000_000
@@ -85,10 +93,8 @@ func (r *run) cutGraph(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.config.Task == config.LinkTask {
-		if r.heldOut, err = holdout.Take(graph, r.config.Data.SplitSeed); err != nil {
-			return err
-		}
+	if r.heldOut, err = task.Of(r.config.Task).HoldOut(&graph.Adjacency, r.config.Data.SplitSeed); err != nil {
+		return err
 	}
 	options, err := PartsFor(r.config, graph)
 	if err != nil {
@@ -137,7 +143,6 @@ func (r *run) resolve(graph dataset.Summary, classes []string, k int) error {
 	if err := CheckModels(c, graph, classes); err != nil {
 		return err
 	}
-	r.positive = positiveClass(c, graph, classes)
 	if r.source != nil {
 		if err := r.source.checkSettings(c); err != nil {
 			return err

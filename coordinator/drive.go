@@ -37,7 +37,7 @@ func (r *run) train(ctx context.Context, m *model) (*model, error) {
 		r.schedule.Spread(m.jobs[0])
 	}
 	d := driver{
-		run: r, model: m, progress: newProgress(r.notes, len(m.jobs)*m.training.Epochs),
+		run: r, model: m, progress: newProgress(r.notes, r.metric(), len(m.jobs)*m.training.Epochs),
 		gradients: map[protocol.WorkerID]fleet.Event{}, sent: map[protocol.WorkerID][]protocol.PartFile{},
 	}
 	began := r.seconds()
@@ -144,12 +144,10 @@ func (d *driver) line(epoch job.Epoch) runfolder.Epoch {
 	if d.config.Mode == config.Isolated {
 		line.Part = new(d.model.indexOf(epoch.Job))
 	}
-	if verdict := epoch.Verdict; verdict != nil {
-		line.ValAccuracy, line.ValLoss = &verdict.Accuracy, &verdict.Loss
-		if d.heldOut != nil {
-			line.ValAccuracy, line.ValMetric = nil, &verdict.Metric
-		} else if d.config.Metric != "accuracy" {
-			line.ValMetric = &verdict.Metric
+	if m := epoch.Metrics; m != nil {
+		line.ValAccuracy, line.ValLoss = m.Accuracy, &m.Loss
+		if d.metric() != "accuracy" {
+			line.ValMetric = &m.Metric
 		}
 	}
 	return line

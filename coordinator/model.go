@@ -12,7 +12,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
-	"github.com/kerf-gnn/kerf/internal/task/score"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -92,7 +92,7 @@ func (r *run) makeJobs(m *model) error {
 		m.jobs = append(m.jobs, job.New(plan, saved.Jobs[index]))
 	}
 	r.learnt.Models[m.role] = saved
-	m.results = newResults(r.parts.Graph.Nodes, count, r.positive >= 0)
+	m.calibrations = make([]task.Calibration, count)
 	return nil
 }
 
@@ -110,7 +110,7 @@ func (r *run) trainingLabels(jobs int) [][]int32 {
 // assignment returns what the settings alone say of a model's work.
 func assignment(c *config.Config, spec models.Spec, training config.Training) protocol.Assignment {
 	a := protocol.Assignment{
-		DropCut: c.Mode != config.Exact, Inductive: c.Inductive, Link: c.Task == config.LinkTask,
+		DropCut: c.Mode != config.Exact, Inductive: c.Inductive, Task: task.Spec{Name: c.Task},
 		Model: spec, Dropout: training.Dropout, Seed: c.Seed,
 	}
 	if c.Fanout != nil {
@@ -126,24 +126,18 @@ func (r *run) plan(m *model, index int, parts []protocol.PartFile, training []in
 		Assignment:   assignment(c, m.spec, m.training),
 		LearningRate: m.training.LearningRate, WeightDecay: m.training.WeightDecay,
 		Epochs: m.training.Epochs, Patience: m.training.Patience, EvalEvery: c.EvalEvery,
-		FinalLogits: r.positive >= 0,
+		Evaluator: r.evaluator,
 	}
-	plan.Assignment.Scaling = r.scaling
-	if c.ClassWeight == "balanced" {
-		plan.Assignment.ClassWeights = score.BalancedWeights(training, m.spec.Classes)
-	}
-	if slices.ContainsFunc(parts, func(part protocol.PartFile) bool { return r.parts.Parts[part.Index].ValidationNodes > 0 }) {
-		plan.Judge = r.judge()
-	}
-	if r.heldOut != nil {
-		plan.FinalLogits = true
-		plan.Judge = linkJudge{pairs: r.heldOut.Validation, nodes: plan.Nodes, width: m.spec.Classes}
-	}
+	a, supervised := &plan.Assignment, c.Traits().Supervised
+	a.Scaling, a.Task = r.scaling, r.evaluator.Spec(training)
+	plan.Calibrates = supervised &&
+		slices.ContainsFunc(parts, func(part protocol.PartFile) bool { return r.parts.Parts[part.Index].ValidationNodes > 0 })
+	plan.Validates = plan.Calibrates || !supervised
 	if teacher := m.teacher; teacher != nil {
 		plan.ID += len(teacher.jobs)
-		plan.Assignment.Distillation = &protocol.Distillation{
-			Teacher: teacher.spec, Weights: teacher.jobs[index].State.Best,
-			Alpha: c.Alpha, Temperature: c.Temperature, Withhold: m.withholds,
+		a.Task.Alpha, a.Task.Temperature, a.Task.Withhold = c.Alpha, c.Temperature, m.withholds
+		if c.Alpha > 0 {
+			a.Distillation = &protocol.Distillation{Teacher: teacher.spec, Weights: teacher.jobs[index].State.Best}
 		}
 	}
 	return plan
@@ -154,7 +148,7 @@ func (r *run) firstState(m *model, index int, training []int32) (*job.State, err
 	case m.role == runfolder.Teacher && r.source != nil:
 		weights, err := r.source.weights(r.modelPath(r.source.folder, m.role, index), m.spec)
 		return job.Trained(weights), err
-	case len(training) == 0 && r.heldOut == nil:
+	case len(training) == 0 && r.config.Traits().Supervised:
 		return job.Trained(constantWeights(m.spec, r.parts.Graph.TrainPerClass)), nil
 	}
 	return job.Fresh(m.spec.Initial(r.config.Seed)), nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/partition/metis"
 )
@@ -17,8 +18,8 @@ import (
 // Partition loads the data and writes its parts to --out. It replaces an older
 // partition there, but refuses a folder that holds anything else.
 func Partition(ctx context.Context, c *config.Config, notes io.Writer) (*partition.Folder, error) {
-	if c.Task == config.LinkTask {
-		return nil, fault.Inputf("--task link cuts the graph itself, once it has held out edges; run train")
+	if err := task.CheckUse(c.Task, "partition"); err != nil {
+		return nil, err
 	}
 	dir := OutFolder(c, "parts")
 	if entries, _ := os.ReadDir(dir); slices.ContainsFunc(entries, isForeign) {

@@ -68,4 +68,4 @@ func PartsFor(c *config.Config, graph *dataset.Graph) (partition.Options, error)
 }
 
 // balancesTraining reports whether a worker's share of a batch is its share of the training nodes.
-func balancesTraining(c *config.Config) bool { return c.Fanout != nil && c.Task == config.NodeTask }
+func balancesTraining(c *config.Config) bool { return c.Fanout != nil && c.Traits().Supervised }

@@ -16,10 +16,11 @@ import (
 // progress shows a phase's epochs: as a bar on a terminal, otherwise as a line
 // for the first and then one a second.
 type progress struct {
-	notes io.Writer
-	bar   *progressbar.ProgressBar
-	gap   time.Duration
-	shown time.Time
+	notes  io.Writer
+	metric string
+	bar    *progressbar.ProgressBar
+	gap    time.Duration
+	shown  time.Time
 
 	latest  runfolder.Epoch
 	score   string // of the latest evaluated epoch
@@ -27,8 +28,8 @@ type progress struct {
 	pending bool
 }
 
-func newProgress(notes io.Writer, total int) *progress {
-	p := &progress{notes: notes, gap: time.Second}
+func newProgress(notes io.Writer, metric string, total int) *progress {
+	p := &progress{notes: notes, metric: metric, gap: time.Second}
 	if file, ok := notes.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		p.gap = 100 * time.Millisecond
 		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(notes), progressbar.OptionSetWidth(12),
@@ -43,7 +44,7 @@ func (p *progress) update(epoch runfolder.Epoch, done int) {
 	if epoch.ValAccuracy != nil {
 		p.score = ", val " + units.Percent(*epoch.ValAccuracy)
 	} else if epoch.ValMetric != nil {
-		p.score = ", val link AUC " + units.Percent(*epoch.ValMetric)
+		p.score = ", val " + p.metric + " " + units.Percent(*epoch.ValMetric)
 	}
 	switch {
 	case time.Since(p.shown) < p.gap:

@@ -1,6 +1,9 @@
 package coordinator
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,25 +14,29 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
-	"github.com/kerf-gnn/kerf/internal/task/score"
-	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	"github.com/kerf-gnn/kerf/internal/task"
 )
 
 // finish writes what is left of the folder, the summary last. There may be no student.
-func (r *run) finish(teacher, student *model) error {
+func (r *run) finish(ctx context.Context, teacher, student *model) error {
 	r.enter(runfolder.Inference)
 	workers := r.accounts()
-	if err := r.writePredictions(teacher, student); err != nil {
+	var ofStudent task.Table
+	if student != nil {
+		ofStudent = student.Answers
+	}
+	if err := r.evaluator.Write(r.folder, teacher.Answers, ofStudent); err != nil {
 		return err
 	}
-	summary, err := r.summarise(teacher, student)
+	summary, err := r.summarise(ctx, teacher, student)
 	if err != nil {
-		return err
+		return errors.Join(err, r.save())
 	}
-	if summary.Workers = workers; r.config.Mode != config.Isolated {
+	summary.Workers = workers
+	if r.config.Mode != config.Isolated {
 		summary.SlowestWorker = slowest(workers)
 	}
-	summary.Warnings, summary.Notes = r.allWarnings(summary), r.caveats(summary)
+	summary.Warnings, summary.Notes = r.allWarnings(summary), append(summary.Notes, r.caveats(summary)...)
 	r.sample()
 	_, peak := affinity.Resident()
 	summary.Coordinator.PeakRSSMiB, summary.WallSeconds = mebibytes(peak), r.seconds()
@@ -50,7 +57,10 @@ func (r *run) writeReport(summary *runfolder.Summary) error {
 	return runfolder.WriteFile(r.folder.Report(), func(w io.Writer) error { return report.Write(w, shown) })
 }
 
-func (r *run) summarise(teacher, student *model) (s *runfolder.Summary, err error) {
+// metric names what chooses the epoch.
+func (r *run) metric() string { return cmp.Or(r.config.Traits().Metric, r.config.Metric) }
+
+func (r *run) summarise(ctx context.Context, teacher, student *model) (s *runfolder.Summary, err error) {
 	c, parts, graph := r.config, r.parts, r.parts.Graph
 	s = &runfolder.Summary{
 		Graph: runfolder.Graph{
@@ -62,15 +72,13 @@ func (r *run) summarise(teacher, student *model) (s *runfolder.Summary, err erro
 		Partition: runfolder.PartitionStats{
 			K: c.K, CutFraction: parts.CutFraction, CutEdges: parts.CutEdges, Seconds: parts.Seconds, Sizes: parts.Sizes(),
 		},
-		Mode: c.Mode, Device: c.Device, Recipe: c.Recipe, Seed: c.Seed, Metric: c.Metric, Inductive: c.Inductive,
-		Task: c.Task, Fanout: c.Fanout, BatchSize: teacher.jobs[0].Assignment.BatchSize, Parts: r.summariseParts(teacher, student),
+		Mode: c.Mode, Device: c.Device, Recipe: c.Recipe, Seed: c.Seed, Metric: r.metric(), Inductive: c.Inductive,
+		Task: c.Task, Fanout: c.Fanout, BatchSize: teacher.jobs[0].Assignment.BatchSize,
 	}
-	if graph.TrainNodes > 0 {
-		s.MajorityBaseline = score.MajorityBaseline(r.trainingLabels(1)[0], r.testAnswers(teacher, everyNode).labels, graph.Classes)
+	if err := r.evaluator.Summarise(ctx, s, &teacher.Results); err != nil {
+		return nil, err
 	}
-	if r.positive >= 0 {
-		s.Graph.PositiveClass = parts.Classes[r.positive]
-	}
+	s.Parts = r.summariseParts(teacher, student)
 	if c.Mode != config.Exact {
 		s.Partition.DroppedEdges = parts.CutEdges
 	}
@@ -85,36 +93,22 @@ func (r *run) summarise(teacher, student *model) (s *runfolder.Summary, err erro
 	if r.source != nil {
 		s.Teacher.BestEpoch, s.Teacher.EpochSeconds = r.source.summary.Teacher.BestEpoch, r.source.summary.Teacher.EpochSeconds
 	}
-	if r.heldOut != nil {
-		r.summariseLinks(s, teacher)
-	}
 	if student != nil {
 		s.Student, err = r.summariseModel(student)
 	}
 	return s, err
 }
 
-func everyNode(int) bool { return true }
-
-// testAnswers returns a model's answers for the test nodes that keep accepts.
-func (r *run) testAnswers(m *model, keep func(node int) bool) answers {
-	var a answers
-	for node, split := range r.nodes.Splits {
-		if split != dataset.Test || !keep(node) {
-			continue
-		}
-		a.labels, a.classes = append(a.labels, r.nodes.Labels[node]), append(a.classes, m.classes[node])
-		if m.scores != nil {
-			a.scores = append(a.scores, m.scores[node])
+// testNodes returns those that count towards a model's scores, and those that its distillation saw.
+func (r *run) testNodes(m *model) (counted, seen []int32) {
+	for _, node := range r.rows().In(dataset.Test) {
+		if !m.withholds || task.Withheld(r.config.Seed, node) {
+			counted = append(counted, node)
+		} else {
+			seen = append(seen, node)
 		}
 	}
-	return a
-}
-
-// counts reports whether a test node counts towards a model's headline scores.
-func (r *run) counts(m *model, node int) bool {
-	// Without training nodes there is no probe, and so no answer to score.
-	return r.parts.Graph.TrainNodes > 0 && (!m.withholds || protocol.Withheld(r.config.Seed, int32(node)))
+	return counted, seen
 }
 
 func (r *run) summariseModel(m *model) (*runfolder.Model, error) {
@@ -122,11 +116,11 @@ func (r *run) summariseModel(m *model) (*runfolder.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	judge, layout := r.judge(), m.spec.Layout()
-	counted := func(node int) bool { return r.counts(m, node) }
+	measure, layout := r.evaluator.Measure, m.spec.Layout()
+	counted, seen := r.testNodes(m)
 	s := &runfolder.Model{
 		Architecture: m.spec.Architecture, Layers: m.spec.Layers, Hidden: m.spec.Hidden, Parameters: layout.Trainable, Bytes: file.Size(),
-		Val: judge.measure(m.validation), Test: judge.measure(r.testAnswers(m, counted)),
+		Val: measure(m.Validation, r.rows().In(dataset.Validation)), Test: measure(m.Test, counted),
 		EpochSeconds: r.medianStep(m.role), TrainSeconds: m.seconds, InferenceSeconds: m.inferenceSeconds,
 	}
 	s.ValAccuracy, s.TestAccuracy = s.Val.Accuracy, s.Test.Accuracy
@@ -135,7 +129,7 @@ func (r *run) summariseModel(m *model) (*runfolder.Model, error) {
 	}
 	rows := slices.Max(r.parts.Sizes())
 	if r.config.Mode != config.Isolated {
-		rows, s.Temperature, s.Threshold = r.parts.Graph.Nodes, m.temperatures[0], m.thresholds[0]
+		rows, s.Temperature, s.Threshold = r.parts.Graph.Nodes, m.calibrations[0].Temperature, m.calibrations[0].Threshold
 	}
 	// A layer's input and output are alive together.
 	widest := m.spec.Classes
@@ -145,11 +139,9 @@ func (r *run) summariseModel(m *model) (*runfolder.Model, error) {
 	s.InferenceMiB = float64(4*(layout.Size+2*rows*widest)) / (1 << 20)
 
 	if m.withholds {
-		seen := func(node int) bool { return !counted(node) }
-		own, teachers, teachersSeen := r.testAnswers(m, seen), r.testAnswers(m.teacher, counted), r.testAnswers(m.teacher, seen)
 		s.Withheld = &runfolder.Withheld{
-			Nodes: s.Test.Nodes, TeacherAccuracy: teachers.accuracy(),
-			SeenNodes: len(own.labels), SeenAccuracy: own.accuracy(), SeenTeacherAccuracy: teachersSeen.accuracy(),
+			Nodes: len(counted), TeacherAccuracy: measure(m.teacher.Test, counted).Accuracy, SeenNodes: len(seen),
+			SeenAccuracy: measure(m.Test, seen).Accuracy, SeenTeacherAccuracy: measure(m.teacher.Test, seen).Accuracy,
 		}
 	}
 	return s, nil
@@ -192,16 +184,17 @@ func (r *run) summariseParts(teacher, student *model) []runfolder.Part {
 // accuracyByPart has nil for a part with no node to score, and only nils without a model.
 func (r *run) accuracyByPart(m *model) []*float64 {
 	k := len(r.parts.Parts)
-	accuracies, byPart := make([]*float64, k), make([]answers, k)
-	for node, split := range r.nodes.Splits {
-		if m != nil && split == dataset.Test && r.counts(m, node) {
-			a := &byPart[r.nodes.Parts[node]]
-			a.labels, a.classes = append(a.labels, r.nodes.Labels[node]), append(a.classes, m.classes[node])
-		}
+	accuracies, byPart := make([]*float64, k), make([][]int32, k)
+	if m == nil {
+		return accuracies
 	}
-	for index, a := range byPart {
-		if len(a.labels) > 0 {
-			accuracies[index] = new(a.accuracy())
+	counted, _ := r.testNodes(m)
+	for _, node := range counted {
+		byPart[r.nodes.Parts[node]] = append(byPart[r.nodes.Parts[node]], node)
+	}
+	for index, nodes := range byPart {
+		if scores := r.evaluator.Measure(m.Test, nodes); scores.Nodes > 0 {
+			accuracies[index] = &scores.Accuracy
 		}
 	}
 	return accuracies

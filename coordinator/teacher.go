@@ -8,6 +8,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/models"
 	"github.com/kerf-gnn/kerf/partition"
 )
@@ -25,8 +26,8 @@ func inherit(folder runfolder.Folder, given config.Given) (*sourceRun, config.Gi
 	if err != nil {
 		return nil, given, fault.Inputf("--teacher: %w", err)
 	}
-	if summary.Link != nil {
-		return nil, given, fault.Inputf("--teacher %s learnt embeddings, so it has no classes to teach; name a run of --task node", folder)
+	if err := task.CheckUse(summary.Task, "--teacher"); err != nil {
+		return nil, given, fault.Inputf("%s: %w", folder, err)
 	}
 	stored, err := config.FromFile(folder.Config())
 	if err != nil {

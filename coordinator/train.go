@@ -24,6 +24,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/task/holdout"
 	"github.com/kerf-gnn/kerf/internal/units"
 	"github.com/kerf-gnn/kerf/partition"
@@ -43,11 +44,11 @@ type run struct {
 	schedule  *job.Schedule
 	roster    map[string]*runfolder.Worker // by name
 
-	parts    *partition.Folder
-	nodes    *partition.NodeTable
-	scaling  dataset.Scaling
-	heldOut  *holdout.Split // nil unless the task is link
-	positive int32          // of two classes; otherwise -1
+	parts     *partition.Folder
+	nodes     *partition.NodeTable
+	scaling   dataset.Scaling
+	heldOut   holdout.Split
+	evaluator task.Evaluator
 
 	learnt  *checkpoint.Checkpoint // its states are the running jobs' own
 	saveDue float64                // on the journal's clock
@@ -140,16 +141,13 @@ func (r *run) phases(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.probe(ctx, teacher); err != nil {
-		return err
-	}
 	var student *model
 	if r.config.StudentKind != config.NoStudent {
 		if student, err = r.train(ctx, r.studentOf(teacher)); err != nil {
 			return err
 		}
 	}
-	return r.finish(teacher, student)
+	return r.finish(ctx, teacher, student)
 }
 
 func (r *run) writeConfig(values config.Values) error {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/task/score"
+	"github.com/kerf-gnn/kerf/internal/task"
 )
 
 // Answer is what a model says of one node.
@@ -23,30 +23,18 @@ func (m *Model) Answers(logits []float32) ([]Answer, error) {
 	if err := m.CheckClassifies(); err != nil {
 		return nil, err
 	}
-	classes, positive, temperature := m.Spec.Classes, int32(m.Positive), cmp.Or(m.Temperature, 1)
+	classes, temperature := m.Spec.Classes, cmp.Or(m.Temperature, 1)
 	// The softmax divides logits by the temperature and takes their differences.
 	largest := math.MaxFloat32 / 4 * min(temperature, 1)
 	if slices.ContainsFunc(logits, func(logit float32) bool { return !(math.Abs(float64(logit)) <= largest) }) {
 		return nil, fault.Inputf("the logits overflow: some features or edge weights are far larger than any in training")
 	}
 	answers := make([]Answer, 0, len(logits)/classes)
-	var probabilities, scores []float32
+	calibration := task.Calibration{Temperature: temperature, Threshold: m.Threshold, Positive: int32(m.Positive)}
+	decoder := task.Of(task.OfModel(m.Embeds)).Decoder(classes, calibration)
 	for chunk := range slices.Chunk(logits, max(valuesAtOnce/classes, 1)*classes) {
-		probabilities = append(probabilities[:0], chunk...)
-		score.Soften(probabilities, classes, temperature)
-		if m.Scored() {
-			scores = score.Probabilities(chunk, classes, positive, temperature)
-		}
-		for row := range len(chunk) / classes {
-			likeliest := score.Largest(chunk[row*classes:][:classes])
-			answer := Answer{Class: likeliest}
-			if m.Scored() {
-				if answer.Score = scores[row]; m.Threshold > 0 {
-					answer.Class = score.Decide(answer.Score, positive, m.Threshold)
-				}
-			}
-			answer.Confidence = score.Confidence(answer.Class, likeliest, probabilities[row*classes+int(likeliest)])
-			answers = append(answers, answer)
+		for row := range slices.Chunk(decoder.Decode(slices.Clone(chunk)), decoder.Width()) {
+			answers = append(answers, Answer{int32(row[task.Class]), row[task.Confidence], row[task.Score]})
 		}
 	}
 	return answers, nil

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/task"
 )
 
 // Model is a trained model with all that prediction needs.
@@ -50,12 +50,7 @@ func (m *Model) Weighted() bool {
 func (m *Model) FitsCut(fingerprint string) bool { return m.Cut == "" || m.Cut == fingerprint }
 
 // CheckClassifies refuses a model whose outputs are embeddings.
-func (m *Model) CheckClassifies() error {
-	if m.Embeds {
-		return fault.Inputf("the model gives embeddings, not classes, since it was trained with --task link; its run's folder has embeddings.parquet")
-	}
-	return nil
-}
+func (m *Model) CheckClassifies() error { return task.CheckUse(task.OfModel(m.Embeds), "predict") }
 
 // validate checks what inference relies on in a description.
 func (m *Model) validate() error {

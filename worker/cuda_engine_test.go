@@ -15,6 +15,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/cpu"
 	"github.com/kerf-gnn/kerf/internal/device/cuda"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
@@ -83,7 +84,7 @@ func firstAnswers(t *testing.T, graph *dataset.Graph, a protocol.Assignment, dev
 			if gradients[rank], err = e.Step(ctx, protocol.Step{Number: 1, Weights: weights}); err != nil {
 				return err
 			}
-			predictions[rank], err = e.Evaluate(ctx, protocol.Evaluate{Weights: weights, All: true, Logits: true})
+			predictions[rank], err = e.Evaluate(ctx, protocol.Evaluate{Weights: weights, All: true, Want: protocol.Outputs})
 			return err
 		})
 	}
@@ -95,7 +96,7 @@ func firstAnswers(t *testing.T, graph *dataset.Graph, a protocol.Assignment, dev
 		for i, value := range gradients[rank].Values {
 			all.gradient[i] += float64(value)
 		}
-		for i, value := range predictions[rank].Logits {
+		for i, value := range predictions[rank].Values {
 			all.logits[int(predictions[rank].Nodes[i/classes])*classes+i%classes] = float64(value)
 		}
 	}
@@ -119,9 +120,10 @@ func TestTheLossAndFirstGradientAreTheCPUs(t *testing.T) {
 	}{
 		{"whole", func(*protocol.Assignment) {}},
 		{"sampled", func(a *protocol.Assignment) { a.Fanout, a.BatchSize = []int{4, 3, -1}, 30 }},
-		{"link", func(a *protocol.Assignment) { a.Link = true }},
+		{"link", func(a *protocol.Assignment) { a.Task.Name = task.Link }},
 		{"distilled", func(a *protocol.Assignment) {
-			a.Distillation = &protocol.Distillation{Teacher: a.Model, Weights: a.Model.Initial(2), Alpha: 0.7, Temperature: 2}
+			a.Distillation = &protocol.Distillation{Teacher: a.Model, Weights: a.Model.Initial(2)}
+			a.Task = task.Spec{Alpha: 0.7, Temperature: 2}
 		}},
 	}
 	d := open(t)

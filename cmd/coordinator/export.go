@@ -15,6 +15,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/task"
 )
 
 // exporter writes a finished run in one format.
@@ -69,10 +70,12 @@ func exportCommand() *cobra.Command {
 			return fault.Inputf("--out is missing; name the file to write")
 		}
 		run := runfolder.Folder(args[0])
-		if summary, err := run.ReadSummary(); err != nil {
+		summary, err := run.ReadSummary()
+		if err != nil {
 			return err
-		} else if summary.Link != nil {
-			return fault.Inputf("export is for classifiers, and %s learnt embeddings; they are in its embeddings.parquet and embeddings.npy", run)
+		}
+		if err := task.CheckUse(summary.Task, "export"); err != nil {
+			return err
 		}
 		request := export.Request{Run: run, Role: role, Part: *part, Out: *out, Write: writer(exportEndings, run)}
 		return write(command.Context(), request, command.OutOrStdout())

@@ -13,7 +13,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
-	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/models"
 )
 
@@ -154,8 +154,8 @@ func TestAnMLPStudentIsScoredOnNodesItNeverSaw(t *testing.T) {
 	run := train(t, short, "--student mlp --student-hidden 32 --seed 3")
 	summary, rows := run.summary(), run.predictions()
 	student := summary.Student
-	require.Equal(t, accuracy(rows, func(node int) bool { return protocol.Withheld(3, int32(node)) }), student.TestAccuracy)
-	require.Equal(t, accuracy(rows, func(node int) bool { return !protocol.Withheld(3, int32(node)) }), student.Withheld.SeenAccuracy)
+	require.Equal(t, accuracy(rows, func(node int) bool { return task.Withheld(3, int32(node)) }), student.TestAccuracy)
+	require.Equal(t, accuracy(rows, func(node int) bool { return !task.Withheld(3, int32(node)) }), student.Withheld.SeenAccuracy)
 	require.Equal(t, summary.Graph.TestNodes, student.Withheld.Nodes+student.Withheld.SeenNodes)
 	require.Greater(t, student.Withheld.SeenAccuracy, student.TestAccuracy)
 }

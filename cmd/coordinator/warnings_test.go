@@ -16,9 +16,9 @@ func TestWarningsReachTheSummaryAndTheReport(t *testing.T) {
 	clean := train(t, "train --k 1", quick, tables(t, 12, ring(12)...), "--ignore-columns split")
 	require.Contains(t, string(read(t, string(clean.path("summary.json")))), `"warnings": []`)
 
-	rows := "id,size,kind,split\n12,1.5,<emu>,test\n"
+	rows := "id,size,kind,split\n12,1.5,<emu>,val\n"
 	for node := range 12 {
-		rows += fmt.Sprintf("%d,%d.5,%s,%s\n", node, node%5, []string{"cat", "dog"}[node%2], []string{"train", "test"}[node/8])
+		rows += fmt.Sprintf("%d,%d.5,%s,%s\n", node, node%5, []string{"cat", "dog"}[node%2], []string{"train", "val"}[node/8])
 	}
 	data := []any{
 		"--label-column kind --nodes", write(t, "nodes.csv", rows),
@@ -29,7 +29,7 @@ func TestWarningsReachTheSummaryAndTheReport(t *testing.T) {
 		page := string(read(t, r.Report()))
 		top, _, _ := strings.Cut(page, "<section>")
 		require.Contains(t, top, "no training node has the class")
-		require.Contains(t, top, "no validation nodes")
+		require.Contains(t, top, "no test nodes")
 		require.NotContains(t, page, "<emu>")
 	}
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/models"
 )
 
@@ -28,12 +29,6 @@ const (
 	NoStudent  = "none"
 )
 
-// The values of --task.
-const (
-	NodeTask = "node"
-	LinkTask = "link"
-)
-
 // The values that stand for "auto".
 const (
 	AutoK       = math.MinInt
@@ -51,8 +46,8 @@ type Config struct {
 	Mode       string
 	Inductive  bool
 
-	Task          string
-	EmbeddingSize int
+	Task string
+	task.Options
 
 	GNN        string
 	Layers     int
@@ -68,11 +63,6 @@ type Config struct {
 	Seed        uint64
 	Fanout      []int // nil trains on the whole graph at once
 	BatchSize   int   // 0 is usualBatch
-
-	Metric        string
-	ClassWeight   string
-	Threshold     string
-	PositiveClass string
 
 	StudentKind     string
 	CompressionRate string
@@ -108,14 +98,18 @@ type Training struct {
 // defaults are the settings before any recipe.
 func defaults() *Config {
 	return &Config{
-		K: AutoK, Mode: Exact, Task: NodeTask, EmbeddingSize: 64, GNN: "gcn", Layers: 2, Hidden: 64, Aggregator: "mean", Norm: "none",
-		FeatureNorm: "none", EvalEvery: 1, Metric: "accuracy", ClassWeight: "none", Threshold: "auto",
+		K: AutoK, Mode: Exact, Task: task.Node, GNN: "gcn", Layers: 2, Hidden: 64, Aggregator: "mean", Norm: "none",
+		FeatureNorm: "none", EvalEvery: 1,
+		Options:     task.Options{Metric: "accuracy", ClassWeight: "none", Threshold: "auto", EmbeddingSize: 64},
 		Teacher:     Training{Dropout: models.Dropout{Hidden: 0.5}, LearningRate: 0.01, Epochs: 200},
 		StudentKind: GNNStudent, CompressionRate: "medium", Temperature: 2, Alpha: 0.9,
 		Student: Training{LearningRate: 0.02, Epochs: 200},
 		Workers: AutoWorkers, Device: "cpu", JoinSeconds: 300, Recipe: autoRecipe, CheckpointSeconds: 2,
 	}
 }
+
+// Traits returns those of the task.
+func (c *Config) Traits() task.Traits { return task.Of(c.Task).Traits() }
 
 const usualBatch = 1024
 
@@ -128,11 +122,8 @@ var widthShares = map[string]float64{"big": 0.1, "medium": 0.2, "small": 0.5}
 // TeacherSpec returns the teacher's architecture for data of the given shape.
 func (c *Config) TeacherSpec(features, classes int) models.Spec {
 	spec := models.Spec{
-		Architecture: c.GNN, Features: features, Classes: classes,
+		Architecture: c.GNN, Features: features, Classes: task.Of(c.Task).Outputs(c.Options, classes),
 		Layers: c.Layers, Hidden: c.Hidden, Norm: c.Norm, Residual: c.Residual,
-	}
-	if c.Task == LinkTask {
-		spec.Classes = c.EmbeddingSize
 	}
 	if spec.Hidden == 0 {
 		spec.Hidden = features
@@ -184,36 +175,8 @@ func (c *Config) check() error {
 		return fault.Inputf("--remote-workers %d: other hosts need a way in; add --listen HOST:PORT or --nats URL", c.RemoteWorkers)
 	case c.Workers == 0 && c.RemoteWorkers == 0:
 		return fault.Inputf("--workers 0 leaves nobody to train; raise it, or add --remote-workers")
-	case c.Task == LinkTask:
-		return c.checkLink()
 	case c.TeacherRun != "" && c.StudentKind == NoStudent:
 		return fault.Inputf("--teacher trains only a student, so --student none leaves nothing to do")
-	}
-	return nil
-}
-
-// checkLink refuses what embeddings have no use for.
-func (c *Config) checkLink() error {
-	const classes, leaks = "there are no classes to learn", "the link task holds out edges at random, not nodes"
-	for _, clash := range []struct {
-		set          bool
-		flag, reason string
-	}{
-		{c.TeacherRun != "", "--teacher", "a student learns a teacher's classes, and embeddings have none"},
-		{c.StudentKind != NoStudent, "--student " + c.StudentKind, "a student learns a teacher's classes, and embeddings have none"},
-		{c.Partitions != "", "--partitions", "ready-made parts still hold the edges that must be held out"},
-		{c.Mode == Isolated, "--mode isolated", "embeddings from different models cannot be compared"},
-		{c.Data.Directed, "--directed", "the product of two embeddings has no direction"},
-		{c.Inductive, "--inductive", leaks},
-		{c.Data.TimeColumn != "", "--time-column", leaks},
-		{c.Metric != "accuracy", "--metric", "link ROC AUC chooses the epoch"},
-		{c.ClassWeight != "none", "--class-weight", classes},
-		{c.PositiveClass != "", "--positive-class", classes},
-		{c.Threshold == "f1", "--threshold", classes},
-	} {
-		if clash.set {
-			return fault.Inputf("--task link cannot go with %s: %s; leave one of them out", clash.flag, clash.reason)
-		}
 	}
 	return nil
 }

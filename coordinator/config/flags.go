@@ -7,6 +7,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset/dataflags"
 	"github.com/kerf-gnn/kerf/internal/cli"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/models"
 )
 
@@ -69,7 +70,7 @@ func (c *Config) bindParts(flags *pflag.FlagSet) {
 }
 
 func (c *Config) bindTeacher(flags *pflag.FlagSet) {
-	flags.Var(oneOf(&c.Task, NodeTask, LinkTask), "task", "classify the nodes, or learn embeddings from the edges alone")
+	flags.Var(oneOf(&c.Task, task.Names()...), "task", "classify the nodes, or learn embeddings from the edges alone")
 	flags.Var(between(&c.EmbeddingSize, 1, models.MaxWidth), "embedding-size", "the width of the embeddings of --task link")
 	gnn := oneOf(&c.GNN, models.GNNs()...)
 	gnn.aliases = map[string]string{"gsage": "sage", "graphsage": "sage"}

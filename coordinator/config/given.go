@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/wire"
 )
 
@@ -93,16 +95,21 @@ func (v Values) In(groups ...Group) Values {
 	return kept
 }
 
+func (v Values) task() string { return strings.ToLower(v["task"]) }
+
 // Config returns the defaults with v applied.
 func (v Values) Config() (*Config, error) {
-	config := defaults()
-	if v["task"] == LinkTask {
-		config.StudentKind = NoStudent
-	}
-	flags := config.flags()
+	config, taskName, unasked := defaults(), v.task(), task.Of(v.task()).Traits().Defaults
+	flags, v := config.flags(), merge(unasked, v)
 	for _, name := range slices.Sorted(maps.Keys(v)) {
 		if err := flags.Set(name, v[name]); err != nil {
 			return nil, fault.Inputf("%w", err)
+		}
+		flag := flags.Lookup(name)
+		text := flag.Value.String()
+		err := cmp.Or(task.CheckUse(taskName, "--"+name), task.CheckUse(taskName, "--"+name+" "+text))
+		if err != nil && text != cmp.Or(unasked[name], flag.DefValue) {
+			return nil, err
 		}
 	}
 	return config, config.check()

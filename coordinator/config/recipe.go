@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -13,13 +14,13 @@ import (
 
 	"github.com/kerf-gnn/kerf/configs"
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/task"
 )
 
 const (
 	autoRecipe = "auto"
 	// generalRecipe is chosen when no other is made for the data.
 	generalRecipe = "general"
-	linkRecipe    = "link"
 )
 
 var recipeNames = sync.OnceValue(func() []string {
@@ -59,9 +60,7 @@ func (g Given) Resolve(summary dataset.Summary) (*Config, error) {
 	given, data := g.Values(), factsOf(summary)
 	name := given["recipe"]
 	if name == "" || name == autoRecipe {
-		if name = chooseRecipe(data); given["task"] == LinkTask {
-			name = linkRecipe
-		}
+		name = cmp.Or(task.Of(given.task()).Traits().Recipe, chooseRecipe(data))
 	}
 	values := Values{}
 	readRecipe(name).apply(values, given, data)

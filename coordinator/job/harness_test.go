@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -17,7 +18,7 @@ import (
 func toyPlan(id, epochs int, parts ...int) Plan {
 	plan := Plan{
 		ID: id, Trainable: 2, Nodes: 16, LearningRate: 0.3, WeightDecay: 0.01, Epochs: epochs, EvalEvery: 1,
-		Judge: toyJudge{}, Assignment: protocol.Assignment{Model: models.Spec{Classes: 1}},
+		Evaluator: toyEvaluator{}, Validates: true, Calibrates: true, Assignment: protocol.Assignment{Model: models.Spec{Classes: 1}},
 	}
 	for _, part := range parts {
 		plan.Parts = append(plan.Parts, protocol.PartFile{Index: part})
@@ -42,27 +43,27 @@ func toyAnswer(parts []protocol.PartFile, request protocol.Request) *protocol.Re
 			}
 		}
 	default:
-		p := new(protocol.Predictions)
+		p := &task.Partial{Sums: []float64{0}}
 		for _, part := range parts {
-			p.Nodes, p.Classes, p.Confidence = append(p.Nodes, int32(part.Index)), append(p.Classes, 0), append(p.Confidence, 1)
-			p.Logits = append(p.Logits, request.Evaluate.Weights[0])
-			p.ValidationLoss += math.Abs(float64(request.Evaluate.Weights[0]) - 1)
+			p.Nodes, p.Values = append(p.Nodes, int32(part.Index)), append(p.Values, request.Evaluate.Weights[0])
+			p.Sums[0] += math.Abs(float64(request.Evaluate.Weights[0]) - 1)
 		}
 		reply.Predictions = p
 	}
 	return reply
 }
 
-type toyJudge struct{}
+type toyEvaluator struct{}
 
-func (toyJudge) NeedsLogits() bool                           { return false }
-func (toyJudge) Temperature([]*protocol.Predictions) float64 { return 2 }
+func (toyEvaluator) Fit(validation []task.Partial) task.Calibration {
+	return task.Calibration{Temperature: float64(1 + len(validation))}
+}
 
-func (toyJudge) Score(validation []*protocol.Predictions) (verdict Verdict) {
+func (toyEvaluator) Score(validation []task.Partial) (metrics task.Metrics) {
 	for _, p := range validation {
-		verdict.Loss += p.ValidationLoss
+		metrics.Loss += p.Sums[0]
 	}
-	return verdict
+	return metrics
 }
 
 // letter is a reply on its way.
@@ -139,6 +140,8 @@ func describe(request protocol.Request) string {
 		return "release"
 	case request.Evaluate.All:
 		return "predict"
+	case request.Evaluate.Want == protocol.Outputs:
+		return "calibrate"
 	}
 	return "validate"
 }

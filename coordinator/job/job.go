@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
@@ -30,14 +31,13 @@ type Job struct {
 	Plan
 	State *State
 
-	stage     stage
-	ticket    protocol.Ticket
-	team      []protocol.WorkerID // by rank
-	replies   []*protocol.Reply   // to the open request, by rank
-	sum       []float32           // room to join a gradient that arrives in stretches
-	askedAt   float64
-	logitsDue bool // with the answers to the open request
-	outcome   Outcome
+	stage   stage
+	ticket  protocol.Ticket
+	team    []protocol.WorkerID // by rank
+	replies []*protocol.Reply   // to the open request, by rank
+	sum     []float32           // room to join a gradient that arrives in stretches
+	askedAt float64
+	outcome Outcome
 
 	*world
 }
@@ -51,7 +51,7 @@ type world struct {
 
 // New returns a job that goes on from state.
 func New(plan Plan, state *State) *Job {
-	return &Job{Plan: plan, State: state, ticket: protocol.Ticket{Job: plan.ID}, outcome: Outcome{Job: plan.ID, Temperature: 1}}
+	return &Job{Plan: plan, State: state, ticket: protocol.Ticket{Job: plan.ID}, outcome: Outcome{Job: plan.ID}}
 }
 
 // seat starts a new generation in which holders[i] has the job's i-th part.
@@ -115,29 +115,16 @@ func (j *Job) askNext() {
 	state := j.State
 	switch {
 	case state.Open != nil:
-		j.evaluate(validating, protocol.Evaluate{Weights: state.Weights, All: j.Assignment.Link, Logits: j.validatesWithLogits()})
+		j.ask(validating, protocol.Request{Evaluate: &protocol.Evaluate{Weights: state.Weights, Want: protocol.Scores}})
 	case !state.Stopped:
 		j.ask(stepping, protocol.Request{Step: &protocol.Step{Number: state.Adam.Steps + 1, Weights: state.Weights}})
-	case j.Judge != nil && j.outcome.Validation == nil && !j.Assignment.Link:
-		j.evaluate(calibrating, protocol.Evaluate{Weights: state.Best, Logits: true})
+	case j.Calibrates && j.outcome.Validation == nil:
+		j.ask(calibrating, protocol.Request{Evaluate: &protocol.Evaluate{Weights: state.Best, Want: protocol.Outputs}})
 	default:
-		if j.outcome.Validation != nil {
-			j.outcome.Temperature = j.Judge.Temperature(j.outcome.Validation)
-		}
-		j.evaluate(predicting, protocol.Evaluate{Weights: state.Best, All: true, Logits: j.FinalLogits, Temperature: j.outcome.Temperature})
+		j.outcome.Calibration = j.Evaluator.Fit(j.outcome.Validation)
+		request := protocol.Evaluate{Weights: state.Best, All: true, Want: protocol.Answers, Calibration: j.outcome.Calibration}
+		j.ask(predicting, protocol.Request{Evaluate: &request})
 	}
-}
-
-func (j *Job) evaluate(next stage, request protocol.Evaluate) {
-	j.logitsDue = request.Logits
-	j.ask(next, protocol.Request{Evaluate: &request})
-}
-
-// validatesWithLogits reports whether the open epoch's logits are worth sending.
-// Those of the best epoch spare the pass that calibrates it, but on the whole
-// graph that pass costs less than sending them every time.
-func (j *Job) validatesWithLogits() bool {
-	return j.Judge.NeedsLogits() || j.Assignment.Fanout != nil || j.State.Open.Number >= j.Epochs
 }
 
 // receive takes a reply. All but each rank's first to the open request are ignored.
@@ -173,13 +160,12 @@ func (j *Job) fits(reply *protocol.Reply) bool {
 		g := reply.Gradient
 		return g != nil && (g.Summed || len(g.Values) == j.Trainable) && len(g.Statistics) == len(j.State.Weights)-j.Trainable
 	}
-	p, classes := reply.Predictions, j.Assignment.Model.Classes
-	return p != nil && (j.Assignment.Link || len(p.Classes) == len(p.Nodes) && len(p.Confidence) == len(p.Nodes)) &&
-		(!j.logitsDue || len(p.Logits) == len(p.Nodes)*classes) && below(p.Nodes, j.Nodes) && below(p.Classes, classes)
-}
-
-func below(values []int32, limit int) bool {
-	return !slices.ContainsFunc(values, func(v int32) bool { return v < 0 || int(v) >= limit })
+	p := reply.Predictions
+	if p == nil || j.stage == calibrating && len(p.Values) != len(p.Nodes)*j.Assignment.Model.Classes {
+		return false
+	}
+	return len(p.Values) >= len(p.Nodes) &&
+		!slices.ContainsFunc(p.Nodes, func(node int32) bool { return node < 0 || int(node) >= j.Nodes })
 }
 
 // conclude acts on a request that every rank has answered.
@@ -200,10 +186,10 @@ func (j *Job) conclude() error {
 	return nil
 }
 
-func (j *Job) predictions() []*protocol.Predictions {
-	all := make([]*protocol.Predictions, len(j.replies))
+func (j *Job) predictions() []task.Partial {
+	all := make([]task.Partial, len(j.replies))
 	for rank, reply := range j.replies {
-		all[rank] = reply.Predictions
+		all[rank] = *reply.Predictions
 	}
 	return all
 }
@@ -231,7 +217,7 @@ func (j *Job) step() error {
 	}
 
 	state.Begun, epoch.Loss, epoch.Seconds = Tally{}, tally.Loss/float64(tally.Batches), tally.Seconds
-	if j.Judge != nil && (epoch.Number%j.EvalEvery == 0 || epoch.Number >= j.Epochs) {
+	if j.Validates && (epoch.Number%j.EvalEvery == 0 || epoch.Number >= j.Epochs) {
 		state.Open = &epoch
 	} else {
 		j.end(epoch)
@@ -262,19 +248,15 @@ func (j *Job) gradients() ([][]float32, error) {
 
 func (j *Job) validate() error {
 	state, epoch := j.State, *j.State.Open
-	verdict := j.Judge.Score(j.predictions())
-	if err := checkFinite("validation loss", verdict.Loss, epoch.Number); err != nil {
+	metrics := j.Evaluator.Score(j.predictions())
+	if err := checkFinite("validation loss", metrics.Loss, epoch.Number); err != nil {
 		return err
 	}
-	if state.BestEpoch == 0 || verdict.beats(state.BestVerdict) {
+	if state.BestEpoch == 0 || beats(metrics, state.BestVerdict) {
 		state.Best = append(state.Best[:0], state.Weights...)
-		state.BestEpoch, state.BestVerdict = epoch.Number, verdict
-		j.outcome.Validation = nil
-		if j.logitsDue && !j.Assignment.Link {
-			j.outcome.Validation = j.predictions()
-		}
+		state.BestEpoch, state.BestVerdict = epoch.Number, metrics
 	}
-	epoch.Verdict, state.Open = &verdict, nil
+	epoch.Metrics, state.Open = &metrics, nil
 	j.end(epoch)
 	return nil
 }
@@ -284,11 +266,11 @@ func (j *Job) end(epoch Epoch) {
 	state := j.State
 	state.Epochs = epoch.Number
 	j.output.Epochs = append(j.output.Epochs, epoch)
-	stale := epoch.Verdict != nil && j.Patience > 0 && epoch.Number-state.BestEpoch >= j.Patience
+	stale := epoch.Metrics != nil && j.Patience > 0 && epoch.Number-state.BestEpoch >= j.Patience
 	if epoch.Number < j.Epochs && !stale {
 		return
 	}
-	if j.Judge == nil {
+	if !j.Validates {
 		state.Best, state.BestEpoch = state.Weights, epoch.Number
 	}
 	state.Stopped, state.Weights, state.Adam = true, nil, Adam{}

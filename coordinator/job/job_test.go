@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
@@ -62,16 +63,16 @@ func TestFaultsAndRestartsChangeNoBit(t *testing.T) {
 	})
 }
 
-// listedJudge gives the verdicts in turn, and remembers the first weight of each model it saw.
-type listedJudge struct {
-	toyJudge
-	verdicts []Verdict
-	seen     []float32
+// listedEvaluator gives the metrics in turn, and remembers the first weight of each model it saw.
+type listedEvaluator struct {
+	toyEvaluator
+	metrics []task.Metrics
+	seen    []float32
 }
 
-func (j *listedJudge) Score(validation []*protocol.Predictions) Verdict {
-	j.seen = append(j.seen, validation[0].Logits[0])
-	return j.verdicts[len(j.seen)-1]
+func (j *listedEvaluator) Score(validation []task.Partial) task.Metrics {
+	j.seen = append(j.seen, validation[0].Values[0])
+	return j.metrics[len(j.seen)-1]
 }
 
 func train(t *testing.T, plan Plan) (*State, *harness) {
@@ -83,42 +84,33 @@ func train(t *testing.T, plan Plan) (*State, *harness) {
 
 func TestTheBestEpochIsKeptAndPredicts(t *testing.T) {
 	for name, c := range map[string]struct {
-		verdicts              []Verdict
+		metrics               []task.Metrics
 		patience, best, ended int
 	}{
-		"highest score":     {verdicts: []Verdict{{Metric: 0.5}, {Metric: 0.8}, {Metric: 0.6}}, best: 2, ended: 3},
-		"ties go by loss":   {verdicts: []Verdict{{Metric: 0.8, Loss: 2}, {Metric: 0.8, Loss: 1}, {Metric: 0.8, Loss: 1}}, best: 2, ended: 3},
-		"patience runs out": {verdicts: []Verdict{{Metric: 0.5}, {}, {Metric: 0.6}, {}, {}, {Metric: 0.9}}, patience: 2, best: 3, ended: 5},
+		"highest score":     {metrics: []task.Metrics{{Metric: 0.5}, {Metric: 0.8}, {Metric: 0.6}}, best: 2, ended: 3},
+		"ties go by loss":   {metrics: []task.Metrics{{Metric: 0.8, Loss: 2}, {Metric: 0.8, Loss: 1}, {Metric: 0.8, Loss: 1}}, best: 2, ended: 3},
+		"patience runs out": {metrics: []task.Metrics{{Metric: 0.5}, {}, {Metric: 0.6}, {}, {}, {Metric: 0.9}}, patience: 2, best: 3, ended: 5},
 	} {
 		t.Run(name, func(t *testing.T) {
-			judge, plan := &listedJudge{verdicts: c.verdicts}, toyPlan(0, len(c.verdicts), 3)
-			plan.Judge, plan.Patience = judge, c.patience
+			evaluator, plan := &listedEvaluator{metrics: c.metrics}, toyPlan(0, len(c.metrics), 3)
+			plan.Evaluator, plan.Patience = evaluator, c.patience
 			state, h := train(t, plan)
 			require.Equal(t, c.best, state.BestEpoch)
 			require.Equal(t, c.ended, state.Epochs)
-			require.Equal(t, judge.seen[c.best-1], state.Best[0])
-			require.Equal(t, judge.seen[c.best-1], h.outcomes[0].All[0].Logits[0])
+			require.Equal(t, evaluator.seen[c.best-1], state.Best[0])
+			require.Equal(t, evaluator.seen[c.best-1], h.outcomes[0].All[0].Values[0])
 		})
 	}
 }
 
-func TestTheBestEpochIsValidatedAgainOnlyForItsLogits(t *testing.T) {
-	for name, c := range map[string]struct {
-		fanout       []int
-		best, passes int
-	}{
-		"the last is best":   {best: 3, passes: 3},
-		"an earlier is best": {best: 2, passes: 4},
-		"sampled":            {fanout: []int{5}, best: 2, passes: 3},
-	} {
-		judge, plan := &listedJudge{verdicts: make([]Verdict, 3)}, toyPlan(0, 3, 3)
-		judge.verdicts[c.best-1].Metric = 1
-		plan.Judge, plan.Assignment.Fanout = judge, c.fanout
-		state, h := train(t, plan)
-		require.Equal(t, c.passes, strings.Count(h.transcript.String(), "validate"), name)
-		require.Equal(t, state.Best[:1], h.outcomes[0].Validation[0].Logits, name)
-		require.Equal(t, 2.0, h.outcomes[0].Temperature, name)
-	}
+func TestOnlyTheBestEpochSendsItsOutputs(t *testing.T) {
+	plan := toyPlan(0, 3, 3)
+	plan.Evaluator = &listedEvaluator{metrics: []task.Metrics{{}, {Metric: 1}, {}}}
+	state, h := train(t, plan)
+	require.Equal(t, 3, strings.Count(h.transcript.String(), "validate"))
+	require.Equal(t, 1, strings.Count(h.transcript.String(), "calibrate"))
+	require.Equal(t, state.Best[:1], h.outcomes[0].Validation[0].Values)
+	require.Equal(t, 2.0, h.outcomes[0].Calibration.Temperature)
 }
 
 func TestTheLastEpochIsAlwaysEvaluated(t *testing.T) {
@@ -127,20 +119,20 @@ func TestTheLastEpochIsAlwaysEvaluated(t *testing.T) {
 	_, h := train(t, plan)
 	var evaluated []int
 	for _, epoch := range h.epochs {
-		if epoch.Verdict != nil {
+		if epoch.Metrics != nil {
 			evaluated = append(evaluated, epoch.Number)
 		}
 	}
 	require.Equal(t, []int{3, 6, 7}, evaluated)
 }
 
-func TestWithoutAJudgeTheLastEpochIsKept(t *testing.T) {
+func TestWithoutValidationTheLastEpochIsKept(t *testing.T) {
 	plan := toyPlan(0, 4, 3)
-	plan.Judge, plan.Patience = nil, 1
+	plan.Validates, plan.Calibrates, plan.Patience = false, false, 1
 	state, h := train(t, plan)
 	require.Equal(t, 4, state.BestEpoch)
 	require.InDelta(t, 1-math.Pow(0.9, 4), state.Best[2], 1e-6, "the running statistic")
-	require.Equal(t, 1.0, h.outcomes[0].Temperature)
+	require.Equal(t, 1.0, h.outcomes[0].Calibration.Temperature)
 }
 
 func TestBadRepliesEndTheRunAndLeaveTheStateAlone(t *testing.T) {

@@ -8,6 +8,7 @@
 package job
 
 import (
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
@@ -25,30 +26,22 @@ type Plan struct {
 	Patience     int // 0 never stops early
 	EvalEvery    int
 
-	// Judge is nil when there are no validation nodes. The last epoch is then kept.
-	Judge Judge
-	// FinalLogits asks for every node's logits with the final predictions.
-	FinalLogits bool
+	Evaluator Evaluator
+	// Validates says that there are validation examples. Without them the last epoch is kept.
+	Validates bool
+	// Calibrates says that Evaluator.Fit is to be given the outputs of the validation nodes.
+	Calibrates bool
 }
 
-// Judge scores a model by its predictions for the validation nodes, or in the
-// link task by the embeddings of all nodes.
-type Judge interface {
-	NeedsLogits() bool
-	Score(validation []*protocol.Predictions) Verdict
-	// Temperature returns what calibrates the model. It is always given logits.
-	Temperature(validation []*protocol.Predictions) float64
+// Evaluator is what a job needs of a task.Evaluator.
+type Evaluator interface {
+	Score([]task.Partial) task.Metrics
+	Fit(validation []task.Partial) task.Calibration
 }
 
-// Verdict is how well one epoch did on the validation nodes.
-type Verdict struct {
-	Metric   float64 // higher is better
-	Accuracy float64
-	Loss     float64
-}
-
-func (v Verdict) beats(other Verdict) bool {
-	return v.Metric > other.Metric || v.Metric == other.Metric && v.Loss < other.Loss
+// beats prefers the higher metric, and then the lower loss.
+func beats(m, other task.Metrics) bool {
+	return m.Metric > other.Metric || m.Metric == other.Metric && m.Loss < other.Loss
 }
 
 // State is all that a job has learnt. Between calls to its Schedule it is
@@ -65,7 +58,7 @@ type State struct {
 
 	Best        []float32
 	BestEpoch   int
-	BestVerdict Verdict
+	BestVerdict task.Metrics // checkpoints know a field by its name
 	// Stopped says that training is over, and only Best still matters.
 	Stopped bool
 }
@@ -89,16 +82,16 @@ type Epoch struct {
 	Number  int     // from 1
 	Loss    float64 // the mean over its batches
 	Seconds float64
-	Verdict *Verdict // nil when it was not evaluated
+	Metrics *task.Metrics // nil when it was not evaluated
 }
 
 // Outcome is the end of a job: what its best weights predict, rank by rank.
 type Outcome struct {
 	Job         int
-	Temperature float64
-	Validation  []*protocol.Predictions // with logits; nil without a Judge
-	All         []*protocol.Predictions
-	Seconds     float64 // that All took
+	Calibration task.Calibration
+	Validation  []task.Partial // outputs; nil unless the plan Calibrates
+	All         []task.Partial // answers
+	Seconds     float64        // that All took
 }
 
 // Order is a request for some workers. Its slices are valid until the next

@@ -17,6 +17,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/wire"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/partition/metis"
@@ -76,8 +77,8 @@ func (s *sweep) prepare(ctx context.Context, cells []cell) ([]string, error) {
 	if base.Partitions != "" || base.TeacherRun != "" {
 		return nil, fault.Inputf("a sweep makes its own partitions and teachers; leave out --partitions and --teacher")
 	}
-	if base.Task == config.LinkTask {
-		return nil, fault.Inputf("a sweep compares classifiers; for --task link train each run, then `coordinator report RUN... --out FILE`")
+	if err := task.CheckUse(base.Task, "sweep"); err != nil {
+		return nil, err
 	}
 	if base.RemoteWorkers > 0 {
 		if os.Getenv(wire.SecretVariable) == "" {

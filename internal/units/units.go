@@ -9,6 +9,14 @@ import (
 // Percent writes a share of 1.
 func Percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
+// OptionalPercent writes nothing for a share that was not measured.
+func OptionalPercent(share *float64) string {
+	if share == nil {
+		return ""
+	}
+	return Percent(*share)
+}
+
 // Mebibytes writes a size that is given in MiB.
 func Mebibytes(size float64) string {
 	switch {

@@ -13,6 +13,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
 	"github.com/kerf-gnn/kerf/internal/host/pages"
 	"github.com/kerf-gnn/kerf/internal/steps"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -186,7 +187,7 @@ func (w worker) whole(all worker) Estimate {
 	case pass.input == 0 || w.keepsFeatures():
 		held += w.features()
 	}
-	if w.Link { // the answers reuse the memory of the pairs
+	if w.embeds() { // the answers reuse the memory of the pairs
 		bytes, crossing := w.pairs(w.Edges)
 		held, halos = held+max(bytes, w.answers()), merged(halos, crossing)
 	}
@@ -216,9 +217,11 @@ func (w worker) keepsFeatures() bool {
 	return keeps
 }
 
+func (w worker) embeds() bool { return task.Of(w.Task.Name).Traits().Embeds }
+
 // answers is the embeddings of a link job, as a reply and on the wire.
 func (w worker) answers() float64 {
-	if !w.Link {
+	if !w.embeds() {
 		return 0
 	}
 	return 2 * word * w.Nodes * float64(w.Model.Classes)

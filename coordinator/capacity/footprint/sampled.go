@@ -11,11 +11,11 @@ import (
 // batch returns the expected blocks of a sampled batch, first layer first.
 func (w worker) batch() []block {
 	seeds := float64(cmp.Or(w.Graph.TrainNodes, 1)) / float64(w.Graph.Nodes)
-	if w.Link || w.Distillation != nil {
+	if w.embeds() || w.Distillation != nil {
 		seeds = 1
 	}
 	rows := w.Nodes * min(float64(w.BatchSize)/float64(w.Graph.Nodes), seeds)
-	if w.Link {
+	if w.embeds() {
 		rows = distinct(3*rows, w.Nodes) // a seed, a neighbour and a stranger
 	}
 	blocks := make([]block, w.Model.Layers)

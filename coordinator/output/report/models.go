@@ -23,23 +23,9 @@ func epochTime(m *runfolder.Model) string {
 	return units.Duration(m.EpochSeconds)
 }
 
-var linkHeader = []string{"width", "validation link ROC AUC", "test link ROC AUC", "probe's test accuracy"}
-
-func linkCells(link *runfolder.Link) []string {
-	return []string{count(link.Width), units.Percent(link.ValAUC), units.Percent(link.TestAUC), optionalPercent(link.ProbeAccuracy)}
-}
-
 func (r *Run) modelSection() section {
-	if link := r.Summary.Link; link != nil {
-		scores := table{Caption: "Scores", Header: linkHeader}
-		scores.add(linkCells(link)...)
-		return section{
-			Title: "Embeddings", Tables: []table{scores, r.costTable()},
-			Text: "Link ROC AUC is the chance that a held-out edge outscores a random pair of nodes without one. Validation edges chose the epoch.",
-		}
-	}
 	s := section{Title: "Teacher", Tables: []table{r.scoreTable(), r.costTable()}}
-	if r.Summary.Graph.TestNodes > 0 {
+	if r.Summary.Teacher.Test.Nodes > 0 {
 		s.Text = fmt.Sprintf("Scores are those of the epoch with the best validation %s. "+
 			"Always answering with the commonest class has a test accuracy of %s.",
 			r.Summary.Metric, units.Percent(r.Summary.MajorityBaseline))
@@ -72,13 +58,10 @@ func (r *Run) modelSection() section {
 }
 
 func (r *Run) scoreTable() table {
-	t := table{Caption: "Scores", Header: []string{"", "validation accuracy", "test accuracy", "test macro-F1"}}
-	positive := r.Summary.Graph.PositiveClass
-	if positive != "" {
+	t := table{Caption: "Scores"}
+	if positive := r.Summary.Graph.PositiveClass; positive != "" {
 		t.Caption += fmt.Sprintf(", with “%s” as the positive class", positive)
-		t.Header = append(t.Header, "test ROC AUC", "test PR AUC", "threshold")
 	}
-	t.Header = append(t.Header, "calibration temperature")
 	chosen := func(value float64) string {
 		if value == 0 {
 			return missing
@@ -86,11 +69,12 @@ func (r *Run) scoreTable() table {
 		return fmt.Sprintf("%.3g", value)
 	}
 	for _, m := range r.roles() {
-		row := []string{m.name(), scored(m.Val, m.ValAccuracy), scored(m.Test, m.TestAccuracy), scored(m.Test, m.Test.MacroF1)}
-		if positive != "" {
-			row = append(row, optionalPercent(m.Test.ROCAUC), optionalPercent(m.Test.PRAUC), chosen(m.Threshold))
+		header, row := []string{""}, []string{m.name()}
+		for _, column := range r.columns(m) {
+			header, row = append(header, column.Name), append(row, cmp.Or(column.Text, missing))
 		}
-		t.add(append(row, chosen(m.Temperature))...)
+		t.Header = append(header, "threshold", "calibration temperature")
+		t.add(append(row, chosen(m.Threshold), chosen(m.Temperature))...)
 	}
 	return t
 }

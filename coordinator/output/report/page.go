@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	_ "embed" // for the page's template and style
 	"html/template"
 	"io"
@@ -88,12 +89,7 @@ func (p *page) write(w io.Writer) error {
 	return parsed.Execute(w, p)
 }
 
-func optionalPercent(share *float64) string {
-	if share == nil {
-		return missing
-	}
-	return units.Percent(*share)
-}
+func optionalPercent(share *float64) string { return cmp.Or(units.OptionalPercent(share), missing) }
 
 // count writes a number with a comma between thousands.
 func count(n int) string { return humanize.Comma(int64(n)) }

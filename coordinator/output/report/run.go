@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/units"
 )
 
@@ -61,6 +63,10 @@ func (r *Run) roles() []role {
 
 func (r role) name() string { return string(r.phase) }
 
+func (r *Run) columns(m role) []task.Column {
+	return task.Of(r.Summary.Task).Columns(r.Summary, m.Model)
+}
+
 func describeModel(m *runfolder.Model) string {
 	return fmt.Sprintf("%s %d×%d", strings.ToUpper(m.Architecture), m.Layers, m.Hidden)
 }
@@ -100,21 +106,12 @@ func (r *Run) tiles() []tile {
 	s := r.Summary
 	var tiles []tile
 	for _, model := range r.roles() {
-		label, value := "test accuracy", scored(model.Test, model.TestAccuracy)
-		if s.Link != nil {
-			label = "test accuracy, by a linear probe"
-			tiles = append(tiles, tile{"test link ROC AUC", units.Percent(s.Link.TestAUC), "on " + count(s.Link.TestEdges) + " held-out edges"})
+		detail := fmt.Sprintf("%s, %s parameters", describeModel(model.Model), count(model.Parameters))
+		for _, column := range r.columns(model) {
+			if column.Headline {
+				tiles = append(tiles, tile{model.name() + "'s " + column.Name, cmp.Or(column.Text, missing), detail})
+			}
 		}
-		switch s.Metric {
-		case "f1":
-			label, value = "test macro-F1", scored(model.Test, model.Test.MacroF1)
-		case "auc":
-			label, value = "test ROC AUC", optionalPercent(model.Test.ROCAUC)
-		case "pr-auc":
-			label, value = "test PR AUC", optionalPercent(model.Test.PRAUC)
-		}
-		tiles = append(tiles, tile{model.name() + "'s " + label, value,
-			fmt.Sprintf("%s, %s parameters", describeModel(model.Model), count(model.Parameters))})
 	}
 	cut := units.Percent(s.Partition.CutFraction) + " of edges cut"
 	if s.Partition.DroppedEdges > 0 {
@@ -140,15 +137,16 @@ func comparison(runs []*Run) article {
 	}}
 	accuracy := chart{Title: "Teacher's validation accuracy (%)", Span: half, xLabel: "epoch"}
 	loss := chart{Title: "Teacher's loss", Span: half, xLabel: "epoch"}
-	links := table{Caption: "Embeddings, whose accuracy above is a linear probe's", Header: append([]string{"run"}, linkHeader...)}
 	var warnings []string
+	var others []table // for the runs that accuracy does not measure
 	for i, run := range runs {
 		s := run.Summary
 		for _, warning := range s.Warnings {
 			warnings = append(warnings, run.Name+": "+warning)
 		}
-		if s.Link != nil {
-			links.add(append([]string{run.Name}, linkCells(s.Link)...)...)
+		if scores := run.scoreTable(); s.Metric != "accuracy" {
+			scores.Caption = run.Name + ", by " + s.Metric
+			others = append(others, scores)
 		}
 		student, studentAccuracy := missing, missing
 		if s.Student != nil {
@@ -161,14 +159,10 @@ func comparison(runs []*Run) article {
 		loss.addCurve(style, run.curve(runfolder.Teacher, trainingLoss))
 		accuracy.addCurve(style, run.curve(runfolder.Teacher, validationAccuracy))
 	}
-	tables := []table{summary}
-	if len(links.Rows) > 0 {
-		tables = append(tables, links)
-	}
 	return article{
 		Title:    fmt.Sprintf("%d runs compared", len(runs)),
 		Lead:     "Each run's own report follows.",
 		Warnings: warnings,
-		Sections: []section{{Title: "Side by side", Charts: withData(loss, accuracy), Tables: tables}},
+		Sections: []section{{Title: "Side by side", Charts: withData(loss, accuracy), Tables: append([]table{summary}, others...)}},
 	}
 }

@@ -2,6 +2,7 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/units"
 )
 
@@ -32,11 +34,7 @@ func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
 	fmt.Fprintf(t, "%s: %d nodes, %d edges; %d parts, %.1f%% of the edges cut; mode %s\n\n",
 		s.Graph.Name, s.Graph.Nodes, s.Graph.Edges, s.Partition.K, 100*s.Partition.CutFraction, s.Mode)
 
-	if s.Link != nil {
-		t.links(s.Teacher, s.Link)
-	} else {
-		t.classifiers(s)
-	}
+	t.models(s)
 	if s.Teacher.Test.Nodes > 0 {
 		fmt.Fprintf(t, "Always answering with the commonest class scores %s.\n", units.Percent(s.MajorityBaseline))
 		t.recall(s)
@@ -64,22 +62,29 @@ func Run(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
 	return t.Flush()
 }
 
-func (t table) classifiers(s *runfolder.Summary) {
-	header := []any{"", "model", "parameters", "val accuracy", "test accuracy", "macro-F1"}
-	if s.Teacher.Test.ROCAUC != nil {
-		header = append(header, "ROC AUC", "PR AUC")
+func (t table) models(s *runfolder.Summary) {
+	columns, header := task.Of(s.Task).Columns, []any{"", "model", "parameters"}
+	for _, column := range columns(s, s.Teacher) {
+		header = append(header, column.Name)
 	}
 	t.row(append(header, "best epoch", "epoch time")...)
-	t.model("teacher", s.Teacher, len(header))
+	model := func(role runfolder.Phase, m *runfolder.Model) {
+		cells := []any{role, shape(m), m.Parameters}
+		for _, column := range columns(s, m) {
+			cells = append(cells, cmp.Or(column.Text, "-"))
+		}
+		t.row(append(cells, m.BestEpoch, units.Duration(m.EpochSeconds))...)
+	}
+	model(runfolder.Teacher, s.Teacher)
 	if s.Student != nil {
-		t.model("student", s.Student, len(header))
+		model(runfolder.Student, s.Student)
 	}
 }
 
 // recall shows how much of each class is found, where accuracy is not the measure and the classes are few.
 func (t table) recall(s *runfolder.Summary) {
 	const fewClasses = 10
-	if s.Metric == "accuracy" || s.Link != nil || s.Graph.Classes > fewClasses {
+	if s.Metric == "accuracy" || !task.Of(s.Task).Traits().Supervised || s.Graph.Classes > fewClasses {
 		return
 	}
 	cell := func(m *runfolder.Model, class int) string {
@@ -95,33 +100,6 @@ func (t table) recall(s *runfolder.Summary) {
 	}
 }
 
-func (t table) links(m *runfolder.Model, link *runfolder.Link) {
-	probe := "-"
-	if link.ProbeAccuracy != nil {
-		probe = units.Percent(*link.ProbeAccuracy)
-	}
-	t.row("model", "embedding", "parameters", "val link AUC", "test link AUC", "probe accuracy", "best epoch", "epoch time")
-	t.row(shape(m), link.Width, m.Parameters, units.Percent(link.ValAUC), units.Percent(link.TestAUC), probe, m.BestEpoch, units.Duration(m.EpochSeconds))
-}
-
 func shape(m *runfolder.Model) string {
 	return fmt.Sprintf("%s %dx%d", m.Architecture, m.Layers, m.Hidden)
-}
-
-// model prints a row whose scores fill so many columns.
-func (t table) model(name string, m *runfolder.Model, columns int) {
-	over := func(scores runfolder.Scores, share float64) string {
-		if scores.Nodes == 0 {
-			return "-"
-		}
-		return units.Percent(share)
-	}
-	cells := []any{
-		name, shape(m), m.Parameters,
-		over(m.Val, m.ValAccuracy), over(m.Test, m.TestAccuracy), over(m.Test, m.Test.MacroF1), "-", "-",
-	}
-	if m.Test.ROCAUC != nil && m.Test.PRAUC != nil {
-		cells[6], cells[7] = units.Percent(*m.Test.ROCAUC), units.Percent(*m.Test.PRAUC)
-	}
-	t.row(append(cells[:columns], m.BestEpoch, units.Duration(m.EpochSeconds))...)
 }

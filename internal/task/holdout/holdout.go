@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/task/score"
 )
 
@@ -17,30 +17,40 @@ const (
 	testEvery       = 10
 )
 
-// Pairs is some edges, and as many pairs of nodes that no edge joins.
-type Pairs struct{ Edges, NonEdges [][2]int32 }
+// Pairs has four nodes for each held-out edge: its ends, then a negative sample, two nodes that no edge joins.
+type Pairs []int32
+
+// Edges returns the number of held-out edges.
+func (p Pairs) Edges() int { return len(p) / 4 }
+
+// From returns the edges that start at one of nodes, with their negative samples.
+func (p Pairs) From(nodes []int32) (kept Pairs) {
+	nodes = slices.Sorted(slices.Values(nodes))
+	for ends := range slices.Chunk(p, 4) {
+		if _, found := slices.BinarySearch(nodes, ends[0]); found {
+			kept = append(kept, ends...)
+		}
+	}
+	return kept
+}
 
 // Split is what was taken out of a graph.
 type Split struct{ Validation, Test Pairs }
 
-// Edges returns how many edges were taken.
-func (s *Split) Edges() int { return len(s.Validation.Edges) + len(s.Test.Edges) }
-
 // Take removes 5% of an undirected graph's edges for validation and 10% for
 // the test, in both directions.
-func Take(graph *dataset.Graph, seed uint64) (*Split, error) {
-	a := &graph.Adjacency
+func Take(a *graph.Adjacency, seed uint64) (s Split, err error) {
 	nodes, edges := a.Nodes(), len(a.Sources)/2
 	validation, test := max(edges/validationEvery, 1), max(edges/testEvery, 1)
 	if edges <= validation+test {
-		return nil, fault.Inputf("--task link: %s has %d edges, too few to train, validate and test on", graph.Name, edges)
+		return s, fault.Inputf("--task link: the graph has %d edges, too few to train, validate and test on", edges)
 	}
 	if missing := nodes*(nodes-1)/2 - edges; missing < validation+test {
-		return nil, fault.Inputf("--task link: only %d pairs of nodes in %s have no edge, too few to tell edges from", missing, graph.Name)
+		return s, fault.Inputf("--task link: only %d pairs of nodes have no edge, too few to tell edges from", missing)
 	}
 
 	// Selection sampling: each edge is taken with the chance that leaves exact totals.
-	random, s := rand.New(rand.NewPCG(seed, 0)), new(Split)
+	random := rand.New(rand.NewPCG(seed, 0))
 	for target := range int32(nodes) {
 		for _, source := range a.SourcesOf(int(target)) {
 			if source > target {
@@ -57,53 +67,54 @@ func Take(graph *dataset.Graph, seed uint64) (*Split, error) {
 			edges--
 		}
 	}
-	remove(a, s.Validation.Edges, s.Test.Edges)
+	remove(a, slices.Concat(s.Validation, s.Test))
 	return s, nil
 }
 
-func (p *Pairs) add(a *dataset.Adjacency, u, v int32, random *rand.Rand) {
-	p.Edges = append(p.Edges, [2]int32{u, v})
+func (p *Pairs) add(a *graph.Adjacency, u, v int32, random *rand.Rand) {
+	*p = append(*p, u, v)
 	for {
 		u, v = random.Int32N(int32(a.Nodes())), random.Int32N(int32(a.Nodes()))
 		if _, joined := find(a, u, v); u != v && !joined {
-			p.NonEdges = append(p.NonEdges, [2]int32{u, v})
+			*p = append(*p, u, v)
 			return
 		}
 	}
 }
 
 // find returns the place of the edge from source to target.
-func find(a *dataset.Adjacency, source, target int32) (int, bool) {
+func find(a *graph.Adjacency, source, target int32) (int, bool) {
 	at, found := slices.BinarySearch(a.SourcesOf(int(target)), source)
 	return int(a.Offsets[target]) + at, found
 }
 
-func remove(a *dataset.Adjacency, lists ...[][2]int32) {
+func remove(a *graph.Adjacency, pairs Pairs) {
 	gone := make([]bool, len(a.Sources))
-	for _, edges := range lists {
-		for _, edge := range edges {
-			forth, _ := find(a, edge[0], edge[1])
-			back, _ := find(a, edge[1], edge[0])
-			gone[forth], gone[back] = true, true
-		}
+	for ends := range slices.Chunk(pairs, 4) {
+		forth, _ := find(a, ends[0], ends[1])
+		back, _ := find(a, ends[1], ends[0])
+		gone[forth], gone[back] = true, true
 	}
 	a.Remove(func(edge int32) bool { return gone[edge] })
 }
 
-// Score ranks the pairs by the dot product of their embeddings. It returns the
-// ROC AUC, and the mean of −log σ(dot) over edges plus that of −log σ(−dot) over non-edges.
-func (p Pairs) Score(embedding func(node int32) []float32) (auc, loss float64) {
-	labels, dots := make([]int32, 0, 2*len(p.Edges)), make([]float32, 0, 2*len(p.Edges))
-	for label, pairs := range [][][2]int32{p.NonEdges, p.Edges} {
-		for _, pair := range pairs {
-			var dot float32
-			other := embedding(pair[1])
-			for i, value := range embedding(pair[0]) {
-				dot += value * other[i]
-			}
-			loss += score.LogisticLoss(float64(2*label-1) * float64(dot))
-			labels, dots = append(labels, int32(label)), append(dots, dot)
+// Dots returns the product of the embeddings of each edge, then of its negative sample.
+func (p Pairs) Dots(embedding func(node int32) []float32) []float32 {
+	dots := make([]float32, len(p)/2)
+	for pair := range dots {
+		other := embedding(p[2*pair+1])
+		for i, value := range embedding(p[2*pair]) {
+			dots[pair] += value * other[i]
 		}
 	}
-	return score.NewRanking(labels, dots, 1).ROCAUC(), loss / float64(len(p.Edges))
+	return dots
+}
+
+// Score returns the ROC AUC of some Dots, and the mean of −log σ(edge's) − log σ(−negative sample's).
+func Score(dots []float32) (auc, loss float64) {
+	labels := slices.Repeat([]int32{1, 0}, len(dots)/2)
+	for i, label := range labels {
+		loss += score.LogisticLoss(float64(2*label-1) * float64(dots[i]))
+	}
+	return score.NewRanking(labels, dots, 1).ROCAUC(), loss / float64(len(dots)/2)
 }

@@ -2,6 +2,7 @@ package holdout
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -42,15 +43,17 @@ func TestEachEdgeIsKeptOrHeldOutInBothDirections(t *testing.T) {
 		expected := weights(&graph.Adjacency)
 		total := len(expected) / 2
 
-		split, err := Take(graph, rapid.Uint64().Draw(t, "seed"))
+		split, err := Take(&graph.Adjacency, rapid.Uint64().Draw(t, "seed"))
 		require.NoError(t, err)
-		require.Len(t, split.Validation.Edges, max(total/20, 1))
-		require.Len(t, split.Test.Edges, max(total/10, 1))
-		for _, pair := range append(split.Validation.NonEdges, split.Test.NonEdges...) {
-			require.NotContains(t, expected, pair)
-			require.NotEqual(t, pair[0], pair[1])
+		require.Equal(t, max(total/20, 1), split.Validation.Edges())
+		require.Equal(t, max(total/10, 1), split.Test.Edges())
+		held := slices.Concat(split.Validation, split.Test)
+		for ends := range slices.Chunk(held, 4) {
+			require.NotContains(t, expected, [2]int32(ends[2:]))
+			require.NotEqual(t, ends[2], ends[3])
 		}
-		for _, edge := range append(split.Validation.Edges, split.Test.Edges...) {
+		for ends := range slices.Chunk(held, 4) {
+			edge := [2]int32(ends)
 			require.Contains(t, expected, edge)
 			delete(expected, edge)
 			delete(expected, [2]int32{edge[1], edge[0]})
@@ -61,15 +64,15 @@ func TestEachEdgeIsKeptOrHeldOutInBothDirections(t *testing.T) {
 
 func TestGraphsWithNothingToHoldOutAreRefused(t *testing.T) {
 	for _, graph := range []*dataset.Graph{graphOf(t, 9, [2]int32{0, 1}), graphOf(t, 3, [2]int32{0, 1}, [2]int32{1, 2}, [2]int32{0, 2})} {
-		_, err := Take(graph, 0)
+		_, err := Take(&graph.Adjacency, 0)
 		require.True(t, fault.IsInput(err))
 	}
 }
 
 func TestScore(t *testing.T) {
 	embeddings := [][]float32{{1}, {2}, {0}, {3}}
-	pairs := Pairs{Edges: [][2]int32{{0, 1}, {1, 3}}, NonEdges: [][2]int32{{0, 2}, {0, 3}}} // dots 2, 6 against 0, 3
-	auc, loss := pairs.Score(func(node int32) []float32 { return embeddings[node] })
+	pairs := Pairs{0, 1, 0, 2, 1, 3, 0, 3} // dots 2, 6 against 0, 3
+	auc, loss := Score(pairs.Dots(func(node int32) []float32 { return embeddings[node] }))
 	require.Equal(t, 0.75, auc)
 	require.InDelta(t, (math.Log1p(math.Exp(-2))+math.Log1p(math.Exp(-6))+math.Ln2+math.Log1p(math.Exp(3)))/2, loss, 1e-6)
 }

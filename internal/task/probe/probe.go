@@ -129,7 +129,7 @@ func (r *regression) predict(weights []float32, x device.Matrix) (classes []int3
 	defer logits.Release()
 	r.backend.Read(logits, 0, values)
 	for row := range slices.Chunk(values, r.classes) {
-		classes = append(classes, score.Largest(row))
+		classes = append(classes, score.Argmax(row))
 	}
 	return classes
 }

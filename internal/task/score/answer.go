@@ -6,8 +6,8 @@ import (
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
 )
 
-// Largest returns the place of the first largest value.
-func Largest(values []float32) int32 {
+// Argmax returns the place of the first largest value.
+func Argmax(values []float32) int32 {
 	best := 0
 	for i, value := range values {
 		if value > values[best] {
@@ -17,8 +17,8 @@ func Largest(values []float32) int32 {
 	return int32(best)
 }
 
-// Soften turns rows of logits into softmax(logits/temperature).
-func Soften(logits []float32, classes int, temperature float64) {
+// Softmax turns rows of logits into softmax(logits/temperature).
+func Softmax(logits []float32, classes int, temperature float64) {
 	rows := max(min(len(logits), 1<<20)/classes, 1) // at a time, since offsets have 32 bits
 	offsets, scale := make([]int32, rows+1), float32(1/temperature)
 	for i := range offsets {
@@ -39,13 +39,4 @@ func Decide(score float32, positive int32, threshold float64) int32 {
 		return positive
 	}
 	return 1 - positive
-}
-
-// Confidence returns the probability of answer, given that of the likeliest
-// class. They differ when a threshold chose the less probable of two.
-func Confidence(answer, likeliest int32, probability float32) float32 {
-	if answer != likeliest {
-		return 1 - probability
-	}
-	return probability
 }

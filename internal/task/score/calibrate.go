@@ -90,16 +90,11 @@ func lossDerivatives(labels []int32, logits []float32, classes int, doubt, beta 
 	return slope, curvature
 }
 
-// Probabilities returns each node's softmax(logits/temperature) for one class.
-func Probabilities(logits []float32, classes int, class int32, temperature float64) []float32 {
-	probabilities := make([]float32, len(logits)/classes)
-	for node := range probabilities {
-		row := logits[node*classes : (node+1)*classes]
-		var total float64 // may overflow to infinity, which gives the right 0
-		for _, logit := range row {
-			total += math.Exp(float64(logit-row[class]) / temperature)
-		}
-		probabilities[node] = float32(1 / total)
+// Probability returns softmax(logits/temperature) for one class, without rounding small ones to zero.
+func Probability(logits []float32, class int32, temperature float64) float32 {
+	var total float64 // may overflow to infinity, which gives the right 0
+	for _, logit := range logits {
+		total += math.Exp(float64(logit-logits[class]) / temperature)
 	}
-	return probabilities
+	return float32(1 / total)
 }

@@ -3,6 +3,8 @@
 // Every function skips nodes whose label is negative.
 package score
 
+import "slices"
+
 // Confusion counts nodes by true class, then by predicted class.
 type Confusion [][]int
 
@@ -28,46 +30,73 @@ func NewConfusion(labels, predicted []int32, classes int) Confusion {
 	return confusion
 }
 
-// Tally counts, for each class, the nodes that have it, that are said to, and
-// both. Unlike a Confusion it does not grow with the square of the classes.
-type Tally struct{ Support, predicted, right []int }
+// Tally has three counts for each class: the nodes that have it, that are said to, and both.
+// Unlike a Confusion it does not grow with the square of the classes. Tallies add up value by value.
+type Tally []float64
+
+// The counts of one class.
+const (
+	support = iota
+	said
+	right
+	perClass
+)
+
+// TallySize returns the length of a Tally.
+func TallySize(classes int) int { return perClass * classes }
 
 // NewTally skips the nodes that NewConfusion does.
 func NewTally(labels, predicted []int32, classes int) Tally {
-	t := Tally{make([]int, classes), make([]int, classes), make([]int, classes)}
+	t := make(Tally, TallySize(classes))
 	for node, label := range labels {
-		if answer := predicted[node]; label >= 0 && answer >= 0 {
-			t.Support[label]++
-			t.predicted[answer]++
-			if answer == label {
-				t.right[label]++
-			}
+		if label >= 0 && predicted[node] >= 0 {
+			t.Add(label, predicted[node])
 		}
 	}
 	return t
 }
 
-// Recall returns the share of each class's nodes that were found; 0 for a
-// class without nodes.
+// Add counts one node.
+func (t Tally) Add(label, answer int32) {
+	t[perClass*label+support]++
+	t[perClass*answer+said]++
+	if answer == label {
+		t[perClass*label+right]++
+	}
+}
+
+func (t Tally) total(count int) (sum float64) {
+	for class := range slices.Chunk(t, perClass) {
+		sum += class[count]
+	}
+	return sum
+}
+
+// Nodes returns how many were counted.
+func (t Tally) Nodes() float64 { return t.total(support) }
+
+// Accuracy returns the share of right answers; 0 without any node.
+func (t Tally) Accuracy() float64 { return t.total(right) / max(t.Nodes(), 1) }
+
+// Recall returns the share of each class's nodes that were found; 0 for a class without nodes.
 func (t Tally) Recall() []float64 {
-	recall := make([]float64, len(t.right))
-	for class, right := range t.right {
-		recall[class] = ratio(right, t.Support[class])
+	recall := []float64{}
+	for class := range slices.Chunk(t, perClass) {
+		recall = append(recall, class[right]/max(class[support], 1))
 	}
 	return recall
 }
 
 // MacroF1 returns the mean F1 of the classes that occur or are predicted.
 func (t Tally) MacroF1() float64 {
-	var total float64
-	present := 0
-	for class, right := range t.right {
-		if occurrences := t.Support[class] + t.predicted[class]; occurrences > 0 {
-			total += ratio(2*right, occurrences)
+	var total, present float64
+	for class := range slices.Chunk(t, perClass) {
+		if occurrences := class[support] + class[said]; occurrences > 0 {
+			total += 2 * class[right] / occurrences
 			present++
 		}
 	}
-	return total / float64(max(present, 1))
+	return total / max(present, 1)
 }
 
 // Accuracy returns the share of labelled nodes predicted right; 0 when there are none.

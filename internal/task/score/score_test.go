@@ -15,7 +15,8 @@ func TestClassScores(t *testing.T) {
 	confusion, tally := NewConfusion(labels, predicted, 4), NewTally(labels, predicted, 4)
 
 	require.Equal(t, Confusion{{2, 1, 0, 0}, {1, 1, 0, 0}, {1, 0, 0, 0}, {0, 0, 0, 0}}, confusion)
-	require.Equal(t, []int{3, 2, 1, 0}, tally.Support)
+	require.Equal(t, 6.0, tally.Nodes())
+	require.Equal(t, Accuracy(labels, predicted), tally.Accuracy())
 	require.Equal(t, []float64{2.0 / 3, 0.5, 0, 0}, tally.Recall())
 	require.InDelta(t, (4.0/7+0.5+0)/3, tally.MacroF1(), 1e-12)
 	require.Equal(t, 0.5, Accuracy(labels, predicted))
@@ -78,7 +79,7 @@ func TestTemperatureMakesConfidenceTheChanceOfBeingRightAgain(t *testing.T) {
 		for right, labels := range map[float64][]int32{3: {0, 0, 0, 1}, 4: {0, 0, 0, 0}} {
 			temperature, want := Temperature(labels, 2, logits), (right+1)/(4+2)
 			require.InEpsilon(t, float64(margin)/math.Log(want/(1-want)), temperature, 1e-4)
-			require.InDelta(t, want, Probabilities(logits, 2, 0, temperature)[0], 1e-4)
+			require.InDelta(t, want, Probability(logits[:2], 0, temperature), 1e-4)
 		}
 	}
 }
@@ -86,7 +87,7 @@ func TestTemperatureMakesConfidenceTheChanceOfBeingRightAgain(t *testing.T) {
 func TestTemperatureStaysWithinItsBounds(t *testing.T) {
 	require.InEpsilon(t, minTemperature, Temperature([]int32{0}, 2, []float32{0.01, 0}), 1e-3)
 	require.InEpsilon(t, maxTemperature, Temperature([]int32{1}, 2, []float32{1000, 0}), 1e-3)
-	require.Equal(t, []float32{0, 1}, Probabilities([]float32{1000, 0, 0, 1000}, 2, 1, 1))
+	require.Equal(t, []float32{0, 1}, []float32{Probability([]float32{1000, 0}, 1, 1), Probability([]float32{0, 1000}, 1, 1)})
 }
 
 func TestTemperatureOfManyClassesIsFittedOnASample(t *testing.T) {
@@ -98,7 +99,7 @@ func TestTemperatureOfManyClassesIsFittedOnASample(t *testing.T) {
 	kept, _ := thin(labels, classes, [][]float32{logits})
 	require.Len(t, kept, enoughNodes)
 	require.Equal(t, Temperature(labels, classes, logits), Temperature(labels, classes, logits[:7*classes], nil, logits[7*classes:]))
-	require.InDelta(t, 0.8, Probabilities(logits[:classes], classes, 0, Temperature(labels, classes, logits))[0], 0.01)
+	require.InDelta(t, 0.8, Probability(logits[:classes], 0, Temperature(labels, classes, logits)), 0.01)
 }
 
 func TestManyClassesGetATallyButNoMatrix(t *testing.T) {
@@ -108,10 +109,10 @@ func TestManyClassesGetATallyButNoMatrix(t *testing.T) {
 	require.InDelta(t, 1, NewTally(labels, predicted, classes).Recall()[classes-1], 0)
 }
 
-func TestSoftenReachesEveryRowOfALongTable(t *testing.T) {
+func TestSoftmaxReachesEveryRowOfALongTable(t *testing.T) {
 	const rows = 1<<20/3 + 5
 	logits := slices.Repeat([]float32{0, 2, 4}, rows)
-	Soften(logits, 3, 2)
+	Softmax(logits, 3, 2)
 	require.InDeltaSlice(t, []float32{0.09003057, 0.24472847, 0.66524096}, logits[:3], 1e-6)
 	require.InDeltaSlice(t, logits[:3], logits[3*(rows-1):], 1e-6)
 }

@@ -2,7 +2,7 @@ package protocol
 
 import (
 	"github.com/kerf-gnn/kerf/internal/graph"
-	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/models"
 )
 
@@ -22,28 +22,15 @@ type Assignment struct {
 	// from the last layer to the first, how many neighbours a node samples; -1 takes all.
 	Fanout    []int
 	BatchSize int
-	// Link learns embeddings, Model.Classes wide, from the edges alone.
-	// Predictions then have only Nodes, and the embeddings as Logits.
-	Link bool
 
-	ClassWeights []float32     // nil weighs all classes alike
-	Distillation *Distillation // nil trains on the labels alone
+	Task         task.Spec
+	Distillation *Distillation // nil without a teacher
 }
 
-// Distillation adds a teacher to the loss:
-// α·T²·KL(teacher, student) over all nodes + (1−α)·cross-entropy.
+// Distillation is the model whose outputs the objective is given.
 type Distillation struct {
-	Teacher     models.Spec
-	Weights     []float32
-	Alpha       float64
-	Temperature float64
-	// Withhold keeps the test nodes that Withheld names out of the loss.
-	Withhold bool
-}
-
-// Withheld picks half of all nodes by their global number.
-func Withheld(seed uint64, node int32) bool {
-	return keyed.New(seed, keyed.Withholding).Of(node)&1 == 1
+	Teacher models.Spec
+	Weights []float32
 }
 
 // Step asks for the gradient at Weights, which follow the model's layout.
@@ -73,16 +60,19 @@ type Evaluate struct {
 	// All asks for every node, on the whole graph. Otherwise the validation
 	// nodes are predicted, on the graph that validation may see.
 	All         bool
-	Logits      bool    // send the logits too
-	Temperature float64 // divides the logits before Confidence is taken; 0 means 1
+	Want        Want
+	Calibration task.Calibration // for Answers
 }
 
+// Want is the content of the reply to an Evaluate.
+type Want uint8
+
+// What an Evaluate may want.
+const (
+	Scores  Want = iota // of the validation examples, from the task's Objective
+	Outputs             // of the model, a row for each node
+	Answers             // of the task's Decoder, a row for each node
+)
+
 // Predictions is one worker's answer to an Evaluate, for its own nodes only.
-type Predictions struct {
-	Nodes      []int32   // global numbers
-	Classes    []int32   // the class with the largest logit
-	Confidence []float32 // its probability
-	Logits     []float32 // len(Nodes) × classes when asked for
-	// ValidationLoss is the cross-entropy at that temperature, summed over the validation nodes.
-	ValidationLoss float64
-}
+type Predictions = task.Partial

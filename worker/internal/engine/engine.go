@@ -10,6 +10,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/partition"
@@ -38,7 +39,7 @@ type Engine struct {
 	sameAs [dataset.Predicting + 1]dataset.Stage
 
 	tape      *autodiff.Tape
-	objective objective
+	objective task.Objective
 	batches   *batches // nil without sampling
 	next      *batch   // made ahead of its step
 	gradient  []float32
@@ -74,13 +75,9 @@ func (e *Engine) prepare() error {
 		return err
 	}
 	defer s.features.Release()
-	if e.assignment.Link {
-		e.objective, err = e.newLinking(s)
-	} else {
-		e.objective, err = e.newClassification(s)
-	}
+	e.objective, err = e.newObjective(s)
 	if err == nil && e.assignment.Fanout != nil {
-		e.batches, err = e.newBatches(s, e.objective.seeds())
+		e.batches, err = e.newBatches(s, e.objective.Seeds())
 	}
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/device/cpu"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
@@ -86,9 +87,9 @@ func (m *team) logits(weights []float32) []float32 {
 	classes := m.engines[0].assignment.Model.Classes
 	logits := make([]float32, m.nodes*classes)
 	m.all(func(rank int) error {
-		answer, err := m.engines[rank].Evaluate(m.t.Context(), protocol.Evaluate{Weights: weights, All: true, Logits: true})
+		answer, err := m.engines[rank].Evaluate(m.t.Context(), protocol.Evaluate{Weights: weights, All: true, Want: protocol.Outputs})
 		for i, node := range answer.Nodes {
-			copy(logits[int(node)*classes:], answer.Logits[i*classes:][:classes])
+			copy(logits[int(node)*classes:], answer.Values[i*classes:][:classes])
 		}
 		return err
 	})
@@ -148,7 +149,8 @@ func randomJob(t testing.TB, seed uint64, kind models.Spec) (*dataset.Graph, pro
 	}
 	if random.IntN(2) == 0 {
 		teacher := sized(kinds[random.IntN(len(kinds))], spec.Features, 8, spec.Classes, 2, "batch")
-		a.Distillation = &protocol.Distillation{Teacher: teacher, Weights: teacher.Initial(1), Alpha: 0.7, Temperature: 2, Withhold: true}
+		a.Distillation = &protocol.Distillation{Teacher: teacher, Weights: teacher.Initial(1)}
+		a.Task = task.Spec{Alpha: 0.7, Temperature: 2, Withhold: true}
 	}
 	return randomGraph(t, random, 150+random.IntN(300), spec.Features, spec.Classes), a, random
 }
@@ -215,19 +217,18 @@ func TestEdgesPastTheOffsetsAreRefused(t *testing.T) {
 	exchanges, err := exchange.Group(1)
 	require.NoError(t, err)
 	defer func() { require.NoError(t, exchanges[0].Close()) }()
-	prepare := func(most int64, link bool) error {
+	prepare := func(most int64) error {
 		mostEdges = most
 		e, err := Prepare(t.Context(), Host{Backend: cpu.New(1), Exchange: exchanges[0], Parts: func() ([]*partition.Part, error) {
 			return []*partition.Part{partition.Cut(graph, make([]int32, 3), 1, 0)}, nil
-		}}, protocol.Assignment{Model: oneWeight, Owners: []int32{0}, Link: link})
+		}}, protocol.Assignment{Model: oneWeight, Owners: []int32{0}})
 		if err == nil {
 			e.Close()
 		}
 		return err
 	}
-	require.ErrorContains(t, prepare(6, false), "4 edges and 3 self loops")
-	require.NoError(t, prepare(7, false))
-	require.ErrorContains(t, prepare(7, true), "4 edges and 4 random pairs")
+	require.ErrorContains(t, prepare(6), "4 edges and 3 self loops")
+	require.NoError(t, prepare(7))
 }
 
 var oneWeight = sized(kinds[0], 1, 1, 1, 1, "none")
@@ -291,8 +292,9 @@ func TestAPathInFourPartsWithUnevenLabels(t *testing.T) {
 
 func TestDistillationOfOneNode(t *testing.T) {
 	spec := sized(kinds[4], 1, 1, 2, 1, "none")
-	distillation := &protocol.Distillation{Teacher: spec, Weights: []float32{2, 0, 0, 0}, Alpha: 1, Temperature: 2}
-	got := whole(t, graphOf(t, 1, []float32{1}), protocol.Assignment{Model: spec, Distillation: distillation}).step(protocol.Step{Weights: make([]float32, 4)})
+	distillation := &protocol.Distillation{Teacher: spec, Weights: []float32{2, 0, 0, 0}}
+	a := protocol.Assignment{Model: spec, Distillation: distillation, Task: task.Spec{Alpha: 1, Temperature: 2}}
+	got := whole(t, graphOf(t, 1, []float32{1}), a).step(protocol.Step{Weights: make([]float32, 4)})
 	require.InDelta(t, 0.443776, got.Loss, 1e-5)
 	require.InDeltaSlice(t, []float32{-0.462117, 0.462117}, got.Values[2:], 1e-5)
 }

@@ -1,19 +1,15 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"math"
-	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/task/score"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
-// Evaluate predicts this worker's validation nodes, or all its nodes.
-func (e *Engine) Evaluate(ctx context.Context, request protocol.Evaluate) (protocol.Predictions, error) {
-	var answer protocol.Predictions
+// Evaluate runs the model without dropout, and returns what the request wants of this worker's nodes.
+func (e *Engine) Evaluate(ctx context.Context, request protocol.Evaluate) (answer protocol.Predictions, _ error) {
 	if err := e.begin(ctx, request.Weights); err != nil {
 		return answer, err
 	}
@@ -25,53 +21,28 @@ func (e *Engine) Evaluate(ctx context.Context, request protocol.Evaluate) (proto
 	if err != nil {
 		return answer, err
 	}
-	logits, err := v.logits(request.Weights)
+	outputs, err := v.logits(request.Weights)
 	if err != nil {
 		return answer, err
 	}
-	defer logits.Release()
-	e.backend.Settle(logits)
+	defer outputs.Release()
+	e.backend.Settle(outputs) // which frees the inbox for the objective's own rounds
+	known := v.rows().known()
+	if request.Want == protocol.Scores {
+		return e.objective.Evaluate(outputs, known)
+	}
 
-	known := v.rows()
-	var rows []int32
-	for row, split := range known.splits {
-		if request.All || split == dataset.Validation {
-			rows = append(rows, int32(row))
-		}
+	var decoder task.Decoder = task.Identity(outputs.Cols())
+	if request.Want == protocol.Answers {
+		decoder = task.Of(e.assignment.Task.Name).Decoder(outputs.Cols(), request.Calibration)
 	}
-	if request.Logits {
-		answer.Logits = make([]float32, 0, len(rows)*logits.Cols())
+	rows := known.In(dataset.Validation)
+	if request.All {
+		rows = known.All()
 	}
-	const rowsAtOnce = 1024
-	room := make([]float32, min(len(rows), rowsAtOnce)*logits.Cols())
-	for chunk := range slices.Chunk(rows, rowsAtOnce) {
-		values := room[:len(chunk)*logits.Cols()]
-		e.backend.Gather(logits, chunk, values)
-		if e.assignment.Link {
-			answer.Nodes, answer.Logits = append(answer.Nodes, pick(known.nodes, chunk)...), append(answer.Logits, values...)
-			continue
-		}
-		known.predict(&answer, request, chunk, values)
+	answer.Nodes, answer.Values = pick(known.Nodes, rows), make([]float32, 0, len(rows)*decoder.Width())
+	for _, values := range task.ReadRows(e.backend, outputs, rows) {
+		answer.Values = append(answer.Values, decoder.Decode(values)...)
 	}
 	return answer, nil
-}
-
-// predict adds the given rows to answer. It overwrites their logits.
-func (l labelling) predict(answer *protocol.Predictions, request protocol.Evaluate, rows []int32, logits []float32) {
-	classes, first := len(logits)/len(rows), len(answer.Nodes)
-	if request.Logits {
-		answer.Logits = append(answer.Logits, logits...)
-	}
-	for i, row := range rows {
-		answer.Nodes = append(answer.Nodes, l.nodes[row])
-		answer.Classes = append(answer.Classes, score.Largest(logits[i*classes:][:classes]))
-	}
-	score.Soften(logits, classes, cmp.Or(request.Temperature, 1))
-	for i, row := range rows {
-		probabilities := logits[i*classes:]
-		answer.Confidence = append(answer.Confidence, probabilities[answer.Classes[first+i]])
-		if label := l.labels[row]; l.splits[row] == dataset.Validation && label != dataset.Unlabelled {
-			answer.ValidationLoss -= math.Log(float64(probabilities[label]))
-		}
-	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -114,7 +115,7 @@ func (o *oracle) train(m *team) (losses, weights []float32) {
 	state := job.Fresh(slices.Clone(o.first))
 	schedule.Spread(job.New(job.Plan{
 		Parts: make([]protocol.PartFile, 1), Trainable: o.Spec.Layout().Trainable,
-		LearningRate: o.Rate, WeightDecay: o.Decay, Epochs: len(o.losses),
+		LearningRate: o.Rate, WeightDecay: o.Decay, Epochs: len(o.losses), Evaluator: task.Of(task.Node).Evaluator(task.Data{}),
 	}, state))
 	for !state.Stopped {
 		request := schedule.Output().Orders[0].Request

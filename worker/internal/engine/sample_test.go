@@ -9,6 +9,8 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device/cpu"
 	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/task"
+	"github.com/kerf-gnn/kerf/internal/task/holdout"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -34,7 +36,10 @@ func TestOneBatchOfEveryNeighbourIsTheWholeGraph(t *testing.T) {
 func TestBatchesAndPairsDoNotDependOnTheParts(t *testing.T) {
 	eachKind(t, 8, func(t *testing.T, seed uint64, kind models.Spec) {
 		graph, a, random := randomJob(t, seed, kind)
-		if a.Link = seed >= 4; seed < 6 {
+		if seed >= 4 {
+			a.Task.Name = task.Link
+		}
+		if seed < 6 {
 			a.Fanout, a.BatchSize = []int{3, 2}, 5+random.IntN(30)
 		}
 		one, many := whole(t, graph, a), newTeam(t, graph, randomParts(random, graph.Nodes(), 7), 2+random.IntN(4), 1, a)
@@ -85,7 +90,7 @@ func TestNeighboursAreChosenEvenlyAndOnce(t *testing.T) {
 func TestTheLinkGradientMatchesFiniteDifferences(t *testing.T) {
 	for _, fanout := range [][]int{nil, {2}} {
 		graph, _, random := randomJob(t, 2, kinds[0])
-		a := protocol.Assignment{Model: sized(kinds[0], graph.Features.Cols, 1, 3, 1, "none"), Link: true, Fanout: fanout, BatchSize: 50}
+		a := protocol.Assignment{Model: sized(kinds[0], graph.Features.Cols, 1, 3, 1, "none"), Task: task.Spec{Name: task.Link}, Fanout: fanout, BatchSize: 50}
 		m := newTeam(t, graph, randomParts(random, graph.Nodes(), 3), 3, 1, a)
 		require.InDelta(t, 2*math.Ln2, m.step(protocol.Step{Number: 1, Weights: make([]float32, a.Model.Layout().Size)}).Loss, 1e-6)
 		step := protocol.Step{Number: 1, Weights: a.Model.Initial(1)}
@@ -97,5 +102,29 @@ func TestTheLinkGradientMatchesFiniteDifferences(t *testing.T) {
 			require.InDelta(t, (above-m.step(step).Loss)/(2*h), slope, 1e-4)
 			step.Weights[i] += h
 		}
+	}
+}
+
+func TestWorkersScoreHeldOutPairsAsTheirEmbeddingsDo(t *testing.T) {
+	for _, fanout := range [][]int{nil, {2}} {
+		graph, _, random := randomJob(t, 2, kinds[0])
+		pairs := make(holdout.Pairs, 4*60)
+		for i := range pairs {
+			pairs[i] = random.Int32N(int32(graph.Nodes()))
+		}
+		a := protocol.Assignment{
+			Model: sized(kinds[0], graph.Features.Cols, 4, 3, 2, "none"), Fanout: fanout, BatchSize: 50,
+			Task: task.Spec{Name: task.Link, Validation: pairs},
+		}
+		m, weights := newTeam(t, graph, randomParts(random, graph.Nodes(), 5), 3, 1, a), a.Model.Initial(1)
+		want := pairs.Dots(task.Table{Width: 3, Values: m.logits(weights)}.Row)
+		held, scores := m.engines[0].backend.(*cpu.Device).InUse(), make([][]float32, 3)
+		m.all(func(rank int) error {
+			partial, err := m.engines[rank].Evaluate(t.Context(), protocol.Evaluate{Weights: weights})
+			scores[rank] = partial.Values
+			return err
+		})
+		require.ElementsMatch(t, want, slices.Concat(scores...))
+		require.Equal(t, held, m.engines[0].backend.(*cpu.Device).InUse())
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
@@ -13,7 +14,7 @@ import (
 type batch struct {
 	step     int
 	midEpoch bool
-	terms    terms
+	terms    task.Batch
 	input    *input
 	err      error // why it could not be made
 }
@@ -24,8 +25,8 @@ func (e *Engine) newBatch(step int) *batch {
 	if e.batches != nil {
 		seeds, b.midEpoch = e.batches.at(max(step, 1))
 	}
-	if b.terms, b.err = e.objective.terms(step, seeds); b.err == nil {
-		b.input, b.err = e.views[dataset.Training].input(step, b.terms.rows)
+	if b.terms, b.err = e.objective.Batch(step, seeds); b.err == nil {
+		b.input, b.err = e.views[dataset.Training].input(step, b.terms.Rows)
 	}
 	return b
 }
@@ -70,7 +71,7 @@ func (e *Engine) Step(ctx context.Context, step protocol.Step) (protocol.Gradien
 	trainable := program.Layout.Trainable
 	answer := protocol.Gradient{Values: e.gradient[:trainable], Statistics: e.gradient[trainable:], MidEpoch: b.midEpoch}
 	err := e.tape.Run(&pass, b.input.state, func(outputs device.Matrix) (gradient device.Matrix, err error) {
-		answer.Loss, gradient, err = b.terms.loss(outputs)
+		answer.Loss, gradient, err = b.terms.Loss(outputs)
 		return gradient, err
 	})
 	e.backend.Finish()

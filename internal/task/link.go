@@ -1,0 +1,245 @@
+package task
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/device/kernel"
+	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/task/holdout"
+	"github.com/kerf-gnn/kerf/internal/task/probe"
+	"github.com/kerf-gnn/kerf/internal/task/score"
+	"github.com/kerf-gnn/kerf/internal/units"
+)
+
+// linkPrediction learns embeddings from the edges alone.
+type linkPrediction struct{}
+
+func (linkPrediction) Traits() Traits {
+	const (
+		student = "a student learns a teacher's classes, and embeddings have none"
+		classes = "there are no classes to learn"
+		random  = "edges are held out at random, not nodes"
+		written = "the model gives embeddings, not classes; they are in its run's embeddings.parquet and embeddings.npy"
+	)
+	return Traits{
+		HoldsOutEdges: true, Embeds: true, Metric: "link ROC AUC", Recipe: "link", Defaults: map[string]string{"student": "none"},
+		Refuses: map[string]string{
+			"--teacher": student, "--student": student, "--inductive": random, "--time-column": random,
+			"--class-weight": classes, "--positive-class": classes, "--threshold f1": classes,
+			"predict": written, "export": written,
+			"--partitions":    "ready-made parts still hold the edges that must be held out",
+			"--mode isolated": "embeddings from different models cannot be compared",
+			"--directed":      "the product of two embeddings has no direction",
+			"--metric":        "link ROC AUC chooses the epoch",
+			"partition":       "it cuts the graph itself, once it has held out edges; run train",
+			"sweep":           "a sweep compares classifiers; train each run, then `coordinator report RUN... --out FILE`",
+		},
+	}
+}
+
+func (linkPrediction) Outputs(o Options, _ int) int  { return o.EmbeddingSize }
+func (linkPrediction) Check(Options, []string) error { return nil }
+
+func (linkPrediction) HoldOut(edges *graph.Adjacency, seed uint64) (holdout.Split, error) {
+	return holdout.Take(edges, seed)
+}
+
+func (linkPrediction) Columns(s *runfolder.Summary, _ *runfolder.Model) []Column {
+	if s.Link == nil {
+		return nil
+	}
+	return []Column{
+		{"embedding", strconv.Itoa(s.Link.Width), false},
+		{"val link AUC", units.Percent(s.Link.ValAUC), false},
+		{"test link AUC", units.Percent(s.Link.TestAUC), true},
+		{"probe accuracy", units.OptionalPercent(s.Link.ProbeAccuracy), false},
+	}
+}
+
+// Identity is the Decoder whose answers are the outputs themselves, so many wide.
+type Identity int
+
+// Width implements Decoder.
+func (i Identity) Width() int { return int(i) }
+
+// Decode implements Decoder.
+func (Identity) Decode(outputs []float32) []float32 { return outputs }
+
+func (linkPrediction) Decoder(outputs int, _ Calibration) Decoder { return Identity(outputs) }
+
+// linkEvaluator scores held-out edges. It measures the answers of a linear probe as a classifier's.
+type linkEvaluator struct{ classEvaluator }
+
+func (linkPrediction) Evaluator(d Data) Evaluator { return linkEvaluator{classEvaluator{Data: d}} }
+
+func (e linkEvaluator) Spec([]int32) Spec       { return Spec{Name: Link, Validation: e.HeldOut.Validation} }
+func (linkEvaluator) Fit([]Partial) Calibration { return Calibration{} }
+
+func (linkEvaluator) Score(partials []Partial) (m Metrics) {
+	m.Metric, m.Loss = holdout.Score(join(partials, 0).Values)
+	return m
+}
+
+func (e linkEvaluator) Summarise(ctx context.Context, s *runfolder.Summary, r *Results) error {
+	held, embeddings := e.HeldOut, r.Test
+	link := &runfolder.Link{
+		Width: embeddings.Width, TrainEdges: s.Graph.Edges, ValEdges: held.Validation.Edges(), TestEdges: held.Test.Edges(),
+	}
+	link.ValAUC, _ = holdout.Score(held.Validation.Dots(embeddings.Row))
+	link.TestAUC, _ = holdout.Score(held.Test.Dots(embeddings.Row))
+	s.Link = link
+	s.Graph.Edges += link.ValEdges + link.TestEdges
+	s.Notes = append(s.Notes, fmt.Sprintf("Messages crossed %d edges; %d were held out for validation and %d for the test. "+
+		"Link ROC AUC is the chance that a held-out edge outscores a pair of nodes without one.",
+		link.TrainEdges, link.ValEdges, link.TestEdges))
+
+	r.Validation, r.Test = Table{}, Table{}
+	if s.Graph.TrainNodes == 0 {
+		return nil
+	}
+	classes, err := probe.Answers(ctx, r.Answers.Row, e.Labels, e.Splits, len(e.Classes))
+	if err != nil {
+		return err
+	}
+	r.Test = NewTable(len(classes), answerWidth)
+	r.Validation = r.Test
+	for node, class := range classes {
+		r.Test.Row(int32(node))[Class] = float32(class)
+	}
+	if s.Graph.TestNodes > 0 {
+		link.ProbeAccuracy = new(e.Measure(r.Test, e.In(graph.Test)).Accuracy)
+		s.Notes = append(s.Notes, "Accuracies are those of a linear probe on the embeddings, which were learnt without labels.")
+	}
+	return e.classEvaluator.Summarise(ctx, s, r)
+}
+
+func (e linkEvaluator) Write(folder runfolder.Folder, embeddings, _ Table) error {
+	return folder.WriteEmbeddings(slices.Collect(slices.Chunk(embeddings.Values, embeddings.Width)), e.ID)
+}
+
+// negativeSampling is the unsupervised loss of GraphSAGE (Hamilton et al., arXiv:1706.02216): the mean,
+// over edges (u, v) and a negative sample n for each, of −log σ(z[u]·z[v]) − log σ(−z[u]·z[n]).
+// A whole graph gives all its edges, and a batch one edge of each seed.
+type negativeSampling struct {
+	Shard
+	candidates []int32       // global numbers, ascending
+	validation holdout.Pairs // those whose edge starts at an own row
+}
+
+// mostPairs is what the offsets of an adjacency can count. Tests lower it.
+var mostPairs int64 = math.MaxInt32
+
+func (linkPrediction) Objective(spec Spec, s Shard) (Objective, error) {
+	if edges := int64(len(s.Edges.Sources)); !s.Sampled && 2*edges > mostPairs {
+		return nil, fmt.Errorf("a worker's %d edges and as many negative samples are more than its limit of %d; "+
+			"use more workers, or --fanout", edges, mostPairs)
+	}
+	all, err := s.Peers.AllNodes()
+	return &negativeSampling{s, all, spec.Validation.From(s.Nodes)}, err
+}
+
+func (linkPrediction) Rehearse(b device.Backend, z device.Matrix, c Counts) (device.Matrix, Footprint) {
+	b.Settle(z)
+	// Each of the others' nodes is among the negative samples with a chance of 1 − e^(−edges/nodes).
+	fetched := int(float64(c.Nodes-c.Rows) * -math.Expm1(-float64(c.BatchEdges)/float64(c.Nodes)))
+	pairs, own, halo := 16*c.BatchEdges, 4*z.Cols()*z.Rows(), 4*z.Cols()*fetched
+	const perNode, perEdge = 20, 4 // the numbering of all nodes; the own edges
+	return z, Footprint{Host: perNode*c.Nodes + perEdge*c.Edges + pairs + own + halo, Device: pairs + 2*own + halo, HaloRows: fetched}
+}
+
+func (l *negativeSampling) Seeds() []int32 {
+	return l.Where(func(row int32) bool { return len(l.Edges.SourcesOf(int(row))) > 0 })
+}
+
+// below turns 32 random bits into a number below n.
+func below(n int, bits uint32) uint64 { return uint64(bits) * uint64(n) >> 32 }
+
+func (l *negativeSampling) Batch(step int, seeds []int32) (Batch, error) {
+	key, edges := keyed.New(l.Seed, keyed.Pairing).With(step), len(seeds)
+	if !l.Sampled {
+		seeds, edges = l.All(), len(l.Edges.Sources)
+	}
+	// Each seed's sources alternate: a neighbour, then a negative sample.
+	pairs := graph.Adjacency{Offsets: make([]int32, 1, len(seeds)+1), Sources: make([]int32, 0, 2*edges)}
+	for _, row := range seeds {
+		neighbours, bits := l.Edges.SourcesOf(int(row)), key.With(1).Of(l.Nodes[row])
+		if l.Sampled {
+			neighbours = neighbours[below(len(neighbours), keyed.At(key.With(0).Of(l.Nodes[row]), 0)):][:1]
+		}
+		for e, neighbour := range neighbours {
+			negative := l.candidates[below(len(l.candidates), keyed.At(bits, int32(e)))]
+			pairs.Sources = append(pairs.Sources, l.Sources[neighbour], negative)
+		}
+		pairs.Offsets = append(pairs.Offsets, int32(len(pairs.Sources)))
+	}
+	weight, err := meanFactor(l.Peers, float64(edges))
+	if err != nil {
+		return Batch{}, err
+	}
+	rows, h, err := l.Peers.Halo(seeds, pairs.Sources)
+	return Batch{rows, func(z device.Matrix) (float64, device.Matrix, error) { return l.loss(z, pairs, h, weight) }}, err
+}
+
+// loss gives each pair (u, j) the weight c = ∂loss/∂(z[u]·z[j]). Then u gets
+// Σ c·z[j], an aggregation, and j gets Σ c·z[u], that aggregation's gradient.
+func (l *negativeSampling) loss(z device.Matrix, pairs graph.Adjacency, h Halo, weight float64) (float64, device.Matrix, error) {
+	defer h.Release()
+	b := l.Backend
+	fetched, err := h.Fetch(z)
+	if err != nil {
+		return 0, nil, err
+	}
+	onHost := func(m device.Matrix) kernel.Dense { return kernel.NewDense(ReadAll(b, m).Values, m.Rows(), m.Cols()) }
+	sources := kernel.Sources{Own: onHost(z), Halo: onHost(fetched)}
+	seeds := sources.Own.RowRange(0, pairs.Nodes())
+	pairs.Weights = make([]float32, len(pairs.Sources))
+	kernel.Best().Dots(kernel.Sparse{Offsets: pairs.Offsets, Indices: pairs.Sources, Values: pairs.Weights}, seeds, sources)
+	loss := 0.0
+	for e, dot := range pairs.Weights {
+		sign := float64(1 - 2*(e%2))
+		margin := sign * float64(dot)
+		loss += weight * score.LogisticLoss(margin)
+		pairs.Weights[e] = float32(-sign * weight / (1 + math.Exp(min(margin, 50))))
+	}
+
+	weighted := b.Graph(device.Edges{Adjacency: pairs, Own: z.Rows(), Halo: fetched.Rows()})
+	defer weighted.Release()
+	ofSeeds := b.Aggregate(weighted, z, fetched)
+	b.Settle(ofSeeds)
+	gradient, err := h.Return(b.AggregateGrad(weighted, b.Wrap(seeds.Rows, seeds.Cols, seeds.Data, nil)))
+	if err != nil {
+		return 0, nil, err
+	}
+	gradient = b.Add(gradient, ofSeeds)
+	b.Settle(gradient)
+	return loss, gradient, nil
+}
+
+// Evaluate returns the products of this worker's validation pairs.
+func (l *negativeSampling) Evaluate(z device.Matrix, _ Rows) (Partial, error) {
+	pairs := slices.Clone(l.validation)
+	_, h, err := l.Peers.Halo(l.All(), pairs)
+	if err != nil {
+		return Partial{}, err
+	}
+	defer h.Release()
+	fetched, err := h.Fetch(z)
+	if err != nil {
+		return Partial{}, err
+	}
+	defer fetched.Release()
+	own, halo := Table{z.Cols(), ReadAll(l.Backend, z).Values}, Table{z.Cols(), ReadAll(l.Backend, fetched).Values}
+	return Partial{Values: pairs.Dots(func(place int32) []float32 {
+		if rows := int32(z.Rows()); place >= rows {
+			return halo.Row(place - rows)
+		}
+		return own.Row(place)
+	})}, nil
+}
