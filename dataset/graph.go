@@ -15,9 +15,10 @@ type Graph struct {
 	Labels    []int32 // an index into Classes, or Unlabelled
 	Classes   []string
 	Splits    []Split
-	Stages    []Stage  // nil when training may see every node
-	IDs       []string // the user's ids; nil when they are the node numbers
-	Sets      NodeSets // nil when all nodes are of one kind
+	Stages    []Stage   // nil when training may see every node
+	Times     []float64 // nil unless the edges follow a Timing; dates are microseconds from 1970
+	IDs       []string  // the user's ids; nil when they are the node numbers
+	Sets      NodeSets  // nil when all nodes are of one kind
 
 	Warnings []string  // sentences that a reader of the scores must see
 	Merged   Merged    // what the edge list held beyond Adjacency

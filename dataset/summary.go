@@ -42,6 +42,9 @@ type Summary struct {
 	// nodes, whose ends have the same class. It is 0 without any.
 	Homophily  float64 `json:"homophily"`
 	TrainEdges int     `json:"train_edges"`
+
+	// TrainingPeriod is nil unless the graph has times.
+	TrainingPeriod *Period `json:"training_period,omitempty"`
 }
 
 // Summary counts the graph's nodes, edges, features and labels.
@@ -56,6 +59,7 @@ func (g *Graph) Summary() Summary {
 		Density: float64(nonZero) / max(1, float64(f.Rows)*float64(f.Cols)),
 		Classes: len(g.Classes), TrainPerClass: make([]int, len(g.Classes)),
 	}
+	s.TrainingPeriod = g.trainingPeriod()
 	alike := 0
 	for node, split := range g.Splits {
 		switch split {
@@ -103,10 +107,11 @@ func (g *Graph) Hash() string {
 		fmt.Fprintln(digest, len(section))
 		digest.Write(section)
 	}
+	digest.Write(bytesOf(g.Times))
 	return hex.EncodeToString(digest.Sum(nil))
 }
 
-func bytesOf[T ~uint8 | int32 | float32](values []T) []byte {
+func bytesOf[T ~uint8 | int32 | float32 | float64](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
 }
 

@@ -50,7 +50,9 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // element is what an archive's arrays hold. They are stored as they lie in
 // memory, which is little-endian on every platform that Kerf is built for.
-type element interface{ ~uint8 | ~int32 | ~float32 }
+type element interface {
+	~uint8 | ~int32 | ~float32 | ~float64
+}
 
 func bytesOf[T element](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))

@@ -12,6 +12,7 @@ type Part struct {
 	Splits   []dataset.Split
 	Stages   []dataset.Stage
 	Features dataset.Features // as loaded, not yet scaled
+	Times    []float64        // of a graph with times, where the ids were read
 	Encoding int32            // the Fingerprint of what made the features, where it was read
 
 	// Adjacency has a row per own node. Source s is Nodes[s] when

@@ -1,7 +1,9 @@
 package partition
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 
@@ -20,7 +22,7 @@ func ReadPart(path string) (*Part, error) {
 	return part, nil
 }
 
-// ReadPartWithIDs also returns the user's id of each of the part's own nodes, and sets its Encoding.
+// ReadPartWithIDs also returns the user's id of each of the part's own nodes, and sets its Encoding and Times.
 func ReadPartWithIDs(path string) (*Part, []string, error) {
 	part := &Part{}
 	var ids []string
@@ -29,7 +31,14 @@ func ReadPartWithIDs(path string) (*Part, []string, error) {
 			return err
 		}
 		ids, part.Encoding = r.texts(len(part.Nodes)), int32(r.number())
-		return nil
+		if r.err != nil {
+			return nil
+		}
+		part.Times = readArray[float64](r)
+		if part.Times == nil && errors.Is(r.err, io.EOF) { // the graph has none
+			r.err = nil
+		}
+		return firstFlaw([]check{{"times", part.Times == nil || len(part.Times) == len(part.Nodes)}})
 	})
 	if err != nil {
 		return nil, nil, err
@@ -60,6 +69,9 @@ func writePart(path string, part *Part, graph *dataset.Graph) (File, error) {
 		w.endFrame()
 		w.texts(pick(graph.IDs, part.Nodes))
 		w.number(int(graph.Encoding.Fingerprint()))
+		if graph.Times != nil {
+			writeArray(w, pick(graph.Times, part.Nodes))
+		}
 	})
 }
 

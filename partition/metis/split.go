@@ -30,7 +30,7 @@ const (
 
 // Split returns each node's part. Parts have equal shares of nodes and edges,
 // none is empty, and they are numbered in the order of their lowest node. The
-// same graph and options give the same answer.
+// same graph and options give the same answer. A graph with times is left to partition.SplitInTime.
 func Split(ctx context.Context, graph *dataset.Graph, options partition.Options) ([]int32, error) {
 	nodes := graph.Adjacency.Nodes()
 	if err := options.Validate(nodes); err != nil {
@@ -38,6 +38,9 @@ func Split(ctx context.Context, graph *dataset.Graph, options partition.Options)
 	}
 	if options.K == 1 {
 		return make([]int32, nodes), nil
+	}
+	if graph.Times != nil {
+		return partition.SplitInTime(graph, options.K), nil
 	}
 	links := linksOf(graph)
 	loads := loadsOf(graph, links, options)
