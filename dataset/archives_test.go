@@ -94,7 +94,10 @@ func TestClaimedSizesAllocateNothing(t *testing.T) {
 		smallNPZ(t, map[string][]byte{"edge_index": claim}),
 		smallNPZ(t, map[string][]byte{"edge_index": claim, "x": nil, "y": nil}),
 		smallNPZ(t, map[string][]byte{"x": npyFile("<f4", false, []byte{}, 1<<30, 1<<30, 16)}),
-		{Dataset: writeFile(t, "claim.npz", claim)},
+		smallNPZ(t, map[string][]byte{
+			"format": npyFile("|S3", false, []byte("coo")), "shape": ints(4e8, 4e8), "data": ints(1), "row": ints(0), "col": ints(1),
+		}),
+		{Dataset: writeFile(t, "g.mtx", "%%MatrixMarket matrix coordinate pattern general\n400000000 400000000 1\n1 2\n")},
 		{Dataset: writeFile(t, "a.zip", zipFile(t, smallOGB(map[string]string{"raw/num-edge-list": "2147483648\n"})))},
 		{Dataset: planetoidClaim},
 	} {
@@ -144,9 +147,4 @@ func TestAnInterruptedLoadSaysSo(t *testing.T) {
 		_, err := Load(ctx, o)
 		require.ErrorIs(t, err, context.Canceled)
 	}
-}
-
-func TestUnusedEdgeWeightsAreNamed(t *testing.T) {
-	_, notes := load(t, smallNPZ(t, map[string][]byte{"edge_weight": ints(1, 2)}))
-	require.Contains(t, notes, "edge_weight is not used")
 }

@@ -138,10 +138,14 @@ func readCompressed(open func(key string) (*npy.Array, error), rows, cols int, w
 	return f, nil
 }
 
-// readLabels reads a class for each node, as numbers or as text.
-func (g *Graph) readLabels(a *npy.Array) error {
-	if rows, cols, err := a.Matrix(); err != nil || cols != 1 || rows != len(g.Labels) {
+// readLabels reads a class for each node, as numbers, as text or as one-hot rows.
+func (g *Graph) readLabels(ctx context.Context, a *npy.Array) error {
+	rows, cols, err := a.Matrix()
+	if err != nil || cols == 0 || rows != len(g.Labels) {
 		return a.WrongShape("[%d], one class for each node", len(g.Labels))
+	}
+	if cols > 1 {
+		return g.readOneHot(ctx, a)
 	}
 	if a.Text() {
 		names, err := a.Strings()
@@ -153,6 +157,27 @@ func (g *Graph) readLabels(a *npy.Array) error {
 	numbers := make([]float64, a.Len)
 	if err := a.Float64s(numbers); err != nil {
 		return err
+	}
+	return g.setNumberedClasses(a.Name, numbers)
+}
+
+// readOneHot takes the column of each row's 1 as the class. A row of zeros has none.
+func (g *Graph) readOneHot(ctx context.Context, a *npy.Array) error {
+	matrix, err := readMatrix(ctx, a)
+	if err != nil {
+		return err
+	}
+	matrix = matrix.ToSparse()
+	numbers := slices.Repeat([]float64{math.NaN()}, matrix.Rows)
+	for node := range numbers {
+		columns, values := matrix.Row(node)
+		if len(values) > 1 || len(values) == 1 && values[0] != 1 {
+			return fault.Inputf("%s has shape %v but is not one-hot: row %d holds %v; save one class for each node",
+				a.Name, a.Shape, node, values[:min(len(values), 4)])
+		}
+		if len(columns) == 1 {
+			numbers[node] = float64(columns[0])
+		}
 	}
 	return g.setNumberedClasses(a.Name, numbers)
 }

@@ -1,19 +1,16 @@
 package dataset
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/kerf-gnn/kerf/dataset/internal/format"
 	"github.com/kerf-gnn/kerf/dataset/internal/npy"
-	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
@@ -24,34 +21,44 @@ type featureFile struct {
 	kind   Kind // of matrix
 }
 
-// readFeatureFile tells an .npy, JSON and a table by their first bytes.
+// readFeatureFile tells a matrix, JSON and a table by their first bytes.
 func readFeatureFile(ctx context.Context, g *Graph, index *idIndex, o *Options) (featureFile, error) {
-	file, err := os.Open(o.Features)
-	if err != nil {
-		return featureFile{}, fault.Inputf("%w", err)
-	}
-	defer file.Close()
-	raw := bufio.NewReader(file)
-	if magic, _ := raw.Peek(6); string(magic) == npy.Magic {
-		info, err := file.Stat()
-		if err != nil {
-			return featureFile{}, err
+	if isRegular(o.Features) && len(o.MoreFeatures) == 0 {
+		if file, err := readFeatureMatrix(ctx, g, index, o); err != nil || file.matrix != nil {
+			return file, err
 		}
-		matrix, err := readNPY(ctx, raw, info.Size(), g, o)
-		return featureFile{matrix: &matrix, kind: KindMatrix}, err
-	}
-	content, err := table.Text(o.Features, raw, o.TextEncoding)
-	if err != nil {
-		return featureFile{}, err
-	}
-	defer content.Close()
-	text := bufio.NewReader(content)
-	if start, _ := text.Peek(64); bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) || filepath.Ext(o.Features) == ".json" {
-		matrix, err := readIndexLists(text, g, index, o)
-		return featureFile{matrix: &matrix, kind: KindIndices}, err
 	}
 	fields, err := readFeatureTable(ctx, g, index, o)
 	return featureFile{fields: fields}, err
+}
+
+// readFeatureMatrix returns no matrix for a file that may be a table.
+func readFeatureMatrix(ctx context.Context, g *Graph, index *idIndex, o *Options) (featureFile, error) {
+	in, err := openInput(o.Features, o)
+	if err != nil {
+		return featureFile{}, err
+	}
+	defer in.close()
+	if in.format == format.NPY {
+		matrix, err := readNPY(ctx, io.NewSectionReader(in.file, 0, in.size), in.size, g, o)
+		return featureFile{matrix: &matrix, kind: KindMatrix}, err
+	}
+	if in.format == format.JSON || in.format == (format.Format{}) && filepath.Ext(o.Features) == ".json" {
+		matrix, err := readIndexLists(in.text, g, index, o)
+		return featureFile{matrix: &matrix, kind: KindIndices}, err
+	}
+	sparse, err := in.matrix(ctx)
+	if err != nil || sparse == nil {
+		return featureFile{}, err
+	}
+	if sparse.rows != len(g.IDs) {
+		return featureFile{}, fault.Inputf("%s has %d rows; it should have one for each of the %d nodes", o.Features, sparse.rows, len(g.IDs))
+	}
+	if err := g.checkRowOrder(o); err != nil {
+		return featureFile{}, err
+	}
+	matrix, err := sparse.features()
+	return featureFile{matrix: &matrix, kind: KindMatrix}, err
 }
 
 func readNPY(ctx context.Context, file io.Reader, size int64, g *Graph, o *Options) (Features, error) {
@@ -61,6 +68,18 @@ func readNPY(ctx context.Context, file io.Reader, size int64, g *Graph, o *Optio
 	}
 	if rows, cols, err := a.Matrix(); err != nil || rows != len(g.IDs) || cols == 0 {
 		return Features{}, a.WrongShape("[%d, features], a row for each node", len(g.IDs))
+	}
+	if err := g.checkRowOrder(o); err != nil {
+		return Features{}, err
+	}
+	return readMatrix(ctx, a)
+}
+
+// checkRowOrder says how the rows of a matrix of features meet the nodes. Only a table of nodes gives them an order.
+func (g *Graph) checkRowOrder(o *Options) error {
+	if o.Nodes == "" && !slices.Equal(g.IDs, numerals(0, len(g.IDs))) {
+		return fault.Inputf("%s has no ids, and %s gives the nodes no order; pass --nodes, a table of the ids in the order of its rows",
+			o.Features, o.Edges)
 	}
 	for node, id := range g.IDs {
 		if id == strconv.Itoa(node) {
@@ -74,7 +93,7 @@ func readNPY(ctx context.Context, file io.Reader, size int64, g *Graph, o *Optio
 		}
 		break
 	}
-	return readMatrix(ctx, a)
+	return nil
 }
 
 // numberRows reports whether distinct ids are the numbers from 0, in any order.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/kerf-gnn/kerf/dataset/internal/format"
 	"github.com/kerf-gnn/kerf/dataset/internal/npy"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
@@ -27,6 +28,9 @@ func Load(ctx context.Context, o Options) (*Graph, error) {
 
 func readChecked(ctx context.Context, o Options) (*Graph, error) {
 	o.Predicting = o.Predicting || o.Encoding != nil
+	if err := o.makeTables(ctx); err != nil {
+		return nil, err
+	}
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
@@ -101,7 +105,7 @@ func readPath(ctx context.Context, path string, o *Options) (*Graph, error) {
 	} else if info.IsDir() {
 		return readFolder(ctx, path, o)
 	} else {
-		g, err = readArchive(ctx, path, info.Size(), o)
+		g, err = readArchive(ctx, path, o)
 	}
 	if err != nil {
 		return nil, err
@@ -119,6 +123,9 @@ func readFolder(ctx context.Context, folder string, o *Options) (*Graph, error) 
 		}
 		return g, err
 	}
+	if err := refuseOtherOGB(files, folder); err != nil {
+		return nil, err
+	}
 	graphs, _ := fs.Glob(files, "ind.*.graph")
 	if len(graphs) == 0 {
 		graphs, _ = fs.Glob(files, "raw/ind.*.graph")
@@ -133,24 +140,37 @@ func readFolder(ctx context.Context, folder string, o *Options) (*Graph, error) 
 		folder, strings.Join(graphs, ", "), folder)
 }
 
-func readArchive(ctx context.Context, path string, size int64, o *Options) (*Graph, error) {
-	switch filepath.Ext(path) {
-	case ".csv", ".tsv", ".txt", ".parquet", ".gz", ".zst":
-		return nil, fault.Inputf("--dataset %s is a table; pass tables with --nodes and --edges", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fault.Inputf("%w", err)
-	}
-	defer file.Close()
-	archive, err := npy.OpenZip(path, file, size)
+// readArchive reads OGB's zip or an .npz, and names the format of any other file.
+func readArchive(ctx context.Context, path string, o *Options) (*Graph, error) {
+	in, err := openInput(path, o)
 	if err != nil {
 		return nil, err
 	}
-	if found, ok := findOGB(archive, path); ok {
+	defer in.close()
+	zipped, err := npy.OpenZip(path, in.file, in.size)
+	switch {
+	case err == nil:
+	case in.format == format.Zip || in.format == format.NPZ:
+		return nil, err
+	case in.format != format.Format{}:
+		return nil, in.format.Refuse(path)
+	case filepath.Ext(path) == ".npz" || filepath.Ext(path) == ".zip":
+		return nil, err
+	default:
+		return nil, fault.Inputf("--dataset %s is not GraphML, GEXF, GML, Matrix Market, an .npz or OGB's zip; "+
+			"if it is a table, pass it with --nodes or --edges", path)
+	}
+	if found, ok := findOGB(zipped, path); ok {
 		return found.read(ctx, o)
 	}
-	return readNPZ(ctx, npy.NewArchive(path, archive), o)
+	if err := refuseOtherOGB(zipped, path); err != nil {
+		return nil, err
+	}
+	archive := npy.NewArchive(path, zipped)
+	if len(archive.Keys) == 0 {
+		return nil, cmp.Or(in.format, format.Zip).Refuse(path)
+	}
+	return readNPZ(ctx, archive, o)
 }
 
 // stem returns a file's name without its extensions.

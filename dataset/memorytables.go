@@ -1,13 +1,20 @@
 package dataset
 
-import "github.com/kerf-gnn/kerf/dataset/internal/table"
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/graphfile"
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
+)
 
 // memoryTables stand in for the files of --nodes and --edges when those are a graph file or a matrix.
 type memoryTables struct {
 	nodesPath string
 	nodes     *table.Memory // nil when the nodes have a table of their own
-	// edges names the ends by the nodes' ids.
-	edges func(index *idIndex) *table.Memory
+	edges     *table.Memory
+	matrix    *sparseMatrix // one that becomes the edges once the ids of such a table are known
 }
 
 // nodesAt returns nil for a path that is read as a file. It may be called on nil.
@@ -19,9 +26,54 @@ func (m *memoryTables) nodesAt(path string) *table.Memory {
 }
 
 // edgesOf returns nil if the edges are read from a file. It may be called on nil.
-func (m *memoryTables) edgesOf(index *idIndex) *table.Memory {
+func (m *memoryTables) edgesOf(*idIndex) *table.Memory {
 	if m == nil {
 		return nil
 	}
-	return m.edges(index)
+	return m.edges
+}
+
+// joinRows names the rows of a matrix by the nodes' ids, if one waits for them. It may be called on nil.
+func (m *memoryTables) joinRows(index *idIndex, o *Options) error {
+	if m == nil || m.matrix == nil {
+		return nil
+	}
+	ids, err := m.matrix.idsAmong(index, o)
+	m.edges = m.matrix.edgeTable(ids)
+	return err
+}
+
+// makeTables reads a graph file or a matrix, if the options name one, and rewrites them to name its tables.
+func (o *Options) makeTables(ctx context.Context) error {
+	path := cmp.Or(o.Dataset, o.Edges)
+	_, isBenchmark := findBenchmark(o.Dataset)
+	if isBenchmark || !isRegular(path) || o.Dataset != "" && o.Nodes+o.Edges != "" || len(o.MoreEdges) > 0 {
+		return nil
+	}
+	in, err := openInput(path, o)
+	if err != nil {
+		return err
+	}
+	defer in.close()
+	if o.Dataset != "" && graphfile.Reads(in.format) {
+		return o.useGraphFile(ctx, in)
+	}
+	matrix, err := in.matrix(ctx)
+	if err != nil || matrix == nil {
+		return err
+	}
+	return o.useMatrix(matrix)
+}
+
+// namedColumns returns the columns that a flag or the trained model asks for.
+func (o *Options) namedColumns() *table.Table {
+	names := slices.Concat(o.IgnoreColumns,
+		[]string{o.IDColumn, o.LabelColumn, o.SplitColumn, o.TimeColumn, o.WeightColumn, o.EdgeTimeColumn})
+	if e := o.Encoding; e != nil {
+		names = append(names, e.IDColumn, e.LabelColumn, e.WeightColumn)
+		for i := range e.Columns {
+			names = append(names, e.Columns[i].Name)
+		}
+	}
+	return &table.Table{Names: names}
 }

@@ -45,17 +45,21 @@ func readNPZ(ctx context.Context, archive *npy.Archive, o *Options) (*Graph, err
 	if err := cmp.Or(edges.Wait(), featureErr); err != nil {
 		return nil, err
 	}
-	if err := r.readClasses(); err != nil {
+	if err := r.readClasses(ctx); err != nil {
 		return nil, err
 	}
-	if key := r.Find("edge_weight", "edge_weights", "edge_attr"); key != "" {
-		o.notef("%s: %s is not used; edges are weighted only from a table, by --weight-column", r.Path, key)
+	if err := r.readSplits(); err != nil {
+		return nil, err
 	}
-	return r.graph, r.readSplits()
+	r.reportUnused()
+	return r.graph, nil
 }
 
+func (r *npzReader) edgesKey() string    { return r.Find("edge_index", "edges") }
 func (r *npzReader) featuresKey() string { return r.Find("x", "node_features", "attr_matrix") }
-func (r *npzReader) labelsKey() string   { return r.Find("y", "node_labels", "labels") }
+func (r *npzReader) labelsKey() string {
+	return r.Find("y", "node_labels", "labels", "label", "node_label", "Y")
+}
 
 // prefix returns what the keys of a compressed matrix start with, or "".
 func (r *npzReader) prefix(matrix string) string {
@@ -64,7 +68,7 @@ func (r *npzReader) prefix(matrix string) string {
 
 // countNodes trusts only an array that has an entry for each node.
 func (r *npzReader) countNodes() (int, error) {
-	for _, key := range []string{r.featuresKey(), r.labelsKey(), r.Find(r.prefix("adj") + "indptr")} {
+	for _, key := range []string{r.featuresKey(), r.labelsKey(), r.Find(r.prefix("adj") + "indptr"), r.Find("features", "node_feat", "X")} {
 		if key == "" {
 			continue
 		}
@@ -86,7 +90,7 @@ func (r *npzReader) countNodes() (int, error) {
 			return nodes, nil
 		}
 	}
-	if key := r.Find("edge_index", "edges"); key != "" {
+	if key := r.edgesKey(); key != "" {
 		if _, err := r.Open(key); err != nil {
 			return 0, err
 		}
@@ -97,18 +101,12 @@ func (r *npzReader) countNodes() (int, error) {
 
 func (r *npzReader) readEdges(nodes int) error {
 	var edges Edges
-	key, prefix := r.Find("edge_index", "edges"), r.prefix("adj")
+	key, prefix := r.edgesKey(), r.prefix("adj")
 	switch {
 	case prefix != "":
-		matrix, err := r.compressed(prefix, nodes, nodes, false)
-		if err != nil {
+		var err error
+		if edges, err = readCompressedEdges(r.Archive, prefix, nodes, nodes); err != nil {
 			return err
-		}
-		edges = Edges{Sources: make([]int32, len(matrix.Columns)), Targets: matrix.Columns}
-		for node := range nodes {
-			for i := matrix.Offsets[node]; i < matrix.Offsets[node+1]; i++ {
-				edges.Sources[i] = int32(node)
-			}
 		}
 	case key != "":
 		a, err := r.Open(key)
@@ -124,42 +122,37 @@ func (r *npzReader) readEdges(nodes int) error {
 	return r.graph.connect(nodes, edges)
 }
 
-func (r *npzReader) compressed(prefix string, rows, cols int, withValues bool) (Features, error) {
-	return readCompressed(func(key string) (*npy.Array, error) { return r.Open(prefix + key) }, rows, cols, withValues)
-}
-
-func (r *npzReader) readFeatures(ctx context.Context, nodes int) error {
-	if key := r.featuresKey(); key != "" {
-		a, err := r.Open(key)
-		if err != nil {
+func (r *npzReader) readFeatures(ctx context.Context, nodes int) (err error) {
+	key, prefix := r.featuresKey(), r.prefix("attr")
+	if key == "" && prefix != "" {
+		return r.readSparseFeatures(prefix, nodes)
+	}
+	if key == "" {
+		if key, err = r.findFeatures(nodes); err != nil || key == "" {
 			return err
 		}
-		r.graph.Features, err = readMatrix(ctx, a)
-		return err
 	}
-	prefix := r.prefix("attr")
-	if prefix == "" {
-		return nil
-	}
-	a, err := r.Open(prefix + "shape")
+	a, err := r.Open(key)
 	if err != nil {
 		return err
 	}
-	if a.Len != 2 {
-		return a.WrongShape("[2]")
-	}
-	shape, err := readIndices(a, MaxNodes+1)
+	r.graph.Features, err = readMatrix(ctx, a)
+	return err
+}
+
+func (r *npzReader) readSparseFeatures(prefix string, nodes int) error {
+	_, cols, err := readShape(r.Archive, prefix+"shape")
 	if err != nil {
 		return err
 	}
-	features, err := r.compressed(prefix, nodes, int(shape[1]), true)
+	features, err := readCompressed(func(key string) (*npy.Array, error) { return r.Open(prefix + key) }, nodes, cols, true)
 	if err == nil {
 		r.graph.Features = tidy(features)
 	}
 	return err
 }
 
-func (r *npzReader) readClasses() error {
+func (r *npzReader) readClasses(ctx context.Context) error {
 	g := r.graph
 	g.Labels = slices.Repeat([]int32{Unlabelled}, g.Nodes())
 	if r.labelsKey() == "" {
@@ -169,7 +162,7 @@ func (r *npzReader) readClasses() error {
 	if err != nil {
 		return err
 	}
-	if err := g.readLabels(labels); err != nil {
+	if err := g.readLabels(ctx, labels); err != nil {
 		return err
 	}
 	// Names are a courtesy: pickled or incomplete ones leave the numbers in place.

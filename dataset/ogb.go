@@ -34,6 +34,10 @@ func findOGB(files fs.FS, name string) (ogb, bool) {
 }
 
 func (d ogb) read(ctx context.Context, o *Options) (*Graph, error) {
+	if err := d.checkTask(); err != nil {
+		return nil, err
+	}
+	d.noteUnused(o)
 	g := &Graph{Directed: o.Directed}
 	classes, source, err := d.readColumn(ctx, "raw/node-label")
 	if err != nil {

@@ -74,7 +74,7 @@ func (o *Options) validate() error {
 	case tables && o.Dataset != "":
 		return fault.Inputf("pass either --dataset, or tables with --nodes and --edges")
 	case !tables && (o.Features+o.TextEncoding != "" || len(o.IgnoreColumns)+len(o.Unlabelled) > 0 || nodeColumn != "" || edgeColumn != ""):
-		return fault.Inputf("--features, --text-encoding and the column flags are for tables; pass --nodes and --edges")
+		return fault.Inputf("--features, --text-encoding and the column flags are for tables and graph files; pass --nodes and --edges")
 	case tables && o.Nodes == "" && (nodeColumn != "" || !o.Predicting && !o.LabelsOptional):
 		return fault.Inputf("--edges needs --nodes, a table with each node's id and class")
 	case tables && o.Edges == "" && !o.Predicting:

@@ -34,6 +34,9 @@ func readTables(ctx context.Context, o *Options) (*Graph, error) {
 	if o.Edges == "" {
 		return g, cmp.Or(g.connect(len(g.IDs), Edges{}), r.readRest(ctx))
 	}
+	if err := o.memory.joinRows(r.index, o); err != nil {
+		return nil, err
+	}
 	edges, err := openEdges(o, r.index)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,8 @@ import (
 // Bind adds the data flags to flags. They write to o, whose values are their defaults.
 func Bind(flags *pflag.FlagSet, o *dataset.Options) {
 	text := func(value *string, name, usage string) { flags.StringVar(value, name, *value, usage) }
-	text(&o.Dataset, "dataset", "cora, citeseer, pubmed, arxiv, products, or the `path` of an .npz, a Planetoid folder, an OGB folder or zip (default: a synthetic demo graph)")
+	text(&o.Dataset, "dataset", "cora, citeseer, pubmed, arxiv, products, or the `path` of a GraphML, GEXF, GML or "+
+		"Matrix Market file, an .npz, a Planetoid folder, an OGB folder or zip (default: a synthetic demo graph)")
 	text(&o.DataDir, "data-dir", "`folder` where named data sets are looked for, then downloaded to (default: kerf in your cache folder)")
 	text(&o.DataMirror, "data-mirror", "`URL` of a folder to download named data sets from, instead of their homes")
 	flags.Var(&paths{first: &o.Nodes, more: &o.MoreNodes}, "nodes",

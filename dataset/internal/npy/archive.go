@@ -3,7 +3,9 @@ package npy
 import (
 	"archive/zip"
 	"io"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/flate"
 
@@ -18,6 +20,7 @@ type Archive struct {
 	Path    string
 	Keys    []string
 	members map[string]*zip.File
+	opened  sync.Map // by key; readers run side by side
 }
 
 // OpenZip reads the directory of a zip file, and refuses sizes that the file cannot hold.
@@ -64,6 +67,28 @@ func (z *Archive) Find(keys ...string) string {
 
 // Open starts to read an array. It needs no closing.
 func (z *Archive) Open(key string) (*Array, error) {
+	z.opened.Store(key, true)
+	return z.open(key)
+}
+
+// Header returns the layout of an array of numbers or text, which stays among the Unopened.
+func (z *Archive) Header(key string) (Header, bool) {
+	a, err := z.open(key)
+	if err != nil {
+		return Header{}, false
+	}
+	return a.Header, true
+}
+
+// Unopened returns the keys for which Open has not been called.
+func (z *Archive) Unopened() []string {
+	return slices.DeleteFunc(slices.Clone(z.Keys), func(key string) bool {
+		_, opened := z.opened.Load(key)
+		return opened
+	})
+}
+
+func (z *Archive) open(key string) (*Array, error) {
 	member := z.members[key]
 	if member == nil {
 		return nil, fault.Inputf("%s has no array %q, only %s", z.Path, key, strings.Join(z.Keys, ", "))

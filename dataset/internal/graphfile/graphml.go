@@ -1,0 +1,125 @@
+package graphfile
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+)
+
+// graphML parses GraphML: http://graphml.graphdrawing.org/specification.html.
+type graphML struct {
+	xmlReader
+	graph *Graph
+	keys  map[string]graphMLKey // by id
+}
+
+type graphMLKey struct {
+	name    string
+	drawing bool // yEd's shapes, among which is the text that a node shows
+}
+
+// gephiDrawing are the keys in which Gephi saves its picture. A node's colour often shows its class.
+var gephiDrawing = []string{"r", "g", "b", "x", "y", "size"}
+
+func (p *graphML) parse() error {
+	err := p.document(func(child tag) error {
+		switch child.name() {
+		case "key":
+			return p.key(child)
+		case "graph":
+			return p.subgraph(child)
+		}
+		return nil
+	})
+	if p.keys["v_name"].name == "name" { // igraph's
+		p.graph.NamedBy = []string{"name"}
+	}
+	if !slices.ContainsFunc(gephiDrawing, func(id string) bool { return p.keys[id].name != id }) {
+		nodes := p.graph.NodeAttributes.List
+		for i := range nodes {
+			nodes[i].Drawing = slices.Contains(gephiDrawing, nodes[i].Name) || nodes[i].Name == "z"
+		}
+	}
+	return err
+}
+
+func (p *graphML) key(t tag) error {
+	key := graphMLKey{name: cmp.Or(t.get("attr.name"), t.get("id")), drawing: t.get("yfiles.type")+t.get("attr.uri") != ""}
+	p.keys[t.get("id")] = key
+	fallback, err := p.textOf("default")
+	if err != nil || key.drawing {
+		return err
+	}
+	domain := cmp.Or(t.get("for"), "all")
+	if domain == "node" || domain == "all" {
+		err = p.graph.NodeAttributes.setDefault(key.name, fallback)
+	}
+	if err == nil && (domain == "edge" || domain == "all") {
+		err = p.graph.EdgeAttributes.setDefault(key.name, fallback)
+	}
+	return err
+}
+
+func (p *graphML) subgraph(t tag) error {
+	directed := t.get("edgedefault") == "directed"
+	return p.children(func(child tag) error {
+		switch child.name() {
+		case "node":
+			return p.node(child)
+		case "edge":
+			return p.edge(child, directed)
+		case "hyperedge":
+			return errors.New("a hyperedge joins many nodes at once; make it a node with an edge to each")
+		}
+		return nil
+	})
+}
+
+func (p *graphML) node(t tag) error {
+	node, attributes := Node{Element{Line: p.line()}, t.get("id")}, &p.graph.NodeAttributes
+	shown, err := p.content(&node.Element, attributes)
+	if err == nil && shown != "" {
+		err = attributes.set(&node.Element, shownName, shown)
+		p.graph.NamedBy = []string{shownName}
+	}
+	p.graph.Nodes = append(p.graph.Nodes, node)
+	return err
+}
+
+// shownName is the attribute for the text that yEd shows on a node.
+const shownName = "node label"
+
+func (p *graphML) edge(t tag, directed bool) error {
+	if own := t.get("directed"); own != "" {
+		directed = own == "true" || own == "1"
+	}
+	edge := Edge{Element{Line: p.line()}, t.get("source"), t.get("target"), directed}
+	_, err := p.content(&edge.Element, &p.graph.EdgeAttributes)
+	p.graph.Edges = append(p.graph.Edges, edge)
+	return err
+}
+
+// content reads an element's data and nested graphs, and returns the text that yEd shows on it.
+func (p *graphML) content(e *Element, attributes *Attributes) (shown string, err error) {
+	err = p.children(func(child tag) error {
+		if child.name() == "graph" {
+			return p.subgraph(child)
+		}
+		if child.name() != "data" {
+			return nil
+		}
+		key := p.keys[child.get("key")]
+		if key.drawing {
+			p.graph.Drawn = true
+			text, err := p.textOf("NodeLabel")
+			shown = cmp.Or(shown, text)
+			return err
+		}
+		text, err := p.text()
+		if err != nil {
+			return err
+		}
+		return attributes.set(e, cmp.Or(key.name, child.get("key")), text)
+	})
+	return shown, err
+}
