@@ -30,6 +30,7 @@ type Fleet struct {
 	options  Options
 	log      *zap.Logger
 	subjects protocol.Subjects
+	joinURL  string
 	joinLine string
 
 	broker   *broker.Broker // nil with an outside server
@@ -94,7 +95,9 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		f.broker, err = broker.Start(broker.Options{Listen: f.options.Listen, Secret: secret, StoreDir: f.storeDir, Log: f.log})
+		f.broker, err = broker.Start(broker.Options{
+			Listen: f.options.Listen, Advertise: f.options.Advertise, Secret: secret, StoreDir: f.storeDir, Log: f.log,
+		})
 		if err != nil {
 			return err
 		}
@@ -114,6 +117,7 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 		if given == "" {
 			shown = string(secret)
 		}
+		f.joinURL = publicURL
 		f.joinLine = fmt.Sprintf("%s=%s worker --join %s", wire.SecretVariable, shown, publicURL)
 		if err := f.openPartStore(ctx); err != nil {
 			return err
@@ -146,6 +150,9 @@ func runURL(urls string, run protocol.Subjects) string {
 // join. It may hold the secret: print it, but never log or store it.
 func (f *Fleet) JoinLine() string { return f.joinLine }
 
+// Exposed reports whether the run is on an outside server that admits anyone, who can then read its traffic.
+func (f *Fleet) Exposed() bool { return f.conn.Anonymous() }
+
 // Await returns the members once all that are expected have joined. Events
 // reports every change after that.
 func (f *Fleet) Await(ctx context.Context) ([]Member, error) {
@@ -177,9 +184,12 @@ func (f *Fleet) Await(ctx context.Context) ([]Member, error) {
 func (f *Fleet) missing() error {
 	local, remote := f.roster.count()
 	if expected := f.options.RemoteWorkers; remote < expected {
-		return fmt.Errorf("%d of %d remote workers joined within %v, %d missing; "+
-			"start them with the join line, the same %s and the same version, or lower --remote-workers",
-			remote, expected, f.options.JoinTimeout, expected-remote, wire.SecretVariable)
+		advice := "start them with the join line and the same version, or lower --remote-workers"
+		if f.broker != nil {
+			advice += fmt.Sprintf("; if other hosts cannot reach %s, see --listen and --advertise", f.joinURL)
+		}
+		return fmt.Errorf("%d of %d remote workers joined within %v, %d missing; %s",
+			remote, expected, f.options.JoinTimeout, expected-remote, advice)
 	}
 	if expected := len(f.options.Cores); local < expected {
 		return fmt.Errorf("%d of %d local workers joined within %v, %d missing", local, expected, f.options.JoinTimeout, expected-local)

@@ -23,6 +23,8 @@ type Options struct {
 	// Listen is the embedded server's host:port. The default is loopback with
 	// a random port.
 	Listen string
+	// Advertise is the host, or host:port, in the join line. The default follows from Listen.
+	Advertise string
 	// URL names an outside server, or several of a cluster with commas between.
 	URL string
 	// JoinTimeout bounds the wait for workers. The default is a minute.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/internal/transport/wire"
 )
@@ -53,7 +54,7 @@ func (f *Fleet) upload(wants <-chan string) {
 			switch {
 			case err == nil:
 				failingSince = time.Time{}
-			case errors.As(err, new(*os.PathError)), !failingSince.IsZero() && time.Since(failingSince) > outage:
+			case errors.As(err, new(*os.PathError)), fault.IsInput(err), !failingSince.IsZero() && time.Since(failingSince) > outage:
 				f.fail(fmt.Errorf("store a part for remote workers: %w", err))
 			case failingSince.IsZero():
 				failingSince = time.Now()
@@ -72,7 +73,11 @@ func (p *partStore) put(ctx context.Context, hash string) error {
 		return err
 	}
 	defer file.Close()
-	return p.store.Put(ctx, hash, file)
+	found, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	return p.store.Put(ctx, hash, file, found.Size())
 }
 
 // offer lets workers ask for the files.

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,10 +23,11 @@ import (
 
 // Conn is a connection that mends itself, unless Err says why it cannot.
 type Conn struct {
-	nats   *nats.Conn
-	secret Secret
-	log    *zap.Logger
-	frames sync.Pool // of *[]byte
+	nats      *nats.Conn
+	secret    Secret
+	log       *zap.Logger
+	frames    sync.Pool // of *[]byte
+	anonymous bool
 	// refusal is what the server will not do, however often it is asked.
 	refusal atomic.Pointer[error]
 }
@@ -33,12 +35,28 @@ type Conn struct {
 // Connect reaches a server, or one of several with commas between them.
 // A refusal of the secret or the credentials is the user's fault.
 func Connect(urls string, secret Secret, log *zap.Logger) (*Conn, error) {
-	options, err := credentials(urls, secret)
+	options, identified, err := credentials(urls)
 	if err != nil {
 		return nil, err
 	}
-	return connect(urls, secret, log, options...)
+	if identified { // the user's own credentials are never traded for none
+		return connect(urls, secret, log, options...)
+	}
+	conn, err := connect(urls, secret, log, append(options, nats.Token(string(secret)))...)
+	if errors.Is(err, nats.ErrAuthorization) {
+		// A server with accounts refuses any token, even if it has an account for clients that offer nothing.
+		conn, err = connect(urls, secret, log, options...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	conn.anonymous = os.Getenv("NATS_CERT") == "" && (conn.nats.Opts.Token == "" || !conn.nats.AuthRequired())
+	return conn, nil
 }
+
+// Anonymous reports whether the server admitted this connection without credentials, as it would anyone.
+// Its other clients can then read a run's messages and parts, but cannot forge them without the secret.
+func (c *Conn) Anonymous() bool { return c.anonymous }
 
 // ConnectWithin is Connect for a server that may not be up yet.
 func ConnectWithin(ctx context.Context, wait time.Duration, urls string, secret Secret, log *zap.Logger) (conn *Conn, err error) {

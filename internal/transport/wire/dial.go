@@ -3,6 +3,7 @@ package wire
 import (
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"os"
 	"slices"
@@ -37,9 +38,27 @@ func (s socket) Read(room []byte) (int, error) {
 	return s.Conn.Read(room)
 }
 
-// dial accepts the certificate that the secret pins, which is an embedded
-// server's, or one that an authority vouches for. The likelier is tried first.
+// dial also reaches a server with handshake_first, which shows itself only by saying nothing until TLS has begun.
 func dial(urls string, secret Secret, options []nats.Option) (*nats.Conn, error) {
+	connection, err := dialTrusted(urls, secret, options)
+	if !saidNothing(err) {
+		return connection, err
+	}
+	connection, again := dialTrusted(urls, secret, append(slices.Clone(options), nats.TLSHandshakeFirst()))
+	if errors.As(again, new(tls.RecordHeaderError)) { // it does speak first, so the cause was another
+		return nil, err
+	}
+	return connection, again
+}
+
+func saidNothing(err error) bool {
+	failure, isSocket := errors.AsType[*net.OpError](err)
+	return isSocket && failure.Op == "read" || errors.Is(err, io.EOF)
+}
+
+// dialTrusted accepts the certificate that the secret pins, which is an embedded
+// server's, or one that an authority vouches for. The likelier is tried first.
+func dialTrusted(urls string, secret Secret, options []nats.Option) (*nats.Conn, error) {
 	pinned := append(slices.Clone(options), secret.pinCertificate)
 	if strings.HasPrefix(urls, "tls://") {
 		if connection, err := nats.Connect(urls, pinned...); !errors.Is(err, errUntrusted) {
@@ -53,16 +72,15 @@ func dial(urls string, secret Secret, options []nats.Option) (*nats.Conn, error)
 	return connection, err
 }
 
-// credentials reads the variables that NATS's own tools read. Without any,
-// the secret is the token.
-func credentials(urls string, secret Secret) ([]nats.Option, error) {
-	var options []nats.Option
+// credentials reads the variables that NATS's own tools read, and reports whether they or the address name a user.
+func credentials(urls string) (options []nats.Option, identified bool, err error) {
 	if file := os.Getenv("NATS_CA"); file != "" {
 		options = append(options, nats.RootCAs(file))
 	}
 	if file := os.Getenv("NATS_CERT"); file != "" {
 		options = append(options, nats.ClientCert(file, os.Getenv("NATS_KEY")))
 	}
+	identified = true
 	switch {
 	case strings.Contains(urls, "@"):
 	case os.Getenv("NATS_CREDS") != "":
@@ -70,7 +88,7 @@ func credentials(urls string, secret Secret) ([]nats.Option, error) {
 	case os.Getenv("NATS_NKEY") != "":
 		option, err := nats.NkeyOptionFromSeed(os.Getenv("NATS_NKEY"))
 		if err != nil {
-			return nil, fault.Inputf("NATS_NKEY: %w", err)
+			return nil, false, fault.Inputf("NATS_NKEY: %w", err)
 		}
 		options = append(options, option)
 	case os.Getenv("NATS_USER") != "":
@@ -78,14 +96,14 @@ func credentials(urls string, secret Secret) ([]nats.Option, error) {
 	case os.Getenv("NATS_TOKEN") != "":
 		options = append(options, nats.Token(os.Getenv("NATS_TOKEN")))
 	default:
-		options = append(options, nats.Token(string(secret)))
+		identified = false
 	}
 	for _, option := range options { // these read their files
 		if err := option(new(nats.Options)); err != nil {
-			return nil, fault.Inputf("the NATS_* variables: %w", err)
+			return nil, false, fault.Inputf("the NATS_* variables: %w", err)
 		}
 	}
-	return options, nil
+	return options, identified, nil
 }
 
 // Redact returns urls without the credentials in them.

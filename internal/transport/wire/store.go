@@ -20,6 +20,8 @@ const (
 	storeTimeout = 5 * time.Second
 	// storeHeaders is room for the headers that JetStream adds to a chunk.
 	storeHeaders = 512
+	// spareBytes is room in a bucket of limited size for the files' descriptions.
+	spareBytes = 64 << 10
 	// leastPatience is the shortest wait before a request is made again.
 	leastPatience = 25 * time.Millisecond
 )
@@ -27,6 +29,9 @@ const (
 // ErrNotStored says that a file, or the whole store, is not on the server that
 // answered. In a cluster that may be a copy which lags behind a finished Put, so ask again.
 var ErrNotStored = errors.New("not in the object store")
+
+// errMaxBytesRequired is the answer of an account with max_bytes_required. The client has no name for it.
+var errMaxBytesRequired = &jetstream.APIError{ErrorCode: 10113}
 
 // Store is a JetStream object store, for files that many may fetch. It serves
 // one call at a time.
@@ -91,9 +96,18 @@ func (s *Store) create(ctx context.Context) (jetstream.ObjectStore, error) {
 		return objects, err
 	}
 	// With three copies, any one server may go. A smaller cluster refuses them.
-	config := jetstream.ObjectStoreConfig{Bucket: s.bucket, TTL: storeLife, Replicas: 3}
-	if objects, err = s.client.CreateObjectStore(ctx, config); errors.As(err, new(*jetstream.APIError)) {
-		config.Replicas = 1
+	objects, err = s.createWith(ctx, 3)
+	if errors.As(err, new(*jetstream.APIError)) {
+		return s.createWith(ctx, 1)
+	}
+	return objects, err
+}
+
+func (s *Store) createWith(ctx context.Context, replicas int) (jetstream.ObjectStore, error) {
+	config := jetstream.ObjectStoreConfig{Bucket: s.bucket, TTL: storeLife, Replicas: replicas}
+	objects, err := s.client.CreateObjectStore(ctx, config)
+	if errors.Is(err, errMaxBytesRequired) {
+		config.MaxBytes = spareBytes // each upload reserves its own room, which leaves the account's rest to other runs
 		return s.client.CreateObjectStore(ctx, config)
 	}
 	return objects, err

@@ -77,7 +77,7 @@ func storeAt(t *testing.T, url string) *wire.Store {
 func roundTrip(t *testing.T, store *wire.Store, name string, size int) {
 	var got bytes.Buffer
 	content := noise(1, size)
-	require.NoError(t, store.Put(t.Context(), name, bytes.NewReader(content)))
+	require.NoError(t, store.Put(t.Context(), name, bytes.NewReader(content), int64(size)))
 	require.NoError(t, store.Get(t.Context(), name, &got))
 	require.True(t, bytes.Equal(content, got.Bytes()))
 }
@@ -121,7 +121,10 @@ func TestFilesTravelWhenTheLeaderOfAClusterFallsSilent(t *testing.T) {
 	store, content := storeAt(t, group.Replicas[0].Name), noise(1, 10<<20)
 	require.NoError(t, nodes[group.Leader].Signal(syscall.SIGSTOP))
 	began := time.Now()
-	require.Eventually(t, func() bool { return store.Put(t.Context(), "file", bytes.NewReader(content)) == nil }, time.Minute, 50*time.Millisecond)
+	stored := func() bool {
+		return store.Put(t.Context(), "file", bytes.NewReader(content), int64(len(content))) == nil
+	}
+	require.Eventually(t, stored, time.Minute, 50*time.Millisecond)
 	var got bytes.Buffer
 	// Any copy may answer, also one that has yet to catch up. Workers ask again too.
 	require.Eventually(t, func() bool {

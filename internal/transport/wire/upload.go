@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
 const (
@@ -16,14 +20,18 @@ const (
 	burst = 32
 )
 
-// Put stores content unless the name is taken. It makes the bucket again if a
+// Put stores content of a given size unless the name is taken. It makes the bucket again if a
 // server has lost it.
-func (s *Store) Put(ctx context.Context, name string, content io.Reader) error {
+func (s *Store) Put(ctx context.Context, name string, content io.Reader, size int64) error {
 	objects, err := s.create(ctx)
 	if err != nil {
 		return err
 	}
 	if _, err := s.find(ctx, objects, name); !errors.Is(err, jetstream.ErrObjectNotFound) {
+		return err
+	}
+	chunk := min(s.conn.nats.MaxPayload()-storeHeaders, maxChunk)
+	if err := s.reserve(ctx, size+(size/chunk+1)*storeHeaders); err != nil {
 		return err
 	}
 	u := &upload{store: s, content: content}
@@ -36,12 +44,35 @@ func (s *Store) Put(ctx context.Context, name string, content io.Reader) error {
 	defer cancel()
 	u.watchdog = time.AfterFunc(s.patience, cancel) // the client begins with a request of its own
 	defer u.watchdog.Stop()
-	options := &jetstream.ObjectMetaOptions{ChunkSize: uint32(min(s.conn.nats.MaxPayload()-storeHeaders, maxChunk))}
+	options := &jetstream.ObjectMetaOptions{ChunkSize: uint32(chunk)}
 	if _, err = objects.Put(u.ctx, jetstream.ObjectMeta{Name: name, Opts: options}, u); err != nil && u.ctx.Err() != nil {
 		return errors.New("the NATS server does not answer")
 	}
 	return err
 }
+
+// reserve makes room for so many more bytes in a bucket of limited size.
+func (s *Store) reserve(ctx context.Context, bytes int64) error {
+	stream, err := s.chunks(ctx)
+	if err != nil {
+		return err
+	}
+	config := stream.CachedInfo().Config
+	needed := int64(stream.CachedInfo().State.Bytes) + bytes + spareBytes
+	if config.MaxBytes <= 0 || config.MaxBytes >= needed {
+		return nil
+	}
+	config.MaxBytes = needed
+	_, err = s.client.UpdateStream(ctx, config)
+	if refusal, refused := errors.AsType[*jetstream.APIError](err); refused && slices.Contains(limitCodes, refusal.ErrorCode) {
+		return fault.Inputf("the NATS account has no room for %s of parts (%s); raise its JetStream limits",
+			humanize.IBytes(uint64(needed)), refusal.Description)
+	}
+	return err
+}
+
+// limitCodes say that the account or the server has too little storage, or allows no stream so large.
+var limitCodes = []jetstream.ErrorCode{10002, 10047, 10122}
 
 func (s *Store) lastChunk(ctx context.Context) (uint64, error) {
 	stream, err := s.chunks(ctx)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"strconv"
 	"sync"
 
@@ -22,7 +21,9 @@ type Options struct {
 	// Listen is a host:port. The default is loopback with a random port. Any
 	// other host gets TLS, with the certificate that Secret pins.
 	Listen string
-	Secret wire.Secret
+	// Advertise is the host, or host:port, by which other hosts reach the server. It implies TLS.
+	Advertise string
+	Secret    wire.Secret
 	// StoreDir holds JetStream's files. Empty leaves JetStream off.
 	StoreDir string
 	// MaxPayload is the largest message in bytes. The default is NATS's.
@@ -34,27 +35,24 @@ type Options struct {
 type Broker struct {
 	server *server.Server
 	scheme string
-	host   string
+	reach
 }
 
 // Start returns once the server accepts connections.
 func Start(options Options) (*Broker, error) {
 	listen := cmp.Or(options.Listen, "127.0.0.1:0")
-	address, err := net.ResolveTCPAddr("tcp", listen)
+	reached, err := thisHost.reach(listen, options.Advertise)
 	if err != nil {
-		return nil, fault.Inputf("--listen %s: %w; give a host and port such as 0.0.0.0:4222", listen, err)
-	}
-	if address.IP == nil {
-		address.IP = net.IPv4zero
+		return nil, err
 	}
 	config := &server.Options{
-		Host: address.IP.String(), Port: cmp.Or(address.Port, server.RANDOM_PORT), NoSigs: true,
+		Host: reached.bind.IP.String(), Port: cmp.Or(reached.bind.Port, server.RANDOM_PORT), NoSigs: true,
 		Authorization: string(options.Secret), MaxPayload: options.MaxPayload,
 		JetStream: options.StoreDir != "", StoreDir: options.StoreDir, NoSystemAccount: options.StoreDir == "",
 		AuthTimeout: 10, TLSTimeout: 10, // seconds; many workers may start on few cores
 	}
-	broker := &Broker{scheme: "nats", host: config.Host}
-	if !address.IP.IsLoopback() {
+	broker := &Broker{scheme: "nats", reach: reached}
+	if !reached.bind.IP.IsLoopback() || options.Advertise != "" {
 		broker.scheme = "tls"
 		if config.TLSConfig, err = options.Secret.ServerTLS(); err != nil {
 			return nil, err
@@ -74,20 +72,18 @@ func Start(options Options) (*Broker, error) {
 }
 
 // URL returns the address for clients on this host.
-func (b *Broker) URL() string { return b.url("127.0.0.1") }
-
-// PublicURL returns the address for clients on other hosts.
-func (b *Broker) PublicURL() string {
-	name, _ := os.Hostname() // without one, the user fills it in
-	return b.url(cmp.Or(name, "HOST"))
+func (b *Broker) URL() string {
+	if b.bind.IP.IsUnspecified() {
+		return b.url("127.0.0.1", 0)
+	}
+	return b.url(b.bind.IP.String(), 0)
 }
 
-func (b *Broker) url(forAnyHost string) string {
-	host := b.host
-	if net.ParseIP(host).IsUnspecified() {
-		host = forAnyHost
-	}
-	return b.scheme + "://" + net.JoinHostPort(host, strconv.Itoa(b.server.Addr().(*net.TCPAddr).Port))
+// PublicURL returns the address for clients on other hosts.
+func (b *Broker) PublicURL() string { return b.url(b.publicHost, b.publicPort) }
+
+func (b *Broker) url(host string, port int) string {
+	return b.scheme + "://" + net.JoinHostPort(host, strconv.Itoa(cmp.Or(port, b.server.Addr().(*net.TCPAddr).Port)))
 }
 
 // Connect returns a connection that needs no socket.
