@@ -68,7 +68,7 @@ func (r *run) expectedSeats() []Seat {
 		if i < len(r.placement.gpus) {
 			seats[i].GPU = &r.placement.gpus[i]
 		} else if !seats[i].Remote {
-			seats[i].capacity = len(r.placement.cores[i])
+			seats[i].capacity = r.placement.threads[i]
 		}
 	}
 	return seats

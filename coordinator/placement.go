@@ -15,6 +15,7 @@ import (
 type placement struct {
 	k       int            // before the graph's size is known
 	cores   [][]int        // of each local worker
+	threads []int          // likewise
 	gpus    []protocol.GPU // likewise, or none
 	program string         // of the local workers; empty for this one
 	memory  int64          // bytes that the machine and the cgroup allow
@@ -31,7 +32,7 @@ func placeWorkers(c *config.Config) (placement, error) {
 	}
 	p, workers := placement{k: c.K, memory: machine.Memory}, c.Workers
 	var inventory gpu.Inventory
-	processors := len(cores)
+	processors := machine.Parallelism(cores)
 	if c.Device == config.CUDA && workers != 0 {
 		if inventory, err = gpu.Find(); err != nil {
 			return placement{}, fmt.Errorf("--device %s: %w", c.Device, err)
@@ -46,7 +47,7 @@ func placeWorkers(c *config.Config) (placement, error) {
 	}
 	// A worker without a part would only keep a core from the others.
 	if workers = min(workers, max(1, p.k)); workers > 0 {
-		p.cores = machine.Share(cores, workers)
+		p.cores, p.threads = machine.Divide(cores, workers)
 	}
 	if inventory.Cards != nil {
 		p.gpus, p.program = inventory.Deal(workers), inventory.Executable

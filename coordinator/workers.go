@@ -22,7 +22,7 @@ func (r *run) startWorkers(ctx context.Context) (err error) {
 		r.sayf("%d parts need only %d of the %d workers", c.K, workers, c.Workers)
 	}
 	r.fleet, err = fleet.Start(ctx, fleet.Options{
-		Cores: r.placement.cores, GPUs: r.placement.gpus, Executable: r.placement.program,
+		Cores: r.placement.cores, Threads: r.placement.threads, GPUs: r.placement.gpus, Executable: r.placement.program,
 		RemoteWorkers: c.RemoteWorkers, Listen: c.Listen, URL: c.NATS,
 		JoinTimeout: time.Duration(c.JoinSeconds * float64(time.Second)), LogDir: r.folder.Logs(), Log: r.log,
 		StoreDir: filepath.Join(string(r.folder), "jetstream"),
@@ -32,6 +32,13 @@ func (r *run) startWorkers(ctx context.Context) (err error) {
 	}
 	if line := r.fleet.JoinLine(); line != "" {
 		fmt.Fprintf(r.notes, "On each other host, run:\n  %s\n", line) // not to the log: it may hold the secret
+		if c.NATS == "" {
+			r.sayf("If they cannot reach that address, as from outside a container, see --listen and --advertise.")
+		}
+	}
+	if r.fleet.Exposed() {
+		r.warnf("the NATS server admits clients without credentials: whoever reaches it can read this run's graph and " +
+			"weights, though not change them; to keep them private, give it users and set NATS_USER and NATS_PASSWORD")
 	}
 	r.watch(r.fleet.Members)
 	return nil

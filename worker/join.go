@@ -25,8 +25,12 @@ type JoinOptions struct {
 	// URL is the server, or several with commas between, and after a slash
 	// optionally the run. Without one, any run with the same secret will do.
 	URL string
+	// Advertise is what the coordinator calls this host. Workers accept no connections, so it is only a label.
+	Advertise string
 	// Cores lists the cores of each worker, and so gives their number.
 	Cores [][]int
+	// Threads has a number for each worker. The default is one for each of its cores.
+	Threads []int
 	// GPUs has a card for each worker, or none. Executable is then the program that drives them.
 	GPUs       []protocol.GPU
 	Executable string
@@ -82,10 +86,11 @@ func serveRun(ctx context.Context, url string, beacon protocol.Beacon, secret wi
 	options.Log.Info("joining run " + beacon.Run + " with " + english.Plural(len(options.Cores), "worker", ""))
 	defer holdCache(options)()
 	pool := launch.Pool{
-		Cores: options.Cores, GPUs: options.GPUs, Executable: options.Executable, Memory: launch.SharedMemory(options.Log), Log: options.Log,
+		Cores: options.Cores, Threads: options.Threads, GPUs: options.GPUs, Executable: options.Executable,
+		Memory: launch.SharedMemory(options.Log), Log: options.Log,
 		Settings: launch.Settings{
 			URL: url, Secret: secret, Run: beacon.Run, Launcher: protocol.NewName(),
-			CacheDir: options.CacheDir, Linger: options.Linger, LogDir: options.LogDir,
+			CacheDir: options.CacheDir, Linger: options.Linger, LogDir: options.LogDir, Host: options.Advertise,
 		},
 	}
 	defer pool.Memory.Close()

@@ -175,7 +175,7 @@ func (w *worker) prepare(next order, held *job) (err error) {
 	if held.rounds, err = w.openExchange(prepare, next.abort); err != nil {
 		return err
 	}
-	site := Site{Slot: w.settings.Slot, Threads: len(w.settings.Cores), Exchange: held.rounds, Parts: prepare.Parts}
+	site := Site{Slot: w.settings.Slot, Threads: w.settings.Threads, Exchange: held.rounds, Parts: prepare.Parts}
 	if w.settings.CacheDir != "" {
 		for i := range site.Parts {
 			if site.Parts[i].Path, err = w.fetch(next.ctx, site.Parts[i]); err != nil {

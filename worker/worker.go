@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -145,7 +146,8 @@ func (w *worker) pulse(leaving bool) {
 	host, _ := os.Hostname() // only a label
 	w.conn.Announce(w.subjects.Pulses(), protocol.Pulse{
 		Version: protocol.ThisVersion(), ID: w.settings.ID, Launcher: w.settings.Launcher, Slot: w.settings.Slot,
-		Host: host, PID: os.Getpid(), Cores: w.settings.Cores, GPU: w.settings.GPU, Usage: w.account(w.measureMemory), Leaving: leaving,
+		Host: cmp.Or(w.settings.Host, host), PID: os.Getpid(), Cores: w.settings.Cores, Threads: w.settings.Threads,
+		GPU: w.settings.GPU, Usage: w.account(w.measureMemory), Leaving: leaving,
 	})
 }
 

@@ -116,7 +116,7 @@ func TestInductiveTrainingNeverSeesATestNode(t *testing.T) {
 }
 
 func TestTheBestEpochIsSavedAndTeaches(t *testing.T) {
-	run := train(t, short, "--k 2 --epochs 200 --patience 3 --lr 0.1")
+	run := train(t, "--hidden 20 --student-epochs 30 --k 2 --epochs 200 --patience 3 --lr 0.1")
 	summary, epochs := run.summary(), run.epochs(runfolder.Teacher)
 	require.Len(t, epochs, summary.Teacher.BestEpoch+3)
 	var best float64

@@ -63,7 +63,7 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 				}
 				workers = 1
 			}
-			if options.Cores, err = share(cores, workers); err != nil {
+			if options.Cores, options.Threads, err = share(cores, workers); err != nil {
 				return err
 			}
 			encoding := zapcore.EncoderConfig{MessageKey: "message"}
@@ -76,9 +76,10 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 	flags.DurationVar(&options.Wait, "wait", time.Minute, "the `TIME` to look for a coordinator")
 	flags.DurationVar(&options.Linger, "linger", 30*time.Second, "the `TIME` to go on once the coordinator is silent")
 	flags.BoolVar(&options.Stay, "stay", false, "serve one run after another, as a sweep needs, until none has come for --wait")
+	flags.StringVar(&options.Advertise, "advertise", "", "the `HOST` name in the coordinator's log and errors (default this host's own)")
 	cli.Group(flags, "The run")
 	flags.StringVar(&cores, "cores", "", "the cores to use, a `LIST` such as 0-3,8 (default all that are allowed)")
-	flags.IntVar(&workers, "workers", 0, "start `N` processes, which share the cores (default one per core)")
+	flags.IntVar(&workers, "workers", 0, "start `N` processes, which share the cores (default one per core, up to the CPU quota)")
 	flags.IntVar(&card, "gpu", 0, "join with one worker, on the GPU with index `N`")
 	cli.Group(flags, "Workers")
 	flags.StringVar(&options.CacheDir, "cache-dir", defaultCacheDir(), "the `DIR` that keeps fetched parts")
@@ -101,20 +102,21 @@ func useGPU(options *worker.JoinOptions, index, workers int) error {
 	return err
 }
 
-func share(list string, workers int) ([][]int, error) {
+func share(list string, workers int) ([][]int, []int, error) {
 	const maxWorkers = 1024
 	if workers < 0 || workers > maxWorkers {
-		return nil, fault.Inputf("--workers %d: give 1 to %d", workers, maxWorkers)
+		return nil, nil, fault.Inputf("--workers %d: give 1 to %d", workers, maxWorkers)
 	}
 	machine, err := affinity.Detect()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	cores, err := machine.Cores(list)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return machine.Share(cores, cmp.Or(workers, len(cores))), nil
+	cpus, threads := machine.Divide(cores, cmp.Or(workers, machine.Parallelism(cores)))
+	return cpus, threads, nil
 }
 
 // defaultCacheDir lies in the working directory for a user without a home.

@@ -13,6 +13,8 @@ import (
 type Options struct {
 	// Cores lists the cores of each local worker, and so gives their number.
 	Cores [][]int
+	// Threads has a number for each local worker. The default is one for each of its cores.
+	Threads []int
 	// GPUs has a card for each local worker, or none.
 	GPUs []protocol.GPU
 	// Executable is the local workers' program. The default is this one, whose

@@ -77,14 +77,14 @@ func (r *roster) add(pulse protocol.Pulse, at *place) *worker {
 	return at.holder
 }
 
-// capacity counts cores. The figure for a GPU is a guess, which only has to
+// capacity counts threads. The figure for a GPU is a guess, which only has to
 // make it take most of the parts.
 func capacity(pulse protocol.Pulse) int {
 	const coresPerGPU = 100
 	if pulse.GPU != nil {
 		return coresPerGPU
 	}
-	return max(len(pulse.Cores), 1)
+	return max(pulse.Threads, 1)
 }
 
 func (r *roster) remove(w *worker) {

@@ -115,7 +115,7 @@ func TestSharesFollowSocketsAndPhysicalCores(t *testing.T) {
 		cores, err := machine.Cores(c.asked)
 		require.NoError(t, err)
 		var got []string
-		for _, share := range machine.Share(cores, len(c.want)) {
+		for _, share := range machine.pin(cores, len(c.want)) {
 			got = append(got, FormatList(share))
 		}
 		require.Equal(t, c.want, got)
@@ -128,7 +128,7 @@ func TestSharesUseEveryCoreOnce(t *testing.T) {
 		machine := twoSockets(FormatList(allowed), nil)
 		cores, err := machine.Cores("")
 		require.NoError(t, err)
-		shares := machine.Share(cores, rapid.IntRange(1, len(cores)).Draw(t, "workers"))
+		shares := machine.pin(cores, rapid.IntRange(1, len(cores)).Draw(t, "workers"))
 		require.ElementsMatch(t, allowed, slices.Concat(shares...))
 		for _, share := range shares {
 			require.NotEmpty(t, share)
@@ -136,11 +136,37 @@ func TestSharesUseEveryCoreOnce(t *testing.T) {
 	})
 }
 
+func TestAQuotaLimitsThreadsAndPinsNobody(t *testing.T) {
+	for _, c := range []struct {
+		quota         float64
+		allowed, list string
+		cpus          []string
+		threads       []int
+	}{
+		{3, "0-15", "", []string{"0-15", "0-15", "0-15"}, []int{1, 1, 1}},
+		{5, "0-15", "", []string{"0-15", "0-15"}, []int{2, 3}},
+		{0.5, "0-15", "", []string{"0-15", "0-15"}, []int{1, 1}},
+		{2, "0-15", "4-7", []string{"4-7"}, []int{2}},
+		{2, "0-15", "4-5", []string{"4", "5"}, []int{1, 1}},
+		{4, "0-3", "", []string{"0,2", "1,3"}, []int{2, 2}}, // a cpuset of its own
+	} {
+		machine := twoSockets(c.allowed, nil)
+		machine.Quota = c.quota
+		cores, err := machine.Cores(c.list)
+		require.NoError(t, err)
+		cpus, threads := machine.Divide(cores, len(c.cpus))
+		require.Equal(t, c.threads, threads)
+		for worker, want := range c.cpus {
+			require.Equal(t, want, FormatList(cpus[worker]))
+		}
+	}
+}
+
 func TestCgroupLimits(t *testing.T) {
 	for name, c := range map[string]struct {
-		files  map[string]string
-		cores  string
-		memory int64
+		files   map[string]string
+		threads int
+		memory  int64
 	}{
 		"version 2, limited by a parent": {map[string]string{
 			"proc/self/cgroup":             "0::/a/b",
@@ -148,25 +174,25 @@ func TestCgroupLimits(t *testing.T) {
 			"sys/fs/cgroup/a/cpu.max":      "250000 100000",
 			"sys/fs/cgroup/a/b/memory.max": "max",
 			"sys/fs/cgroup/a/memory.max":   "4096",
-		}, "0,2,4", 4096},
+		}, 3, 4096},
 		"version 1, in a container": {map[string]string{
 			"proc/self/cgroup":                           "4:memory:/hidden\n3:cpu,cpuacct:/hidden",
 			"sys/fs/cgroup/cpu/cpu.cfs_quota_us":         "50000",
 			"sys/fs/cgroup/cpu/cpu.cfs_period_us":        "100000",
 			"sys/fs/cgroup/memory/memory.limit_in_bytes": "8192",
-		}, "0", 8192},
+		}, 1, 8192},
 		"version 1, without limits": {map[string]string{
 			"proc/self/cgroup":                           "4:memory:/\n3:cpu:/",
 			"sys/fs/cgroup/cpu/cpu.cfs_quota_us":         "-1",
 			"sys/fs/cgroup/cpu/cpu.cfs_period_us":        "100000",
 			"sys/fs/cgroup/memory/memory.limit_in_bytes": "9223372036854771712",
-		}, "0-15", 1 << 20},
+		}, 16, 1 << 20},
 	} {
 		c.files["proc/meminfo"] = "MemTotal:        1024 kB\nMemFree: 1 kB"
 		machine := twoSockets("0-15", c.files)
 		cores, err := machine.Cores("")
 		require.NoError(t, err)
-		require.Equal(t, c.cores, FormatList(cores), name)
+		require.Equal(t, c.threads, machine.Parallelism(cores), name)
 		require.Equal(t, c.memory, machine.Memory, name)
 	}
 }

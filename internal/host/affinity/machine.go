@@ -76,16 +76,11 @@ func numaNodes(root fs.FS) map[int]int {
 }
 
 // Cores returns the CPUs that a --cores list names, or for an empty list all
-// that are allowed and that the quota pays for. Physical cores come before
-// their sibling threads.
+// that are allowed. Physical cores come before their sibling threads.
 func (m Machine) Cores(list string) ([]int, error) {
 	allowed := ids(m.cpus)
 	if list == "" {
-		cores := ids(m.preferred(allowed))
-		if m.Quota > 0 {
-			cores = cores[:min(len(cores), int(math.Ceil(m.Quota)))]
-		}
-		return cores, nil
+		return ids(m.preferred(allowed)), nil
 	}
 	cores, err := ParseList(list)
 	if err != nil {
@@ -100,10 +95,37 @@ func (m Machine) Cores(list string) ([]int, error) {
 	return ids(m.preferred(cores)), nil
 }
 
-// Share divides cores, as Cores returned them, among workers. With cores to
+// Parallelism returns how many threads can keep busy on cores: one for each that the quota pays for.
+func (m Machine) Parallelism(cores []int) int {
+	if m.Quota == 0 {
+		return len(cores)
+	}
+	return min(len(cores), int(math.Ceil(m.Quota)))
+}
+
+// Divide gives each worker the CPUs that it may run on, and its number of threads.
+//
+// A quota below the number of cores says that others use them too, and not which. Containers that each pinned their
+// workers would all choose the same, so every worker may then run anywhere, and the threads keep to the quota.
+func (m Machine) Divide(cores []int, workers int) (cpus [][]int, threads []int) {
+	if m.Quota == 0 || m.Quota >= float64(len(cores)) {
+		cpus = m.pin(cores, workers)
+		for _, own := range cpus {
+			threads = append(threads, len(own))
+		}
+		return cpus, threads
+	}
+	total := m.Parallelism(cores)
+	for worker := range workers {
+		threads = append(threads, max(1, (worker+1)*total/workers-worker*total/workers))
+	}
+	return slices.Repeat([][]int{slices.Sorted(slices.Values(cores))}, workers), threads
+}
+
+// pin divides cores, as Cores returned them, among workers. With cores to
 // spare, a worker gets whole physical cores of one NUMA node as far as the
 // numbers allow. With too few, the workers take them in turn.
-func (m Machine) Share(cores []int, workers int) [][]int {
+func (m Machine) pin(cores []int, workers int) [][]int {
 	cpus := m.preferred(cores)
 	shares := make([][]int, workers)
 	if workers >= len(cpus) {

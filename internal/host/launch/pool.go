@@ -45,6 +45,7 @@ var errRunEnded = errors.New("the run has ended")
 type Pool struct {
 	Settings   Settings
 	Cores      [][]int
+	Threads    []int            // of each worker; nil is one for each of its cores
 	GPUs       []protocol.GPU   // one for each set of cores, or none
 	Executable string           // the default is this program
 	Memory     *exchange.Memory // from SharedMemory
@@ -81,6 +82,10 @@ func (p *Pool) Run(ctx context.Context) error {
 		settings := p.Settings
 		settings.OwnCores = ownCores
 		settings.Slot, settings.Cores, settings.SharesMemory = slot, cores, p.Memory != nil
+		settings.Threads = len(cores)
+		if p.Threads != nil {
+			settings.Threads = p.Threads[slot]
+		}
 		if len(p.GPUs) > 0 {
 			settings.GPU = &p.GPUs[slot]
 		}
@@ -155,7 +160,7 @@ func (p *Pool) runOnce(ctx context.Context, settings Settings) (status int, caus
 	command.Args = []string{cmp.Or(p.Executable, os.Args[0]), "worker-" + strconv.Itoa(settings.Slot)}
 	command.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, wire.SecretVariable+"=") || p.Embedded && strings.HasPrefix(entry, "NATS_")
-	}), childVariable+"=1", "GOMAXPROCS="+strconv.Itoa(len(settings.Cores)))
+	}), childVariable+"=1", "GOMAXPROCS="+strconv.Itoa(settings.Threads))
 	// In a process group of its own, it does not get the terminal's Ctrl-C.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	if p.Memory != nil {

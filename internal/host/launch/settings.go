@@ -51,6 +51,8 @@ type Settings struct {
 	// Linger is how long the worker goes on without hearing its coordinator.
 	// With 0 it never gives up, as its launcher is the coordinator.
 	Linger time.Duration
+	// Host is what the coordinator calls this host. The default is its own name.
+	Host   string
 	LogDir string // empty keeps no log
 
 	// The Pool sets the rest.
@@ -58,6 +60,7 @@ type Settings struct {
 	Launcher     string
 	Slot         int
 	Cores        []int
+	Threads      int
 	GPU          *protocol.GPU // nil for a worker on the CPU
 	OwnCores     bool          // no other worker of the pool has any of them
 	SharesMemory bool

@@ -44,7 +44,8 @@ type Pulse struct {
 	Slot     int
 	Host     string
 	PID      int
-	Cores    []int
+	Cores    []int // that it may run on
+	Threads  int
 	GPU      *GPU // nil for a worker on the CPU
 	Usage    Usage
 	Leaving  bool
