@@ -92,7 +92,7 @@ func hardlyRepeats(cells []string) bool {
 
 // identifier is a key such as u17 or a UUID, an address on the net, or a person's name.
 var identifier = regexp.MustCompile(
-	`^(\pL[\pL\d_.-]{0,39}|[0-9a-fA-F-]{32,40}|\S+@\S+|https?://\S+|\p{Lu}[\pL.'-]*( \p{Lu}[\pL.'-]*){1,3}|\p{Lu}\pL* \d+)$`)
+	`^(\pL[\pL\d_.-]{0,39}|[0-9a-fA-F-]{32,40}|[^\s@]+@\S+\.\pL+|https?://\S+|\p{Lu}[\pL.'-]*( \p{Lu}[\pL.'-]*){1,3}|\p{Lu}\pL* \d+)$`)
 
 // onlyNames reports whether a column whose values hardly repeat surely tells no more than which node a row is.
 func onlyNames(name string, sample []string) bool {

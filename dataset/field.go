@@ -116,10 +116,9 @@ func namesCode(name string) bool {
 
 // namesTitle reports whether a column is named as what a node is called, or where it is found.
 func namesTitle(name string) bool {
-	return slices.Contains([]string{
-		"name", "names", "username", "surname", "firstname", "lastname", "fullname", "nickname", "handle", "label", "title",
-		"email", "mail", "url", "uri", "uuid", "guid",
-	}, lastWord(name))
+	word := lastWord(name)
+	return strings.HasSuffix(word, "name") ||
+		slices.Contains([]string{"names", "handle", "label", "title", "email", "mail", "url", "uri", "uuid", "guid"}, word)
 }
 
 // namesSerial reports whether a column is named like CustomerNo or account_number, which may also be a count.

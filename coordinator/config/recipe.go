@@ -111,6 +111,7 @@ func factsOf(s dataset.Summary) facts {
 		"minority":         ratio(rarest*present, s.TrainNodes),
 		"homophily":        homophily,
 		"sparse":           yes[s.Sparse], "encoded": yes[s.Encoded], "featureless": yes[s.Featureless],
+		"unscaled": yes[s.Unscaled],
 	}
 }
 

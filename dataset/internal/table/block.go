@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -182,8 +183,8 @@ func (t *Table) parseRecords(c chunk, lazy bool) (*Block, error) {
 			}
 		}
 		if len(cells) < width || filled(cells[width:]) > 0 {
-			return nil, t.Errorf(line, "%.80q has %d cells, but the table has %d columns",
-				strings.Join(cells, string(t.delimiter)), len(cells), width)
+			return nil, t.Errorf(line, "%.80q has %d cells, but the table has %d columns%s",
+				strings.Join(cells, string(t.delimiter)), len(cells), width, t.explainWidth(cells, line))
 		}
 		w.startRow(line)
 		for _, cell := range cells[:width] {
@@ -191,6 +192,19 @@ func (t *Table) parseRecords(c chunk, lazy bool) (*Block, error) {
 			w.endCell()
 		}
 	}
+}
+
+var psqlFooter = regexp.MustCompile(`^\(\d+ rows?\)$`)
+
+// explainWidth returns a clause on the program that writes such a row, or "".
+func (t *Table) explainWidth(cells []string, line int) string {
+	switch {
+	case psqlFooter.MatchString(cells[0]):
+		return "; it is psql's footer, so delete it, or write the table with psql --csv"
+	case t.Headed && line == 2 && len(cells) == len(t.Names)+1:
+		return "; if each row begins with R's row name, write the table with row.names = FALSE, or col.names = NA"
+	}
+	return ""
 }
 
 // explainCSV names the cause of the parser's error, if that is a quote behind a backslash.
