@@ -63,6 +63,16 @@ func TestLabelsThatMayMeanNoClassAreAskedAbout(t *testing.T) {
 	}
 }
 
+func TestASplitThatIsNotUsedIsAWarningUnlessAnotherIs(t *testing.T) {
+	splits := []string{"train", "val", "test"}
+	features := writeFile(t, "f.csv", rows(60, "id,fold", func(i int) any { return splits[i%3] }))
+	g, _ := load(t, withTables(t, Options{Features: features}, labelledInTurn("a", "b"), oneEdge))
+	require.Contains(t, g.Warnings[0], `"fold" is left out: it tells the split`)
+	nodes := rows(60, "id,label,split", func(i int) any { return fmt.Sprint(i%2, ",", splits[i%3]) })
+	g, _ = load(t, withTables(t, Options{Features: features}, nodes, oneEdge))
+	require.Empty(t, g.Warnings)
+}
+
 func TestEveryNodeHasTheSameChanceOfBeingTested(t *testing.T) {
 	const seeds = 2000
 	g := &Graph{}

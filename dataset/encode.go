@@ -3,7 +3,6 @@ package dataset
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/spread"
@@ -94,14 +93,16 @@ func (c *coder) adaptTo(f *field, o *Options) error {
 		if node, err := c.checkGrouping(f.cells(nil)); err != nil {
 			return f.errorf(node, "%v", err)
 		}
-	case c.Kind == KindHashed && c.Format == "" && slices.ContainsFunc(samplePresent(f.cells(nil)), isWholeNumber):
+	case c.Kind == KindHashed && c.Format == "" && mostlyWholeNumbers(samplePresent(f.cells(nil))):
 		o.warnf("the model does not say how column %q wrote its codes in training, and 12 is another code to it than 12.0; "+
 			"write them as they were then, or train again", c.Name)
 	}
 	return nil
 }
 
-func isWholeNumber(cell string) bool { return isWhole(plainSpelling(cell)) }
+func mostlyWholeNumbers(cells []string) bool {
+	return len(cells) > 0 && most(cells, func(cell string) bool { return isWhole(plainSpelling(cell)) })
+}
 
 func (e *Encoding) coders() []coder {
 	coders, first := make([]coder, len(e.Columns)), 0

@@ -22,6 +22,8 @@ type decision struct {
 	remedy string // for a column that is left out although it may tell something
 }
 
+const useSplit = "The nodes are split at random instead; to use it, give their table one column of train, val and test"
+
 func leaveOut(reason string) decision { return decision{words: "left out: " + reason} }
 
 func loseSignal(reason, remedy string) decision {
@@ -65,8 +67,7 @@ func (t *fitter) fit(f *field) (decision, error) {
 	case len(sample) == 0:
 		return loseSignal("training sees none of its values", fillForTraining), nil
 	case table.Fold(f.name) == "split" || isSplitColumn(t.cells) || maskOf(f.name) != NoSplit && !slices.ContainsFunc(sample, notBoolean):
-		return loseSignal("it tells the split, but is not the one in use",
-			"To use it, give the nodes' table one column of train, val and test, and name that with --split-column"), nil
+		return loseSignal("it tells the split", useSplit), nil
 	case most(sample, isNumber) || fillsGaps(sample, isNumber):
 		// Some lists, such as 255,128,200, also read as an amount.
 		if slices.ContainsFunc(sample, func(cell string) bool { return !isNumber(cell) && readsAsList(cell) }) {

@@ -19,6 +19,8 @@ const (
 	minLeakClass, minSingledOut = 3, 10
 	// negligible is the chance below which fewer nodes do not either.
 	negligible = 1e-9
+	// Among more than fewLeakClasses, an honest column may well have a value for one tiny class.
+	fewLeakClasses = 10
 )
 
 // leakProbe measures how well one column alone tells the training nodes'
@@ -101,7 +103,8 @@ func leakIn[T cmp.Ordered](p *leakProbe, sample []T) string {
 	// A column of 0 and 1 cannot tell three classes apart, but it can give one away.
 	for label, size := range p.sizes {
 		chance := float64(size) / float64(nodes)
-		unlikely := min(size, nodes-size) >= minSingledOut || math.Pow(chance, float64(size-1)) < negligible
+		unlikely := min(size, nodes-size) >= minSingledOut ||
+			len(p.sizes) <= fewLeakClasses && math.Pow(chance, float64(size-1)) < negligible
 		if unlikely && recalls[label]-chance >= likelyLeak*(1-chance) {
 			return fmt.Sprintf("tells which training nodes have the class %.60q", p.classes[label])
 		}

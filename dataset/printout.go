@@ -77,8 +77,9 @@ func (r *tableReader) report(fields []*field, decisions []decision, extra featur
 	if !o.Predicting && r.roles.label != nil && slices.Contains(g.Labels, Unlabelled) {
 		o.notef("nodes without a class are predicted, but not trained on")
 	}
+	splitGiven := r.roles.split != nil || r.roles.time != nil || r.roles.masks != nil
 	for i, d := range decisions {
-		if d.remedy != "" && !o.Predicting {
+		if d.remedy != "" && !o.Predicting && (d.remedy != useSplit || !splitGiven) {
 			o.warnf("column %q is %s. %s; --ignore-columns %[1]q says that it is not needed", fields[i].name, d.words, d.remedy)
 		}
 		if d.leak != "" {

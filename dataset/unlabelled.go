@@ -81,12 +81,16 @@ func (g *Graph) findUnlabelled(f *field, labels labelSpellings, o *Options) ([]s
 			unlabelled = append(unlabelled, label)
 		}
 	}
-	if o.Predicting || o.LabelsOptional && words == nil {
+	if o.Predicting {
 		return unlabelled, nil
 	}
 	g.Encoding.Unlabelled = words
 	sure, doubtful := labels.suspects()
 	suspects := slices.Concat(sure, doubtful)
+	if words == nil && o.LabelsOptional && len(doubtful) > 0 { // the task does not depend on them
+		o.warnf("%s is taken as a class; if it means that the class is not known, name it with --unlabelled", listNames(doubtful))
+		doubtful = nil
+	}
 	switch {
 	case words == nil && len(doubtful) > 0:
 		return nil, f.errorf(slices.Index(f.cells(nil), doubtful[0]),
