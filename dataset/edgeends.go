@@ -7,6 +7,65 @@ import (
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 )
 
+// certainty is how an edge table's ends were found.
+type certainty int
+
+const (
+	byPlace certainty = iota // they come first
+	byName                   // the header calls them ends
+	byUser                   // a flag named them, now or in training
+)
+
+// findEnds follows the flags, then the names in training, then the usual names, and last the order of the columns.
+func (e *edgeTable) findEnds(o *Options, trained *Encoding) (err error) {
+	e.source, e.target = e.Find(trained.SourceColumn), e.Find(trained.TargetColumn)
+	e.ends = byUser
+	if e.source < 0 || e.target < 0 {
+		e.source, e.target = e.usualEnds()
+		e.ends = byName
+	}
+	if o.SourceColumn != "" {
+		if e.source, err = findColumn(e.Table, "--source-column", o.SourceColumn); err != nil {
+			return err
+		}
+	}
+	if o.TargetColumn != "" {
+		if e.target, err = findColumn(e.Table, "--target-column", o.TargetColumn); err != nil {
+			return err
+		}
+	}
+	flagged := o.SourceColumn+o.TargetColumn != ""
+	if e.source < 0 || e.target < 0 {
+		e.placeEnds(flagged)
+	} else if flagged {
+		e.ends = byUser
+	}
+	return nil
+}
+
+// usualEnds returns -1 for an end that no usual name marks.
+func (e *edgeTable) usualEnds() (source, target int) {
+	source, target = e.Find(sourceNames...), e.Find(targetNames...)
+	for column, name := range e.Names {
+		switch match := neo4jEnd.FindStringSubmatch(name); {
+		case match == nil:
+		case strings.EqualFold(match[1], "start"):
+			source = column
+		default:
+			target = column
+		}
+	}
+	if source >= 0 && target >= 0 {
+		return source, target
+	}
+	for _, names := range tripleEnds {
+		if head, tail := e.Find(names[0]), e.Find(names[1]); head >= 0 && tail >= 0 {
+			return head, tail
+		}
+	}
+	return source, target
+}
+
 // placeEnds takes the first columns for the ends that no name told. flagged says that a flag named one.
 func (e *edgeTable) placeEnds(flagged bool) {
 	var columns []int
@@ -25,11 +84,14 @@ func (e *edgeTable) placeEnds(flagged bool) {
 			e.source, e.target = -1, -1
 		}
 	}
-	e.byPlace = e.source < 0 && namesCode(e.Names[0])
 	for _, end := range []*int{&e.source, &e.target} {
 		if at := slices.IndexFunc(columns, func(column int) bool { return !e.used(column) }); *end < 0 && at >= 0 {
 			*end = columns[at]
 		}
+	}
+	e.ends = byPlace
+	if e.source >= 0 && e.target >= 0 && !e.anonymous() && namesOneKind(e.endNames()) {
+		e.ends = byName
 	}
 }
 
@@ -38,22 +100,16 @@ func namesEnds(first, second string) bool {
 	begins := func(name string, words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(table.Fold(name), word) })
 	}
-	return begins(first, "source", "src", "from", "sender", "payer", "origin") &&
-		begins(second, "target", "dst", "to", "dest", "receiver", "recipient", "payee")
+	return begins(first, "source", "src", "from", "sender", "payer", "origin", "caller") &&
+		begins(second, "target", "dst", "to", "dest", "receiver", "recipient", "payee", "callee")
 }
 
-// numbersEdges reports whether the column that was taken for the source looks like the edges' own ids.
-func (e *edgeTable) numbersEdges(sources []int32, nodes int) bool {
-	const fewRows = 20 // too few to expect repeats
-	if !e.byPlace || e.source > 0 || e.target+1 >= len(e.Names) || e.used(e.target+1) || len(sources) <= fewRows {
-		return false
-	}
-	seen := make([]bool, nodes)
-	for _, source := range sources {
-		if seen[source] {
-			return false
-		}
-		seen[source] = true
-	}
-	return true
+func (e *edgeTable) endColumns() [2]int { return [2]int{e.source, e.target} }
+
+func (e *edgeTable) endNames() (source, target string) { return e.Names[e.source], e.Names[e.target] }
+
+// anonymous reports whether nobody gave the ends their names.
+func (e *edgeTable) anonymous() bool {
+	source, target := e.endNames()
+	return automaticName.MatchString(source) && automaticName.MatchString(target)
 }

@@ -4,41 +4,43 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
-	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
-var (
-	sourceNames = []string{"source", "src", "from", "sourceId", "sourceNodeId", "srcId", "fromId", "fromNodeId", "startId"}
-	targetNames = []string{"target", "dst", "to", "targetId", "targetNodeId", "dstId", "toId", "toNodeId", "endId", "destination", "dest"}
-)
-
 // edgeTable is an open table of edges whose columns have their roles.
 type edgeTable struct {
 	*table.Table
+	hints          table.Hints
 	source, target int
+	ends           certainty
 	weight         int        // -1 when there is none
-	byPlace        bool       // the source is the first column for want of a better name, and is named as an id
 	times          *edgeTimes // nil unless they split the edges
+	surveyed       bool
 }
 
-// openEdges tells a header by the nodes' ids, if index has them.
-func openEdges(o *Options, index *idIndex) (*edgeTable, error) {
+// headerWords are in the headers of edge tables whose ends have no usual name.
+var headerWords = []string{"relation", "predicate", "node1", "userId", "itemId"}
+
+// openEdges tells a header by the ids of the table of nodes, if there is one.
+func openEdges(o *Options, listed *idIndex) (*edgeTable, error) {
 	trained := cmp.Or(o.Encoding, &Encoding{})
-	hints := table.Hints{Encoding: o.TextEncoding, Names: slices.Concat(sourceNames, targetNames,
-		[]string{o.SourceColumn, o.TargetColumn, o.WeightColumn, o.EdgeTimeColumn, trained.SourceColumn, trained.TargetColumn})}
-	hints.Memory = o.memory.edgesOf(index)
-	if index != nil {
-		hints.KnownID = func(cell string) bool { return index.find(cell) >= 0 }
+	named := []string{o.SourceColumn, o.TargetColumn, o.WeightColumn, o.EdgeTimeColumn, trained.SourceColumn, trained.TargetColumn}
+	hints := table.Hints{
+		Encoding: o.TextEncoding, Names: slices.Concat(sourceNames, targetNames, headerWords, named),
+		Memory: o.memory.edgeTable(), TwinColumns: true,
 	}
-	t, err := table.Open(o.Edges, hints)
+	if listed != nil {
+		hints.KnownID = func(cell string) bool { return listed.find(cell) >= 0 }
+	}
+	t, err := table.OpenAll(o.edgePaths(), hints)
 	if err != nil {
 		return nil, err
 	}
-	e := &edgeTable{Table: t}
+	e := &edgeTable{Table: t, hints: hints}
 	if err := e.findRoles(o, trained); err != nil {
 		t.Close()
 		return nil, err
@@ -46,25 +48,38 @@ func openEdges(o *Options, index *idIndex) (*edgeTable, error) {
 	return e, nil
 }
 
-func (e *edgeTable) findRoles(o *Options, trained *Encoding) (err error) {
-	find := func(flag, given, before string, usual []string) int {
-		if given == "" || err != nil {
-			return e.Find(append([]string{before}, usual...)...)
+// rewind opens a table that has been surveyed again.
+func (e *edgeTable) rewind(o *Options) error {
+	for _, path := range o.edgePaths() {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+			return fault.Inputf("%s can be read only once, and the nodes must be found before the edges are read; save it as a file", path)
 		}
-		var column int
-		column, err = findColumn(e.Table, flag, given)
-		return column
 	}
-	e.source = find("--source-column", o.SourceColumn, trained.SourceColumn, sourceNames)
-	e.target = find("--target-column", o.TargetColumn, trained.TargetColumn, targetNames)
-	e.weight = find("--weight-column", o.WeightColumn, trained.WeightColumn, nil)
+	t, err := table.OpenAll(o.edgePaths(), e.hints)
 	if err != nil {
+		return err
+	}
+	e.Table.Close()
+	e.Table, e.surveyed = t, true
+	return nil
+}
+
+// Close releases the table that is open now.
+func (e *edgeTable) Close() { e.Table.Close() }
+
+func (e *edgeTable) findRoles(o *Options, trained *Encoding) (err error) {
+	e.weight = e.Find(trained.WeightColumn)
+	if o.WeightColumn != "" {
+		if e.weight, err = findColumn(e.Table, "--weight-column", o.WeightColumn); err != nil {
+			return err
+		}
+	}
+	if err := e.findEnds(o, trained); err != nil {
 		return err
 	}
 	if e.weight < 0 && trained.WeightColumn != "" {
 		return fault.Inputf("%s has no column %q, which weighted the edges in training; name it with --weight-column", e.Path, trained.WeightColumn)
 	}
-	e.placeEnds(o.SourceColumn+o.TargetColumn != "")
 	if e.source < 0 || e.target < 0 || e.source == e.target || e.weight == e.source || e.weight == e.target {
 		return fault.Inputf("%s needs a column each for source and target; %s", e.Path, describeColumns(e.Table))
 	}
@@ -76,72 +91,84 @@ func (e *edgeTable) used(column int) bool {
 }
 
 // record stores the roles' names for prediction.
-func (e *edgeTable) record(encoding *Encoding) {
+func (e *edgeTable) record(encoding *Encoding, o *Options) {
+	encoding.EdgesAsGiven = o.EdgesAsGiven
 	encoding.SourceColumn, encoding.TargetColumn = e.Names[e.source], e.Names[e.target]
 	if e.weight >= 0 {
 		encoding.WeightColumn = e.Names[e.weight]
 	}
 }
 
-// edgeTally counts the rows that became no edge, and keeps a doubt about the others.
+// edgeTally counts the rows that became no edge.
 type edgeTally struct {
-	dangling, weightless int
-	early, late          int    // the edges of the training period, and those that came after their ends' periods
-	firstDangling        string // where and what it is
-	firstUnknown         string // its id
-	lookalike            string // the node that the id may have meant
-	numbered             bool   // the sources may be the edges' own ids
+	danglingTally
+	rows, weightless int
+	early, late      int // the edges of the training period, and those that came after their ends' periods
 }
 
 type edgeBlock struct {
 	Edges
 	edgeTally
+	cells *table.Block
 }
 
-// read returns the edges between the nodes of index.
-func (e *edgeTable) read(ctx context.Context, index *idIndex, o *Options) (Edges, edgeTally, error) {
+// read returns the edges between some nodes.
+func (e *edgeTable) read(ctx context.Context, nodes endIndices, o *Options) (Edges, edgeTally, error) {
 	var list edgeList
 	var tally edgeTally
-	err := table.Scan(ctx, e.Table, func(b *table.Block) (edgeBlock, error) { return e.convert(b, index) }, func(b edgeBlock) error {
-		tally.dangling += b.dangling
+	var sample rowSample
+	err := table.Scan(ctx, e.Table, func(b *table.Block) (edgeBlock, error) { return e.convert(b, nodes) }, func(b edgeBlock) error {
+		sample.add(b.cells, len(e.Names))
+		tally.merge(b.danglingTally)
+		tally.rows += b.cells.Rows()
 		tally.weightless += b.weightless
 		tally.early += b.early
 		tally.late += b.late
-		if tally.firstDangling == "" && b.dangling > 0 {
-			tally.firstDangling, tally.lookalike = b.firstDangling, Lookalike(b.firstUnknown, index.ids)
-		}
 		return list.add(e.Path, b.Edges)
 	})
-	switch {
-	case err != nil:
-	case tally.dangling > 0 && list.count+tally.weightless+tally.late == 0 && !o.Predicting:
-		err = fault.Inputf("%s is not in %s, and no edge joins two of its nodes%s",
-			tally.firstDangling, o.Nodes, cmp.Or(tally.lookalike, "; check --id-column, --source-column and --target-column"))
-	case tally.dangling > 0 && !o.DropDangling:
-		err = fault.Inputf("%s is not in %s (%d such edges)%s; fix them or pass --drop-dangling", tally.firstDangling, o.Nodes, tally.dangling, tally.lookalike)
-	case tally.late > 0 && tally.early == 0:
+	if err != nil {
+		return Edges{}, tally, err
+	}
+	edges := list.join()
+	if err := e.checkRows(&sample, edges, tally, nodes, o); err != nil {
+		return Edges{}, tally, err
+	}
+	if tally.late > 0 && tally.early == 0 {
 		err = fault.Inputf("%s column %q: no edge is as old as the training nodes, so training would see none; "+
 			"give the edges' times in the nodes' unit, or pass --edge-time-column %s", e.Path, e.Names[e.times.column], noColumn)
 	}
-	edges := list.join()
-	tally.numbered = e.numbersEdges(edges.Sources, len(index.ids))
 	return edges, tally, err
 }
 
-func (e *edgeTable) convert(b *table.Block, index *idIndex) (edgeBlock, error) {
-	var out edgeBlock
-	sources, targets := index.findAll(b, e.source), index.findAll(b, e.target)
+// checkRows looks for a wrong reading of the table before it blames unknown ids, which such a reading causes.
+func (e *edgeTable) checkRows(sample *rowSample, edges Edges, tally edgeTally, nodes endIndices, o *Options) error {
+	if !e.surveyed {
+		listed := nodes[sourceEnd].idIndex
+		if err := e.checkShape(sample, listed, true, o); err != nil {
+			return err
+		}
+		if e.anonymous() && o.Bipartite == nil && !o.Predicting {
+			if err := e.checkPlainList(signsOf(surveyOf(listed, edges), nil), o); err != nil {
+				return err
+			}
+		}
+	}
+	if e.weight >= 0 {
+		weights := sample.column(e.Table, e.weight).cells
+		if at, err := e.Notation.CheckGrouping(weights); err != nil {
+			return fault.Inputf("%s column %q: %.60q %w", e.Path, e.Names[e.weight], weights[at], err)
+		}
+	}
+	return e.checkDangling(tally.danglingTally, tally.rows, nodes, o)
+}
+
+func (e *edgeTable) convert(b *table.Block, nodes endIndices) (edgeBlock, error) {
+	out := edgeBlock{cells: b}
+	sources, targets := nodes[sourceEnd].nodesIn(b, e.source), nodes[targetEnd].nodesIn(b, e.target)
 	out.Sources, out.Targets = sources[:0], targets[:0]
 	for row, source := range sources {
 		if source < 0 || targets[row] < 0 {
-			if out.dangling++; out.dangling == 1 {
-				role, column := "target", e.target
-				if source < 0 {
-					role, column = "source", e.source
-				}
-				out.firstUnknown = b.Cell(row, column)
-				out.firstDangling = fmt.Sprintf("%s: %s %.60q", e.Place(b.Line(row)), role, out.firstUnknown)
-			}
+			e.countDangling(&out.danglingTally, b, row, [2]int32{source, targets[row]})
 			continue
 		}
 		if e.times != nil {
@@ -173,6 +200,9 @@ const maxWeight = 1e28
 func (e *edgeTable) readWeight(b *table.Block, row int) (float32, error) {
 	cell := b.Cell(row, e.weight)
 	weight, err := e.Notation.Number(cell)
+	if err != nil && truthOf(cell) >= 0 {
+		return float32(truthOf(cell)), nil
+	}
 	if err == nil && (weight < 0 || weight > maxWeight) {
 		err = fmt.Errorf("is not a weight from 0 to %g", maxWeight)
 	}
@@ -202,17 +232,12 @@ func (e *edgeTable) report(o *Options, tally edgeTally, merged Merged) {
 	} else if len(unused) > 0 {
 		o.notef("  not used: %s", listNames(unused))
 	}
-	if tally.dangling > 0 {
-		o.notef("  left out %d edges to unknown nodes, first at %s%s", tally.dangling, tally.firstDangling, tally.lookalike)
-	}
+	warnOfLackingColumns(e.Table, o)
+	tally.report(tally.rows, o)
 	if tally.late > 0 {
 		o.notef("  left out %d edges that are from a later period than both their nodes, or have no time; --edge-time-column %s keeps them", tally.late, noColumn)
 	} else if e.times == nil && o.TimeColumn != "" && o.EdgeTimeColumn == "" && len(unused) > 0 {
 		o.notef("  each edge counts as old as its nodes; if it has a time of its own, name that with --edge-time-column")
-	}
-	if tally.numbered {
-		o.warnf("%q is taken as the source, but never repeats. If it only numbers the edges, pass --source-column %q --target-column %q",
-			e.Names[e.source], e.Names[e.target], e.Names[e.target+1])
 	}
 	if tally.weightless > 0 {
 		o.notef("  left out %d edges of weight 0", tally.weightless)
@@ -223,30 +248,4 @@ func (e *edgeTable) report(o *Options, tally edgeTally, merged Merged) {
 	if merged.Repeats > 0 {
 		o.notef("  merged %d repeated edges", merged.Repeats)
 	}
-}
-
-// listNodes indexes the ids that the edges mention, in order of appearance, for a graph without a table of nodes.
-func listNodes(ctx context.Context, o *Options) (*idIndex, error) {
-	e, err := openEdges(o, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer e.Close()
-	index := newIDIndex(0)
-	err = table.Scan(ctx, e.Table, func(b *table.Block) (*table.Block, error) { return b, nil }, func(b *table.Block) error {
-		for row := range b.Rows() {
-			for _, column := range [2]int{e.source, e.target} {
-				if id := b.Cell(row, column); id == "" {
-					return e.Errorf(b.Line(row), "column %q: \"\" is an empty id", e.Names[column])
-				} else if index.find(id) < 0 {
-					index.add(strings.Clone(id))
-				}
-			}
-		}
-		return checkLimit("nodes", len(index.ids), MaxNodes)
-	})
-	if err == nil && len(index.ids) == 0 {
-		err = fault.Inputf("%s has no rows", o.Edges)
-	}
-	return index, err
 }

@@ -12,8 +12,12 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
-// encodingVersion rises when a stored Encoding would give other features.
-const encodingVersion = 1
+// The version rises when a stored Encoding would give other features.
+const (
+	encodingVersion = 1
+	// kindsVersion is that of an encoding with Kinds, which a reader of version 1 would merge.
+	kindsVersion = 2
+)
 
 // Encoding says how a table's columns become features. It is fitted once and
 // stored with the model, so that new tables are treated identically.
@@ -27,6 +31,10 @@ type Encoding struct {
 	SourceColumn string `json:"source_column,omitempty"`
 	TargetColumn string `json:"target_column,omitempty"`
 	WeightColumn string `json:"weight_column,omitempty"`
+	// Kinds are those of the sources and of the targets, if they differ.
+	Kinds []NodeKind `json:"kinds,omitempty"`
+	// EdgesAsGiven says that training accepted edges that look like a mistake, so prediction does too.
+	EdgesAsGiven bool `json:"edges_as_given,omitempty"`
 	// Unlabelled are the words that meant no class, other than those that can be none among numbers.
 	Unlabelled []string `json:"unlabelled,omitempty"`
 	// Unused are the other columns that did not become features.
@@ -65,8 +73,11 @@ func (e *Encoding) featureless() bool {
 }
 
 func (e *Encoding) validate() error {
-	if e.Version != encodingVersion {
-		return fault.Inputf("the model's feature encoding has version %d, but this Kerf reads version %d", e.Version, encodingVersion)
+	if e.Version < encodingVersion || e.Version > kindsVersion {
+		return fault.Inputf("the model's feature encoding has version %d, but this Kerf reads up to version %d", e.Version, kindsVersion)
+	}
+	if e.Kinds != nil && len(e.Kinds) != 2 {
+		return fault.Inputf("the model's feature encoding is damaged at its kinds of node")
 	}
 	if len(e.Columns) == 0 {
 		return fault.Inputf("the model's feature encoding has no columns")

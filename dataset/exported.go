@@ -7,6 +7,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset/internal/graphfile"
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // resultNames are the attributes in which `coordinator export` writes what a run made of a node. Beside them it
@@ -60,6 +61,7 @@ type NodeColumns struct {
 	Names  []string
 	fields []*field
 	index  *idIndex
+	kinds  []NodeKind
 }
 
 // ReadNodeColumns reads again the table, or the graph file, whose columns e encodes. It leaves out the ids and
@@ -69,7 +71,7 @@ func ReadNodeColumns(ctx context.Context, o Options, e *Encoding) (*NodeColumns,
 	if err := o.makeTables(ctx); err != nil || o.Nodes == "" || e == nil {
 		return nil, err
 	}
-	sheet, err := loadSheet(ctx, o.Nodes, &o)
+	sheet, err := loadSheet(ctx, o.nodePaths(), &o)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +79,7 @@ func ReadNodeColumns(ctx context.Context, o Options, e *Encoding) (*NodeColumns,
 	if err != nil {
 		return nil, err
 	}
-	c := &NodeColumns{Path: o.Nodes, fields: fieldsOf(sheet, nil)}
+	c := &NodeColumns{Path: o.Nodes, kinds: e.Kinds, fields: fieldsOf(sheet, nil)}
 	if c.index, err = readIDs(c.fields[id]); err != nil {
 		return nil, err
 	}
@@ -89,7 +91,16 @@ func ReadNodeColumns(ctx context.Context, o Options, e *Encoding) (*NodeColumns,
 }
 
 // Row returns the row of a node, or -1.
-func (c *NodeColumns) Row(id string) int { return int(c.index.find(id)) }
+func (c *NodeColumns) Row(id string) int {
+	if c.kinds == nil {
+		return int(c.index.find(id))
+	}
+	kind, own := graph.SplitID(id)
+	if !slices.Contains(c.kinds, NodeKind{Name: kind, Listed: true}) {
+		return -1
+	}
+	return int(c.index.find(own))
+}
 
 // Rows returns the number of nodes.
 func (c *NodeColumns) Rows() int { return len(c.index.ids) }

@@ -13,7 +13,7 @@ import (
 
 // readFeatureTable joins a table to the nodes by its ids or, if it has none, by the order of its rows.
 func readFeatureTable(ctx context.Context, g *Graph, index *idIndex, o *Options) ([]*field, error) {
-	sheet, err := loadSheet(ctx, o.Features, o)
+	sheet, err := loadSheet(ctx, o.featurePaths(), o)
 	if err != nil {
 		return nil, err
 	}

@@ -128,9 +128,13 @@ func readIDs(f *field) (*idIndex, error) {
 		if id == "" {
 			return nil, f.errorf(node, "is an empty id; give the node one, or delete the row")
 		}
-		if earlier := index.add(id); earlier != node {
-			return nil, f.errorf(node, "repeats the id of line %d; keep one row for each node, or name the ids with --id-column",
-				f.sheet.Line(earlier))
+		switch earlier := index.add(id); {
+		case earlier == node:
+		case isRounded(id):
+			return nil, f.errorf(node, roundedCause)
+		default:
+			return nil, f.errorf(node, "repeats the id of %s; keep one row for each node, or name the ids with --id-column",
+				strings.TrimPrefix(f.sheet.Place(f.sheet.Line(earlier)), f.sheet.Path+" "))
 		}
 	}
 	return index, nil

@@ -1,12 +1,14 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 )
 
@@ -17,20 +19,32 @@ var respellings = []struct {
 }{
 	{"Unicode normalisation (NFC in one, NFD in the other)", norm.NFC.String},
 	{"letter case", strings.ToLower},
-	{"leading zeros or a decimal point", func(id string) string {
-		if whole := strings.TrimSuffix(id, ".0"); id != "" && strings.Trim(whole, "0123456789") == "" {
-			return "0" + strings.TrimLeft(whole, "0")
-		}
-		return id
-	}},
+	{"leading zeros or a decimal point", plainNumber},
 }
 
 // Lookalike returns a clause that explains why an id is not among those that it seems to be, or "".
-func Lookalike(id string, known []string) string {
+func Lookalike(id string, known []string) string { return lookalikes([]string{id}, known) }
+
+// lookalikes returns such a clause if it explains a fair share of some ids. A few among many may be chance.
+func lookalikes(ids, known []string) string {
+	ids = slices.DeleteFunc(slices.Clone(ids), table.Missing)
 	for _, r := range respellings {
-		common := r.common(id)
-		if at := slices.IndexFunc(known, func(other string) bool { return r.common(other) == common }); at >= 0 {
-			return fmt.Sprintf("; %+.60q and the node %+.60q differ only in %s", id, known[at], r.cause)
+		unexplained := map[string]string{}
+		for _, id := range ids {
+			unexplained[r.common(id)] = id
+		}
+		clause, count := "", len(unexplained)
+		for _, other := range known {
+			common := r.common(other)
+			id, found := unexplained[common]
+			if !found || id == other {
+				continue
+			}
+			delete(unexplained, common)
+			clause = cmp.Or(clause, fmt.Sprintf("; %+.60q and the node %+.60q differ only in %s", id, other, r.cause))
+			if 5*(count-len(unexplained)) >= count {
+				return clause
+			}
 		}
 	}
 	return ""

@@ -25,8 +25,8 @@ func (m *memoryTables) nodesAt(path string) *table.Memory {
 	return m.nodes
 }
 
-// edgesOf returns nil if the edges are read from a file. It may be called on nil.
-func (m *memoryTables) edgesOf(*idIndex) *table.Memory {
+// edgeTable returns nil if the edges are read from a file. It may be called on nil.
+func (m *memoryTables) edgeTable() *table.Memory {
 	if m == nil {
 		return nil
 	}

@@ -19,7 +19,8 @@ func (o *Options) Paths() []string {
 	if strings.HasPrefix(filepath.Base(source), "ind.") { // a Planetoid file stands for those beside it
 		source = filepath.Dir(source)
 	}
-	return slices.DeleteFunc([]string{source, o.Nodes, o.Edges, o.Features}, func(path string) bool { return path == "" })
+	paths := slices.Concat([]string{source}, o.nodePaths(), o.edgePaths(), o.featurePaths())
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
 // dataFolder returns the folder of the named data sets.

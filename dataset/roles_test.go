@@ -27,6 +27,7 @@ func TestColumnsBesideTheEndsOfEdgesAreNotTakenForThem(t *testing.T) {
 		"id,sender,receiver\n3,1,2\n1,2,3\n",
 		"payment_id,payer_id,payee_id,amount\n3,1,2,9\n1,2,3,9\n",
 		"tx_id,from_account,to_account\n3,1,2\n1,2,3\n",
+		"call_id,caller,callee\n3,1,2\n1,2,3\n",
 		"user,friend,target\n1,2,1\n2,3,1\n",
 		"id,parent,total\n1,2,1\n2,3,1\n",
 		"user,to,kind\n1,2,1\n2,3,1\n",
@@ -34,15 +35,6 @@ func TestColumnsBesideTheEndsOfEdgesAreNotTakenForThem(t *testing.T) {
 		g, _ := load(t, withTables(t, Options{Directed: true}, "id,label\n1,a\n2,b\n3,a\n", edges))
 		require.Equal(t, []string{"1>2", "2>3"}, edgeNames(g), edges)
 	}
-}
-
-func TestASourceThatMayNumberTheEdgesIsDoubted(t *testing.T) {
-	nodes := thirtyRows("id,label", func(i int) any { return i % 2 })
-	edges := thirtyRows("call_id,caller,callee", func(i int) any { return fmt.Sprint(i%5, ",", 10+i%7) })
-	_, notes := load(t, withTables(t, Options{}, nodes, edges))
-	require.Contains(t, notes, `--source-column "caller" --target-column "callee"`)
-	_, notes = load(t, withTables(t, Options{}, nodes, edges+"0,1,2\n"))
-	require.NotContains(t, notes, "warning")
 }
 
 func TestEdgesThatAllMissPointAtTheColumns(t *testing.T) {

@@ -10,17 +10,6 @@ func (o *Options) nodePaths() []string    { return slices.Concat([]string{o.Node
 func (o *Options) edgePaths() []string    { return slices.Concat([]string{o.Edges}, o.MoreEdges) }
 func (o *Options) featurePaths() []string { return slices.Concat([]string{o.Features}, o.MoreFeatures) }
 
-// TableFiles lists the files that the tables are read from, as far as they exist.
-func (o *Options) TableFiles() (paths []string) {
-	for _, path := range slices.Concat(o.nodePaths(), o.edgePaths(), o.featurePaths()) {
-		files, _ := table.Files([]string{path}) // Load reports what is wrong with it
-		for _, file := range files {
-			paths = append(paths, file.Path)
-		}
-	}
-	return paths
-}
-
 // warnOfLackingColumns is for a table that has been read to its end.
 func warnOfLackingColumns(t *table.Table, o *Options) {
 	if len(t.Lacking) > 0 {

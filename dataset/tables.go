@@ -14,7 +14,8 @@ import (
 type tableReader struct {
 	options *Options
 	graph   *Graph
-	index   *idIndex
+	index   *idIndex // of the table of nodes; without one, of the edges' ids
+	nodes   numbering
 	roles   *roles
 	periods *periods // of a split by time
 }
@@ -25,24 +26,29 @@ func readTables(ctx context.Context, o *Options) (*Graph, error) {
 	if err := r.readNodes(ctx); err != nil {
 		return nil, err
 	}
-	g.IDs = r.index.ids
+	var edges *edgeTable
+	if o.Edges != "" {
+		err := o.memory.joinRows(r.index, o)
+		if err == nil {
+			edges, err = openEdges(o, r.index)
+		}
+		if err != nil {
+			return nil, err
+		}
+		defer edges.Close()
+	}
+	if err := r.numberNodes(ctx, edges); err != nil {
+		return nil, err
+	}
 	if r.roles.time != nil { // the edges need the periods
 		if err := r.readSplit(); err != nil {
 			return nil, err
 		}
 	}
-	if o.Edges == "" {
+	if edges == nil {
 		return g, cmp.Or(g.connect(len(g.IDs), Edges{}), r.readRest(ctx))
 	}
-	if err := o.memory.joinRows(r.index, o); err != nil {
-		return nil, err
-	}
-	edges, err := openEdges(o, r.index)
-	if err != nil {
-		return nil, err
-	}
-	defer edges.Close()
-	edges.record(g.Encoding)
+	edges.record(g.Encoding, o)
 	if r.periods != nil {
 		if err := edges.findTimes(r.periods, g.Stages, o); err != nil {
 			return nil, err
@@ -57,39 +63,57 @@ func readTables(ctx context.Context, o *Options) (*Graph, error) {
 	var group sync.WaitGroup
 	group.Go(func() {
 		var list Edges
-		if list, tally, edgeErr = edges.read(edgeCtx, r.index, o); edgeErr == nil {
+		if list, tally, edgeErr = edges.read(edgeCtx, r.nodes.ends, o); edgeErr == nil {
 			edgeErr = g.connect(len(g.IDs), list)
 		}
 	})
-	if err = r.readRest(ctx); err != nil {
+	err := r.readRest(ctx)
+	if err != nil {
 		stop()
 	}
 	group.Wait()
 	if err := cmp.Or(err, edgeErr); err != nil {
 		return nil, err
 	}
+	if err := edges.checkResult(g, tally, o); err != nil {
+		return nil, err
+	}
 	edges.report(o, tally, g.Merged)
+	r.nodes.report(o)
 	if len(g.Adjacency.Sources) == 0 {
 		o.warnf("%s joins no two nodes", o.Edges)
 	}
 	return g, nil
 }
 
+// numberNodes gives the graph its nodes, and the columns of their table a cell for each. edges may be nil.
+func (r *tableReader) numberNodes(ctx context.Context, edges *edgeTable) (err error) {
+	if r.nodes, err = numberNodes(ctx, edges, nodeList{r.index, r.roles.id.nameOrEmpty()}, r.options); err != nil {
+		return err
+	}
+	r.nodes.apply(r.graph)
+	r.index = cmp.Or(r.index, r.nodes.ends[sourceEnd].idIndex)
+	roles := r.roles
+	r.nodes.spread(slices.Concat([]*field{roles.id, roles.label, roles.split, roles.time}, roles.masks, roles.rest))
+	return nil
+}
+
 // loadSheet reads a whole table that has a row per node.
-func loadSheet(ctx context.Context, path string, o *Options) (*table.Sheet, error) {
+func loadSheet(ctx context.Context, paths []string, o *Options) (*table.Sheet, error) {
 	names := slices.Concat(idNames, splitNames, o.IgnoreColumns, []string{"label", "class", o.IDColumn, o.LabelColumn, o.SplitColumn, o.TimeColumn})
 	if o.Encoding != nil {
 		names = append(names, o.Encoding.IDColumn)
 	}
-	t, err := table.Open(path, table.Hints{Encoding: o.TextEncoding, Names: names, Memory: o.memory.nodesAt(path)})
+	t, err := table.OpenAll(paths, table.Hints{Encoding: o.TextEncoding, Names: names, Memory: o.memory.nodesAt(paths[0])})
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
 	sheet, err := t.Load(ctx, MaxNodes)
 	if err == nil && sheet.Rows() == 0 {
-		err = fault.Inputf("%s has no rows", path)
+		err = fault.Inputf("%s has no rows", t.Path)
 	}
+	warnOfLackingColumns(t, o)
 	return sheet, err
 }
 
@@ -97,10 +121,9 @@ func loadSheet(ctx context.Context, path string, o *Options) (*table.Sheet, erro
 func (r *tableReader) readNodes(ctx context.Context) (err error) {
 	g, o := r.graph, r.options
 	if o.Nodes == "" {
-		r.index, err = listNodes(ctx, o)
-		return err
+		return nil
 	}
-	sheet, err := loadSheet(ctx, o.Nodes, o)
+	sheet, err := loadSheet(ctx, o.nodePaths(), o)
 	if err != nil {
 		return err
 	}
@@ -152,9 +175,12 @@ func (r *tableReader) readRest(ctx context.Context) (err error) {
 	}
 	var extra featureFile
 	if o.Features != "" {
-		if extra, err = readFeatureFile(ctx, g, r.index, o); err != nil {
+		listed := &Graph{IDs: r.index.ids, Encoding: g.Encoding}
+		if extra, err = readFeatureFile(ctx, listed, r.index, o); err != nil {
 			return err
 		}
+		r.nodes.spread(extra.fields)
+		extra.matrix = r.nodes.spreadMatrix(extra.matrix)
 	}
 	if o.Encoding != nil {
 		return r.applyEncoding(ctx, extra)
@@ -242,7 +268,7 @@ func (r *tableReader) applyEncoding(ctx context.Context, extra featureFile) erro
 	g.Encoding = o.Encoding
 	fields := extra.fields
 	if r.roles.id != nil {
-		fields = append(fieldsOf(r.roles.id.sheet, nil), fields...)
+		fields = append(fieldsOf(r.roles.id.sheet, r.nodes.rows), fields...)
 	}
 	present := &table.Table{Names: namesOf(fields)}
 	inputs := make([]input, len(g.Encoding.Columns))

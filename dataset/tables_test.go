@@ -287,8 +287,9 @@ func TestIDsThatOnlyLookAlikeAreExplained(t *testing.T) {
 		edges := "source,target\nal," + id + "\n"
 		requireRefusal(t, withTables(t, Options{}, nodes, edges), want)
 		requireRefusal(t, withTables(t, Options{}, nodes, edges+"al,007\n"), want)
-		_, notes := load(t, withTables(t, Options{DropDangling: true}, nodes, edges+"al,007\n"))
-		require.Contains(t, notes, want)
+		requireRefusal(t, withTables(t, Options{DropDangling: true}, nodes, edges+"al,007\n"), want)
+		_, notes := load(t, withTables(t, Options{DropDangling: true, EdgesAsGiven: true}, nodes, edges+"al,007\n"))
+		require.Contains(t, notes, "left out 1 edges")
 		requireRefusal(t, withTables(t, Options{Features: writeFile(t, "f.csv", "id,x\n"+id+",1\n")}, nodes, "al,007\n"), want)
 	}
 	g, notes := load(t, withTables(t, Options{}, nodes+"Zoe\u0308,\u00e9\n=A1,e\u0301\n", "al,007\n"))

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kerf-gnn/kerf/dataset/dataflags"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/wire"
@@ -151,14 +152,40 @@ func (v Values) Portable() Values {
 	for _, name := range pathFlags {
 		// A bare word may be a benchmark's name, even beside a folder of that name.
 		isPath := v[name] != "" && (name != "dataset" || strings.ContainsAny(v[name], "./"))
-		if path, err := filepath.Abs(v[name]); isPath && err == nil {
-			kept[name] = path
+		if isPath {
+			kept[name] = absolute(v[name])
 		}
 	}
 	if v["nats"] != "" {
 		kept["nats"] = wire.Redact(v["nats"])
 	}
 	return kept
+}
+
+// absolute rewrites each of a flag's paths.
+func absolute(text string) string {
+	paths := strings.Split(text, dataflags.PathSeparator)
+	for i, path := range paths {
+		if whole, err := filepath.Abs(path); err == nil {
+			paths[i] = whole
+		}
+	}
+	return strings.Join(paths, dataflags.PathSeparator)
+}
+
+// yamlOf returns a flag's text as a config file has it.
+func yamlOf(flag *pflag.Flag, text string) *yaml.Node {
+	value := &yaml.Node{Kind: yaml.ScalarNode, Value: text}
+	isPaths := flag.Value.Type() == dataflags.PathsType
+	if isPaths && strings.Contains(text, dataflags.PathSeparator) {
+		value = &yaml.Node{Kind: yaml.SequenceNode}
+		for path := range strings.SplitSeq(text, dataflags.PathSeparator) {
+			value.Content = append(value.Content, yamlOf(flag, path))
+		}
+	} else if isPaths || strings.HasPrefix(flag.Value.Type(), "string") {
+		value.SetString(text)
+	}
+	return value
 }
 
 // Write writes v as a config file, in the order of the help.
@@ -170,10 +197,7 @@ func (v Values) Write(w io.Writer) error {
 		if !set || text == "" {
 			return
 		}
-		key, value := &yaml.Node{Kind: yaml.ScalarNode, Value: flag.Name}, &yaml.Node{Kind: yaml.ScalarNode, Value: text}
-		if strings.HasPrefix(flag.Value.Type(), "string") {
-			value.SetString(text)
-		}
+		key, value := &yaml.Node{Kind: yaml.ScalarNode, Value: flag.Name}, yamlOf(flag, text)
 		if GroupOf(flag) != group {
 			group = GroupOf(flag)
 			key.HeadComment = string(group)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kerf-gnn/kerf/dataset/dataflags"
 	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
@@ -100,13 +101,17 @@ func readValues(mapping *yaml.Node, special func(string, *yaml.Node) (bool, erro
 	if mapping.Kind != yaml.MappingNode {
 		return nil, lineError(mapping, "expected settings such as \"epochs: 200\", one a line")
 	}
-	values, flags := Values{}, Flags()
+	values, flags, seen := Values{}, Flags(), map[string]bool{}
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		key, value := pair[0], pair[1]
 		if value.Alias != nil {
 			value = value.Alias
 		}
 		name := string(cli.Normalize(nil, strings.TrimLeft(key.Value, "-")))
+		if seen[name] {
+			return nil, lineError(key, "%s is set twice; keep one", name)
+		}
+		seen[name] = true
 		if found, err := special(name, value); err != nil {
 			return nil, err
 		} else if found {
@@ -115,9 +120,6 @@ func readValues(mapping *yaml.Node, special func(string, *yaml.Node) (bool, erro
 		flag := flags.Lookup(name)
 		if flag == nil || name == configFlag {
 			return nil, lineError(key, "unknown setting %q%s", key.Value, cli.Suggestion(flags, name, ""))
-		}
-		if _, repeated := values[name]; repeated {
-			return nil, lineError(key, "%s is set twice; keep one", name)
 		}
 		if err := set(flag, value); err != nil {
 			return nil, lineError(value, "%s: %w", name, err)
@@ -131,6 +133,10 @@ func set(flag *pflag.Flag, value *yaml.Node) error {
 	text := value.Value
 	var err error
 	switch _, isList := flag.Value.(pflag.SliceValue); {
+	case flag.Value.Type() == dataflags.PathsType && value.Kind == yaml.SequenceNode:
+		var paths []string
+		err = value.Decode(&paths)
+		text = strings.Join(paths, dataflags.PathSeparator)
 	case isList && value.Kind == yaml.SequenceNode:
 		var items []string
 		err = value.Decode(&items)

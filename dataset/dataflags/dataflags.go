@@ -31,6 +31,10 @@ func Bind(flags *pflag.FlagSet, o *dataset.Options) {
 	text(&o.EdgeTimeColumn, "edge-time-column", "with --time-column, `column` of the edges' own times, or none (default: the one that holds times)")
 	flags.Var(words{&o.Unlabelled}, "unlabelled", "`words` among the labels that mean \"not known\"; --unlabelled= says that there are none")
 	flags.StringSliceVar(&o.IgnoreColumns, "ignore-columns", o.IgnoreColumns, "`columns` that must not become features")
+	flags.VarPF(optionalBool{&o.Bipartite}, "bipartite", "",
+		"sources and targets are two kinds of node, each with its own ids; =false says that they are one (default: as the data shows)",
+	).NoOptDefVal = "true"
+	flags.BoolVar(&o.EdgesAsGiven, "edges-as-given", o.EdgesAsGiven, "accept edges that look like a mistake, such as an end named NA")
 	flags.BoolVar(&o.DropDangling, "drop-dangling", o.DropDangling, "leave out edges to unknown nodes instead of refusing them")
 	flags.BoolVar(&o.Directed, "directed", o.Directed, "messages flow from source to target only")
 	flags.Uint64Var(&o.SplitSeed, "split-seed", o.SplitSeed, "seed of the 60/20/20 split when the data has none")

@@ -68,8 +68,3 @@ func TestADamagedDictionaryFailsItsChecksum(t *testing.T) {
 		require.ErrorContains(t, err, "checksum mismatch", city)
 	}
 }
-
-func TestAFolderOfPiecesIsRefused(t *testing.T) {
-	_, err := Open(t.TempDir(), Hints{})
-	require.ErrorContains(t, err, "is a folder")
-}
