@@ -79,7 +79,7 @@ func (r *run) wayToFit(change config.Values, seats []Seat) string {
 	}
 	var largest int64
 	for _, seat := range seats {
-		largest = max(largest, seat.Host.Peak(), seat.Device)
+		largest = max(largest, seat.Host.Peak(), seat.Host.Device)
 	}
 	way := fmt.Sprintf("%s (about %s a worker", strings.Join(flags, " "), units.Bytes(largest))
 	if change["mode"] != "" {

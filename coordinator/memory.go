@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kerf-gnn/kerf/coordinator/capacity/footprint"
+	"github.com/kerf-gnn/kerf/coordinator/capacity"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/host/gpu"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/internal/units"
@@ -20,9 +19,8 @@ type Seat struct {
 	GPU      *protocol.GPU
 	capacity int
 
-	Share  footprint.Share
-	Host   footprint.Estimate
-	Device int64 // bytes on its GPU; 0 for sampled batches, which have no estimate
+	Share capacity.Share
+	Host  capacity.Estimate
 }
 
 // estimate fills in the seats for some settings. If they ask for another k than
@@ -35,42 +33,34 @@ func (r *run) estimate(c *config.Config, seats []Seat) []Seat {
 		if c.Mode != config.Exact {
 			share = share.Alone()
 		}
-		seat.Share, seat.Host, seat.Device = share, footprint.Estimate{}, 0
+		seat.Share, seat.Host = share, capacity.Estimate{}
 		for _, job := range jobs {
-			if seat.GPU == nil {
-				seat.Host = seat.Host.Max(footprint.OnCPU(job, share))
-				continue
-			}
-			if seat.Host = seat.Host.Max(footprint.BesideGPU(job, share)); job.Fanout == nil {
-				seat.Device = max(seat.Device, gpu.Estimate(job.Model, job.Dropout.Input > 0, gpu.Share{
-					Nodes: int64(share.Nodes), Halo: int64(share.Halo), Edges: int64(share.Edges), FeatureValues: int64(share.FeatureValues),
-				}, *seat.GPU))
-			}
+			seat.Host = seat.Host.Max(capacity.Worker(job, share, seat.GPU))
 		}
 		filled[i] = seat
 	}
 	return filled
 }
 
-func (r *run) shares(c *config.Config, seats []Seat) []footprint.Share {
+func (r *run) shares(c *config.Config, seats []Seat) []capacity.Share {
 	parts, capacities := r.parts.Parts, make([]int, len(seats))
 	for i, seat := range seats {
 		capacities[i] = seat.capacity
 	}
-	var each footprint.Share
+	var each capacity.Share
 	switch isolated := c.Mode == config.Isolated; {
 	case c.K != len(parts):
-		each = footprint.Guess(&r.parts.Manifest, c.K)
+		each = capacity.Guess(&r.parts.Manifest, c.K)
 	case !isolated:
-		return footprint.Shares(parts, r.shareParts(capacities), len(seats))
+		return capacity.Shares(parts, r.shareParts(capacities), len(seats))
 	default: // a worker may be given any part, one at a time
 		for index := range parts {
-			if part := footprint.OfPart(parts[index]); part.Nodes > each.Nodes {
-				each = part
+			if part := parts[index]; float64(part.Nodes) > each.Nodes {
+				each = capacity.OfPart(part)
 			}
 		}
 	}
-	shares := make([]footprint.Share, len(seats))
+	shares := make([]capacity.Share, len(seats))
 	for i := range shares {
 		shares[i] = each
 	}
@@ -78,9 +68,9 @@ func (r *run) shares(c *config.Config, seats []Seat) []footprint.Share {
 }
 
 // footprintJobs returns the teacher and, if there is one, the student.
-func (r *run) footprintJobs(c *config.Config) []footprint.Job {
+func (r *run) footprintJobs(c *config.Config) []capacity.Job {
 	graph := r.parts.Graph
-	teacher := footprint.Job{Assignment: assignment(c, c.TeacherSpec(graph.Features, graph.Classes), c.Teacher), Graph: graph, Trained: r.source != nil}
+	teacher := capacity.Job{Assignment: assignment(c, c.TeacherSpec(graph.Features, graph.Classes), c.Teacher), Graph: graph, Trained: r.source != nil}
 	if r.parts.Staged {
 		teacher.Unseen = float64(graph.ValidationNodes+graph.TestNodes) / float64(graph.Nodes)
 	} else if c.Inductive {
@@ -90,12 +80,12 @@ func (r *run) footprintJobs(c *config.Config) []footprint.Job {
 		teacher.BatchSize *= c.K
 	}
 	if c.StudentKind == config.NoStudent {
-		return []footprint.Job{teacher}
+		return []capacity.Job{teacher}
 	}
 	student := teacher
 	student.Model, student.Dropout, student.Trained = c.StudentSpec(teacher.Model), c.Student.Dropout, false
 	student.Distillation = &protocol.Distillation{Teacher: teacher.Model}
-	return []footprint.Job{teacher, student}
+	return []capacity.Job{teacher, student}
 }
 
 // onMachine returns what the coordinator and the local workers take together.
@@ -104,7 +94,7 @@ func (r *run) onMachine(c *config.Config, seats []Seat) int64 {
 	if c.Mode == config.Isolated {
 		jobs = c.K
 	}
-	total := footprint.Coordinator(r.footprintJobs(c)[0], jobs)
+	total := capacity.Coordinator(r.footprintJobs(c)[0], jobs)
 	for _, seat := range seats {
 		if !seat.Remote {
 			total += seat.Host.Peak() - seat.Host.Borrowed
@@ -120,8 +110,8 @@ func (r *run) excess(c *config.Config, seats []Seat) string {
 	}
 	largest := seats[0]
 	for _, seat := range seats {
-		if seat.GPU != nil && seat.Device > seat.GPU.Bytes {
-			return fmt.Sprintf("%s would need about %s on %v, which has %s", seat.Name, units.Bytes(seat.Device), seat.GPU, units.Bytes(seat.GPU.Bytes))
+		if seat.GPU != nil && seat.Host.Device > seat.GPU.Bytes {
+			return fmt.Sprintf("%s would need about %s on %v, which has %s", seat.Name, units.Bytes(seat.Host.Device), seat.GPU, units.Bytes(seat.GPU.Bytes))
 		}
 		if seat.Host.Peak() > largest.Host.Peak() {
 			largest = seat
@@ -153,10 +143,10 @@ func (r *run) checkMemory(seats []Seat) error {
 func (r *run) noteEstimates(seats []Seat) {
 	for _, seat := range seats {
 		r.roster[seat.Name] = &runfolder.Worker{
-			Name: seat.Name, Parts: []int{}, EstimatedMiB: mebibytes(seat.Host.Peak()), EstimatedDeviceMiB: mebibytes(seat.Device),
+			Name: seat.Name, Parts: []int{}, EstimatedMiB: mebibytes(seat.Host.Peak()), EstimatedDeviceMiB: mebibytes(seat.Host.Device),
 		}
-		if seat.Device > 0 {
-			r.sayf("%s will take about %.1f of the %d MiB on %v", seat.Name, mebibytes(seat.Device), seat.GPU.Bytes>>20, seat.GPU)
+		if seat.Host.Device > 0 {
+			r.sayf("%s will take about %.1f of the %d MiB on %v", seat.Name, mebibytes(seat.Host.Device), seat.GPU.Bytes>>20, seat.GPU)
 		}
 	}
 }

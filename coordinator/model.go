@@ -11,6 +11,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
@@ -160,7 +161,7 @@ func constantWeights(spec models.Spec, counts []int) []float32 {
 	layout, weights := spec.Layout(), spec.Initial(0)
 	clear(weights[:layout.Trainable])
 	for _, tensor := range slices.Backward(layout.Tensors) {
-		if tensor.Role == models.Vector && strings.HasSuffix(tensor.Name, "bias") && tensor.Shape[0] == spec.Classes {
+		if tensor.Role == program.Vector && strings.HasSuffix(tensor.Name, "bias") && tensor.Shape[0] == spec.Classes {
 			for class, count := range counts {
 				tensor.Span.In(weights)[class] = float32(math.Log(float64(count) + 1))
 			}

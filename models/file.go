@@ -14,6 +14,7 @@ import (
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/program"
 )
 
 // FormatVersion is the version of the model files that Save writes.
@@ -160,10 +161,10 @@ func (v view) Shape() []uint64          { return v.shape }
 func (v view) Data() []byte             { return v.data }
 func (v view) DataLen() uint64          { return uint64(len(v.data)) }
 
-func (m *Model) rounds(t Tensor) bool { return m.Int8 && t.Role == Matrix }
+func (m *Model) rounds(t program.Tensor) bool { return m.Int8 && t.Role == program.Matrix }
 
 // entries returns what the file holds for a tensor.
-func (m *Model) entries(t Tensor) []entry {
+func (m *Model) entries(t program.Tensor) []entry {
 	shape := make([]uint64, len(t.Shape))
 	for i, size := range t.Shape {
 		shape[i] = uint64(size)
@@ -171,20 +172,20 @@ func (m *Model) entries(t Tensor) []entry {
 	switch {
 	case m.rounds(t):
 		return []entry{{t.Name, safetensors.I8, shape}, {t.Name + scaleSuffix, safetensors.F32, shape[:1]}}
-	case t.Role == Counter:
+	case t.Role == program.Counter:
 		return []entry{{t.Name, safetensors.I64, shape}}
 	}
 	return []entry{{t.Name, safetensors.F32, shape}}
 }
 
 // encode returns the bytes of a tensor's entries.
-func (m *Model) encode(t Tensor) [][]byte {
-	if t.Role == Counter {
+func (m *Model) encode(t program.Tensor) [][]byte {
+	if t.Role == program.Counter {
 		return [][]byte{make([]byte, safetensors.I64.Size())}
 	}
-	values := make([]float32, t.count())
+	values := make([]float32, t.Count())
 	for i, value := range t.Span.In(m.Weights) {
-		values[t.position(i)] = value
+		values[t.Position(i)] = value
 	}
 	if m.rounds(t) {
 		levels, scales := quantise(values, t.Shape[0])
@@ -194,14 +195,14 @@ func (m *Model) encode(t Tensor) [][]byte {
 }
 
 // decode undoes encode.
-func (m *Model) decode(t Tensor, data [][]byte) {
+func (m *Model) decode(t program.Tensor, data [][]byte) {
 	values := floatsOf(data[len(data)-1])
 	if m.rounds(t) {
 		values = dequantise(data[0], values)
 	}
 	held := t.Span.In(m.Weights)
 	for i := range held {
-		held[i] = values[t.position(i)]
+		held[i] = values[t.Position(i)]
 	}
 }
 
@@ -214,13 +215,4 @@ func floatsOf(data []byte) []float32 {
 	values := make([]float32, len(data)/4)
 	_, _ = binary.Decode(data, binary.LittleEndian, values) // fails only when data is short
 	return values
-}
-
-// position returns where PyTorch keeps the i-th value that we hold.
-func (t Tensor) position(i int) int {
-	if t.Role != Matrix {
-		return i
-	}
-	out, in := t.Shape[0], t.Shape[1]
-	return i%out*in + i/out
 }

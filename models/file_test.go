@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/models"
 	"github.com/kerf-gnn/kerf/models/modeltest"
 )
@@ -46,7 +47,7 @@ func TestInt8MovesAWeightByAtMostHalfALevel(t *testing.T) {
 		require.NoError(t, err)
 		for _, tensor := range model.Spec.Layout().Tensors {
 			want, got := tensor.Span.In(model.Weights), tensor.Span.In(rounded.Weights)
-			if tensor.Role != models.Matrix {
+			if tensor.Role != program.Matrix {
 				require.Equal(t, want, got)
 				continue
 			}

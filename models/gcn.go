@@ -1,16 +1,18 @@
 package models
 
-import (
-	"github.com/kerf-gnn/kerf/internal/device"
-	"github.com/kerf-gnn/kerf/internal/steps"
-)
+import "github.com/kerf-gnn/kerf/internal/program"
 
 // gcn is PyG's GCNConv: D^-½·(A+I)·D^-½·x·W + b.
-var gcn = architecture{
-	activation: device.ReLU,
-	weighting:  func(Spec) steps.Weighting { return steps.Symmetric },
-	layer: func(l *layer) {
-		l.propagate(l.matrix("lin.weight", l.out, glorot(l.in, l.out)))
-		l.bias("bias", 0)
-	},
+//
+// Kipf and Welling, "Semi-Supervised Classification with Graph Convolutional Networks", ICLR 2017.
+type gcn struct{ program.Plain }
+
+func init() { program.Register("gcn", func() program.Architecture { return &gcn{} }) }
+
+func (gcn) Build(b *program.Builder) *program.Node {
+	return stack(b, b.ReLU, func(name string, x *program.Node, out int, _ bool) *program.Node {
+		weight := b.Weight(name+".lin.weight", x.Width, out, program.Glorot(x.Width, out))
+		sum := b.Aggregate(x, program.Weighting{Kind: program.Symmetric, SelfLoops: true})
+		return b.Bias(name+".bias", b.Linear(sum, weight), 0)
+	})
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/device/cpu"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/host/pages"
-	"github.com/kerf-gnn/kerf/internal/steps"
+	"github.com/kerf-gnn/kerf/internal/program"
 )
 
 // LoadGraph reads a graph as the model's training read its own: with the same
@@ -52,44 +52,47 @@ func (m *Model) Logits(ctx context.Context, graph *dataset.Graph) ([]float32, er
 	if err := m.checkWidth(graph.Features.Cols); err != nil {
 		return nil, err
 	}
-	degrees := func() []float32 { return steps.Degrees(graph.Adjacency) }
-	rows := slices.Repeat([]int{graph.Nodes()}, m.Spec.Layers+1)
-	return m.run(ctx, graph.Features, graph.Adjacency, degrees, rows)
+	return m.run(ctx, graph.Features, program.Hop{Adjacency: graph.Adjacency, Own: graph.Nodes(), Degrees: graph.Adjacency.Degrees})
 }
 
-// run computes the logits of the first rows. Layer l reads rows[l] rows and writes rows[l+1].
-func (m *Model) run(ctx context.Context, features dataset.Features, adjacency dataset.Adjacency, degrees func() []float32, rows []int) ([]float32, error) {
-	targets := rows[m.Spec.Layers]
-	if targets == 0 {
+// run computes the logits of the first hop's targets. The last hop that is given stands for all farther ones too.
+func (m *Model) run(ctx context.Context, features dataset.Features, hops ...program.Hop) ([]float32, error) {
+	if features.Rows == 0 {
 		return nil, nil
 	}
-	if edges := int64(len(adjacency.Sources)) + int64(rows[0]); m.Spec.Weighting().Loops() && edges > math.MaxInt32 {
-		return nil, fault.Inputf("the graph has %d edges with self loops, and one pass takes at most %d; predict it part by part", edges, math.MaxInt32)
+	options := program.Options{Sparse: features.Sparse()}
+	if len(hops) > 0 && features.Rows > 2*hops[len(hops)-1].Adjacency.Nodes() {
+		options.Schedule = program.Sampled
+	}
+	p := program.Compile(m.Spec, options)
+	if p.Dense {
+		features = features.ToDense()
 	}
 	backend := cpu.New(runtime.GOMAXPROCS(0))
 	defer backend.Reset()
-	pass := steps.Pass{Backend: backend, Weights: m.Weights}
-	if m.Spec.NeedsEdges() {
-		weighted := m.Spec.Weighting().Apply(adjacency, degrees())
-		for layer := range m.Spec.Layers {
-			edges := device.Edges{Adjacency: weighted, Own: rows[layer]}
-			edges.Offsets = edges.Offsets[:rows[layer+1]+1]
-			pass.Blocks = append(pass.Blocks, steps.Block{Graph: backend.Graph(edges), Halo: noHalo{ctx, backend}})
+	pass := &program.Pass{Backend: backend, Weights: m.Weights}
+	for hop := range p.Hops() {
+		if hop >= len(hops) {
+			pass.Blocks = append(pass.Blocks, pass.Blocks[hop-1])
+			continue
 		}
+		if edges := int64(len(hops[hop].Sources)) + int64(features.Rows); p.SelfLoops() && edges > math.MaxInt32 {
+			return nil, fault.Inputf("the graph has %d edges with self loops, and one pass takes at most %d; predict it part by part", edges, math.MaxInt32)
+		}
+		pass.Blocks = append(pass.Blocks, program.NewBlock(backend, hops[hop], noHalo{ctx, backend}, p.Weightings...))
 	}
-	x, sparse := m.scaled(backend, features)
-	chain := m.Spec.Program(Input{Sparse: sparse, Narrowing: rows[0] > 2*rows[1]}).Steps
-	state, err := steps.Run(pass, chain, len(chain), steps.State{X: x})
-	if err != nil {
+	values := p.Start(m.scaled(backend, features))
+	if err := p.Run(pass, values, 1, len(p.Nodes)); err != nil {
 		return nil, err
 	}
-	logits := pages.Make[float32](targets * m.Spec.Classes)
-	backend.Drain(state.X, logits)
+	output := values[p.Output().Index]
+	logits := pages.Make[float32](output.Rows() * output.Cols())
+	backend.Drain(output, logits)
 	return logits, ctx.Err()
 }
 
 // scaled puts the normalised features on the device.
-func (m *Model) scaled(backend device.Backend, features dataset.Features) (x device.Matrix, sparse bool) {
+func (m *Model) scaled(backend device.Backend, features dataset.Features) device.Matrix {
 	scaling := m.Scaling
 	if features.Sparse() || scaling.Rows {
 		features.Values = slices.Clone(features.Values)
@@ -97,10 +100,10 @@ func (m *Model) scaled(backend device.Backend, features dataset.Features) (x dev
 		scaling = dataset.Scaling{}
 	}
 	if features.Sparse() {
-		return backend.Load(features), true
+		return backend.Load(features)
 	}
 	// Dense columns are scaled as they are read, which saves a copy of them all.
-	x = backend.Wrap(features.Rows, features.Cols, features.Values, nil)
+	x := backend.Wrap(features.Rows, features.Cols, features.Values, nil)
 	if scaling.Mean != nil {
 		shift := slices.Clone(scaling.Mean)
 		for i := range shift {
@@ -111,7 +114,7 @@ func (m *Model) scaled(backend device.Backend, features dataset.Features) (x dev
 	if scaling.Scale != nil {
 		x = backend.Affine(x, scaling.Scale, nil)
 	}
-	return x, false
+	return x
 }
 
 // noHalo is the halo of a process that holds every source. Each layer asks

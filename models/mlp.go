@@ -1,16 +1,16 @@
 package models
 
-import (
-	"github.com/kerf-gnn/kerf/internal/device"
-	"github.com/kerf-gnn/kerf/internal/steps"
-)
+import "github.com/kerf-gnn/kerf/internal/program"
 
-// mlp is PyTorch's Linear, x·W + b, and reads no edges.
-var mlp = architecture{
-	activation: device.ReLU,
-	weighting:  func(Spec) steps.Weighting { return steps.NoEdges },
-	layer: func(l *layer) {
-		l.linear(l.matrix("weight", l.out, kaiming(l.in)))
-		l.bias("bias", kaiming(l.in))
-	},
+// MLP names the architecture that reads no edges.
+const MLP = "mlp"
+
+// mlp is a stack of PyTorch's Linear, x·W + b. As the student of a GNN it follows
+// Zhang et al., "Graph-less Neural Networks: Teaching Old MLPs New Tricks via Distillation", ICLR 2022.
+type mlp struct{ program.Plain }
+
+func init() { program.Register(MLP, func() program.Architecture { return &mlp{} }) }
+
+func (mlp) Build(b *program.Builder) *program.Node {
+	return stack(b, b.ReLU, func(name string, x *program.Node, out int, _ bool) *program.Node { return b.Dense(name, x, out) })
 }

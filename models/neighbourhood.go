@@ -9,26 +9,23 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
-	"github.com/kerf-gnn/kerf/internal/steps"
+	"github.com/kerf-gnn/kerf/internal/program"
 )
 
 // LogitsOf returns the rows of Logits for some nodes, in the order given. It
 // computes only what lies within the model's reach of them.
-func (m *Model) LogitsOf(ctx context.Context, graph *dataset.Graph, nodes []int32) ([]float32, error) {
-	if err := cmp.Or(m.checkWidth(graph.Features.Cols), checkNodes(graph, nodes)); err != nil {
+func (m *Model) LogitsOf(ctx context.Context, data *dataset.Graph, nodes []int32) ([]float32, error) {
+	if err := cmp.Or(m.checkWidth(data.Features.Cols), checkNodes(data, nodes)); err != nil {
 		return nil, err
 	}
-	around := newNeighbourhood(graph, graph.Adjacency.Weights != nil)
-	for _, node := range nodes {
-		around.rowOf(node)
-	}
-	distinct, err := around.logits(ctx, m, len(around.nodes), nil)
+	around := newNeighbourhood(data, nodes)
+	distinct, err := around.logits(ctx, m)
 	if err != nil {
 		return nil, err
 	}
 	rows := make([]int32, len(nodes))
 	for i, node := range nodes {
-		rows[i] = around.rowOf(node)
+		rows[i] = around.Include(node)
 	}
 	return new(dataset.Dense(m.Spec.Classes, distinct)).Select(rows).Values, nil
 }
@@ -40,24 +37,33 @@ type NewNode struct {
 	// Neighbours are its sources and, unless the graph is directed, its targets too.
 	Neighbours []int32
 	Weights    []float32 // one per neighbour; nil when every edge weighs 1
+	// Peers are the Neighbours that hear the node although the graph is directed: with times, those of its own time.
+	Peers []int32
 }
 
 // LogitsOfNew returns the logits that a node would have if it were added to the graph.
-func (m *Model) LogitsOfNew(ctx context.Context, graph *dataset.Graph, node NewNode) ([]float32, error) {
-	if err := cmp.Or(m.checkWidth(graph.Features.Cols), m.checkWidth(len(node.Features)), checkNodes(graph, node.Neighbours), node.checkValues()); err != nil {
+func (m *Model) LogitsOfNew(ctx context.Context, data *dataset.Graph, node NewNode) ([]float32, error) {
+	if err := cmp.Or(m.checkWidth(data.Features.Cols), m.checkWidth(len(node.Features)), checkNodes(data, node.Neighbours), node.checkValues()); err != nil {
 		return nil, err
 	}
-	around := newNeighbourhood(graph, graph.Adjacency.Weights != nil || node.Weights != nil)
-	around.rowOf(int32(graph.Nodes()))
-	for i := 0; i < len(node.Neighbours) && m.Spec.NeedsEdges(); i++ {
-		row, weight := around.rowOf(node.Neighbours[i]), weightAt(node.Weights, i)
-		if int(row) > len(around.links) {
-			around.links = append(around.links, weight)
-		} else if around.weighted { // as in an edge list, repeats add up
-			around.links[row-1] += weight
+	around := newNeighbourhood(data, []int32{int32(data.Nodes())})
+	around.added, around.links = new(dataset.Dense(len(node.Features), node.Features)), map[int32]float32{}
+	for i, neighbour := range node.Neighbours {
+		if _, repeats := around.links[neighbour]; !repeats {
+			around.neighbours = append(around.neighbours, neighbour)
+		} else if data.Adjacency.Weights == nil && node.Weights == nil {
+			continue // as in an edge list, only weights add up
+		}
+		around.links[neighbour] += weightAt(node.Weights, i)
+	}
+	around.heard = around.links
+	if data.Directed {
+		around.heard = map[int32]float32{}
+		for _, peer := range node.Peers {
+			around.heard[peer] = around.links[peer]
 		}
 	}
-	return around.logits(ctx, m, 1, new(dataset.Dense(len(node.Features), node.Features)))
+	return around.logits(ctx, m)
 }
 
 func (n NewNode) checkValues() error {
@@ -74,10 +80,10 @@ func (n NewNode) checkValues() error {
 
 func notFinite(value float32) bool { return !(math.Abs(float64(value)) <= math.MaxFloat32) }
 
-func checkNodes(graph *dataset.Graph, nodes []int32) error {
+func checkNodes(data *dataset.Graph, nodes []int32) error {
 	for _, node := range nodes {
-		if node < 0 || int(node) >= graph.Nodes() {
-			return fault.Inputf("there is no node %d in a graph of %d", node, graph.Nodes())
+		if node < 0 || int(node) >= data.Nodes() {
+			return fault.Inputf("there is no node %d in a graph of %d", node, data.Nodes())
 		}
 	}
 	return nil
@@ -90,89 +96,75 @@ func weightAt(weights []float32, edge int) float32 {
 	return weights[edge]
 }
 
-// neighbourhood numbers nodes in the order of their distance from the first
-// few, so that each layer's targets are the first of its sources.
+// neighbourhood is the nodes within a model's reach of a few seeds.
 type neighbourhood struct {
-	graph    *dataset.Graph
-	weighted bool
+	*graph.Frontier
+	data *dataset.Graph
 
-	nodes     []int32 // by row; a new node is row 0 and has the number after the graph's last
-	rows      []int32 // by node, its row plus one
-	adjacency dataset.Adjacency
-	// links[i] weighs the edge between a new node and row i+1.
-	links []float32
+	// A new node is the only seed, and has the number after the graph's last.
+	added      *dataset.Features
+	neighbours []int32
+	// links weighs its edge from each neighbour, and heard its edge to each.
+	links, heard map[int32]float32
 }
 
-func newNeighbourhood(graph *dataset.Graph, weighted bool) *neighbourhood {
-	return &neighbourhood{graph: graph, weighted: weighted, rows: make([]int32, graph.Nodes()+1), adjacency: dataset.Adjacency{Offsets: []int32{0}}}
+func newNeighbourhood(data *dataset.Graph, seeds []int32) *neighbourhood {
+	n := &neighbourhood{Frontier: graph.NewFrontier(data.Nodes()+1, data.Nodes()+1), data: data}
+	n.Restart(seeds)
+	return n
 }
 
-// rowOf gives a node the next row, if it has none.
-func (n *neighbourhood) rowOf(node int32) int32 {
-	if n.rows[node] == 0 {
-		n.nodes = append(n.nodes, node)
-		n.rows[node] = int32(len(n.nodes))
+// edges returns those into each row so far.
+func (n *neighbourhood) edges() graph.Adjacency {
+	if n.added == nil {
+		return n.data.Adjacency.Sample(n.Rows, graph.EveryNeighbour, nil)
 	}
-	return n.rows[node] - 1
-}
-
-func (n *neighbourhood) isNew(row int) bool { return int(n.nodes[row]) == n.graph.Nodes() }
-
-// hearsNew reports whether a row has the new node among its sources.
-func (n *neighbourhood) hearsNew(row int) bool {
-	return !n.graph.Directed && row >= 1 && row <= len(n.links)
-}
-
-func (n *neighbourhood) addEdge(source int32, weight float32) {
-	if n.adjacency.Sources = append(n.adjacency.Sources, source); n.weighted {
-		n.adjacency.Weights = append(n.adjacency.Weights, weight)
+	known := n.data.Adjacency.Sample(n.Rows[1:], graph.EveryNeighbour, nil)
+	edges := graph.Adjacency{Offsets: []int32{0, int32(len(n.neighbours))}, Sources: slices.Clone(n.neighbours)}
+	for _, neighbour := range n.neighbours {
+		edges.Weights = append(edges.Weights, n.links[neighbour])
 	}
+	for row, node := range n.Rows[1:] {
+		for edge := known.Offsets[row]; edge < known.Offsets[row+1]; edge++ {
+			edges.Sources, edges.Weights = append(edges.Sources, known.Sources[edge]), append(edges.Weights, weightAt(known.Weights, int(edge)))
+		}
+		if weight, linked := n.heard[node]; linked {
+			edges.Sources, edges.Weights = append(edges.Sources, n.Rows[0]), append(edges.Weights, weight)
+		}
+		edges.Offsets = append(edges.Offsets, int32(len(edges.Sources)))
+	}
+	return edges
 }
 
-// expand lists the sources of the rows up to end.
-func (n *neighbourhood) expand(end int) {
-	whole := &n.graph.Adjacency
-	for row := n.adjacency.Nodes(); row < end; row++ {
-		if node := n.nodes[row]; n.isNew(row) {
-			for i, weight := range n.links {
-				n.addEdge(int32(i+1), weight)
+// degrees returns the degree in the whole graph of each of some nodes.
+func (n *neighbourhood) degrees(nodes []int32) []float32 {
+	degrees := make([]float32, len(nodes))
+	for row, node := range nodes {
+		if int(node) == n.data.Nodes() {
+			for _, neighbour := range n.neighbours {
+				degrees[row] += n.links[neighbour]
 			}
-		} else {
-			for edge := whole.Offsets[node]; edge < whole.Offsets[node+1]; edge++ {
-				n.addEdge(n.rowOf(whole.Sources[edge]), weightAt(whole.Weights, int(edge)))
-			}
+			continue
 		}
-		if n.hearsNew(row) {
-			n.addEdge(0, n.links[row-1])
-		}
-		n.adjacency.Offsets = append(n.adjacency.Offsets, int32(len(n.adjacency.Sources)))
-	}
-}
-
-// degrees returns each row's degree in the whole graph, also where its edges are not listed.
-func (n *neighbourhood) degrees() []float32 {
-	degrees, whole := steps.Degrees(n.adjacency), &n.graph.Adjacency
-	for row := len(degrees); row < len(n.nodes); row++ {
-		degrees = append(degrees, steps.Degrees(dataset.Adjacency{Offsets: whole.Offsets[n.nodes[row]:][:2], Weights: whole.Weights})[0])
-		if n.hearsNew(row) {
-			degrees[row] += n.links[row-1]
-		}
+		degrees[row] = n.data.Adjacency.Degree(int(node)) + n.heard[node]
 	}
 	return degrees
 }
 
-// logits runs the model for the first rows. added holds a new node's features.
-func (n *neighbourhood) logits(ctx context.Context, m *Model, targets int, added *dataset.Features) ([]float32, error) {
-	rows := slices.Repeat([]int{targets}, m.Spec.Layers+1)
-	for layer := m.Spec.Layers - 1; layer >= 0 && m.Spec.NeedsEdges(); layer-- {
-		n.expand(rows[layer+1])
-		rows[layer] = len(n.nodes)
+// logits runs the model for the seeds.
+func (n *neighbourhood) logits(ctx context.Context, m *Model) ([]float32, error) {
+	hops := make([]program.Hop, program.Compile(m.Spec, program.Options{}).Hops())
+	for hop := range hops {
+		edges := n.edges()
+		n.Admit(edges.Sources, func([]int32) {})
+		sources := n.Rows
+		hops[hop] = program.Hop{Adjacency: edges, Own: len(sources), Degrees: func() []float32 { return n.degrees(sources) }}
 	}
-	features := graph.Gather(&n.graph.Features, len(n.nodes), func(row int) (*dataset.Features, int) {
-		if n.isNew(row) {
-			return added, 0
+	features := graph.Gather(&n.data.Features, len(n.Rows), func(row int) (*dataset.Features, int) {
+		if int(n.Rows[row]) == n.data.Nodes() {
+			return n.added, 0
 		}
-		return &n.graph.Features, int(n.nodes[row])
+		return &n.data.Features, int(n.Rows[row])
 	})
-	return m.run(ctx, features, n.adjacency, n.degrees, rows)
+	return m.run(ctx, features, hops...)
 }

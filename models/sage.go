@@ -1,41 +1,35 @@
 package models
 
-import (
-	"github.com/kerf-gnn/kerf/internal/device"
-	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/steps"
-)
+import "github.com/kerf-gnn/kerf/internal/program"
 
 // sage is PyG's SAGEConv: mean_j(x[j])·W_l + b + x[i]·W_r. Pooling, which is
 // aggr="max" with project=True there, takes max_j(relu(x[j]·W + c)) for the mean.
-var sage = architecture{
-	activation: device.ReLU,
-	weighting: func(s Spec) steps.Weighting {
+//
+// Hamilton, Ying and Leskovec, "Inductive Representation Learning on Large Graphs", NeurIPS 2017.
+type sage struct {
+	program.Plain
+	Aggregator string `json:"aggregator"`
+}
+
+func init() {
+	program.Register("sage", func() program.Architecture { return &sage{Aggregator: "mean"} })
+}
+
+func (s *sage) Options() []program.Option {
+	return []program.Option{
+		{Name: "aggregator", Usage: "how sage combines neighbours", Value: &s.Aggregator, Choices: []string{"mean", "pool"}},
+	}
+}
+
+func (s *sage) Build(b *program.Builder) *program.Node {
+	return stack(b, b.ReLU, func(name string, x *program.Node, out int, _ bool) *program.Node {
+		bound := program.Kaiming(x.Width)
+		ofNeighbours := b.Weight(name+".lin_l.weight", x.Width, out, bound)
+		ofRoot := b.Weight(name+".lin_r.weight", x.Width, out, bound)
+		neighbours := b.Aggregate(x, program.Weighting{Kind: program.Mean})
 		if s.Aggregator == "pool" {
-			return steps.Plain
+			neighbours = b.Pool(b.ReLU(b.Dense(name+".lin", x, x.Width)))
 		}
-		return steps.Mean
-	},
-	validate: func(s Spec) error {
-		if s.Aggregator != "mean" && s.Aggregator != "pool" {
-			return fault.Inputf("unknown aggregator %q: use mean or pool", s.Aggregator)
-		}
-		return nil
-	},
-	layer: func(l *layer) {
-		bound := kaiming(l.in)
-		neighbours, root := l.matrix("lin_l.weight", l.out, bound), l.matrix("lin_r.weight", l.out, bound)
-		l.keep()
-		if l.Aggregator == "pool" {
-			l.linear(l.matrix("lin.weight", l.in, bound))
-			l.add(steps.Bias{Bias: l.vector("lin.bias", bound, l.in)})
-			l.add(steps.Activate{Function: device.ReLU})
-			l.add(steps.Pool{Layer: l.index})
-			l.linear(neighbours)
-		} else {
-			l.propagate(neighbours)
-		}
-		l.add(steps.AddLinear{Linear: steps.Linear{Weight: root, Constant: l.index == 0}})
-		l.bias("lin_l.bias", bound)
-	},
+		return b.Bias(name+".lin_l.bias", b.Add(b.Linear(neighbours, ofNeighbours), b.Linear(x, ofRoot)), bound)
+	})
 }

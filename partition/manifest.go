@@ -44,6 +44,7 @@ type PartInfo struct {
 	CutEdges      int    `json:"cut_edges"` // those of Edges that start in another part
 	Halo          int    `json:"halo"`
 	FeatureValues int    `json:"feature_values"` // as stored: without the zeros when sparse
+	LargestDegree int    `json:"largest_degree,omitempty"`
 	Links         []Link `json:"links"`
 }
 
@@ -71,6 +72,7 @@ func describe(part *Part, features *dataset.Features, k int) PartInfo {
 		splits[part.Splits[row]]++
 		_, values := features.Row(int(node))
 		info.FeatureValues += len(values)
+		info.LargestDegree = max(info.LargestDegree, len(part.Adjacency.SourcesOf(row)))
 	}
 	info.TrainNodes, info.ValidationNodes, info.TestNodes = splits[dataset.Train], splits[dataset.Validation], splits[dataset.Test]
 

@@ -12,6 +12,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
+	"github.com/kerf-gnn/kerf/models/modeltest"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/worker/internal/engine"
 )
@@ -22,7 +23,7 @@ func BenchmarkStep(b *testing.B) {
 	require.NoError(b, err)
 	parts := []*partition.Part{partition.Cut(graph, make([]int32, graph.Nodes()), 1, 0)}
 	for _, spec := range kinds {
-		b.Run(spec.Architecture+spec.Aggregator, func(b *testing.B) {
+		b.Run(modeltest.Name(spec), func(b *testing.B) {
 			spec.Features, spec.Hidden, spec.Classes, spec.Layers, spec.Norm = graph.Features.Cols, 256, len(graph.Classes), 3, "batch"
 			exchanges, err := exchange.Group(1)
 			require.NoError(b, err)

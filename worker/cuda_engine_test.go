@@ -19,16 +19,14 @@ import (
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
+	"github.com/kerf-gnn/kerf/models/modeltest"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/worker/internal/engine"
 )
 
 const features, classes = 24, 5
 
-var kinds = []models.Spec{
-	{Architecture: "gcn"}, {Architecture: "gat", Heads: 4}, {Architecture: "mlp"},
-	{Architecture: "sage", Aggregator: "mean"}, {Architecture: "sage", Aggregator: "pool"},
-}
+var kinds = modeltest.Kinds
 
 // starredGraph has a hub, and features of which the given share is not zero.
 func starredGraph(t *testing.T, density float64) *dataset.Graph {
@@ -130,7 +128,7 @@ func TestTheLossAndFirstGradientAreTheCPUs(t *testing.T) {
 	for layout, graph := range map[string]*dataset.Graph{"dense": starredGraph(t, 1), "sparse": starredGraph(t, 0.05)} {
 		for i, spec := range kinds {
 			for j, way := range ways {
-				t.Run(fmt.Sprintf("%s/%s%s/%s", layout, spec.Architecture, spec.Aggregator, way.name), func(t *testing.T) {
+				t.Run(fmt.Sprintf("%s/%s/%s", layout, modeltest.Name(spec), way.name), func(t *testing.T) {
 					spec.Features, spec.Hidden, spec.Classes, spec.Layers = features, 32, classes, 3
 					spec.Norm, spec.Residual = []string{"batch", "layer", "none"}[(i+j)%3], j%2 == 0
 					a := protocol.Assignment{Model: spec, Seed: 3, Dropout: models.Dropout{Input: 0.2 * float64((i+j)%2), Hidden: 0.5, Attention: 0.3}}

@@ -182,7 +182,7 @@ func TestTheFirstGradientIsTheSameHoweverTheGraphIsCut(t *testing.T) {
 	}
 
 	for _, spec := range []models.Spec{
-		{Architecture: "gcn"}, {Architecture: "sage", Aggregator: "mean"}, {Architecture: "sage", Aggregator: "pool"}, {Architecture: "gat", Heads: 4},
+		{Architecture: "gcn"}, {Architecture: "sage", Options: `{"aggregator":"mean"}`}, {Architecture: "sage", Options: `{"aggregator":"pool"}`}, {Architecture: "gat", Options: `{"heads":4}`},
 	} {
 		spec.Features, spec.Classes, spec.Layers, spec.Hidden, spec.Norm, spec.Residual = graph.Features.Cols, len(graph.Classes), 3, 24, "batch", true
 		want := gradient(spec, one, 1)

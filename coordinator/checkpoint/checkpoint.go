@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -27,7 +28,8 @@ import (
 )
 
 const (
-	header     = "kerf checkpoint 1\n"
+	header     = "kerf checkpoint 2\n"
+	header1    = "kerf checkpoint 1\n"
 	nameFormat = "%08d.ckpt"
 )
 
@@ -146,15 +148,37 @@ func read(path string) (*Checkpoint, error) {
 	if end < len(header) || crc32.ChecksumIEEE(stored[:end]) != binary.BigEndian.Uint32(stored[end:]) {
 		return nil, fmt.Errorf("%s %w", path, errTorn)
 	}
-	body, current := bytes.CutPrefix(stored[:end], []byte(header))
-	if !current {
+	version, body := string(stored[:len(header)]), stored[len(header):end]
+	if version != header && version != header1 {
 		return nil, fault.Inputf("%s is from another version of Kerf; resume with the one that began the run", path)
 	}
 	c := new(Checkpoint)
-	if err := gob.NewDecoder(bytes.NewReader(body)).Decode(c); err != nil {
+	err = gob.NewDecoder(bytes.NewReader(body)).Decode(c)
+	if err == nil && version == header1 {
+		err = c.migrateOptions(body)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return c, nil
+}
+
+// migrateOptions reads the options of format 1, where they were fields of the spec, as they still are in its JSON.
+func (c *Checkpoint) migrateOptions(body []byte) error {
+	type options struct {
+		Heads      int    `json:"heads"`
+		Aggregator string `json:"aggregator"`
+	}
+	var old struct {
+		Models map[runfolder.Phase]struct{ Spec options }
+	}
+	err := gob.NewDecoder(bytes.NewReader(body)).Decode(&old)
+	for role, model := range c.Models {
+		text, _ := json.Marshal(old.Models[role].Spec) // a number and a string
+		err = errors.Join(err, json.Unmarshal(text, &model.Spec))
+		c.Models[role] = model
+	}
+	return err
 }
 
 // Clear removes the checkpoints of a finished run, and what a killed one left half written.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -49,13 +50,13 @@ type Config struct {
 	Task string
 	task.Options
 
-	GNN        string
-	Layers     int
-	Hidden     int // 0 is as wide as the features
-	Heads      int
-	Aggregator string
-	Norm       string
-	Residual   bool
+	GNN      string
+	Layers   int
+	Hidden   int // 0 is as wide as the features
+	Norm     string
+	Residual bool
+	// architectures holds the options of each, by its name.
+	architectures map[string]program.Architecture
 
 	FeatureNorm string
 	Teacher     Training
@@ -98,7 +99,7 @@ type Training struct {
 // defaults are the settings before any recipe.
 func defaults() *Config {
 	return &Config{
-		K: AutoK, Mode: Exact, Task: task.Node, GNN: "gcn", Layers: 2, Hidden: 64, Aggregator: "mean", Norm: "none",
+		K: AutoK, Mode: Exact, Task: task.Node, GNN: "gcn", Layers: 2, Hidden: 64, Norm: "none", architectures: program.Architectures(),
 		FeatureNorm: "none", EvalEvery: 1,
 		Options:     task.Options{Metric: "accuracy", ClassWeight: "none", Threshold: "auto", EmbeddingSize: 64},
 		Teacher:     Training{Dropout: models.Dropout{Hidden: 0.5}, LearningRate: 0.01, Epochs: 200},
@@ -128,40 +129,19 @@ func (c *Config) TeacherSpec(features, classes int) models.Spec {
 	if spec.Hidden == 0 {
 		spec.Hidden = features
 	}
-	switch c.GNN {
-	case "sage":
-		spec.Aggregator = c.Aggregator
-	case "gat":
-		if spec.Heads = c.Heads; spec.Heads == 0 {
-			spec.Heads = mostHeads(spec.Hidden, usualHeads)
-		}
-	}
-	return spec
+	return program.Configured(spec, c.architectures[c.GNN])
 }
 
 // StudentSpec returns the architecture of a teacher's student.
 func (c *Config) StudentSpec(teacher models.Spec) models.Spec {
-	spec := teacher
-	if spec.Hidden = c.StudentHidden; spec.Hidden == 0 {
-		spec.Hidden = max(1, int(math.Round(widthShares[c.CompressionRate]*float64(teacher.Hidden))))
+	hidden := c.StudentHidden
+	if hidden == 0 {
+		hidden = max(1, int(math.Round(widthShares[c.CompressionRate]*float64(teacher.Hidden))))
 	}
-	switch {
-	case c.StudentKind == MLPStudent:
-		spec.Architecture, spec.Heads, spec.Aggregator = "mlp", 0, ""
-	case spec.Heads > 0:
-		spec.Heads = mostHeads(spec.Hidden, teacher.Heads)
+	if c.StudentKind == MLPStudent {
+		teacher.Architecture, teacher.Options = models.MLP, ""
 	}
-	return spec
-}
-
-const usualHeads = 8
-
-// mostHeads returns the most heads, up to limit, that divide width.
-func mostHeads(width, limit int) int {
-	for width%limit != 0 {
-		limit--
-	}
-	return limit
+	return teacher.Narrowed(hidden)
 }
 
 // check refuses settings that cannot go together. It needs no data, and what

@@ -2,6 +2,8 @@ package config
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -126,7 +128,9 @@ func TestStudentWidthsAndHeads(t *testing.T) {
 		c := resolve(t, cora, line, "")
 		student := c.StudentSpec(c.TeacherSpec(cora.Features, cora.Classes))
 		require.NoError(t, student.Validate())
-		require.Equal(t, want, [2]int{student.Hidden, student.Heads}, line)
+		var options struct{ Heads int }
+		require.NoError(t, json.Unmarshal([]byte(cmp.Or(student.Options, "{}")), &options))
+		require.Equal(t, want, [2]int{student.Hidden, options.Heads}, line)
 	}
 }
 

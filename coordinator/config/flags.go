@@ -1,12 +1,16 @@
 package config
 
 import (
+	"fmt"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/spf13/pflag"
 
 	"github.com/kerf-gnn/kerf/dataset/dataflags"
 	"github.com/kerf-gnn/kerf/internal/cli"
+	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -71,14 +75,18 @@ func (c *Config) bindParts(flags *pflag.FlagSet) {
 
 func (c *Config) bindTeacher(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&c.Task, task.Names()...), "task", "classify the nodes, or learn embeddings from the edges alone")
-	flags.Var(between(&c.EmbeddingSize, 1, models.MaxWidth), "embedding-size", "the width of the embeddings of --task link")
-	gnn := oneOf(&c.GNN, models.GNNs()...)
+	flags.Var(between(&c.EmbeddingSize, 1, program.MaxWidth), "embedding-size", "the width of the embeddings of --task link")
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(c.architectures)), func(name string) bool { return name == models.MLP })
+	gnn := oneOf(&c.GNN, names...)
 	gnn.aliases = map[string]string{"gsage": "sage", "graphsage": "sage"}
 	flags.Var(gnn, "gnn", "the architecture")
-	flags.Var(between(&c.Layers, 1, models.MaxLayers), "layers", "how many layers, and so hops of neighbours")
-	flags.Var(count{&c.Hidden, 1, models.MaxWidth, "features", 0}, "hidden", "hidden width, all heads together; \"features\" is as wide as they are")
-	flags.Var(between(&c.Heads, 0, models.MaxWidth), "heads", "attention heads of gat; 0 is the most, up to 8, that divide --hidden")
-	flags.Var(oneOf(&c.Aggregator, "mean", "pool"), "aggregator", "how sage combines neighbours")
+	flags.Var(between(&c.Layers, 1, program.MaxLayers), "layers", "how many layers, and so hops of neighbours")
+	flags.Var(count{&c.Hidden, 1, program.MaxWidth, "features", 0}, "hidden", "hidden width, all heads together; \"features\" is as wide as they are")
+	for _, name := range names {
+		for _, option := range c.architectures[name].Options() {
+			flags.Var(valueOf(option), option.Name, option.Usage)
+		}
+	}
 	flags.Var(oneOf(&c.Norm, "none", "batch", "layer"), "norm", "normalisation between layers")
 	flags.BoolVar(&c.Residual, "residual", false, "add a hidden layer's input to its output where they are equally wide")
 	flags.Var(oneOf(&c.FeatureNorm, "none", "row", "standard"), "feature-norm", "scale rows to sum 1, or columns to variance 1")
@@ -88,6 +96,16 @@ func (c *Config) bindTeacher(flags *pflag.FlagSet) {
 		"train both models on sampled batches: the neighbours that each layer draws, such as 15,10,5, the seed nodes' own first; -1 takes all")
 	flags.Var(count{&c.BatchSize, 1, math.MaxInt32, "auto", 0}, "batch-size", "seed nodes in a sampled batch, over all workers; auto is 1024")
 	flags.Uint64Var(&c.Seed, "seed", 0, "seed of the weights and of dropout")
+}
+
+func valueOf(option program.Option) pflag.Value {
+	switch value := option.Value.(type) {
+	case *int:
+		return between(value, 0, int(option.Most))
+	case *float64:
+		return quantity{value, fmt.Sprint("from 0 to ", option.Most), func(x float64) bool { return x >= 0 && x <= option.Most }}
+	}
+	return oneOf(option.Value.(*string), option.Choices...)
 }
 
 func (t *Training) bind(flags *pflag.FlagSet, prefix string) {
@@ -111,7 +129,7 @@ func (c *Config) bindClasses(flags *pflag.FlagSet) {
 func (c *Config) bindStudent(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&c.StudentKind, GNNStudent, MLPStudent, NoStudent), "student", "a narrower teacher, a model that needs no edges, or no student")
 	flags.Var(oneOf(&c.CompressionRate, "big", "medium", "small"), "compression-rate", "0.1, 0.2 or 0.5 of the teacher's width")
-	flags.Var(count{&c.StudentHidden, 1, models.MaxWidth, "auto", 0}, "student-hidden", "the student's width; auto follows --compression-rate")
+	flags.Var(count{&c.StudentHidden, 1, program.MaxWidth, "auto", 0}, "student-hidden", "the student's width; auto follows --compression-rate")
 	flags.Var(positive(&c.Temperature), "temperature", "softens both models' answers in distillation")
 	flags.Var(share(&c.Alpha), "alpha", "the teacher's share of the loss; the labels have the rest")
 	c.Student.bind(flags, "student-")

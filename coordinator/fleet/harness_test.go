@@ -100,8 +100,8 @@ func (a *adder) Evaluate(context.Context, protocol.Evaluate) (protocol.Predictio
 	return protocol.Predictions{}, nil
 }
 func (a *adder) Anticipate(context.Context, int) {}
-func (a *adder) WaitSeconds() float64            { return 0 }
-func (a *adder) Close()                          {}
+func (a *adder) WaitSeconds() float64          { return 0 }
+func (a *adder) Close()                        {}
 
 // run drives a fleet as a coordinator would, over five parts of 15,000 bytes in all.
 type run struct {

@@ -1,4 +1,4 @@
-// Package device is the interface between a model's steps and a device.
+// Package device is the interface between a model's ops and a device.
 //
 // An operation takes over the caller's reference to every Matrix that it is
 // given, unless it says that it borrows, and may then reuse the memory. Pass
@@ -99,9 +99,9 @@ type Storage interface {
 	// Wrap reads a dense matrix from the caller's memory, and calls done when
 	// it needs that memory no longer.
 	Wrap(rows, cols int, values []float32, done func()) Matrix
-	// Settle finishes all work that m waits for, which frees every wrapped
+	// Materialise finishes all work that m waits for, which frees every wrapped
 	// matrix that it derives from. It borrows m.
-	Settle(m Matrix)
+	Materialise(m Matrix)
 	// Finish waits for the gradients that are still on their way from the device.
 	Finish()
 	// Read fills dst with the rows of m from first on. It borrows m.
@@ -139,9 +139,9 @@ type Elementwise interface {
 	ColumnSums(x, y Matrix) []float64
 	// BiasGrad sets db to g's column sums and returns g.
 	BiasGrad(g Matrix, db []float32) Matrix
-	// Standardise gives each row mean 0 and variance 1.
-	Standardise(x Matrix, epsilon float32) Matrix
-	StandardiseGrad(g, x Matrix, epsilon float32) Matrix
+	// LayerNorm gives each row mean 0 and variance 1.
+	LayerNorm(x Matrix, epsilon float32) Matrix
+	LayerNormGrad(g, x Matrix, epsilon float32) Matrix
 	// Activate returns dropout(f(x)).
 	Activate(x Matrix, f Function, dropout Dropout) Matrix
 	ActivateGrad(g, x Matrix, f Function, dropout Dropout) Matrix

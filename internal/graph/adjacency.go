@@ -17,6 +17,27 @@ func (a *Adjacency) SourcesOf(node int) []int32 {
 	return a.Sources[a.Offsets[node]:a.Offsets[node+1]]
 }
 
+// Degree returns the weight of a node's incoming edges.
+func (a *Adjacency) Degree(node int) (degree float32) {
+	first, end := a.Offsets[node], a.Offsets[node+1]
+	if a.Weights == nil {
+		return float32(end - first)
+	}
+	for _, weight := range a.Weights[first:end] {
+		degree += weight
+	}
+	return degree
+}
+
+// Degrees returns each node's.
+func (a *Adjacency) Degrees() []float32 {
+	degrees := make([]float32, a.Nodes())
+	for node := range degrees {
+		degrees[node] = a.Degree(node)
+	}
+	return degrees
+}
+
 // Remove takes out, in place, the edges for whose place in Sources gone is true.
 func (a *Adjacency) Remove(gone func(edge int32) bool) {
 	var kept, edge int32

@@ -29,7 +29,7 @@ func (linkPrediction) Traits() Traits {
 		written = "the model gives embeddings, not classes; they are in its run's embeddings.parquet and embeddings.npy"
 	)
 	return Traits{
-		HoldsOutEdges: true, Embeds: true, Metric: "link ROC AUC", Recipe: "link", Defaults: map[string]string{"student": "none"},
+		HoldsOutEdges: true, Embeds: true, RowsPerSeed: 3, Metric: "link ROC AUC", Recipe: "link", Defaults: map[string]string{"student": "none"},
 		Refuses: map[string]string{
 			"--teacher": student, "--student": student, "--inductive": random, "--time-column": random,
 			"--class-weight": classes, "--positive-class": classes, "--threshold f1": classes,
@@ -146,7 +146,7 @@ func (linkPrediction) Objective(spec Spec, s Shard) (Objective, error) {
 }
 
 func (linkPrediction) Rehearse(b device.Backend, z device.Matrix, c Counts) (device.Matrix, Footprint) {
-	b.Settle(z)
+	b.Materialise(z)
 	// Each of the others' nodes is among the negative samples with a chance of 1 − e^(−edges/nodes).
 	fetched := int(float64(c.Nodes-c.Rows) * -math.Expm1(-float64(c.BatchEdges)/float64(c.Nodes)))
 	pairs, own, halo := 16*c.BatchEdges, 4*z.Cols()*z.Rows(), 4*z.Cols()*fetched
@@ -212,13 +212,13 @@ func (l *negativeSampling) loss(z device.Matrix, pairs graph.Adjacency, h Halo, 
 	weighted := b.Graph(device.Edges{Adjacency: pairs, Own: z.Rows(), Halo: fetched.Rows()})
 	defer weighted.Release()
 	ofSeeds := b.Aggregate(weighted, z, fetched)
-	b.Settle(ofSeeds)
+	b.Materialise(ofSeeds)
 	gradient, err := h.Return(b.AggregateGrad(weighted, b.Wrap(seeds.Rows, seeds.Cols, seeds.Data, nil)))
 	if err != nil {
 		return 0, nil, err
 	}
 	gradient = b.Add(gradient, ofSeeds)
-	b.Settle(gradient)
+	b.Materialise(gradient)
 	return loss, gradient, nil
 }
 

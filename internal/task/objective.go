@@ -124,7 +124,7 @@ func ReadRows(b device.Backend, m device.Matrix, rows []int32) iter.Seq2[[]int32
 // ReadAll copies m, which it borrows, to the host.
 func ReadAll(b device.Backend, m device.Matrix) *graph.Features {
 	host := &graph.Features{Rows: m.Rows(), Cols: m.Cols(), Values: make([]float32, m.Rows()*m.Cols())}
-	b.Settle(m)
+	b.Materialise(m)
 	b.Read(m, 0, host.Values)
 	return host
 }

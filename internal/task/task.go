@@ -72,6 +72,8 @@ type Traits struct {
 	HoldsOutEdges bool
 	// Embeds says that the outputs are embeddings.
 	Embeds bool
+	// RowsPerSeed is how many outputs the loss reads for each seed of a batch, if more than its own.
+	RowsPerSeed int
 
 	Metric   string            // what chooses the epoch; empty leaves that to --metric
 	Recipe   string            // what --recipe auto takes; empty leaves that to the data

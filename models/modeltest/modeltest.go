@@ -3,30 +3,51 @@ package modeltest
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/models"
 )
 
-// Kinds has a spec, without sizes, for each kind of layer.
-var Kinds = []models.Spec{
-	{Architecture: "gcn"},
-	{Architecture: "sage", Aggregator: "mean"},
-	{Architecture: "sage", Aggregator: "pool"},
-	{Architecture: "gat", Heads: 2},
-	{Architecture: "mlp"},
+// Kinds has a spec, without sizes, for each architecture and each kind of layer in it.
+var Kinds = func() []models.Spec {
+	kinds := []models.Spec{
+		{Architecture: "gcn"},
+		{Architecture: "sage", Options: `{"aggregator":"mean"}`},
+		{Architecture: "sage", Options: `{"aggregator":"pool"}`},
+		{Architecture: "gat", Options: `{"heads":2}`},
+		{Architecture: "mlp"},
+	}
+	architectures := program.Architectures()
+	for _, name := range slices.Sorted(maps.Keys(architectures)) {
+		if !slices.ContainsFunc(kinds, func(kind models.Spec) bool { return kind.Architecture == name }) {
+			kinds = append(kinds, program.Configured(models.Spec{Architecture: name}, architectures[name]))
+		}
+	}
+	return kinds
+}()
+
+// Name tells the kinds apart in the name of a test.
+func Name(kind models.Spec) string {
+	if strings.Contains(kind.Options, "pool") {
+		return "pool"
+	}
+	return kind.Architecture
 }
 
 // Each runs test on so many models of each kind, which vary in every option.
 func Each(t *testing.T, count uint64, test func(t *testing.T, model *models.Model, random *rand.Rand)) {
 	for index, spec := range Kinds {
 		for seed := range count {
-			t.Run(fmt.Sprint(spec.Architecture, spec.Aggregator, seed), func(t *testing.T) {
+			t.Run(fmt.Sprint(Name(spec), seed), func(t *testing.T) {
 				random := rand.New(rand.NewPCG(seed, uint64(index)))
 				spec.Norm, spec.Residual = []string{"none", "batch", "layer"}[seed%3], random.IntN(2) == 0
 				spec.Features, spec.Hidden, spec.Classes, spec.Layers = 2+random.IntN(20), 6+2*random.IntN(18), 2+random.IntN(4), 1+random.IntN(4)

@@ -58,7 +58,7 @@ func main() {
 		xs, gs := device.Load(dataset.Dense(width, x)), device.Load(dataset.Dense(width, g))
 		multiply := func(weights []float32) {
 			y := device.Linear(xs.Retain(), rows, weights)
-			device.Settle(y)
+			device.Materialise(y)
 			y.Release()
 		}
 		for _, form := range []struct {

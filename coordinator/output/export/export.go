@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/kerf-gnn/kerf/coordinator/output/onnx"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
@@ -93,11 +92,8 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 		return err
 	}
 	model := s.model
-	graph, err := onnx.Convert(model)
-	if err != nil {
-		return err
-	}
-	difference, err := graph.Check(ctx, model)
+	graph := convert(model)
+	difference, err := checkONNX(ctx, graph, model)
 	if err != nil {
 		return err
 	}

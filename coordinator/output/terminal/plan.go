@@ -30,8 +30,8 @@ func Plan(w io.Writer, p *coordinator.Plan) error {
 	t.row("", "nodes", "halo", "loading", "training", "evaluating", "estimated peak memory")
 	for _, seat := range p.Seats {
 		peak := units.Bytes(seat.Host.Peak())
-		if seat.Device > 0 {
-			peak += fmt.Sprintf(", and %s on %v", units.Bytes(seat.Device), seat.GPU)
+		if seat.Host.Device > 0 {
+			peak += fmt.Sprintf(", and %s on %v", units.Bytes(seat.Host.Device), seat.GPU)
 		}
 		t.row(seat.Name, int(seat.Share.Nodes), int(seat.Share.Halo), units.Bytes(seat.Host.Loading), units.Bytes(seat.Host.Training), units.Bytes(seat.Host.Evaluating), peak)
 	}

@@ -151,7 +151,7 @@ func (d *Device) Attend(edges device.Graph, own, halo device.Matrix, attention d
 func (d *Device) AttendGrad(
 	edges device.Graph, gradient, own, halo device.Matrix, attention device.Attention, dSource, dTarget []float32,
 ) (dOwn, dHalo device.Matrix) {
-	g := d.settled(gradient)
+	g := d.materialised(gradient)
 	a, held := d.attending(edges, own, halo, attention)
 	alphas, dScores := a.scoreGradients(g.whole())
 	a.scorerGradient(dScores.whole(), dSource, dTarget)

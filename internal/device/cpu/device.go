@@ -51,8 +51,8 @@ func (d *Device) Wrap(rows, cols int, values []float32, done func()) device.Matr
 	return m
 }
 
-// Settle implements device.Storage.
-func (d *Device) Settle(m device.Matrix) { d.settled(m) }
+// Materialise implements device.Storage.
+func (d *Device) Materialise(m device.Matrix) { d.materialised(m) }
 
 // Finish implements device.Storage.
 func (*Device) Finish() {}
@@ -62,7 +62,7 @@ func (d *Device) Read(source device.Matrix, first int, dst []float32) {
 	m := source.(*matrix)
 	out := kernel.NewDense(dst, len(dst)/m.cols, m.cols)
 	if m.stored || !m.selfContained() {
-		copy(dst, d.settled(m).whole().RowRange(first, first+out.Rows).Data)
+		copy(dst, d.materialised(m).whole().RowRange(first, first+out.Rows).Data)
 		return
 	}
 	// Computing straight into dst saves a trip through memory.
@@ -81,12 +81,12 @@ func (d *Device) Drain(source device.Matrix, dst []float32) {
 		return
 	}
 	m.data, m.stored = dst[:m.rows*m.cols], true
-	d.settled(m)
+	d.materialised(m)
 }
 
 // Gather implements device.Storage.
 func (d *Device) Gather(source device.Matrix, rows []int32, dst []float32) {
-	whole := d.settled(source).whole()
+	whole := d.materialised(source).whole()
 	out := kernel.NewDense(dst, len(rows), whole.Cols)
 	d.eachTile(len(rows), func(t *thread, first int) {
 		end := min(first+tileRows, len(rows))

@@ -109,8 +109,8 @@ func (d *Device) rowMoments(t *thread, x kernel.Dense, epsilon float32) (mean, i
 	return mean, inverse
 }
 
-// Standardise implements device.Elementwise.
-func (d *Device) Standardise(x device.Matrix, epsilon float32) device.Matrix {
+// LayerNorm implements device.Elementwise.
+func (d *Device) LayerNorm(x device.Matrix, epsilon float32) device.Matrix {
 	return then(x, stage{run: func(t *thread, _ int, dst, src kernel.Dense) {
 		mean, inverse := d.rowMoments(t, src, epsilon)
 		scale, shift := t.floats.take(src.Rows), t.floats.take(src.Rows)
@@ -121,8 +121,8 @@ func (d *Device) Standardise(x device.Matrix, epsilon float32) device.Matrix {
 	}})
 }
 
-// StandardiseGrad implements device.Elementwise: dx = (g − mean(g) − x̂·mean(g·x̂))/σ in each row.
-func (d *Device) StandardiseGrad(g, input device.Matrix, epsilon float32) device.Matrix {
+// LayerNormGrad implements device.Elementwise: dx = (g − mean(g) − x̂·mean(g·x̂))/σ in each row.
+func (d *Device) LayerNormGrad(g, input device.Matrix, epsilon float32) device.Matrix {
 	x := input.(*matrix)
 	return then(g, stage{inputs: []*matrix{x}, run: func(t *thread, first int, dst, src kernel.Dense) {
 		tile, rows, width := t.read(x, first), src.Rows, float64(src.Cols)

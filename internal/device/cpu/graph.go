@@ -43,12 +43,12 @@ func sourcesOf(edges kernel.Sparse, row int) []int32 {
 	return edges.Indices[edges.Offsets[row]:edges.Offsets[row+1]]
 }
 
-// sources settles own and halo. It checks their rows, since no kernel checks an edge.
+// sources materialises own and halo. It checks their rows, since no kernel checks an edge.
 func (d *Device) sources(edges device.Graph, own, halo device.Matrix) (kernel.Sources, []*matrix) {
 	if g := edges.(*edgeSet); own.Rows() != g.own || halo.Rows() != g.halo {
 		panic(fmt.Sprintf("cpu: the graph has %d own and %d halo sources, but got %d and %d rows", g.own, g.halo, own.Rows(), halo.Rows()))
 	}
-	held := []*matrix{d.settled(own), d.settled(halo)}
+	held := []*matrix{d.materialised(own), d.materialised(halo)}
 	return kernel.Sources{Own: held[0].whole(), Halo: held[1].whole()}, held
 }
 
@@ -78,7 +78,7 @@ func (d *Device) Aggregate(edges device.Graph, own, halo device.Matrix) device.M
 
 // AggregateGrad implements device.Neighbours.
 func (d *Device) AggregateGrad(edges device.Graph, gradient device.Matrix) (own, halo device.Matrix) {
-	g := d.settled(gradient)
+	g := d.materialised(gradient)
 	bySource := edges.(*edgeSet).reversed()
 	return d.bySources(edges.(*edgeSet), g.cols, []*matrix{g}, func(_ *thread, first int, dst kernel.Dense) {
 		d.kernels.Gather(dst, bySource.RowRange(first, first+dst.Rows), kernel.Sources{Own: g.whole()}, false)

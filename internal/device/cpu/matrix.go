@@ -45,7 +45,7 @@ type stage struct {
 	run    func(t *thread, first int, dst, src kernel.Dense)
 	base   *matrix
 	inputs []*matrix // read by tile
-	held   []*matrix // settled, and read anywhere
+	held   []*matrix // materialised, and read anywhere
 	finish func()    // completes what run writes elsewhere
 }
 

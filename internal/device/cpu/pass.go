@@ -26,8 +26,8 @@ func (d *Device) pass(rows int, consume bool, matrices []*matrix, visit func(t *
 	}
 }
 
-// settled returns m with all its values in memory.
-func (d *Device) settled(source device.Matrix) *matrix {
+// materialised returns m with all its values in memory.
+func (d *Device) materialised(source device.Matrix) *matrix {
 	m := source.(*matrix)
 	if m.sparse == nil {
 		m.store()

@@ -19,7 +19,7 @@ func (d *Device) PoolGrad(edges device.Graph, gradient, own, halo device.Matrix)
 	g := edges.(*edgeSet)
 	sources, held := d.sources(edges, own, halo)
 	peaks := d.storedMatrix(g.Targets(), own.Cols())
-	shares := d.settled(then(gradient, stage{run: func(t *thread, first int, dst, src kernel.Dense) {
+	shares := d.materialised(then(gradient, stage{run: func(t *thread, first int, dst, src kernel.Dense) {
 		rows, tile, ties := g.byTarget.RowRange(first, first+dst.Rows), peaks.whole().RowRange(first, first+dst.Rows), t.dense(dst.Rows, dst.Cols)
 		d.kernels.Maxima(tile, rows, sources)
 		copy(ties.Data, tile.Data)
@@ -36,5 +36,5 @@ func (d *Device) PoolGrad(edges device.Graph, gradient, own, halo device.Matrix)
 		d.kernels.PayMatches(dst, bySource.RowRange(first, first+dst.Rows), peaks.whole(), shares.whole())
 	})
 	// Both read the halo, which must be free before the gradient is sent.
-	return d.settled(dOwn), d.settled(dHalo)
+	return d.materialised(dOwn), d.materialised(dHalo)
 }

@@ -123,7 +123,7 @@ func (d *Device) sparseLinearGrad(x, g *matrix, dw kernel.Dense) {
 	if x.sparse.byColumn == nil {
 		x.sparse.byColumn = x.sparse.layOut(true)
 	}
-	layout, whole := x.sparse.byColumn, d.settled(g).whole()
+	layout, whole := x.sparse.byColumn, d.materialised(g).whole()
 	d.eachThread(len(d.threads), func(t *thread, threads int) {
 		from, to := dw.Rows*t.index/threads, dw.Rows*(t.index+1)/threads
 		for i, block := range layout.blocks {

@@ -103,14 +103,14 @@ func (d *Device) standardise(x device.Matrix, g cu.DevicePtr, epsilon float32) *
 	return y
 }
 
-// Standardise implements device.Elementwise.
-func (d *Device) Standardise(x device.Matrix, epsilon float32) device.Matrix {
+// LayerNorm implements device.Elementwise.
+func (d *Device) LayerNorm(x device.Matrix, epsilon float32) device.Matrix {
 	defer d.done(x)
 	return d.standardise(x, null, epsilon)
 }
 
-// StandardiseGrad implements device.Elementwise.
-func (d *Device) StandardiseGrad(g, x device.Matrix, epsilon float32) device.Matrix {
+// LayerNormGrad implements device.Elementwise.
+func (d *Device) LayerNormGrad(g, x device.Matrix, epsilon float32) device.Matrix {
 	defer d.done(g, x)
 	return d.standardise(x, d.values(g), epsilon)
 }

@@ -23,9 +23,9 @@ func (d *Device) Wrap(rows, cols int, values []float32, done func()) device.Matr
 	return d.matrixIn(upload(d, values[:rows*cols]), rows, cols)
 }
 
-// Settle implements device.Storage. Wrapped memory is free from the start,
+// Materialise implements device.Storage. Wrapped memory is free from the start,
 // so the host need not wait for the device.
-func (d *Device) Settle(m device.Matrix) {
+func (d *Device) Materialise(m device.Matrix) {
 	defer d.done()
 	d.values(m)
 }

@@ -9,20 +9,23 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/keyed"
-	"github.com/kerf-gnn/kerf/internal/steps"
+	"github.com/kerf-gnn/kerf/internal/program"
 )
 
-// chain is some steps, and beside each its twin.
+// chain is a program that is being built, and its twin.
 type chain struct {
 	*trial
-	pass  steps.Pass
-	steps []steps.Step
-	twins []func(x, kept table) table
+	builder *program.Builder
+	pass    program.Pass
+	// latest is the node that the next op reads, and kept the one that a sum adds to it.
+	latest, kept *program.Node
+	twins        []func(x, kept table) table
+	keeps        int // the twins before kept
 
-	height, width int // of the latest step's result
-	keptWidth     int
-	tensors       []tensor
-	halos         []*fixedHalo
+	height   int // of the latest node
+	tensors  []tensor
+	halos    []*fixedHalo
+	dropouts map[int]int // by kind, how many there are so far
 	// margin is how near the twin has come to a point without a derivative,
 	// where rounding decides the gradient.
 	margin float64
@@ -30,7 +33,6 @@ type chain struct {
 
 type tensor struct {
 	name   string
-	span   steps.Span
 	values table
 }
 
@@ -50,109 +52,134 @@ func (h *fixedHalo) Return(own, halo device.Matrix) (device.Matrix, error) {
 	return own, nil
 }
 
-func (m *chain) add(step steps.Step, twin func(x, kept table) table) {
-	m.steps, m.twins = append(m.steps, step), append(m.twins, twin)
+func (m *chain) add(node *program.Node, twin func(x, kept table) table) {
+	m.latest, m.twins = node, append(m.twins, twin)
 }
 
-func (m *chain) place(values table) steps.Span {
-	span := steps.Span{Offset: len(m.pass.Weights), Len: len(values.values)}
-	m.pass.Weights = append(m.pass.Weights, values.floats()...)
-	return span
+// name returns a new one for a module.
+func (m *chain) name() string { return fmt.Sprint("op ", len(m.twins)) }
+
+// holds notes the values of a tensor, and returns them.
+func (m *chain) holds(name string, values table) table {
+	m.tensors = append(m.tensors, tensor{name, values})
+	return values
 }
 
-func (m *chain) trainable(name string, values table) steps.Span {
-	span := m.place(values)
-	m.tensors = append(m.tensors, tensor{fmt.Sprintf("%s of step %d", name, len(m.steps)), span, values})
-	return span
+func (m *chain) product(x *program.Node, out int) (*program.Node, table) {
+	name := m.name() + ".weight"
+	return m.builder.Linear(x, m.builder.Weight(name, x.Width, out, 0)), m.holds(name, m.weights(x.Width, out))
+}
+
+func (m *chain) vector(name string) table {
+	return m.holds(m.name()+name, m.normal(1, m.latest.Width, 1))
 }
 
 func (m *chain) linear(out int) {
-	w := m.weights(m.width, out)
-	m.add(steps.Linear{Weight: m.trainable("the weights", w)}, func(x, _ table) table { return x.times(w) })
-	m.width = out
+	node, w := m.product(m.latest, out)
+	m.add(node, func(x, _ table) table { return x.times(w) })
 }
 
 func (m *chain) bias() {
-	b := m.normal(1, m.width, 1)
-	m.add(steps.Bias{Bias: m.trainable("the bias", b)}, func(x, _ table) table { return x.shifted(b) })
+	b := m.vector(".bias")
+	m.add(m.builder.Bias(m.name()+".bias", m.latest, 0), func(x, _ table) table { return x.shifted(b) })
 }
 
-func (m *chain) keep() {
-	m.keptWidth = m.width
-	m.add(steps.Keep{}, func(x, _ table) table { return x })
-}
+func (m *chain) keep() { m.kept, m.keeps = m.latest, len(m.twins) }
 
-func (m *chain) addKept() { m.add(steps.Add{}, table.plus) }
+func (m *chain) addKept() { m.add(m.builder.Add(m.latest, m.kept), table.plus) }
 
 func (m *chain) addLinear() {
-	w := m.weights(m.keptWidth, m.width)
-	m.add(steps.AddLinear{Linear: steps.Linear{Weight: m.trainable("the weights", w)}}, func(x, kept table) table { return x.plus(kept.times(w)) })
+	node, w := m.product(m.kept, m.latest.Width)
+	m.add(m.builder.Add(m.latest, node), func(x, kept table) table { return x.plus(kept.times(w)) })
+}
+
+// addHalf adds half of the kept value, which needs fewer rows than it has once an op has crossed edges.
+func (m *chain) addHalf() {
+	m.add(m.builder.Add(m.latest, m.builder.Scale(0.5, m.kept)), func(x, kept table) table {
+		return x.plus(kept.scaled(table{rows: 1, cols: kept.cols, values: slices.Repeat([]float64{0.5}, kept.cols)}))
+	})
 }
 
 func (m *chain) batchNorm() {
-	scale, shift := m.normal(1, m.width, 1), m.normal(1, m.width, 1)
-	step := steps.BatchNorm{Scale: m.trainable("the scale", scale), Shift: m.trainable("the shift", shift), Mean: m.place(scale), Variance: m.place(scale)}
-	m.add(step, func(x, _ table) table {
-		return x.transposed().standardised(steps.Epsilon).transposed().scaled(scale).shifted(shift)
+	scale, shift := m.vector(".weight"), m.vector(".bias")
+	m.add(m.builder.BatchNorm(m.name(), m.latest), func(x, _ table) table {
+		return x.transposed().standardised(program.Epsilon).transposed().scaled(scale).shifted(shift)
 	})
 }
 
 func (m *chain) layerNorm() {
-	scale, shift := m.normal(1, m.width, 1), m.normal(1, m.width, 1)
-	m.add(steps.LayerNorm{Scale: m.trainable("the scale", scale), Shift: m.trainable("the shift", shift)}, func(x, _ table) table {
-		return x.standardised(steps.Epsilon).scaled(scale).shifted(shift)
+	scale, shift := m.vector(".weight"), m.vector(".bias")
+	m.add(m.builder.LayerNorm(m.name(), m.latest), func(x, _ table) table {
+		return x.standardised(program.Epsilon).scaled(scale).shifted(shift)
 	})
 }
 
-func (m *chain) dropoutAt(layer int, site steps.Site, probability float64) device.Dropout {
-	return device.Dropout{Probability: probability, Key: m.pass.Key.With(layer).With(int(site)), Nodes: m.pass.Nodes}
+var rates = program.Rates{Hidden: 0.6, Attention: 0.3}
+
+// The kinds of dropout, as stored runs key them.
+const hiddenDropout, attentionDropout = 2, 3
+
+func (m *chain) nextDropout(kind int, probability float64) device.Dropout {
+	m.dropouts[kind]++
+	return device.Dropout{Probability: probability, Key: m.pass.Key.With(m.dropouts[kind] - 1).With(kind), Nodes: m.pass.Nodes}
 }
 
 func (m *chain) activate(f device.Function) {
-	layer := len(m.steps)
-	m.add(steps.Activate{Function: f, Layer: layer, Site: steps.AtHidden}, func(x, _ table) table {
+	activation, dropout := m.builder.ELU, m.nextDropout(hiddenDropout, rates.Hidden)
+	if f == device.ReLU {
+		activation = m.builder.ReLU
+	}
+	m.add(m.builder.Dropout(activation(m.latest)), func(x, _ table) table {
 		for _, value := range x.values {
 			if f == device.ReLU {
 				m.margin = min(m.margin, math.Abs(value))
 			}
 		}
-		return x.activated(f, m.dropoutAt(layer, steps.AtHidden, m.pass.Rates.Hidden))
+		return x.activated(f, dropout)
 	})
 }
 
-// block adds a graph that keeps three quarters of the rows.
-func (m *chain) block(weighted bool) (layer int, e device.Edges, halo table) {
-	e = m.edges(m.height, m.height-m.height/4, 1+m.height/3, weighted)
-	others := &fixedHalo{trial: m.trial, values: m.normal(e.Halo, m.width, 1)}
+// block gives a node a graph that keeps three quarters of the rows.
+func (m *chain) block(node *program.Node) (e device.Edges, halo table) {
+	weighting, _ := node.Reads()
+	e = m.edges(m.height, m.height-m.height/4, 1+m.height/3, weighting.Weighs())
+	others := &fixedHalo{trial: m.trial, values: m.normal(e.Halo, node.Width, 1)}
 	m.halos, m.height = append(m.halos, others), len(e.Offsets)-1
-	m.pass.Blocks = append(m.pass.Blocks, steps.Block{Graph: m.graph(e), Halo: others})
-	return len(m.halos) - 1, e, others.values
+	block := program.Block{Graphs: map[program.Weighting]device.Graph{weighting: m.graph(e)}, Halo: others, Targets: m.height, Own: e.Own}
+	m.pass.Blocks = slices.Insert(m.pass.Blocks, 0, block)
+	return e, others.values
 }
 
 func (m *chain) aggregate() {
-	layer, e, halo := m.block(true)
-	m.add(steps.Aggregate{Layer: layer}, func(x, _ table) table { return x.above(halo).aggregated(e) })
+	node := m.builder.Aggregate(m.latest, program.Weighting{})
+	e, halo := m.block(node)
+	m.add(node, func(x, _ table) table { return x.above(halo).aggregated(e) })
 }
 
 func (m *chain) pool() {
-	layer, e, halo := m.block(false)
-	m.add(steps.Pool{Layer: layer}, func(x, _ table) table { return x.above(halo).pooled(e) })
+	node := m.builder.Pool(m.latest)
+	e, halo := m.block(node)
+	m.add(node, func(x, _ table) table { return x.above(halo).pooled(e) })
 }
 
 func (m *chain) attend() {
-	layer, e, halo := m.block(false)
-	heads, deviation := m.heads(m.width), 1/math.Sqrt(float64(m.width))
-	source, target := m.normal(1, m.width, deviation), m.normal(1, m.width, deviation)
-	step := steps.Attend{Layer: layer, Heads: heads, Source: m.trainable("Source", source), Target: m.trainable("Target", target)}
-	m.add(step, func(x, _ table) table {
-		return x.above(halo).attended(e, heads, source, target, m.dropoutAt(layer, steps.AtAttention, m.pass.Rates.Attention))
-	})
+	width := m.latest.Width
+	heads, dropout := m.heads(width), m.nextDropout(attentionDropout, rates.Attention)
+	scorer := func(name string) (*program.Tensor, table) {
+		values := m.holds(m.name()+name, m.normal(1, width, 1/math.Sqrt(float64(width))))
+		return m.builder.Tensor(m.name()+name, program.Vector, 0, 1, heads, width/heads), values
+	}
+	ofSource, source := scorer(".source")
+	ofTarget, target := scorer(".target")
+	node := m.builder.Attend(m.latest, ofSource, ofTarget)
+	e, halo := m.block(node)
+	m.add(node, func(x, _ table) table { return x.above(halo).attended(e, heads, source, target, dropout) })
 }
 
 func (m *chain) twin(x table) table {
 	var kept table
 	for i, twin := range m.twins {
-		if _, keeps := m.steps[i].(steps.Keep); keeps {
+		if i == m.keeps {
 			kept = x
 		}
 		x = twin(x, kept)
@@ -160,52 +187,16 @@ func (m *chain) twin(x table) table {
 	return x
 }
 
-// forward runs the steps as a tape does.
-func (m *chain) forward(x device.Matrix) (device.Matrix, []steps.Backward) {
-	var kept device.Matrix
-	backwards := make([]steps.Backward, len(m.steps))
-	for i, step := range m.steps {
-		switch step.(type) {
-		case steps.Keep:
-			kept = x.Retain()
-		case steps.Joining:
-			if steps.JoinsLater(m.steps[i+1:]) {
-				kept.Retain()
-			}
-		}
-		var err error
-		x, backwards[i], err = step.Forward(&m.pass, x, kept)
-		require.NoError(m, err)
-	}
-	return x, backwards
-}
-
-func (m *chain) backward(g device.Matrix, backwards []steps.Backward) device.Matrix {
-	var joined []device.Matrix
-	for i, backward := range slices.Backward(backwards) {
-		if _, keeps := m.steps[i].(steps.Keep); keeps {
-			for _, dKept := range joined {
-				g = m.Add(g, dKept)
-			}
-			joined = nil
-		}
-		dx, dKept, err := backward(g)
-		require.NoError(m, err)
-		if g = dx; dKept != nil {
-			joined = append(joined, dKept)
-		}
-	}
-	return g
-}
-
 // follows checks the chain that build makes, drawn anew until it is clear of kinks.
 func (c *trial) follows(name string, build func(m *chain)) {
 	var m *chain
 	var x table
 	for margin := 0.0; margin < 1e-5; {
-		m = &chain{trial: c, height: c.rows, width: c.cols, margin: 1, pass: steps.Pass{
+		builder := program.NewBuilder(program.Spec{Features: c.cols}, rates)
+		builder.X.Learned = true
+		m = &chain{trial: c, builder: builder, latest: builder.X, height: c.rows, margin: 1, dropouts: map[int]int{}, pass: program.Pass{
 			Backend: c.Device, Nodes: c.picks(c.rows, math.MaxInt32), Key: keyed.Key(c.random.Uint64()),
-			Rates: steps.Rates{Hidden: 0.6, Attention: 0.3}, Sum: func([]float64) error { return nil },
+			AllReduce: func([]float64) error { return nil },
 		}}
 		build(m)
 		x = c.input()
@@ -214,24 +205,32 @@ func (c *trial) follows(name string, build func(m *chain)) {
 			return scalar(m.margin)
 		}).values[0]
 	}
-	m.pass.Gradient = unwritten(len(m.pass.Weights))
-	twin := func() table { return m.twin(x) }
-	y, backwards := m.forward(c.put(x))
-	c.yields(name, y, twin)
-
-	g := c.normal(m.height, m.width, 1)
-	gradients := []gradient{{name + ": x", x, c.take(m.backward(c.put(g), backwards))}}
+	p := m.builder.Compile(m.latest, program.Options{Schedule: program.Sampled})
+	m.pass.Weights, m.pass.Gradient = make([]float32, p.Layout.Size), unwritten(p.Layout.Size)
+	var gradients []gradient
 	for _, t := range m.tensors {
-		gradients = append(gradients, gradient{name + ": " + t.name, t.values, t.span.In(m.pass.Gradient)})
+		placed := p.Layout.Tensors[slices.IndexFunc(p.Layout.Tensors, func(held program.Tensor) bool { return held.Name == t.name })]
+		if placed.Role != program.Zero {
+			copy(placed.Span.In(m.pass.Weights), t.values.floats())
+			gradients = append(gradients, gradient{name + ": " + t.name, t.values, placed.Span.In(m.pass.Gradient)})
+		}
 	}
+
+	twin, g := func() table { return m.twin(x) }, c.normal(m.height, m.latest.Width, 1)
+	dx, err := p.Differentiate(&m.pass, p.Start(c.put(x)), 1, func(y device.Matrix) (device.Matrix, error) {
+		c.yields(name, y, twin)
+		return c.put(g), nil
+	})
+	require.NoError(c, err)
+	gradients = append(gradients, gradient{name + ": x", x, c.take(dx)})
 	for _, halo := range m.halos {
 		gradients = append(gradients, gradient{name + ": a halo", halo.values, halo.gradient})
 	}
 	c.differentiates(twin, g, gradients...)
 }
 
-// checkSteps takes each step alone.
-func checkSteps(c *trial) {
+// checkOps takes each op alone.
+func checkOps(c *trial) {
 	c.follows("Linear", func(m *chain) { m.linear(min(c.out, 9)) })
 	c.follows("Bias", (*chain).bias)
 	c.follows("BatchNorm", (*chain).batchNorm)
@@ -244,7 +243,7 @@ func checkSteps(c *trial) {
 	c.follows("AddLinear", func(m *chain) { m.keep(); m.linear(3); m.addLinear() })
 }
 
-// checkChains takes the orders of steps that models use, which back ends fuse.
+// checkChains takes the orders of ops that models use, which back ends fuse.
 func checkChains(c *trial) {
 	if c.rows < 12 {
 		return // norms over so few values magnify rounding beyond any tolerance
@@ -277,6 +276,16 @@ func checkChains(c *trial) {
 		m.addKept()
 		m.batchNorm()
 		m.activate(device.ELU)
+	})
+	c.follows("initial residual", func(m *chain) {
+		m.bias()
+		m.activate(device.ReLU)
+		m.keep()
+		m.aggregate()
+		m.addHalf()
+		m.activate(device.ELU)
+		m.aggregate()
+		m.addHalf()
 	})
 	c.follows("pooling", func(m *chain) {
 		m.keep()

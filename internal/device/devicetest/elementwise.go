@@ -7,7 +7,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
-	"github.com/kerf-gnn/kerf/internal/steps"
+	"github.com/kerf-gnn/kerf/internal/program"
 )
 
 func checkAdd(c *trial) {
@@ -65,9 +65,9 @@ func checkBias(c *trial) {
 
 func checkStandardise(c *trial) {
 	x, g := c.input(), c.input()
-	twin := func() table { return x.standardised(steps.Epsilon) }
-	c.yields("Standardise", c.Standardise(c.put(x), steps.Epsilon), twin)
-	c.differentiates(twin, g, gradient{"x", x, c.take(c.StandardiseGrad(c.put(g), c.put(x), steps.Epsilon))})
+	twin := func() table { return x.standardised(program.Epsilon) }
+	c.yields("LayerNorm", c.LayerNorm(c.put(x), program.Epsilon), twin)
+	c.differentiates(twin, g, gradient{"x", x, c.take(c.LayerNormGrad(c.put(g), c.put(x), program.Epsilon))})
 }
 
 func checkActivate(c *trial) {

@@ -75,7 +75,7 @@ func (c *trial) putSparse(x table) device.Matrix {
 func (c *trial) take(m device.Matrix) []float32 {
 	defer m.Release()
 	values := unwritten(m.Rows() * m.Cols())
-	c.Settle(m)
+	c.Materialise(m)
 	c.Read(m, 0, values)
 	return values
 }

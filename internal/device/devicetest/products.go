@@ -37,7 +37,7 @@ func checkSparseLinear(c *trial) {
 	x, w, picks := c.thinned(), c.weights(c.cols, c.out), c.picks(c.rows, c.rows)
 	m := c.putSparse(x)
 	defer m.Release()
-	c.Settle(m)
+	c.Materialise(m)
 	check := func(input device.Matrix, values table, rows int) {
 		c.yields("Linear", c.Linear(input.Retain(), rows, w.floats()), func() table { return values.rowRange(0, rows).times(w) })
 		c.weightGradient(input, values, c.normal(rows, c.out, 1))

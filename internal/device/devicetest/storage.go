@@ -27,8 +27,8 @@ func checkStorage(c *trial) {
 
 	waiting, y := c.wrapped, c.input()
 	sum := c.Add(c.wrap(x), c.wrap(y))
-	c.Settle(sum)
-	require.Equal(c, waiting, c.wrapped, "Settle frees the wrapped matrices behind a result")
+	c.Materialise(sum)
+	require.Equal(c, waiting, c.wrapped, "Materialise frees the wrapped matrices behind a result")
 	c.yields("a sum of wrapped matrices", sum, func() table { return x.plus(y) })
 	c.Wrap(0, c.cols, nil, nil).Release()
 }
@@ -37,7 +37,7 @@ func checkStorage(c *trial) {
 func checkReset(c *trial) {
 	x, w := c.input(), c.weights(c.cols, c.out)
 	product := func() device.Matrix { return c.Linear(c.Load(x.features()), c.rows, w.floats()) }
-	c.Settle(product())
+	c.Materialise(product())
 	c.Aggregate(c.Graph(c.edges(c.rows, c.rows, 0, true)), product(), c.Wrap(0, c.out, nil, nil))
 	c.BiasGrad(product(), make([]float32, c.out))
 	c.Reset()

@@ -48,11 +48,11 @@ var checks = []struct {
 	{"Storage", checkStorage}, {"Reset", checkReset},
 	{"Linear", checkLinear}, {"SparseLinear", checkSparseLinear},
 	{"Add", checkAdd}, {"Affine", checkAffine}, {"Combine", checkCombine}, {"ColumnSums", checkColumnSums},
-	{"Bias", checkBias}, {"Standardise", checkStandardise}, {"Activate", checkActivate}, {"Masks", checkMasks},
+	{"Bias", checkBias}, {"LayerNorm", checkStandardise}, {"Activate", checkActivate}, {"Masks", checkMasks},
 	{"Aggregate", checkAggregate}, {"Pool", checkPool}, {"PoolTies", checkPoolTies},
 	{"Attend", checkAttend}, {"HugeScores", checkHugeScores},
 	{"Loss", checkLoss}, {"HugeLogits", checkHugeLogits},
-	{"Steps", checkSteps}, {"Chains", checkChains},
+	{"Ops", checkOps}, {"Chains", checkChains},
 }
 
 // Run checks every operation of each device on every shape, twice: the second

@@ -2,8 +2,8 @@ package protocol
 
 import (
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/task"
-	"github.com/kerf-gnn/kerf/models"
 )
 
 // Assignment is what a worker needs, besides its parts and peers, to answer
@@ -14,8 +14,8 @@ type Assignment struct {
 	Inductive bool
 	Scaling   graph.Scaling
 
-	Model   models.Spec
-	Dropout models.Dropout
+	Model   program.Spec
+	Dropout program.Rates
 	Seed    uint64
 
 	// Fanout, if set, trains on batches of BatchSize seed nodes in all. It gives,
@@ -29,7 +29,7 @@ type Assignment struct {
 
 // Distillation is the model whose outputs the objective is given.
 type Distillation struct {
-	Teacher models.Spec
+	Teacher program.Spec
 	Weights []float32
 }
 

@@ -4,117 +4,92 @@ import (
 	"fmt"
 	"hash"
 	"hash/crc32"
+	"slices"
 
 	"github.com/chewxy/hm"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
 	"github.com/kerf-gnn/kerf/internal/device"
-	"github.com/kerf-gnn/kerf/internal/steps"
+	"github.com/kerf-gnn/kerf/internal/program"
 )
 
-// opaqueShape stands in for every shape: row counts change from run to run,
-// which Gorgonia does not allow.
-var opaqueShape = tensor.Shape{2, 2}
-
-// value is what flows along the graph's edges.
-type value struct {
-	matrix device.Matrix
-	// kept is, going forward, a Keep's own reference to matrix, and going
-	// backward, a Joining step's gradient for it.
-	kept     device.Matrix
-	backward steps.Backward
-}
-
-func (*value) Shape() tensor.Shape        { return opaqueShape }
-func (*value) Size() int                  { return opaqueShape.TotalSize() }
-func (*value) Data() any                  { return nil }
-func (*value) Dtype() tensor.Dtype        { return tensor.Float32 }
-func (*value) Type() hm.Type              { return gorgonia.TensorType{Dims: 2, Of: tensor.Float32} }
-func (*value) Uintptr() uintptr           { return 0 }
-func (*value) MemSize() uintptr           { return 0 }
-func (*value) Format(s fmt.State, _ rune) { fmt.Fprint(s, "matrix") }
-
-// node is the part of gorgonia.Op that all our ops share. Names are unique,
-// because Gorgonia merges equal ops on equal inputs.
-type node struct {
+// op is a gorgonia.Op whose result is a gradient, or nothing.
+type op struct {
 	tape  *Tape
-	name  string
+	name  string // unique, because Gorgonia merges equal ops on equal inputs
 	arity int
+	run   func(inputs []gorgonia.Value) (device.Matrix, error)
 }
 
-func (n node) Arity() int            { return n.arity }
-func (n node) String() string        { return n.name }
-func (n node) WriteHash(h hash.Hash) { h.Write([]byte(n.name)) }
-func (n node) Hashcode() uint32      { return crc32.ChecksumIEEE([]byte(n.name)) }
+func (t *Tape) op(name string, arity int, run func([]gorgonia.Value) (device.Matrix, error)) *op {
+	return &op{tape: t, name: name, arity: arity, run: run}
+}
+
+func (o *op) Arity() int            { return o.arity }
+func (o *op) String() string        { return o.name }
+func (o *op) WriteHash(h hash.Hash) { h.Write([]byte(o.name)) }
+func (o *op) Hashcode() uint32      { return crc32.ChecksumIEEE([]byte(o.name)) }
 
 // With these three answers the tape neither allocates nor copies results.
-func (node) ReturnsPtr() bool     { return false }
-func (node) CallsExtern() bool    { return false }
-func (node) OverwritesInput() int { return -1 }
+func (*op) ReturnsPtr() bool     { return false }
+func (*op) CallsExtern() bool    { return false }
+func (*op) OverwritesInput() int { return -1 }
 
-func (node) InferShape(...gorgonia.DimSizer) (tensor.Shape, error) { return opaqueShape.Clone(), nil }
+func (*op) InferShape(...gorgonia.DimSizer) (tensor.Shape, error) { return handleShape.Clone(), nil }
 
-func (n node) Type() hm.Type {
-	types := make([]hm.Type, n.arity+1)
-	for i := range types {
-		types[i] = hm.TypeVariable('a')
-	}
-	return hm.NewFnType(types...)
+func (o *op) Type() hm.Type {
+	return hm.NewFnType(slices.Repeat([]hm.Type{hm.TypeVariable('a')}, o.arity+1)...)
 }
 
-func (n node) result(v *value, err error) (gorgonia.Value, error) {
-	n.tape.err = err
-	return v, err
+// Gorgonia asks every op of a graph for its derivative, and the loss's gradient has none.
+func (*op) DiffWRT(inputs int) []bool { return make([]bool, inputs) }
+func (*op) SymDiff(inputs gorgonia.Nodes, _, _ *gorgonia.Node) (gorgonia.Nodes, error) {
+	return make(gorgonia.Nodes, len(inputs)), nil
 }
 
-// forwardOp runs a step. Gorgonia can add up gradients only for its own
-// tensors, so a Joining step calls its kept input constant and hands that
-// gradient to the Keep, whose backward op adds it.
+func (o *op) Do(inputs ...gorgonia.Value) (gorgonia.Value, error) {
+	gradient, err := o.run(inputs)
+	o.tape.err = err
+	return o.tape.handles.of(gradient), err
+}
+
+// forwardOp computes a node. Its inputs are the node before it, which keeps the program's
+// order; the node's Learned inputs; and the weights, if it has parameters.
 type forwardOp struct {
-	node
-	step steps.Step
-
-	keeper    *forwardOp     // of a Joining step; nil if the value was kept before the chain
-	keptLater bool           // another Joining step reads the same value
-	joined    gorgonia.Nodes // of a Keep: the backward ops of its Joining steps
+	*op
+	node *program.Node
 }
 
-func (op *forwardOp) Do(inputs ...gorgonia.Value) (gorgonia.Value, error) {
-	var kept device.Matrix
-	if op.arity == 2 {
-		if kept = inputs[1].(*value).kept; op.keptLater {
-			kept.Retain()
+func (t *Tape) forwardOp(node *program.Node, arity int) forwardOp {
+	return forwardOp{node: node, op: t.op(fmt.Sprint("node ", node.Index), arity, func([]gorgonia.Value) (_ device.Matrix, err error) {
+		t.backwards[node.Index], err = t.program.Forward(t.pass, t.values, node)
+		return nil, err
+	})}
+}
+
+func (forwardOp) DiffWRT(inputs int) []bool {
+	return append([]bool{false}, slices.Repeat([]bool{true}, inputs-1)...)
+}
+
+// SymDiff adds the node's backward op, and for each input one that picks its gradient from that op's.
+func (f forwardOp) SymDiff(_ gorgonia.Nodes, _, gradient *gorgonia.Node) (gorgonia.Nodes, error) {
+	t, index := f.tape, f.node.Index
+	backward, err := gorgonia.ApplyOp(t.op("∂ "+f.name, 1, func(inputs []gorgonia.Value) (_ device.Matrix, err error) {
+		t.terms[index], err = t.backwards[index](t.handles.gradient(inputs[0]))
+		return nil, err
+	}), gradient)
+	gradients := gorgonia.Nodes{nil}
+	for i, input := range f.node.In {
+		if input.Learned && err == nil {
+			var term *gorgonia.Node
+			pick := func([]gorgonia.Value) (device.Matrix, error) { return t.terms[index][i], nil }
+			term, err = gorgonia.ApplyOp(t.op(fmt.Sprint("∂ ", f.name, " input ", i), 1, pick), backward)
+			gradients = append(gradients, term)
 		}
 	}
-	y, backward, err := op.step.Forward(op.tape.pass, inputs[0].(*value).matrix, kept)
-	out := &value{matrix: y, backward: backward}
-	if _, keeps := op.step.(steps.Keep); keeps {
-		out.kept = y.Retain()
+	if len(f.node.Params) > 0 {
+		gradients = append(gradients, backward)
 	}
-	return op.result(out, err)
-}
-
-func (op *forwardOp) DiffWRT(inputs int) []bool { return []bool{true, false}[:inputs] }
-
-func (op *forwardOp) SymDiff(inputs gorgonia.Nodes, output, gradient *gorgonia.Node) (gorgonia.Nodes, error) {
-	operands := append(gorgonia.Nodes{output, gradient}, op.joined...)
-	backward, err := gorgonia.ApplyOp(backwardOp{node{tape: op.tape, name: "∂ " + op.name, arity: len(operands)}}, operands...)
-	if op.keeper != nil {
-		op.keeper.joined = append(op.keeper.joined, backward)
-	}
-	return gorgonia.Nodes{backward, nil}[:len(inputs)], err
-}
-
-// backwardOp takes a forward op's result, its gradient, and for a Keep the
-// results of the Joining steps' backward ops.
-type backwardOp struct{ node }
-
-func (op backwardOp) Do(inputs ...gorgonia.Value) (gorgonia.Value, error) {
-	g := inputs[1].(*value).matrix
-	for _, joined := range inputs[2:] {
-		g = op.tape.pass.Backend.Add(g, joined.(*value).kept)
-	}
-	dx, dKept, err := inputs[0].(*value).backward(g)
-	return op.result(&value{matrix: dx, kept: dKept}, err)
+	return gradients, err
 }

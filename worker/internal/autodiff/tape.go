@@ -1,5 +1,5 @@
-// Package autodiff turns a chain of steps into a Gorgonia graph. Gorgonia
-// derives the backward pass and its tape orders both; the steps compute.
+// Package autodiff turns a program into a Gorgonia graph. Gorgonia derives the backward pass,
+// adds up the gradients of a value that has several readers, and orders it all on a tape; the program's ops compute.
 package autodiff
 
 import (
@@ -9,65 +9,74 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/kerf-gnn/kerf/internal/device"
-	"github.com/kerf-gnn/kerf/internal/steps"
+	"github.com/kerf-gnn/kerf/internal/program"
 )
 
-// Loss takes over the logits and returns the loss's gradient with respect to them.
-type Loss func(logits device.Matrix) (device.Matrix, error)
-
-// Tape runs one chain forward and backward, any number of times.
+// Tape runs one program forward and backward, any number of times.
 type Tape struct {
-	machine       gorgonia.VM
-	x, kept, seed *gorgonia.Node
+	program *program.Program
+	machine gorgonia.VM
+	handles *handles
 
-	pass *steps.Pass
-	loss Loss
+	// The rest belongs to one run.
+	pass      *program.Pass
+	values    program.Values
+	loss      program.Loss
+	backwards []program.Backward
+	terms     [][]device.Matrix // by node, the gradients of its inputs
 	// err is the cause of a failed run; Gorgonia's own error hides it from errors.Is.
 	err error
 }
 
-// New compiles chain, whose first step is the first with weights.
-func New(chain []steps.Step) (*Tape, error) {
-	graph := gorgonia.NewGraph()
-	input := func(name string) *gorgonia.Node {
-		return gorgonia.NewMatrix(graph, tensor.Float32, gorgonia.WithShape(opaqueShape...), gorgonia.WithName(name))
+// New compiles all of a program but its static nodes.
+func New(p *program.Program) (*Tape, error) {
+	t := &Tape{
+		program: p, handles: &handles{Engine: tensor.StdEng{}},
+		backwards: make([]program.Backward, len(p.Nodes)), terms: make([][]device.Matrix, len(p.Nodes)),
 	}
-	t := &Tape{x: input("x"), kept: input("kept"), seed: input("seed")}
-	current, kept := t.x, t.kept
-	var keeper *forwardOp
-	for i, step := range append(chain[:len(chain):len(chain)], lossStep{t}) {
-		op := &forwardOp{node: node{tape: t, name: fmt.Sprintf("%d %T", i, step), arity: 1}, step: step}
-		inputs := gorgonia.Nodes{current}
-		if _, joining := step.(steps.Joining); joining {
-			op.arity, op.keeper, op.keptLater = 2, keeper, steps.JoinsLater(chain[i+1:])
-			inputs = append(inputs, kept)
+	graph := gorgonia.NewGraph()
+	// All parameters are one input, whose gradient is empty: the ops write the real one. To
+	// ask for it makes Gorgonia run the backward pass of whatever depends on a parameter.
+	weights := gorgonia.NewMatrix(graph, tensor.Float32, gorgonia.WithName("weights"), gorgonia.WithValue(t.handles.of(nil)))
+	applied, previous := make(gorgonia.Nodes, len(p.Nodes)), weights
+	for _, node := range p.Nodes[p.Static:] {
+		inputs := gorgonia.Nodes{previous}
+		for _, input := range node.In {
+			if input.Learned {
+				inputs = append(inputs, applied[input.Index])
+			}
+		}
+		if len(node.Params) > 0 {
+			inputs = append(inputs, weights)
 		}
 		var err error
-		if current, err = gorgonia.ApplyOp(op, inputs...); err != nil {
-			return nil, fmt.Errorf("build step %s: %w", op.name, err)
+		if previous, err = gorgonia.ApplyOp(t.forwardOp(node, len(inputs)), inputs...); err != nil {
+			return nil, fmt.Errorf("build node %d of the model: %w", node.Index, err)
 		}
-		if _, keeps := step.(steps.Keep); keeps {
-			kept, keeper = current, op
-		}
+		applied[node.Index] = previous
 	}
-	gradients, err := gorgonia.Backpropagate(gorgonia.Nodes{current}, gorgonia.Nodes{t.seed}, gorgonia.Nodes{t.x})
+	seed, err := gorgonia.ApplyOp(t.op("loss", 1, t.lossGradient), previous)
+	if err != nil {
+		return nil, fmt.Errorf("build the loss: %w", err)
+	}
+	gradients, err := gorgonia.Backpropagate(gorgonia.Nodes{previous}, gorgonia.Nodes{seed}, gorgonia.Nodes{weights})
 	if err != nil {
 		return nil, fmt.Errorf("differentiate the model: %w", err)
 	}
-	t.machine = gorgonia.NewTapeMachine(graph.SubgraphRoots(gradients...))
+	t.machine = gorgonia.NewTapeMachine(graph.SubgraphRoots(gradients...), gorgonia.WithEngine(t.handles))
 	return t, nil
 }
 
-// Run takes over state and fills pass.Gradient. After an error the back end
-// holds the abandoned matrices until it is reset.
-func (t *Tape) Run(pass *steps.Pass, state steps.State, loss Loss) error {
-	t.pass, t.loss, t.err = pass, loss, nil
+func (t *Tape) lossGradient([]gorgonia.Value) (device.Matrix, error) {
+	return t.loss(t.values[t.program.Output().Index])
+}
+
+// Run takes over the values that the static nodes left, and fills pass.Gradient. After
+// an error the back end holds the abandoned matrices until it is reset.
+func (t *Tape) Run(pass *program.Pass, values program.Values, loss program.Loss) error {
+	t.pass, t.values, t.loss, t.err = pass, values, loss, nil
+	t.handles.reset(pass.Backend)
 	defer t.machine.Reset()
-	for input, matrix := range map[*gorgonia.Node]device.Matrix{t.x: state.X, t.kept: state.Kept, t.seed: nil} {
-		if err := gorgonia.Let(input, &value{matrix: matrix, kept: matrix}); err != nil {
-			return err
-		}
-	}
 	if err := t.machine.RunAll(); t.err == nil {
 		return err
 	}
@@ -76,11 +85,3 @@ func (t *Tape) Run(pass *steps.Pass, state steps.State, loss Loss) error {
 
 // Close frees the tape.
 func (t *Tape) Close() error { return t.machine.Close() }
-
-// lossStep ends the chain. Its result is not needed, only its gradient.
-type lossStep struct{ tape *Tape }
-
-func (s lossStep) Forward(_ *steps.Pass, logits, _ device.Matrix) (device.Matrix, steps.Backward, error) {
-	gradient, err := s.tape.loss(logits)
-	return nil, func(device.Matrix) (_, _ device.Matrix, _ error) { return gradient, nil, nil }, err
-}

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/keyed"
 )
 
@@ -19,15 +20,16 @@ type batches struct {
 }
 
 // newBatches is collective. rows are this worker's seeds.
-func (e *Engine) newBatches(s *share, rows []int32) (*batches, error) {
-	seeds, _, err := e.peers.pool(pick(s.nodes, rows))
+func (e *Engine) newBatches(s *shard, rows []int32) (*batches, error) {
+	seeds, _, err := e.peers.allGatherLists(graph.Pick(s.Nodes, rows))
 	if err != nil {
 		return nil, err
 	}
 	slices.Sort(seeds)
 	for i, node := range seeds {
-		if seeds[i] = -1; int(node) < len(s.sources.number) {
-			if row := s.sources.number[node]; int(row) < len(s.nodes) && s.nodes[row] == node {
+		seeds[i] = -1
+		if int(node) < len(s.sources.number) {
+			if row := s.sources.number[node]; int(row) < len(s.Nodes) && s.Nodes[row] == node {
 				seeds[i] = row
 			}
 		}

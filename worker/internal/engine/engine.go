@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
+	_ "github.com/kerf-gnn/kerf/models" // registers the architectures
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/worker/internal/autodiff"
 )
@@ -35,8 +37,8 @@ type Engine struct {
 
 	// views holds what each stage of the run sees, once it has been needed.
 	// sameAs names the earliest stage that sees as much.
-	views  [dataset.Predicting + 1]view
-	sameAs [dataset.Predicting + 1]dataset.Stage
+	views  [graph.Predicting + 1]view
+	sameAs [graph.Predicting + 1]graph.Stage
 
 	tape      *autodiff.Tape
 	objective task.Objective
@@ -47,11 +49,8 @@ type Engine struct {
 
 // Prepare loads the parts and builds all that steps need.
 func Prepare(ctx context.Context, host Host, assignment protocol.Assignment) (*Engine, error) {
-	if err := assignment.Model.Validate(); err != nil {
+	if err := check(&assignment); err != nil {
 		return nil, err
-	}
-	if assignment.Fanout != nil && (assignment.BatchSize < 1 || len(assignment.Fanout) == 0 || slices.Min(assignment.Fanout) < everyNeighbour) {
-		return nil, fmt.Errorf("cannot sample batches of %d with fan-out %v", assignment.BatchSize, assignment.Fanout)
 	}
 	e := &Engine{backend: host.Backend, peers: &peers{exchange: host.Exchange, ctx: ctx}, parts: host.Parts, assignment: assignment}
 	if err := e.prepare(); err != nil {
@@ -62,6 +61,21 @@ func Prepare(ctx context.Context, host Host, assignment protocol.Assignment) (*E
 	return e, nil
 }
 
+func check(a *protocol.Assignment) error {
+	if a.Fanout != nil && (a.BatchSize < 1 || len(a.Fanout) == 0 || slices.Min(a.Fanout) < graph.EveryNeighbour) {
+		return fmt.Errorf("cannot sample batches of %d with fan-out %v", a.BatchSize, a.Fanout)
+	}
+	if d := a.Distillation; d != nil {
+		if err := d.Teacher.Validate(); err != nil {
+			return err
+		}
+		if size := d.Teacher.Layout().Size; len(d.Weights) != size {
+			return fmt.Errorf("got %d weights for a teacher that has %d", len(d.Weights), size)
+		}
+	}
+	return a.Model.Validate()
+}
+
 func (e *Engine) prepare() error {
 	parts, err := e.parts()
 	if err != nil {
@@ -70,7 +84,7 @@ func (e *Engine) prepare() error {
 	if err := e.findStages(parts); err != nil {
 		return err
 	}
-	s, err := e.join(parts, dataset.Training)
+	s, err := e.join(parts, graph.Training)
 	if err != nil {
 		return err
 	}
@@ -82,14 +96,13 @@ func (e *Engine) prepare() error {
 	if err != nil {
 		return err
 	}
-	v, err := e.newView(s, e.assignment.Model, e.assignment.Dropout.Input > 0)
+	v, err := e.newView(s, e.assignment.Model, e.assignment.Dropout)
 	if err != nil {
 		return err
 	}
-	e.views[dataset.Training] = v
-	program := v.program()
-	e.gradient = make([]float32, program.Layout.Size)
-	e.tape, err = autodiff.New(program.Steps[program.Prelude:])
+	e.views[graph.Training] = v
+	e.gradient = make([]float32, v.program().Layout.Size)
+	e.tape, err = autodiff.New(v.program())
 	return err
 }
 
@@ -98,24 +111,26 @@ func (e *Engine) findStages(parts []*partition.Part) error {
 	added := make([]float64, len(e.sameAs))
 	for _, part := range parts {
 		for i, split := range part.Splits {
-			if e.assignment.Inductive && split == dataset.Test {
-				added[dataset.Predicting]++
+			if e.assignment.Inductive && split == graph.Test {
+				added[graph.Predicting]++
 			} else if part.Stages != nil {
 				added[part.Stages[i]]++
 			}
 		}
 	}
-	err := e.peers.sum(added)
-	for stage := dataset.Validating; stage <= dataset.Predicting; stage++ {
-		if e.sameAs[stage] = stage; added[stage] == 0 {
+	err := e.peers.allReduce(added)
+	for stage := graph.Validating; stage <= graph.Predicting; stage++ {
+		e.sameAs[stage] = stage
+		if added[stage] == 0 {
 			e.sameAs[stage] = e.sameAs[stage-1]
 		}
 	}
 	return err
 }
 
-func (e *Engine) viewAt(stage dataset.Stage) (view, error) {
-	if stage = e.sameAs[stage]; e.views[stage] != nil {
+func (e *Engine) viewAt(stage graph.Stage) (view, error) {
+	stage = e.sameAs[stage]
+	if e.views[stage] != nil {
 		return e.views[stage], nil
 	}
 	parts, err := e.parts()
@@ -127,7 +142,7 @@ func (e *Engine) viewAt(stage dataset.Stage) (view, error) {
 		return nil, err
 	}
 	defer s.features.Release()
-	e.views[stage], err = e.newView(s, e.assignment.Model, false)
+	e.views[stage], err = e.newView(s, e.assignment.Model, program.Rates{})
 	return e.views[stage], err
 }
 

@@ -167,7 +167,7 @@ func randomParts(random *rand.Rand, nodes, k int) []int32 {
 func eachKind(t *testing.T, seeds uint64, test func(t *testing.T, seed uint64, kind models.Spec)) {
 	for _, kind := range kinds {
 		for seed := range seeds {
-			t.Run(fmt.Sprint(kind.Architecture, kind.Aggregator, seed), func(t *testing.T) { test(t, seed, kind) })
+			t.Run(fmt.Sprint(modeltest.Name(kind), seed), func(t *testing.T) { test(t, seed, kind) })
 		}
 	}
 }

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
@@ -13,21 +13,21 @@ func (e *Engine) Evaluate(ctx context.Context, request protocol.Evaluate) (answe
 	if err := e.begin(ctx, request.Weights); err != nil {
 		return answer, err
 	}
-	stage := dataset.Validating
+	stage := graph.Validating
 	if request.All {
-		stage = dataset.Predicting
+		stage = graph.Predicting
 	}
 	v, err := e.viewAt(stage)
 	if err != nil {
 		return answer, err
 	}
-	outputs, err := v.logits(request.Weights)
+	outputs, err := v.outputs(request.Weights)
 	if err != nil {
 		return answer, err
 	}
 	defer outputs.Release()
-	e.backend.Settle(outputs) // which frees the inbox for the objective's own rounds
-	known := v.rows().known()
+	e.backend.Materialise(outputs) // which frees the inbox for the objective's own rounds
+	known := v.rows()
 	if request.Want == protocol.Scores {
 		return e.objective.Evaluate(outputs, known)
 	}
@@ -36,11 +36,11 @@ func (e *Engine) Evaluate(ctx context.Context, request protocol.Evaluate) (answe
 	if request.Want == protocol.Answers {
 		decoder = task.Of(e.assignment.Task.Name).Decoder(outputs.Cols(), request.Calibration)
 	}
-	rows := known.In(dataset.Validation)
+	rows := known.In(graph.Validation)
 	if request.All {
 		rows = known.All()
 	}
-	answer.Nodes, answer.Values = pick(known.Nodes, rows), make([]float32, 0, len(rows)*decoder.Width())
+	answer.Nodes, answer.Values = graph.Pick(known.Nodes, rows), make([]float32, 0, len(rows)*decoder.Width())
 	for _, values := range task.ReadRows(e.backend, outputs, rows) {
 		answer.Values = append(answer.Values, decoder.Decode(values)...)
 	}

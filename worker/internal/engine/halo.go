@@ -3,12 +3,12 @@ package engine
 import (
 	"slices"
 
-	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
 )
 
-// halo implements steps.Halo for one set of halo nodes.
+// halo implements program.Halo for one set of halo nodes.
 type halo struct {
 	peers   *peers
 	backend device.Backend
@@ -46,7 +46,7 @@ func newHalo(p *peers, backend device.Backend, nodes, owners []int32, rowOf func
 		}
 	}
 	h.first, h.firstServed = starts(asks[rank]), starts(h.answers[rank])
-	if h.served, err = swap(p, asks, 1, func(owner int) []int32 { return nodes[h.first[owner]:h.first[owner+1]] }); err != nil {
+	if h.served, err = allToAll(p, asks, 1, func(owner int) []int32 { return nodes[h.first[owner]:h.first[owner+1]] }); err != nil {
 		return nil, err
 	}
 	for i, node := range h.served {
@@ -67,15 +67,15 @@ func (h *halo) servedTo(peer int) []int32 { return h.served[h.firstServed[peer]:
 
 // values returns the halo's entries of a vector with an entry per own row.
 func (h *halo) values(own []float32) ([]float32, error) {
-	return swap(h.peers, h.answers, 1, func(peer int) []float32 { return pick(own, h.servedTo(peer)) })
+	return allToAll(h.peers, h.answers, 1, func(peer int) []float32 { return graph.Pick(own, h.servedTo(peer)) })
 }
 
-// Fetch implements steps.Halo.
+// Fetch implements program.Halo.
 func (h *halo) Fetch(x device.Matrix) (device.Matrix, error) {
 	if h.idle {
 		return h.backend.Wrap(0, x.Cols(), nil, nil), h.peers.ctx.Err()
 	}
-	h.backend.Settle(x)
+	h.backend.Materialise(x)
 	err := h.peers.start(h.answers, x.Cols(), func(peer int, rows []float32) { h.backend.Gather(x, h.servedTo(peer), rows) })
 	if err != nil {
 		return nil, err
@@ -91,18 +91,19 @@ func (h *halo) arrived(cols int) (device.Matrix, error) {
 	return h.backend.Wrap(len(rows)/cols, cols, rows, h.peers.exchange.Release), nil
 }
 
-// Return implements steps.Halo.
+// Return implements program.Halo.
 func (h *halo) Return(own, halo device.Matrix) (device.Matrix, error) {
 	if h.idle {
 		halo.Release()
 		return own, h.peers.ctx.Err()
 	}
 	err := h.peers.start(h.asks, own.Cols(), func(peer int, rows []float32) { h.backend.Read(halo, h.first[peer], rows) })
-	if halo.Release(); err != nil {
+	halo.Release()
+	if err != nil {
 		return nil, err
 	}
 	if h.peers.exchange.Remote() {
-		h.backend.Settle(own) // while the rows travel
+		h.backend.Materialise(own) // while the rows travel
 	}
 	returned, err := h.arrived(own.Cols())
 	if err != nil {
@@ -116,12 +117,13 @@ func (h *halo) Return(own, halo device.Matrix) (device.Matrix, error) {
 
 // returningEdges leads from each place in served to the row that it names.
 func returningEdges(served []int32, rows int) device.Edges {
-	sending := dataset.Adjacency{Offsets: span(0, len(served)+1), Sources: served, Weights: slices.Repeat([]float32{1}, len(served))}
+	sending := graph.Adjacency{Offsets: graph.Span(0, len(served)+1), Sources: served, Weights: slices.Repeat([]float32{1}, len(served))}
 	returning, _ := device.Reverse(sending, rows)
 	return device.Edges{Adjacency: returning, Own: len(served)}
 }
 
-func (h *halo) release() {
+// Release frees what Return has put on the device.
+func (h *halo) Release() {
 	if h.returning != nil {
 		h.returning.Release()
 	}

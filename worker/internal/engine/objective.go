@@ -1,46 +1,36 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 // newObjective is collective.
-func (e *Engine) newObjective(s *share) (_ task.Objective, err error) {
+func (e *Engine) newObjective(s *shard) (_ task.Objective, err error) {
 	a := &e.assignment
-	shard := task.Shard{
-		Rows: s.known(), Edges: s.adjacency, Sources: s.sources.nodes,
-		Backend: e.backend, Peers: &taskPeers{engine: e, own: s.nodes}, Seed: a.Seed, Sampled: a.Fanout != nil,
+	lent := task.Shard{
+		Rows: s.Rows, Edges: s.adjacency, Sources: s.sources.nodes,
+		Backend: e.backend, Peers: &taskPeers{engine: e, own: s.Nodes}, Seed: a.Seed, Sampled: a.Fanout != nil,
 	}
 	if a.Distillation != nil {
-		if shard.Teacher, err = e.teacherOutputs(s, a.Distillation); err != nil {
+		if lent.Teacher, err = e.teacherOutputs(s, a.Distillation); err != nil {
 			return nil, err
 		}
 	}
-	return task.Of(a.Task.Name).Objective(a.Task, shard)
+	return task.Of(a.Task.Name).Objective(a.Task, lent)
 }
 
-func (l labelling) known() task.Rows {
-	return task.Rows{Nodes: l.nodes, Labels: l.labels, Splits: l.splits}
-}
-
-func (e *Engine) teacherOutputs(s *share, d *protocol.Distillation) (*graph.Features, error) {
-	if err := d.Teacher.Validate(); err != nil {
-		return nil, err
-	}
-	if size := d.Teacher.Layout().Size; len(d.Weights) != size {
-		return nil, fmt.Errorf("got %d weights for a teacher that has %d", len(d.Weights), size)
-	}
-	v, err := e.newView(s, d.Teacher, false)
+func (e *Engine) teacherOutputs(s *shard, d *protocol.Distillation) (*graph.Features, error) {
+	v, err := e.newView(s, d.Teacher, program.Rates{})
 	if err != nil {
 		return nil, err
 	}
 	defer v.release()
-	logits, err := v.logits(d.Weights)
+	logits, err := v.outputs(d.Weights)
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +45,10 @@ type taskPeers struct {
 	frontier *frontier // its halo is every node of every other worker
 }
 
-func (p *taskPeers) AllReduce(values []float64) error { return p.engine.peers.sum(values) }
+func (p *taskPeers) AllReduce(values []float64) error { return p.engine.peers.allReduce(values) }
 
 func (p *taskPeers) AllNodes() ([]int32, error) {
-	all, lengths, err := p.engine.peers.pool(p.own)
+	all, lengths, err := p.engine.peers.allGatherLists(p.own)
 	if err != nil {
 		return nil, err
 	}
@@ -78,11 +68,7 @@ func (p *taskPeers) Halo(rows, nodes []int32) ([]int32, task.Halo, error) {
 	for i, node := range nodes {
 		nodes[i] = p.frontier.sources.number[node]
 	}
-	p.frontier.restart(rows)
+	p.frontier.Restart(rows)
 	h, _, err := p.frontier.admit(nodes)
-	return p.frontier.rows, taskHalo{h}, err
+	return p.frontier.Rows, h, err
 }
-
-type taskHalo struct{ *halo }
-
-func (h taskHalo) Release() { h.release() }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
@@ -89,14 +90,11 @@ func (o *oracle) readGraph(t *testing.T, take func(name string) []float32) {
 }
 
 // place copies a tensor's three stacked states into the flat ones.
-func (o *oracle) place(tensor models.Tensor, stacked []float32) {
+func (o *oracle) place(tensor program.Tensor, stacked []float32) {
 	for state, flat := range [][]float32{o.first, o.gradient, o.last} {
 		held := tensor.Span.In(flat)
-		for i, value := range stacked[state*len(held):][:len(held)] {
-			if tensor.Role == models.Matrix {
-				i = i%tensor.Shape[1]*tensor.Shape[0] + i/tensor.Shape[1]
-			}
-			held[i] = value
+		for i := range held {
+			held[i] = stacked[state*len(held)+tensor.Position(i)]
 		}
 	}
 }

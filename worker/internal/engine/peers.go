@@ -40,9 +40,9 @@ func recast[To, From word](values []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(values))), count)
 }
 
-// swap sends each peer what outgoing returns for it, width values a row, and
+// allToAll sends each peer what outgoing returns for it, width values a row, and
 // returns what arrives in the order of ranks.
-func swap[T word](p *peers, counts exchange.Counts, width int, outgoing func(peer int) []T) ([]T, error) {
+func allToAll[T word](p *peers, counts exchange.Counts, width int, outgoing func(peer int) []T) ([]T, error) {
 	width *= int(unsafe.Sizeof(T(0))) / 4
 	if err := p.start(counts, width, func(peer int, rows []float32) { copy(rows, recast[float32](outgoing(peer))) }); err != nil {
 		return nil, err
@@ -57,21 +57,21 @@ func swap[T word](p *peers, counts exchange.Counts, width int, outgoing func(pee
 	return values, nil
 }
 
-// gather returns the values of all workers, which are equally many, in the order of ranks.
-func gather[T word](p *peers, values []T) ([]T, error) {
+// allGather returns the values of all workers, which are equally many, in the order of ranks.
+func allGather[T word](p *peers, values []T) ([]T, error) {
 	size := p.exchange.Size()
 	counts := make(exchange.Counts, size)
 	ones := make([]int, size)
 	for rank := range size {
 		ones[rank], counts[rank] = 1, ones
 	}
-	return swap(p, counts, len(values), func(int) []T { return values })
+	return allToAll(p, counts, len(values), func(int) []T { return values })
 }
 
-// sum adds up values over all workers. Every worker adds in the order of
+// allReduce adds up values over all workers. Every worker adds in the order of
 // ranks, so all get the same bits.
-func (p *peers) sum(values []float64) error {
-	all, err := gather(p, values)
+func (p *peers) allReduce(values []float64) error {
+	all, err := allGather(p, values)
 	clear(values)
 	for i, value := range all {
 		values[i%len(values)] += value
@@ -81,7 +81,7 @@ func (p *peers) sum(values []float64) error {
 
 // agree returns the counts of a round in which this worker sends rows[peer] rows to each peer.
 func (p *peers) agree(rows []int32) (exchange.Counts, error) {
-	all, err := gather(p, rows)
+	all, err := allGather(p, rows)
 	counts := make(exchange.Counts, len(rows))
 	for i, count := range all {
 		counts[i/len(rows)] = append(counts[i/len(rows)], int(count))
@@ -89,8 +89,8 @@ func (p *peers) agree(rows []int32) (exchange.Counts, error) {
 	return counts, err
 }
 
-// pool returns the lists of all workers, joined in the order of ranks, and the length of each.
-func (p *peers) pool(list []int32) (all []int32, lengths []int, err error) {
+// allGatherLists returns the lists of all workers, joined in the order of ranks, and the length of each.
+func (p *peers) allGatherLists(list []int32) (all []int32, lengths []int, err error) {
 	counts, err := p.agree(slices.Repeat([]int32{int32(len(list))}, p.exchange.Size()))
 	if err != nil {
 		return nil, nil, err
@@ -98,15 +98,6 @@ func (p *peers) pool(list []int32) (all []int32, lengths []int, err error) {
 	for _, row := range counts {
 		lengths = append(lengths, row[0])
 	}
-	all, err = swap(p, counts, 1, func(int) []int32 { return list })
+	all, err = allToAll(p, counts, 1, func(int) []int32 { return list })
 	return all, lengths, err
-}
-
-// normalise returns the factor that makes the weights of all workers add up to 1, or 0 if all are zero.
-func (p *peers) normalise(weight float64) (float64, error) {
-	total := []float64{weight}
-	if err := p.sum(total); err != nil || total[0] == 0 {
-		return 0, err
-	}
-	return 1 / total[0], nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kerf-gnn/kerf/internal/device/cpu"
-	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/task/holdout"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
@@ -22,7 +22,7 @@ func TestOneBatchOfEveryNeighbourIsTheWholeGraph(t *testing.T) {
 		graph, a, random := randomJob(t, seed, kind)
 		step := protocol.Step{Number: 2, Weights: a.Model.Initial(seed)}
 		full := whole(t, graph, a)
-		a.Fanout, a.BatchSize = []int{everyNeighbour}, graph.Nodes()
+		a.Fanout, a.BatchSize = []int{-1}, graph.Nodes()
 		sampled := newTeam(t, graph, randomParts(random, graph.Nodes(), 5), 3, 1, a)
 		require.Less(t, distance(full.logits(step.Weights), sampled.logits(step.Weights)), 1e-5)
 		if a.Model.Norm != "batch" { // whose statistics are over the rows that a batch needs
@@ -62,7 +62,7 @@ func TestBatchesAndPairsDoNotDependOnTheParts(t *testing.T) {
 }
 
 func TestAnEpochHasEachSeedOnce(t *testing.T) {
-	b := &batches{size: 4, seeds: span(0, 10), epoch: -1}
+	b := &batches{size: 4, seeds: graph.Span(0, 10), epoch: -1}
 	var epochs [2][]int32
 	for step := 1; step <= 6; step++ {
 		rows, midEpoch := b.at(step)
@@ -72,19 +72,6 @@ func TestAnEpochHasEachSeedOnce(t *testing.T) {
 	require.ElementsMatch(t, b.seeds, epochs[0])
 	require.ElementsMatch(t, b.seeds, epochs[1])
 	require.NotEqual(t, epochs[0], epochs[1])
-}
-
-func TestNeighboursAreChosenEvenlyAndOnce(t *testing.T) {
-	const draws = 20000
-	counts, chosen := make([]float64, 10), make([]int32, 3)
-	for node := range int32(draws) {
-		choose(chosen, 100, 110, keyed.Key(1).Of(node))
-		require.Len(t, slices.Compact(slices.Sorted(slices.Values(chosen))), 3)
-		for _, edge := range chosen {
-			counts[edge-100] += 1.0 / draws
-		}
-	}
-	require.InDeltaSlice(t, slices.Repeat([]float64{0.3}, 10), counts, 0.015)
 }
 
 func TestTheLinkGradientMatchesFiniteDifferences(t *testing.T) {

@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
-	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
@@ -26,7 +26,7 @@ func (e *Engine) newBatch(step int) *batch {
 		seeds, b.midEpoch = e.batches.at(max(step, 1))
 	}
 	if b.terms, b.err = e.objective.Batch(step, seeds); b.err == nil {
-		b.input, b.err = e.views[dataset.Training].input(step, b.terms.Rows)
+		b.input, b.err = e.views[graph.Training].input(step, b.terms.Rows)
 	}
 	return b
 }
@@ -34,18 +34,20 @@ func (e *Engine) newBatch(step int) *batch {
 // Anticipate samples the batch of the given step while the coordinator still
 // works on the one before. A failure is reported by that Step.
 func (e *Engine) Anticipate(ctx context.Context, step int) {
-	if e.peers.ctx = ctx; e.batches != nil && e.next == nil {
+	e.peers.ctx = ctx
+	if e.batches != nil && e.next == nil {
 		e.next = e.newBatch(step)
 	}
 }
 
 func (e *Engine) takeBatch(step int) *batch {
 	b := e.next
-	if e.next = nil; b != nil && (b.step == step || b.err != nil) {
+	e.next = nil
+	if b != nil && (b.step == step || b.err != nil) {
 		return b
 	}
 	if b != nil {
-		b.input.state.Release()
+		b.input.values.Release()
 		b.input.release()
 	}
 	return e.newBatch(step)
@@ -61,16 +63,12 @@ func (e *Engine) Step(ctx context.Context, step protocol.Step) (protocol.Gradien
 		return protocol.Gradient{}, b.err
 	}
 	defer b.input.release()
-	pass := b.input.pass(e.backend, step.Weights)
-	pass.Gradient, pass.Sum = e.gradient, e.peers.sum
-	pass.Rates, pass.Key = e.assignment.Dropout, keyed.New(e.assignment.Seed, keyed.Dropping).With(step.Number)
-	program := e.views[dataset.Training].program()
-	if err := b.input.runTo(pass, program.Steps, program.Prelude); err != nil {
-		return protocol.Gradient{}, err
-	}
-	trainable := program.Layout.Trainable
+	pass := b.input.pass
+	pass.Weights, pass.Gradient, pass.AllReduce = step.Weights, e.gradient, e.peers.allReduce
+	pass.Key = keyed.New(e.assignment.Seed, keyed.Dropping).With(step.Number)
+	trainable := e.views[graph.Training].program().Layout.Trainable
 	answer := protocol.Gradient{Values: e.gradient[:trainable], Statistics: e.gradient[trainable:], MidEpoch: b.midEpoch}
-	err := e.tape.Run(&pass, b.input.state, func(outputs device.Matrix) (gradient device.Matrix, err error) {
+	err := e.tape.Run(&pass, b.input.values, func(outputs device.Matrix) (gradient device.Matrix, err error) {
 		answer.Loss, gradient, err = b.terms.Loss(outputs)
 		return gradient, err
 	})

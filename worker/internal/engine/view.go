@@ -4,105 +4,89 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/device"
-	"github.com/kerf-gnn/kerf/internal/steps"
-	"github.com/kerf-gnn/kerf/models"
+	"github.com/kerf-gnn/kerf/internal/program"
+	"github.com/kerf-gnn/kerf/internal/task"
 )
 
-// view is a model laid over a share. Its methods are collective.
+// view is a model laid over a shard. Its methods are collective.
 type view interface {
-	rows() labelling
+	rows() task.Rows
 	// program is the model as training runs it.
-	program() models.Program
-	// input returns what a training step needs for the logits of the given own
+	program() *program.Program
+	// input returns what a training step needs for the outputs of the given own
 	// rows. A view that does not sample always gives all rows.
 	input(step int, rows []int32) (*input, error)
-	// logits runs the model on every row and all neighbours, without dropout.
-	logits(weights []float32) (device.Matrix, error)
+	// outputs runs the model on every row and all neighbours, without dropout.
+	outputs(weights []float32) (device.Matrix, error)
 	release()
 }
 
-// newView is collective. dropped says that training drops input features.
-func (e *Engine) newView(s *share, spec models.Spec, dropped bool) (view, error) {
+// newView is collective.
+func (e *Engine) newView(s *shard, spec program.Spec, dropout program.Rates) (view, error) {
+	options := program.Options{Schedule: program.Repeated, Sparse: s.sparse, Dropout: dropout}
 	if e.assignment.Fanout != nil {
-		return e.newSampledView(s, spec, dropped), nil
+		options.Schedule = program.Sampled
+		return e.newSampledView(s, spec, options), nil
 	}
-	return e.newWholeView(s, spec, dropped)
+	return e.newWholeView(s, program.Compile(spec, options))
 }
 
-// input is the graphs of one pass and its state after the first done steps.
+// input is a pass without its weights, and the values that the program's static nodes have left.
 type input struct {
-	blocks  []steps.Block
-	nodes   []int32
-	state   steps.State
-	done    int
-	release func() // frees the graphs
+	pass    program.Pass
+	values  program.Values
+	release func() // frees the blocks
 }
 
-func (in *input) pass(backend device.Backend, weights []float32) steps.Pass {
-	return steps.Pass{Backend: backend, Weights: weights, Blocks: in.blocks, Nodes: in.nodes}
-}
-
-// runTo takes the state on, through the first count steps of chain.
-func (in *input) runTo(pass steps.Pass, chain []steps.Step, count int) (err error) {
-	in.state, err = steps.Run(pass, chain[in.done:], count-in.done, in.state)
-	in.done = count
-	return err
+// runStatic computes the static nodes from the given one on. No halo outlives it.
+func (in *input) runStatic(p *program.Program, from int) error {
+	if err := p.Run(&in.pass, in.values, from, p.Static); err != nil {
+		return err
+	}
+	in.values.Each(in.pass.Backend.Materialise)
+	return nil
 }
 
 // wholeView computes all rows of a layer at once.
 type wholeView struct {
-	labelling
-	backend device.Backend
-	model   models.Program
-	start   input // which no pass changes
+	known task.Rows
+	model *program.Program
+	start input // which no pass changes
+	block program.Block
 }
 
-func (e *Engine) newWholeView(s *share, spec models.Spec, dropped bool) (*wholeView, error) {
-	if spec.Weighting().Loops() {
-		if err := s.checkEdges(len(s.nodes), "self loops"); err != nil {
+func (e *Engine) newWholeView(s *shard, p *program.Program) (*wholeView, error) {
+	if p.SelfLoops() {
+		if err := s.checkSelfLoops(); err != nil {
 			return nil, err
 		}
 	}
-	v := &wholeView{
-		labelling: s.labelling, backend: e.backend,
-		model: spec.Program(models.Input{Sparse: s.sparse, Dropped: dropped, Reused: true}),
-		start: input{nodes: s.nodes, state: steps.State{X: s.features.Retain()}, release: func() {}},
-	}
-	if spec.NeedsEdges() {
-		graph := e.backend.Graph(device.Edges{
-			Adjacency: spec.Weighting().Apply(s.adjacency, s.degrees),
-			Own:       len(s.nodes), Halo: len(s.sources.owners), Nodes: s.sources.nodes,
-		})
-		v.start.blocks = slices.Repeat([]steps.Block{{Graph: graph, Halo: s.halo}}, spec.Layers)
-	}
-	if dropped {
-		return v, nil
-	}
-	if err := v.start.runTo(v.start.pass(e.backend, nil), v.model.Steps, v.model.Prelude); err != nil {
-		return nil, err
-	}
-	e.backend.Settle(v.start.state.X)
-	return v, nil
+	block := program.NewBlock(e.backend, program.Hop{
+		Adjacency: s.adjacency, Own: len(s.Nodes), Halo: len(s.sources.owners),
+		Degrees: func() []float32 { return s.degrees }, Nodes: func() []int32 { return s.sources.nodes },
+	}, s.halo, p.Weightings...)
+	v := &wholeView{known: s.Rows, model: p, block: block, start: input{
+		pass:   program.Pass{Backend: e.backend, Blocks: slices.Repeat([]program.Block{block}, p.Hops()), Nodes: s.Nodes},
+		values: p.Start(s.features.Retain()),
+	}}
+	return v, v.start.runStatic(p, 1)
 }
 
-func (v *wholeView) rows() labelling         { return v.labelling }
-func (v *wholeView) program() models.Program { return v.model }
+func (v *wholeView) rows() task.Rows           { return v.known }
+func (v *wholeView) program() *program.Program { return v.model }
 
 func (v *wholeView) input(int, []int32) (*input, error) {
-	in := v.start
-	in.state.Retain()
-	return &in, nil
+	return &input{pass: v.start.pass, values: v.start.values.Clone(), release: func() {}}, nil
 }
 
-func (v *wholeView) logits(weights []float32) (device.Matrix, error) {
-	in, _ := v.input(0, nil)
-	err := in.runTo(in.pass(v.backend, weights), v.model.Steps, len(v.model.Steps))
-	return in.state.X, err
+func (v *wholeView) outputs(weights []float32) (device.Matrix, error) {
+	pass, values := v.start.pass, v.start.values.Clone()
+	pass.Weights = weights
+	err := v.model.Run(&pass, values, v.model.Static, len(v.model.Nodes))
+	return values[v.model.Output().Index], err
 }
 
 func (v *wholeView) release() {
-	v.start.state.Release()
-	if v.start.blocks != nil {
-		v.start.blocks[0].Graph.Release()
-	}
+	v.start.values.Release()
+	v.block.Release()
 }

@@ -1,0 +1,25 @@
+package capacity
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kerf-gnn/kerf/partition"
+)
+
+func TestTheHalosOfAWorkersPartsOverlap(t *testing.T) {
+	halves := func(of ...int) (links []partition.Link) {
+		for _, part := range of {
+			links = append(links, partition.Link{Part: part, Edges: 60, Halo: 50})
+		}
+		return links
+	}
+	parts := []partition.PartInfo{
+		{Nodes: 100, Edges: 500, Links: halves(1, 2)}, {Nodes: 100, Edges: 500, Links: halves(0, 2)}, {Nodes: 100, Edges: 500, Links: halves(0, 1)},
+	}
+	require.Equal(t, []Share{
+		{Nodes: 200, Halo: 75, Served: 100, Edges: 1000, CutEdges: 120, Peers: 1},
+		{Nodes: 100, Halo: 100, Served: 75, Edges: 500, CutEdges: 120, Peers: 1, Rank: 1},
+	}, Shares(parts, []int32{0, 0, 1}, 2))
+}

@@ -1,0 +1,37 @@
+package program
+
+import "github.com/kerf-gnn/kerf/internal/device"
+
+// linear is y = x·W.
+type linear struct {
+	rowWise
+	weight *Tensor
+}
+
+// Linear returns x·weight.
+func (b *Builder) Linear(x *Node, weight *Tensor) *Node {
+	y := b.add(linear{weight: weight}, []*Node{x}, weight)
+	y.Width = int(weight.Count() / int64(x.Width))
+	return y
+}
+
+// Dense is the torch.nn.Linear of the given name: x·W + b.
+func (b *Builder) Dense(name string, x *Node, out int) *Node {
+	bound := Kaiming(x.Width)
+	return b.Bias(name+".bias", b.Linear(x, b.Weight(name+".weight", x.Width, out, bound)), bound)
+}
+
+// Forward implements Op. dW = xᵀ·g and dx = g·Wᵀ.
+func (op linear) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
+	x, w := in[0], c.weights(op.weight)
+	return c.Backend.Linear(c.save(x), c.Rows, w), func(g device.Matrix) ([]device.Matrix, error) {
+		if !c.node.In[0].Learned {
+			w = nil
+		}
+		return []device.Matrix{c.Backend.LinearGrad(x, g, w, c.gradient(op.weight))}, nil
+	}, nil
+}
+
+func (op linear) Emit(e *Emitter, in []string) string {
+	return e.Apply("MatMul", in[0], e.Floats(op.weight.Span.In(e.weights), op.weight.Span.Len/e.width, e.width))
+}

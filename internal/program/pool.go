@@ -1,0 +1,32 @@
+package program
+
+import "github.com/kerf-gnn/kerf/internal/device"
+
+// pool is y[i] = max(0, max_j x[j]).
+type pool struct{}
+
+// Pool takes the maximum over each node's sources, and 0.
+func (b *Builder) Pool(x *Node) *Node { return b.add(pool{}, []*Node{x}) }
+
+func (pool) Reads() (Weighting, bool) { return Weighting{Kind: unweighted}, true }
+
+// Forward implements Op.
+func (pool) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
+	x, edges := in[0], c.block.Graphs[Weighting{Kind: unweighted}]
+	halo, err := c.block.Halo.Fetch(x)
+	if err != nil {
+		return nil, nil, err
+	}
+	return c.Backend.Pool(edges, c.save(x), halo), func(g device.Matrix) ([]device.Matrix, error) {
+		halo, err := c.fetchAgain(x, g)
+		if err != nil {
+			return nil, err
+		}
+		return c.returnHalo(c.Backend.PoolGrad(edges, g, x, halo))
+	}, nil
+}
+
+func (pool) Emit(e *Emitter, in []string) string {
+	edges := e.edges(Weighting{Kind: unweighted})
+	return edges.scatter("max", 0, e.Pick(in[0], edges.sources, 0), e.width)
+}

@@ -1,0 +1,90 @@
+// Package program holds a model as a directed acyclic graph of ops, and runs it on a device.
+//
+// An architecture describes the model to a Builder. Compile then derives all else in a few passes:
+// what needs a gradient, on which side of a product to aggregate, how many hops each value
+// is from the output, and when it is read last. Training, inference, the memory estimate and
+// ONNX all follow the Program that results, and none of them knows an architecture or an op.
+package program
+
+import (
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/device"
+)
+
+// Op is one kind of computation, with all its duties.
+type Op interface {
+	// Forward takes over in. The result has a row for each of call.Rows.
+	Forward(call *Call, in []device.Matrix) (device.Matrix, Backward, error)
+	// Reads returns the edges that the op crosses, if any.
+	Reads() (Weighting, bool)
+	// Emit adds the op's ONNX form, and returns the name of its result.
+	Emit(e *Emitter, in []string) string
+}
+
+// Backward takes over the gradient of an op's result, sets that of its parameters, and returns
+// that of each input. A gradient may have fewer rows than its value: the rest are zero.
+type Backward func(g device.Matrix) ([]device.Matrix, error)
+
+// rowWise is embedded by the ops that cross no edges.
+type rowWise struct{}
+
+func (rowWise) Reads() (Weighting, bool) { return Weighting{}, false }
+
+// Node is one value of a model: a matrix with a row for each node of the graph.
+type Node struct {
+	Op     Op // nil for the features
+	In     []*Node
+	Params []*Tensor
+	Width  int
+	// random marks dropout, and collective an op that reduces over all workers.
+	random, collective bool
+
+	// The passes derive the rest.
+
+	Index    int  // in Program.Nodes
+	LastRead int  // the Index of its last reader; past the end for the output
+	Hop      int  // the most edges that it crosses on its way to the output
+	Learned  bool // it depends on a parameter, so it has a gradient
+	static   bool // it depends on no parameter and no dropout
+	readers  []*Node
+}
+
+// Reads returns the edges that the node's op crosses, if any.
+func (n *Node) Reads() (Weighting, bool) {
+	if n.Op == nil {
+		return Weighting{}, false
+	}
+	return n.Op.Reads()
+}
+
+func (n *Node) crosses() bool {
+	_, crosses := n.Reads()
+	return crosses
+}
+
+// Program is a compiled model.
+type Program struct {
+	// Nodes has the features first, each node after its inputs, and the output last.
+	Nodes  []*Node
+	Layout Layout
+	// Static counts the first nodes, which are the same in every pass over one graph.
+	Static int
+	// Weightings lists the ways in which the ops read edges.
+	Weightings []Weighting
+	// Dense says that an op other than a product or dropout reads the features, which must then be dense.
+	Dense bool
+	// branched says that some exchange between workers does not depend on the one before it.
+	branched bool
+}
+
+// Hops returns how far from a node the features lie that its output depends on.
+func (p *Program) Hops() int { return p.Nodes[0].Hop }
+
+// SelfLoops reports whether some op adds them.
+func (p *Program) SelfLoops() bool {
+	return slices.ContainsFunc(p.Weightings, func(w Weighting) bool { return w.SelfLoops })
+}
+
+// Output returns the last node.
+func (p *Program) Output() *Node { return p.Nodes[len(p.Nodes)-1] }

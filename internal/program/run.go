@@ -1,0 +1,155 @@
+package program
+
+import (
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/keyed"
+)
+
+// Pass is what the ops of one run through a program share.
+type Pass struct {
+	Backend device.Backend
+	Weights []float32
+	Blocks  []Block // by hop: the output's own edges come first
+	Nodes   []int32 // the global number of each row
+
+	// The remaining fields are zero in inference.
+
+	// Gradient has the layout of Weights. In the place of running statistics it receives those of the batch.
+	Gradient []float32
+	Key      keyed.Key
+	// AllReduce adds up values over all workers, in place.
+	AllReduce func(values []float64) error
+}
+
+func (p *Pass) training() bool { return p.Gradient != nil }
+
+// Call is one op's turn in a pass.
+type Call struct {
+	*Pass
+	// Rows is how many rows are needed of the result. Only a product's first input can have more.
+	Rows  int
+	node  *Node
+	block Block
+}
+
+// differentiates reports whether the op's Backward will be called.
+func (c *Call) differentiates() bool { return c.training() && c.node.Learned }
+
+// save keeps x for the op's Backward, and returns it.
+func (c *Call) save(x device.Matrix) device.Matrix {
+	if c.differentiates() {
+		x.Retain()
+	}
+	return x
+}
+
+func (c *Call) weights(t *Tensor) []float32  { return t.Span.In(c.Weights) }
+func (c *Call) gradient(t *Tensor) []float32 { return t.Span.In(c.Gradient) }
+
+// Values holds a reference to each value that is still to be read, by its node's Index.
+type Values []device.Matrix
+
+// Start takes over the features.
+func (p *Program) Start(features device.Matrix) Values {
+	values := make(Values, len(p.Nodes))
+	values[0] = features
+	return values
+}
+
+// Each calls visit for each value that is held.
+func (v Values) Each(visit func(device.Matrix)) {
+	for _, value := range v {
+		if value != nil {
+			visit(value)
+		}
+	}
+}
+
+// Clone returns a second reference to each value.
+func (v Values) Clone() Values {
+	v.Each(func(value device.Matrix) { value.Retain() })
+	return slices.Clone(v)
+}
+
+// Release drops every value.
+func (v Values) Release() { v.Each(device.Matrix.Release) }
+
+// Drop releases the values of those nodes that nothing reads from the Index next on.
+func (v Values) Drop(nodes []*Node, next int) {
+	for _, node := range nodes {
+		if node.LastRead < next && v[node.Index] != nil {
+			v[node.Index].Release()
+			v[node.Index] = nil
+		}
+	}
+}
+
+// Forward computes one node, whose turn it is. It returns a Backward if the pass will need the node's gradient.
+func (p *Program) Forward(pass *Pass, values Values, node *Node) (Backward, error) {
+	in := make([]device.Matrix, len(node.In))
+	for i, input := range node.In {
+		in[i] = values[input.Index].Retain()
+	}
+	values.Drop(node.In, node.Index+1)
+	call := &Call{Pass: pass, Rows: in[0].Rows(), node: node}
+	if node.Hop < len(pass.Blocks) {
+		call.block = pass.Blocks[node.Hop]
+		call.Rows = call.block.Targets
+	}
+	// The rows that a nearer hop needs are the first of a farther one's.
+	if node.crosses() {
+		in[0] = firstRows(pass.Backend, in[0], call.block.Own)
+	} else if !is[linear](node) {
+		in[0] = firstRows(pass.Backend, in[0], call.Rows)
+	}
+	y, backward, err := node.Op.Forward(call, in)
+	if err != nil {
+		return nil, err
+	}
+	values[node.Index] = y
+	p.freeInbox(pass, node, y)
+	if !call.differentiates() {
+		return nil, nil
+	}
+	return func(g device.Matrix) ([]device.Matrix, error) {
+		gradients, err := backward(g)
+		for i, gradient := range gradients {
+			if node.In[i].Learned {
+				p.freeInbox(pass, node, gradient)
+			} else if gradient != nil {
+				pass.Backend.Materialise(gradient) // the parameters' gradients may wait for it
+				gradient.Release()
+			}
+		}
+		return gradients, err
+	}, nil
+}
+
+// freeInbox finishes the work that reads a halo. A worker has one inbox, and a back end puts work off.
+// Where each exchange depends on the one before, that finishes the work just in time, and fused with more.
+func (p *Program) freeInbox(pass *Pass, node *Node, result device.Matrix) {
+	if p.branched && node.crosses() {
+		pass.Backend.Materialise(result)
+	}
+}
+
+func firstRows(backend device.Backend, x device.Matrix, count int) device.Matrix {
+	if x.Rows() == count {
+		return x
+	}
+	defer x.Release()
+	return backend.Select(x, graph.Span(0, count))
+}
+
+// Run computes the nodes from one Index up to another, without gradients.
+func (p *Program) Run(pass *Pass, values Values, from, to int) error {
+	for _, node := range p.Nodes[from:to] {
+		if _, err := p.Forward(pass, values, node); err != nil {
+			return err
+		}
+	}
+	return nil
+}

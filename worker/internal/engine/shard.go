@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/program"
+	"github.com/kerf-gnn/kerf/internal/task"
+	"github.com/kerf-gnn/kerf/partition"
+)
+
+// numbering numbers the nodes that one worker reads: its own rows, then a halo.
+type numbering struct {
+	own    int
+	nodes  []int32 // the global number of each source
+	owners []int32 // of the halo's nodes, ascending
+	number []int32 // by global number; the inverse of nodes
+}
+
+func newNumbering(own, halo, owners []int32) *numbering {
+	n := &numbering{own: len(own), nodes: slices.Concat(own, halo), owners: owners}
+	if len(n.nodes) > 0 {
+		n.number = make([]int32, slices.Max(n.nodes)+1)
+	}
+	for source, node := range n.nodes {
+		n.number[node] = int32(source)
+	}
+	return n
+}
+
+// shard is this worker's rows of the graph as one stage of the run sees it.
+type shard struct {
+	task.Rows
+	sources   *numbering
+	adjacency graph.Adjacency
+	degrees   []float32 // of every source, in the whole graph
+	halo      *halo
+	features  device.Matrix
+	sparse    bool
+}
+
+// join builds the shard that the given stage sees. It is collective.
+func (e *Engine) join(parts []*partition.Part, stage graph.Stage) (*shard, error) {
+	a := &e.assignment
+	local := partition.Join(parts, partition.View{Stage: stage, Inductive: a.Inductive, DropCut: a.DropCut, Owners: a.Owners})
+	a.Scaling.Apply(&local.Features)
+	if needsDense(a.Model) || a.Distillation != nil && needsDense(a.Distillation.Teacher) {
+		local.Features = local.Features.ToDense()
+	}
+	s := &shard{
+		Rows:      task.Rows{Nodes: local.Nodes, Labels: local.Labels, Splits: local.Splits},
+		sources:   newNumbering(local.Nodes, local.Halo, local.HaloOwners),
+		adjacency: local.Adjacency, degrees: local.Adjacency.Degrees(),
+		features: e.backend.Load(local.Features), sparse: local.Features.Sparse(),
+	}
+	var err error
+	s.halo, err = newHalo(e.peers, e.backend, local.Halo, local.HaloOwners, func(node int32) int32 { return s.sources.number[node] })
+	if err != nil {
+		return nil, err
+	}
+	ofHalo, err := s.halo.values(s.degrees)
+	s.degrees = append(s.degrees, ofHalo...)
+	return s, err
+}
+
+func needsDense(spec program.Spec) bool {
+	return program.Compile(spec, program.Options{Sparse: true}).Dense
+}
+
+// mostEdges is what the offsets of an adjacency can count. Tests lower it.
+var mostEdges int64 = math.MaxInt32
+
+// checkSelfLoops refuses a shard that would outgrow its offsets once they are added.
+func (s *shard) checkSelfLoops() error {
+	if edges := len(s.adjacency.Sources); int64(edges)+int64(len(s.Nodes)) > mostEdges {
+		return fmt.Errorf("a worker's %d edges and %d self loops are more than its limit of %d; use more workers, or --fanout",
+			edges, len(s.Nodes), mostEdges)
+	}
+	return nil
+}
