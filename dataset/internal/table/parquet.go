@@ -22,6 +22,7 @@ type parquetColumn struct {
 	name        string
 	list        bool
 	appendValue formatter
+	vector      []parquetColumn // the leaves of a vector of Spark's, which has no values of its own
 }
 
 // parquetColumns returns the leaves of a file's schema. A struct's are named
@@ -33,7 +34,7 @@ func parquetColumns(file *parquet.File) (columns []parquetColumn) {
 	walk = func(column *parquet.Column, name string) {
 		if column.Leaf() {
 			list := column.MaxRepetitionLevel() > 0
-			columns = append(columns, parquetColumn{name, list, formatterOf(column.Type(), &elements[column.Index()], list)})
+			columns = append(columns, parquetColumn{name, list, formatterOf(column.Type(), &elements[column.Index()], list), nil})
 		}
 		for _, child := range column.Columns() {
 			if len(column.Columns()) == 1 && (column.Repeated() || child.Repeated()) {
@@ -59,7 +60,10 @@ func (t *Table) openParquet(file *os.File) (err error) {
 	if err != nil {
 		return err
 	}
-	columns := parquetColumns(content)
+	if err := t.refuseJoined(file, content); err != nil {
+		return err
+	}
+	columns := joinVectors(parquetColumns(content))
 	var names []string
 	for _, column := range columns {
 		names = append(names, column.name)
@@ -132,13 +136,8 @@ func formatRows(rows []parquet.Row, first int, columns []parquetColumn, index pa
 	var w blockWriter
 	for i, row := range rows {
 		w.startRow(first + i)
-		at := 0
-		for place, column := range columns {
-			start := at
-			for at < len(row) && row[at].Column() == place {
-				at++
-			}
-			w.text = column.appendCell(w.text, row[start:at])
+		for _, column := range columns {
+			w.text, row = column.appendNext(w.text, row)
 			w.endCell()
 		}
 		if index.counted() {
@@ -150,6 +149,24 @@ func formatRows(rows []parquet.Row, first int, columns []parquetColumn, index pa
 		return w.finish(len(columns) + 1)
 	}
 	return w.finish(len(columns))
+}
+
+// appendNext writes the column at the start of a row, and returns the rest of the row.
+func (c parquetColumn) appendNext(text []byte, row parquet.Row) ([]byte, parquet.Row) {
+	if c.vector != nil {
+		return c.appendVector(text, row)
+	}
+	values, rest := cutLeaf(row)
+	return c.appendCell(text, values), rest
+}
+
+// cutLeaf splits off the values of a row's first leaf. Every leaf has at least one, which may be null.
+func cutLeaf(row parquet.Row) (values []parquet.Value, rest parquet.Row) {
+	end := 1
+	for end < len(row) && row[end].Column() == row[0].Column() {
+		end++
+	}
+	return row[:end], row[end:]
 }
 
 func (c parquetColumn) appendCell(text []byte, values []parquet.Value) []byte {

@@ -27,3 +27,9 @@ columns = {
 pq.write_table(pa.table(columns), "types.parquet", row_group_size=2, store_decimal_as_integer=True, store_schema=False)
 nothing = pa.array([], pa.int64())
 pq.write_table(pa.table({"source": nothing, "target": nothing}), "empty.parquet", store_schema=False)
+
+# Spark ML's VectorUDT.
+indices, values = (pa.list_(pa.field("element", kind, nullable=False)) for kind in (pa.int32(), pa.float64()))
+vector = pa.struct([pa.field("type", pa.int8(), nullable=False), ("size", pa.int32()), ("indices", indices), ("values", values)])
+vectors = pa.array([(0, 4, [1, 3], [0.5, 2]), (1, None, None, [1, 2, 3, 4]), (0, 4, [], []), None], vector)
+pq.write_table(pa.table({"features": vectors, "id": list("abcd")}), "spark.parquet", store_schema=False)

@@ -1,0 +1,58 @@
+package table
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// The leaves of the struct in which Spark ML saves a vector, sparse or dense.
+const (
+	vectorType = iota // 0 for sparse, 1 for dense
+	vectorSize
+	vectorIndices
+	vectorValues
+	vectorLeaves
+)
+
+var vectorSuffixes = [vectorLeaves]string{".type", ".size", ".indices", ".values"}
+
+// joinVectors makes one column of each vector's leaves.
+func joinVectors(leaves []parquetColumn) (columns []parquetColumn) {
+	for len(leaves) > 0 {
+		name := strings.TrimSuffix(leaves[0].name, vectorSuffixes[vectorType])
+		parts := leaves[:min(len(leaves), vectorLeaves)]
+		named := slices.EqualFunc(parts, vectorSuffixes[:], func(c parquetColumn, suffix string) bool { return c.name == name+suffix })
+		if named && !parts[vectorType].list && parts[vectorValues].list {
+			columns, leaves = append(columns, parquetColumn{name: name, vector: parts}), leaves[vectorLeaves:]
+		} else {
+			columns, leaves = append(columns, leaves[0]), leaves[1:]
+		}
+	}
+	return columns
+}
+
+// appendVector writes the vector at the start of a row as Spark prints it, [1,0,3] or (3,[0,2],[1,3]),
+// and returns the rest of the row.
+func (c parquetColumn) appendVector(text []byte, row parquet.Row) ([]byte, parquet.Row) {
+	var parts [vectorLeaves][]parquet.Value
+	for i := range parts {
+		parts[i], row = cutLeaf(row)
+	}
+	appendList := func(part int) []byte {
+		if parts[part][0].IsNull() {
+			return append(text, "[]"...)
+		}
+		return c.vector[part].appendCell(text, parts[part])
+	}
+	switch kind := parts[vectorType][0]; {
+	case kind.IsNull():
+		return text, row
+	case kind.Int32() != 0:
+		return appendList(vectorValues), row
+	}
+	text = append(c.vector[vectorSize].appendCell(append(text, '('), parts[vectorSize]), ',')
+	text = append(appendList(vectorIndices), ',')
+	return append(appendList(vectorValues), ')'), row
+}
