@@ -46,11 +46,14 @@ var benchmarks = []benchmark{
 		{"ind.citeseer.y", 3014, "8ba87e515d8e3ee3cf52f6d2c5b86aa73f11ecad825a808455209ec26cd54924"},
 	}},
 	{"pubmed", planetoidHome, []remoteFile{
-		{name: "ind.pubmed.allx"}, {name: "ind.pubmed.ally"}, {name: "ind.pubmed.graph"}, {name: "ind.pubmed.test.index"},
+		{name: "ind.pubmed.allx", sha256: "508e538e2abdccdd54c4d3e9f49d638b4af7107d85845f66ddea5a5152658b7e"},
+		{name: "ind.pubmed.ally"}, {name: "ind.pubmed.graph"}, {name: "ind.pubmed.test.index"},
 		{name: "ind.pubmed.tx"}, {name: "ind.pubmed.ty"}, {name: "ind.pubmed.y"},
 	}},
 	{"arxiv", ogbHome, []remoteFile{{"arxiv.zip", 83_058_288, "49f85c801589ecdcc52cfaca99693aaea7b8af16a9ac3f41dd85a5f3193fe276"}}},
-	{"products", ogbHome, []remoteFile{{name: "products.zip", size: 1_480_993_786}}},
+	{"products", ogbHome, []remoteFile{
+		{"products.zip", 1_480_993_786, "5ea0a112edaec2141c0a2a612dd4aed58df97ff3e1ab1a0ca8238f43cbbb50a8"},
+	}},
 }
 
 // findBenchmark takes a name in any letter case, with or without OGB's prefix.

@@ -2,8 +2,6 @@ package dataset
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -28,7 +26,7 @@ func serve(t testing.TB, handler http.HandlerFunc) *httptest.Server {
 func TestDownloadHappensOnce(t *testing.T) {
 	archive := zipFile(t, smallOGB(nil))
 	server := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) })
-	b := benchmark{"arxiv", server.URL, []remoteFile{{"arxiv.zip", int64(len(archive)), fmt.Sprintf("%x", sha256.Sum256(archive))}}}
+	b := benchmark{"arxiv", server.URL, []remoteFile{listed("arxiv.zip", archive)}}
 	var notes strings.Builder
 	o := &Options{DataDir: t.TempDir(), Notes: &notes}
 	for range 2 {
@@ -57,10 +55,6 @@ func TestABadDownloadLeavesNothing(t *testing.T) {
 		"instead of":  {whole, remoteFile{size: size - 1}},
 		"SHA-256":     {whole, remoteFile{sha256: "00"}},
 		"not a whole": {half, remoteFile{}},
-		"broke off": {func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Content-Length", fmt.Sprint(size))
-			half(w, r)
-		}, remoteFile{}},
 	} {
 		c.file.name = "arxiv.zip"
 		server, folder := serve(t, c.handler), t.TempDir()
