@@ -3,6 +3,7 @@ package partition
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -194,10 +195,8 @@ func decodeArchive(file *os.File, kind archiveKind, take func(*archiveReader) er
 	}
 	defer decoder.Close()
 	r := &archiveReader{decoder: decoder, trusted: trustedRatio * info.Size()}
-	if err := take(r); r.err == nil {
-		return err
-	}
-	return r.err
+	err = take(r)
+	return cmp.Or(r.err, err)
 }
 
 // checkArchive compares the header and the trailer with what they should be.

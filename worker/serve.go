@@ -27,12 +27,12 @@ func (o order) cancelled() bool { return errors.Is(context.Cause(o.ctx), context
 
 // job is what the worker holds for a generation. Its parts may be nil.
 type job struct {
-	rounds *exchange.Rounds
-	engine Engine
-	summer summer
+	rounds  *exchange.Rounds
+	engine  Engine
+	reducer reducer
 }
 
-func (j *job) waitSeconds() float64 { return j.engine.WaitSeconds() + j.summer.waited.Seconds() }
+func (j *job) waitSeconds() float64 { return j.engine.WaitSeconds() + j.reducer.waited.Seconds() }
 
 // serve answers requests in turn, while receive reads ahead so that a new
 // generation can cancel the present one.
@@ -145,7 +145,7 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 	if next.Step != nil {
 		reply.Gradient = new(protocol.Gradient)
 		if *reply.Gradient, err = held.engine.Step(next.ctx, *next.Step); err == nil {
-			err = held.summer.sum(next.ctx, held.rounds, reply.Gradient)
+			err = held.reducer.reduceScatter(next.ctx, held.rounds, reply.Gradient)
 		}
 	} else {
 		reply.Predictions = new(protocol.Predictions)

@@ -118,7 +118,8 @@ func factsOf(s dataset.Summary) facts {
 // with adds what is known of the settings so far, and is not one flag's value.
 func (f facts) with(settings Values) facts {
 	f = maps.Clone(f)
-	if f["sampled"] = 0; settings["fanout"] != "" && settings["fanout"] != noFanout {
+	f["sampled"] = 0
+	if settings["fanout"] != "" && settings["fanout"] != noFanout {
 		f["sampled"] = 1
 	}
 	return f

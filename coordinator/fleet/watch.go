@@ -63,28 +63,23 @@ func (f *Fleet) watch() error {
 	return err
 }
 
-func (f *Fleet) beacon(ended bool) {
+// beacon announces the run, and returns how many remote workers it has.
+func (f *Fleet) beacon(ended bool) (remote int) {
 	f.mutex.Lock()
-	_, remote := f.roster.count()
+	_, remote = f.roster.count()
 	f.mutex.Unlock()
 	f.conn.Announce(f.subjects.Beacons(), protocol.Beacon{
 		Version: protocol.ThisVersion(), Run: string(f.subjects), Ended: ended,
 		Hiring: f.options.Listen != "" || remote < f.options.RemoteWorkers,
 	})
+	return remote
 }
 
 // sendOff tells remote workers that the run has ended, until they have left
 // or a second has passed.
 func (f *Fleet) sendOff() {
 	timeout := time.After(time.Second)
-	for {
-		f.beacon(true)
-		f.mutex.Lock()
-		_, remote := f.roster.count()
-		f.mutex.Unlock()
-		if remote == 0 {
-			return
-		}
+	for f.beacon(true) > 0 {
 		select {
 		case <-timeout:
 			return
@@ -104,7 +99,8 @@ func (f *Fleet) onBeat(counts *patience) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	for _, w := range f.roster.present {
-		if w.silent++; w.silent > beats(f.options.Silence) {
+		w.silent++
+		if w.silent > beats(f.options.Silence) {
 			f.lose(w, fmt.Errorf("no heartbeat for %v: it is frozen, cut off or gone", f.options.Silence))
 			f.pool.Kill(w.ID)
 		}
@@ -114,13 +110,15 @@ func (f *Fleet) onBeat(counts *patience) {
 		if f.roster.present[id] != nil {
 			continue
 		}
-		if starting[id] = counts.starting[id] + 1; starting[id] > beats(f.options.startTimeout()) {
+		starting[id] = counts.starting[id] + 1
+		if starting[id] > beats(f.options.startTimeout()) {
 			f.log.Warn("a worker froze while it started")
 			f.pool.Kill(id)
 		}
 	}
 	counts.starting = starting
-	if counts.empty++; len(f.roster.present) > 0 || !f.awaited {
+	counts.empty++
+	if len(f.roster.present) > 0 || !f.awaited {
 		counts.empty = 0
 	} else if counts.empty > beats(f.options.JoinTimeout) {
 		f.failLocked(fmt.Errorf("every worker is lost, and none joined within %v", f.options.JoinTimeout))

@@ -71,7 +71,8 @@ func distinct(cells []cell, k int) []cell {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(cells, func(c cell) bool {
 		parts, err := strconv.Atoi(cmp.Or(c["k"], strconv.Itoa(k)))
-		if workers, _ := strconv.Atoi(c["workers"]); err == nil && parts > 0 && workers > parts {
+		workers, _ := strconv.Atoi(c["workers"])
+		if err == nil && parts > 0 && workers > parts {
 			c["workers"] = strconv.Itoa(parts)
 		}
 		repeated := seen[c.name()]

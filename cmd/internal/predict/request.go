@@ -39,13 +39,13 @@ func (i *id) UnmarshalJSON(data []byte) error {
 func isNumber(data []byte) bool { return data[0] == '-' || data[0] >= '0' && data[0] <= '9' }
 
 // idList stops at the limit, before a longer list has taken its memory.
-type idList []id
+type idList []string
 
 var errTooManyIDs = fault.Inputf("a request may list at most %d ids", maxIDs)
 
 func (l *idList) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return json.Unmarshal(data, (*[]id)(l))
+		return json.Unmarshal(data, (*[]string)(l))
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	_, err := decoder.Token()
@@ -55,7 +55,7 @@ func (l *idList) UnmarshalJSON(data []byte) error {
 		}
 		var next id
 		err = decoder.Decode(&next)
-		*l = append(*l, next)
+		*l = append(*l, string(next))
 	}
 	return err
 }
@@ -91,14 +91,6 @@ func (v *value) UnmarshalJSON(data []byte) error {
 		return errors.New("null is not a number")
 	}
 	return json.Unmarshal(data, (*float32)(v))
-}
-
-func texts(ids []id) []string {
-	plain := make([]string, len(ids))
-	for i, text := range ids {
-		plain[i] = string(text)
-	}
-	return plain
 }
 
 func floats(values []value) (plain []float32) {

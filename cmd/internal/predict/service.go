@@ -63,7 +63,7 @@ func (s *service) answer(ctx context.Context, body []byte) (response, error) {
 	if r.Node != nil {
 		return s.answerNew(ctx, r)
 	}
-	nodes, err := s.findAll("ids", texts(r.IDs))
+	nodes, err := s.findAll("ids", r.IDs)
 	if err != nil {
 		return response{}, err
 	}
@@ -105,7 +105,7 @@ func (s *service) answerNew(ctx context.Context, r request) (response, error) {
 // resolve encodes a new node's columns and finds its neighbours.
 func (s *service) resolve(given *newNode) (node models.NewNode, err error) {
 	node = models.NewNode{Features: floats(given.Features), Weights: floats(given.Weights)}
-	if err := checkWeighted(s.model, `"weights"`); node.Weights != nil && err != nil {
+	if err := checkWeighted(s.model, `"weights"`, node.Weights != nil); err != nil {
 		return node, err
 	}
 	switch _, known := s.find(string(given.ID)); {
@@ -122,7 +122,7 @@ func (s *service) resolve(given *newNode) (node models.NewNode, err error) {
 		}
 		node.Features = row.Values
 	}
-	node.Neighbours, err = s.findAll("neighbours", texts(given.Neighbours))
+	node.Neighbours, err = s.findAll("neighbours", given.Neighbours)
 	return node, err
 }
 

@@ -83,16 +83,16 @@ func isFolder(path string) bool {
 	return err == nil && found.IsDir()
 }
 
-// checkWeighted refuses edge weights that a model would ignore, or has never seen.
-func checkWeighted(model *models.Model, given string) error {
-	if model.Spec.NeedsEdges() && !model.Weighted() {
-		return fault.Inputf("%s: the model was trained without edge weights; leave them out", given)
+// checkWeighted refuses edge weights, if any were given, that a model would ignore or has never seen.
+func checkWeighted(model *models.Model, name string, given bool) error {
+	if given && model.Spec.NeedsEdges() && !model.Weighted() {
+		return fault.Inputf("%s: the model was trained without edge weights; leave them out", name)
 	}
 	return nil
 }
 
 func (s Source) readData(ctx context.Context, model *models.Model, notes io.Writer) (*dataset.Graph, error) {
-	if err := checkWeighted(model, "--weight-column"); s.Data.WeightColumn != "" && err != nil {
+	if err := checkWeighted(model, "--weight-column", s.Data.WeightColumn != ""); err != nil {
 		return nil, err
 	}
 	if s.Data.Directed && !model.Directed && model.Spec.NeedsEdges() {

@@ -142,7 +142,8 @@ func (p *Pool) keep(ctx context.Context, settings Settings) error {
 			return fmt.Errorf("worker-%d was retired: %w", settings.Slot, Retirement(cause.Error()))
 		case status != statusDismissed:
 			deaths = slices.DeleteFunc(deaths, func(death time.Time) bool { return time.Since(death) > deathWindow })
-			if deaths = append(deaths, time.Now()); len(deaths) == maxDeaths {
+			deaths = append(deaths, time.Now())
+			if len(deaths) == maxDeaths {
 				return fmt.Errorf("worker-%d keeps dying (%d times in %.0f s): %w",
 					settings.Slot, maxDeaths, time.Since(deaths[0]).Seconds(), cause)
 			}

@@ -1,4 +1,4 @@
-// Package exchange moves rows of floats between the workers of one job.
+// Package exchange is an all-to-all of float rows between the workers of one job, like MPI_Ialltoallv.
 package exchange
 
 import "context"
@@ -7,9 +7,8 @@ import "context"
 // Counts[from][to], by rank. A worker may send rows to itself.
 type Counts [][]int
 
-// Exchange runs collective rounds. Every worker of a job calls Start, Wait
-// and Release once per round, in that order, with the same counts and width.
-// After an error an Exchange is good only for Close.
+// Exchange runs all-to-all rounds, of which all-gather, all-reduce and reduce-scatter are made. Every worker calls
+// Start, Wait and Release once per round, with the same counts and width. After an error it is good only for Close.
 type Exchange interface {
 	// Rank is this worker's place among the job's Size workers.
 	Rank() int

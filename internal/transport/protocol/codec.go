@@ -135,9 +135,15 @@ type decoder struct {
 	broken bool
 }
 
+// require reports whether the message is still whole: one failure breaks it for good.
+func (d *decoder) require(met bool) bool {
+	d.broken = d.broken || !met
+	return !d.broken
+}
+
 func (d *decoder) number() uint64 {
 	n, size := binary.Uvarint(d.data[d.at:])
-	if d.broken = d.broken || size <= 0; d.broken {
+	if !d.require(size > 0) {
 		return 0
 	}
 	d.at += size
@@ -147,14 +153,14 @@ func (d *decoder) number() uint64 {
 // length reads a count of things that take at least a byte each.
 func (d *decoder) length() int {
 	n := d.number()
-	if d.broken = d.broken || n > uint64(len(d.data)-d.at); d.broken {
+	if !d.require(n <= uint64(len(d.data)-d.at)) {
 		return 0
 	}
 	return int(n)
 }
 
 func (d *decoder) take(size int) []byte {
-	if d.broken = d.broken || size > len(d.data)-d.at; d.broken {
+	if !d.require(size <= len(d.data)-d.at) {
 		return nil
 	}
 	d.at += size

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -106,16 +107,10 @@ func credentials(urls string) (options []nats.Option, identified bool, err error
 	return options, identified, nil
 }
 
+// userInfo matches one address of a list up to its last "@", and captures the scheme.
+var userInfo = regexp.MustCompile(`([^,]*?://)?[^,]*@`)
+
 // Redact returns urls without the credentials in them.
 func Redact(urls string) string {
-	list := strings.Split(urls, ",")
-	for i, address := range list {
-		if at := strings.LastIndex(address, "@"); at >= 0 {
-			scheme, _, found := strings.Cut(address[:at], "://")
-			if list[i] = address[at+1:]; found {
-				list[i] = scheme + "://" + list[i]
-			}
-		}
-	}
-	return strings.Join(list, ",")
+	return userInfo.ReplaceAllString(urls, "$1")
 }

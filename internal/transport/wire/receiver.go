@@ -75,7 +75,8 @@ func (r *Receiver) Close() {
 func (r *Receiver) countRead() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.read++; r.read-r.reported >= uint64(cap(r.chunks))/4 {
+	r.read++
+	if r.read-r.reported >= uint64(cap(r.chunks))/4 {
 		r.report(status)
 	}
 }

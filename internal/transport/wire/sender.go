@@ -67,7 +67,8 @@ func (s *Sender) Send(pieces ...[]byte) {
 	var piece []byte
 	for kind := byte(chunk); kind == chunk; {
 		size := min(left, s.bodySize)
-		if left -= size; left == 0 {
+		left -= size
+		if left == 0 {
 			kind = lastChunk
 		}
 		room, _ := s.conn.frames.Get().(*[]byte)

@@ -3,11 +3,10 @@ package broker
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net"
 	"strconv"
-	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"go.uber.org/zap"
@@ -66,7 +65,8 @@ func Start(options Options) (*Broker, error) {
 	broker.server.Start()
 	if broker.server.Addr() == nil {
 		broker.Close()
-		return nil, fault.Inputf("cannot serve on %s: %w; choose another --listen", listen, log.cause())
+		cause := cmp.Or[any](log.fatal.Load(), "the server did not start")
+		return nil, fault.Inputf("cannot serve on %s: %v; choose another --listen", listen, cause)
 	}
 	return broker, nil
 }
@@ -100,8 +100,7 @@ func (b *Broker) Close() {
 // logger passes the server's complaints on, and keeps the one that stopped it.
 type logger struct {
 	log   *zap.SugaredLogger
-	mutex sync.Mutex
-	fatal error
+	fatal atomic.Value
 }
 
 func (l *logger) Noticef(string, ...any)            {}
@@ -109,15 +108,4 @@ func (l *logger) Debugf(string, ...any)             {}
 func (l *logger) Tracef(string, ...any)             {}
 func (l *logger) Warnf(format string, args ...any)  { l.log.Warnf(format, args...) }
 func (l *logger) Errorf(format string, args ...any) { l.log.Warnf(format, args...) }
-
-func (l *logger) Fatalf(format string, args ...any) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.fatal = fmt.Errorf(format, args...)
-}
-
-func (l *logger) cause() error {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return cmp.Or(l.fatal, errors.New("the server did not start"))
-}
+func (l *logger) Fatalf(format string, args ...any) { l.fatal.Store(fmt.Sprintf(format, args...)) }

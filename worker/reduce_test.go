@@ -11,12 +11,12 @@ import (
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
-func TestStretchesJoinToTheSumInRankOrder(t *testing.T) {
+func TestShardsJoinToTheSumInRankOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ranks, size := rapid.IntRange(2, 6).Draw(t, "ranks"), rapid.IntRange(1, 40).Draw(t, "size")
 		group, err := exchange.Group(ranks)
 		require.NoError(t, err)
-		summers := make([]summer, ranks)
+		reducers := make([]reducer, ranks)
 		for range 2 { // the second step reuses the first's buffers
 			want, gradients := make([]float32, size), make([]protocol.Gradient, ranks)
 			var workers errgroup.Group
@@ -25,7 +25,7 @@ func TestStretchesJoinToTheSumInRankOrder(t *testing.T) {
 				for i, value := range gradients[rank].Values {
 					want[i] += value
 				}
-				workers.Go(func() error { return summers[rank].sum(t.Context(), group[rank], &gradients[rank]) })
+				workers.Go(func() error { return reducers[rank].reduceScatter(t.Context(), group[rank], &gradients[rank]) })
 			}
 			require.NoError(t, workers.Wait())
 			var got []float32
