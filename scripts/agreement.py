@@ -29,6 +29,8 @@ CASES = {
     "sage": "--gnn sage --layers 3 --norm layer --residual --student none",
     "pool": "--gnn sage --aggregator pool --norm batch --student none",
     "gat": "--gnn gat --heads 4 --layers 3 --residual --student none",
+    "gin": "--gnn gin --norm batch --student none",
+    "gcnii": "--gnn gcnii --layers 4 --norm layer --student none",
     "mlp": "--gnn gcn --student mlp --student-epochs 30",
 }
 

@@ -15,7 +15,7 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file
 from torch import Tensor
-from torch_geometric.nn import GATConv, GCNConv, SAGEConv
+from torch_geometric.nn import GATConv, GCN2Conv, GCNConv, GINConv, SAGEConv
 from torch_geometric.utils import scatter, to_torch_csr_tensor
 
 
@@ -32,6 +32,12 @@ class Spec:
     heads: int = 1
     aggregator: str = "mean"
     residual: bool = False
+    alpha: float = 0.1
+    theta: float = 0.5
+
+
+def normalisation(spec: Spec) -> torch.nn.Module:
+    return {"none": torch.nn.Identity, "batch": torch.nn.BatchNorm1d, "layer": torch.nn.LayerNorm}[spec.norm](spec.hidden)
 
 
 def convolution(spec: Spec, index: int) -> torch.nn.Module:
@@ -46,6 +52,9 @@ def convolution(spec: Spec, index: int) -> torch.nn.Module:
     if spec.architecture == "gat":
         heads = 1 if last else spec.heads
         return GATConv(width, out // heads, heads)
+    if spec.architecture == "gin":
+        first, second = torch.nn.Linear(width, spec.hidden), torch.nn.Linear(spec.hidden, out)
+        return GINConv(torch.nn.Sequential(first, normalisation(spec), torch.nn.ReLU(), second))
     return torch.nn.Linear(width, out)
 
 
@@ -61,10 +70,9 @@ class Model(torch.nn.Module):
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
-        norm = {"none": torch.nn.Identity, "batch": torch.nn.BatchNorm1d, "layer": torch.nn.LayerNorm}[spec.norm]
         self.spec = spec
         self.convs = torch.nn.ModuleList(convolution(spec, index) for index in range(spec.layers))
-        self.norms = torch.nn.ModuleList(norm(spec.hidden) for _ in range(spec.layers - 1))
+        self.norms = torch.nn.ModuleList(normalisation(spec) for _ in range(spec.layers - 1))
         self.activation = torch.nn.ELU() if spec.architecture == "gat" else torch.nn.ReLU()
 
     def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
@@ -82,14 +90,38 @@ class Model(torch.nn.Module):
             return [edge_index, edge_weight]
         if edge_weight is not None and self.spec.architecture == "sage" and self.spec.aggregator == "mean":
             return [weighted_mean(edge_index, edge_weight, nodes)]
+        if edge_weight is not None and self.spec.architecture == "gin":
+            return [to_torch_csr_tensor(edge_index.flip(0), edge_weight, size=nodes)]
         return [edge_index]
 
 
-def load(path: str | Path) -> tuple[Model, dict[str, Any]]:
+class GCNII(torch.nn.Module):
+    """GCN2Conv layers between two linear ones, called as Model is."""
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        self.residual = spec.residual
+        self.input, self.head = torch.nn.Linear(spec.features, spec.hidden), torch.nn.Linear(spec.hidden, spec.classes)
+        self.convs = torch.nn.ModuleList(GCN2Conv(spec.hidden, spec.alpha, spec.theta, i + 1) for i in range(spec.layers))
+        self.norms = torch.nn.ModuleList(normalisation(spec) for _ in range(spec.layers))
+
+    def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
+        x = initial = self.input(x).relu()
+        for conv, norm in zip(self.convs, self.norms, strict=True):
+            h = conv(x, initial, edge_index, edge_weight)
+            x = norm(h + x if self.residual else h).relu()
+        return self.head(x)
+
+
+def build(spec: Spec) -> torch.nn.Module:
+    return GCNII(spec) if spec.architecture == "gcnii" else Model(spec)
+
+
+def load(path: str | Path) -> tuple[torch.nn.Module, dict[str, Any]]:
     """Return the model, ready to predict, and the file's description."""
     with safe_open(path, "pt") as file:
         about = json.loads(file.metadata()["kerf.model"])
-    model = Model(Spec(**about["spec"]))
+    model = build(Spec(**about["spec"]))
     tensors = load_file(path)
     for name in [name for name, tensor in tensors.items() if tensor.dtype == torch.int8]:
         tensors[name] = tensors[name] * tensors.pop(f"{name}_scale")[:, None]

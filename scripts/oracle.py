@@ -17,7 +17,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import torch
-from kerf_pyg import Model, Spec
+from kerf_pyg import Spec, build
 from safetensors.torch import save_file
 from torch import Tensor
 from torch_geometric.utils import coalesce, remove_self_loops, to_undirected
@@ -51,6 +51,10 @@ def cases() -> Iterator[Case]:
     yield Case("gcn-weighted", replace(gcn, residual=True), weighted=True)
     yield Case("gcn-weighted-directed", gcn, weighted=True, directed=True)
     yield Case("sage-weighted-directed", sage, weighted=True, directed=True)
+    for name in ("gin", "gcnii"):
+        spec = replace(gcn, architecture=name, alpha=0.3, theta=1.5)
+        yield Case(f"{name}-sparse-directed", replace(spec, features=20, layers=2), density=0.1, directed=True)
+        yield Case(f"{name}-weighted-batch", replace(spec, norm="batch", residual=True), weighted=True)
 
 
 def random_graph(case: Case) -> dict[str, Tensor]:
@@ -66,24 +70,26 @@ def random_graph(case: Case) -> dict[str, Tensor]:
     return graph | {"edge_weight": weights} if case.weighted else graph
 
 
-def random_model(spec: Spec) -> Model:
+def random_model(spec: Spec) -> torch.nn.Module:
     """Every tensor is moved off its usual start, so that each one matters."""
-    model = Model(spec)
-    for tensor in model.state_dict().values():
-        if tensor.is_floating_point():
+    model = build(spec)
+    for name, tensor in model.state_dict().items():
+        if tensor.is_floating_point() and not name.endswith("eps"):
             tensor += 0.4 * torch.rand_like(tensor) - 0.2
     if spec.norm == "batch":
-        for name, bias in model.convs[:-1].named_parameters():
-            if name.split(".", 1)[1] in ("bias", "lin_l.bias"):  # batch norm cancels these
+        for name, bias in model.convs.named_parameters():
+            layer, local = name.split(".", 1)
+            ends_hidden_layer = local in ("bias", "lin_l.bias", "nn.3.bias") and int(layer) < spec.layers - 1
+            if ends_hidden_layer or local == "nn.0.bias":  # batch norm cancels these
                 bias.requires_grad_(False).zero_()
     return model.double()
 
 
-def snapshot(model: Model) -> dict[str, Tensor]:
+def snapshot(model: torch.nn.Module) -> dict[str, Tensor]:
     return {name: tensor.clone() for name, tensor in model.state_dict().items()}
 
 
-def gradients(model: Model, first: dict[str, Tensor]) -> dict[str, Tensor]:
+def gradients(model: torch.nn.Module, first: dict[str, Tensor]) -> dict[str, Tensor]:
     found = {name: first[name] + (now - first[name]) / MOMENTUM for name, now in model.named_buffers()}
     for name, weight in model.named_parameters():
         found[name] = torch.zeros_like(weight) if weight.grad is None else weight.grad.clone()
