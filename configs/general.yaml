@@ -26,6 +26,11 @@ cases:
     input-dropout: 0.5
   - when: {labels-per-class: [0, 50], features: [100, .inf], sparse: 1, encoded: 0}
     feature-norm: row
+  # Amounts among one-hot columns, or in a list or matrix beside a table's columns.
+  - when: {unscaled: 1, sparse: 1}
+    feature-norm: amounts
+  - when: {unscaled: 1, encoded: 1}
+    feature-norm: amounts
   - when: {labels-per-class: [0, 50], homophily: [-.inf, 0.2], unset: [layers, hidden]}
     gnn: sage
 

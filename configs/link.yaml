@@ -11,6 +11,10 @@ cases:
     feature-norm: standard
   - when: {features: [100, .inf], sparse: 1, encoded: 0}
     feature-norm: row
+  - when: {unscaled: 1, sparse: 1}
+    feature-norm: amounts
+  - when: {unscaled: 1, encoded: 1}
+    feature-norm: amounts
   # Validation brings every embedding to the coordinator.
   - when: {nodes: [100000, .inf], sampled: 0}
     eval-every: 10

@@ -70,7 +70,7 @@ func (t *fitter) fit(f *field) (decision, error) {
 		return loseSignal("it tells the split", useSplit), nil
 	case most(sample, isNumber) || fillsGaps(sample, isNumber):
 		// Some lists, such as 255,128,200, also read as an amount.
-		if slices.ContainsFunc(sample, func(cell string) bool { return !isNumber(cell) && readsAsList(cell) }) {
+		if slices.ContainsFunc(sample, func(cell string) bool { return len(cell) >= len("1 2") && !isNumber(cell) && readsAsList(cell) }) {
 			if d, found, err := t.fitVectors(f, sample); found {
 				return d, err
 			}

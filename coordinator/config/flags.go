@@ -89,7 +89,8 @@ func (c *Config) bindTeacher(flags *pflag.FlagSet) {
 	}
 	flags.Var(oneOf(&c.Norm, "none", "batch", "layer"), "norm", "normalisation between layers")
 	flags.BoolVar(&c.Residual, "residual", false, "add a hidden layer's input to its output where they are equally wide")
-	flags.Var(oneOf(&c.FeatureNorm, "none", "row", "standard"), "feature-norm", "scale rows to sum 1, or columns to variance 1")
+	flags.Var(oneOf(&c.FeatureNorm, "none", "row", "standard", "amounts"), "feature-norm",
+		"scale rows to sum 1, or all columns or only the amounts to variance 1")
 	c.Teacher.bind(flags, "")
 	flags.Var(between(&c.EvalEvery, 1, mostEpochs), "eval-every", "epochs between evaluations; the last is always evaluated")
 	flags.Var(fanout{&c.Fanout}, "fanout",

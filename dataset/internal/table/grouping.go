@@ -16,6 +16,9 @@ var (
 
 // CheckGrouping returns a cell that reads as a number, though its column as a whole speaks against that reading.
 func (n Notation) CheckGrouping(cells []string) (at int, err error) {
+	if !slices.ContainsFunc(cells, func(cell string) bool { return len(cell) >= len("1,000") }) {
+		return -1, nil
+	}
 	if at := n.groupingPoint(cells); at >= 0 {
 		return at, ErrPointMayGroup
 	}
