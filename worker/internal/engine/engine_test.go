@@ -191,24 +191,24 @@ func TestPartsWorkersAndThreadsNeverChangeTheAnswer(t *testing.T) {
 	})
 }
 
-func TestTheLossFallsAsItsGradientSays(t *testing.T) {
-	eachKind(t, 3, func(t *testing.T, seed uint64, kind models.Spec) {
-		graph, a, _ := randomJob(t, seed, kind)
-		m, weights := whole(t, graph, a), a.Model.Initial(seed)
-		gradient, squared := m.step(protocol.Step{Weights: weights}).Values, 0.0
-		for _, slope := range gradient {
-			squared += float64(slope * slope)
+func TestTheLossFallsAsItsGradientSays(t *testing.T) { eachKind(t, 3, checkSlope) }
+
+func checkSlope(t *testing.T, seed uint64, kind models.Spec) {
+	graph, a, _ := randomJob(t, seed, kind)
+	m, weights := whole(t, graph, a), a.Model.Initial(seed)
+	gradient, squared := m.step(protocol.Step{Weights: weights}).Values, 0.0
+	for _, slope := range gradient {
+		squared += float64(slope * slope)
+	}
+	lossAt := func(stride float64) float64 {
+		moved := slices.Clone(weights)
+		for i, slope := range gradient {
+			moved[i] += float32(stride) * slope
 		}
-		lossAt := func(stride float64) float64 {
-			moved := slices.Clone(weights)
-			for i, slope := range gradient {
-				moved[i] += float32(stride) * slope
-			}
-			return m.step(protocol.Step{Weights: moved}).Loss
-		}
-		h := 1e-3 / math.Sqrt(squared)
-		require.InEpsilon(t, squared, (lossAt(h)-lossAt(-h))/(2*h), 0.02)
-	})
+		return m.step(protocol.Step{Weights: moved}).Loss
+	}
+	h := 1e-3 / math.Sqrt(squared)
+	require.InEpsilon(t, squared, (lossAt(h)-lossAt(-h))/(2*h), 0.02)
 }
 
 func TestEdgesPastTheOffsetsAreRefused(t *testing.T) {
