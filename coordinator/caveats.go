@@ -20,6 +20,10 @@ func (r *run) allWarnings(s *runfolder.Summary) []string {
 	if s.Graph.TestNodes == 0 && r.config.Traits().Supervised {
 		warnings = append(warnings, "there are no test nodes to score")
 	}
+	if r.parts.Staged && !r.parts.Graph.Timed() {
+		warnings = append(warnings, "these parts are split by time, but a node in them sees later nodes and edges of its period, "+
+			"so the scores are too high; cut them anew with --time-column")
+	}
 	flagged := map[string][]int{}
 	for index, part := range s.Parts {
 		flagged[part.Flag] = append(flagged[part.Flag], index)

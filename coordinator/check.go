@@ -24,6 +24,10 @@ func CheckModels(c *config.Config, graph dataset.Summary, classes []string) erro
 	case c.Fanout != nil && len(c.Fanout) != c.Layers:
 		return fault.Inputf("--fanout has %d entries, but the model has %d layers; give one for each, or change --layers", len(c.Fanout), c.Layers)
 	}
+	if graph.Timed() && c.Norm == "batch" {
+		return fault.Inputf("--norm batch cannot go with --time-column: its statistics are over all rows, " +
+			"so later nodes would shape earlier ones; use --norm layer")
+	}
 	if graph.Weighted && !teacher.UsesEdgeWeights() {
 		return fault.Inputf("--weight-column: this model cannot use edge weights; leave the flag out, " +
 			"or choose --gnn gcn, or --gnn sage with --aggregator mean")

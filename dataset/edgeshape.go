@@ -247,7 +247,7 @@ func truthOf(cell string) int {
 
 // checkResult refuses a graph that next to nothing of the table went into.
 func (e *edgeTable) checkResult(g *Graph, tally edgeTally, o *Options) error {
-	rows, edges := tally.rows, len(g.Adjacency.Sources)
+	rows, edges := tally.rows, len(g.Adjacency.Sources)+tally.unheard
 	if o.trusted() || rows < enoughRows {
 		return nil
 	}

@@ -103,7 +103,8 @@ func (e *edgeTable) record(encoding *Encoding, o *Options) {
 type edgeTally struct {
 	danglingTally
 	rows, weightless int
-	early, late      int // the edges of the training period, and those that came after their ends' periods
+	times            timeList
+	unheard          int // edges that are later than their nodes
 }
 
 type edgeBlock struct {
@@ -122,8 +123,7 @@ func (e *edgeTable) read(ctx context.Context, nodes endIndices, o *Options) (Edg
 		tally.merge(b.danglingTally)
 		tally.rows += b.cells.Rows()
 		tally.weightless += b.weightless
-		tally.early += b.early
-		tally.late += b.late
+		tally.times.add(b.times)
 		return list.add(e.Path, b.Edges)
 	})
 	if err != nil {
@@ -133,11 +133,7 @@ func (e *edgeTable) read(ctx context.Context, nodes endIndices, o *Options) (Edg
 	if err := e.checkRows(&sample, edges, tally, nodes, o); err != nil {
 		return Edges{}, tally, err
 	}
-	if tally.late > 0 && tally.early == 0 {
-		err = fault.Inputf("%s column %q: no edge is as old as the training nodes, so training would see none; "+
-			"give the edges' times in the nodes' unit, or pass --edge-time-column %s", e.Path, e.Names[e.times.column], noColumn)
-	}
-	return edges, tally, err
+	return edges, tally, nil
 }
 
 // checkRows looks for a wrong reading of the table before it blames unknown ids, which such a reading causes.
@@ -171,13 +167,6 @@ func (e *edgeTable) convert(b *table.Block, nodes endIndices) (edgeBlock, error)
 			e.countDangling(&out.danglingTally, b, row, [2]int32{source, targets[row]})
 			continue
 		}
-		if e.times != nil {
-			if late, err := e.late(b, row, source, targets[row], &out.edgeTally); err != nil {
-				return out, err
-			} else if late {
-				continue
-			}
-		}
 		if e.weight >= 0 {
 			weight, err := e.readWeight(b, row)
 			if err != nil {
@@ -188,6 +177,11 @@ func (e *edgeTable) convert(b *table.Block, nodes endIndices) (edgeBlock, error)
 				continue
 			}
 			out.Weights = append(out.Weights, weight)
+		}
+		if e.times != nil {
+			if err := e.readTime(b, row, &out.times); err != nil {
+				return out, err
+			}
 		}
 		out.add(source, targets[row])
 	}
@@ -234,10 +228,8 @@ func (e *edgeTable) report(o *Options, tally edgeTally, merged Merged) {
 	}
 	warnOfLackingColumns(e.Table, o)
 	tally.report(tally.rows, o)
-	if tally.late > 0 {
-		o.notef("  left out %d edges that are from a later period than both their nodes, or have no time; --edge-time-column %s keeps them", tally.late, noColumn)
-	} else if e.times == nil && o.TimeColumn != "" && o.EdgeTimeColumn == "" && len(unused) > 0 {
-		o.notef("  each edge counts as old as its nodes; if it has a time of its own, name that with --edge-time-column")
+	if o.TimeColumn != "" {
+		e.reportTimes(tally, len(unused) > 0, o)
 	}
 	if tally.weightless > 0 {
 		o.notef("  left out %d edges of weight 0", tally.weightless)

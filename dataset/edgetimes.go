@@ -1,86 +1,148 @@
 package dataset
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
-// noColumn is the value of --edge-time-column for edges that have no time of their own.
-const noColumn = "none"
+const likeTheNodes = "write the edges' times like the nodes', or pass --edge-time-column " + noColumn + " if they are no times"
 
-// timeNames are the names under which numbers are taken for times. Dates are under any.
-var timeNames = []string{"time", "timestamp", "ts", "date", "datetime", "year", "createdAt"}
-
-// edgeTimes tells the edges that would carry the future into a split by time.
-// A stage sees every edge between its nodes, so an edge that was made in a later
-// period than both its ends must be left out.
+// edgeTimes reads the edges' own times.
 type edgeTimes struct {
-	column  int
-	reader  coder
-	periods *periods
-	stages  []Stage // of the nodes
+	column int
+	reader timeReader
+	nodes  *timeline
+}
+
+// timeList has, for each edge of a list, the time from which it is known.
+type timeList struct {
+	blocks [][]float64
+	spelt  spellings
+}
+
+func (l *timeList) add(other timeList) {
+	l.blocks = append(l.blocks, other.blocks...)
+	l.spelt.add(other.spelt)
 }
 
 // findTimes sets e.times, if the edges have times of their own.
-func (e *edgeTable) findTimes(p *periods, stages []Stage, o *Options) error {
-	if o.EdgeTimeColumn == noColumn {
-		return nil
-	}
+func (e *edgeTable) findTimes(t *timeline, o *Options) error {
 	start, err := e.Peek()
 	if err != nil {
 		return err
 	}
-	column, err := e.findTimeColumn(start, o)
-	if err != nil || column < 0 {
+	column, err := e.findTimeColumn(start, t, o)
+	if err != nil {
 		return err
 	}
-	e.times = &edgeTimes{column: column, periods: p, stages: stages}
-	e.times.reader.Column, e.times.reader.notation = &Column{Kind: p.kind, DateOrder: string(p.order)}, e.Notation
-	e.times.reader.findOrder(start.Column(column))
+	if column < 0 {
+		for column, name := range e.Names {
+			if !e.used(column) {
+				t.Timeless = append(t.Timeless, name)
+			}
+		}
+		return nil
+	}
+	order := cmp.Or(cmp.Or(t.trained, &Timing{}).Edges.DateOrder, t.Nodes.DateOrder)
+	e.times = &edgeTimes{column: column, nodes: t, reader: newTimeReader(t.Kind, e.Notation, start.Column(column), order)}
+	t.Edges = TimeColumn{Name: e.Names[column], DateOrder: string(e.times.reader.order)}
 	return nil
 }
 
-// findTimeColumn follows the flag, then the name of the nodes' time, then what looks like times. It returns -1 for none.
-func (e *edgeTable) findTimeColumn(start *table.Block, o *Options) (int, error) {
-	if o.EdgeTimeColumn != "" {
-		column, err := findColumn(e.Table, "--edge-time-column", o.EdgeTimeColumn)
-		if err == nil && e.used(column) {
-			err = fault.Inputf("--edge-time-column %q: that column has a role already", o.EdgeTimeColumn)
-		}
-		return column, err
-	}
-	if column := e.Find(o.TimeColumn); column >= 0 && e.Headed && !e.used(column) {
-		return column, nil
-	}
-	var candidates []string
-	for column, name := range e.Names {
-		if !e.used(column) && (isNamed(name, timeNames) || holdsDates(start.Column(column))) {
-			candidates = append(candidates, name)
-		}
-	}
-	if len(candidates) > 1 {
-		return 0, fault.Inputf("%s: which column says when an edge was made? Name it with --edge-time-column, or pass %q; the candidates are %s",
-			e.Path, noColumn, listNames(candidates))
-	}
-	return e.Find(candidates...), nil
-}
-
-// late reports whether a row's edge was made after the periods of both its ends, and counts it in tally.
-func (e *edgeTable) late(b *table.Block, row int, source, target int32, tally *edgeTally) (bool, error) {
+// readTime adds a row's time to the list of its block.
+func (e *edgeTable) readTime(b *table.Block, row int, list *timeList) error {
 	t := e.times
 	cell := b.Cell(row, t.column)
-	time, err := t.reader.number(cell)
+	made, err := t.reader.read(cell)
+	if err == nil && t.nodes.Kind == KindNumber && t.nodes.periods == nil {
+		err = t.nodes.span.checkUnit(made.time)
+	}
 	if err != nil {
-		return false, e.Errorf(b.Line(row), "column %q: %.60q %v; write the edges' times like the nodes', or pass --edge-time-column %s",
-			e.Names[t.column], cell, err, noColumn)
+		return e.Errorf(b.Line(row), "column %q: %.60q %v; %s", e.Names[t.column], cell, err, likeTheNodes)
 	}
-	stage := t.periods.stageOf(time)
-	if stage == Training {
-		tally.early++
+	if t.nodes.periods == nil {
+		made.time = made.knownAt(t.nodes.grain())
 	}
-	if stage <= max(t.stages[source], t.stages[target]) {
-		return false, nil
+	if list.blocks == nil {
+		list.blocks = [][]float64{make([]float64, 0, b.Rows())}
 	}
-	tally.late++
-	return true, nil
+	list.blocks[0] = append(list.blocks[0], made.time)
+	list.spelt.note(made)
+	return nil
+}
+
+// connect gives the graph its edges.
+func (r *tableReader) connect(path string, edges Edges, tally *edgeTally) (err error) {
+	if r.timeline == nil {
+		return r.graph.connect(len(r.graph.IDs), edges)
+	}
+	tally.unheard, err = r.graph.connectInTime(r.timeline, path, edges, tally.times, r.options)
+	return err
+}
+
+// connectInTime gives g the messages that the edges carry as of each node's time, and returns how many edges carry none.
+func (g *Graph) connectInTime(t *timeline, path string, edges Edges, list timeList, o *Options) (unheard int, err error) {
+	times := slices.Concat(list.blocks...)
+	if t.periods != nil {
+		return t.connectByPeriods(g, edges, times, o)
+	}
+	if t.Edges.Name != "" {
+		if err := t.settle(path, times, list.spelt, o); err != nil {
+			return 0, err
+		}
+	}
+	messages, unheard := t.messages(edges, times)
+	listed := len(edges.Sources)
+	const fewHeard = 0.05
+	if float64(listed-unheard) < fewHeard*float64(listed) {
+		o.warnf("only %d of the %d edges in %s are known to a node at its own time; check that the times mean what they should, "+
+			"or use a split column instead of --time-column to score every node as of today", listed-unheard, listed, path)
+	}
+	g.Directed = true
+	return unheard, g.connect(len(g.IDs), messages)
+}
+
+// settle refuses times that cannot be compared with the nodes', and makes them comparable where it can.
+func (t *timeline) settle(path string, times []float64, spelt spellings, o *Options) error {
+	if spelt.missing > 0 && spelt.present == 0 && !o.Predicting {
+		return fault.Inputf("%s column %q is empty; %s", path, t.Edges.Name, likeTheNodes)
+	}
+	if spelt.missing > 0 {
+		o.warnf("%d edges in %s have no %q; they may be from any time, so no node sees them", spelt.missing, path, t.Edges.Name)
+	}
+	if t.Kind == KindNumber {
+		return t.checkUnits(path, times)
+	}
+	both := spelt
+	if !t.Nodes.ByDay {
+		both.add(t.spelt)
+	}
+	if both.offset && both.zoneless {
+		return fault.Inputf("%s column %q and the nodes' %q: some times have a zone such as +02:00 and some have none, "+
+			"so their order is unknown; give all a zone, or none", path, t.Edges.Name, t.Nodes.Name)
+	}
+	var trained *TimeColumn
+	if t.trained != nil {
+		trained = &t.trained.Edges
+	}
+	t.Edges.ByDay = spelt.byDay(trained)
+	if t.Edges.ByDay && spelt.clock && !t.Nodes.ByDay { // those without a clock were moved as they were read
+		for edge := range times {
+			times[edge] += microsPerDay
+		}
+	}
+	return nil
+}
+
+// reportTimes says what the times did to the edges. spare says that some column has no role.
+func (e *edgeTable) reportTimes(tally edgeTally, spare bool, o *Options) {
+	if tally.unheard > 0 {
+		o.notef("  left out %d of %d edges that no node knows of at its own time", tally.unheard, tally.rows)
+	}
+	if e.times == nil && spare && o.EdgeTimeColumn == "" && !o.Predicting {
+		o.notef("  each edge counts as old as its nodes; if it has a time of its own, name that with --edge-time-column")
+	}
 }

@@ -40,6 +40,9 @@ type Encoding struct {
 	// Unused are the other columns that did not become features.
 	Unused []string `json:"unused,omitempty"`
 
+	// Time is nil unless the graph was built as of each node's time.
+	Time *Timing `json:"time,omitempty"`
+
 	// Columns give the features, one after another.
 	Columns []Column `json:"columns"`
 }
@@ -53,13 +56,16 @@ func (e *Encoding) Width() int {
 	return width
 }
 
-// Fingerprint tells encodings that give different features apart. It is 0 for
-// features that are the data's own numbers.
+// Fingerprint tells encodings that give different features or edges apart. It
+// is 0 for features that are the data's own numbers, in a graph without times.
 func (e *Encoding) Fingerprint() int32 {
-	if !e.transforms() {
+	if !e.transforms() && e.Timing() == nil {
 		return 0
 	}
 	described, _ := json.Marshal(e.Columns) // they came from JSON, or are about to be stored as it
+	if e.Time != nil {
+		described = fmt.Append(described, "time", e.Time.Kind, e.Time.Directed)
+	}
 	return int32(crc32.ChecksumIEEE(described)>>1 | 1)
 }
 

@@ -34,12 +34,16 @@ func readChecked(ctx context.Context, o Options) (*Graph, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
+	o.adoptTiming()
 	read := readDataset
 	if o.Nodes != "" || o.Edges != "" {
 		read = readTables
 	}
 	g, err := read(ctx, &o)
 	if err != nil {
+		return nil, err
+	}
+	if err := g.checkTimed(&o); err != nil {
 		return nil, err
 	}
 	noteOddNames("ids", g.IDs, &o)

@@ -71,6 +71,9 @@ func (o *Options) namedColumns() *table.Table {
 		[]string{o.IDColumn, o.LabelColumn, o.SplitColumn, o.TimeColumn, o.WeightColumn, o.EdgeTimeColumn})
 	if e := o.Encoding; e != nil {
 		names = append(names, e.IDColumn, e.LabelColumn, e.WeightColumn)
+		if e.Time != nil {
+			names = append(names, e.Time.Nodes.Name, e.Time.Edges.Name)
+		}
 		for i := range e.Columns {
 			names = append(names, e.Columns[i].Name)
 		}

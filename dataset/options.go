@@ -81,7 +81,7 @@ func (o *Options) validate() error {
 		return fault.Inputf("--nodes needs --edges, a table with each edge's source and target")
 	case o.SplitColumn != "" && o.TimeColumn != "":
 		return fault.Inputf("--split-column and --time-column both split the nodes; pass one")
-	case o.EdgeTimeColumn != "" && o.TimeColumn == "":
+	case o.EdgeTimeColumn != "" && o.TimeColumn == "" && o.Encoding.Timing() == nil:
 		return fault.Inputf("--edge-time-column needs --time-column, the nodes' times by which the graph is split")
 	case (tables || o.Dataset == "") && o.SplitIndex != 0:
 		return o.checkSplitIndex(cmp.Or(o.Nodes, o.Edges, "the demo graph"), 1)

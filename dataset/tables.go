@@ -12,12 +12,12 @@ import (
 
 // tableReader makes a graph of the user's tables of nodes, edges and features.
 type tableReader struct {
-	options *Options
-	graph   *Graph
-	index   *idIndex // of the table of nodes; without one, of the edges' ids
-	nodes   numbering
-	roles   *roles
-	periods *periods // of a split by time
+	options  *Options
+	graph    *Graph
+	index    *idIndex // of the table of nodes; without one, of the edges' ids
+	nodes    numbering
+	roles    *roles
+	timeline *timeline // nil without times
 }
 
 func readTables(ctx context.Context, o *Options) (*Graph, error) {
@@ -40,8 +40,8 @@ func readTables(ctx context.Context, o *Options) (*Graph, error) {
 	if err := r.numberNodes(ctx, edges); err != nil {
 		return nil, err
 	}
-	if r.roles.time != nil { // the edges need the periods
-		if err := r.readSplit(); err != nil {
+	if r.roles.time != nil { // the edges need the times
+		if err := r.readTimes(); err != nil {
 			return nil, err
 		}
 	}
@@ -49,8 +49,8 @@ func readTables(ctx context.Context, o *Options) (*Graph, error) {
 		return g, cmp.Or(g.connect(len(g.IDs), Edges{}), r.readRest(ctx))
 	}
 	edges.record(g.Encoding, o)
-	if r.periods != nil {
-		if err := edges.findTimes(r.periods, g.Stages, o); err != nil {
+	if r.timeline != nil {
+		if err := edges.findTimes(r.timeline, o); err != nil {
 			return nil, err
 		}
 	}
@@ -64,7 +64,7 @@ func readTables(ctx context.Context, o *Options) (*Graph, error) {
 	group.Go(func() {
 		var list Edges
 		if list, tally, edgeErr = edges.read(edgeCtx, r.nodes.ends, o); edgeErr == nil {
-			edgeErr = g.connect(len(g.IDs), list)
+			edgeErr = r.connect(edges.Path, list, &tally)
 		}
 	})
 	err := r.readRest(ctx)
@@ -80,7 +80,7 @@ func readTables(ctx context.Context, o *Options) (*Graph, error) {
 	}
 	edges.report(o, tally, g.Merged)
 	r.nodes.report(o)
-	if len(g.Adjacency.Sources) == 0 {
+	if len(g.Adjacency.Sources)+tally.unheard == 0 {
 		o.warnf("%s joins no two nodes", o.Edges)
 	}
 	return g, nil
@@ -153,7 +153,7 @@ func (r *tableReader) readSplit() (err error) {
 	switch {
 	case err != nil:
 	case r.roles.time != nil:
-		r.periods, err = g.splitByTime(r.roles.time, o)
+		err = g.splitByTime(r.timeline, o)
 	case r.roles.split != nil:
 		err = g.readSplit(r.roles.split, o)
 	case r.roles.masks != nil:
@@ -212,6 +212,9 @@ func (r *tableReader) fitEncoding(ctx context.Context, extra featureFile) error 
 		inputs = append(inputs, input{matrix: extra.matrix})
 	}
 	r.report(fields, decisions, extra)
+	if r.timeline != nil {
+		r.timeline.warnOfLaterDates(fields, e.Columns, o)
+	}
 	if len(inputs) == 0 {
 		return g.inventFeatures(ctx, o)
 	}

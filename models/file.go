@@ -17,8 +17,16 @@ import (
 	"github.com/kerf-gnn/kerf/internal/program"
 )
 
-// FormatVersion is the version of the model files that Save writes.
-const FormatVersion = 1
+// FormatVersion is the newest version of the model files that Save writes.
+const FormatVersion = 2
+
+// version returns the oldest format whose readers give the model's answers.
+func (m *Model) version() int {
+	if m.Encoding.Timing() != nil {
+		return 2
+	}
+	return 1
+}
 
 // maxHeaderBytes is the most that a reader of safetensors accepts. No writer checks it.
 const maxHeaderBytes = 100_000_000
@@ -76,7 +84,7 @@ func (m *Model) Marshal() ([]byte, error) {
 	}
 	content, err := safetensors.Serialize(views, map[string]string{
 		"format":    "pt",
-		versionKey:  strconv.Itoa(FormatVersion),
+		versionKey:  strconv.Itoa(m.version()),
 		modelKey:    string(description),
 		checksumKey: fmt.Sprintf("%08x", checksum),
 	})
@@ -130,7 +138,7 @@ var errDamaged = errors.New("the file is damaged: its content does not match its
 // describe returns the model that a file's metadata describes, without weights.
 func describe(metadata map[string]string) (*Model, error) {
 	switch version := metadata[versionKey]; version {
-	case strconv.Itoa(FormatVersion):
+	case "1", strconv.Itoa(FormatVersion):
 	case "":
 		return nil, errors.New("not a Kerf model: its metadata names no architecture")
 	default:

@@ -113,12 +113,23 @@ type envelope struct {
 	Partition json.RawMessage `json:"partition"`
 }
 
+// ManifestVersion is the newest version of the manifest.
+const ManifestVersion = 2
+
+// version returns the oldest format whose readers train the same models from the parts.
+func (m *Manifest) version() int {
+	if m.Encoding.Timing() != nil {
+		return 2
+	}
+	return Version
+}
+
 func (m *Manifest) encode() ([]byte, error) {
 	content, err := json.Marshal(m)
 	if err != nil {
 		return nil, err
 	}
-	return json.MarshalIndent(envelope{Version, fmt.Sprintf("%x", sha256.Sum256(content)), content}, "", " ")
+	return json.MarshalIndent(envelope{m.version(), fmt.Sprintf("%x", sha256.Sum256(content)), content}, "", " ")
 }
 
 func (m *Manifest) decode(stored []byte) error {
@@ -126,8 +137,8 @@ func (m *Manifest) decode(stored []byte) error {
 	if err := json.Unmarshal(stored, &outer); err != nil {
 		return err
 	}
-	if outer.Version != Version {
-		return versionError(outer.Version)
+	if outer.Version < Version || outer.Version > ManifestVersion {
+		return fmt.Errorf("it has format version %d, and this Kerf reads versions %d to %d", outer.Version, Version, ManifestVersion)
 	}
 	var content bytes.Buffer
 	if json.Compact(&content, outer.Partition) != nil || fmt.Sprintf("%x", sha256.Sum256(content.Bytes())) != outer.SHA256 {

@@ -101,6 +101,9 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 		Version: 1, Features: model.Spec.Features, Directed: model.Directed, Weighted: graph.Weighted,
 		Classes: model.Classes, Temperature: cmp.Or(model.Temperature, 1), Threshold: model.Threshold, Encoding: model.Encoding,
 	}
+	if model.Encoding.Timing() != nil { // whoever builds the edges must follow encoding.time
+		about.Version = 2
+	}
 	if model.Scored() {
 		about.Positive = &model.Positive
 	}
