@@ -57,13 +57,16 @@ func (g Given) Config() (*Config, error) {
 
 // Resolve returns the settings for one data set, with the recipe's beneath the user's.
 func (g Given) Resolve(summary dataset.Summary) (*Config, error) {
-	given, data := g.Values(), factsOf(summary)
+	given, data := g.Values(), factsOf(summary.AsOfTraining())
 	name := given["recipe"]
 	if name == "" || name == autoRecipe {
 		name = cmp.Or(task.Of(given.task()).Traits().Recipe, chooseRecipe(data))
 	}
 	values := Values{}
 	readRecipe(name).apply(values, given, data)
+	if summary.Timed() && values["norm"] == "batch" { // whose statistics would include later rows
+		values["norm"] = "layer"
+	}
 	g.file.apply(values, g.flags, data)
 	// A fan-out that was asked for says how deep the model is, better than a recipe can.
 	if asked := given["fanout"]; asked != "" && asked != noFanout && given["layers"] == "" {

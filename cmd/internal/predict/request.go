@@ -23,6 +23,7 @@ type newNode struct {
 	Features   []value         `json:"features"` // or the row of the feature matrix
 	Neighbours idList          `json:"neighbours"`
 	Weights    []value         `json:"weights"`
+	Times      idList          `json:"times"` // of the edges to the neighbours: like ids, text or numbers
 }
 
 // id is text. A JSON number stands for its digits.

@@ -123,7 +123,10 @@ func (s *service) resolve(given *newNode) (node models.NewNode, err error) {
 		node.Features = row.Values
 	}
 	node.Neighbours, err = s.findAll("neighbours", given.Neighbours)
-	return node, err
+	if err != nil {
+		return node, err
+	}
+	return s.asOfItsTime(node, given)
 }
 
 func (s *service) describe(node id, answer models.Answer, logits []float32) prediction {

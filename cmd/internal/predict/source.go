@@ -95,7 +95,11 @@ func (s Source) readData(ctx context.Context, model *models.Model, notes io.Writ
 	if err := checkWeighted(model, "--weight-column", s.Data.WeightColumn != ""); err != nil {
 		return nil, err
 	}
-	if s.Data.Directed && !model.Directed && model.Spec.NeedsEdges() {
+	directed := model.Directed
+	if timing := model.Encoding.Timing(); timing != nil {
+		directed = timing.Directed
+	}
+	if s.Data.Directed && !directed && model.Spec.NeedsEdges() {
 		return nil, fault.Inputf("--directed: the model was trained on edges in both directions; leave the flag out")
 	}
 	s.Data.Notes = notes
@@ -145,7 +149,7 @@ func readPart(path string, model *models.Model, notes io.Writer) (*dataset.Graph
 	}
 	cut := dropCut(&part.Adjacency)
 	fmt.Fprintf(notes, "part %d: predicting its %d own nodes with %d cut edges dropped; the halo is not loaded\n", part.Index, len(ids), cut)
-	return &dataset.Graph{Directed: model.Directed, Adjacency: part.Adjacency, Features: part.Features, IDs: ids}, nil
+	return &dataset.Graph{Directed: model.Directed, Adjacency: part.Adjacency, Features: part.Features, Times: part.Times, IDs: ids}, nil
 }
 
 // dropCut removes the edges from nodes without a row, and counts them. Unlike

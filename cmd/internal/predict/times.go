@@ -1,0 +1,39 @@
+package predict
+
+import (
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/models"
+)
+
+// asOfItsTime leaves a new node the neighbours that a table with the same times would give it.
+func (s *service) asOfItsTime(node models.NewNode, given *newNode) (models.NewNode, error) {
+	timing := s.model.Encoding.Timing()
+	switch {
+	case timing == nil && given.Times != nil:
+		return node, fault.Inputf(`"times": the model was trained without --time-column; leave them out`)
+	case timing == nil || !s.model.Spec.NeedsEdges() || len(node.Neighbours) == 0:
+		return node, nil
+	case s.graph.Times == nil:
+		return node, fault.Inputf("the graph was loaded without the nodes' times, so a new node can have no neighbours")
+	case node.Weights != nil && len(node.Weights) != len(node.Neighbours):
+		return node, nil // which the model refuses
+	}
+	links, err := timing.LinkNew(s.graph, plainCells(given.Columns), node.Neighbours, given.Times)
+	if err != nil {
+		return node, err
+	}
+	known := models.NewNode{Features: node.Features}
+	for i, link := range links {
+		if !link.ToNew {
+			continue
+		}
+		known.Neighbours = append(known.Neighbours, node.Neighbours[i])
+		if link.FromNew {
+			known.Peers = append(known.Peers, node.Neighbours[i])
+		}
+		if node.Weights != nil {
+			known.Weights = append(known.Weights, node.Weights[i])
+		}
+	}
+	return known, nil
+}
