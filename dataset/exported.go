@@ -92,11 +92,8 @@ func ReadNodeColumns(ctx context.Context, o Options, e *Encoding) (*NodeColumns,
 
 // Row returns the row of a node, or -1.
 func (c *NodeColumns) Row(id string) int {
-	if c.kinds == nil {
-		return int(c.index.find(id))
-	}
-	kind, own := graph.SplitID(id)
-	if !slices.Contains(c.kinds, NodeKind{Name: kind, Listed: true}) {
+	kind, own := graph.SplitID(id, c.kinds != nil)
+	if c.kinds != nil && !slices.Contains(c.kinds, NodeKind{Name: kind, Listed: true}) {
 		return -1
 	}
 	return int(c.index.find(own))

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"path/filepath"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset/internal/format"
 	"github.com/kerf-gnn/kerf/dataset/internal/npy"
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
@@ -21,58 +21,103 @@ type featureFile struct {
 	kind   Kind // of matrix
 }
 
-// readFeatureFile tells a matrix, JSON and a table by their first bytes.
+// readFeatureFile tells matrices, JSON and tables by their first bytes. The rows of several files are appended.
 func readFeatureFile(ctx context.Context, g *Graph, index *idIndex, o *Options) (featureFile, error) {
-	if isRegular(o.Features) && len(o.MoreFeatures) == 0 {
-		if file, err := readFeatureMatrix(ctx, g, index, o); err != nil || file.matrix != nil {
-			return file, err
-		}
-	}
-	fields, err := readFeatureTable(ctx, g, index, o)
-	return featureFile{fields: fields}, err
-}
-
-// readFeatureMatrix returns no matrix for a file that may be a table.
-func readFeatureMatrix(ctx context.Context, g *Graph, index *idIndex, o *Options) (featureFile, error) {
-	in, err := openInput(o.Features, o)
+	files, err := table.Files(o.featurePaths())
 	if err != nil {
 		return featureFile{}, err
 	}
-	defer in.close()
-	if in.format == format.NPY {
-		matrix, err := readNPY(ctx, io.NewSectionReader(in.file, 0, in.size), in.size, g, o)
-		return featureFile{matrix: &matrix, kind: KindMatrix}, err
+	parts := featureParts{lists: indexLists{index: index}}
+	for i, file := range files {
+		isMatrix, err := parts.add(ctx, file.Path, o)
+		switch {
+		case err != nil:
+			return featureFile{}, err
+		case !isMatrix && i == 0:
+			fields, err := readFeatureTable(ctx, g, index, o)
+			return featureFile{fields: fields}, err
+		case !isMatrix || parts.matrices != nil && parts.lists.byNode != nil:
+			return featureFile{}, fault.Inputf("--features: %s and %s are of different formats, so their rows cannot be appended",
+				files[0].Path, file.Path)
+		}
 	}
-	if in.format == format.JSON || in.format == (format.Format{}) && filepath.Ext(o.Features) == ".json" {
-		matrix, err := readIndexLists(in.text, g, index, o)
+	if parts.matrices == nil {
+		matrix, err := parts.lists.matrix(o)
 		return featureFile{matrix: &matrix, kind: KindIndices}, err
+	}
+	matrix, err := parts.stack(g, o)
+	return featureFile{matrix: matrix, kind: KindMatrix}, err
+}
+
+// featureParts collects the files of --features that are not tables.
+type featureParts struct {
+	matrices []*Features
+	rows     int // in the matrices
+	lists    indexLists
+}
+
+// add reports false for a file that may be a table.
+func (p *featureParts) add(ctx context.Context, path string, o *Options) (bool, error) {
+	if !isRegular(path) {
+		return false, nil
+	}
+	in, err := openInput(path, o)
+	if err != nil {
+		return false, err
+	}
+	defer in.close()
+	if in.format == format.JSON || in.format == (format.Format{}) && filepath.Ext(path) == ".json" {
+		return true, p.lists.read(path, in.text, o)
+	}
+	matrix, err := in.features(ctx, len(p.lists.index.ids), p.rows)
+	if err != nil || matrix == nil {
+		return false, err
+	}
+	p.matrices, p.rows = append(p.matrices, matrix), p.rows+matrix.Rows
+	if first := p.matrices[0]; matrix.Cols != first.Cols {
+		return true, fault.Inputf("%s has %d features, and the file before it %d; the rows of --features are appended, not its columns",
+			path, matrix.Cols, first.Cols)
+	}
+	return true, nil
+}
+
+// features returns nil for a file that is no matrix. Of all the nodes, some are done in earlier files.
+func (in *inputFile) features(ctx context.Context, nodes, done int) (*Features, error) {
+	if in.format == format.NPY {
+		a, err := npy.Open(in.path, io.NewSectionReader(in.file, 0, in.size), in.size)
+		if err != nil {
+			return nil, err
+		}
+		if rows, cols, err := a.Matrix(); err != nil || rows > nodes-done || cols == 0 {
+			return nil, a.WrongShape("[%d, features], a row for each node", nodes-done)
+		}
+		matrix, err := readMatrix(ctx, a)
+		return &matrix, err
 	}
 	sparse, err := in.matrix(ctx)
 	if err != nil || sparse == nil {
-		return featureFile{}, err
+		return nil, err
 	}
-	if sparse.rows != len(g.IDs) {
-		return featureFile{}, fault.Inputf("%s has %d rows; it should have one for each of the %d nodes", o.Features, sparse.rows, len(g.IDs))
-	}
-	if err := g.checkRowOrder(o); err != nil {
-		return featureFile{}, err
+	if sparse.rows > nodes-done {
+		return nil, errRowCount(in.path, done+sparse.rows, nodes)
 	}
 	matrix, err := sparse.features()
-	return featureFile{matrix: &matrix, kind: KindMatrix}, err
+	return &matrix, err
 }
 
-func readNPY(ctx context.Context, file io.Reader, size int64, g *Graph, o *Options) (Features, error) {
-	a, err := npy.Open(o.Features, file, size)
-	if err != nil {
-		return Features{}, err
+func errRowCount(path string, rows, nodes int) error {
+	return fault.Inputf("%s has %d rows; it should have one for each of the %d nodes", path, rows, nodes)
+}
+
+func (p *featureParts) stack(g *Graph, o *Options) (*Features, error) {
+	if p.rows != len(g.IDs) {
+		return nil, errRowCount(strings.Join(o.featurePaths(), " + "), p.rows, len(g.IDs))
 	}
-	if rows, cols, err := a.Matrix(); err != nil || rows != len(g.IDs) || cols == 0 {
-		return Features{}, a.WrongShape("[%d, features], a row for each node", len(g.IDs))
+	if err := g.checkRowOrder(o); err != nil || len(p.matrices) == 1 {
+		return p.matrices[0], err
 	}
-	if err := g.checkRowOrder(o); err != nil {
-		return Features{}, err
-	}
-	return readMatrix(ctx, a)
+	matrix, err := join(p.matrices)
+	return &matrix, err
 }
 
 // checkRowOrder says how the rows of a matrix of features meet the nodes. Only a table of nodes gives them an order.
@@ -102,71 +147,6 @@ func numberRows(ids []string) bool {
 		number, err := strconv.Atoi(id)
 		return err != nil || number < 0 || number >= len(ids)
 	})
-}
-
-// readIndexLists reads {"id": [index, ...], ...}: each node's features that are 1.
-func readIndexLists(text io.Reader, g *Graph, index *idIndex, o *Options) (Features, error) {
-	const form = `each id should have a list of feature indices, as in {"a": [3, 17]}`
-	decoder := json.NewDecoder(text)
-	lists := make([][]int32, len(g.IDs))
-	f := Features{Offsets: []int32{0}}
-	longest := 0
-	opening, err := decoder.Token()
-	if err == nil && opening != json.Delim('{') {
-		return f, fault.Inputf("%s is not one JSON object; %s", o.Features, form)
-	}
-	for err == nil && decoder.More() {
-		var key json.Token
-		if key, err = decoder.Token(); err != nil {
-			break
-		}
-		id, _ := key.(string)
-		var cell json.RawMessage
-		if err = decoder.Decode(&cell); err != nil {
-			break
-		}
-		if string(cell) == "null" {
-			continue
-		}
-		list, listed, err := parseIndices(string(cell))
-		if err != nil {
-			return f, fault.Inputf("%s, id %.60q: %.60q %w; %s", o.Features, id, strings.Join(strings.Fields(string(cell)), " "), err, form)
-		}
-		if longest = max(longest, listed); listed > 0 {
-			f.Cols = max(f.Cols, int(list[len(list)-1])+1)
-		}
-		switch node := index.find(id); {
-		case node < 0 && !o.DropDangling && !o.Predicting:
-			return f, fault.Inputf("%s: id %.60q is not a node%s; fix it or pass --drop-dangling", o.Features, id, Lookalike(id, g.IDs))
-		case node < 0:
-		case lists[node] != nil:
-			return f, fault.Inputf("%s: id %.60q comes twice; keep one list for each node", o.Features, id)
-		default:
-			lists[node] = list
-		}
-	}
-	if err == nil {
-		_, err = decoder.Token()
-	}
-	if err != nil {
-		return f, fault.Inputf("%s is not whole JSON near byte %d: %w", o.Features, decoder.InputOffset(), err)
-	}
-	if decoder.More() || !o.Predicting && (f.Cols == 0 || f.Cols <= 2 && longest > 2) {
-		return f, fault.Inputf("%s: in one JSON object, %s; pass lists of values as a table or an .npy", o.Features, form)
-	}
-	absent := 0
-	for _, list := range lists {
-		if list == nil {
-			absent++
-		}
-		if len(f.Columns) > MaxValues-len(list) {
-			return f, errTooManyValues
-		}
-		f.Columns = append(f.Columns, list...)
-		f.Offsets = append(f.Offsets, int32(len(f.Columns)))
-	}
-	f.Rows, f.Values = len(lists), slices.Repeat([]float32{1}, len(f.Columns))
-	return f, noteAbsent(absent, len(lists), o)
 }
 
 func noteAbsent(absent, nodes int, o *Options) error {

@@ -17,6 +17,22 @@ type NodeKind struct {
 	Listed bool `json:"listed,omitempty"`
 }
 
+// HasKinds reports whether the nodes are of two kinds, so that their ids are KIND:ID. It may be called on nil.
+func (e *Encoding) HasKinds() bool { return e != nil && e.Kinds != nil }
+
+// CheckKind refuses an id that does not begin with its kind, if there are two. It may be called on nil.
+func (e *Encoding) CheckKind(id string) error {
+	if !e.HasKinds() {
+		return nil
+	}
+	name, own := graph.SplitID(id, true)
+	if own != "" && slices.ContainsFunc(e.Kinds, func(kind NodeKind) bool { return kind.Name == name }) {
+		return nil
+	}
+	return fault.Inputf("%.60q does not say which kind of node it is; write %q or %q", id,
+		graph.JoinID(e.Kinds[sourceEnd].Name, "ID"), graph.JoinID(e.Kinds[targetEnd].Name, "ID"))
+}
+
 // endIndex finds the node at one end of an edge: first plus the id's place in the index.
 type endIndex struct {
 	*idIndex
@@ -213,7 +229,7 @@ func (n numbering) apply(g *Graph) {
 		index := n.ends[end]
 		g.Sets = append(g.Sets, graph.NodeSet{Name: kind.Name, First: index.first, Count: int32(len(index.ids))})
 		for _, id := range index.ids {
-			g.IDs = append(g.IDs, kind.Name+graph.KindMark+id)
+			g.IDs = append(g.IDs, graph.JoinID(kind.Name, id))
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 // kindsTold reports whether there are two kinds, as far as the model, the flag or the header says. It is nil if the ids must show it.
 func kindsTold(e *edgeTable, listed nodeList, o *Options) (two *bool, err error) {
 	if o.Predicting {
-		trained := o.Encoding != nil && o.Encoding.Kinds != nil
+		trained := o.Encoding.HasKinds()
 		if o.Bipartite != nil && *o.Bipartite != trained {
 			return nil, fault.Inputf("--bipartite=%t: the model was trained with --bipartite=%t; leave the flag out", *o.Bipartite, trained)
 		}

@@ -38,8 +38,19 @@ func (sets NodeSets) Cover(nodes int) bool {
 // KIND:ID, so that whatever is keyed by an id tells user 1 from film 1.
 const KindMark = ":"
 
-// SplitID returns the kind of an id of such a graph, and the id as the user wrote it.
-func SplitID(id string) (kind, own string) {
+// JoinID returns an id as a graph has it. kind is empty where there is only one.
+func JoinID(kind, own string) string {
+	if kind == "" {
+		return own
+	}
+	return kind + KindMark + own
+}
+
+// SplitID undoes JoinID, for a graph that has several kinds or has not.
+func SplitID(id string, kinds bool) (kind, own string) {
+	if !kinds {
+		return "", id
+	}
 	kind, own, _ = strings.Cut(id, KindMark)
 	return kind, own
 }

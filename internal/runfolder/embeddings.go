@@ -9,6 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 )
 
@@ -18,32 +19,52 @@ type Embedding struct {
 	Embedding []float32 `parquet:"embedding,list"`
 }
 
+// EmbeddingWithKind is one where there are several kinds of node.
+type EmbeddingWithKind struct {
+	Node      string    `parquet:"node"`
+	Kind      string    `parquet:"kind"`
+	Embedding []float32 `parquet:"embedding,list"`
+}
+
 // Embeddings returns the path of the embeddings as "parquet" or "npy".
 func (f Folder) Embeddings(format string) string { return f.join("embeddings." + format) }
 
 // WriteEmbeddings writes the row of each node, of which there is at least one,
 // as Parquet and as .npy. embedding_ids.csv names the rows of the latter.
-func (f Folder) WriteEmbeddings(rows [][]float32, id func(node int) string) error {
+// With kinds, the ids are KIND:ID, and are written as two columns.
+func (f Folder) WriteEmbeddings(rows [][]float32, id func(node int) string, kinds bool) error {
 	return errors.Join(
-		WriteFile(f.Embeddings("parquet"), func(w io.Writer) error { return writeParquet(w, rows, id) }),
-		WriteFile(f.Embeddings("npy"), func(w io.Writer) error { return writeNpy(w, rows) }),
-		WriteFile(f.join("embedding_ids.csv"), func(w io.Writer) error {
-			table := csv.NewWriter(w)
-			_ = table.Write([]string{"node"}) // Error reports a failure
-			for node := range rows {
-				_ = table.Write([]string{spreadsheet.SafeCell(id(node))})
+		WriteFile(f.Embeddings("parquet"), func(w io.Writer) error {
+			if !kinds {
+				return writeParquet(w, len(rows), func(node int) Embedding { return Embedding{id(node), rows[node]} })
 			}
-			table.Flush()
-			return table.Error()
-		}))
+			return writeParquet(w, len(rows), func(node int) EmbeddingWithKind {
+				kind, own := graph.SplitID(id(node), kinds)
+				return EmbeddingWithKind{own, kind, rows[node]}
+			})
+		}),
+		WriteFile(f.Embeddings("npy"), func(w io.Writer) error { return writeNpy(w, rows) }),
+		WriteFile(f.join("embedding_ids.csv"), func(w io.Writer) error { return writeIDs(w, len(rows), id, kinds) }))
 }
 
-func writeParquet(w io.Writer, rows [][]float32, id func(node int) string) error {
+func writeIDs(w io.Writer, nodes int, id func(node int) string, kinds bool) error {
+	table, record := csv.NewWriter(w), spreadsheet.NodeHeader(kinds)
+	_ = table.Write(record) // Error reports a failure
+	for node := range nodes {
+		kind, own := graph.SplitID(id(node), kinds)
+		_ = table.Write(spreadsheet.AppendNode(record[:0], kind, own))
+	}
+	table.Flush()
+	return table.Error()
+}
+
+func writeParquet[Row any](w io.Writer, nodes int, row func(node int) Row) error {
 	const rowsPerGroup, rowsAtOnce = 1 << 16, 1 << 10 // a group is held in memory
-	table := parquet.NewGenericWriter[Embedding](w, parquet.MaxRowsPerRowGroup(rowsPerGroup))
-	var batch []Embedding
-	for node, row := range rows {
-		if batch = append(batch, Embedding{id(node), row}); len(batch) == rowsAtOnce || node == len(rows)-1 {
+	table := parquet.NewGenericWriter[Row](w, parquet.MaxRowsPerRowGroup(rowsPerGroup))
+	var batch []Row
+	for node := range nodes {
+		batch = append(batch, row(node))
+		if len(batch) == rowsAtOnce || node == nodes-1 {
 			if _, err := table.Write(batch); err != nil {
 				return err
 			}

@@ -121,7 +121,7 @@ func (e linkEvaluator) Summarise(ctx context.Context, s *runfolder.Summary, r *R
 }
 
 func (e linkEvaluator) Write(folder runfolder.Folder, embeddings, _ Table) error {
-	return folder.WriteEmbeddings(slices.Collect(slices.Chunk(embeddings.Values, embeddings.Width)), e.ID)
+	return folder.WriteEmbeddings(slices.Collect(slices.Chunk(embeddings.Values, embeddings.Width)), e.ID, e.Sets != nil)
 }
 
 // negativeSampling is the unsupervised loss of GraphSAGE (Hamilton et al., arXiv:1706.02216): the mean,

@@ -13,6 +13,7 @@ import (
 	"github.com/kerf-gnn/kerf/cmd/internal/outfile"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -81,7 +82,7 @@ func (p *predictor) logits(ctx context.Context, ids []string) ([]float32, error)
 }
 
 func (t Table) header(model *models.Model) []string {
-	names := []string{"node", "prediction", "confidence"}
+	names := append(spreadsheet.NodeHeader(model.Encoding.HasKinds()), "prediction", "confidence")
 	if model.Scored() {
 		names = append(names, "score")
 	}
@@ -99,7 +100,9 @@ func (t Table) writeRows(ctx context.Context, w io.Writer, p *predictor, answers
 		if t.IDs != nil {
 			id = func(row int) string { return t.IDs[row] }
 		}
-		record = append(record[:0], spreadsheet.SafeCell(id(row)), spreadsheet.SafeCell(classes[answer.Class]), number(answer.Confidence))
+		kind, own := graph.SplitID(id(row), p.model.Encoding.HasKinds())
+		record = spreadsheet.AppendNode(record[:0], kind, own)
+		record = append(record, spreadsheet.SafeCell(classes[answer.Class]), number(answer.Confidence))
 		if p.model.Scored() {
 			record = append(record, number(answer.Score))
 		}

@@ -38,7 +38,7 @@ func (g *gml) begin(directed bool) {
 }
 
 func (g *gml) node(number int, row *runfolder.Prediction) {
-	write(g.out, "  node [ id ", strconv.Itoa(number), " label ", quoteGML(row.Node))
+	write(g.out, "  node [ id ", strconv.Itoa(number), " label ", quoteGML(row.ID()))
 	for _, a := range g.attributes {
 		value := a.value(row)
 		if value == "" {

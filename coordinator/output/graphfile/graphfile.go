@@ -69,6 +69,9 @@ func Write(w io.Writer, folder runfolder.Folder, format Format, model runfolder.
 		return err
 	}
 	out, attributes := bufio.NewWriterSize(w, 1<<16), attributesOf(summary, model)
+	if parts.Sets != nil {
+		attributes = append(attributes, attribute{"kind", text, func(r *runfolder.Prediction) string { return r.Kind }})
+	}
 	var e encoder
 	switch format {
 	case GEXF:
@@ -130,7 +133,7 @@ func writeNodes(e encoder, folder runfolder.Folder, nodes *partition.NodeTable) 
 	changed := fault.Inputf("the predictions in %s no longer list each node once, in the order in which the run wrote them", folder)
 	number := 0
 	err := folder.ReadPredictions(func(row runfolder.Prediction) error {
-		if number == len(nodes.Parts) || row.Node != nodes.ID(number) {
+		if number == len(nodes.Parts) || row.ID() != nodes.ID(number) {
 			return changed
 		}
 		e.node(number, &row)
