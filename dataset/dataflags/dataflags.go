@@ -27,7 +27,7 @@ func Bind(flags *pflag.FlagSet, o *dataset.Options) {
 	text(&o.SourceColumn, "source-column", "`column` of the edges' sources (default: source, src or from, else the first)")
 	text(&o.TargetColumn, "target-column", "`column` of the edges' targets (default: target, dst or to, else the second)")
 	text(&o.WeightColumn, "weight-column", "`column` of the edges' weights; repeated edges add up")
-	text(&o.TimeColumn, "time-column", "`column` of the nodes' times: the oldest train, and see no later node")
+	text(&o.TimeColumn, "time-column", "`column` of the nodes' times: the oldest train, and each sees nothing later than itself")
 	text(&o.EdgeTimeColumn, "edge-time-column", "with --time-column, `column` of the edges' own times, or none (default: the one that holds times)")
 	flags.Var(words{&o.Unlabelled}, "unlabelled", "`words` among the labels that mean \"not known\"; --unlabelled= says that there are none")
 	flags.StringSliceVar(&o.IgnoreColumns, "ignore-columns", o.IgnoreColumns, "`columns` that must not become features")
