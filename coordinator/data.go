@@ -89,11 +89,8 @@ func (r *run) rows() task.Rows { return task.Rows{Labels: r.nodes.Labels, Splits
 const noticeableEdges = 5_000_000
 
 func (r *run) cutGraph(ctx context.Context) error {
-	graph, err := Load(ctx, r.config, r.notes)
+	graph, err := r.loadGraph(ctx)
 	if err != nil {
-		return err
-	}
-	if r.heldOut, err = task.Of(r.config.Task).HoldOut(&graph.Adjacency, r.config.Data.SplitSeed); err != nil {
 		return err
 	}
 	options, err := PartsFor(r.config, graph)
@@ -120,7 +117,7 @@ func (r *run) adoptParts(ctx context.Context) error {
 			return fault.Inputf("the parts in %s hold their data and its split already; leave the data flags out, "+
 				"or name the data too and cut it anew", r.parts.Dir)
 		}
-		graph, err := Load(ctx, r.config, r.notes)
+		graph, err := r.loadGraph(ctx)
 		if err != nil {
 			return err
 		}

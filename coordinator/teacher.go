@@ -18,6 +18,8 @@ type sourceRun struct {
 	folder   runfolder.Folder
 	summary  *runfolder.Summary
 	settings config.Values
+	// otherData says that the user gave a data flag another value.
+	otherData bool
 }
 
 // inherit returns given with the source run's data, parts and teacher beneath it.
@@ -37,6 +39,9 @@ func inherit(folder runfolder.Folder, given config.Given) (*sourceRun, config.Gi
 	own, inherited := given.Values(), source.settings.In(config.PartsGroup, config.TeacherGroup, config.ClassGroup)
 	inherited["recipe"] = source.settings["recipe"]
 	delete(inherited, "partitions")
+	for name, value := range own.In(config.DataGroup).Portable() {
+		source.otherData = source.otherData || value != source.settings[name]
+	}
 
 	_, missing := partition.Open(folder.PartitionsOf(summary))
 	sameK := own["k"] == "" || own["k"] == strconv.Itoa(summary.Partition.K)

@@ -132,8 +132,9 @@ func Open(dir string) (*Folder, error) {
 // CheckGraph refuses a graph other than the one that was partitioned.
 func (f *Folder) CheckGraph(graph *dataset.Graph) error {
 	if hash := graph.Hash(); hash != f.GraphHash {
-		return fault.Inputf("the parts in %s are of other data (%s, hash %.12s) than was given (%s, hash %.12s); "+
-			"make them anew with `coordinator partition`", f.Dir, f.Graph.Name, f.GraphHash, graph.Name, hash)
+		return fault.Inputf("the parts in %s are of other data (%s, hash %.12s) than was given (%s, hash %.12s), "+
+			"or of another split or encoding, as an earlier version may have made; leave the data flags out, "+
+			"or make them anew with `coordinator partition`", f.Dir, f.Graph.Name, f.GraphHash, graph.Name, hash)
 	}
 	return nil
 }

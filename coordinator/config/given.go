@@ -194,7 +194,7 @@ func (v Values) Write(w io.Writer) error {
 	var group Group
 	Flags().VisitAll(func(flag *pflag.Flag) {
 		text, set := v[flag.Name]
-		if !set || text == "" {
+		if !set || text == "" && flag.DefValue == "" {
 			return
 		}
 		key, value := &yaml.Node{Kind: yaml.ScalarNode, Value: flag.Name}, yamlOf(flag, text)
