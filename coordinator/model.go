@@ -29,7 +29,12 @@ type model struct {
 
 	jobs    []*job.Job
 	seconds float64
-	results
+
+	// What its best weights say, pooled over its jobs.
+	task.Results
+	answered         int
+	calibrations     []task.Calibration // by job
+	inferenceSeconds float64
 }
 
 func (r *run) teacher() *model {
@@ -100,10 +105,9 @@ func (r *run) makeJobs(m *model) error {
 // trainingLabels returns the labels that each of the jobs learns from.
 func (r *run) trainingLabels(jobs int) [][]int32 {
 	labels := make([][]int32, jobs)
-	for node, split := range r.nodes.Splits {
-		if index := int(r.nodes.Parts[node]) % jobs; split == dataset.Train {
-			labels[index] = append(labels[index], r.nodes.Labels[node])
-		}
+	for _, node := range r.rows().In(dataset.Train) {
+		index := int(r.nodes.Parts[node]) % jobs
+		labels[index] = append(labels[index], r.nodes.Labels[node])
 	}
 	return labels
 }

@@ -11,14 +11,6 @@ import (
 	"github.com/kerf-gnn/kerf/models"
 )
 
-// results is what a model's best weights say, pooled over its jobs.
-type results struct {
-	task.Results
-	answered         int
-	calibrations     []task.Calibration // by job
-	inferenceSeconds float64
-}
-
 // collect adds a job's outcome to its model's results.
 func (r *run) collect(m *model, outcome job.Outcome) {
 	decoder := task.Of(r.config.Task).Decoder(m.spec.Classes, outcome.Calibration)

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kerf-gnn/kerf/coordinator/output/report"
-	"github.com/kerf-gnn/kerf/coordinator/output/terminal"
 	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
@@ -24,7 +23,7 @@ func show(out io.Writer, folder runfolder.Folder) error {
 	if err != nil {
 		return err
 	}
-	return terminal.Run(out, folder, summary)
+	return report.WriteText(out, folder, summary)
 }
 
 func reportCommand() *cobra.Command {
@@ -74,7 +73,7 @@ func writeReport(out io.Writer, path string, folders ...runfolder.Folder) error 
 			return err
 		}
 		run, err := report.NewRun(folder, summary)
-		if err = errors.Join(err, terminal.Run(out, folder, summary)); err != nil {
+		if err = errors.Join(err, report.WriteText(out, folder, summary)); err != nil {
 			return err
 		}
 		runs = append(runs, run)

@@ -117,7 +117,7 @@ func (classification) Evaluator(d Data) Evaluator {
 	return e
 }
 
-func (e classEvaluator) labelsIn(split graph.Split) []int32 { return pick(e.Labels, e.In(split)) }
+func (e classEvaluator) labelsIn(split graph.Split) []int32 { return graph.Pick(e.Labels, e.In(split)) }
 
 func (e classEvaluator) Spec(training []int32) Spec {
 	spec := Spec{Name: Node, Positive: e.positive}
@@ -138,18 +138,19 @@ func (e classEvaluator) threshold(labels []int32, scores []float32) float64 {
 }
 
 func (e classEvaluator) Score(partials []Partial) Metrics {
-	all := join(partials, 1+score.TallySize(len(e.Classes)))
-	labels, tally := pick(e.Labels, all.Nodes), score.Tally(all.Sums[1:])
+	all := join(partials, 1+score.PerClass*len(e.Classes))
+	labels, tally := graph.Pick(e.Labels, all.Nodes), score.Tally(all.Sums[1:])
 	if threshold := e.threshold(labels, all.Values); threshold > 0 {
 		clear(tally)
 		for i, label := range labels {
 			tally.Add(label, score.Decide(all.Values[i], e.positive, threshold))
 		}
 	}
-	m := Metrics{Metric: tally.Accuracy(), Accuracy: new(tally.Accuracy()), Loss: all.Sums[0] / max(1, tally.Nodes())}
+	rates := tally.Rates()
+	m := Metrics{Metric: rates.Accuracy, Accuracy: new(rates.Accuracy), Loss: all.Sums[0] / max(1, rates.Nodes)}
 	switch e.Metric {
 	case "f1":
-		m.Metric = tally.MacroF1()
+		m.Metric = rates.MacroF1
 	case "auc":
 		m.Metric = score.NewRanking(labels, all.Values, e.positive).ROCAUC()
 	case "pr-auc":
@@ -162,13 +163,13 @@ func (e classEvaluator) Fit(validation []Partial) Calibration {
 	var labels []int32
 	var logits [][]float32
 	for _, p := range validation {
-		labels, logits = append(labels, pick(e.Labels, p.Nodes)...), append(logits, p.Values)
+		labels, logits = append(labels, graph.Pick(e.Labels, p.Nodes)...), slices.AppendSeq(logits, slices.Chunk(p.Values, len(e.Classes)))
 	}
-	c := Calibration{Temperature: score.Temperature(labels, len(e.Classes), logits...), Positive: e.positive}
+	c := Calibration{Temperature: score.Temperature(labels, logits), Positive: e.positive}
 	if e.binary {
-		var scores []float32
-		for row := range slices.Chunk(slices.Concat(logits...), 2) {
-			scores = append(scores, score.Probability(row, e.positive, c.Temperature))
+		scores := make([]float32, len(logits))
+		for i, row := range logits {
+			scores[i] = score.Probability(row, e.positive, c.Temperature)
 		}
 		c.Threshold = e.threshold(labels, scores)
 	}
@@ -179,14 +180,14 @@ func (e classEvaluator) Measure(answers Table, nodes []int32) runfolder.Scores {
 	if answers.Values == nil {
 		nodes = nil
 	}
-	labels, classes, scores := pick(e.Labels, nodes), make([]int32, len(nodes)), make([]float32, len(nodes))
+	labels, classes, scores := graph.Pick(e.Labels, nodes), make([]int32, len(nodes)), make([]float32, len(nodes))
 	for i, node := range nodes {
 		classes[i], scores[i] = int32(answers.Row(node)[Class]), answers.Row(node)[Score]
 	}
-	tally := score.NewTally(labels, classes, len(e.Classes))
+	rates := score.NewTally(labels, classes, len(e.Classes)).Rates()
 	s := runfolder.Scores{
-		Nodes: len(nodes), Accuracy: tally.Accuracy(), MacroF1: tally.MacroF1(), Recall: tally.Recall(),
-		Confusion: score.NewConfusion(labels, classes, len(e.Classes)),
+		Nodes: len(nodes), Accuracy: rates.Accuracy, MacroF1: rates.MacroF1, Recall: rates.Recall,
+		Confusion: score.Confusion(labels, classes, len(e.Classes)),
 	}
 	if e.binary && slices.Contains(labels, 0) && slices.Contains(labels, 1) {
 		ranking := score.NewRanking(labels, scores, e.positive)
@@ -210,6 +211,7 @@ func (e classEvaluator) Write(folder runfolder.Folder, teacher, student Table) e
 			row := runfolder.Prediction{
 				Node: e.ID(node), Part: int(e.Parts[node]), Split: e.Splits[node].String(), Teacher: e.Classes[int(answer[Class])],
 			}
+			row.Kind, row.Node = graph.SplitID(row.Node, e.Sets != nil)
 			if label != graph.Unlabelled {
 				row.Label = e.Classes[label]
 			}

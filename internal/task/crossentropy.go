@@ -43,17 +43,16 @@ func (classification) Objective(spec Spec, s Shard) (Objective, error) {
 			c.all.LabelWeights[row] = spec.ClassWeights[s.Labels[row]]
 		}
 	}
-	if s.Teacher == nil {
+	if s.Teacher.Width == 0 {
 		return c, nil
 	}
-	score.Softmax(s.Teacher.Values, s.Teacher.Cols, spec.Temperature)
+	score.Softmax(s.Teacher.Values, s.Teacher.Width, spec.Temperature)
 	c.labelShare, c.teacherShare = 1-spec.Alpha, spec.Alpha*spec.Temperature*spec.Temperature
-	c.all.Teacher, c.all.Temperature = s.Backend.Load(*s.Teacher), float32(spec.Temperature)
+	c.all.Teacher, c.all.Temperature = s.Backend.Load(graph.Dense(s.Teacher.Width, s.Teacher.Values)), float32(spec.Temperature)
 	c.all.TeacherWeights, c.entropies = make([]float32, rows), make([]float64, rows)
 	for i, node := range s.Nodes {
 		if !spec.Withhold || s.Splits[i] != graph.Test || !Withheld(s.Seed, node) {
-			_, probabilities := s.Teacher.Row(i)
-			c.all.TeacherWeights[i], c.entropies[i] = 1, entropy(probabilities)
+			c.all.TeacherWeights[i], c.entropies[i] = 1, entropy(s.Teacher.Row(int32(i)))
 		}
 	}
 	return c, nil
@@ -85,7 +84,7 @@ func (c *crossEntropy) Batch(_ int, rows []int32) (Batch, error) {
 		rows = c.rows.All()
 	}
 	targets := c.all
-	targets.Labels = pick(c.all.Labels, rows)
+	targets.Labels = graph.Pick(c.all.Labels, rows)
 	var err error
 	if targets.LabelWeights, err = c.mean(c.all.LabelWeights, rows, c.labelShare); err != nil {
 		return Batch{}, err
@@ -115,7 +114,7 @@ func (c *crossEntropy) Batch(_ int, rows []int32) (Batch, error) {
 
 // mean returns the weights of rows, scaled so that those of all workers add up to total.
 func (c *crossEntropy) mean(all []float32, rows []int32, total float64) ([]float32, error) {
-	weights, sum := pick(all, rows), 0.0
+	weights, sum := graph.Pick(all, rows), 0.0
 	for _, weight := range weights {
 		sum += float64(weight)
 	}
@@ -130,7 +129,7 @@ func (c *crossEntropy) mean(all []float32, rows []int32, total float64) ([]float
 func (c *crossEntropy) Evaluate(outputs device.Matrix, known Rows) (Partial, error) {
 	classes := outputs.Cols()
 	decoder := classDecoder{classes, Calibration{Positive: c.positive}}
-	p := Partial{Sums: make([]float64, 1+score.TallySize(classes))}
+	p := Partial{Sums: make([]float64, 1+score.PerClass*classes)}
 	for rows, values := range ReadRows(c.backend, outputs, known.In(graph.Validation)) {
 		answers := decoder.Decode(values)
 		for i, row := range rows {

@@ -13,7 +13,6 @@ import (
 	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task/holdout"
-	"github.com/kerf-gnn/kerf/internal/task/probe"
 	"github.com/kerf-gnn/kerf/internal/task/score"
 	"github.com/kerf-gnn/kerf/internal/units"
 )
@@ -104,15 +103,11 @@ func (e linkEvaluator) Summarise(ctx context.Context, s *runfolder.Summary, r *R
 	if s.Graph.TrainNodes == 0 {
 		return nil
 	}
-	classes, err := probe.Answers(ctx, r.Answers.Row, e.Labels, e.Splits, len(e.Classes))
+	answers, err := e.probe(ctx, r.Answers)
 	if err != nil {
 		return err
 	}
-	r.Test = NewTable(len(classes), answerWidth)
-	r.Validation = r.Test
-	for node, class := range classes {
-		r.Test.Row(int32(node))[Class] = float32(class)
-	}
+	r.Validation, r.Test = answers, answers
 	if s.Graph.TestNodes > 0 {
 		link.ProbeAccuracy = new(e.Measure(r.Test, e.In(graph.Test)).Accuracy)
 		s.Notes = append(s.Notes, "Accuracies are those of a linear probe on the embeddings, which were learnt without labels.")
@@ -235,11 +230,7 @@ func (l *negativeSampling) Evaluate(z device.Matrix, _ Rows) (Partial, error) {
 		return Partial{}, err
 	}
 	defer fetched.Release()
-	own, halo := Table{z.Cols(), ReadAll(l.Backend, z).Values}, Table{z.Cols(), ReadAll(l.Backend, fetched).Values}
-	return Partial{Values: pairs.Dots(func(place int32) []float32 {
-		if rows := int32(z.Rows()); place >= rows {
-			return halo.Row(place - rows)
-		}
-		return own.Row(place)
-	})}, nil
+	all := ReadAll(l.Backend, z)
+	all.Values = append(all.Values, ReadAll(l.Backend, fetched).Values...)
+	return Partial{Values: pairs.Dots(all.Row)}, nil
 }

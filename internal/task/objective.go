@@ -45,7 +45,7 @@ type Shard struct {
 	Rows
 	Edges   graph.Adjacency // into the own rows
 	Sources []int32         // the global number of each source in Edges
-	Teacher *graph.Features // a teacher's outputs for the own rows, or nil; the Objective may overwrite them
+	Teacher Table           // a teacher's outputs for the own rows, if any; the Objective may overwrite them
 
 	Backend device.Backend
 	Peers   Peers
@@ -70,7 +70,7 @@ func (r Rows) Where(keep func(row int32) bool) (rows []int32) {
 }
 
 // All returns every row.
-func (r Rows) All() []int32 { return r.Where(func(int32) bool { return true }) }
+func (r Rows) All() []int32 { return graph.Span(0, len(r.Splits)) }
 
 // In returns the labelled rows of a split.
 func (r Rows) In(split graph.Split) []int32 {
@@ -122,19 +122,11 @@ func ReadRows(b device.Backend, m device.Matrix, rows []int32) iter.Seq2[[]int32
 }
 
 // ReadAll copies m, which it borrows, to the host.
-func ReadAll(b device.Backend, m device.Matrix) *graph.Features {
-	host := &graph.Features{Rows: m.Rows(), Cols: m.Cols(), Values: make([]float32, m.Rows()*m.Cols())}
+func ReadAll(b device.Backend, m device.Matrix) Table {
+	host := NewTable(m.Rows(), m.Cols())
 	b.Materialise(m)
 	b.Read(m, 0, host.Values)
 	return host
-}
-
-func pick[T any](values []T, rows []int32) []T {
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
 }
 
 // meanFactor returns what makes the weights of all workers add up to 1, or 0 if all are zero.

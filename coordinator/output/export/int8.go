@@ -51,7 +51,7 @@ func Int8(ctx context.Context, r Request, stdout io.Writer) error {
 	}
 	after, err := classes(ctx, rounded, graph)
 	if err == nil {
-		printChange(stdout, graph, before, after)
+		printChange(stdout, graph, len(exact.Classes), before, after)
 	}
 	return err
 }
@@ -104,7 +104,10 @@ func classes(ctx context.Context, model *models.Model, graph *dataset.Graph) ([]
 	return chosen, err
 }
 
-func printChange(w io.Writer, graph *dataset.Graph, before, after []int32) {
+func printChange(w io.Writer, graph *dataset.Graph, classes int, before, after []int32) {
+	accuracy := func(labels, answers []int32) float64 {
+		return score.NewTally(labels, answers, classes).Rates().Accuracy
+	}
 	for _, split := range []dataset.Split{dataset.Validation, dataset.Test} {
 		var labels, was, is []int32
 		for node, label := range graph.Labels {
@@ -113,9 +116,9 @@ func printChange(w io.Writer, graph *dataset.Graph, before, after []int32) {
 			}
 		}
 		if labels != nil {
-			from, to := 100*score.Accuracy(labels, was), 100*score.Accuracy(labels, is)
+			from, to := 100*accuracy(labels, was), 100*accuracy(labels, is)
 			fmt.Fprintf(w, "%-4s accuracy: %.2f%% in float32, %.2f%% in int8 (%+.2f points)\n", split, from, to, to-from)
 		}
 	}
-	fmt.Fprintf(w, "The answer is the same for %.2f%% of the %d nodes\n", 100*score.Accuracy(before, after), len(before))
+	fmt.Fprintf(w, "The answer is the same for %.2f%% of the %d nodes\n", 100*accuracy(before, after), len(before))
 }

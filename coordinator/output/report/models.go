@@ -23,12 +23,14 @@ func epochTime(m *runfolder.Model) string {
 	return units.Duration(m.EpochSeconds)
 }
 
+func (r *Run) baseline() string {
+	return "Always answering with the commonest class has a test accuracy of " + units.Percent(r.Summary.MajorityBaseline) + "."
+}
+
 func (r *Run) modelSection() section {
-	s := section{Title: "Teacher", Tables: []table{r.scoreTable(), r.costTable()}}
+	s := section{Title: "Teacher", Tables: []table{r.scoreTable(), r.inferenceTable()}}
 	if r.Summary.Teacher.Test.Nodes > 0 {
-		s.Text = fmt.Sprintf("Scores are those of the epoch with the best validation %s. "+
-			"Always answering with the commonest class has a test accuracy of %s.",
-			r.Summary.Metric, units.Percent(r.Summary.MajorityBaseline))
+		s.Text = fmt.Sprintf("Scores are those of the epoch with the best validation %s. %s", r.Summary.Metric, r.baseline())
 	}
 	teacher, student := r.Summary.Teacher, r.Summary.Student
 	if student == nil {
@@ -38,10 +40,6 @@ func (r *Run) modelSection() section {
 	teacherAccuracy := teacher.TestAccuracy
 	if held := student.Withheld; held != nil {
 		teacherAccuracy = held.TeacherAccuracy
-		seen := table{Caption: "An MLP student remembers the nodes that it was distilled on", Header: []string{"test nodes", "number", "teacher", "student"}}
-		seen.add("kept out of distillation", count(held.Nodes), units.Percent(held.TeacherAccuracy), units.Percent(student.TestAccuracy))
-		seen.add("seen in distillation", count(held.SeenNodes), units.Percent(held.SeenTeacherAccuracy), units.Percent(held.SeenAccuracy))
-		s.Tables = append(s.Tables, seen)
 	}
 	pair := func(title string, scale, ofTeacher, ofStudent float64) chart {
 		return chart{Title: title, Span: quarter, kind: stackedBars, xNames: []string{"teacher", "student"}, Series: []series{
@@ -60,36 +58,29 @@ func (r *Run) modelSection() section {
 func (r *Run) scoreTable() table {
 	t := table{Caption: "Scores"}
 	if positive := r.Summary.Graph.PositiveClass; positive != "" {
-		t.Caption += fmt.Sprintf(", with “%s” as the positive class", positive)
-	}
-	chosen := func(value float64) string {
-		if value == 0 {
-			return missing
-		}
-		return fmt.Sprintf("%.3g", value)
+		t.Caption += fmt.Sprintf(", with %.40q as the positive class", positive)
 	}
 	for _, m := range r.roles() {
-		header, row := []string{""}, []string{m.name()}
+		header, row := []string{"", "model", "parameters"}, []string{m.name(), describeModel(m.Model), count(m.Parameters)}
 		for _, column := range r.columns(m) {
 			header, row = append(header, column.Name), append(row, cmp.Or(column.Text, missing))
 		}
-		t.Header = append(header, "threshold", "calibration temperature")
-		t.add(append(row, chosen(m.Threshold), chosen(m.Temperature))...)
-	}
-	return t
-}
-
-func (r *Run) costTable() table {
-	t := table{Caption: "Size and speed", Header: []string{
-		"", "model", "parameters", "file", "latency", "inference memory", "best epoch", "epoch time",
-	}}
-	for _, m := range r.roles() {
 		best := "from another run"
 		if m.Epochs > 0 {
 			best = fmt.Sprintf("%d of %d", m.BestEpoch, m.Epochs)
 		}
-		t.add(m.name(), describeModel(m.Model), count(m.Parameters), units.Mebibytes(float64(m.Bytes)/(1<<20)),
-			units.Duration(m.InferenceSeconds), units.Mebibytes(m.InferenceMiB), best, epochTime(m.Model))
+		t.Header = append(header, "best epoch", "epoch time")
+		t.add(append(row, best, epochTime(m.Model))...)
+	}
+	return t
+}
+
+func (r *Run) inferenceTable() table {
+	t := table{Caption: "Inference", Header: []string{"", "file", "latency", "memory", "threshold", "calibration temperature"}}
+	digits := func(value float64) string { return fmt.Sprintf("%.3g", value) }
+	for _, m := range r.roles() {
+		t.add(m.name(), units.Bytes(m.Bytes), units.Duration(m.InferenceSeconds), units.Mebibytes(m.InferenceMiB),
+			unlessZero(digits, m.Threshold), unlessZero(digits, m.Temperature))
 	}
 	return t
 }
@@ -114,7 +105,7 @@ func (r *Run) classSection() section {
 	case len(confusion) > 0:
 		s.Tables = append(s.Tables, r.confusionTable(last))
 	}
-	s.Tables = append(s.Tables, r.recallTable())
+	s.Tables = append(s.Tables, r.recallTable("%s"))
 	return s
 }
 
@@ -156,14 +147,15 @@ func (r *Run) mistakeTable(model role) table {
 	return t
 }
 
-func (r *Run) recallTable() table {
+// recallTable writes the classes' names with a format.
+func (r *Run) recallTable(format string) table {
 	classes := len(r.Summary.Teacher.Test.Recall)
 	t := table{Caption: "Recall on test nodes", Header: []string{"class"}, Folded: classes > foldedRows}
 	if classes > maxListedClasses {
 		t.Caption += fmt.Sprintf(", for the first %d classes", maxListedClasses)
 	}
 	for class := range min(classes, maxListedClasses) {
-		t.add(r.className(class))
+		t.add(fmt.Sprintf(format, r.className(class)))
 	}
 	for _, model := range r.roles() {
 		t.Header = append(t.Header, model.name())

@@ -91,5 +91,12 @@ func (p *page) write(w io.Writer) error {
 
 func optionalPercent(share *float64) string { return cmp.Or(units.OptionalPercent(share), missing) }
 
+func unlessZero(format func(float64) string, value float64) string {
+	if value == 0 {
+		return missing
+	}
+	return format(value)
+}
+
 // count writes a number with a comma between thousands.
 func count(n int) string { return humanize.Comma(int64(n)) }

@@ -83,19 +83,10 @@ func (r *Run) workerSection() section {
 	if len(workers) == 0 {
 		return s
 	}
-	t := table{
-		Caption: "Each worker in figures", Folded: len(workers) > foldedRows,
-		Header: []string{"worker", "name", "cores", "parts", "peak memory", "estimate", "compute", "wait", "sent"},
+	if slowest := r.Summary.SlowestWorker; slowest != nil && *slowest < len(workers) {
+		s.Text = fmt.Sprintf("The others waited for %s, which computed longest.", workers[*slowest].Name)
 	}
 	sent := func(w runfolder.Worker) float64 { return float64(w.SentBytes) / (1 << 20) }
-	for index, w := range workers {
-		row := t.add(strconv.Itoa(index), w.Name, affinity.FormatList(w.Cores), affinity.FormatList(w.Parts),
-			units.Mebibytes(w.PeakRSSMiB), expected(w.EstimatedMiB), units.Duration(w.ComputeSeconds), units.Duration(w.WaitSeconds), units.Mebibytes(sent(w)))
-		if slowest := r.Summary.SlowestWorker; slowest != nil && *slowest == index {
-			s.Text = fmt.Sprintf("The others waited for %s, which computed longest.", w.Name)
-			row[1].Strong = true
-		}
-	}
 	byWorker := func(title string, columns ...series) chart {
 		return chart{Title: title, Span: third, kind: stackedBars, xLabel: "worker", xNames: numbers(len(workers)), Series: columns}
 	}
@@ -106,26 +97,27 @@ func (r *Run) workerSection() section {
 		byWorker("Traffic sent (MiB)", column("", green, workers, sent)),
 		byWorker("Peak memory (MiB)", column("", green, workers, func(w runfolder.Worker) float64 { return w.PeakRSSMiB })),
 	}
-	s.Tables = []table{t}
-	if cards := gpuTable(workers); len(cards.Rows) > 0 {
-		s.Tables = append(s.Tables, cards)
-	}
+	s.Tables = []table{r.workerTable()}
 	return s
 }
 
-func expected(size float64) string {
-	if size == 0 {
-		return missing
+func (r *Run) workerTable() table {
+	workers := r.Summary.Workers
+	t := table{
+		Caption: "Processes", Folded: len(workers) > foldedRows,
+		Header: []string{"", "cores", "parts", "peak memory", "estimate", "compute", "wait", "sent"},
 	}
-	return units.Mebibytes(size)
-}
-
-func gpuTable(workers []runfolder.Worker) table {
-	t := table{Caption: "Workers on GPUs", Header: []string{"worker", "card", "peak device memory", "estimate"}}
+	onGPUs := slices.ContainsFunc(workers, func(w runfolder.Worker) bool { return w.GPU != "" })
+	if onGPUs {
+		t.Header = append(t.Header, "card", "peak device memory", "estimate")
+	}
 	for _, w := range workers {
-		if w.GPU != "" {
-			t.add(w.Name, w.GPU, units.Mebibytes(w.PeakDeviceMiB), expected(w.EstimatedDeviceMiB))
-		}
+		t.add([]string{
+			w.Name, affinity.FormatList(w.Cores), count(len(w.Parts)), units.Mebibytes(w.PeakRSSMiB), unlessZero(units.Mebibytes, w.EstimatedMiB),
+			units.Duration(w.ComputeSeconds), units.Duration(w.WaitSeconds), units.Bytes(w.SentBytes),
+			w.GPU, unlessZero(units.Mebibytes, w.PeakDeviceMiB), unlessZero(units.Mebibytes, w.EstimatedDeviceMiB),
+		}[:len(t.Header)]...)
 	}
+	t.add(runfolder.CoordinatorProcess, "", "", units.Mebibytes(r.Summary.Coordinator.PeakRSSMiB))
 	return t
 }

@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/units"
@@ -40,31 +39,6 @@ func WriteSweep(w io.Writer, rows []runfolder.SweepRow) error {
 		},
 	}}}
 	return p.write(w)
-}
-
-// WriteSweepText writes the tables of a sweep's report for a terminal.
-func WriteSweepText(w io.Writer, rows []runfolder.SweepRow) error {
-	speed, verdicts := sweep(rows).speedTable()
-	aligned := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprint(aligned, "Test accuracy in percent; mean ± standard deviation over seeds.\n\n")
-	for _, t := range slices.Concat(sweep(rows).accuracyTables(), speed) {
-		fmt.Fprintf(aligned, "%s\n%s\n", t.Caption, strings.Join(t.Header, "\t"))
-		for _, row := range t.Rows {
-			texts := make([]string, len(row))
-			for i, shown := range row {
-				texts[i] = shown.Text
-			}
-			fmt.Fprintln(aligned, strings.Join(texts, "\t"))
-		}
-		fmt.Fprintln(aligned)
-	}
-	for _, verdict := range verdicts {
-		fmt.Fprintln(aligned, verdict)
-	}
-	for _, warning := range sweep(rows).warnings() {
-		fmt.Fprintln(aligned, "warning:", warning)
-	}
-	return aligned.Flush()
 }
 
 // warnings returns those of all runs, each once.

@@ -1,8 +1,10 @@
+// Package terminal prints the plan of a run as a short table.
 package terminal
 
 import (
 	"fmt"
 	"io"
+	"text/tabwriter"
 
 	"github.com/kerf-gnn/kerf/coordinator"
 	"github.com/kerf-gnn/kerf/internal/units"
@@ -10,7 +12,7 @@ import (
 
 // Plan prints what a run would train, and the memory that each worker would take.
 func Plan(w io.Writer, p *coordinator.Plan) error {
-	t, c, graph := newTable(w), p.Config, p.Parts.Graph
+	t, c, graph := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), p.Config, p.Parts.Graph
 	fmt.Fprintf(t, "%s: %d nodes, %d edges; %d parts, %.1f%% of the edges cut; mode %s, recipe %s\n",
 		graph.Name, graph.Nodes, graph.Edges, c.K, 100*p.Parts.CutFraction, c.Mode, c.Recipe)
 	batches := "on the whole graph"
@@ -26,14 +28,14 @@ func Plan(w io.Writer, p *coordinator.Plan) error {
 			spec.Architecture, spec.Layers, spec.Hidden, spec.Layout().Trainable, work[i])
 	}
 
-	t.row()
-	t.row("", "nodes", "halo", "loading", "training", "evaluating", "estimated peak memory")
+	fmt.Fprintln(t, "\n\tnodes\thalo\tloading\ttraining\tevaluating\testimated peak memory")
 	for _, seat := range p.Seats {
 		peak := units.Bytes(seat.Host.Peak())
 		if seat.Host.Device > 0 {
 			peak += fmt.Sprintf(", and %s on %v", units.Bytes(seat.Host.Device), seat.GPU)
 		}
-		t.row(seat.Name, int(seat.Share.Nodes), int(seat.Share.Halo), units.Bytes(seat.Host.Loading), units.Bytes(seat.Host.Training), units.Bytes(seat.Host.Evaluating), peak)
+		fmt.Fprintf(t, "%s\t%d\t%d\t%s\t%s\t%s\t%s\n", seat.Name, int(seat.Share.Nodes), int(seat.Share.Halo),
+			units.Bytes(seat.Host.Loading), units.Bytes(seat.Host.Training), units.Bytes(seat.Host.Evaluating), peak)
 	}
 	fmt.Fprintf(t, "With the coordinator, about %s of this machine's %s.\n", units.Bytes(p.OnMachine), units.Bytes(p.Allowed))
 	return t.Flush()

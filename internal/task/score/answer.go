@@ -7,7 +7,7 @@ import (
 )
 
 // Argmax returns the place of the first largest value.
-func Argmax(values []float32) int32 {
+func Argmax[T int | float32](values []T) int32 {
 	best := 0
 	for i, value := range values {
 		if value > values[best] {

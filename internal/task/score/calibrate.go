@@ -15,39 +15,23 @@ const (
 // One number needs no more logits than these to fit it, unless they are of very few nodes.
 const enoughLogits, enoughNodes = 1 << 21, 250
 
-// thin joins the pieces' rows: only evenly spaced ones, if there are more than enough.
-func thin(labels []int32, classes int, pieces [][]float32) (keptLabels []int32, keptLogits []float32) {
-	stride := max(1, len(labels)/max(enoughNodes, enoughLogits/classes))
-	keptLogits = make([]float32, 0, (len(labels)/stride+1)*classes)
-	node := 0
-	for _, piece := range pieces {
-		for row := range slices.Chunk(piece, classes) {
-			if node%stride == 0 {
-				keptLabels, keptLogits = append(keptLabels, labels[node]), append(keptLogits, row...)
-			}
-			node++
-		}
-	}
-	return keptLabels, keptLogits
-}
-
 // Temperature returns the T for which softmax(logits/T) gives labels the least
-// cross-entropy; 1 without labels. The pieces, joined, are len(labels) × classes logits.
+// cross-entropy; 1 without labels. Of more rows of logits than enough, evenly spaced ones are read.
 //
 // Each of n labels is taken to be wrong with a chance of 1/(n+2), by Laplace's
 // rule of succession. Otherwise twenty nodes, all predicted right, would make
 // every answer certain.
-func Temperature(labels []int32, classes int, pieces ...[]float32) float64 {
-	if classes < 2 {
+func Temperature(labels []int32, logits [][]float32) float64 {
+	if len(labels) == 0 || len(logits[0]) < 2 {
 		return 1
 	}
-	labels, logits := thin(labels, classes, pieces)
-	doubt := 1 / float64(sum(Counts(labels, classes))+2)
+	stride := max(1, len(labels)/max(enoughNodes, enoughLogits/len(logits[0])))
+	doubt := 1 / float64((len(labels)+stride-1)/stride+2)
 
 	// The loss is convex in β = 1/T: Newton's method, kept inside a bracket.
 	beta, low, high := 1.0, 1.0/maxTemperature, 1/minTemperature
 	for range 50 {
-		slope, curvature := lossDerivatives(labels, logits, classes, doubt, beta)
+		slope, curvature := lossDerivatives(labels, logits, stride, doubt, beta)
 		if slope == 0 || math.IsNaN(slope) {
 			break
 		}
@@ -70,12 +54,9 @@ func Temperature(labels []int32, classes int, pieces ...[]float32) float64 {
 // lossDerivatives returns, with p = softmax(β·z) and summed over the nodes,
 // dL/dβ = E_p[z] − E_q[z] and d²L/dβ² = Var_p[z]. The target q gives the label
 // 1 − doubt, and the other classes equal shares of the rest.
-func lossDerivatives(labels []int32, logits []float32, classes int, doubt, beta float64) (slope, curvature float64) {
-	for node, label := range labels {
-		if label < 0 {
-			continue
-		}
-		row := logits[node*classes : (node+1)*classes]
+func lossDerivatives(labels []int32, logits [][]float32, stride int, doubt, beta float64) (slope, curvature float64) {
+	for node := 0; node < len(labels); node += stride {
+		label, row := labels[node], logits[node]
 		top := slices.Max(row)
 		var sum, total, first, second float64
 		for _, logit := range row {
@@ -84,7 +65,7 @@ func lossDerivatives(labels []int32, logits []float32, classes int, doubt, beta 
 			sum, total, first, second = sum+z, total+weight, first+weight*z, second+weight*z*z
 		}
 		mean, own := first/total, float64(row[label]-top)
-		slope += mean - (1-doubt)*own - doubt*(sum-own)/float64(classes-1)
+		slope += mean - (1-doubt)*own - doubt*(sum-own)/float64(len(row)-1)
 		curvature += second/total - mean*mean
 	}
 	return slope, curvature

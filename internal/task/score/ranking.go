@@ -25,11 +25,9 @@ func NewRanking(labels []int32, scores []float32, positive int32) Ranking {
 		score    float32
 		positive bool
 	}
-	entries := make([]entry, 0, len(labels))
+	entries := make([]entry, len(labels))
 	for node, label := range labels {
-		if label >= 0 {
-			entries = append(entries, entry{scores[node], label == positive})
-		}
+		entries[node] = entry{scores[node], label == positive}
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(b.score, a.score) })
 

@@ -10,28 +10,26 @@ import (
 )
 
 func TestClassScores(t *testing.T) {
-	labels := []int32{0, 0, 0, 1, 1, 2, -1}
-	predicted := []int32{0, 0, 1, 1, 0, 0, 2}
-	confusion, tally := NewConfusion(labels, predicted, 4), NewTally(labels, predicted, 4)
+	labels := []int32{0, 0, 0, 1, 1, 2}
+	predicted := []int32{0, 0, 1, 1, 0, 0}
+	confusion, tally := Confusion(labels, predicted, 4), NewTally(labels, predicted, 4).Rates()
 
-	require.Equal(t, Confusion{{2, 1, 0, 0}, {1, 1, 0, 0}, {1, 0, 0, 0}, {0, 0, 0, 0}}, confusion)
-	require.Equal(t, 6.0, tally.Nodes())
-	require.Equal(t, Accuracy(labels, predicted), tally.Accuracy())
-	require.Equal(t, []float64{2.0 / 3, 0.5, 0, 0}, tally.Recall())
-	require.InDelta(t, (4.0/7+0.5+0)/3, tally.MacroF1(), 1e-12)
-	require.Equal(t, 0.5, Accuracy(labels, predicted))
+	require.Equal(t, [][]int{{2, 1, 0, 0}, {1, 1, 0, 0}, {1, 0, 0, 0}, {0, 0, 0, 0}}, confusion)
+	require.Equal(t, 6.0, tally.Nodes)
+	require.Equal(t, []float64{2.0 / 3, 0.5, 0, 0}, tally.Recall)
+	require.InDelta(t, (4.0/7+0.5+0)/3, tally.MacroF1, 1e-12)
+	require.Equal(t, 0.5, tally.Accuracy)
 	require.InDelta(t, 2.0/6, MajorityBaseline([]int32{1, 1, 0}, labels, 4), 1e-12)
 	require.Equal(t, []float32{2.0 / 3, 1, 2, 0}, BalancedWeights(labels, 4))
 }
 
 func TestNoLabelsGiveFiniteScores(t *testing.T) {
-	labels := []int32{-1}
-	ranking := NewRanking(labels, []float32{0.3}, 1)
-	require.Zero(t, Accuracy(labels, []int32{0}))
-	require.Zero(t, NewTally(labels, []int32{0}, 2).MacroF1())
+	var labels []int32
+	ranking := NewRanking(labels, nil, 1)
+	require.Equal(t, Rates{Recall: []float64{0, 0}}, NewTally(labels, nil, 2).Rates())
 	require.Equal(t, []float32{0, 0}, BalancedWeights(labels, 2))
 	require.Equal(t, []float64{0.5, 0, 0.5}, []float64{ranking.ROCAUC(), ranking.PRAUC(), ranking.Threshold()})
-	require.Equal(t, 1.0, Temperature(labels, 2, []float32{1, 2}))
+	require.Equal(t, 1.0, Temperature(labels, nil))
 }
 
 func TestRankingMatchesTheDefinitionsWithTies(t *testing.T) {
@@ -77,7 +75,7 @@ func TestTemperatureMakesConfidenceTheChanceOfBeingRightAgain(t *testing.T) {
 	for _, margin := range []float32{0.1, 1, 10} {
 		logits := []float32{margin, 0, margin, 0, margin, 0, margin, 0}
 		for right, labels := range map[float64][]int32{3: {0, 0, 0, 1}, 4: {0, 0, 0, 0}} {
-			temperature, want := Temperature(labels, 2, logits), (right+1)/(4+2)
+			temperature, want := Temperature(labels, slices.Collect(slices.Chunk(logits, 2))), (right+1)/(4+2)
 			require.InEpsilon(t, float64(margin)/math.Log(want/(1-want)), temperature, 1e-4)
 			require.InDelta(t, want, Probability(logits[:2], 0, temperature), 1e-4)
 		}
@@ -85,8 +83,8 @@ func TestTemperatureMakesConfidenceTheChanceOfBeingRightAgain(t *testing.T) {
 }
 
 func TestTemperatureStaysWithinItsBounds(t *testing.T) {
-	require.InEpsilon(t, minTemperature, Temperature([]int32{0}, 2, []float32{0.01, 0}), 1e-3)
-	require.InEpsilon(t, maxTemperature, Temperature([]int32{1}, 2, []float32{1000, 0}), 1e-3)
+	require.InEpsilon(t, minTemperature, Temperature([]int32{0}, [][]float32{{0.01, 0}}), 1e-3)
+	require.InEpsilon(t, maxTemperature, Temperature([]int32{1}, [][]float32{{1000, 0}}), 1e-3)
 	require.Equal(t, []float32{0, 1}, []float32{Probability([]float32{1000, 0}, 1, 1), Probability([]float32{0, 1000}, 1, 1)})
 }
 
@@ -96,17 +94,22 @@ func TestTemperatureOfManyClassesIsFittedOnASample(t *testing.T) {
 	for node := range labels {
 		labels[node], logits[node*classes] = int32(node%5/4), margin // four in five are right
 	}
-	kept, _ := thin(labels, classes, [][]float32{logits})
-	require.Len(t, kept, enoughNodes)
-	require.Equal(t, Temperature(labels, classes, logits), Temperature(labels, classes, logits[:7*classes], nil, logits[7*classes:]))
-	require.InDelta(t, 0.8, Probability(logits[:classes], 0, Temperature(labels, classes, logits)), 0.01)
+	rows := slices.Collect(slices.Chunk(logits, classes))
+	temperature := Temperature(labels, rows)
+	require.InDelta(t, 0.8, Probability(rows[0], 0, temperature), 0.01)
+	for node := range rows {
+		if node%(nodes/enoughNodes) != 0 {
+			rows[node] = nil
+		}
+	}
+	require.Equal(t, temperature, Temperature(labels, rows))
 }
 
 func TestManyClassesGetATallyButNoMatrix(t *testing.T) {
 	const classes = 100_000
 	labels, predicted := []int32{0, classes - 1}, []int32{1, classes - 1}
-	require.Nil(t, NewConfusion(labels, predicted, classes))
-	require.InDelta(t, 1, NewTally(labels, predicted, classes).Recall()[classes-1], 0)
+	require.Nil(t, Confusion(labels, predicted, classes))
+	require.InDelta(t, 1, NewTally(labels, predicted, classes).Rates().Recall[classes-1], 0)
 }
 
 func TestSoftmaxReachesEveryRowOfALongTable(t *testing.T) {

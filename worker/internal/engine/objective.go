@@ -3,7 +3,6 @@ package engine
 import (
 	"slices"
 
-	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
@@ -24,15 +23,15 @@ func (e *Engine) newObjective(s *shard) (_ task.Objective, err error) {
 	return task.Of(a.Task.Name).Objective(a.Task, lent)
 }
 
-func (e *Engine) teacherOutputs(s *shard, d *protocol.Distillation) (*graph.Features, error) {
+func (e *Engine) teacherOutputs(s *shard, d *protocol.Distillation) (task.Table, error) {
 	v, err := e.newView(s, d.Teacher, program.Rates{})
 	if err != nil {
-		return nil, err
+		return task.Table{}, err
 	}
 	defer v.release()
 	logits, err := v.outputs(d.Weights)
 	if err != nil {
-		return nil, err
+		return task.Table{}, err
 	}
 	defer logits.Release()
 	return task.ReadAll(e.backend, logits), nil

@@ -1,6 +1,4 @@
-// Package probe measures what frozen embeddings know of the classes, by
-// fitting a logistic regression to them.
-package probe
+package task
 
 import (
 	"context"
@@ -20,43 +18,27 @@ var penalties = []float64{1e-1, 1e-2, 1e-3, 1e-4}
 // mostTrainingNodes bounds the cost. So few weights gain little from more.
 const mostTrainingNodes = 30_000
 
-// Answers fits the training nodes, and returns a class for each validation and
-// test node; for others it returns 0. There must be a training node. It fails only when ctx ends.
-func Answers(ctx context.Context, embedding func(node int32) []float32, labels []int32, splits []graph.Split, classes int) ([]int32, error) {
-	var nodes, truth [graph.Test + 1][]int32
-	for node, split := range splits {
-		nodes[split], truth[split] = append(nodes[split], int32(node)), append(truth[split], labels[node])
-	}
-	nodes[graph.Train], truth[graph.Train] = thin(nodes[graph.Train]), thin(truth[graph.Train])
-	r := regression{backend: cpu.New(runtime.GOMAXPROCS(0)), embedding: embedding, classes: classes}
+// probe measures what frozen embeddings know of the classes. It fits a logistic regression to the training
+// nodes, of which there must be one, and answers for the validation and test nodes. It fails only when ctx ends.
+func (e classEvaluator) probe(ctx context.Context, embeddings Table) (Table, error) {
+	training, validation := thin(e.In(graph.Train)), e.In(graph.Validation)
+	r := logistic{backend: cpu.New(runtime.GOMAXPROCS(0)), embeddings: embeddings}
 	defer r.backend.Reset()
-	r.standardise(nodes[graph.Train])
-	training, validation := r.load(nodes[graph.Train]), r.load(nodes[graph.Validation])
+	r.standardise(training)
+	x, answers := r.load(training), NewTable(len(e.Labels), answerWidth)
 
-	weights := make([]float32, training.Cols()*classes)
+	weights := make([]float32, x.Cols()*len(e.Classes))
 	var best []float32
 	bestAccuracy := 0.0
 	for _, penalty := range penalties {
-		if err := r.fit(ctx, weights, training, truth[graph.Train], penalty); err != nil {
-			return nil, err
-		}
-		if accuracy := score.Accuracy(truth[graph.Validation], r.predict(weights, validation)); accuracy >= bestAccuracy {
+		r.fit(ctx, weights, x, graph.Pick(e.Labels, training), penalty)
+		r.predict(ctx, weights, validation, answers)
+		if accuracy := e.Measure(answers, validation).Accuracy; accuracy >= bestAccuracy {
 			best, bestAccuracy = slices.Clone(weights), accuracy
 		}
 	}
-	answers := make([]int32, len(labels))
-	const rowsAtOnce = 1 << 14
-	for chunk := range slices.Chunk(slices.Concat(nodes[graph.Validation], nodes[graph.Test]), rowsAtOnce) {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		x := r.load(chunk)
-		for i, class := range r.predict(best, x) {
-			answers[chunk[i]] = class
-		}
-		x.Release()
-	}
-	return answers, nil
+	r.predict(ctx, best, append(validation, e.In(graph.Test)...), answers)
+	return answers, ctx.Err()
 }
 
 // thin returns at most mostTrainingNodes of values, evenly spaced.
@@ -68,21 +50,20 @@ func thin(values []int32) []int32 {
 	return kept
 }
 
-type regression struct {
-	backend   device.Backend
-	embedding func(node int32) []float32
-	classes   int
-	mean      []float64
-	scale     float64
+type logistic struct {
+	backend    device.Backend
+	embeddings Table
+	mean       []float64
+	scale      float64
 }
 
 // standardise makes the nodes' embeddings centred, and their mean squared
 // length 1. The loss then has a curvature of at most ½.
-func (r *regression) standardise(nodes []int32) {
-	r.mean = make([]float64, len(r.embedding(nodes[0])))
+func (r *logistic) standardise(nodes []int32) {
+	r.mean = make([]float64, r.embeddings.Width)
 	var variance float64
 	for _, node := range nodes {
-		for i, value := range r.embedding(node) {
+		for i, value := range r.embeddings.Row(node) {
 			r.mean[i] += float64(value) / float64(len(nodes))
 			variance += float64(value) * float64(value) / float64(len(nodes))
 		}
@@ -94,10 +75,10 @@ func (r *regression) standardise(nodes []int32) {
 }
 
 // load returns a row for each node: its standardised embedding, then a 1 for the bias.
-func (r *regression) load(nodes []int32) device.Matrix {
+func (r *logistic) load(nodes []int32) device.Matrix {
 	values := make([]float32, 0, len(nodes)*(len(r.mean)+1))
 	for _, node := range nodes {
-		for i, value := range r.embedding(node) {
+		for i, value := range r.embeddings.Row(node) {
 			values = append(values, float32((float64(value)-r.mean[i])*r.scale))
 		}
 		values = append(values, 1)
@@ -107,7 +88,7 @@ func (r *regression) load(nodes []int32) device.Matrix {
 
 // fit minimises cross-entropy + penalty/2·‖weights‖² by Nesterov's method, whose
 // error shrinks by a factor of e in every √(curvature/penalty) steps.
-func (r *regression) fit(ctx context.Context, weights []float32, x device.Matrix, labels []int32, penalty float64) error {
+func (r *logistic) fit(ctx context.Context, weights []float32, x device.Matrix, labels []int32, penalty float64) {
 	curvature := 0.5 + penalty
 	root := math.Sqrt(curvature / penalty)
 	momentum := float32((root - 1) / (root + 1))
@@ -121,15 +102,19 @@ func (r *regression) fit(ctx context.Context, weights []float32, x device.Matrix
 			ahead[i] = weights[i] + momentum*(weights[i]-before)
 		}
 	}
-	return ctx.Err()
 }
 
-func (r *regression) predict(weights []float32, x device.Matrix) (classes []int32) {
-	logits, values := r.backend.Linear(x.Retain(), x.Rows(), weights), make([]float32, x.Rows()*r.classes)
-	defer logits.Release()
-	r.backend.Read(logits, 0, values)
-	for row := range slices.Chunk(values, r.classes) {
-		classes = append(classes, score.Argmax(row))
+func (r *logistic) predict(ctx context.Context, weights []float32, nodes []int32, answers Table) {
+	const rowsAtOnce = 1 << 14
+	for chunk := range slices.Chunk(nodes, rowsAtOnce) {
+		if ctx.Err() != nil {
+			return
+		}
+		logits := r.backend.Linear(r.load(chunk), len(chunk), weights)
+		rows := ReadAll(r.backend, logits)
+		logits.Release()
+		for i, node := range chunk {
+			answers.Row(node)[Class] = float32(score.Argmax(rows.Row(int32(i))))
+		}
 	}
-	return classes
 }
