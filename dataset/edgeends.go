@@ -66,6 +66,11 @@ func (e *edgeTable) usualEnds() (source, target int) {
 	return source, target
 }
 
+func (e *edgeTable) hasUsualEnds() bool {
+	source, target := e.usualEnds()
+	return source == e.source && target == e.target
+}
+
 // placeEnds takes the first columns for the ends that no name told. flagged says that a flag named one.
 func (e *edgeTable) placeEnds(flagged bool) {
 	var columns []int

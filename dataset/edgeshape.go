@@ -60,8 +60,12 @@ func (s *edgeShape) isID(cell string) bool { return s.ids.find(cell) >= 0 }
 // checkLayout refuses a table whose rows are not edges at all.
 func (s *edgeShape) checkLayout(o *Options) error {
 	const wide = 8
-	named := s.ends != byPlace && !s.anonymous()
-	if named || o.SourceColumn != "" && o.TargetColumn != "" || len(s.unused) < 2 {
+	if len(s.unused) < 2 || o.SourceColumn != "" && o.TargetColumn != "" {
+		return nil
+	}
+	// The header of a matrix may begin like that of a list, p1,p2, but it goes on so.
+	goesOn := s.ends == byName && !s.hasUsualEnds() && namesOneKind(s.to.name, s.unused[1].name)
+	if s.ends != byPlace && !s.anonymous() && !goesOn {
 		return nil
 	}
 	width := len(s.Names)
@@ -156,7 +160,7 @@ func (s *edgeShape) moreEnds() (cause string) {
 func (s *edgeShape) isAnotherEnd(c *columnSample) bool {
 	// Without a table of nodes, some of the column's ids may be at neither end.
 	known, _ := c.share(s.isID)
-	if c.distinct <= handful || known < 0.5 || s.listed && known < 0.9 || hasWord(c.name, amountWords) {
+	if c.distinct < 3 || known < 0.5 || s.listed && known < 0.9 || hasWord(c.name, amountWords) {
 		return false
 	}
 	if !s.anonymous() && (namesSiblings(c.name, s.from.name) || namesSiblings(c.name, s.to.name)) {
@@ -165,11 +169,11 @@ func (s *edgeShape) isAnotherEnd(c *columnSample) bool {
 	if s.ends != byPlace {
 		return false
 	}
-	if !c.whole || 10*float64(len(s.ids.ids)) < c.high-c.low {
+	if !c.whole || c.distinct > handful && 10*float64(len(s.ids.ids)) < c.high-c.low {
 		return true
 	}
 	// Where ids are small numbers, any count or amount is one. It takes the range of an end, and a row for each node.
-	return !s.from.repeats() && c.repeats() && (c.spansLike(&s.from) || c.spansLike(&s.to))
+	return c.distinct > handful && !s.from.repeats() && c.repeats() && (c.spansLike(&s.from) || c.spansLike(&s.to))
 }
 
 // noEnd says why an end looks like something that describes the edge.

@@ -120,11 +120,19 @@ func (p *featureParts) stack(g *Graph, o *Options) (*Features, error) {
 	return &matrix, err
 }
 
-// checkRowOrder says how the rows of a matrix of features meet the nodes. Only a table of nodes gives them an order.
-func (g *Graph) checkRowOrder(o *Options) error {
+// requireOrder refuses rows without ids unless a table of nodes gives them an order.
+func (g *Graph) requireOrder(o *Options) error {
 	if o.Nodes == "" && !slices.Equal(g.IDs, numerals(0, len(g.IDs))) {
 		return fault.Inputf("%s has no ids, and %s gives the nodes no order; pass --nodes, a table of the ids in the order of its rows",
 			o.Features, o.Edges)
+	}
+	return nil
+}
+
+// checkRowOrder says how the rows of a matrix of features meet the nodes.
+func (g *Graph) checkRowOrder(o *Options) error {
+	if err := g.requireOrder(o); err != nil {
+		return err
 	}
 	for node, id := range g.IDs {
 		if id == strconv.Itoa(node) {

@@ -29,6 +29,9 @@ func readFeatureTable(ctx context.Context, g *Graph, index *idIndex, o *Options)
 	}
 	fields = slices.DeleteFunc(fields, func(f *field) bool { return f == ids })
 	if ids == nil {
+		if err := g.requireOrder(o); err != nil {
+			return nil, err
+		}
 		o.notef("%s has no ids: its rows are taken in the order of the nodes' table%s", sheet.Path, describeLayout(sheet.Table))
 		return fields, nil
 	}

@@ -262,12 +262,13 @@ func (n numbering) spreadMatrix(matrix *Features) *Features {
 		return matrix
 	}
 	zeros := &Features{Rows: 1, Cols: matrix.Cols, Offsets: []int32{0, 0}}
-	return new(graph.Gather(matrix, len(n.rows), func(node int) (*Features, int) {
+	gathered := graph.Gather(matrix, len(n.rows), func(node int) (*Features, int) {
 		if n.rows[node] < 0 {
 			return zeros, 0
 		}
 		return matrix, int(n.rows[node])
-	}))
+	})
+	return new(tidy(gathered.ToSparse()))
 }
 
 func (n numbering) report(o *Options) {

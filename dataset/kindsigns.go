@@ -32,10 +32,7 @@ func kindsTold(e *edgeTable, listed nodeList, o *Options) (two *bool, err error)
 }
 
 // namesOneKind reports whether the header is one like source,target or node1,node2.
-func (e *edgeTable) namesOneKind() bool {
-	source, target := e.usualEnds()
-	return source == e.source && target == e.target || namesOneKind(e.endNames())
-}
+func (e *edgeTable) namesOneKind() bool { return e.hasUsualEnds() || namesOneKind(e.endNames()) }
 
 // kindSigns is what the ids at the two ends have in common.
 type kindSigns struct {

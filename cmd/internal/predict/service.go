@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/models"
 )
 
@@ -16,6 +17,7 @@ type response struct {
 
 type prediction struct {
 	Node       id        `json:"node"`
+	Kind       string    `json:"kind,omitempty"`
 	Prediction string    `json:"prediction"`
 	Confidence float32   `json:"confidence"`
 	Score      *float32  `json:"score,omitempty"`
@@ -108,6 +110,9 @@ func (s *service) resolve(given *newNode) (node models.NewNode, err error) {
 	if err := checkWeighted(s.model, `"weights"`, node.Weights != nil); err != nil {
 		return node, err
 	}
+	if err := s.checkKinds(given); err != nil {
+		return node, err
+	}
 	switch _, known := s.find(string(given.ID)); {
 	case known:
 		return node, fault.Inputf(`the graph already has a node %.60q; ask for it with "ids", or give the new one another id`, given.ID)
@@ -129,8 +134,26 @@ func (s *service) resolve(given *newNode) (node models.NewNode, err error) {
 	return s.asOfItsTime(node, given)
 }
 
+// checkKinds wants a new node to say its kind, if there are two, and its neighbours to be of the other.
+func (s *service) checkKinds(given *newNode) error {
+	if !s.model.Encoding.HasKinds() {
+		return nil
+	}
+	if err := s.model.Encoding.CheckKind(string(given.ID)); err != nil {
+		return fault.Inputf("id: %w", err)
+	}
+	kind, _ := graph.SplitID(string(given.ID), true)
+	for _, neighbour := range given.Neighbours {
+		if other, _ := graph.SplitID(string(neighbour), true); other == kind {
+			return fault.Inputf("neighbours: %.60q is of the node's own kind, and the model knows only edges between the two kinds", neighbour)
+		}
+	}
+	return nil
+}
+
 func (s *service) describe(node id, answer models.Answer, logits []float32) prediction {
-	p := prediction{Node: node, Prediction: s.model.Classes[answer.Class], Confidence: answer.Confidence, Logits: logits}
+	kind, own := graph.SplitID(string(node), s.model.Encoding.HasKinds())
+	p := prediction{Node: id(own), Kind: kind, Prediction: s.model.Classes[answer.Class], Confidence: answer.Confidence, Logits: logits}
 	if s.model.Scored() {
 		p.Score = &answer.Score
 	}

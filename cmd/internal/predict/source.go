@@ -174,9 +174,13 @@ func (p *predictor) findAll(role string, ids []string) ([]int32, error) {
 	nodes := make([]int32, len(ids))
 	for i, id := range ids {
 		var found bool
-		if nodes[i], found = p.find(id); !found {
-			return nodes[:i], fault.Inputf("%s: %.60q is not the id of any of the graph's %d nodes", role, id, p.graph.Nodes())
+		if nodes[i], found = p.find(id); found {
+			continue
 		}
+		if err := p.model.Encoding.CheckKind(id); err != nil {
+			return nodes[:i], fault.Inputf("%s: %w", role, err)
+		}
+		return nodes[:i], fault.Inputf("%s: %.60q is not the id of any of the graph's %d nodes", role, id, p.graph.Nodes())
 	}
 	return nodes, nil
 }

@@ -1,0 +1,133 @@
+package dataset
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+func userRows(header string, users int) string {
+	return rowsOf(header, users, func(i int) string { return fmt.Sprintf("%d,%c,%d", users-i, 'a'+i%2, 20+scatter(i)) })
+}
+
+func requireKinds(t *testing.T, o Options, source string, sources int32, target string, targets int32) *Graph {
+	t.Helper()
+	g, notes := load(t, o)
+	require.Equal(t, NodeSets{{Name: source, Count: sources}, {Name: target, First: sources, Count: targets}}, g.Sets)
+	require.Contains(t, notes, fmt.Sprintf("%d of kind %q", targets, target))
+	return g
+}
+
+func TestTwoKindsAreKeptApartWhereTheFileShowsThem(t *testing.T) {
+	pairs := ratings(50, 40)
+	for _, c := range []struct{ header, format, source, target string }{
+		{"user_id,item_id,rating", "%[1]d,%[2]d,%[4]d", "user_id", "item_id"},
+		{"reader,novel", "r%d,n%d", "reader", "novel"},
+		{"", "r%d n%d", "source", "target"},
+		{":START_ID(Person),:END_ID(Film)", "%d,%d", "Person", "Film"},
+	} {
+		g := requireKinds(t, edgesAlone(t, pairRows(c.header, c.format, pairs)), c.source, 50, c.target, 40)
+		require.Equal(t, len(pairs), g.Summary().Edges)
+	}
+}
+
+func TestKindsInDoubtAreAskedFor(t *testing.T) {
+	for _, c := range []struct {
+		nodes, header string
+		pairs         [][2]int
+	}{
+		{"", "user_id,friend_id", town(1)},
+		{"", "user_id,item_id", ratings(40, 40)},
+		{"", "", ratings(50, 40)},
+		{userRows("id,label,age", 50), "", ratings(50, 40)},
+		{userRows("id,label,age", 40), "user_id,item_id", ratings(40, 40)},
+		{userRows("customer,label,age", 40), "customer,branch", ratings(40, 40)},
+	} {
+		o := edgesAlone(t, pairRows(c.header, "%d,%d", c.pairs))
+		if c.nodes != "" {
+			o.Nodes = writeFile(t, "nodes.csv", c.nodes)
+		}
+		requireRefusal(t, o, "--bipartite if", "--bipartite=false")
+		o.Bipartite = new(false)
+		one, _ := load(t, o)
+		require.Nil(t, one.Sets)
+		o.Bipartite = new(true)
+		two, _ := load(t, o)
+		require.Greater(t, two.Nodes(), one.Nodes())
+		require.Equal(t, len(c.pairs), two.Summary().Edges)
+	}
+}
+
+func TestOneKindNeedsNoFlag(t *testing.T) {
+	requireTown(t, edgesAlone(t, pairRows("student,classmate", "p%d,p%d", town(1))))
+	requireTown(t, edgesAlone(t, pairRows("user_id,friend_id", "7%02[1]d00%[1]d,7%02[2]d00%[2]d", town(1))))
+	requireTown(t, withTables(t, Options{}, townNodes("%d"), pairRows("user_id,friend_id", "%d,%d", town(1))))
+	requireTown(t, withTables(t, Options{}, townNodes("%d"), pairRows("buyer,seller", "%d,%d", town(1))))
+	g, _ := load(t, edgesAlone(t, pairRows("source,target", "%d,%d", ratings(50, 40))))
+	require.Nil(t, g.Sets)
+}
+
+func TestATableOfNodesListsOneKind(t *testing.T) {
+	for _, c := range []struct{ header, format string }{{"user_id,item_id", "%d,%d"}, {"item_id,user_id", "%[2]d,%[1]d"}} {
+		o := withTables(t, Options{Directed: true}, userRows("user_id,label,age", 51), pairRows(c.header, c.format, ratings(50, 40)))
+		o.Features = writeFile(t, "more.csv", "user_id,owns\n7,1\n")
+		g, _ := load(t, o)
+		require.Equal(t, []int{91, 250}, []int{g.Nodes(), g.Summary().Edges})
+		user, item := slices.Index(g.IDs, "user_id:50"), slices.Index(g.IDs, "item_id:7")
+		require.Equal(t, "b", g.Classes[g.Labels[user]])
+		require.Equal(t, []any{int32(Unlabelled), NoSplit}, []any{g.Labels[item], g.Splits[item]})
+		require.NotEqual(t, denseRow(g, slices.Index(g.IDs, "user_id:7")), denseRow(g, item))
+
+		o.Encoding = g.Encoding
+		again, _ := load(t, o)
+		require.Equal(t, []any{g.IDs, g.Sets, g.Adjacency, g.Features}, []any{again.IDs, again.Sets, again.Adjacency, again.Features})
+		o.Bipartite = new(false)
+		requireRefusal(t, o, "the model was trained with --bipartite=true")
+	}
+}
+
+func TestAMatrixOfFeaturesFollowsTheListedKind(t *testing.T) {
+	o := withTables(t, Options{Bipartite: new(true)}, "user,label\n2,a\n1,b\n", "item,user\n1,1\n2,2\n3,1\n")
+	o.Features = writeFile(t, "x.npy", npyFile("<f4", false, []float32{5, 6, 7, 8}, 2, 2))
+	o.LabelsOptional = true
+	g, _ := load(t, o)
+	require.Equal(t, []string{"item:1", "item:2", "item:3", "user:2", "user:1"}, g.IDs)
+	require.Equal(t, []float32{0, 0}, denseRow(g, 2))
+	require.Greater(t, denseRow(g, 4)[0], denseRow(g, 3)[0])
+}
+
+func TestATableOfNodesMayListBothKinds(t *testing.T) {
+	o := withTables(t, Options{Bipartite: new(true), LabelsOptional: true}, "id,label\nx,a\np,b\ny,a\nq,b\n", "source,target\np,x\nq,y\n")
+	g := requireKinds(t, o, "source", 2, "target", 2)
+	require.Equal(t, []string{"source:p", "source:q", "target:x", "target:y"}, g.IDs)
+	require.Equal(t, []int32{1, 1, 0, 0}, g.Labels)
+}
+
+func TestUnknownIDsAtOneEndPointAtTheOtherKind(t *testing.T) {
+	o := withTables(t, Options{}, userRows("id,label,age", 30), pairRows("source,target", "%d,%d", ratings(30, 70)))
+	requireRefusal(t, o, `if "target" holds another kind of node`, "--bipartite")
+}
+
+func TestEveryPairOfTwoKindsIsAnEdgeOfItsOwn(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		pair := rapid.Custom(func(r *rapid.T) [2]int {
+			return [2]int{rapid.IntRange(0, 5).Draw(r, "user"), rapid.IntRange(0, 5).Draw(r, "item")}
+		})
+		pairs := rapid.SliceOfNDistinct(pair, 1, 19, rapid.ID).Draw(r, "pairs")
+		o := edgesAlone(t, pairRows("user,item", "%d,%d", pairs))
+		o.Bipartite, o.Directed = new(true), true
+		g, err := Load(t.Context(), o)
+		require.NoError(r, err)
+		want := strings.Fields(pairRows("", "user:%d>item:%d", pairs))
+		require.ElementsMatch(r, want, edgeNames(g))
+		for item := int(g.Sets[1].First); item < g.Nodes(); item++ {
+			for user := range int(g.Sets[0].Count) {
+				require.NotEqual(r, denseRow(g, user), denseRow(g, item))
+			}
+		}
+	})
+}
