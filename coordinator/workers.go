@@ -23,7 +23,7 @@ func (r *run) startWorkers(ctx context.Context) (err error) {
 	}
 	r.fleet, err = fleet.Start(ctx, fleet.Options{
 		Cores: r.placement.cores, Threads: r.placement.threads, GPUs: r.placement.gpus, Executable: r.placement.program,
-		RemoteWorkers: c.RemoteWorkers, Listen: c.Listen, URL: c.NATS,
+		RemoteWorkers: c.RemoteWorkers, Listen: c.Listen, Advertise: c.Advertise, URL: c.NATS,
 		JoinTimeout: time.Duration(c.JoinSeconds * float64(time.Second)), LogDir: r.folder.Logs(), Log: r.log,
 		StoreDir: filepath.Join(string(r.folder), "jetstream"),
 	})
@@ -32,7 +32,7 @@ func (r *run) startWorkers(ctx context.Context) (err error) {
 	}
 	if line := r.fleet.JoinLine(); line != "" {
 		fmt.Fprintf(r.notes, "On each other host, run:\n  %s\n", line) // not to the log: it may hold the secret
-		if c.NATS == "" {
+		if c.NATS == "" && c.Advertise == "" {
 			r.sayf("If they cannot reach that address, as from outside a container, see --listen and --advertise.")
 		}
 	}

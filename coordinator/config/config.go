@@ -77,6 +77,7 @@ type Config struct {
 	Cores         string
 	Device        string
 	Listen        string
+	Advertise     string
 	NATS          string
 	RemoteWorkers int
 	JoinSeconds   float64
@@ -151,6 +152,8 @@ func (c *Config) check() error {
 	switch {
 	case c.Listen != "" && c.NATS != "":
 		return fault.Inputf("--listen opens the embedded server and --nats uses an outside one; give one of them")
+	case c.Advertise != "" && c.Listen == "":
+		return fault.Inputf("--advertise names the server that --listen opens; add --listen 0.0.0.0:4222, or leave it out")
 	case c.RemoteWorkers > 0 && !remote:
 		return fault.Inputf("--remote-workers %d: other hosts need a way in; add --listen HOST:PORT or --nats URL", c.RemoteWorkers)
 	case c.Workers == 0 && c.RemoteWorkers == 0:

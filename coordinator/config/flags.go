@@ -144,6 +144,7 @@ func (c *Config) bindWorkers(flags *pflag.FlagSet) {
 	flags.Var(byteLimit{&c.MemoryLimit}, "memory-limit",
 		"refuse a run in which a worker would need more, such as 4GiB; auto checks only the machine's memory, and none nothing")
 	flags.StringVar(&c.Listen, "listen", "", "let other hosts join at `ADDR`; the secret is KERF_TOKEN")
+	flags.StringVar(&c.Advertise, "advertise", "", "the `HOST` or HOST:PORT by which they reach this one (default its IP address)")
 	flags.StringVar(&c.NATS, "nats", "", "use the outside NATS server or cluster at `URL`")
 	flags.Var(between(&c.RemoteWorkers, 0, mostWorkers), "remote-workers", "workers of other hosts to wait for")
 	flags.Var(positive(&c.JoinSeconds), "join-seconds", "how long to wait for them")
