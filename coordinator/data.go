@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime/debug"
 
+	"github.com/kerf-gnn/kerf/coordinator/capacity"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -93,7 +94,7 @@ func (r *run) cutGraph(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options, err := PartsFor(r.config, graph)
+	options, err := capacity.PartsFor(r.config, graph)
 	if err != nil {
 		return err
 	}
@@ -101,7 +102,7 @@ func (r *run) cutGraph(ctx context.Context) error {
 	if err := r.resolve(summary, graph.Classes, options.K); err != nil {
 		return err
 	}
-	options.BalanceTraining = balancesTraining(r.config) // the recipe may sample
+	options.BalanceTraining = capacity.BalancesTraining(r.config) // the recipe may sample
 	r.enter(runfolder.Partition)
 	if summary.Edges > noticeableEdges {
 		r.sayf("cutting %d edges into %d parts", summary.Edges, options.K)
@@ -135,7 +136,7 @@ func (r *run) resolve(graph dataset.Summary, classes []string, k int) error {
 	if err != nil {
 		return err
 	}
-	c.K, c.Workers = k, len(r.placement.cores)
+	c.K, c.Workers = k, len(r.placement.Cores)
 	r.config = c
 	if err := CheckModels(c, graph, classes); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/kerf-gnn/kerf/coordinator/capacity"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/models"
@@ -44,7 +45,7 @@ func DryRun(ctx context.Context, given config.Given, notes io.Writer) (*Plan, er
 	if err := r.openParts(); err != nil {
 		return nil, err
 	}
-	if r.placement, err = placeWorkers(r.config); err != nil {
+	if r.placement, err = capacity.Place(r.config); err != nil {
 		return nil, err
 	}
 	if err := r.prepareData(ctx); err != nil {
@@ -52,7 +53,7 @@ func DryRun(ctx context.Context, given config.Given, notes io.Writer) (*Plan, er
 	}
 
 	c, seats := r.config, r.expectedSeats()
-	plan := &Plan{Config: c, Parts: &r.parts.Manifest, Seats: r.estimate(c, seats), Allowed: r.placement.memory}
+	plan := &Plan{Config: c, Parts: &r.parts.Manifest, Seats: r.estimate(c, seats), Allowed: r.placement.Memory}
 	plan.OnMachine = r.onMachine(c, plan.Seats)
 	for _, job := range r.footprintJobs(c) {
 		plan.Models = append(plan.Models, job.Model)
@@ -62,13 +63,13 @@ func DryRun(ctx context.Context, given config.Given, notes io.Writer) (*Plan, er
 
 // expectedSeats takes the workers of other hosts, which are not there to be asked, to have a core each.
 func (r *run) expectedSeats() []Seat {
-	seats := make([]Seat, len(r.placement.cores)+r.config.RemoteWorkers)
+	seats := make([]Seat, len(r.placement.Cores)+r.config.RemoteWorkers)
 	for i := range seats {
-		seats[i] = Seat{Name: fmt.Sprint("worker-", i), Remote: i >= len(r.placement.cores), capacity: 1}
-		if i < len(r.placement.gpus) {
-			seats[i].GPU = &r.placement.gpus[i]
+		seats[i] = Seat{Name: fmt.Sprint("worker-", i), Remote: i >= len(r.placement.Cores), capacity: 1}
+		if i < len(r.placement.GPUs) {
+			seats[i].GPU = &r.placement.GPUs[i]
 		} else if !seats[i].Remote {
-			seats[i].capacity = r.placement.threads[i]
+			seats[i].capacity = r.placement.Threads[i]
 		}
 	}
 	return seats

@@ -120,8 +120,8 @@ func (r *run) excess(c *config.Config, seats []Seat) string {
 	if need := largest.Host.Peak(); c.MemoryLimit > 0 && need > c.MemoryLimit {
 		return fmt.Sprintf("%s would need about %s, and --memory-limit is %s", largest.Name, units.Bytes(need), units.Bytes(c.MemoryLimit))
 	}
-	if need := r.onMachine(c, seats); need > r.placement.memory {
-		return fmt.Sprintf("the run would need about %s, and this machine or its cgroup allows %s", units.Bytes(need), units.Bytes(r.placement.memory))
+	if need := r.onMachine(c, seats); need > r.placement.Memory {
+		return fmt.Sprintf("the run would need about %s, and this machine or its cgroup allows %s", units.Bytes(need), units.Bytes(r.placement.Memory))
 	}
 	return ""
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/kerf-gnn/kerf/coordinator/capacity"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/task"
@@ -29,7 +30,7 @@ func Partition(ctx context.Context, c *config.Config, notes io.Writer) (*partiti
 	if err != nil {
 		return nil, err
 	}
-	options, err := PartsFor(c, graph)
+	options, err := capacity.PartsFor(c, graph)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 	"go.uber.org/zap"
 
+	"github.com/kerf-gnn/kerf/coordinator/capacity"
 	"github.com/kerf-gnn/kerf/coordinator/checkpoint"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
@@ -39,7 +40,7 @@ type run struct {
 	source   *sourceRun // of --teacher
 
 	*journal
-	placement placement
+	placement capacity.Placement
 	fleet     *fleet.Fleet
 	schedule  *job.Schedule
 	roster    map[string]*runfolder.Worker // by name

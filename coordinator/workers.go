@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/kerf-gnn/kerf/coordinator/capacity"
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
@@ -15,14 +16,14 @@ import (
 // startWorkers launches the workers, which come up while the graph loads.
 func (r *run) startWorkers(ctx context.Context) (err error) {
 	c := r.config
-	if r.placement, err = placeWorkers(c); err != nil {
+	if r.placement, err = capacity.Place(c); err != nil {
 		return err
 	}
-	if workers := len(r.placement.cores); workers < c.Workers && c.K > 0 {
+	if workers := len(r.placement.Cores); workers < c.Workers && c.K > 0 {
 		r.sayf("%d parts need only %d of the %d workers", c.K, workers, c.Workers)
 	}
 	r.fleet, err = fleet.Start(ctx, fleet.Options{
-		Cores: r.placement.cores, Threads: r.placement.threads, GPUs: r.placement.gpus, Executable: r.placement.program,
+		Cores: r.placement.Cores, Threads: r.placement.Threads, GPUs: r.placement.GPUs, Executable: r.placement.Executable,
 		RemoteWorkers: c.RemoteWorkers, Listen: c.Listen, Advertise: c.Advertise, URL: c.NATS,
 		JoinTimeout: time.Duration(c.JoinSeconds * float64(time.Second)), LogDir: r.folder.Logs(), Log: r.log,
 		StoreDir: filepath.Join(string(r.folder), "jetstream"),

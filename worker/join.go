@@ -27,13 +27,10 @@ type JoinOptions struct {
 	URL string
 	// Advertise is what the coordinator calls this host. Workers accept no connections, so it is only a label.
 	Advertise string
-	// Cores lists the cores of each worker, and so gives their number.
-	Cores [][]int
-	// Threads has a number for each worker. The default is one for each of its cores.
-	Threads []int
-	// GPUs has a card for each worker, or none. Executable is then the program that drives them.
-	GPUs       []protocol.GPU
-	Executable string
+	// Cores is a list such as "0-3,8". The default is all that are allowed.
+	Cores   string
+	Workers int  // 0 is one per core
+	GPU     *int // the index of the card for one worker, or nil
 	// Wait bounds the search for a coordinator, and Linger the time that
 	// workers go on once they no longer hear it.
 	Wait, Linger time.Duration
@@ -51,6 +48,10 @@ var runSuffix = regexp.MustCompile(`^(.*[^/])/([a-z0-9]*)$`)
 // Join runs this host's workers until their run ends. They are processes of
 // this program, whose main must begin with ServeIfLaunched.
 func Join(ctx context.Context, options JoinOptions) error {
+	placement, err := options.place()
+	if err != nil {
+		return err
+	}
 	secret := wire.Secret(os.Getenv(wire.SecretVariable))
 	if secret == "" {
 		return fault.Inputf("%s is not set; copy the whole join line that the coordinator prints", wire.SecretVariable)
@@ -61,9 +62,7 @@ func Join(ctx context.Context, options JoinOptions) error {
 	options.Log = cmp.Or(options.Log, zap.NewNop())
 	url, run := options.URL, protocol.AnyRun
 	if match := runSuffix.FindStringSubmatch(url); match != nil {
-		if url = match[1]; match[2] != "" {
-			run = protocol.Subjects(match[2])
-		}
+		url, run = match[1], cmp.Or(protocol.Subjects(match[2]), run)
 	}
 	for served := false; !served || options.Stay; served, run = true, protocol.AnyRun {
 		options.Log.Info("looking for a coordinator at " + wire.Redact(url))
@@ -73,7 +72,7 @@ func Join(ctx context.Context, options JoinOptions) error {
 			return nil
 		}
 		if err == nil {
-			err = serveRun(ctx, url, beacon, secret, options)
+			err = serveRun(ctx, url, beacon, secret, placement, options)
 		}
 		if err != nil {
 			return err
@@ -82,12 +81,31 @@ func Join(ctx context.Context, options JoinOptions) error {
 	return nil
 }
 
-func serveRun(ctx context.Context, url string, beacon protocol.Beacon, secret wire.Secret, options JoinOptions) error {
-	options.Log.Info("joining run " + beacon.Run + " with " + english.Plural(len(options.Cores), "worker", ""))
+func (o JoinOptions) place() (none launch.Placement, err error) {
+	gpuFlag := ""
+	switch {
+	case o.Workers < 0 || o.Workers > launch.MostWorkers:
+		return none, fault.Inputf("--workers %d: give 1 to %d", o.Workers, launch.MostWorkers)
+	case o.Workers > 1 && o.GPU != nil:
+		return none, fault.Inputf("--gpu starts one worker, not --workers %d; run the command once for each GPU", o.Workers)
+	case o.GPU != nil:
+		gpuFlag = "--gpu"
+	}
+	resources, err := launch.FindResources(o.Cores, gpuFlag)
+	if err == nil && o.GPU != nil {
+		resources.Inventory, err = resources.Only(*o.GPU)
+	}
+	if err != nil {
+		return none, err
+	}
+	return resources.Place(cmp.Or(o.Workers, resources.Processors())), nil
+}
+
+func serveRun(ctx context.Context, url string, beacon protocol.Beacon, secret wire.Secret, placement launch.Placement, options JoinOptions) error {
+	options.Log.Info("joining run " + beacon.Run + " with " + english.Plural(len(placement.Cores), "worker", ""))
 	defer holdCache(options)()
 	pool := launch.Pool{
-		Cores: options.Cores, Threads: options.Threads, GPUs: options.GPUs, Executable: options.Executable,
-		Memory: launch.SharedMemory(options.Log), Log: options.Log,
+		Placement: placement, Memory: launch.SharedMemory(options.Log), Log: options.Log,
 		Settings: launch.Settings{
 			URL: url, Secret: secret, Run: beacon.Run, Launcher: protocol.NewName(),
 			CacheDir: options.CacheDir, Linger: options.Linger, LogDir: options.LogDir, Host: options.Advertise,

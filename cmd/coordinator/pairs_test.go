@@ -160,7 +160,7 @@ var joinAddress = regexp.MustCompile(`--join (\S+)\n`)
 func (p *process) lendWorker() {
 	eventually(p.t, "the join line", func() bool { return joinAddress.MatchString(p.stderr.String()) })
 	options := worker.JoinOptions{
-		URL: joinAddress.FindStringSubmatch(p.stderr.String())[1], Cores: [][]int{{lastCore(p.t)}},
+		URL: joinAddress.FindStringSubmatch(p.stderr.String())[1], Cores: fmt.Sprint(lastCore(p.t)),
 		Wait: patience, Linger: patience, CacheDir: p.t.TempDir(),
 	}
 	var host sync.WaitGroup

@@ -3,7 +3,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -16,9 +15,6 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/host/affinity"
-	"github.com/kerf-gnn/kerf/internal/host/gpu"
-	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/worker"
 )
 
@@ -29,8 +25,8 @@ func main() {
 
 func command() *cobra.Command {
 	var options worker.JoinOptions
-	var cores, cacheSize string
-	var workers, card int
+	var cacheSize string
+	var card int
 	root := &cobra.Command{
 		Use:   "worker --join URL",
 		Short: "Lend this host's cores to a coordinator's run",
@@ -58,13 +54,7 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 			}
 			options.CacheBytes = int64(min(cacheBytes, math.MaxInt64))
 			if command.Flags().Changed("gpu") {
-				if err := useGPU(&options, card, workers); err != nil {
-					return err
-				}
-				workers = 1
-			}
-			if options.Cores, options.Threads, err = share(cores, workers); err != nil {
-				return err
+				options.GPU = &card
 			}
 			encoding := zapcore.EncoderConfig{MessageKey: "message"}
 			options.Log = zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(encoding), zapcore.Lock(os.Stderr), zap.InfoLevel))
@@ -78,8 +68,8 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 	flags.BoolVar(&options.Stay, "stay", false, "serve one run after another, as a sweep needs, until none has come for --wait")
 	flags.StringVar(&options.Advertise, "advertise", "", "the `HOST` name in the coordinator's log and errors (default this host's own)")
 	cli.Group(flags, "The run")
-	flags.StringVar(&cores, "cores", "", "the cores to use, a `LIST` such as 0-3,8 (default all that are allowed)")
-	flags.IntVar(&workers, "workers", 0, "start `N` processes, which share the cores (default one per core, up to the CPU quota)")
+	flags.StringVar(&options.Cores, "cores", "", "the cores to use, a `LIST` such as 0-3,8 (default all that are allowed)")
+	flags.IntVar(&options.Workers, "workers", 0, "start `N` processes, which share the cores (default one per core, up to the CPU quota)")
 	flags.IntVar(&card, "gpu", 0, "join with one worker, on the GPU with index `N`")
 	cli.Group(flags, "Workers")
 	flags.StringVar(&options.CacheDir, "cache-dir", defaultCacheDir(), "the `DIR` that keeps fetched parts")
@@ -87,36 +77,6 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 	flags.StringVar(&options.LogDir, "log-dir", "", "a `DIR` for a log per worker process")
 	cli.Group(flags, "Files")
 	return root
-}
-
-func useGPU(options *worker.JoinOptions, index, workers int) error {
-	if workers != 0 && workers != 1 {
-		return fault.Inputf("--gpu starts one worker, not --workers %d; run the command once for each GPU", workers)
-	}
-	inventory, err := gpu.Find()
-	if err != nil {
-		return fmt.Errorf("--gpu: %w", err)
-	}
-	card, err := inventory.Card(index)
-	options.GPUs, options.Executable = []protocol.GPU{card}, inventory.Executable
-	return err
-}
-
-func share(list string, workers int) ([][]int, []int, error) {
-	const maxWorkers = 1024
-	if workers < 0 || workers > maxWorkers {
-		return nil, nil, fault.Inputf("--workers %d: give 1 to %d", workers, maxWorkers)
-	}
-	machine, err := affinity.Detect()
-	if err != nil {
-		return nil, nil, err
-	}
-	cores, err := machine.Cores(list)
-	if err != nil {
-		return nil, nil, err
-	}
-	cpus, threads := machine.Divide(cores, cmp.Or(workers, machine.Parallelism(cores)))
-	return cpus, threads, nil
 }
 
 // defaultCacheDir lies in the working directory for a user without a home.

@@ -1,4 +1,4 @@
-// Package capacity estimates the memory of a run before anything is allocated.
+// Package capacity places a run's workers, and estimates their memory before anything is allocated.
 //
 // A worker's matrices are counted by running its programs on a back end of shapes. What
 // the engine holds besides is a sum over the sizes of its parts. Tests compare both with real runs.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset/dataflags"
 	"github.com/kerf-gnn/kerf/internal/cli"
+	"github.com/kerf-gnn/kerf/internal/host/launch"
 	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/models"
@@ -42,11 +43,8 @@ var groups = []struct {
 	{RunGroup, (*Config).bindRun},
 }
 
-// Limits well above real use, which turn a slip of the finger into a refusal.
-const (
-	mostWorkers = 1024
-	mostEpochs  = 10_000_000
-)
+// mostEpochs is well above real use, and turns a slip of the finger into a refusal.
+const mostEpochs = 10_000_000
 
 // Flags returns the flags of train, holding their defaults.
 func Flags() *pflag.FlagSet { return defaults().flags() }
@@ -138,7 +136,7 @@ func (c *Config) bindStudent(flags *pflag.FlagSet) {
 }
 
 func (c *Config) bindWorkers(flags *pflag.FlagSet) {
-	flags.Var(count{&c.Workers, 0, mostWorkers, "auto", AutoWorkers}, "workers", "worker processes on this host; auto is one per core or GPU, at most k")
+	flags.Var(count{&c.Workers, 0, launch.MostWorkers, "auto", AutoWorkers}, "workers", "worker processes on this host; auto is one per core or GPU, at most k")
 	flags.StringVar(&c.Cores, "cores", "", "the cores that they share, a `LIST` such as 0-3,8 (default all allowed)")
 	flags.Var(oneOf(&c.Device, "cpu", CUDA), "device", "what they compute on")
 	flags.Var(byteLimit{&c.MemoryLimit}, "memory-limit",
@@ -146,7 +144,7 @@ func (c *Config) bindWorkers(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Listen, "listen", "", "let other hosts join at `ADDR`; the secret is KERF_TOKEN")
 	flags.StringVar(&c.Advertise, "advertise", "", "the `HOST` or HOST:PORT by which they reach this one (default its IP address)")
 	flags.StringVar(&c.NATS, "nats", "", "use the outside NATS server or cluster at `URL`")
-	flags.Var(between(&c.RemoteWorkers, 0, mostWorkers), "remote-workers", "workers of other hosts to wait for")
+	flags.Var(between(&c.RemoteWorkers, 0, launch.MostWorkers), "remote-workers", "workers of other hosts to wait for")
 	flags.Var(positive(&c.JoinSeconds), "join-seconds", "how long to wait for them")
 }
 

@@ -15,7 +15,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/host/launch"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/internal/transport/wire"
@@ -60,14 +59,6 @@ type Fleet struct {
 // wait for them, so call it before loading the data. The fleet lives until
 // Close, even if ctx ends, so that an interrupted run can save its state.
 func Start(ctx context.Context, options Options) (*Fleet, error) {
-	switch {
-	case options.URL != "" && options.Listen != "":
-		return nil, fault.Inputf("--listen opens the embedded server and --nats replaces it; give only one")
-	case options.RemoteWorkers > 0 && options.URL == "" && options.Listen == "":
-		return nil, fault.Inputf("--remote-workers %d needs a way in: add --listen 0.0.0.0:4222 or --nats URL", options.RemoteWorkers)
-	case len(options.Cores)+options.RemoteWorkers <= 0:
-		return nil, fault.Inputf("a run needs a worker: raise --workers or --remote-workers")
-	}
 	options.JoinTimeout = cmp.Or(options.JoinTimeout, time.Minute)
 	options.Silence = cmp.Or(options.Silence, 4*time.Second)
 	f := &Fleet{
@@ -124,9 +115,9 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 		}
 	}
 	f.pool = &launch.Pool{
-		Settings: launch.Settings{URL: url, Secret: secret, Run: string(f.subjects), LogDir: f.options.LogDir, Launcher: f.roster.launchers[0]},
-		Cores:    f.options.Cores, Threads: f.options.Threads, GPUs: f.options.GPUs, Executable: f.options.Executable,
-		Memory: launch.SharedMemory(f.log), Embedded: f.broker != nil, Log: f.log, Died: f.onDeath,
+		Settings:  launch.Settings{URL: url, Secret: secret, Run: string(f.subjects), LogDir: f.options.LogDir, Launcher: f.roster.launchers[0]},
+		Placement: launch.Placement{Cores: f.options.Cores, Threads: f.options.Threads, GPUs: f.options.GPUs, Executable: f.options.Executable},
+		Memory:    launch.SharedMemory(f.log), Embedded: f.broker != nil, Log: f.log, Died: f.onDeath,
 	}
 	if err := f.watch(); err != nil {
 		return err

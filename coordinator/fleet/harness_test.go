@@ -245,7 +245,7 @@ type host struct {
 }
 
 func join(t *testing.T, workers int, options worker.JoinOptions) host {
-	options.Cores = cores(t, workers)
+	options.Workers = workers
 	options.Wait, options.Linger = cmp.Or(options.Wait, time.Minute), cmp.Or(options.Linger, time.Minute)
 	options.CacheDir = cmp.Or(options.CacheDir, t.TempDir())
 	ctx, stop := context.WithCancel(t.Context())

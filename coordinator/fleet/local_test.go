@@ -148,17 +148,10 @@ func TestFailureCarriesItsCause(t *testing.T) {
 	require.True(t, fault.IsInput(err))
 }
 
-func TestImpossibleOptionsAreRefused(t *testing.T) {
-	for want, options := range map[string]fleet.Options{
-		"needs a worker":    {},
-		"needs a way in":    {RemoteWorkers: 1},
-		"give only one":     {RemoteWorkers: 1, Listen: "127.0.0.1:0", URL: "nats://127.0.0.1:1"},
-		"give a host and p": {RemoteWorkers: 1, Listen: "127.0.0.1"},
-	} {
-		_, err := fleet.Start(t.Context(), options)
-		require.ErrorContains(t, err, want)
-		require.True(t, fault.IsInput(err))
-	}
+func TestAnAddressWithoutAPortIsRefused(t *testing.T) {
+	_, err := fleet.Start(t.Context(), fleet.Options{RemoteWorkers: 1, Listen: "127.0.0.1"})
+	require.ErrorContains(t, err, "give a host and port")
+	require.True(t, fault.IsInput(err))
 }
 
 // BenchmarkStep times what a step spends outside the workers' engines.

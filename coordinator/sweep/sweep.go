@@ -13,6 +13,7 @@ import (
 	"strconv"
 
 	"github.com/kerf-gnn/kerf/coordinator"
+	"github.com/kerf-gnn/kerf/coordinator/capacity"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -95,7 +96,7 @@ func (s *sweep) prepare(ctx context.Context, cells []cell) ([]string, error) {
 	for i, c := range cells {
 		resolved, err := s.given.With(config.Values(c)).Resolve(summary)
 		if err == nil {
-			options[i], err = coordinator.PartsFor(resolved, graph)
+			options[i], err = capacity.PartsFor(resolved, graph)
 		}
 		if err == nil {
 			err = coordinator.CheckModels(resolved, summary, graph.Classes)

@@ -50,19 +50,19 @@ func find() (Inventory, error) {
 	return Inventory{}, fault.Inputf("GPUs need the program %s, which is neither in %s nor on the PATH; build it with `make cuda`", Program, filepath.Dir(self))
 }
 
-// Card returns the card with the given index.
-func (i Inventory) Card(index int) (protocol.GPU, error) {
+// Only returns the inventory with just the card of the given index.
+func (i Inventory) Only(index int) (Inventory, error) {
 	if index < 0 || index >= len(i.Cards) {
-		return protocol.GPU{}, fault.Inputf("there is no GPU %d: this host has %v", index, i.Cards)
+		return i, fault.Inputf("there is no GPU %d: this host has %v", index, i.Cards)
 	}
-	return i.Cards[index], nil
+	i.Cards = i.Cards[index : index+1]
+	return i, nil
 }
 
-// Deal gives each of some workers a card, in turn.
-func (i Inventory) Deal(workers int) []protocol.GPU {
-	cards := make([]protocol.GPU, workers)
-	for worker := range cards {
-		cards[worker] = i.Cards[worker%len(i.Cards)]
+// Deal gives each of some workers a card, in turn, if there are any.
+func (i Inventory) Deal(workers int) (cards []protocol.GPU) {
+	for len(i.Cards) > 0 && len(cards) < workers {
+		cards = append(cards, i.Cards[len(cards)%len(i.Cards)])
 	}
 	return cards
 }

@@ -31,7 +31,7 @@ func TestCardsAreDealtInTurn(t *testing.T) {
 	require.NoError(t, err)
 	require.FileExists(t, inventory.Executable)
 	require.Equal(t, append(cards[:2:2], cards[0]), inventory.Deal(3))
-	_, err = inventory.Card(2)
+	_, err = inventory.Only(2)
 	require.EqualError(t, err, "there is no GPU 2: this host has [GPU 0 (first) GPU 1 (second)]")
 }
 

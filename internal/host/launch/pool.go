@@ -43,13 +43,10 @@ var errRunEnded = errors.New("the run has ended")
 
 // Pool keeps one worker process running on each set of cores.
 type Pool struct {
-	Settings   Settings
-	Cores      [][]int
-	Threads    []int            // of each worker; nil is one for each of its cores
-	GPUs       []protocol.GPU   // one for each set of cores, or none
-	Executable string           // the default is this program
-	Memory     *exchange.Memory // from SharedMemory
-	Log        *zap.Logger
+	Settings Settings
+	Placement
+	Memory *exchange.Memory // from SharedMemory
+	Log    *zap.Logger
 	// Embedded keeps the credentials for outside servers from the workers.
 	Embedded bool
 	// Died, unless nil, hears of each worker that ends before its time.
