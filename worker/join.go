@@ -1,3 +1,4 @@
+// Package worker lends a host's cores or GPU to a run.
 package worker
 
 import (
@@ -18,6 +19,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/host/launch"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/internal/transport/wire"
+	"github.com/kerf-gnn/kerf/worker/internal/process"
 )
 
 // JoinOptions says which run a host's workers join. The secret comes from KERF_TOKEN.
@@ -42,6 +44,10 @@ type JoinOptions struct {
 	LogDir     string      // empty keeps no log per worker
 	Log        *zap.Logger // gets sentences for the user; nil logs nothing
 }
+
+// ServeIfLaunched returns at once in an ordinary process. In one that was started as a worker it serves the run on
+// the CPU and exits. A program that starts workers calls it first, in main or TestMain.
+func ServeIfLaunched() { process.Serve(process.TrainOnCPU) }
 
 var runSuffix = regexp.MustCompile(`^(.*[^/])/([a-z0-9]*)$`)
 
@@ -156,7 +162,7 @@ func discover(ctx context.Context, url string, run protocol.Subjects, secret wir
 	for {
 		select {
 		case beacon = <-found:
-			return beacon, checkVersion(beacon)
+			return beacon, beacon.CheckVersion()
 		case <-ctx.Done():
 			return beacon, context.Cause(ctx)
 		case <-time.After(2 * protocol.Heartbeat):
@@ -174,11 +180,4 @@ func discover(ctx context.Context, url string, run protocol.Subjects, secret wir
 			return beacon, fmt.Errorf("no coordinator at %s asked for workers within %v; start one, or raise --wait", wire.Redact(url), options.Wait)
 		}
 	}
-}
-
-func checkVersion(beacon protocol.Beacon) error {
-	if own := protocol.ThisVersion(); !own.Matches(beacon.Version) {
-		return fault.Inputf("the coordinator is another version of Kerf (%v) than this worker (%v); use one build on every host", beacon.Version, own)
-	}
-	return nil
 }

@@ -13,15 +13,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/kerf-gnn/kerf/internal/device"
-	"github.com/kerf-gnn/kerf/internal/device/cpu"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/internal/transport/wire"
 	"github.com/kerf-gnn/kerf/internal/transport/wire/broker"
-	"github.com/kerf-gnn/kerf/worker"
+	"github.com/kerf-gnn/kerf/worker/workertest"
 )
 
 // delayVariable holds a time that worker 1 adds to each of its steps. It also
@@ -29,7 +27,7 @@ import (
 const delayVariable = "KERF_TEST_DELAY"
 
 type slowEngine struct {
-	worker.Engine
+	workertest.Engine
 	delay time.Duration
 }
 
@@ -43,9 +41,8 @@ func serveSlowly() {
 	if err != nil {
 		return
 	}
-	build := worker.Training(func(site worker.Site) (device.Backend, error) { return cpu.New(site.Threads), nil })
-	worker.ServeIfLaunchedWith(func(ctx context.Context, site worker.Site, assignment protocol.Assignment) (worker.Engine, error) {
-		engine, err := build(ctx, site, assignment)
+	workertest.ServeIfLaunched(func(ctx context.Context, site workertest.Site, assignment protocol.Assignment) (workertest.Engine, error) {
+		engine, err := workertest.TrainOnCPU(ctx, site, assignment)
 		if err != nil || site.Slot != 1 {
 			return engine, err
 		}

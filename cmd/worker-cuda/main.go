@@ -13,11 +13,11 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/host/gpu"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
-	"github.com/kerf-gnn/kerf/worker"
+	worker "github.com/kerf-gnn/kerf/worker/cuda"
 )
 
 func main() {
-	worker.ServeIfLaunchedOn(func(index int) (worker.GPU, error) { return cuda.Open(index) })
+	worker.ServeIfLaunched()
 	err := list()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", gpu.Program, err)

@@ -20,6 +20,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/worker"
+	"github.com/kerf-gnn/kerf/worker/workertest"
 )
 
 // freezeVariable names a folder. The first worker to make it freezes before it joins.
@@ -29,7 +30,7 @@ func TestMain(m *testing.M) {
 	if marker := os.Getenv(freezeVariable); marker != "" && os.Mkdir(marker, 0o700) == nil {
 		_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
 	}
-	worker.ServeIfLaunchedWith(newAdder)
+	workertest.ServeIfLaunched(newAdder)
 	os.Exit(m.Run())
 }
 
@@ -49,7 +50,7 @@ type adder struct {
 	length   float32
 }
 
-func newAdder(_ context.Context, site worker.Site, _ protocol.Assignment) (worker.Engine, error) {
+func newAdder(_ context.Context, site workertest.Site, _ protocol.Assignment) (workertest.Engine, error) {
 	engine := &adder{exchange: site.Exchange}
 	for _, part := range site.Parts {
 		content, err := os.ReadFile(part.Path)
@@ -99,7 +100,7 @@ func (a *adder) Step(ctx context.Context, step protocol.Step) (gradient protocol
 func (a *adder) Evaluate(context.Context, protocol.Evaluate) (protocol.Predictions, error) {
 	return protocol.Predictions{}, nil
 }
-func (a *adder) Anticipate(context.Context, int) {}
+func (a *adder) Prefetch(context.Context, int) {}
 func (a *adder) WaitSeconds() float64          { return 0 }
 func (a *adder) Close()                        {}
 

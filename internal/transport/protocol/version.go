@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
 // revision rises when the messages change their meaning but not their fields.
@@ -45,6 +47,14 @@ var ThisVersion = sync.OnceValue(func() Version {
 func (v Version) Matches(other Version) bool {
 	agree := func(a, b string) bool { return a == b || a == "" || b == "" }
 	return v.Format == other.Format && agree(v.Commit, other.Commit) && agree(v.Release, other.Release)
+}
+
+// CheckVersion refuses the coordinator of another build.
+func (b Beacon) CheckVersion() error {
+	if own := ThisVersion(); !own.Matches(b.Version) {
+		return fault.Inputf("the coordinator is another version of Kerf (%v) than this worker (%v); use one build on every host", b.Version, own)
+	}
+	return nil
 }
 
 func (v Version) String() string {

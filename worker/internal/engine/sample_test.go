@@ -54,7 +54,7 @@ func TestBatchesAndPairsDoNotDependOnTheParts(t *testing.T) {
 			require.Equal(t, got, many.step(step))
 			require.Equal(t, held, many.engines[0].backend.(*cpu.Device).InUse())
 			many.all(func(rank int) error {
-				many.engines[rank].Anticipate(t.Context(), number+1)
+				many.engines[rank].Prefetch(t.Context(), number+1)
 				return nil
 			})
 		}

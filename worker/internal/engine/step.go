@@ -31,9 +31,9 @@ func (e *Engine) newBatch(step int) *batch {
 	return b
 }
 
-// Anticipate samples the batch of the given step while the coordinator still
+// Prefetch samples the batch of the given step while the coordinator still
 // works on the one before. A failure is reported by that Step.
-func (e *Engine) Anticipate(ctx context.Context, step int) {
+func (e *Engine) Prefetch(ctx context.Context, step int) {
 	e.peers.ctx = ctx
 	if e.batches != nil && e.next == nil {
 		e.next = e.newBatch(step)

@@ -1,4 +1,4 @@
-package worker
+package process
 
 import (
 	"cmp"
@@ -20,9 +20,9 @@ type GPU interface {
 	Held() (now, peak int64)
 }
 
-// ServeIfLaunchedOn is ServeIfLaunched for a worker on the card that its launcher names.
-func ServeIfLaunchedOn(open func(index int) (GPU, error)) {
-	serveIfLaunched(func(w *worker) error {
+// ServeOnGPU is Serve for a worker on the card that its launcher names.
+func ServeOnGPU(open func(index int) (GPU, error)) {
+	serveIfLaunched(nil, func(w *worker) error {
 		card := w.settings.GPU
 		if card == nil {
 			return errors.New("a worker for GPUs was started without one")
@@ -32,9 +32,8 @@ func ServeIfLaunchedOn(open func(index int) (GPU, error)) {
 			return err
 		}
 		w.log.Info("opened", zap.Stringer("gpu", card), zap.Int64("device_mib", card.Bytes>>20))
-		train := Training(func(Site) (device.Backend, error) { return backend, nil })
 		w.gpu, w.build = backend, func(ctx context.Context, site Site, assignment protocol.Assignment) (Engine, error) {
-			engine, err := train(ctx, site, assignment)
+			engine, err := site.train(ctx, backend, assignment)
 			failure := check(backend)
 			if failure != nil && err == nil {
 				engine.Close()

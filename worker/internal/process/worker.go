@@ -1,6 +1,5 @@
-// Package worker is the process that computes: it joins a run, fetches its
-// parts, and answers the coordinator's requests with an engine.
-package worker
+// Package process is one worker: it fetches its parts, and answers the coordinator's requests with an engine.
+package process
 
 import (
 	"cmp"
@@ -30,22 +29,17 @@ const reconnectTimeout = time.Minute
 
 var errRunEnded = errors.New("the run has ended")
 
-// ServeIfLaunchedWith is ServeIfLaunched for another engine or back end.
-func ServeIfLaunchedWith(build Builder) {
-	serveIfLaunched(func(w *worker) error {
-		w.build = build
-		return nil
-	})
-}
+// Serve returns at once in an ordinary process. In one that was started as a worker it serves the run and exits.
+func Serve(build Builder) { serveIfLaunched(build, func(*worker) error { return nil }) }
 
 // serveIfLaunched calls equip before the worker joins.
-func serveIfLaunched(equip func(*worker) error) {
+func serveIfLaunched(build Builder, equip func(*worker) error) {
 	launch.RunIfChild(func(ctx context.Context, settings launch.Settings, memory *exchange.Memory) error {
 		log, err := openLog(settings)
 		if err != nil {
 			return err
 		}
-		w := &worker{settings: settings, subjects: protocol.Subjects(settings.Run), memory: memory, log: log}
+		w := &worker{settings: settings, subjects: protocol.Subjects(settings.Run), memory: memory, build: build, log: log}
 		log.Info("started", zap.Ints("cores", settings.Cores), zap.Stringer("version", protocol.ThisVersion()))
 		if err = equip(w); err == nil {
 			err = w.run(ctx)
@@ -108,7 +102,7 @@ func (w *worker) run(ctx context.Context) (err error) {
 		}, nil),
 		wire.Hear(w.conn, w.subjects.Beacons(), func(beacon protocol.Beacon) {
 			silent.Store(0)
-			if err := checkVersion(beacon); err != nil {
+			if err := beacon.CheckVersion(); err != nil {
 				end(err)
 			} else if beacon.Ended {
 				end(errRunEnded)

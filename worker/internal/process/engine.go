@@ -1,4 +1,4 @@
-package worker
+package process
 
 import (
 	"context"
@@ -18,9 +18,9 @@ import (
 type Engine interface {
 	Step(context.Context, protocol.Step) (protocol.Gradient, error)
 	Evaluate(context.Context, protocol.Evaluate) (protocol.Predictions, error)
-	// Anticipate may make a step's batch while the coordinator works on the one
+	// Prefetch may make a step's batch while the coordinator works on the one
 	// before. It is collective, so an engine that wraps another must pass it on.
-	Anticipate(ctx context.Context, step int)
+	Prefetch(ctx context.Context, step int)
 	// WaitSeconds is the time that it has spent blocked in the exchange.
 	WaitSeconds() float64
 	Close()
@@ -37,23 +37,13 @@ type Site struct {
 // Builder makes an engine, together with the job's other workers.
 type Builder func(context.Context, Site, protocol.Assignment) (Engine, error)
 
-// ServeIfLaunched returns at once in an ordinary process. In one that was
-// started as a worker it serves the run on the CPU and exits. A program that
-// starts workers calls it first, in main or TestMain.
-func ServeIfLaunched() {
-	ServeIfLaunchedWith(Training(func(site Site) (device.Backend, error) { return cpu.New(site.Threads), nil }))
+// TrainOnCPU builds the engine that trains models.
+func TrainOnCPU(ctx context.Context, site Site, assignment protocol.Assignment) (Engine, error) {
+	return site.train(ctx, cpu.New(site.Threads), assignment)
 }
 
-// Training returns the builder of the engine that trains models, on a back end
-// that is opened for each generation.
-func Training(open func(Site) (device.Backend, error)) Builder {
-	return func(ctx context.Context, site Site, assignment protocol.Assignment) (Engine, error) {
-		backend, err := open(site)
-		if err != nil {
-			return nil, err
-		}
-		return engine.Prepare(ctx, engine.Host{Backend: backend, Exchange: site.Exchange, Parts: site.readParts}, assignment)
-	}
+func (s Site) train(ctx context.Context, backend device.Backend, assignment protocol.Assignment) (Engine, error) {
+	return engine.Prepare(ctx, engine.Host{Backend: backend, Exchange: s.Exchange, Parts: s.readParts}, assignment)
 }
 
 func (s Site) readParts() ([]*partition.Part, error) {

@@ -1,4 +1,4 @@
-package worker
+package process
 
 import (
 	"context"
@@ -61,7 +61,7 @@ func (w *worker) serve(ctx context.Context, link wire.Link) error {
 		w.send(link, next.Request, reply)
 		if next.Step != nil && err == nil {
 			stop := w.meter(&held)
-			held.engine.Anticipate(next.ctx, next.Step.Number+1)
+			held.engine.Prefetch(next.ctx, next.Step.Number+1)
 			stop()
 		}
 		if next.Prepare != nil {
