@@ -23,8 +23,7 @@ func (r *run) startWorkers(ctx context.Context) (err error) {
 		r.sayf("%d parts need only %d of the %d workers", c.K, workers, c.Workers)
 	}
 	r.fleet, err = fleet.Start(ctx, fleet.Options{
-		Cores: r.placement.Cores, Threads: r.placement.Threads, GPUs: r.placement.GPUs, Executable: r.placement.Executable,
-		RemoteWorkers: c.RemoteWorkers, Listen: c.Listen, Advertise: c.Advertise, URL: c.NATS,
+		Placement: r.placement.Placement, RemoteWorkers: c.RemoteWorkers, Listen: c.Listen, Advertise: c.Advertise, URL: c.NATS,
 		JoinTimeout: time.Duration(c.JoinSeconds * float64(time.Second)), LogDir: r.folder.Logs(), Log: r.log,
 		StoreDir: filepath.Join(string(r.folder), "jetstream"),
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/host/launch"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
@@ -137,7 +138,8 @@ func TestTheFirstGradientIsTheSameHoweverTheGraphIsCut(t *testing.T) {
 	graph := dataset.Demo(0)
 	cores, err := affinity.Allowed()
 	require.NoError(t, err)
-	workers, err := fleet.Start(t.Context(), fleet.Options{Cores: slices.Repeat([][]int{cores[:1]}, 10)})
+	crowded := launch.Placement{Cores: slices.Repeat([][]int{cores[:1]}, 10), Threads: slices.Repeat([]int{1}, 10)}
+	workers, err := fleet.Start(t.Context(), fleet.Options{Placement: crowded})
 	require.NoError(t, err)
 	defer workers.Close()
 	members, err := workers.Await(t.Context())

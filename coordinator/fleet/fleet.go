@@ -116,8 +116,7 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 	}
 	f.pool = &launch.Pool{
 		Settings:  launch.Settings{URL: url, Secret: secret, Run: string(f.subjects), LogDir: f.options.LogDir, Launcher: f.roster.launchers[0]},
-		Placement: launch.Placement{Cores: f.options.Cores, Threads: f.options.Threads, GPUs: f.options.GPUs, Executable: f.options.Executable},
-		Memory:    launch.SharedMemory(f.log), Embedded: f.broker != nil, Log: f.log, Died: f.onDeath,
+		Placement: f.options.Placement, Memory: launch.SharedMemory(f.log), Embedded: f.broker != nil, Log: f.log, Died: f.onDeath,
 	}
 	if err := f.watch(); err != nil {
 		return err

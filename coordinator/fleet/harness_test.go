@@ -16,6 +16,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/host/launch"
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/partition"
@@ -113,14 +114,14 @@ type run struct {
 	workers []protocol.WorkerID
 }
 
-func cores(t testing.TB, workers int) [][]int {
+func cores(t testing.TB, workers int) launch.Placement {
 	allowed, err := affinity.Allowed()
 	require.NoError(t, err)
-	shares := make([][]int, workers)
-	for i := range shares {
-		shares[i] = []int{allowed[i%len(allowed)]}
+	placement := launch.Placement{Threads: slices.Repeat([]int{1}, workers)}
+	for i := range workers {
+		placement.Cores = append(placement.Cores, []int{allowed[i%len(allowed)]})
 	}
-	return shares
+	return placement
 }
 
 func start(t testing.TB, options fleet.Options) *run {
@@ -246,7 +247,7 @@ type host struct {
 }
 
 func join(t *testing.T, workers int, options worker.JoinOptions) host {
-	options.Workers = workers
+	options.Workers, options.Cores = workers, affinity.FormatList(slices.Concat(cores(t, workers).Cores...))
 	options.Wait, options.Linger = cmp.Or(options.Wait, time.Minute), cmp.Or(options.Linger, time.Minute)
 	options.CacheDir = cmp.Or(options.CacheDir, t.TempDir())
 	ctx, stop := context.WithCancel(t.Context())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/host/launch"
 	"github.com/kerf-gnn/kerf/worker"
 )
 
@@ -16,7 +17,7 @@ func TestWorkersUnderAQuotaRunAnywhereWithFewThreads(t *testing.T) {
 	allowed, err := affinity.Allowed()
 	require.NoError(t, err)
 	cpus, threads := affinity.Machine{Quota: 0.5}.Divide(allowed, 2)
-	for _, member := range start(t, fleet.Options{Cores: cpus, Threads: threads}).await() {
+	for _, member := range start(t, fleet.Options{Placement: launch.Placement{Cores: cpus, Threads: threads}}).await() {
 		process := fmt.Sprint("/proc/", member.PID)
 		require.Contains(t, read(t, process+"/status"), "Cpus_allowed_list:\t"+affinity.FormatList(allowed)+"\n")
 		require.Contains(t, read(t, process+"/environ"), "GOMAXPROCS=1\x00")
@@ -44,7 +45,7 @@ func TestARunInAGuestAccountStillNeedsItsSecret(t *testing.T) {
 	t.Cleanup(outside.Shutdown)
 
 	t.Setenv("KERF_TOKEN", "sesame")
-	r := start(t, fleet.Options{Cores: cores(t, 1), RemoteWorkers: 1, URL: outside.ClientURL()})
+	r := start(t, fleet.Options{Placement: cores(t, 1), RemoteWorkers: 1, URL: outside.ClientURL()})
 	require.True(t, r.Exposed())
 	t.Setenv("KERF_TOKEN", "wrong")
 	require.ErrorContains(t, <-join(t, 1, worker.JoinOptions{URL: r.joinURL()}).ended, "another secret")

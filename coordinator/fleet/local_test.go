@@ -21,7 +21,7 @@ func TestLocalWorkersArePinnedAndKeepTheSecret(t *testing.T) {
 	t.Setenv("KERF_TOKEN", secret)
 	t.Setenv("NATS_TOKEN", "meant for another server")
 	logs := t.TempDir()
-	r := start(t, fleet.Options{Cores: cores(t, 2), LogDir: logs})
+	r := start(t, fleet.Options{Placement: cores(t, 2), LogDir: logs})
 	members := r.await()
 	r.prepare()
 	r.step()
@@ -57,7 +57,7 @@ func read(t *testing.T, path string) string {
 
 func TestRowsCanBeForcedOverNATS(t *testing.T) {
 	t.Setenv(launch.ExchangeVariable, "nats")
-	r := start(t, fleet.Options{Cores: cores(t, 3)})
+	r := start(t, fleet.Options{Placement: cores(t, 3)})
 	members := r.await()
 	require.False(t, members[0].ID.SharesMemory(members[1].ID))
 	r.prepare()
@@ -69,7 +69,7 @@ func TestDeadOrFrozenWorkerIsReplaced(t *testing.T) {
 	for signal, cause := range map[syscall.Signal]string{syscall.SIGKILL: "killed", syscall.SIGSTOP: "no heartbeat"} {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
-			r := start(t, fleet.Options{Cores: cores(t, 2)})
+			r := start(t, fleet.Options{Placement: cores(t, 2)})
 			victim := r.await()[0]
 			r.prepare()
 			r.step()
@@ -93,14 +93,14 @@ func TestDeadOrFrozenWorkerIsReplaced(t *testing.T) {
 func TestWorkerFrozenBeforeItJoinsIsReplaced(t *testing.T) {
 	marker := filepath.Join(t.TempDir(), "frozen")
 	t.Setenv(freezeVariable, marker)
-	r := start(t, fleet.Options{Cores: cores(t, 1), Silence: time.Second})
+	r := start(t, fleet.Options{Placement: cores(t, 1), Silence: time.Second})
 	require.Len(t, r.await(), 1)
 	require.DirExists(t, marker)
 }
 
 func TestSlowStepIsNotADeadWorker(t *testing.T) {
 	t.Parallel()
-	r := start(t, fleet.Options{Cores: cores(t, 1)})
+	r := start(t, fleet.Options{Placement: cores(t, 1)})
 	r.await()
 	r.prepare()
 	r.ask(slowStep)
@@ -108,7 +108,7 @@ func TestSlowStepIsNotADeadWorker(t *testing.T) {
 }
 
 func TestWorkerThatKeepsDyingEndsTheRunWithItsCause(t *testing.T) {
-	r := start(t, fleet.Options{Cores: cores(t, 1)})
+	r := start(t, fleet.Options{Placement: cores(t, 1)})
 	r.await()
 	for deaths := 1; deaths <= 4; deaths++ {
 		if deaths > 1 {
@@ -122,7 +122,7 @@ func TestWorkerThatKeepsDyingEndsTheRunWithItsCause(t *testing.T) {
 }
 
 func TestRepeatedAndOutdatedRequestsAreIgnored(t *testing.T) {
-	r := start(t, fleet.Options{Cores: cores(t, 2)})
+	r := start(t, fleet.Options{Placement: cores(t, 2)})
 	r.await()
 	r.prepare()
 	old := r.ask(1)
@@ -139,7 +139,7 @@ func TestRepeatedAndOutdatedRequestsAreIgnored(t *testing.T) {
 }
 
 func TestFailureCarriesItsCause(t *testing.T) {
-	r := start(t, fleet.Options{Cores: cores(t, 1)})
+	r := start(t, fleet.Options{Placement: cores(t, 1)})
 	r.await()
 	require.NoError(t, os.Remove(r.parts[2].Path))
 	r.offer()
@@ -159,7 +159,7 @@ func BenchmarkStep(b *testing.B) {
 	for _, c := range [][2]int{{1, 1000}, {1, 250_000}, {2, 1000}, {2, 100_000}, {2, 500_000}} {
 		workers, weights := c[0], c[1]
 		b.Run(fmt.Sprintf("%dworkers,%dweights", workers, weights), func(b *testing.B) {
-			r := start(b, fleet.Options{Cores: cores(b, workers)})
+			r := start(b, fleet.Options{Placement: cores(b, workers)})
 			r.await()
 			r.prepare()
 			step := &protocol.Step{Number: echoStep, Weights: make([]float32, weights)}
@@ -178,7 +178,7 @@ func BenchmarkStep(b *testing.B) {
 
 func BenchmarkStartAndClose(b *testing.B) {
 	for b.Loop() {
-		r := start(b, fleet.Options{Cores: cores(b, 2)})
+		r := start(b, fleet.Options{Placement: cores(b, 2)})
 		r.await()
 		require.NoError(b, r.Close())
 	}

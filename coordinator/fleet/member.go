@@ -5,21 +5,14 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/kerf-gnn/kerf/internal/host/launch"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
 // Options says which workers a run has and how they reach it. The secret
 // comes from KERF_TOKEN, and is generated when that is unset.
 type Options struct {
-	// Cores lists the cores of each local worker, and so gives their number.
-	Cores [][]int
-	// Threads has a number for each local worker. The default is one for each of its cores.
-	Threads []int
-	// GPUs has a card for each local worker, or none.
-	GPUs []protocol.GPU
-	// Executable is the local workers' program. The default is this one, whose
-	// main must begin with worker.ServeIfLaunched.
-	Executable string
+	launch.Placement // of the local workers
 	// RemoteWorkers is the number of other hosts' workers that Await waits for.
 	RemoteWorkers int
 	// Listen is the embedded server's host:port. The default is loopback with

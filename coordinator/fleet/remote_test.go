@@ -38,7 +38,7 @@ func outside(t *testing.T, options broker.Options) *broker.Broker {
 }
 
 func TestLocalAndRemoteWorkersMix(t *testing.T) {
-	r := start(t, fleet.Options{Cores: cores(t, 2), RemoteWorkers: 2, Listen: loopback})
+	r := start(t, fleet.Options{Placement: cores(t, 2), RemoteWorkers: 2, Listen: loopback})
 	generated, _, _ := strings.Cut(strings.TrimPrefix(r.JoinLine(), "KERF_TOKEN="), " ")
 
 	t.Setenv("KERF_TOKEN", "")
@@ -91,7 +91,7 @@ func TestMissingWorkersAreCounted(t *testing.T) {
 
 func TestPartsMoveWhenARemoteWorkerGoes(t *testing.T) {
 	t.Setenv("KERF_TOKEN", "sesame")
-	r := start(t, fleet.Options{Cores: cores(t, 1), RemoteWorkers: 1, Listen: loopback})
+	r := start(t, fleet.Options{Placement: cores(t, 1), RemoteWorkers: 1, Listen: loopback})
 	remote := join(t, 1, worker.JoinOptions{URL: r.joinURL()})
 	frozen := r.await()[1]
 	r.prepare()
@@ -123,7 +123,7 @@ func TestRunSurvivesRestartsOfASmallServer(t *testing.T) {
 	url := server.URL()
 	options.Listen = strings.TrimPrefix(url, "nats://")
 	join(t, 1, worker.JoinOptions{URL: url}) // before the coordinator
-	r := start(t, fleet.Options{Cores: cores(t, 1), RemoteWorkers: 1, URL: url})
+	r := start(t, fleet.Options{Placement: cores(t, 1), RemoteWorkers: 1, URL: url})
 	r.await()
 
 	server.Close()
@@ -248,7 +248,7 @@ func TestAFailureThatAnyWorkerWouldHaveRetiresNobody(t *testing.T) {
 
 func TestARemoteWorkerThatKeepsDyingIsRetired(t *testing.T) {
 	t.Setenv("KERF_TOKEN", "sesame")
-	r := start(t, fleet.Options{Cores: cores(t, 1), RemoteWorkers: 1, Listen: loopback})
+	r := start(t, fleet.Options{Placement: cores(t, 1), RemoteWorkers: 1, Listen: loopback})
 	remote := join(t, 1, worker.JoinOptions{URL: r.joinURL()})
 	r.await()
 	for deaths := 1; deaths <= 4; deaths++ {
@@ -308,7 +308,7 @@ func TestAServersRefusalIsNamed(t *testing.T) {
 	defer strict.Shutdown()
 	url := "nats://ann:secret@" + strict.Addr().String()
 
-	_, local := start(t, fleet.Options{Cores: cores(t, 1), URL: url}).Await(t.Context())
+	_, local := start(t, fleet.Options{Placement: cores(t, 1), URL: url}).Await(t.Context())
 	_, store := fleet.Start(t.Context(), fleet.Options{RemoteWorkers: 1, URL: url})
 	for _, err := range []error{local, store, <-join(t, 1, worker.JoinOptions{URL: url}).ended} {
 		require.ErrorContains(t, err, "permissions violation")

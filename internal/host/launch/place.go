@@ -22,9 +22,9 @@ type Resources struct {
 // Placement says where each of a host's workers runs.
 type Placement struct {
 	Cores      [][]int
-	Threads    []int          // nil is one for each core
+	Threads    []int
 	GPUs       []protocol.GPU // none for workers on the CPU
-	Executable string         // the default is this program
+	Executable string         // the default is this program, whose main begins with worker.ServeIfLaunched
 }
 
 // FindResources checks a --cores list. gpuFlag is the flag that asks for GPUs, or empty.

@@ -77,12 +77,8 @@ func (p *Pool) Run(ctx context.Context) error {
 	var retired atomic.Int64
 	for slot, cores := range p.Cores {
 		settings := p.Settings
-		settings.OwnCores = ownCores
+		settings.OwnCores, settings.Threads = ownCores, p.Threads[slot]
 		settings.Slot, settings.Cores, settings.SharesMemory = slot, cores, p.Memory != nil
-		settings.Threads = len(cores)
-		if p.Threads != nil {
-			settings.Threads = p.Threads[slot]
-		}
 		if len(p.GPUs) > 0 {
 			settings.GPU = &p.GPUs[slot]
 		}
