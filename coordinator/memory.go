@@ -16,6 +16,7 @@ import (
 type Seat struct {
 	Name     string
 	Remote   bool
+	Machine  string // the name of a remote worker's host
 	GPU      *protocol.GPU
 	capacity int
 

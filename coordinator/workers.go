@@ -54,6 +54,9 @@ func (r *run) awaitWorkers(ctx context.Context) error {
 	for i, member := range members {
 		workers[i] = workerOf(member)
 		seats[i] = Seat{Name: member.Name, Remote: member.Remote, GPU: member.GPU, capacity: workers[i].Capacity}
+		if member.Remote {
+			seats[i].Machine = member.Host
+		}
 	}
 	seats = r.estimate(r.config, seats)
 	if err := r.checkMemory(seats); err != nil {
