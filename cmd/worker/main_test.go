@@ -34,9 +34,9 @@ func TestBadFlagsAreRefusedBeforeConnecting(t *testing.T) {
 
 func TestAFolderThatCannotBeWrittenIsRefusedBeforeJoining(t *testing.T) {
 	t.Setenv("KERF_TOKEN", "secret")
-	for _, flag := range []string{"--cache-dir", "--log-dir"} {
+	for flag, other := range map[string]string{"--cache-dir": "--log-dir", "--log-dir": "--cache-dir"} {
 		root := cli.Prepare(command())
-		root.SetArgs([]string{"--join", "nats://127.0.0.1:1", "--wait", "1ms", "--cache-dir", t.TempDir(), flag, "main.go/below"})
+		root.SetArgs([]string{"--join", "nats://127.0.0.1:1", "--wait", "1ms", other, t.TempDir(), flag, "main.go/below"})
 		err := root.ExecuteContext(t.Context())
 		require.ErrorContains(t, err, flag+" main.go/below")
 		require.Equal(t, fault.BadInput, fault.ExitStatus(err))
