@@ -2,24 +2,19 @@ package dataset
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/graphfile"
-	"github.com/kerf-gnn/kerf/dataset/internal/table"
-	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // resultNames are the attributes in which `coordinator export` writes what a run made of a node. Beside them it
 // writes "class" and "split".
 var resultNames = []string{"part", "prediction", "confidence", "score"}
 
-// ExportedName returns the name under which a user's column stands beside a run's results.
-func ExportedName(column string) string {
-	if slices.Contains(resultNames, column) || column == "class" || column == "split" {
-		return "input " + column
-	}
-	return column
+// IsExportedName reports whether a name is one that a user's column must not have in an export, or it would be
+// taken for the run's own when that is read back.
+func IsExportedName(name string) bool {
+	return slices.Contains(resultNames, name) || name == "class" || name == "split"
 }
 
 // findExported returns the attributes of one of Kerf's own exports that would give the class away: the run's
@@ -37,7 +32,8 @@ func (t *graphTables) findExported() map[int]bool {
 	}
 	var names []string
 	for i, attribute := range attributes.List {
-		if leftOut[i] = slices.Contains(resultNames, attribute.Name) || t.copiesClass(i, class); leftOut[i] && t.named.Find(attribute.Name) < 0 {
+		leftOut[i] = slices.Contains(resultNames, attribute.Name) || t.copiesClass(i, class)
+		if leftOut[i] && t.named.Find(attribute.Name) < 0 {
 			names = append(names, attribute.Name)
 		}
 	}
@@ -50,57 +46,8 @@ func (t *graphTables) findExported() map[int]bool {
 // copiesClass reports whether an attribute equals the class wherever that is known.
 func (t *graphTables) copiesClass(attribute, class int) bool {
 	values := &t.file.NodeAttributes
-	return t.allNodes(attribute, func(node *graphfile.Node) string {
-		return cmp.Or(values.Value(&node.Element, class), values.Value(&node.Element, attribute))
+	return !slices.ContainsFunc(t.file.Nodes, func(node graphfile.Node) bool {
+		known := values.Value(&node.Element, class)
+		return known != "" && plainSpelling(known) != plainSpelling(values.Value(&node.Element, attribute))
 	})
 }
-
-// NodeColumns are the user's own columns of the nodes, as text.
-type NodeColumns struct {
-	Path   string
-	Names  []string
-	fields []*field
-	index  *idIndex
-	kinds  []NodeKind
-}
-
-// ReadNodeColumns reads again the table, or the graph file, whose columns e encodes. It leaves out the ids and
-// the split, and returns nil if the options name no such file.
-func ReadNodeColumns(ctx context.Context, o Options, e *Encoding) (*NodeColumns, error) {
-	o.Notes, o.Predicting, o.Encoding, o.Edges = nil, true, e, ""
-	if err := o.makeTables(ctx); err != nil || o.Nodes == "" || e == nil {
-		return nil, err
-	}
-	sheet, err := loadSheet(ctx, o.nodePaths(), &o)
-	if err != nil {
-		return nil, err
-	}
-	id, err := findColumn(sheet.Table, "the ids' column", e.IDColumn)
-	if err != nil {
-		return nil, err
-	}
-	c := &NodeColumns{Path: o.Nodes, kinds: e.Kinds, fields: fieldsOf(sheet, nil)}
-	if c.index, err = readIDs(c.fields[id]); err != nil {
-		return nil, err
-	}
-	c.fields = slices.DeleteFunc(c.fields, func(f *field) bool {
-		return f.column == id || f.name == e.SplitColumn || f.name == "class" && e.LabelColumn == "class" || table.Fold(f.name) == ""
-	})
-	c.Names = namesOf(c.fields)
-	return c, nil
-}
-
-// Row returns the row of a node, or -1.
-func (c *NodeColumns) Row(id string) int {
-	kind, own := graph.SplitID(id, c.kinds != nil)
-	if c.kinds != nil && !slices.Contains(c.kinds, NodeKind{Name: kind, Listed: true}) {
-		return -1
-	}
-	return int(c.index.find(own))
-}
-
-// Rows returns the number of nodes.
-func (c *NodeColumns) Rows() int { return len(c.index.ids) }
-
-// Cell returns a cell as the user wrote it.
-func (c *NodeColumns) Cell(row, column int) string { return c.fields[column].cell(row) }

@@ -44,10 +44,24 @@ func (o *Options) useGraphFile(ctx context.Context, in *inputFile) error {
 	o.Dataset, o.Nodes, o.Edges = "", in.path, in.path
 	o.SourceColumn, o.TargetColumn = cmp.Or(o.SourceColumn, sourceColumn), cmp.Or(o.TargetColumn, targetColumn)
 	o.memory = &memoryTables{nodesPath: in.path, nodes: nodes, edges: edges}
-	if o.Bipartite != nil && *o.Bipartite {
-		return fault.Inputf("--bipartite: %s gives every node an id of its own, so no two can be merged; leave the flag out", in.path)
+	if o.twoKinds() && !o.Predicting {
+		return t.checkTwoKinds()
 	}
-	o.Bipartite = new(false)
+	return nil
+}
+
+// checkTwoKinds refuses to make two nodes of one that the file has at both ends.
+func (t *graphTables) checkTwoKinds() error {
+	isSource := map[string]bool{}
+	for _, edge := range t.file.Edges {
+		isSource[edge.Source] = true
+	}
+	for _, edge := range t.file.Edges {
+		if isSource[edge.Target] {
+			return fault.Inputf("--bipartite: %s line %d: node %.60q is a target here and a source elsewhere; "+
+				"save every edge from the one kind to the other, or leave the flag out", t.file.Path, edge.Line, edge.Target)
+		}
+	}
 	return nil
 }
 
@@ -65,7 +79,7 @@ func (t *graphTables) nodeTable() (nodes *table.Memory, renamed map[string]strin
 	id, idName := t.findID()
 	o.IDColumn = idName
 	leftOut := t.findExported()
-	if label := attributes.Find("label"); label >= 0 && label != id && t.allNodes(label, func(n *graphfile.Node) string { return n.ID }) {
+	if label := attributes.Find("label"); label >= 0 && label != id && t.repeatsIDs(label) {
 		leftOut[label] = true
 	}
 	// The ids come first. Made-up ones that give way to names are no column, or they would be a feature.
@@ -135,14 +149,10 @@ func (t *graphTables) namesEachNode(attribute int) bool {
 	return true
 }
 
-// allNodes reports whether an attribute has, for every node, the value that want gives.
-func (t *graphTables) allNodes(attribute int, want func(*graphfile.Node) string) bool {
-	for i := range t.file.Nodes {
-		if node := &t.file.Nodes[i]; t.file.NodeAttributes.Value(&node.Element, attribute) != want(node) {
-			return false
-		}
-	}
-	return true
+func (t *graphTables) repeatsIDs(attribute int) bool {
+	return !slices.ContainsFunc(t.file.Nodes, func(node graphfile.Node) bool {
+		return t.file.NodeAttributes.Value(&node.Element, attribute) != node.ID
+	})
 }
 
 func (t *graphTables) rename(attribute int) (map[string]string, error) {
@@ -211,8 +221,8 @@ func (t *graphTables) edgeTable(renamed map[string]string) (*table.Memory, error
 // directEdges lists an undirected edge from both its ends if messages follow the edges' directions.
 func (t *graphTables) directEdges() []graphfile.Edge {
 	edges, o := t.file.Edges, t.options
-	if !o.Directed {
-		if slices.ContainsFunc(edges, func(e graphfile.Edge) bool { return e.Directed }) && !o.Predicting {
+	if !o.Directed || o.twoKinds() {
+		if slices.ContainsFunc(edges, func(e graphfile.Edge) bool { return e.Directed }) && !o.Directed && !o.Predicting {
 			o.notef("%s is directed, but messages flow both ways unless you pass --directed", t.file.Path)
 		}
 		return edges

@@ -17,7 +17,7 @@ const (
 
 // useMatrix makes an edge of each entry, from its row to its column.
 func (o *Options) useMatrix(m *sparseMatrix) error {
-	twoKinds := o.Bipartite != nil && *o.Bipartite
+	twoKinds := o.twoKinds()
 	switch {
 	case m.rows != m.cols && !twoKinds:
 		return fault.Inputf("%s has %d rows and %d columns, so it is no adjacency matrix. If they are two kinds of node, "+
@@ -30,13 +30,16 @@ func (o *Options) useMatrix(m *sparseMatrix) error {
 	if o.Directed || twoKinds {
 		m.mirror()
 	}
-	o.Dataset, o.Edges, o.Bipartite = "", m.path, &twoKinds
-	if o.Nodes != "" && !twoKinds {
-		o.memory = &memoryTables{matrix: m}
+	o.Dataset, o.Edges, o.memory = "", m.path, &memoryTables{}
+	if twoKinds {
+		o.memory.endIDs[targetEnd] = numerals(m.first, m.cols)
+	}
+	if o.Nodes != "" {
+		o.memory.matrix = m
 		return nil
 	}
-	ids := numerals(m.first, max(m.rows, m.cols))
-	o.memory = &memoryTables{edges: m.edgeTable(ids)}
+	ids := numerals(m.first, m.rows)
+	o.memory.nameRows(m, ids)
 	if twoKinds {
 		return nil
 	}
@@ -82,14 +85,14 @@ func (m *sparseMatrix) idsAmong(index *idIndex, o *Options) ([]string, error) {
 	return index.ids, nil
 }
 
-func (m *sparseMatrix) edgeTable(ids []string) *table.Memory {
+func (m *sparseMatrix) edgeTable(rowIDs, columnIDs []string) *table.Memory {
 	names := []string{rowColumn, columnColumn}
 	if m.valued {
 		names = append(names, valueColumn)
 	}
 	return &table.Memory{Names: names, Rows: len(m.entries), Unit: m.unit, Fill: func(row int, cells []string) int {
 		entry := m.entries[row]
-		cells[0], cells[1] = ids[entry.row], ids[entry.col]
+		cells[0], cells[1] = rowIDs[entry.row], columnIDs[entry.col]
 		if m.valued {
 			cells[2] = strconv.FormatFloat(float64(entry.value), 'g', -1, 32)
 		}

@@ -15,6 +15,7 @@ type memoryTables struct {
 	nodes     *table.Memory // nil when the nodes have a table of their own
 	edges     *table.Memory
 	matrix    *sparseMatrix // one that becomes the edges once the ids of such a table are known
+	endIDs    [2][]string   // those of a matrix's rows and columns, if they are two kinds of node
 }
 
 // nodesAt returns nil for a path that is read as a file. It may be called on nil.
@@ -39,8 +40,32 @@ func (m *memoryTables) joinRows(index *idIndex, o *Options) error {
 		return nil
 	}
 	ids, err := m.matrix.idsAmong(index, o)
-	m.edges = m.matrix.edgeTable(ids)
+	m.nameRows(m.matrix, ids)
 	return err
+}
+
+// nameRows makes a matrix the edges. Its columns have the rows' ids, unless they have their own.
+func (m *memoryTables) nameRows(matrix *sparseMatrix, ids []string) {
+	if m.endIDs[targetEnd] == nil {
+		m.edges = matrix.edgeTable(ids, ids)
+		return
+	}
+	m.endIDs[sourceEnd] = ids
+	m.edges = matrix.edgeTable(ids, m.endIDs[targetEnd])
+}
+
+// idsAt returns all the ids of one of a matrix's two kinds of node, with or without edges, or else nil.
+// It may be called on nil.
+func (m *memoryTables) idsAt(end int) []string {
+	if m == nil {
+		return nil
+	}
+	return m.endIDs[end]
+}
+
+// twoKinds reports whether the flag or the trained model asks for two kinds of node.
+func (o *Options) twoKinds() bool {
+	return o.Bipartite != nil && *o.Bipartite || o.Encoding != nil && o.Encoding.Kinds != nil
 }
 
 // makeTables reads a graph file or a matrix, if the options name one, and rewrites them to name its tables.

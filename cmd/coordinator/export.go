@@ -12,6 +12,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/output/export"
 	"github.com/kerf-gnn/kerf/coordinator/output/graphfile"
+	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/cli"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
@@ -30,14 +31,28 @@ var exporters = map[string]exporter{
 }
 
 func exportGraph(format graphfile.Format) exporter {
-	return func(_ context.Context, r export.Request, stdout io.Writer) error {
+	return func(ctx context.Context, r export.Request, stdout io.Writer) error {
 		if r.Part >= 0 {
 			return fault.Inputf("--part chooses a model, and %s is the whole graph; leave the flag out", format)
 		}
-		if err := r.Write(r.Out, func(w io.Writer) error { return graphfile.Write(w, r.Run, format, r.Role) }); err != nil {
+		var columns *dataset.NodeColumns
+		var unread error
+		if format == graphfile.GEXF {
+			columns, unread = graphfile.ReadColumns(ctx, r.Run)
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err := r.Write(r.Out, func(w io.Writer) error { return graphfile.Write(w, r.Run, format, r.Role, columns) }); err != nil {
 			return err
 		}
-		_, err := fmt.Fprintln(stdout, "Wrote", r.Out)
+		content := ""
+		if unread != nil {
+			content = fmt.Sprintf(", without the nodes' own columns: %v", unread)
+		} else if columns != nil {
+			content = ", with the columns of " + columns.Path
+		}
+		_, err := fmt.Fprintf(stdout, "Wrote %s%s\n", r.Out, content)
 		return err
 	}
 }
@@ -50,7 +65,8 @@ func exportCommand() *cobra.Command {
 		Args:    cli.Arguments(1, 1),
 	}
 	flags, formats := command.Flags(), slices.Sorted(maps.Keys(exporters))
-	format := flags.String("format", "", "the `FORMAT`: gexf or gml, the graph with its predictions; onnx, the model; int8, the model with a byte a weight")
+	format := flags.String("format", "", "the `FORMAT`: gexf (for Gephi) or gml, the graph with its predictions; "+
+		"onnx, the model; int8, the model with a byte a weight")
 	model := flags.String("model", "", "the `MODEL` to use, teacher or student (default the last one trained)")
 	cli.Complete(command, "format", formats...)
 	cli.Complete(command, "model", string(runfolder.Teacher), string(runfolder.Student))

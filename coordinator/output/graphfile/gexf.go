@@ -2,6 +2,7 @@ package graphfile
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/xml"
 	"slices"
 	"strconv"
@@ -51,7 +52,7 @@ func (g *gexf) begin(directed bool) {
 	write(g.out, xml.Header, `<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">`, "\n",
 		`<graph mode="static" defaultedgetype="`, kind, "\">\n", `<attributes class="node">`, "\n")
 	for _, a := range g.attributes {
-		write(g.out, `<attribute id="`, a.name, `" title="`, a.name, `" type="`, string(a.kind), "\"/>\n")
+		write(g.out, `<attribute id="`, a.name, `" title="`, escapeXML(cmp.Or(a.title, a.name)), `" type="`, string(a.kind), "\"/>\n")
 	}
 	write(g.out, "</attributes>\n<nodes>\n")
 }

@@ -1,5 +1,5 @@
-// Package graphfile exports a run's graph with its predictions, as GEXF or GML,
-// for Gephi and networkx.
+// Package graphfile exports a run's graph with its predictions: as GEXF, for Gephi and
+// networkx, or as GML.
 package graphfile
 
 import (
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/kerf-gnn/kerf/coordinator/output/export"
+	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/partition"
@@ -30,12 +31,15 @@ type valueType string
 const (
 	integer valueType = "integer"
 	decimal valueType = "float"
+	long    valueType = "long"
+	double  valueType = "double"
 	text    valueType = "string"
 )
 
 // attribute is something that each node carries. An empty value is left out.
 type attribute struct {
 	name  string
+	title string // what a reader shows, if not the name
 	kind  valueType
 	value func(*runfolder.Prediction) string
 }
@@ -51,8 +55,8 @@ type encoder interface {
 }
 
 // Write exports a finished run. A node's prediction is that of model: the
-// teacher, the student, or when empty the last one trained.
-func Write(w io.Writer, folder runfolder.Folder, format Format, model runfolder.Phase) error {
+// teacher, the student, or when empty the last one trained. GEXF also gets the columns, which may be nil.
+func Write(w io.Writer, folder runfolder.Folder, format Format, model runfolder.Phase, columns *dataset.NodeColumns) error {
 	summary, err := folder.ReadSummary()
 	if err != nil {
 		return err
@@ -70,12 +74,12 @@ func Write(w io.Writer, folder runfolder.Folder, format Format, model runfolder.
 	}
 	out, attributes := bufio.NewWriterSize(w, 1<<16), attributesOf(summary, model)
 	if parts.Sets != nil {
-		attributes = append(attributes, attribute{"kind", text, func(r *runfolder.Prediction) string { return r.Kind }})
+		attributes = append(attributes, attribute{name: "kind", kind: text, value: func(r *runfolder.Prediction) string { return r.Kind }})
 	}
 	var e encoder
 	switch format {
 	case GEXF:
-		e = newGEXF(out, attributes, nodes.IDs)
+		e = newGEXF(out, withColumns(attributes, columns), nodes.IDs)
 	case GML:
 		e = &gml{out, attributes}
 	default:
@@ -105,17 +109,17 @@ func attributesOf(summary *runfolder.Summary, model runfolder.Phase) []attribute
 		prediction = func(r row) string { return r.Student }
 	}
 	attributes := []attribute{
-		{"part", integer, func(r row) string { return strconv.Itoa(r.Part) }},
-		{"class", text, func(r row) string { return r.Label }},
-		{"prediction", text, prediction},
-		{"split", text, func(r row) string { return r.Split }},
+		{name: "part", kind: integer, value: func(r row) string { return strconv.Itoa(r.Part) }},
+		{name: "class", kind: text, value: func(r row) string { return r.Label }},
+		{name: "prediction", kind: text, value: prediction},
+		{name: "split", kind: text, value: func(r row) string { return r.Split }},
 	}
 	if summary.Student != nil && model == runfolder.Teacher {
 		return attributes // the run keeps only the last model's probabilities
 	}
-	attributes = append(attributes, attribute{"confidence", decimal, func(r row) string { return formatDecimal(r.Confidence) }})
+	attributes = append(attributes, attribute{name: "confidence", kind: decimal, value: func(r row) string { return formatDecimal(r.Confidence) }})
 	if summary.Graph.PositiveClass != "" {
-		attributes = append(attributes, attribute{"score", decimal, func(r row) string { return formatDecimal(r.Score) }})
+		attributes = append(attributes, attribute{name: "score", kind: decimal, value: func(r row) string { return formatDecimal(r.Score) }})
 	}
 	return attributes
 }

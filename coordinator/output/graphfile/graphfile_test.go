@@ -43,7 +43,7 @@ func finishedRun(t *testing.T, directed bool, ids []string) (runfolder.Folder, [
 
 func exported(t *testing.T, folder runfolder.Folder, format Format, model runfolder.Phase) string {
 	var out strings.Builder
-	require.NoError(t, Write(&out, folder, format, model))
+	require.NoError(t, Write(&out, folder, format, model, nil))
 	return out.String()
 }
 
@@ -109,7 +109,7 @@ func TestChangedPredictionsAreRefused(t *testing.T) {
 	folder, rows := finishedRun(t, false, awkwardIDs)
 	for _, changed := range [][]runfolder.Prediction{rows[:2], {rows[1], rows[0], rows[2]}, slices.Concat(rows, rows)} {
 		require.NoError(t, folder.WritePredictions(slices.Values(changed), false))
-		err := Write(new(strings.Builder), folder, GML, "")
+		err := Write(new(strings.Builder), folder, GML, "", nil)
 		require.True(t, fault.IsInput(err))
 		require.ErrorContains(t, err, string(folder))
 	}
