@@ -11,11 +11,12 @@ type graphML struct {
 	xmlReader
 	graph *Graph
 	keys  map[string]graphMLKey // by id
+	order []string              // the keys' ids
 }
 
 type graphMLKey struct {
-	name    string
-	drawing bool // yEd's shapes, among which is the text that a node shows
+	name, domain, fallback string
+	drawing                bool // yEd's shapes, among which is the text that a node shows
 }
 
 // gephiDrawing are the keys in which Gephi saves its picture. A node's colour often shows its class.
@@ -31,6 +32,9 @@ func (p *graphML) parse() error {
 		}
 		return nil
 	})
+	if err == nil {
+		err = p.declareKeys()
+	}
 	if p.keys["v_name"].name == "name" { // igraph's
 		p.graph.NamedBy = []string{"name"}
 	}
@@ -44,20 +48,28 @@ func (p *graphML) parse() error {
 }
 
 func (p *graphML) key(t tag) error {
-	key := graphMLKey{name: cmp.Or(t.get("attr.name"), t.get("id")), drawing: t.get("yfiles.type")+t.get("attr.uri") != ""}
-	p.keys[t.get("id")] = key
 	fallback, err := p.textOf("default")
-	if err != nil || key.drawing {
-		return err
-	}
-	domain := cmp.Or(t.get("for"), "all")
-	if domain == "node" || domain == "all" {
-		err = p.graph.NodeAttributes.setDefault(key.name, fallback)
-	}
-	if err == nil && (domain == "edge" || domain == "all") {
-		err = p.graph.EdgeAttributes.setDefault(key.name, fallback)
+	id := t.get("id")
+	p.order = append(p.order, id)
+	p.keys[id] = graphMLKey{
+		name: cmp.Or(t.get("attr.name"), id), domain: cmp.Or(t.get("for"), "all"), fallback: fallback,
+		drawing: t.get("yfiles.type")+t.get("attr.uri") != "",
 	}
 	return err
+}
+
+// declareKeys comes last, so that the attributes are in the order of the data: networkx declares them in reverse.
+func (p *graphML) declareKeys() error {
+	for domain, attributes := range map[string]*Attributes{"node": &p.graph.NodeAttributes, "edge": &p.graph.EdgeAttributes} {
+		for _, id := range p.order {
+			if key := p.keys[id]; !key.drawing && (key.domain == domain || key.domain == "all") {
+				if err := attributes.setDefault(key.name, key.fallback); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func (p *graphML) subgraph(t tag) error {
