@@ -20,9 +20,9 @@ type request struct {
 type newNode struct {
 	ID         id              `json:"id"`
 	Columns    map[string]cell `json:"columns"`  // as in the table of nodes
-	Features   []value         `json:"features"` // or the row of the feature matrix
+	Features   vector          `json:"features"` // or the row of the feature matrix
 	Neighbours idList          `json:"neighbours"`
-	Weights    []value         `json:"weights"`
+	Weights    vector          `json:"weights"`
 	Times      idList          `json:"times"` // of the edges to the neighbours: like ids, text or numbers
 }
 
@@ -84,21 +84,17 @@ func plainCells(cells map[string]cell) map[string]any {
 	return plain
 }
 
-// value is a number that refuses null, which would otherwise pass for 0.
-type value float32
+// vector is a list of numbers that refuses null, which would otherwise pass for 0.
+type vector []float32
 
-func (v *value) UnmarshalJSON(data []byte) error {
-	if string(data) == "null" {
+func (v *vector) UnmarshalJSON(data []byte) error {
+	if data[0] == '[' && bytes.Contains(data, []byte("null")) {
 		return errors.New("null is not a number")
 	}
-	return json.Unmarshal(data, (*float32)(v))
-}
-
-func floats(values []value) (plain []float32) {
-	for _, number := range values {
-		plain = append(plain, float32(number))
-	}
-	return plain
+	var numbers []float32
+	err := json.Unmarshal(data, &numbers)
+	*v = append(vector(nil), numbers...) // an empty list is as good as none
+	return err
 }
 
 func parseRequest(content []byte) (r request, err error) {

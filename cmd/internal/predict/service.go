@@ -106,7 +106,7 @@ func (s *service) answerNew(ctx context.Context, r request) (response, error) {
 
 // resolve encodes a new node's columns and finds its neighbours.
 func (s *service) resolve(given *newNode) (node models.NewNode, err error) {
-	node = models.NewNode{Features: floats(given.Features), Weights: floats(given.Weights)}
+	node = models.NewNode{Features: given.Features, Weights: given.Weights}
 	if err := checkWeighted(s.model, `"weights"`, node.Weights != nil); err != nil {
 		return node, err
 	}
