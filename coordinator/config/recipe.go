@@ -19,6 +19,7 @@ import (
 
 const (
 	autoRecipe = "auto"
+	noRecipe   = "none"
 	// generalRecipe is chosen when no other is made for the data.
 	generalRecipe = "general"
 )
@@ -72,7 +73,12 @@ func (g Given) Resolve(summary dataset.Summary) (*Config, error) {
 	if asked := given["fanout"]; asked != "" && asked != noFanout && given["layers"] == "" {
 		values["layers"] = strconv.Itoa(strings.Count(asked, ",") + 1)
 	}
-	return merge(values, g.flags, Values{"recipe": name}).Config()
+	values = merge(values, g.flags, Values{"recipe": name})
+	c, err := values.Config()
+	if err == nil && name != noRecipe && values["compression-rate"] == "" {
+		c.widenStudent(summary)
+	}
+	return c, err
 }
 
 // chooseRecipe knows a benchmark by its shape, because a name is no proof: a
