@@ -44,8 +44,8 @@ func (r *run) teacher() *model {
 
 func (r *run) studentOf(teacher *model) *model {
 	c := r.config
-	// An MLP memorises the teacher's answers, so it is scored on nodes that it
-	// never saw. An inductive run, or one split by time, sees no test node anyway.
+	// An MLP memorises the teacher's answers, so it is chosen, calibrated and scored on nodes
+	// that it never saw. An inductive run, or one split by time, sees no test node anyway.
 	withholds := c.StudentKind == config.MLPStudent && !c.Inductive && !r.parts.Staged
 	return &model{role: runfolder.Student, spec: c.StudentSpec(teacher.spec), training: c.Student, teacher: teacher, withholds: withholds}
 }
@@ -140,7 +140,7 @@ func (r *run) plan(m *model, index int, parts []protocol.PartFile, training []in
 	plan.Validates = plan.Calibrates || !supervised
 	if teacher := m.teacher; teacher != nil {
 		plan.ID += len(teacher.jobs)
-		a.Task.Alpha, a.Task.Temperature, a.Task.Withhold = c.Alpha, c.Temperature, m.withholds
+		a.Task.Alpha, a.Task.Temperature, a.Task.Withhold = c.Alpha, c.Temperature, c.StudentKind == config.MLPStudent
 		if c.Alpha > 0 {
 			a.Distillation = &protocol.Distillation{Teacher: teacher.spec, Weights: teacher.jobs[index].State.Best}
 		}

@@ -51,7 +51,8 @@ func (classification) Objective(spec Spec, s Shard) (Objective, error) {
 	c.all.Teacher, c.all.Temperature = s.Backend.Load(graph.Dense(s.Teacher.Width, s.Teacher.Values)), float32(spec.Temperature)
 	c.all.TeacherWeights, c.entropies = make([]float32, rows), make([]float64, rows)
 	for i, node := range s.Nodes {
-		if !spec.Withhold || s.Splits[i] != graph.Test || !Withheld(s.Seed, node) {
+		scored := s.Splits[i] == graph.Validation || s.Splits[i] == graph.Test && Withheld(s.Seed, node)
+		if !spec.Withhold || !scored {
 			c.all.TeacherWeights[i], c.entropies[i] = 1, entropy(s.Teacher.Row(int32(i)))
 		}
 	}

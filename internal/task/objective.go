@@ -34,7 +34,7 @@ type Spec struct {
 	Positive     int32     // of two classes
 	// With a teacher, the loss is α·T²·KL(teacher, student) + (1−α)·cross-entropy.
 	Alpha, Temperature float64
-	// Withhold keeps the test nodes that Withheld names away from the teacher's term.
+	// Withhold keeps the validation nodes, and the test nodes that Withheld names, away from the teacher's term.
 	Withhold bool
 
 	Validation holdout.Pairs

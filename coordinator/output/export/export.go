@@ -28,6 +28,7 @@ type Request struct {
 // source is a run's model.
 type source struct {
 	summary *runfolder.Summary
+	role    runfolder.Phase
 	path    string
 	model   *models.Model
 }
@@ -36,20 +37,19 @@ func (r Request) open() (s source, err error) {
 	if s.summary, err = r.Run.ReadSummary(); err != nil {
 		return s, err
 	}
-	if s.path, err = r.modelPath(s.summary); err != nil {
+	s.role = cmp.Or(r.Role, runfolder.Teacher)
+	if r.Role == "" && s.summary.Student != nil {
+		s.role = runfolder.Student
+	}
+	if s.path, err = r.modelPath(s.summary, s.role); err != nil {
 		return s, err
 	}
 	s.model, err = models.Load(s.path)
 	return s, err
 }
 
-func (r Request) modelPath(summary *runfolder.Summary) (string, error) {
-	role, isolated := r.Role, summary.Mode == "isolated"
-	if role == "" {
-		if role = runfolder.Teacher; summary.Student != nil {
-			role = runfolder.Student
-		}
-	}
+func (r Request) modelPath(summary *runfolder.Summary, role runfolder.Phase) (string, error) {
+	isolated := summary.Mode == "isolated"
 	switch k := summary.Partition.K; {
 	case role == runfolder.Student && summary.Student == nil:
 		return "", fault.Inputf("%s has no student; pass --model teacher", r.Run)

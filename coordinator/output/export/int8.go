@@ -1,14 +1,18 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/task/score"
 	"github.com/kerf-gnn/kerf/models"
 	"github.com/kerf-gnn/kerf/partition"
@@ -38,26 +42,18 @@ func Int8(ctx context.Context, r Request, stdout io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(stdout, "Wrote %s: %d bytes, %.2f times smaller than %s\n", r.Out, len(content), float64(original.Size())/float64(len(content)), s.path)
-	graph, err := r.graph(s.summary, exact)
+	parts, err := r.readParts(s.summary, exact)
 	if fault.IsInput(err) { // the model itself needs no graph, and the parts may be another run's
 		fmt.Fprintf(stdout, "The change in accuracy is not measured: %v\n", err)
 		return nil
 	} else if err != nil {
 		return err
 	}
-	before, err := classes(ctx, exact, graph)
-	if err != nil {
-		return err
-	}
-	after, err := classes(ctx, rounded, graph)
-	if err == nil {
-		printChange(stdout, graph, len(exact.Classes), before, after)
-	}
-	return err
+	return s.printChange(ctx, stdout, parts, rounded)
 }
 
-// graph joins the parts that the model was trained on, with the edges that it saw.
-func (r Request) graph(summary *runfolder.Summary, model *models.Model) (*dataset.Graph, error) {
+// readParts reads those that the model was trained on.
+func (r Request) readParts(summary *runfolder.Summary, model *models.Model) ([]*partition.Part, error) {
 	folder, err := Parts(r.Run, summary)
 	if err != nil {
 		return nil, err
@@ -75,8 +71,7 @@ func (r Request) graph(summary *runfolder.Summary, model *models.Model) (*datase
 			parts = append(parts, part)
 		}
 	}
-	local := partition.Join(parts, partition.View{Stage: dataset.Predicting, DropCut: summary.Mode != "exact", Owners: make([]int32, len(folder.Parts))})
-	return &dataset.Graph{Adjacency: local.Adjacency, Features: local.Features, Labels: local.Labels, Splits: local.Splits}, nil
+	return parts, nil
 }
 
 // checkCut refuses parts that were cut anew since a model that depends on the cut was trained on them.
@@ -95,30 +90,54 @@ func checkCut(folder *partition.Folder, model *models.Model) error {
 	return nil
 }
 
-func classes(ctx context.Context, model *models.Model, graph *dataset.Graph) ([]int32, error) {
-	answers, err := model.Predict(ctx, graph)
-	chosen := make([]int32, len(answers))
-	for node, answer := range answers {
-		chosen[node] = answer.Class
-	}
-	return chosen, err
+// comparison is the classes that a model gives some nodes, before and after it is rounded.
+type comparison struct {
+	task.Rows
+	before, after []int32
 }
 
-func printChange(w io.Writer, graph *dataset.Graph, classes int, before, after []int32) {
-	accuracy := func(labels, answers []int32) float64 {
-		return score.NewTally(labels, answers, classes).Rates().Accuracy
+// compare answers on the graph that the run's workers saw at a stage.
+func (s source) compare(ctx context.Context, parts []*partition.Part, stage dataset.Stage, rounded *models.Model) (comparison, error) {
+	local := partition.Join(parts, partition.View{
+		Stage: stage, Inductive: s.summary.Inductive, DropCut: s.summary.Mode != "exact", Owners: make([]int32, s.summary.Partition.K),
+	})
+	c := comparison{Rows: task.Rows{Nodes: local.Nodes, Labels: local.Labels, Splits: local.Splits}}
+	if len(local.Nodes) == 0 {
+		return c, nil
 	}
-	for _, split := range []dataset.Split{dataset.Validation, dataset.Test} {
-		var labels, was, is []int32
-		for node, label := range graph.Labels {
-			if graph.Splits[node] == split && label != dataset.Unlabelled {
-				labels, was, is = append(labels, label), append(was, before[node]), append(is, after[node])
-			}
-		}
-		if labels != nil {
-			from, to := 100*accuracy(labels, was), 100*accuracy(labels, is)
-			fmt.Fprintf(w, "%-4s accuracy: %.2f%% in float32, %.2f%% in int8 (%+.2f points)\n", split, from, to, to-from)
+	g := &dataset.Graph{Adjacency: local.Adjacency, Features: local.Features}
+	before, errBefore := s.model.Predict(ctx, g)
+	after, errAfter := rounded.Predict(ctx, g)
+	for row := range min(len(before), len(after)) {
+		c.before, c.after = append(c.before, before[row].Class), append(c.after, after[row].Class)
+	}
+	return c, cmp.Or(errBefore, errAfter)
+}
+
+// printChange scores the nodes that the run scored, so that the figures in float32 are the run's own.
+func (s source) printChange(ctx context.Context, w io.Writer, parts []*partition.Part, rounded *models.Model) error {
+	all, err := s.compare(ctx, parts, dataset.Predicting, rounded)
+	validating := all
+	if err == nil && (s.summary.Inductive || parts[0].Stages != nil) {
+		validating, err = s.compare(ctx, parts, dataset.Validating, rounded)
+	}
+	if err != nil {
+		return err
+	}
+	test := all.In(dataset.Test)
+	if s.role == runfolder.Student && s.summary.Student.Withheld != nil {
+		test = slices.DeleteFunc(test, func(row int32) bool { return !task.Withheld(s.summary.Seed, all.Nodes[row]) })
+	}
+	agreement := func(a, b, rows []int32) float64 {
+		return 100 * score.NewTally(graph.Pick(a, rows), graph.Pick(b, rows), len(s.model.Classes)).Rates().Accuracy
+	}
+	show := func(split dataset.Split, c comparison, rows []int32) {
+		if from, to := agreement(c.Labels, c.before, rows), agreement(c.Labels, c.after, rows); len(rows) > 0 {
+			fmt.Fprintf(w, "%-4s accuracy: %.2f%% in float32, %.2f%% in int8 (%+.2f points), on %d nodes\n", split, from, to, to-from, len(rows))
 		}
 	}
-	fmt.Fprintf(w, "The answer is the same for %.2f%% of the %d nodes\n", 100*accuracy(before, after), len(before))
+	show(dataset.Validation, validating, validating.In(dataset.Validation))
+	show(dataset.Test, all, test)
+	_, err = fmt.Fprintf(w, "The answer is the same for %.2f%% of the %d nodes\n", agreement(all.before, all.after, all.All()), len(all.Nodes))
+	return err
 }
