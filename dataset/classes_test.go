@@ -58,7 +58,7 @@ func TestLabelsThatMayMeanNoClassAreAskedAbout(t *testing.T) {
 			again, _ := load(t, Options{Nodes: o.Nodes, Encoding: stored(t, g.Encoding)})
 			require.Equal(t, g.Labels, again.Labels)
 		}
-		o.Unlabelled = []string{"unknwon"}
+		o.Unlabelled = []string{"other"}
 		requireRefusal(t, o, "has no such label")
 	}
 }

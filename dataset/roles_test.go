@@ -3,22 +3,13 @@ package dataset
 import (
 	"bytes"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
 )
 
-// thirtyRows returns a table whose rows begin with their number.
-func thirtyRows(header string, rest func(i int) any) string {
-	var text strings.Builder
-	fmt.Fprintln(&text, header)
-	for i := range 30 {
-		fmt.Fprintf(&text, "%d,%v\n", i, rest(i))
-	}
-	return text.String()
-}
+func thirtyRows(header string, rest func(i int) any) string { return rows(30, header, rest) }
 
 const oneEdge = "source,target\n0,1\n"
 

@@ -105,7 +105,7 @@ func TestAFeatureTableIsJoinedOnItsIDsNotItsRowNumbers(t *testing.T) {
 		return rows(count, header, func(i int) any { return fmt.Sprint(shuffled(i), ",", i%2) })
 	}
 	requireRefusal(t, withTables(t, Options{}, indexed(",customer,label"), oneEdge), `--id-column "customer"`)
-	requireRefusal(t, with(indexed(",id,label"), rows(count, ",x", func(i int) any { return 0.5 })), "the two differ")
+	requireRefusal(t, with(indexed(",id,label"), rows(count, ",x", func(int) any { return 0.5 })), "the two differ")
 	got, _ = load(t, with(indexed(",id,label"), rows(count, ",customer_id,x", keyed)))
 	require.Equal(t, 1, got.Features.Cols)
 }
