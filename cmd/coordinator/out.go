@@ -31,7 +31,7 @@ func writer(endings []string, runs ...runfolder.Folder) func(path string, write 
 			return err
 		}
 		found, err := os.Stat(path)
-		if err == nil && !(found.Mode().IsRegular() && guard.Wrote(outfile.Resolve(path))) {
+		if err == nil && (!found.Mode().IsRegular() || !guard.Wrote(outfile.Resolve(path))) {
 			return fault.Inputf("%s exists and is not a file named like this command's output, so it is left as it is; "+
 				"name another file with --out", path)
 		}

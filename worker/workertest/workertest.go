@@ -3,11 +3,14 @@ package workertest
 
 import "github.com/kerf-gnn/kerf/worker/internal/process"
 
-// The types of a worker's engine.
-type (
-	Engine = process.Engine
-	Site   = process.Site
-)
+// Engine computes one generation of a job.
+type Engine = process.Engine
 
-// ServeIfLaunched is worker.ServeIfLaunched for another builder of engines than TrainOnCPU.
-var ServeIfLaunched, TrainOnCPU = process.Serve, process.TrainOnCPU
+// Site is where an engine is built.
+type Site = process.Site
+
+// The hooks: worker.ServeIfLaunched for any builder of engines, and the usual builder.
+var (
+	ServeIfLaunched = process.Serve
+	TrainOnCPU      = process.TrainOnCPU
+)

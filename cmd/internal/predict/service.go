@@ -144,7 +144,7 @@ func (s *service) checkKinds(given *newNode) error {
 	}
 	kind, _ := graph.SplitID(string(given.ID), true)
 	for _, neighbour := range given.Neighbours {
-		if other, _ := graph.SplitID(string(neighbour), true); other == kind {
+		if other, _ := graph.SplitID(neighbour, true); other == kind {
 			return fault.Inputf("neighbours: %.60q is of the node's own kind, and the model knows only edges between the two kinds", neighbour)
 		}
 	}
