@@ -40,7 +40,7 @@ func (r *run) loadAnew(ctx context.Context, notes io.Writer) (*dataset.Graph, er
 }
 
 func (r *run) holdOut(graph *dataset.Graph) (err error) {
-	r.heldOut, err = task.Of(r.config.Task).HoldOut(&graph.Adjacency, r.config.Data.SplitSeed)
+	r.heldOut, err = task.Of(r.config.Task).HoldOut(&graph.Adjacency, graph.Sets, r.config.Data.SplitSeed)
 	return err
 }
 

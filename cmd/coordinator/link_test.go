@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/binary"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
@@ -86,4 +87,30 @@ func TestEmbeddingsOfCora(t *testing.T) {
 	link := train(t, cora(t), "--task link").summary().Link
 	require.GreaterOrEqual(t, link.TestAUC, 0.91)
 	require.GreaterOrEqual(t, *link.ProbeAccuracy, 0.75)
+}
+
+func TestRandomEdgesScoreByChanceWhateverTheirKinds(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var numbered, named, bothWays, oneKind, idle strings.Builder
+	for range 6000 {
+		user, item := random.IntN(800), random.IntN(100)
+		fmt.Fprintf(&numbered, "%d,%d\n", user, item)
+		fmt.Fprintf(&named, "u%d,i%d\n", user, item)
+		fmt.Fprintf(&bothWays, "u%d,i%d\ni%[2]d,u%[1]d\n", user, item)
+		fmt.Fprintf(&oneKind, "%d,%d\n", random.IntN(500), random.IntN(500))
+	}
+	for node := range 1500 {
+		fmt.Fprintf(&idle, "%d,%d.5\n", node, node/500)
+	}
+	edges := func(text string) []any { return []any{"--edges", write(t, "edges.csv", text)} }
+	for name, data := range map[string][]any{
+		"declared":            {edges("user,item\n" + numbered.String()), "--bipartite"},
+		"ids that differ":     edges("source,target\n" + named.String()),
+		"listed both ways":    edges("source,target\n" + bothWays.String()),
+		"nodes without edges": {edges("source,target\n" + oneKind.String()), "--nodes", write(t, "nodes.csv", "id,age\n"+idle.String())},
+	} {
+		link := train(t, "--task link --k 2 --workers 1 --hidden 16 --embedding-size 8 --epochs 30", data).summary().Link
+		t.Log(name, link.TestAUC)
+		require.InDelta(t, 0.5, link.TestAUC, 0.07, name)
+	}
 }

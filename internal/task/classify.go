@@ -18,7 +18,7 @@ type classification struct{}
 
 func (classification) Traits() Traits { return Traits{Supervised: true} }
 
-func (classification) HoldOut(*graph.Adjacency, uint64) (holdout.Split, error) {
+func (classification) HoldOut(*graph.Adjacency, graph.NodeSets, uint64) (holdout.Split, error) {
 	return holdout.Split{}, nil
 }
 

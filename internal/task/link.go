@@ -46,8 +46,8 @@ func (linkPrediction) Traits() Traits {
 func (linkPrediction) Outputs(o Options, _ int) int  { return o.EmbeddingSize }
 func (linkPrediction) Check(Options, []string) error { return nil }
 
-func (linkPrediction) HoldOut(edges *graph.Adjacency, seed uint64) (holdout.Split, error) {
-	return holdout.Take(edges, seed)
+func (linkPrediction) HoldOut(edges *graph.Adjacency, sets graph.NodeSets, seed uint64) (holdout.Split, error) {
+	return holdout.Take(edges, sets, seed)
 }
 
 func (linkPrediction) Columns(s *runfolder.Summary, _ *runfolder.Model) []Column {
@@ -78,7 +78,10 @@ type linkEvaluator struct{ classEvaluator }
 
 func (linkPrediction) Evaluator(d Data) Evaluator { return linkEvaluator{classEvaluator{Data: d}} }
 
-func (e linkEvaluator) Spec([]int32) Spec       { return Spec{Name: Link, Validation: e.HeldOut.Validation} }
+func (e linkEvaluator) Spec([]int32) Spec {
+	return Spec{Name: Link, Validation: e.HeldOut.Validation, Kinds: e.HeldOut.Kinds}
+}
+
 func (linkEvaluator) Fit([]Partial) Calibration { return Calibration{} }
 
 func (linkEvaluator) Score(partials []Partial) (m Metrics) {
@@ -96,7 +99,7 @@ func (e linkEvaluator) Summarise(ctx context.Context, s *runfolder.Summary, r *R
 	s.Link = link
 	s.Graph.Edges += link.ValEdges + link.TestEdges
 	s.Notes = append(s.Notes, fmt.Sprintf("Messages crossed %d edges; %d were held out for validation and %d for the test. "+
-		"Link ROC AUC is the chance that a held-out edge outscores a pair of nodes without one.",
+		"Link ROC AUC is the chance that a held-out edge outscores a pair of the same kinds without one.",
 		link.TrainEdges, link.ValEdges, link.TestEdges))
 
 	r.Validation, r.Test = Table{}, Table{}
@@ -120,12 +123,13 @@ func (e linkEvaluator) Write(folder runfolder.Folder, embeddings, _ Table) error
 }
 
 // negativeSampling is the unsupervised loss of GraphSAGE (Hamilton et al., arXiv:1706.02216): the mean,
-// over edges (u, v) and a negative sample n for each, of −log σ(z[u]·z[v]) − log σ(−z[u]·z[n]).
+// over edges (u, v) and a negative sample n of v's kind for each, of −log σ(z[u]·z[v]) − log σ(−z[u]·z[n]).
 // A whole graph gives all its edges, and a batch one edge of each seed.
 type negativeSampling struct {
 	Shard
-	candidates []int32       // global numbers, ascending
-	validation holdout.Pairs // those whose edge starts at an own row
+	kinds      holdout.Kinds
+	candidates [math.MaxUint8 + 1][]int32 // by kind; global numbers, ascending
+	validation holdout.Pairs              // those whose edge starts at an own row
 }
 
 // mostPairs is what the offsets of an adjacency can count. Tests lower it.
@@ -137,7 +141,7 @@ func (linkPrediction) Objective(spec Spec, s Shard) (Objective, error) {
 			"use more workers, or --fanout", edges, mostPairs)
 	}
 	all, err := s.Peers.AllNodes()
-	return &negativeSampling{s, all, spec.Validation.From(s.Nodes)}, err
+	return &negativeSampling{s, spec.Kinds, spec.Kinds.Group(all), spec.Validation.From(s.Nodes)}, err
 }
 
 func (linkPrediction) Rehearse(b device.Backend, z device.Matrix, c Counts) (device.Matrix, Footprint) {
@@ -169,7 +173,8 @@ func (l *negativeSampling) Batch(step int, seeds []int32) (Batch, error) {
 			neighbours = neighbours[below(len(neighbours), keyed.At(key.With(0).Of(l.Nodes[row]), 0)):][:1]
 		}
 		for e, neighbour := range neighbours {
-			negative := l.candidates[below(len(l.candidates), keyed.At(bits, int32(e)))]
+			alike := l.candidates[l.kinds.Of(l.Sources[neighbour])]
+			negative := alike[below(len(alike), keyed.At(bits, int32(e)))]
 			pairs.Sources = append(pairs.Sources, l.Sources[neighbour], negative)
 		}
 		pairs.Offsets = append(pairs.Offsets, int32(len(pairs.Sources)))

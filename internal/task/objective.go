@@ -38,6 +38,7 @@ type Spec struct {
 	Withhold bool
 
 	Validation holdout.Pairs
+	Kinds      holdout.Kinds
 }
 
 // Shard is what an engine lends to an Objective, which keeps only the fields that it needs.

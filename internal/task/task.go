@@ -50,7 +50,7 @@ type Task interface {
 	// Outputs returns the width of the model's output.
 	Outputs(o Options, classes int) int
 	// HoldOut removes from a graph, before it is cut, the edges that only scores may see.
-	HoldOut(edges *graph.Adjacency, seed uint64) (holdout.Split, error)
+	HoldOut(edges *graph.Adjacency, sets graph.NodeSets, seed uint64) (holdout.Split, error)
 
 	Evaluator(Data) Evaluator
 	// Objective is collective.

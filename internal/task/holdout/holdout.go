@@ -3,6 +3,7 @@
 package holdout
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -17,7 +18,7 @@ const (
 	testEvery       = 10
 )
 
-// Pairs has four nodes for each held-out edge: its ends, then a negative sample, two nodes that no edge joins.
+// Pairs has four nodes for each held-out edge: its ends, then a negative sample, two nodes of the same kinds that no edge joins.
 type Pairs []int32
 
 // Edges returns the number of held-out edges.
@@ -35,22 +36,35 @@ func (p Pairs) From(nodes []int32) (kept Pairs) {
 }
 
 // Split is what was taken out of a graph.
-type Split struct{ Validation, Test Pairs }
+type Split struct {
+	Validation, Test Pairs
+	Kinds            Kinds
+}
 
 // Take removes 5% of an undirected graph's edges for validation and 10% for
 // the test, in both directions.
-func Take(a *graph.Adjacency, seed uint64) (s Split, err error) {
+func Take(a *graph.Adjacency, sets graph.NodeSets, seed uint64) (s Split, err error) {
 	nodes, edges := a.Nodes(), len(a.Sources)/2
 	validation, test := max(edges/validationEvery, 1), max(edges/testEvery, 1)
 	if edges <= validation+test {
 		return s, fault.Inputf("--task link: the graph has %d edges, too few to train, validate and test on", edges)
 	}
-	if missing := nodes*(nodes-1)/2 - edges; missing < validation+test {
-		return s, fault.Inputf("--task link: only %d pairs of nodes have no edge, too few to tell edges from", missing)
+	s.Kinds = kindsOf(a, sets)
+	byKind := s.Kinds.Group(graph.Span(0, nodes))
+	if err := checkRoom(a, s.Kinds, byKind[:]); err != nil {
+		return s, err
 	}
 
 	// Selection sampling: each edge is taken with the chance that leaves exact totals.
-	random := rand.New(rand.NewPCG(seed, 0))
+	// A negative sample of other kinds is drawn again from a second stream, so that they do not change which edges are taken.
+	random, second := rand.New(rand.NewPCG(seed, 0)), rand.New(rand.NewPCG(seed, 1))
+	withNegative := func(u, v int32) Pairs {
+		x, y := nonEdge(a, func() (int32, int32) { return random.Int32N(int32(nodes)), random.Int32N(int32(nodes)) })
+		if us, vs := byKind[s.Kinds[u]], byKind[s.Kinds[v]]; s.Kinds[x] != s.Kinds[u] || s.Kinds[y] != s.Kinds[v] {
+			x, y = nonEdge(a, func() (int32, int32) { return us[second.IntN(len(us))], vs[second.IntN(len(vs))] })
+		}
+		return Pairs{u, v, x, y}
+	}
 	for target := range int32(nodes) {
 		for _, source := range a.SourcesOf(int(target)) {
 			if source > target {
@@ -58,10 +72,10 @@ func Take(a *graph.Adjacency, seed uint64) (s Split, err error) {
 			}
 			switch draw := random.IntN(edges); {
 			case draw < validation:
-				s.Validation.add(a, source, target, random)
+				s.Validation = append(s.Validation, withNegative(source, target)...)
 				validation--
 			case draw < validation+test:
-				s.Test.add(a, source, target, random)
+				s.Test = append(s.Test, withNegative(source, target)...)
 				test--
 			}
 			edges--
@@ -71,13 +85,34 @@ func Take(a *graph.Adjacency, seed uint64) (s Split, err error) {
 	return s, nil
 }
 
-func (p *Pairs) add(a *graph.Adjacency, u, v int32, random *rand.Rand) {
-	*p = append(*p, u, v)
+// checkRoom refuses a graph in which nearly every pair of some two kinds is an edge.
+func checkRoom(a *graph.Adjacency, kinds Kinds, byKind [][]int32) error {
+	edges := make([][math.MaxUint8 + 1]int64, len(byKind))
+	for target, kind := range kinds {
+		for _, source := range a.SourcesOf(target) {
+			edges[kind][kinds[source]]++
+		}
+	}
+	for from := range edges {
+		for to, count := range edges[from] {
+			missing := int64(len(byKind[from]))*int64(len(byKind[to])) - count
+			if from == to {
+				missing -= int64(len(byKind[from]))
+			}
+			if count > 0 && missing <= count/validationEvery+count/testEvery {
+				return fault.Inputf("--task link: only %d pairs of nodes that could have an edge have none, too few to tell edges from", missing)
+			}
+		}
+	}
+	return nil
+}
+
+// nonEdge draws until it has two nodes that no edge joins.
+func nonEdge(a *graph.Adjacency, draw func() (int32, int32)) (int32, int32) {
 	for {
-		u, v = random.Int32N(int32(a.Nodes())), random.Int32N(int32(a.Nodes()))
+		u, v := draw()
 		if _, joined := find(a, u, v); u != v && !joined {
-			*p = append(*p, u, v)
-			return
+			return u, v
 		}
 	}
 }
