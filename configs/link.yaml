@@ -15,8 +15,7 @@ cases:
     feature-norm: amounts
   - when: {unscaled: 1, encoded: 1}
     feature-norm: amounts
-  # Validation brings every embedding to the coordinator.
   - when: {nodes: [100000, .inf], sampled: 0}
-    eval-every: 10
+    eval-every: 5
   - when: {nodes: [100000, .inf], sampled: 1}
     epochs: 10

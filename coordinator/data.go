@@ -108,7 +108,10 @@ func (r *run) cutGraph(ctx context.Context) error {
 		r.sayf("cutting %d edges into %d parts", summary.Edges, options.K)
 	}
 	r.parts, err = partition.Create(ctx, r.folder.Partitions(), graph, options, metis.Split)
-	return err
+	if err != nil {
+		return err
+	}
+	return r.cutEveryEdge(ctx, graph)
 }
 
 // adoptParts makes sure that ready-made parts are of the data that was named, if any was.

@@ -31,6 +31,13 @@ func (r *run) train(ctx context.Context, m *model) (*model, error) {
 	if err := r.makeJobs(m); err != nil {
 		return nil, err
 	}
+	if err := r.drive(ctx, m); err != nil {
+		return nil, err
+	}
+	return m, r.saveModel(m)
+}
+
+func (r *run) drive(ctx context.Context, m *model) error {
 	if r.config.Mode == config.Isolated {
 		r.schedule.Queue(m.jobs)
 	} else {
@@ -44,10 +51,10 @@ func (r *run) train(ctx context.Context, m *model) (*model, error) {
 	err := d.loop(ctx)
 	d.progress.finish()
 	m.seconds = r.seconds() - began
-	if err != nil {
-		return nil, err
+	if err == nil && m.answered != r.parts.Graph.Nodes {
+		return fmt.Errorf("the workers predicted %d of %d nodes", m.answered, r.parts.Graph.Nodes)
 	}
-	return m, r.saveModel(m)
+	return err
 }
 
 func (d *driver) loop(ctx context.Context) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
+	"github.com/kerf-gnn/kerf/partition"
 )
 
 // model is the teacher or the student. It is one job, or in isolated mode one per part.
@@ -65,15 +66,23 @@ func (m *model) epochsBehind() (count int) {
 	return count
 }
 
-// makeJobs plans the model's jobs, and gives each the state that it goes on from.
-func (r *run) makeJobs(m *model) error {
-	files := make([]protocol.PartFile, len(r.parts.Parts))
-	for index, part := range r.parts.Parts {
-		path, err := filepath.Abs(r.parts.PartPath(index))
+func partFiles(folder *partition.Folder) ([]protocol.PartFile, error) {
+	files := make([]protocol.PartFile, len(folder.Parts))
+	for index, part := range folder.Parts {
+		path, err := filepath.Abs(folder.PartPath(index))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		files[index] = protocol.PartFile{Index: index, Path: path, Hash: part.SHA256}
+	}
+	return files, nil
+}
+
+// makeJobs plans the model's jobs, and gives each the state that it goes on from.
+func (r *run) makeJobs(m *model) error {
+	files, err := partFiles(r.parts)
+	if err != nil {
+		return err
 	}
 	partsPerJob := len(files)
 	if r.config.Mode == config.Isolated {

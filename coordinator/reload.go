@@ -40,6 +40,9 @@ func (r *run) loadAnew(ctx context.Context, notes io.Writer) (*dataset.Graph, er
 }
 
 func (r *run) holdOut(graph *dataset.Graph) (err error) {
+	if r.config.Traits().HoldsOutEdges {
+		r.allEdges = copyEdges(graph.Adjacency)
+	}
 	r.heldOut, err = task.Of(r.config.Task).HoldOut(&graph.Adjacency, graph.Sets, r.config.Data.SplitSeed)
 	return err
 }
@@ -82,9 +85,9 @@ func (r *run) reload(ctx context.Context, parts *partition.Folder) *dataset.Grap
 	if !r.config.Traits().Supervised {
 		graph.Classes, graph.Labels = parts.Classes, nodes.Labels
 	}
-	held := r.heldOut
+	held, all := r.heldOut, r.allEdges
 	if r.holdOut(graph) != nil || graph.Hash() != parts.GraphHash {
-		r.heldOut = held
+		r.heldOut, r.allEdges = held, all
 		return nil
 	}
 	return graph

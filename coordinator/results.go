@@ -1,7 +1,6 @@
 package coordinator
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -36,9 +35,6 @@ func (r *run) collect(m *model, outcome job.Outcome) {
 
 // saveModel writes the model's file, or one for each part.
 func (r *run) saveModel(m *model) error {
-	if m.answered != r.parts.Graph.Nodes {
-		return fmt.Errorf("the workers predicted %d of %d nodes", m.answered, r.parts.Graph.Nodes)
-	}
 	for index, j := range m.jobs {
 		fit := m.calibrations[index]
 		file := models.Model{

@@ -50,6 +50,8 @@ type run struct {
 	scaling   dataset.Scaling
 	heldOut   holdout.Split
 	evaluator task.Evaluator
+	allEdges  *dataset.Adjacency // until everyEdge is cut
+	everyEdge *partition.Folder  // nil unless edges are held out
 
 	learnt  *checkpoint.Checkpoint // its states are the running jobs' own
 	saveDue float64                // on the journal's clock
@@ -140,6 +142,9 @@ func (r *run) phases(ctx context.Context) error {
 
 	teacher, err := r.train(ctx, r.teacher())
 	if err != nil {
+		return err
+	}
+	if err := r.answerOnEveryEdge(ctx, teacher); err != nil {
 		return err
 	}
 	var student *model

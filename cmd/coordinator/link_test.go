@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/models"
@@ -112,5 +113,24 @@ func TestRandomEdgesScoreByChanceWhateverTheirKinds(t *testing.T) {
 		link := train(t, "--task link --k 2 --workers 1 --hidden 16 --embedding-size 8 --epochs 30", data).summary().Link
 		t.Log(name, link.TestAUC)
 		require.InDelta(t, 0.5, link.TestAUC, 0.07, name)
+	}
+}
+
+func TestTheWrittenEmbeddingsUseEveryEdge(t *testing.T) {
+	data := webOfNames(t)
+	for _, layout := range []string{"--k 3 --workers 2", "--k 2 --workers 2 --gnn sage --fanout 2,2"} {
+		run := train(t, data, "--epochs 3", layout)
+		model, err := models.Load(run.Model(runfolder.Teacher))
+		require.NoError(t, err)
+		graph, err := dataset.Load(t.Context(), dataset.Options{Edges: fmt.Sprint(data[1]), LabelsOptional: true})
+		require.NoError(t, err)
+		want, err := model.Logits(t.Context(), graph)
+		require.NoError(t, err)
+		rows, err := parquet.ReadFile[runfolder.Embedding](run.Embeddings("parquet"))
+		require.NoError(t, err)
+		for node, row := range rows {
+			require.InDeltaSlice(t, want[4*node:][:4], row.Embedding, 1e-5)
+		}
+		require.NoDirExists(t, string(run.path("partitions/every-edge")))
 	}
 }

@@ -98,7 +98,8 @@ func (e linkEvaluator) Summarise(ctx context.Context, s *runfolder.Summary, r *R
 	link.TestAUC, _ = holdout.Score(held.Test.Dots(embeddings.Row))
 	s.Link = link
 	s.Graph.Edges += link.ValEdges + link.TestEdges
-	s.Notes = append(s.Notes, fmt.Sprintf("Messages crossed %d edges; %d were held out for validation and %d for the test. "+
+	s.Notes = append(s.Notes, fmt.Sprintf("The scores come from training on %d edges, with %d held out for validation and %d for the test; "+
+		"the embeddings that are written use them all. "+
 		"Link ROC AUC is the chance that a held-out edge outscores a pair of the same kinds without one.",
 		link.TrainEdges, link.ValEdges, link.TestEdges))
 

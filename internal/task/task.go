@@ -68,7 +68,8 @@ type Task interface {
 type Traits struct {
 	// Supervised tasks learn from the labels of training nodes, and are scored and calibrated on validation nodes.
 	Supervised bool
-	// HoldsOutEdges says that the parts lack some edges, so a resumed run reads the data again.
+	// HoldsOutEdges says that the parts lack some edges, so a resumed run reads the data again,
+	// and the answers that are written take one more pass, over every edge.
 	HoldsOutEdges bool
 	// Embeds says that the outputs are embeddings.
 	Embeds bool
