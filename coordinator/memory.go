@@ -12,12 +12,15 @@ import (
 	"github.com/kerf-gnn/kerf/internal/units"
 )
 
+// GPU is a card: its Index on its host, its Name and its Bytes.
+type GPU = protocol.GPU
+
 // Seat is a worker's place in a run, and the memory that it is expected to take.
 type Seat struct {
 	Name     string
 	Remote   bool
 	Machine  string // the name of a remote worker's host
-	GPU      *protocol.GPU
+	GPU      *GPU
 	capacity int
 
 	Share capacity.Share
@@ -72,6 +75,7 @@ func (r *run) shares(c *config.Config, seats []Seat) []capacity.Share {
 func (r *run) footprintJobs(c *config.Config) []capacity.Job {
 	graph := r.parts.Graph
 	teacher := capacity.Job{Assignment: assignment(c, c.TeacherSpec(graph.Features, graph.Classes), c.Teacher), Graph: graph, Trained: r.source != nil}
+	teacher.Scaling = r.scaling
 	if r.parts.Staged {
 		teacher.Unseen = float64(graph.ValidationNodes+graph.TestNodes) / float64(graph.Nodes)
 	} else if c.Inductive {
@@ -104,6 +108,16 @@ func (r *run) onMachine(c *config.Config, seats []Seat) int64 {
 	return total
 }
 
+// onCardOf returns the seats that share a seat's GPU, and what they take of it together.
+func onCardOf(seat Seat, seats []Seat) (names []string, bytes int64) {
+	for _, other := range seats {
+		if seat.GPU != nil && other.GPU != nil && other.Machine == seat.Machine && other.GPU.Index == seat.GPU.Index {
+			names, bytes = append(names, other.Name), bytes+other.Host.Device
+		}
+	}
+	return names, bytes
+}
+
 // excess says which limit estimated seats would pass, or returns "".
 func (r *run) excess(c *config.Config, seats []Seat) string {
 	if c.MemoryLimit == config.NoMemoryLimit {
@@ -111,8 +125,9 @@ func (r *run) excess(c *config.Config, seats []Seat) string {
 	}
 	largest := seats[0]
 	for _, seat := range seats {
-		if seat.GPU != nil && seat.Host.Device > seat.GPU.Bytes {
-			return fmt.Sprintf("%s would need about %s on %v, which has %s", seat.Name, units.Bytes(seat.Host.Device), seat.GPU, units.Bytes(seat.GPU.Bytes))
+		if names, need := onCardOf(seat, seats); seat.GPU != nil && need > seat.GPU.Bytes {
+			return fmt.Sprintf("%s would need about %s on %v, which has %s",
+				strings.Join(names, " and "), units.Bytes(need), seat.GPU, units.Bytes(seat.GPU.Bytes))
 		}
 		if seat.Host.Peak() > largest.Host.Peak() {
 			largest = seat

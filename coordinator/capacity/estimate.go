@@ -69,6 +69,9 @@ func (e Estimate) Max(other Estimate) Estimate {
 
 // Worker returns what a worker takes for a job, on a card or, if that is nil, on the CPU.
 func Worker(job Job, all Share, card *protocol.GPU) (e Estimate) {
+	if job.Scaling.Mean != nil || program.Compile(job.Model, program.Options{Sparse: true}).Dense {
+		job.Graph.Sparse, all.FeatureValues = false, all.Nodes*float64(job.Model.Features)
+	}
 	r := &rehearsal{Job: job, backend: &shapes.Device{}, halos: map[int]float64{}}
 	r.backend.Policy = shapes.Policy{Tiled: card == nil, TensorCores: card != nil && card.Hopper}
 	seen, weights := all.scaled(1-job.Unseen), word*float64(job.Model.Layout().Size)
