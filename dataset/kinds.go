@@ -135,7 +135,10 @@ func twoKinds(edges *edgeTable, s *survey, listed nodeList, o *Options) (numberi
 	n := numbering{kinds: kindsOf(edges, s, listed, o)}
 	both := n.kinds[sourceEnd].Listed && n.kinds[targetEnd].Listed
 	for end, kind := range n.kinds {
-		ids := s.idsAt(end)
+		ids := o.memory.idsAt(end)
+		if ids == nil {
+			ids = s.idsAt(end)
+		}
 		if kind.Listed {
 			ids = slices.DeleteFunc(slices.Clone(listed.index.ids), func(id string) bool {
 				node := s.index.find(id)
@@ -171,6 +174,8 @@ func kindsOf(edges *edgeTable, s *survey, listed nodeList, o *Options) []NodeKin
 	switch {
 	case listed.index == nil:
 		kinds[sourceEnd].Listed, kinds[targetEnd].Listed = false, false
+	case o.memory.idsAt(sourceEnd) != nil: // the table has been joined to a matrix's rows
+		kinds[sourceEnd].Listed, kinds[targetEnd].Listed = true, false
 	case kinds[sourceEnd].Listed || kinds[targetEnd].Listed:
 	default:
 		kinds[sourceEnd].Listed, kinds[targetEnd].Listed = listedEnds(kinds, s, listed, o)

@@ -93,13 +93,22 @@ func readDataset(ctx context.Context, o *Options) (g *Graph, err error) {
 	return g, err
 }
 
-// readPath reads an .npz, an OGB folder or zip, a Planetoid folder or any one of its files.
-func readPath(ctx context.Context, path string, o *Options) (*Graph, error) {
+// statDataset refuses a --dataset that is no benchmark's name, if it is no path either.
+func statDataset(path string) (fs.FileInfo, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.Inputf("--dataset %q is none of cora, citeseer, pubmed, arxiv and products, nor a file or folder", path)
 	} else if err != nil {
 		return nil, fault.Inputf("--dataset: %w", err)
+	}
+	return info, nil
+}
+
+// readPath reads an .npz, an OGB folder or zip, a Planetoid folder or any one of its files.
+func readPath(ctx context.Context, path string, o *Options) (*Graph, error) {
+	info, err := statDataset(path)
+	if err != nil {
+		return nil, err
 	}
 	var g *Graph
 	name := stem(path)
@@ -144,7 +153,7 @@ func readFolder(ctx context.Context, folder string, o *Options) (*Graph, error) 
 		folder, strings.Join(graphs, ", "), folder)
 }
 
-// readArchive reads OGB's zip or an .npz, and names the format of any other file.
+// readArchive reads OGB's zip or an .npz.
 func readArchive(ctx context.Context, path string, o *Options) (*Graph, error) {
 	in, err := openInput(path, o)
 	if err != nil {
@@ -152,17 +161,13 @@ func readArchive(ctx context.Context, path string, o *Options) (*Graph, error) {
 	}
 	defer in.close()
 	zipped, err := npy.OpenZip(path, in.file, in.size)
-	switch {
-	case err == nil:
-	case in.format == format.Zip || in.format == format.NPZ:
-		return nil, err
-	case in.format != format.Format{}:
-		return nil, in.format.Refuse(path)
-	case filepath.Ext(path) == ".npz" || filepath.Ext(path) == ".zip":
-		return nil, err
-	default:
-		return nil, fault.Inputf("--dataset %s is not GraphML, GEXF, GML, Matrix Market, an .npz or OGB's zip; "+
+	meantAsZip := in.format == format.Zip || in.format == format.NPZ || filepath.Ext(path) == ".npz" || filepath.Ext(path) == ".zip"
+	if err != nil && !meantAsZip {
+		err = fault.Inputf("--dataset %s is not GraphML, GEXF, GML, Matrix Market, an .npz or OGB's zip; "+
 			"if it is a table, pass it with --nodes or --edges", path)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if found, ok := findOGB(zipped, path); ok {
 		return found.read(ctx, o)
@@ -172,7 +177,7 @@ func readArchive(ctx context.Context, path string, o *Options) (*Graph, error) {
 	}
 	archive := npy.NewArchive(path, zipped)
 	if len(archive.Keys) == 0 {
-		return nil, cmp.Or(in.format, format.Zip).Refuse(path)
+		return nil, format.Zip.Refuse(path)
 	}
 	return readNPZ(ctx, archive, o)
 }

@@ -58,6 +58,22 @@ func TestAMatrixMeetsATableThatCountsFromZeroOrOne(t *testing.T) {
 	requireRefusal(t, beside("1", "2"), "has 3 rows", "has 2 nodes")
 }
 
+func TestARectangularMatrixIsTwoKindsOfNode(t *testing.T) {
+	o := Options{Edges: writeFile(t, "g.mtx", marketBanner+"pattern general\n2 4 3\n1 1\n1 2\n2 4\n"), LabelsOptional: true, Directed: true}
+	requireRefusal(t, o, "2 rows and 4 columns", "--bipartite")
+	o.Bipartite = new(true)
+	g, _ := load(t, o)
+	require.Equal(t, []string{"row:1", "row:2", "column:1", "column:2", "column:3", "column:4"}, g.IDs)
+	require.Equal(t, []string{"row:1>column:1", "row:1>column:2", "row:2>column:4"}, edgeNames(g))
+	predicted, _ := load(t, Options{Edges: o.Edges, Encoding: g.Encoding})
+	require.Equal(t, g.IDs, predicted.IDs)
+
+	o.Nodes = writeFile(t, "users.csv", "id,class\n0,a\n1,b\n")
+	g, _ = load(t, o)
+	require.Equal(t, []string{"row:0>column:1", "row:0>column:2", "row:1>column:4"}, edgeNames(g))
+	require.Equal(t, []int32{0, 1, Unlabelled, Unlabelled, Unlabelled, Unlabelled}, g.Labels)
+}
+
 func TestASparseMatrixOfFeatures(t *testing.T) {
 	o := Options{Nodes: writeFile(t, "n.csv", "id\na\nb\nc\nd\ne\nf\n"), Predicting: true}
 	for _, name := range matrixFixtures {

@@ -1,10 +1,12 @@
 package dataset
 
 import (
-	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/kerf-gnn/kerf/dataset/internal/format"
 	"github.com/kerf-gnn/kerf/dataset/internal/graphfile"
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 )
@@ -70,19 +72,44 @@ func (o *Options) twoKinds() bool {
 
 // makeTables reads a graph file or a matrix, if the options name one, and rewrites them to name its tables.
 func (o *Options) makeTables(ctx context.Context) error {
-	path := cmp.Or(o.Dataset, o.Edges)
-	_, isBenchmark := findBenchmark(o.Dataset)
-	if isBenchmark || !isRegular(path) || o.Dataset != "" && o.Nodes+o.Edges != "" || len(o.MoreEdges) > 0 {
+	if o.Dataset != "" && o.Nodes+o.Edges == "" {
+		return o.makeDatasetTables(ctx)
+	}
+	if o.Dataset != "" || !isRegular(o.Edges) || len(o.MoreEdges) > 0 {
 		return nil
 	}
-	in, err := openInput(path, o)
+	in, err := openInput(o.Edges, o)
 	if err != nil {
 		return err
 	}
 	defer in.close()
-	if o.Dataset != "" && graphfile.Reads(in.format) {
-		return o.useGraphFile(ctx, in)
+	return o.useIfMatrix(ctx, in)
+}
+
+func (o *Options) makeDatasetTables(ctx context.Context) error {
+	if _, isBenchmark := findBenchmark(o.Dataset); isBenchmark {
+		return nil
 	}
+	if info, err := statDataset(o.Dataset); err != nil || info.IsDir() {
+		return err
+	}
+	in, err := openInput(o.Dataset, o)
+	if err != nil {
+		return err
+	}
+	defer in.close()
+	switch {
+	case graphfile.Reads(in.format):
+		return o.useGraphFile(ctx, in)
+	case in.format == format.MatrixMarket || in.format == format.NPZ:
+		return o.useIfMatrix(ctx, in)
+	case in.format == format.Zip || strings.HasPrefix(filepath.Base(in.path), "ind."): // OGB's, or Planetoid's pickles
+		return nil
+	}
+	return in.format.Refuse(in.path) // before the column flags are blamed
+}
+
+func (o *Options) useIfMatrix(ctx context.Context, in *inputFile) error {
 	matrix, err := in.matrix(ctx)
 	if err != nil || matrix == nil {
 		return err

@@ -37,6 +37,8 @@ func TestAFormatIsNamedWhicheverFlagItIsGivenTo(t *testing.T) {
 		requireRefusal(t, Options{Edges: graphFixture(name), LabelsOptional: true}, "pass it with --dataset")
 	}
 	requireRefusal(t, Options{Dataset: writeFile(t, "g.json", `{"directed": false, "nodes": [{"id": 1}]}`)}, "is JSON", "write_graphml")
+	requireRefusal(t, Options{Dataset: writeFile(t, "g.net", "*Vertices 2\n"), LabelColumn: "team"}, "Pajek")
+	requireRefusal(t, Options{Dataset: "absent.graphml", LabelColumn: "team"}, "nor a file")
 	requireRefusal(t, Options{Dataset: writeFile(t, "g.edgelist", cleanEdges)}, "if it is a table")
 }
 
