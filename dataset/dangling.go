@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
@@ -58,7 +59,7 @@ var endRoles = [2]string{"source", "target"}
 
 // checkDangling refuses edges to unknown nodes. It offers --drop-dangling, and obeys it, only
 // if the edges that it would leave out are not the graph's own under another spelling.
-func (e *edgeTable) checkDangling(t danglingTally, rows int, nodes endIndices, o *Options) error {
+func (e *edgeTable) checkDangling(t danglingTally, rows int, edges Edges, nodes endIndices, o *Options) error {
 	if t.dangling == 0 || o.DropDangling && o.trusted() {
 		return nil
 	}
@@ -70,16 +71,26 @@ func (e *edgeTable) checkDangling(t danglingTally, rows int, nodes endIndices, o
 		return fault.Inputf("%s is not in %s (%d such edges)%s. Spell the ids alike in both tables; if they really are other nodes, "+
 			"leave their edges out with --drop-dangling --edges-as-given", t.firstDangling, o.Nodes, t.dangling, clause)
 	}
+	if alone, shifted := offByOne(t.unknown, edges, nodes); shifted && rows >= enoughRows {
+		return fault.Inputf("%s is not in %s (%d such edges), and its node %s has no edge, so one table seems to count from 0 and "+
+			"the other from 1. Number them alike; if they are, leave those edges out with --drop-dangling --edges-as-given",
+			t.firstDangling, o.Nodes, t.dangling, alone)
+	}
 	otherKind := ""
 	for end, column := range e.endColumns() {
-		if !nodes.twoKinds() && 10*t.unknownAt[1-end] < t.unknownAt[end] && len(t.unknown) > 2 {
+		if o.Bipartite == nil && !o.Predicting && !nodes.twoKinds() && 10*t.unknownAt[1-end] < t.unknownAt[end] && len(t.unknown) > 2 {
 			otherKind = fmt.Sprintf("; if %q holds another kind of node, with ids of its own, pass --bipartite", e.Names[column])
 		}
 	}
+	many := 2*t.dangling > rows || e.anonymous() && 10*t.dangling > rows
 	switch {
 	case t.dangling == rows && !o.Predicting && !missing:
 		return fault.Inputf("%s is not in %s, and no edge joins two of its nodes; check --id-column, --source-column and --target-column%s",
 			t.firstDangling, o.Nodes, otherKind)
+	case otherKind != "" && !missing && many && areSmallNumbers(t.unknown, len(nodes[sourceEnd].ids)+t.dangling):
+		// The rest of that end would be known by chance alone, as item 7 is when there is a user 7.
+		return fault.Inputf("%s is not in %s (%d such edges)%s. If both ends are one kind, and the table of nodes leaves "+
+			"some out on purpose, pass --bipartite=false --drop-dangling", t.firstDangling, o.Nodes, t.dangling, otherKind)
 	case o.DropDangling:
 		return nil
 	case missing:
@@ -95,6 +106,30 @@ func (e *edgeTable) checkDangling(t danglingTally, rows int, nodes endIndices, o
 			t.firstDangling, o.Nodes, t.dangling, rows, otherKind)
 	}
 	return fault.Inputf("%s is not in %s (%d such edges); fix them or pass --drop-dangling", t.firstDangling, o.Nodes, t.dangling)
+}
+
+// areSmallNumbers reports whether ids could be serial numbers of about count things.
+func areSmallNumbers(ids []string, count int) bool {
+	return !slices.ContainsFunc(ids, func(id string) bool {
+		number, err := strconv.Atoi(id)
+		return err != nil || number/1000 > count
+	})
+}
+
+// offByOne reports whether the edges' ids are the nodes' but for a shift by one, and returns the node that this leaves alone.
+func offByOne(unknown []string, edges Edges, nodes endIndices) (alone string, shifted bool) {
+	index := nodes[sourceEnd].idIndex
+	count := strconv.Itoa(len(index.ids))
+	switch {
+	case len(unknown) > 1 || nodes.twoKinds():
+		return "", false
+	case unknown[0] == count:
+		alone = "0"
+	case unknown[0] == "0":
+		alone = count
+	}
+	node := index.find(alone)
+	return alone, node >= 0 && !slices.Contains(edges.Sources, node) && !slices.Contains(edges.Targets, node)
 }
 
 func (t *danglingTally) report(rows int, o *Options) {

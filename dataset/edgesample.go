@@ -39,10 +39,10 @@ func (s *rowSample) add(b *table.Block, width int) {
 	s.seen += b.Rows()
 }
 
-// thin keeps one row of every two.
+// thin keeps one row of every two, and the table's first.
 func (s *rowSample) thin() {
 	half := len(s.rows) / 2
-	for i := range half {
+	for i := 1; i < half; i++ {
 		s.rows[i] = s.rows[2*i+int(keyed.Mix(uint32(i))>>31)]
 	}
 	s.rows, s.gap = s.rows[:half], 2*s.gap+1

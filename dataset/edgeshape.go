@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
@@ -52,7 +53,8 @@ func (e *edgeTable) checkShape(sample *rowSample, ids *idIndex, listed bool, o *
 			s.unused = append(s.unused, sample.column(e.Table, column))
 		}
 	}
-	return cmp.Or(s.checkLayout(o), s.checkCells(&s.from), s.checkCells(&s.to), s.checkEnds(), s.checkPairsAreTrue())
+	return cmp.Or(s.checkLayout(o), s.checkCells(&s.from), s.checkCells(&s.to), s.checkEnds(),
+		s.checkFirstRow(sample), s.checkPairsAreTrue())
 }
 
 func (s *edgeShape) isID(cell string) bool { return s.ids.find(cell) >= 0 }
@@ -122,8 +124,35 @@ func hasOpenBracket(cell string) bool {
 func (s *edgeShape) holdsSeveralIDs(cell string) bool {
 	items := strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(`,;| []{}'"`, r) })
 	count := len(items)
+	if count > 2 && !slices.ContainsFunc(items, func(item string) bool { return !isDigits(item) }) {
+		return !withThousands.MatchString(cell)
+	}
 	known := count - len(slices.DeleteFunc(items, s.isID))
 	return known >= 2 && 2*known > count
+}
+
+// checkFirstRow refuses a table without a header whose first row is made of numbers, but is no edge.
+func (s *edgeShape) checkFirstRow(sample *rowSample) error {
+	if s.Headed || s.rows < enoughRows || !s.from.whole || !s.to.whole {
+		return nil
+	}
+	first, count := sample.rows[0], strconv.Itoa(s.rows-1)
+	value := func(cell string) float64 {
+		number, _ := table.Plain(cell)
+		return number
+	}
+	last := len(first) - 1
+	countsRows := first[last] == count && !slices.ContainsFunc(sample.rows[1:], func(row []string) bool { return value(row[last]) >= value(count) })
+	if countsRows && value(first[0]) >= s.from.high {
+		return s.doubt("its first row, %s, seems to count the nodes and the edges; delete it", listNames(first))
+	}
+	// A list that begins with the edge from 0 to 1 is sorted, or grew from those nodes.
+	sorted := slices.IsSortedFunc(s.from.cells, func(a, b string) int { return cmp.Compare(value(a), value(b)) })
+	if slices.Equal(first, numerals(0, len(first))) && !sorted && min(value(s.from.cells[1]), value(s.to.cells[1])) > 2 {
+		return s.doubt("its first row, %s, may be an edge or the header that pandas gives to columns without names; "+
+			"if it is a header, write source,target in its place", listNames(first))
+	}
+	return nil
 }
 
 // checkEnds refuses ends that were taken for want of better, when another column has as good a claim.
@@ -211,68 +240,4 @@ func (s *edgeShape) numbersRows() (cause string) {
 		return ""
 	}
 	return fmt.Sprintf("%q never repeats, so it may only number the edges between %q and %q", s.from.name, s.to.name, next.name)
-}
-
-// truthNames are those of a column that says whether a pair is an edge at all. Others, such as is_fraud, describe an edge.
-var truthNames = strings.Fields(`label labels y class target truth groundTruth link linked isLink isLinked hasLink edge isEdge hasEdge
-	exists edgeExists linkExists connected isConnected match isMatch interaction interacts related isRelated positive isPositive
-	real isReal isFriend areFriends friends clicked click edgeLabel weight value`)
-
-// checkPairsAreTrue refuses pairs that are listed as examples of what is no edge.
-func (s *edgeShape) checkPairsAreTrue() error {
-	for i := range s.unused {
-		c := &s.unused[i]
-		bare := s.anonymous() && len(s.unused) == 1 && s.rows >= enoughRows
-		if c.distinct > 2 || !bare && !isNamed(c.name, truthNames) {
-			continue
-		}
-		truthful, _ := c.share(func(cell string) bool { return truthOf(cell) >= 0 })
-		denied, example := c.share(func(cell string) bool { return truthOf(cell) == 0 })
-		if truthful == 1 && denied > 0 && (!bare || denied < 1) {
-			return s.doubt("column %q is %q in %.0f%% of the rows, which seems to say that those pairs are not edges; "+
-				"pass --weight-column %q to leave them out", c.name, example, 100*denied, c.name)
-		}
-		if negative, _ := c.share(func(cell string) bool { return cell == "-1" }); !bare && negative > 0 && negative+truthful > 0.999 &&
-			isNamed(c.name, []string{"label", "y"}) {
-			return s.doubt("column %q is -1 in %.0f%% of the rows, which seems to say that those pairs are not edges; delete them",
-				c.name, 100*negative)
-		}
-	}
-	return nil
-}
-
-// truthOf returns 1 for true, 0 for false and -1 for anything else.
-func truthOf(cell string) int {
-	if truth, ok := parseBoolean(strings.TrimSuffix(cell, ".0")); ok {
-		return truth
-	}
-	return -1
-}
-
-// checkResult refuses a graph that next to nothing of the table went into.
-func (e *edgeTable) checkResult(g *Graph, tally edgeTally, o *Options) error {
-	rows, edges := tally.rows, len(g.Adjacency.Sources)+tally.unheard
-	if o.trusted() || rows < enoughRows {
-		return nil
-	}
-	if !g.Directed {
-		edges /= 2
-	}
-	source, target := e.endNames()
-	if nearlyAll(g.Merged.SelfLoops, rows) && 2*edges < g.Nodes() {
-		return e.doubt("%d of the %d rows join a node to itself, so %q and %q hardly differ; name the ends with --source-column "+
-			"and --target-column, or pass --bipartite if they are two kinds of node", g.Merged.SelfLoops, rows, source, target)
-	}
-	if o.Predicting { // a few nodes, or a few edges, may be asked about
-		return nil
-	}
-	if nearlyAll(tally.dangling+g.Merged.SelfLoops+g.Merged.Repeats, rows) && 20*edges < g.Nodes() {
-		return e.doubt("its %d rows leave only %d edges among %d nodes: %d name an unknown node, %d repeat and %d are loops; "+
-			"check --id-column, --source-column and --target-column", rows, edges, g.Nodes(), tally.dangling, g.Merged.Repeats, g.Merged.SelfLoops)
-	}
-	if o.Nodes == "" && g.Nodes() == 2*rows {
-		return e.doubt("no id comes twice in %q and %q, so no two edges would meet; name the ends with --source-column "+
-			"and --target-column (%s)", source, target, describeColumns(e.Table))
-	}
-	return nil
 }

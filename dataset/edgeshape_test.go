@@ -211,6 +211,29 @@ func TestAGraphThatKeepsNextToNothingIsRefused(t *testing.T) {
 	require.Contains(t, strings.Join(g.Warnings, ""), "240 of the 241 edges")
 }
 
+func TestAFirstRowOfNumbersMayBeNoEdge(t *testing.T) {
+	rest := pairRows("", "%d %d", town(1)[townSize/2:])
+	requireRefusal(t, edgesAlone(t, "0 1\n"+rest), "header that pandas gives")
+	requireRefusal(t, edgesAlone(t, "80 200\n"+rest), "count the nodes and the edges")
+	g, _ := load(t, edgesAlone(t, "0 1\n1 2\n"+rest))
+	require.Equal(t, []string{"0", "1", "2"}, g.IDs[:3])
+}
+
+func TestAListOfAllPairsIsRefused(t *testing.T) {
+	o := edgesAlone(t, rowsOf("a,b,calls", 900, func(i int) string { return fmt.Sprintf("%d,%d,%d", i/30, i%30, scatter(i)/5*3) }))
+	requireRefusal(t, o, "nearly every pair", "--weight-column")
+	o.WeightColumn = "calls"
+	g, _ := load(t, o)
+	require.Less(t, g.Summary().Edges, 300)
+}
+
+func TestIDsThatAreOffByOneAreNotDropped(t *testing.T) {
+	pairs := town(1)
+	fromOne := rowsOf("source,target", len(pairs), func(i int) string { return fmt.Sprintf("%d,%d", pairs[i][0]+1, pairs[i][1]+1) })
+	requireRefusal(t, withTables(t, Options{DropDangling: true}, townNodes("%d"), fromOne), "count from 0 and the other from 1")
+	requireTown(t, withTables(t, Options{DropDangling: true}, townNodes("%d"), pairRows("source,target", "%d,%d", pairs)+"3,80\n"))
+}
+
 func TestASortedTableIsSampledToItsEnd(t *testing.T) {
 	edges := pairRows("source,target,label", "%d,%d,1", slices.Repeat(town(4), 200)) + pairRows("", "%d,%d,0", slices.Repeat(town(5), 10))
 	requireRefusal(t, edgesAlone(t, edges), "are not edges")

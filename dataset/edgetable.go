@@ -155,7 +155,7 @@ func (e *edgeTable) checkRows(sample *rowSample, edges Edges, tally edgeTally, n
 			return fault.Inputf("%s column %q: %.60q %w", e.Path, e.Names[e.weight], weights[at], err)
 		}
 	}
-	return e.checkDangling(tally.danglingTally, tally.rows, nodes, o)
+	return e.checkDangling(tally.danglingTally, tally.rows, edges, nodes, o)
 }
 
 func (e *edgeTable) convert(b *table.Block, nodes endIndices) (edgeBlock, error) {

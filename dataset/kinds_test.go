@@ -110,6 +110,11 @@ func TestATableOfNodesMayListBothKinds(t *testing.T) {
 func TestUnknownIDsAtOneEndPointAtTheOtherKind(t *testing.T) {
 	o := withTables(t, Options{}, userRows("id,label,age", 30), pairRows("source,target", "%d,%d", ratings(30, 70)))
 	requireRefusal(t, o, `if "target" holds another kind of node`, "--bipartite")
+	o.DropDangling = true
+	requireRefusal(t, o, "--bipartite=false --drop-dangling")
+	o.Bipartite = new(false)
+	g, _ := load(t, o)
+	require.Equal(t, 30, g.Nodes())
 }
 
 func TestEveryPairOfTwoKindsIsAnEdgeOfItsOwn(t *testing.T) {

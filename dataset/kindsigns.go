@@ -104,10 +104,11 @@ func (e *edgeTable) keepsEndsApart(k kindSigns, listed nodeList, alike bool, o *
 
 // checkPlainList doubts that a list without a header is of one kind, if it has the shape of a table of ratings.
 func (e *edgeTable) checkPlainList(k kindSigns, o *Options) error {
-	if !e.anonymous() || o.trusted() || k.loops == 0 || !k.countTwice() {
+	counts := (k.from.counted() || k.to.counted()) && min(k.from.density(), k.to.density()) > 0
+	if !e.anonymous() || o.trusted() || k.loops == 0 || !counts || !differInSize(k.from, k.to) {
 		return nil
 	}
-	return e.askKinds(k, fmt.Sprintf("one counts up to %.0f and the other up to %.0f, as two kinds of node would", k.from.high, k.to.high))
+	return e.askKinds(k, fmt.Sprintf("one runs up to %.0f and the other up to %.0f, as two kinds of node would", k.from.high, k.to.high))
 }
 
 func (e *edgeTable) askKinds(k kindSigns, cause string) error {

@@ -22,7 +22,7 @@ const FormatVersion = 2
 
 // version returns the oldest format whose readers give the model's answers.
 func (m *Model) version() int {
-	if m.Encoding.Timing() != nil {
+	if m.Encoding.Timing() != nil || m.Encoding.HasKinds() {
 		return 2
 	}
 	return 1
