@@ -30,7 +30,8 @@ func growing(t require.TestingT, seed uint64, nodes, communities int) *dataset.G
 
 func TestANodesPartDependsOnNothingLater(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		seed, nodes, communities := rapid.Uint64().Draw(t, "seed"), rapid.IntRange(1, 300).Draw(t, "nodes"), rapid.IntRange(1, 5).Draw(t, "communities")
+		seed, nodes := rapid.Uint64().Draw(t, "seed"), rapid.IntRange(1, 300).Draw(t, "nodes")
+		communities := rapid.IntRange(1, 5).Draw(t, "communities")
 		k, earlier := rapid.IntRange(1, nodes).Draw(t, "k"), rapid.IntRange(1, nodes).Draw(t, "earlier")
 		owners := SplitInTime(growing(t, seed, nodes, communities), k)
 		require.Equal(t, owners[:earlier], SplitInTime(growing(t, seed, earlier, communities), k))

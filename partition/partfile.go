@@ -32,7 +32,7 @@ func ReadPartWithIDs(path string) (*Part, []string, error) {
 		}
 		ids, part.Encoding = r.texts(len(part.Nodes)), int32(r.number())
 		if r.err != nil {
-			return nil
+			return r.err
 		}
 		part.Times = readArray[float64](r)
 		if part.Times == nil && errors.Is(r.err, io.EOF) { // the graph has none

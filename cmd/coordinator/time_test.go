@@ -51,7 +51,9 @@ const forever = 1 << 20
 
 func (h history) flags(t *testing.T) []any {
 	data := h.until(t, t.TempDir(), forever)
-	return []any{"--time-column joined --label-column label --nodes", runfolder.Folder(data.Nodes), "--edges", runfolder.Folder(data.Edges)}
+	return []any{
+		"--time-column joined --label-column label --nodes", runfolder.Folder(data.Nodes), "--edges", runfolder.Folder(data.Edges),
+	}
 }
 
 // randomHistory has ties and repeats, and edges from before and after their nodes, in no order.

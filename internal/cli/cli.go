@@ -27,8 +27,8 @@ const echo = 500 * time.Millisecond
 func Main(root *cobra.Command) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() { time.AfterFunc(echo, stop) }) // another signal then ends the process at once
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		// A closing terminal may hang up more than once, so no second one ends the process.
+	// A closing terminal may hang up more than once, so no second hangup ends the process. Under nohup none counts.
+	if !signal.Ignored(syscall.SIGHUP) {
 		ctx, _ = signal.NotifyContext(ctx, syscall.SIGHUP)
 	}
 	err := Prepare(root).ExecuteContext(ctx)
