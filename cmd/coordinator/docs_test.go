@@ -75,15 +75,16 @@ func TestTheCommandsThatTheDocsShow(t *testing.T) {
 
 // writeStandIns returns a folder with small tables under the names that the docs use, and a run on them.
 func writeStandIns(t *testing.T) string {
-	nodes, edges := "", "source,target\n"
+	nodes, members, edges := "", "id,signup,churned\n", "source,target\n"
 	for node := range 1000 {
 		nodes += fmt.Sprintf("u-%d,%d,%s,%s\n", node, 20+node*7%41, []string{"hills", "coast", "plain"}[node%3], []string{"chess", "golf"}[node%2])
+		members += fmt.Sprintf("u-%d,2024-01-%02d,%t\n", node, 1+node%31, node%2 == 0)
 		edges += fmt.Sprintf("u-%d,u-%d\nu-%[1]d,u-%[3]d\n", node, (node+2)%1000, (node+6)%1000)
 	}
 	dir := t.TempDir()
 	for name, content := range map[string]string{
 		"users.csv": "id,age,town,label\n" + nodes, "follows.csv": edges,
-		"customers.csv": "id,age,town,segment\n" + nodes, "payments.csv": edges,
+		"customers.csv": "id,age,town,segment\n" + nodes, "payments.csv": edges, "members.csv": members,
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666))
 	}
