@@ -12,12 +12,8 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
-// The version rises when a stored Encoding would give other features.
-const (
-	encodingVersion = 1
-	// kindsVersion is that of an encoding with Kinds, which a reader of version 1 would merge.
-	kindsVersion = 2
-)
+// encodingVersion rises when a stored Encoding would give other features.
+const encodingVersion = 1
 
 // Encoding says how a table's columns become features. It is fitted once and
 // stored with the model, so that new tables are treated identically.
@@ -79,8 +75,8 @@ func (e *Encoding) featureless() bool {
 }
 
 func (e *Encoding) validate() error {
-	if e.Version < encodingVersion || e.Version > kindsVersion {
-		return fault.Inputf("the model's feature encoding has version %d, but this Kerf reads up to version %d", e.Version, kindsVersion)
+	if e.Version != encodingVersion {
+		return fault.Inputf("the model's feature encoding has version %d, but this Kerf reads version %d", e.Version, encodingVersion)
 	}
 	if e.Kinds != nil && len(e.Kinds) != 2 {
 		return fault.Inputf("the model's feature encoding is damaged at its kinds of node")

@@ -59,7 +59,7 @@ func TestNewTablesAndSingleNodesAreEncodedAsInTraining(t *testing.T) {
 
 	o.Dataset = smallNPZ(t, nil).Dataset
 	requireRefusal(t, o, "trained on the columns of a table")
-	o.Encoding.Version = kindsVersion + 1
+	o.Encoding.Version++
 	requireRefusal(t, o, "version 2")
 }
 

@@ -228,7 +228,7 @@ func (n numbering) apply(g *Graph) {
 		g.IDs = n.ends[sourceEnd].ids
 		return
 	}
-	g.Encoding.Kinds, g.Encoding.Version = n.kinds, kindsVersion
+	g.Encoding.Kinds = n.kinds
 	g.IDs = make([]string, 0, len(n.rows))
 	for end, kind := range n.kinds {
 		index := n.ends[end]
