@@ -76,10 +76,10 @@ func (m *Model) run(ctx context.Context, features dataset.Features, hops ...prog
 			pass.Blocks = append(pass.Blocks, pass.Blocks[hop-1])
 			continue
 		}
-		if edges := int64(len(hops[hop].Sources)) + int64(features.Rows); p.SelfLoops() && edges > math.MaxInt32 {
+		if edges := int64(len(hops[hop].Sources)) + int64(features.Rows); program.SelfLoops(p.Weightings) && edges > math.MaxInt32 {
 			return nil, fault.Inputf("the graph has %d edges with self loops, and one pass takes at most %d; predict it part by part", edges, math.MaxInt32)
 		}
-		pass.Blocks = append(pass.Blocks, program.NewBlock(backend, hops[hop], noHalo{ctx, backend}, p.Weightings...))
+		pass.Blocks = append(pass.Blocks, program.NewBlock(backend, hops[hop], noHalo{ctx, backend}, p.Weightings))
 	}
 	values := p.Start(m.scaled(backend, features))
 	if err := p.Run(pass, values, 1, len(p.Nodes)); err != nil {
@@ -127,6 +127,8 @@ type noHalo struct {
 func (h noHalo) Fetch(x device.Matrix) (device.Matrix, error) {
 	return h.backend.Wrap(0, x.Cols(), nil, nil), h.ctx.Err()
 }
+
+func (noHalo) Release() {}
 
 func (noHalo) Return(own, halo device.Matrix) (device.Matrix, error) {
 	halo.Release()

@@ -72,23 +72,23 @@ func Worker(job Job, all Share, card *protocol.GPU) (e Estimate) {
 	if job.Scaling.Mean != nil || program.Compile(job.Model, program.Options{Sparse: true}).Dense {
 		job.Graph.Sparse, all.FeatureValues = false, all.Nodes*float64(job.Model.Features)
 	}
-	r := &rehearsal{Job: job, backend: &shapes.Device{}, halos: map[int]float64{}}
-	r.backend.Policy = shapes.Policy{Tiled: card == nil, TensorCores: card != nil && card.Hopper}
+	policy := shapes.Policy{Tiled: card == nil, TensorCores: card != nil && card.Hopper}
 	seen, weights := all.scaled(1-job.Unseen), word*float64(job.Model.Layout().Size)
+	r := &rehearsal{Job: job, share: seen, backend: &shapes.Device{Policy: policy}, halos: map[int]float64{}}
 
 	// phase ends one in which the host holds so much besides the back end's matrices and the inbox.
 	phase := func(host, matrices float64) int64 {
 		inbox, borrowed := all.exchange(r.halos)
 		e.Borrowed = int64(borrowed)
 		if card != nil {
-			e.Device = max(e.Device, int64(matrices+weights+r.objective.device))
+			e.Device = max(e.Device, int64(matrices+weights+float64(r.objective.Device)))
 			matrices = cudaDriver + r.besideCard(seen)
 		}
 		return int64(idle() + host + inbox + borrowed + matrices)
 	}
 	peak := func() float64 { return float64(r.backend.Peak()) }
 
-	training := r.prepare(seen)
+	training := r.prepare()
 	host := garbage + weightCopies*weights + perRow*seen.Nodes
 	if d := job.Distillation; d != nil {
 		host += 2 * word * float64(d.Teacher.Layout().Size)
@@ -98,8 +98,8 @@ func Worker(job Job, all Share, card *protocol.GPU) (e Estimate) {
 
 	held := peak()
 	if !job.Trained {
-		training.step()
-		training.step() // it may fit the first one's blocks otherwise
+		r.step(training)
+		r.step(training) // it may fit the first one's blocks otherwise
 	}
 	matrices := peak()
 	if job.Fanout != nil {
@@ -107,14 +107,15 @@ func Worker(job Job, all Share, card *protocol.GPU) (e Estimate) {
 		host += r.adjacency(seen) - perRow*seen.Nodes + min(leastSamplingGarbage+graph/2, mostSamplingGarbage)
 		matrices = held + batchSpread*(matrices-held)
 	}
-	host += r.objective.host
+	host += float64(r.objective.Host)
 	e.Training = phase(host, matrices)
 
 	if job.Unseen > 0 { // a second graph is joined beside the first
 		host += r.joining(all)
-		training = r.view(r.load(all), all, job.Model, program.Rates{})
+		r.share = all
+		training = r.view(r.load(), job.Model, program.Rates{})
 	}
-	training.outputs().Release()
+	evaluate(training)
 	e.Evaluating = phase(host+r.answers(all), peak())
 	return e
 }

@@ -1,184 +1,123 @@
 package capacity
 
 import (
-	"slices"
-
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/shapes"
-	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/task"
 )
 
-// rehearsal makes an engine's calls on a back end of shapes, none of which can fail.
+// rehearsal runs a job's programs on a back end of shapes, where nothing can fail. It is their program.Shard, and has only counts.
 type rehearsal struct {
 	Job
-	backend   *shapes.Device
+	share   Share
+	backend *shapes.Device
+	rows    float64 // that the batch has so far
+
 	halos     map[int]float64 // the most rows that have crossed at each width
-	objective struct{ host, device float64 }
+	objective task.Footprint
 }
 
-// view is a model laid over a share, as the engine's is.
-type view struct {
-	*rehearsal
-	share    Share
-	spec     program.Spec
-	program  *program.Program
-	pass     program.Pass
-	features device.Matrix  // if it samples
-	static   program.Values // if it does not
-}
-
-func (r *rehearsal) load(s Share) device.Matrix {
+func (r *rehearsal) load() device.Matrix {
 	if r.Graph.Sparse {
-		return r.backend.Sparse(int(s.Nodes), r.Model.Features, int(s.FeatureValues))
+		return r.backend.Sparse(int(r.share.Nodes), r.Model.Features, int(r.share.FeatureValues))
 	}
-	return r.backend.Dense(int(s.Nodes), r.Model.Features)
+	return r.backend.Dense(int(r.share.Nodes), r.Model.Features)
 }
 
-// prepare has a teacher, if there is one, give its outputs, and returns the view that training uses.
-func (r *rehearsal) prepare(s Share) *view {
-	features := r.load(s)
-	if r.Distillation != nil {
-		teacher := r.view(features.Retain(), s, r.Distillation.Teacher, program.Rates{})
-		teacher.outputs().Release()
-		teacher.release()
-	}
-	return r.view(features, s, r.Model, r.Dropout)
-}
-
-// view takes over features.
-func (r *rehearsal) view(features device.Matrix, s Share, spec program.Spec, dropout program.Rates) *view {
-	weights := make([]float32, spec.Layout().Size) // hardly touched
-	v := &view{rehearsal: r, share: s, spec: spec, pass: program.Pass{Backend: r.backend, Weights: weights}}
-	options := program.Options{Schedule: program.Sampled, Sparse: r.Graph.Sparse, Dropout: dropout}
-	if r.Fanout != nil {
-		v.program, v.features = program.Compile(spec, options), features
-		return v
-	}
-	options.Schedule = program.Repeated
-	v.program = program.Compile(spec, options)
-	whole := v.block(hop{targets: s.Nodes, own: s.Nodes, halo: s.Halo, served: s.Served, edges: s.Edges}, false)
-	v.pass.Blocks, v.static = slices.Repeat([]program.Block{whole}, v.program.Hops()), v.program.Start(features)
-	v.runStatic(&v.pass, v.static, 1)
+func (r *rehearsal) view(features device.Matrix, spec program.Spec, dropout program.Rates) *program.View {
+	v, _ := program.NewView(spec, r, program.Setting{
+		Backend: r.backend, Features: features, Sparse: r.Graph.Sparse, Dropout: dropout, Fanout: r.Fanout,
+	})
 	return v
 }
 
-func (v *view) runStatic(pass *program.Pass, values program.Values, from int) {
-	_ = v.program.Run(pass, values, from, v.program.Static)
-	values.Each(v.backend.Materialise)
+// prepare has a teacher, if there is one, give its outputs, and returns the view that training uses.
+func (r *rehearsal) prepare() *program.View {
+	features := r.load()
+	defer features.Release()
+	if r.Distillation != nil {
+		teacher := r.view(features, r.Distillation.Teacher, program.Rates{})
+		evaluate(teacher)
+		teacher.Release()
+	}
+	return r.view(features, r.Model, r.Dropout)
 }
 
-func (v *view) release() {
-	if v.features != nil {
-		v.features.Release()
-	}
-	v.static.Release()
-	releaseBlocks(v.pass.Blocks)
+// weightsOf returns weights that are hardly touched, and so take no memory.
+func weightsOf(v *program.View) []float32 { return make([]float32, v.Layout.Size) }
+
+func evaluate(v *program.View) {
+	outputs, _ := v.Outputs(weightsOf(v))
+	outputs.Release()
 }
 
-func releaseBlocks(blocks []program.Block) {
-	for _, block := range blocks {
-		block.Release()
-		clear(block.Graphs) // a whole graph's block stands at every hop
+func (r *rehearsal) step(v *program.View) {
+	work, s := task.Of(r.Task.Name), r.share
+	counts := task.Counts{Rows: int(s.Nodes), Edges: int(s.Edges), BatchEdges: int(s.Edges), Nodes: r.Graph.Nodes, Distils: r.Distillation != nil}
+	if r.Fanout != nil {
+		seeds := r.Graph.Nodes
+		if !counts.Distils && work.Traits().Supervised {
+			seeds = r.Graph.TrainNodes
+		}
+		counts.BatchEdges = counts.Rows * min(r.BatchSize, seeds) / r.Graph.Nodes
 	}
+	in, _ := v.Input(1, make([]int32, min(counts.BatchEdges*max(work.Traits().RowsPerSeed, 1), counts.Rows)))
+	defer in.Release()
+	pass := in.Pass
+	pass.Weights = weightsOf(v)
+	pass.Gradient, pass.AllReduce = pass.Weights, func([]float64) error { return nil }
+	_, _ = v.Differentiate(&pass, in.Values, v.Static, func(outputs device.Matrix) (gradient device.Matrix, _ error) {
+		gradient, r.objective = work.Rehearse(r.backend, outputs, counts)
+		r.crosses(gradient.Cols(), float64(r.objective.HaloRows))
+		return gradient, nil
+	})
 }
 
-func (v *view) block(h hop, inPlace bool) program.Block {
-	if inPlace {
-		h.own = v.share.Nodes
-	}
+func (r *rehearsal) crosses(width int, rows float64) { r.halos[width] = max(r.halos[width], rows) }
+
+func (r *rehearsal) block(h hop, inPlace bool, weightings []program.Weighting) program.Block {
 	block := program.Block{
-		Graphs: map[program.Weighting]device.Graph{}, Halo: halo{v.rehearsal, h},
-		Targets: int(h.targets), Own: int(h.own), InPlace: inPlace,
+		Graphs: map[program.Weighting]device.Graph{}, Halo: halo{r, h}, Targets: int(h.targets), Own: int(h.own), InPlace: inPlace,
 	}
-	for _, weighting := range v.program.Weightings {
-		block.Graphs[weighting] = v.backend.GraphOf(shapes.Counts{
+	for _, weighting := range weightings {
+		block.Graphs[weighting] = r.backend.GraphOf(shapes.Counts{
 			Targets: block.Targets, Own: block.Own, Halo: int(h.halo), Edges: int(h.edges + h.targets),
-			LargestDegree: int(min(v.share.LargestDegree, h.edges)),
+			LargestDegree: int(min(r.share.LargestDegree, h.edges)),
 		})
 	}
 	return block
 }
 
-func (v *view) step() {
-	p, pass, values, edges := v.program, v.pass, v.static.Clone(), v.share.Edges
-	if v.Fanout != nil {
-		edges = v.seeds(v.share)
-		rows := min(edges*float64(max(task.Of(v.Task.Name).Traits().RowsPerSeed, 1)), v.share.Nodes)
-		for i := range p.Hops() {
-			h, inPlace := v.share.around(rows, v.Fanout[min(i, len(v.Fanout)-1)]), i == p.Hops()-1 && p.StartsInPlace()
-			pass.Blocks = append(pass.Blocks, v.block(h, inPlace))
-			if !inPlace {
-				rows = h.own
-			}
-		}
-		defer releaseBlocks(pass.Blocks)
-		var next int
-		values, next, _ = p.Select(&pass, p.Start(v.features), make([]int32, int(rows)), 1, len(p.Nodes))
-		v.runStatic(&pass, values, next)
-	}
-	pass.Gradient, pass.AllReduce = pass.Weights, func([]float64) error { return nil }
-	_, _ = p.Differentiate(&pass, values, p.Static, func(outputs device.Matrix) (device.Matrix, error) {
-		width := outputs.Cols()
-		gradient, held := task.Of(v.Task.Name).Rehearse(v.backend, outputs, task.Counts{
-			Rows: int(v.share.Nodes), Edges: int(v.share.Edges), BatchEdges: int(edges), Nodes: v.Graph.Nodes, Distils: v.Distillation != nil,
-		})
-		v.objective.host, v.objective.device = float64(held.Host), float64(held.Device)
-		v.halos[width] = max(v.halos[width], float64(held.HaloRows))
-		return gradient, nil
-	})
+func (r *rehearsal) Whole(weightings []program.Weighting) (program.Block, error) {
+	s := r.share
+	return r.block(hop{targets: s.Nodes, own: s.Nodes, halo: s.Halo, served: s.Served, edges: s.Edges}, false, weightings), nil
 }
 
-// seeds returns how many of a batch's a worker has.
-func (j Job) seeds(s Share) float64 {
-	seeds := j.Graph.Nodes
-	if j.Distillation == nil && task.Of(j.Task.Name).Traits().Supervised {
-		seeds = j.Graph.TrainNodes
-	}
-	return s.Nodes * float64(min(j.BatchSize, seeds)) / float64(j.Graph.Nodes)
-}
+func (r *rehearsal) Restart(rows []int32) { r.rows = float64(len(rows)) }
 
-// outputs runs the model on every row.
-func (v *view) outputs() device.Matrix {
-	p, pass, values := v.program, v.pass, v.static.Clone()
-	if v.Fanout == nil {
-		_ = p.Run(&pass, values, p.Static, len(p.Nodes))
+func (r *rehearsal) Widen(fanout int, _ keyed.Key, inPlace bool, weightings []program.Weighting) (program.Block, []int32, error) {
+	h := r.share.around(r.rows, fanout)
+	if inPlace {
+		h.own = r.share.Nodes
 	} else {
-		p = program.Compile(v.spec, program.Options{Schedule: program.Layered, Sparse: v.Graph.Sparse})
-		values = v.layered(p)
+		r.rows = h.own
 	}
-	v.backend.Materialise(values[p.Output().Index])
-	return values[p.Output().Index]
+	return r.block(h, inPlace, weightings), make([]int32, int(r.rows)), nil
 }
 
-// layered runs one chunk between each two cuts: one with the largest hub in it.
-func (v *view) layered(p *program.Program) program.Values {
-	s, pass, whole := v.share, v.pass, p.Start(v.features.Retain())
-	chunk := s.around(min(program.ChunkSize/(program.ChunkEdgesPerRow+s.Edges/max(s.Nodes, 1)), s.Nodes), graph.EveryNeighbour)
-	v.backend.Trim()
-	_ = p.Run(&pass, whole, 1, p.Cut(1))
-	for from := p.Cut(1); from < len(p.Nodes); from = p.Cut(from + 1) {
-		to, stores := p.Cut(from+1), make(program.Values, len(whole))
-		weighting, _ := p.Nodes[from].Reads()
-		block, rows := v.block(chunk, weighting.ReadsInPlace()), chunk.own
-		if block.InPlace {
-			rows = chunk.targets
-		}
-		for _, node := range p.LiveAfter(from, to) {
-			stores[node.Index] = v.backend.Dense(int(s.Nodes), node.Width)
-		}
-		values, _ := p.RunChunk(&pass, block, whole, make([]int32, int(rows)), from, to)
-		whole.Drop(p.Nodes, to)
-		for _, node := range p.LiveAfter(from, to) {
-			v.backend.Read(values[node.Index], 0, nil)
-			whole[node.Index] = stores[node.Index]
-		}
-		values.Release()
-		block.Release()
-		v.backend.Trim()
-	}
-	return whole
+func (*rehearsal) Numbers([]int32) []int32 { return nil }
+
+// Chunks returns only one, which stands for the largest.
+func (r *rehearsal) Chunks() ([]int, error) {
+	s := r.share
+	return []int{0, int(min(program.ChunkSize/(program.ChunkEdgesPerRow+s.Edges/max(s.Nodes, 1)), s.Nodes))}, nil
+}
+
+func (r *rehearsal) Store(width int) (func(device.Matrix, int), func() device.Matrix) {
+	store := r.backend.Dense(int(r.share.Nodes), width)
+	return func(chunk device.Matrix, _ int) { r.backend.Read(chunk, 0, nil) }, func() device.Matrix { return store }
 }
 
 // halo implements program.Halo, and notes how many rows cross.
@@ -188,7 +127,7 @@ type halo struct {
 }
 
 func (h halo) Fetch(x device.Matrix) (device.Matrix, error) {
-	h.halos[x.Cols()] = max(h.halos[x.Cols()], h.halo, h.served)
+	h.crosses(x.Cols(), max(h.halo, h.served))
 	return h.backend.Wrap(int(h.halo), x.Cols(), nil, nil), nil
 }
 
@@ -200,6 +139,8 @@ func (h halo) Return(own, others device.Matrix) (device.Matrix, error) {
 	}
 	edges := h.backend.GraphOf(shapes.Counts{Targets: own.Rows(), Edges: int(h.served)})
 	defer edges.Release()
-	returned := h.backend.Aggregate(edges, h.backend.Wrap(int(h.served), own.Cols(), nil, nil), h.backend.Wrap(0, own.Cols(), nil, nil))
-	return h.backend.Add(own, returned), nil
+	returned := h.backend.Wrap(int(h.served), own.Cols(), nil, nil)
+	return h.backend.Add(own, h.backend.Aggregate(edges, returned, h.backend.Wrap(0, own.Cols(), nil, nil))), nil
 }
+
+func (halo) Release() {}

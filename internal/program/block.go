@@ -13,6 +13,8 @@ type Halo interface {
 	// Return sends the halo's gradient to its owners, and adds to own what
 	// other workers send back.
 	Return(own, halo device.Matrix) (device.Matrix, error)
+	// Release frees what Return has put on the device.
+	Release()
 }
 
 // Hop is the edges into some targets, before any weighting. Target i is also source i.
@@ -37,7 +39,7 @@ type Block struct {
 }
 
 // NewBlock puts a hop on the device under some weightings; only one if it is in place.
-func NewBlock(backend device.Backend, hop Hop, halo Halo, weightings ...Weighting) Block {
+func NewBlock(backend device.Backend, hop Hop, halo Halo, weightings []Weighting) Block {
 	block := Block{Graphs: map[Weighting]device.Graph{}, Halo: halo, Targets: hop.Adjacency.Nodes(), InPlace: hop.InPlace != nil}
 	for _, weighting := range weightings {
 		edges := weighting.apply(hop)
@@ -49,11 +51,12 @@ func NewBlock(backend device.Backend, hop Hop, halo Halo, weightings ...Weightin
 	return block
 }
 
-// Release frees the block's graphs.
+// Release frees the block's graphs and its halo.
 func (b Block) Release() {
 	for _, edges := range b.Graphs {
 		edges.Release()
 	}
+	b.Halo.Release()
 }
 
 // fetchAgain is for a gradient that needs the sources of x. That is cheaper than holding their halo.

@@ -7,8 +7,6 @@
 package program
 
 import (
-	"slices"
-
 	"github.com/kerf-gnn/kerf/internal/device"
 )
 
@@ -80,11 +78,6 @@ type Program struct {
 
 // Hops returns how far from a node the features lie that its output depends on.
 func (p *Program) Hops() int { return p.Nodes[0].Hop }
-
-// SelfLoops reports whether some op adds them.
-func (p *Program) SelfLoops() bool {
-	return slices.ContainsFunc(p.Weightings, func(w Weighting) bool { return w.SelfLoops })
-}
 
 // Output returns the last node.
 func (p *Program) Output() *Node { return p.Nodes[len(p.Nodes)-1] }

@@ -59,8 +59,8 @@ func (p *Program) Start(features device.Matrix) Values {
 	return values
 }
 
-// Each calls visit for each value that is held.
-func (v Values) Each(visit func(device.Matrix)) {
+// each calls visit for each value that is held.
+func (v Values) each(visit func(device.Matrix)) {
 	for _, value := range v {
 		if value != nil {
 			visit(value)
@@ -68,17 +68,17 @@ func (v Values) Each(visit func(device.Matrix)) {
 	}
 }
 
-// Clone returns a second reference to each value.
-func (v Values) Clone() Values {
-	v.Each(func(value device.Matrix) { value.Retain() })
+// clone returns a second reference to each value.
+func (v Values) clone() Values {
+	v.each(func(value device.Matrix) { value.Retain() })
 	return slices.Clone(v)
 }
 
 // Release drops every value.
-func (v Values) Release() { v.Each(device.Matrix.Release) }
+func (v Values) Release() { v.each(device.Matrix.Release) }
 
-// Drop releases the values of those nodes that nothing reads from the Index next on.
-func (v Values) Drop(nodes []*Node, next int) {
+// drop releases the values of those nodes that nothing reads from the Index next on.
+func (v Values) drop(nodes []*Node, next int) {
 	for _, node := range nodes {
 		if node.LastRead < next && v[node.Index] != nil {
 			v[node.Index].Release()
@@ -93,7 +93,7 @@ func (p *Program) Forward(pass *Pass, values Values, node *Node) (Backward, erro
 	for i, input := range node.In {
 		in[i] = values[input.Index].Retain()
 	}
-	values.Drop(node.In, node.Index+1)
+	values.drop(node.In, node.Index+1)
 	call := &Call{Pass: pass, Rows: in[0].Rows(), node: node}
 	if node.Hop < len(pass.Blocks) {
 		call.block = pass.Blocks[node.Hop]

@@ -33,8 +33,10 @@ const (
 // Weighs reports whether the edges have weights.
 func (w Weighting) Weighs() bool { return w.Kind < unweighted }
 
-// ReadsInPlace reports whether the op can do without its targets being its first sources.
-func (w Weighting) ReadsInPlace() bool { return w.Kind != attention }
+// SelfLoops reports whether any of some weightings adds them.
+func SelfLoops(weightings []Weighting) bool {
+	return slices.ContainsFunc(weightings, func(w Weighting) bool { return w.SelfLoops })
+}
 
 // apply returns a hop's edges as the op reads them.
 func (w Weighting) apply(hop Hop) device.Edges {

@@ -45,6 +45,8 @@ type fixedHalo struct {
 
 func (h *fixedHalo) Fetch(device.Matrix) (device.Matrix, error) { return h.trial.wrap(h.values), nil }
 
+func (*fixedHalo) Release() {}
+
 func (h *fixedHalo) Return(own, halo device.Matrix) (device.Matrix, error) {
 	h.gradient = unwritten(len(h.values.values))
 	h.trial.Read(halo, 0, h.gradient)

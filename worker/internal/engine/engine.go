@@ -101,8 +101,8 @@ func (e *Engine) prepare() error {
 		return err
 	}
 	e.views[graph.Training] = v
-	e.gradient = make([]float32, v.program().Layout.Size)
-	e.tape, err = autodiff.New(v.program())
+	e.gradient = make([]float32, v.Layout.Size)
+	e.tape, err = autodiff.New(v.Program)
 	return err
 }
 
@@ -130,16 +130,16 @@ func (e *Engine) findStages(parts []*partition.Part) error {
 
 func (e *Engine) viewAt(stage graph.Stage) (view, error) {
 	stage = e.sameAs[stage]
-	if e.views[stage] != nil {
+	if e.views[stage].View != nil {
 		return e.views[stage], nil
 	}
 	parts, err := e.parts()
 	if err != nil {
-		return nil, err
+		return view{}, err
 	}
 	s, err := e.join(parts, stage)
 	if err != nil {
-		return nil, err
+		return view{}, err
 	}
 	defer s.features.Release()
 	e.views[stage], err = e.newView(s, e.assignment.Model, program.Rates{})

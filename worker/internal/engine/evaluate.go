@@ -21,13 +21,12 @@ func (e *Engine) Evaluate(ctx context.Context, request protocol.Evaluate) (answe
 	if err != nil {
 		return answer, err
 	}
-	outputs, err := v.outputs(request.Weights)
+	outputs, err := v.Outputs(request.Weights)
 	if err != nil {
 		return answer, err
 	}
 	defer outputs.Release()
-	e.backend.Materialise(outputs) // which frees the inbox for the objective's own rounds
-	known := v.rows()
+	known := v.known
 	if request.Want == protocol.Scores {
 		return e.objective.Evaluate(outputs, known)
 	}

@@ -122,7 +122,7 @@ func returningEdges(served []int32, rows int) device.Edges {
 	return device.Edges{Adjacency: returning, Own: len(served)}
 }
 
-// Release frees what Return has put on the device.
+// Release implements program.Halo.
 func (h *halo) Release() {
 	if h.returning != nil {
 		h.returning.Release()

@@ -28,8 +28,8 @@ func (e *Engine) teacherOutputs(s *shard, d *protocol.Distillation) (task.Table,
 	if err != nil {
 		return task.Table{}, err
 	}
-	defer v.release()
-	logits, err := v.outputs(d.Weights)
+	defer v.Release()
+	logits, err := v.Outputs(d.Weights)
 	if err != nil {
 		return task.Table{}, err
 	}

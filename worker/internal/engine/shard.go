@@ -1,12 +1,11 @@
 package engine
 
 import (
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/partition"
@@ -34,7 +33,7 @@ func newNumbering(own, halo, owners []int32) *numbering {
 // shard is this worker's rows of the graph as one stage of the run sees it.
 type shard struct {
 	task.Rows
-	sources   *numbering
+	*frontier
 	adjacency graph.Adjacency
 	degrees   []float32 // of every source, in the whole graph
 	halo      *halo
@@ -52,7 +51,7 @@ func (e *Engine) join(parts []*partition.Part, stage graph.Stage) (*shard, error
 	}
 	s := &shard{
 		Rows:      task.Rows{Nodes: local.Nodes, Labels: local.Labels, Splits: local.Splits},
-		sources:   newNumbering(local.Nodes, local.Halo, local.HaloOwners),
+		frontier:  e.newFrontier(newNumbering(local.Nodes, local.Halo, local.HaloOwners)),
 		adjacency: local.Adjacency, degrees: local.Adjacency.Degrees(),
 		features: e.backend.Load(local.Features), sparse: local.Features.Sparse(),
 	}
@@ -70,14 +69,17 @@ func needsDense(spec program.Spec) bool {
 	return program.Compile(spec, program.Options{Sparse: true}).Dense
 }
 
-// mostEdges is what the offsets of an adjacency can count. Tests lower it.
-var mostEdges int64 = math.MaxInt32
+// view is a model laid over a shard, and what is known of the shard's rows.
+type view struct {
+	*program.View
+	known task.Rows
+}
 
-// checkSelfLoops refuses a shard that would outgrow its offsets once they are added.
-func (s *shard) checkSelfLoops() error {
-	if edges := len(s.adjacency.Sources); int64(edges)+int64(len(s.Nodes)) > mostEdges {
-		return fmt.Errorf("a worker's %d edges and %d self loops are more than its limit of %d; use more workers, or --fanout",
-			edges, len(s.Nodes), mostEdges)
-	}
-	return nil
+// newView is collective.
+func (e *Engine) newView(s *shard, spec program.Spec, dropout program.Rates) (view, error) {
+	v, err := program.NewView(spec, s, program.Setting{
+		Backend: e.backend, Features: s.features, Sparse: s.sparse, Dropout: dropout,
+		Fanout: e.assignment.Fanout, Key: keyed.New(e.assignment.Seed, keyed.Sampling),
+	})
+	return view{v, s.Rows}, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
@@ -15,7 +16,7 @@ type batch struct {
 	step     int
 	midEpoch bool
 	terms    task.Batch
-	input    *input
+	input    *program.Input
 	err      error // why it could not be made
 }
 
@@ -26,7 +27,7 @@ func (e *Engine) newBatch(step int) *batch {
 		seeds, b.midEpoch = e.batches.at(max(step, 1))
 	}
 	if b.terms, b.err = e.objective.Batch(step, seeds); b.err == nil {
-		b.input, b.err = e.views[graph.Training].input(step, b.terms.Rows)
+		b.input, b.err = e.views[graph.Training].Input(step, b.terms.Rows)
 	}
 	return b
 }
@@ -47,8 +48,8 @@ func (e *Engine) takeBatch(step int) *batch {
 		return b
 	}
 	if b != nil {
-		b.input.values.Release()
-		b.input.release()
+		b.input.Values.Release()
+		b.input.Release()
 	}
 	return e.newBatch(step)
 }
@@ -62,13 +63,13 @@ func (e *Engine) Step(ctx context.Context, step protocol.Step) (protocol.Gradien
 	if b.err != nil {
 		return protocol.Gradient{}, b.err
 	}
-	defer b.input.release()
-	pass := b.input.pass
+	defer b.input.Release()
+	pass := b.input.Pass
 	pass.Weights, pass.Gradient, pass.AllReduce = step.Weights, e.gradient, e.peers.allReduce
 	pass.Key = keyed.New(e.assignment.Seed, keyed.Dropping).With(step.Number)
-	trainable := e.views[graph.Training].program().Layout.Trainable
+	trainable := e.views[graph.Training].Layout.Trainable
 	answer := protocol.Gradient{Values: e.gradient[:trainable], Statistics: e.gradient[trainable:], MidEpoch: b.midEpoch}
-	err := e.tape.Run(&pass, b.input.values, func(outputs device.Matrix) (gradient device.Matrix, err error) {
+	err := e.tape.Run(&pass, b.input.Values, func(outputs device.Matrix) (gradient device.Matrix, err error) {
 		answer.Loss, gradient, err = b.terms.Loss(outputs)
 		return gradient, err
 	})

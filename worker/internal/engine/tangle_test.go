@@ -104,12 +104,12 @@ func TestGorgoniasGradientIsThatOfAPlainWalk(t *testing.T) {
 		require.Equal(t, got, whole(t, data, a).step(protocol.Step{Number: 1, Weights: weights}), "every tape has the same order")
 
 		e := m.engines[0]
-		b, p := e.newBatch(1), e.views[0].program()
+		b, p := e.newBatch(1), e.views[0].Program
 		require.NoError(t, b.err)
-		pass := b.input.pass
+		pass := b.input.Pass
 		pass.Weights, pass.Gradient, pass.AllReduce = weights, make([]float32, len(weights)), e.peers.allReduce
 		pass.Key = keyed.New(a.Seed, keyed.Dropping).With(1)
-		_, err := p.Differentiate(&pass, b.input.values, p.Static, func(outputs device.Matrix) (device.Matrix, error) {
+		_, err := p.Differentiate(&pass, b.input.Values, p.Static, func(outputs device.Matrix) (device.Matrix, error) {
 			_, gradient, err := b.terms.Loss(outputs)
 			return gradient, err
 		})

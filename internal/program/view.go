@@ -1,0 +1,171 @@
+package program
+
+import (
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/keyed"
+)
+
+// Shard is one worker's rows of a graph, or the memory estimate's stand-in for them. Its methods are collective.
+type Shard interface {
+	// Whole returns the block of all rows.
+	Whole(weightings []Weighting) (Block, error)
+	// Restart begins a batch with some rows, and Widen adds their sources. It returns their block,
+	// and the rows that a pass over it must select: a block in place reads the rest where they lie.
+	Restart(rows []int32)
+	Widen(fanout int, key keyed.Key, inPlace bool, weightings []Weighting) (Block, []int32, error)
+	// Numbers returns the global numbers of some rows, or for nil those of all.
+	Numbers(rows []int32) []int32
+	// Chunks returns the first row of each chunk of a layered pass, and the end of the last.
+	Chunks() ([]int, error)
+	// Store returns the ways to fill a matrix of all rows chunk by chunk, and then to take it.
+	Store(width int) (fill func(chunk device.Matrix, first int), take func() device.Matrix)
+}
+
+// Setting says how a View runs a model.
+type Setting struct {
+	Backend  device.Backend
+	Features device.Matrix // borrowed
+	Sparse   bool
+	Dropout  Rates
+	// Fanout, if set, gives the neighbours that a batch draws at each hop, by Key. The last stands for all farther hops.
+	Fanout []int
+	Key    keyed.Key
+}
+
+// View is a model laid over a shard. Its methods are collective.
+type View struct {
+	*Program // as training runs it
+	Setting
+
+	whole Input // without sampling: the input of every pass
+	// With sampling. A whole view lets go of its shard, whose edges its block has replaced.
+	shard   Shard
+	layered *Program
+}
+
+// Input is a pass without its weights, and the values that the program's static nodes have left.
+type Input struct {
+	Pass   Pass
+	Values Values
+	blocks []Block // that are its own
+}
+
+// Release frees the input's blocks. Its values are for the pass to consume.
+func (in *Input) Release() {
+	for _, block := range in.blocks {
+		block.Release()
+	}
+}
+
+// NewView computes what all passes share.
+func NewView(spec Spec, shard Shard, s Setting) (*View, error) {
+	s.Features.Retain()
+	if s.Fanout != nil {
+		return &View{
+			Program: Compile(spec, Options{Schedule: Sampled, Sparse: s.Sparse, Dropout: s.Dropout}), Setting: s,
+			shard: shard, layered: Compile(spec, Options{Schedule: Layered, Sparse: s.Sparse}),
+		}, nil
+	}
+	v := &View{Program: Compile(spec, Options{Schedule: Repeated, Sparse: s.Sparse, Dropout: s.Dropout}), Setting: s}
+	block, err := shard.Whole(v.Weightings)
+	if err != nil {
+		return nil, err
+	}
+	v.whole = Input{
+		Pass:   Pass{Backend: s.Backend, Blocks: slices.Repeat([]Block{block}, v.Hops()), Nodes: shard.Numbers(nil)},
+		Values: v.Start(s.Features), blocks: []Block{block},
+	}
+	return v, v.runStatic(&v.whole, 1)
+}
+
+// runStatic computes the static nodes from an Index on. No halo outlives it.
+func (v *View) runStatic(in *Input, from int) error {
+	if err := v.Run(&in.Pass, in.Values, from, v.Static); err != nil {
+		return err
+	}
+	in.Values.each(v.Backend.Materialise)
+	return nil
+}
+
+// Input returns what a training step needs for the outputs of some rows; of all, without sampling.
+func (v *View) Input(step int, rows []int32) (_ *Input, err error) {
+	if v.Fanout == nil {
+		return &Input{Pass: v.whole.Pass, Values: v.whole.Values.clone()}, nil
+	}
+	v.shard.Restart(rows)
+	blocks := make([]Block, v.Hops())
+	for hop := range blocks {
+		weightings, inPlace := v.Weightings, hop == len(blocks)-1 && v.startsInPlace()
+		if inPlace {
+			first, _ := v.Nodes[1].Reads()
+			weightings = []Weighting{first}
+		}
+		fanout := v.Fanout[min(hop, len(v.Fanout)-1)]
+		if blocks[hop], rows, err = v.shard.Widen(fanout, v.Key.With(step).With(hop), inPlace, weightings); err != nil {
+			return nil, err
+		}
+	}
+	in := &Input{Pass: Pass{Backend: v.Backend, Blocks: blocks, Nodes: v.shard.Numbers(rows)}, blocks: blocks}
+	var next int
+	if in.Values, next, err = v.gather(&in.Pass, v.Start(v.Features), rows, 1, len(v.Nodes)); err != nil {
+		return nil, err
+	}
+	return in, v.runStatic(in, next)
+}
+
+// startsInPlace reports whether the farthest hop only sums features, which a batch then need not copy.
+func (p *Program) startsInPlace() bool {
+	first := p.Nodes[1]
+	rival := func(n *Node) bool { return n.crosses() && n.Hop == first.Hop }
+	return first.static && first.crosses() && first.Hop == p.Hops()-1 && !slices.ContainsFunc(p.Nodes[2:], rival)
+}
+
+// gather returns some rows of the values in whole that the nodes from one Index up to another read.
+// If the first node's block is in place, that node reads all rows and is computed now; next says which is due.
+func (p *Program) gather(pass *Pass, whole Values, rows []int32, from, to int) (values Values, next int, err error) {
+	values, next = make(Values, len(whole)), from
+	if first := p.Nodes[from]; first.crosses() && pass.Blocks[first.Hop].InPlace {
+		all := whole.clone()
+		_, err = p.Forward(pass, all, first)
+		values[from], all[from] = all[from], nil
+		all.Release()
+		next++
+	}
+	for _, node := range p.Nodes[next:to] {
+		for _, input := range node.In {
+			if input.Index < from && values[input.Index] == nil {
+				values[input.Index] = pass.Backend.Select(whole[input.Index], rows)
+			}
+		}
+	}
+	return values, next, err
+}
+
+// Outputs runs the model on every row and all neighbours, without dropout. No halo outlives it.
+func (v *View) Outputs(weights []float32) (device.Matrix, error) {
+	pass, values := v.whole.Pass, v.whole.Values.clone()
+	pass.Backend, pass.Weights = v.Backend, weights
+	var err error
+	if v.Fanout == nil {
+		err = v.Run(&pass, values, v.Static, len(v.Nodes))
+	} else {
+		values, err = v.runLayered(pass)
+	}
+	if err != nil {
+		return nil, err
+	}
+	outputs := values[len(values)-1]
+	v.Backend.Materialise(outputs)
+	return outputs, nil
+}
+
+// Release frees all that the view holds.
+func (v *View) Release() {
+	if v.Fanout != nil {
+		v.Features.Release()
+	}
+	v.whole.Values.Release()
+	v.whole.Release()
+}
