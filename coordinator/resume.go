@@ -16,7 +16,7 @@ import (
 
 // Resume goes on with a run from its last checkpoint, or from the start when
 // it has none. workers holds settings of the worker group that are to change.
-func Resume(ctx context.Context, folder runfolder.Folder, workers config.Values, notes io.Writer) error {
+func Resume(ctx context.Context, folder Folder, workers config.Values, notes io.Writer) error {
 	if folder.Finished() {
 		fmt.Fprintf(notes, "%s is finished already\n", folder)
 		return nil

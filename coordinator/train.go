@@ -31,6 +31,9 @@ import (
 	"github.com/kerf-gnn/kerf/partition"
 )
 
+// Folder is the path of a run, with methods that name and read its files.
+type Folder = runfolder.Folder
+
 // run is one call of Train or Resume.
 type run struct {
 	given    config.Given
@@ -58,7 +61,7 @@ type run struct {
 }
 
 // Train makes a new run's folder and fills it. Progress goes to notes.
-func Train(ctx context.Context, given config.Given, notes io.Writer) (runfolder.Folder, error) {
+func Train(ctx context.Context, given config.Given, notes io.Writer) (Folder, error) {
 	r := &run{given: given}
 	if err := r.configure(); err != nil {
 		return "", err
