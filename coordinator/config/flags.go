@@ -128,7 +128,7 @@ func (c *Config) bindClasses(flags *pflag.FlagSet) {
 func (c *Config) bindStudent(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&c.StudentKind, GNNStudent, MLPStudent, NoStudent), "student", "a narrower teacher, a model that needs no edges, or no student")
 	flags.Var(oneOf(&c.CompressionRate, "big", "medium", "small"), "compression-rate", "0.1, 0.2 or 0.5 of the teacher's width")
-	flags.Var(count{&c.StudentHidden, 1, program.MaxWidth, "auto", 0}, "student-hidden", "the student's width; auto follows --compression-rate")
+	flags.Var(count{&c.StudentHidden, 1, program.MaxWidth, "auto", 0}, "student-hidden", "the student's width; auto follows --compression-rate, and by default the classes too")
 	flags.Var(positive(&c.Temperature), "temperature", "softens both models' answers in distillation")
 	flags.Var(share(&c.Alpha), "alpha", "the teacher's share of the loss; the labels have the rest")
 	c.Student.bind(flags, "student-")
