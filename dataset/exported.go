@@ -28,12 +28,12 @@ func (t *graphTables) findExported() map[int]bool {
 	class := attributes.Find("class")
 	if !o.Predicting {
 		o.LabelColumn = cmp.Or(o.LabelColumn, "class")
-		t.named = o.namedColumns()
 	}
+	named := o.namedColumns(columnNames(attributes, nil))
 	var names []string
 	for i, attribute := range attributes.List {
 		leftOut[i] = slices.Contains(resultNames, attribute.Name) || t.copiesClass(i, class)
-		if leftOut[i] && t.named.Find(attribute.Name) < 0 {
+		if leftOut[i] && !named[i] {
 			names = append(names, attribute.Name)
 		}
 	}

@@ -29,7 +29,7 @@ func (o *Options) useGraphFile(ctx context.Context, in *inputFile) error {
 	if err != nil {
 		return err
 	}
-	t := graphTables{file: file, options: o, named: o.namedColumns()}
+	t := graphTables{file: file, options: o}
 	nodes, renamed, err := t.nodeTable()
 	if err != nil {
 		return err
@@ -69,7 +69,6 @@ func (t *graphTables) checkTwoKinds() error {
 type graphTables struct {
 	file    *graphfile.Graph
 	options *Options
-	named   *table.Table // the columns that are asked for, and so are kept whatever they hold
 }
 
 // nodeTable also returns each node's id by the file's own, if the two differ.
@@ -176,8 +175,10 @@ func (t *graphTables) columns(attributes *graphfile.Attributes, fixed []string, 
 	}
 	names, places := slices.Clone(fixed), slices.Repeat([]int{-1}, len(attributes.List))
 	var drawing []string
-	for i, name := range columnNames(attributes, reserved)[len(reserved):] {
-		attribute, named := attributes.List[i], t.named.Find(name) >= 0
+	all := columnNames(attributes, reserved)
+	askedFor := o.namedColumns(all)[len(reserved):] // and so kept, whatever they hold
+	for i, name := range all[len(reserved):] {
+		attribute, named := attributes.List[i], askedFor[i]
 		switch {
 		case i == id:
 			places[i] = 0

@@ -3,6 +3,7 @@ package dataset
 import (
 	"encoding/xml"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -187,6 +188,20 @@ func TestAnyIDsSurviveEachFormat(t *testing.T) {
 			require.Equal(r, want, edgeNames(g))
 		}
 	})
+}
+
+func TestDamagedGraphFilesLoadOrAreRefused(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	path := filepath.Join(t.TempDir(), "g")
+	for _, name := range []string{"yed.graphml", "gephi.gexf", "networkx.gml", "general.mtx"} {
+		for range 100 {
+			text := fixtureText(t, name)
+			// A stretch is cut out, or comes twice.
+			from, to := random.IntN(len(text)), random.IntN(len(text))
+			require.NoError(t, os.WriteFile(path, []byte(text[:from]+text[to:]), 0o600))
+			loadsOrRefuses(t, Options{Dataset: path, LabelsOptional: true})
+		}
+	}
 }
 
 func FuzzGraphFiles(f *testing.F) {

@@ -117,8 +117,8 @@ func (o *Options) useIfMatrix(ctx context.Context, in *inputFile) error {
 	return o.useMatrix(matrix)
 }
 
-// namedColumns returns the columns that a flag or the trained model asks for.
-func (o *Options) namedColumns() *table.Table {
+// namedColumns reports, for each of some columns, whether a flag or the trained model asks for it.
+func (o *Options) namedColumns(columns []string) []bool {
 	names := slices.Concat(o.IgnoreColumns,
 		[]string{o.IDColumn, o.LabelColumn, o.SplitColumn, o.TimeColumn, o.WeightColumn, o.EdgeTimeColumn})
 	if e := o.Encoding; e != nil {
@@ -130,5 +130,11 @@ func (o *Options) namedColumns() *table.Table {
 			names = append(names, e.Columns[i].Name)
 		}
 	}
-	return &table.Table{Names: names}
+	all, named := &table.Table{Names: columns}, make([]bool, len(columns))
+	for _, name := range names {
+		if column := all.Find(name); column >= 0 {
+			named[column] = true
+		}
+	}
+	return named
 }

@@ -12,7 +12,7 @@ var (
 	// featureLike matches other names that people give their features.
 	featureLike = regexp.MustCompile(`(?i)^x$|^(node_?)?(feat|attr|emb)`)
 	// descriptive matches what gnn-benchmark's files say about their data, from which nothing could be learnt.
-	descriptive = regexp.MustCompile(`_names$|^idx_to_|^metadata$|^num_nodes|^num_edges|^adj(_|_matrix\.)shape$`)
+	descriptive = regexp.MustCompile(`_names$|^idx_to_|^metadata$|^num_nodes|^num_edges`)
 )
 
 // findFeatures returns the key of a dense matrix of features under another name than the usual ones, or "".
@@ -45,7 +45,7 @@ func (r *npzReader) reportUnused() {
 	var unused, described []string
 	for _, key := range r.Unopened() {
 		switch header, _ := r.Header(key); {
-		case key == r.prefix("adj")+"data" && r.isConstant(key):
+		case key == r.prefix("adj")+"shape", key == r.prefix("adj")+"data" && r.isConstant(key): // they add nothing to the indices
 		case descriptive.MatchString(key), header.Type == "" && strings.HasPrefix(key, "edge_attr_"): // a pickled None
 			described = append(described, key)
 		default:

@@ -17,7 +17,7 @@ import (
 	"github.com/kerf-gnn/kerf/partition"
 )
 
-const people = `id,segment,age,zip,score,"a<b"
+const people = `id,Class,age,zip,score,"a<b"
 ann,gold,31,007,1.5,x&y
 bob,plain,NA,120,2,x&y
 cat,gold,45,007,-3e2,z
@@ -33,7 +33,7 @@ func fileOf(t *testing.T, name, text string) string {
 
 // runOnPeople returns a run whose every answer is right, and its graph.
 func runOnPeople(t *testing.T) (runfolder.Folder, *dataset.Graph) {
-	o := dataset.Options{Nodes: fileOf(t, "people.csv", people), Edges: fileOf(t, "edges.csv", "source,target\nann,bob\ncat,eve\n"), LabelColumn: "segment"}
+	o := dataset.Options{Nodes: fileOf(t, "people.csv", people), Edges: fileOf(t, "edges.csv", "source,target\nann,bob\ncat,eve\n"), LabelColumn: "Class"}
 	graph, err := dataset.Load(t.Context(), o)
 	require.NoError(t, err)
 	folder := runfolder.Folder(t.TempDir())
@@ -52,7 +52,7 @@ func runOnPeople(t *testing.T) (runfolder.Folder, *dataset.Graph) {
 	}
 	require.NoError(t, folder.WritePredictions(slices.Values(rows), false))
 	require.NoError(t, folder.WriteSummary(&runfolder.Summary{Graph: runfolder.Graph{Hash: parts.GraphHash}, Teacher: &runfolder.Model{}}))
-	settings := fmt.Sprintf("nodes: %s\nedges: %s\nlabel-column: segment\n", o.Nodes, o.Edges)
+	settings := fmt.Sprintf("nodes: %s\nedges: %s\nlabel-column: Class\n", o.Nodes, o.Edges)
 	require.NoError(t, os.WriteFile(folder.Config(), []byte(settings), 0o600))
 	return folder, graph
 }
@@ -78,7 +78,7 @@ func TestGEXFKeepsTheUsersColumns(t *testing.T) {
 		} `xml:"graph"`
 	}
 	require.NoError(t, xml.Unmarshal([]byte(exportedWithColumns(t, folder)), &file))
-	require.Equal(t, []declared{{"segment", "string"}, {"age", "long"}, {"zip", "string"}, {"input score", "double"}, {"a<b", "string"}},
+	require.Equal(t, []declared{{"Class", "string"}, {"age", "long"}, {"zip", "string"}, {"input score", "double"}, {"a<b", "string"}},
 		file.Graph.Attributes[5:])
 	require.Equal(t, []gexfValue{{"column0", "plain"}, {"column2", "120"}, {"column3", "2"}, {"column4", "x&y"}}, file.Graph.Nodes[1].Values[5:])
 }
@@ -86,7 +86,7 @@ func TestGEXFKeepsTheUsersColumns(t *testing.T) {
 func TestAnExportThatIsReadBackDoesNotGiveTheClassAway(t *testing.T) {
 	folder, trained := runOnPeople(t)
 	gexf := fileOf(t, "run.gexf", exportedWithColumns(t, folder))
-	for _, label := range []string{"", "class", "segment"} {
+	for _, label := range []string{"", "class", "Class"} {
 		var notes strings.Builder
 		graph, err := dataset.Load(t.Context(), dataset.Options{Dataset: gexf, LabelColumn: label, Notes: &notes})
 		require.NoError(t, err)
