@@ -159,7 +159,8 @@ func (t *graphTables) rename(attribute int) (map[string]string, error) {
 	for i := range t.file.Nodes {
 		node := &t.file.Nodes[i]
 		if _, repeated := renamed[node.ID]; repeated {
-			return nil, fault.Inputf("%s line %d: the id %.60q is an earlier node's too; give each node its own", t.file.Path, node.Line, node.ID)
+			return nil, fault.Inputf("%s line %d: the id %.60q is an earlier node's too; give each node its own",
+				t.file.Path, node.Line, node.ID)
 		}
 		renamed[node.ID] = t.file.NodeAttributes.Value(&node.Element, attribute)
 	}
@@ -183,7 +184,8 @@ func (t *graphTables) columns(attributes *graphfile.Attributes, fixed []string, 
 		case i == id:
 			places[i] = 0
 		case attribute.Varies && named && !isNamed(name, o.IgnoreColumns):
-			return nil, nil, fault.Inputf("%s: %.60q changes over time, and a column has one value; export the graph as of one time", path, name)
+			return nil, nil, fault.Inputf("%s: %.60q changes over time, and a column has one value; "+
+				"export the graph as of one time", path, name)
 		case attribute.Varies && !named:
 			o.warnf("%s: %.60q changes over time, and is not used; export the graph as of one time", path, name)
 		case attribute.Drawing && !named:

@@ -23,7 +23,8 @@ func (o *Options) useMatrix(m *sparseMatrix) error {
 		return fault.Inputf("%s has %d rows and %d columns, so it is no adjacency matrix. If they are two kinds of node, "+
 			"pass --bipartite; if it holds the nodes' features, pass it with --features", m.path, m.rows, m.cols)
 	case o.Nodes == "" && !o.Predicting && !o.LabelsOptional:
-		return fault.Inputf("%s is a matrix, and has no classes; pass it with --edges beside a table of --nodes, or pass --task link", m.path)
+		return fault.Inputf("%s is a matrix, and has no classes; "+
+			"pass it with --edges beside a table of --nodes, or pass --task link", m.path)
 	case o.SourceColumn+o.TargetColumn == "":
 		o.SourceColumn, o.TargetColumn = rowColumn, columnColumn
 	}

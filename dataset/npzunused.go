@@ -32,8 +32,10 @@ func (r *npzReader) findFeatures(nodes int) (string, error) {
 		return "", nil
 	}
 	key := candidates[0]
-	if header, ok := r.Header(key); !ok || len(candidates) > 1 || !featureLike.MatchString(key) || len(header.Shape) == 0 || header.Shape[0] != nodes {
-		return "", fault.Inputf("%s has no x, but %s may hold the features; save them as x, numbers of shape [%d, features], or remove them",
+	header, _ := r.Header(key) // a pickled array has no shape
+	if len(candidates) > 1 || !featureLike.MatchString(key) || len(header.Shape) == 0 || header.Shape[0] != nodes {
+		return "", fault.Inputf("%s has no x, but %s may hold the features; "+
+			"save them as x, numbers of shape [%d, features], or remove them",
 			r.Path, listNames(candidates), nodes)
 	}
 	r.options.warnf("%s has no x, so its array %q is taken as the features; if it holds something else, remove it", r.Path, key)

@@ -68,9 +68,15 @@ var signatures = []signature{
 	},
 	{zipMember + `(Project_xml|Workspace_\d)`, Format{"a Gephi project", "export the graph as GEXF, and pass that with --dataset"}},
 	{`^PK\x03\x04`, Zip},
-	{`^SQLite format 3\x00`, Format{"an SQLite database", `export each table, as in sqlite3 -header -csv FILE "select * from edges" > edges.csv`}},
+	{
+		`^SQLite format 3\x00`,
+		Format{"an SQLite database", `export each table, as in sqlite3 -header -csv FILE "select * from edges" > edges.csv`},
+	},
 	{`^.{8}DUCK[^\n]\x00`, Format{"a DuckDB database", "export each table, as in COPY edges TO 'edges.parquet'"}},
-	{`^\x80[\x02-\x05]`, Format{"a Python pickle, as older PyTorch files are too", "load it in Python, then " + asArrays + ", or " + asTables}},
+	{
+		`^\x80[\x02-\x05]`,
+		Format{"a Python pickle, as older PyTorch files are too", "load it in Python, then " + asArrays + ", or " + asTables},
+	},
 	{`^\x3f\xa1\xb4\x46\xf0\x4f\x2e\xdd`, Format{"a DGL file", "load it with dgl.load_graphs, then " + asArrays}},
 	{`^MATLAB \d\.\d MAT-file`, Format{"a MATLAB file", "load it with scipy.io.loadmat, then " + asArrays}},
 	{`^\x89HDF\r\n`, Format{"an HDF5 file", asArrays + ", or " + asTables}},
@@ -87,7 +93,8 @@ var signatures = []signature{
 	{`^\s*<\?xml\s`, Format{"XML, but neither GraphML nor GEXF", asTables}},
 	{
 		`^\s*(%[^\n]*\n\s*)*(?i)\*(network|vertices)\s`,
-		Format{"a Pajek file", "convert it, as in networkx.write_graphml(networkx.read_pajek(FILE), \"graph.graphml\"), and pass that with --dataset"},
+		Format{"a Pajek file", "convert it, as in networkx.write_graphml(networkx.read_pajek(FILE), \"graph.graphml\"), " +
+			"and pass that with --dataset"},
 	},
 	{
 		`^\s*((//|#)[^\n]*\n\s*|/\*.*?\*/\s*)*(strict\s+)?(di)?graph(\s+(\w+|"[^"\n]*"))?\s*\{`,
