@@ -87,6 +87,9 @@ func (e *edgeTable) checkDangling(t danglingTally, rows int, edges Edges, nodes 
 	case t.dangling == rows && !o.Predicting && !missing:
 		return fault.Inputf("%s is not in %s, and no edge joins two of its nodes; check --id-column, --source-column and --target-column%s",
 			t.firstDangling, o.Nodes, otherKind)
+	case t.dangling == rows && !o.Predicting:
+		return fault.Inputf("%s stands for a missing value, and no row has both ends; check --source-column and --target-column",
+			t.firstDangling)
 	case otherKind != "" && !missing && many && areSmallNumbers(t.unknown, len(nodes[sourceEnd].ids)+t.dangling):
 		// The rest of that end would be known by chance alone, as item 7 is when there is a user 7.
 		return fault.Inputf("%s is not in %s (%d such edges)%s. If both ends are one kind, and the table of nodes leaves "+

@@ -79,6 +79,10 @@ func (e *edgeTable) placeEnds(flagged bool) {
 			columns = append(columns, column)
 		}
 	}
+	likeEnds := slices.DeleteFunc(slices.Clone(columns), func(column int) bool { return namesAmount(e.Names[column]) })
+	if len(likeEnds) >= 2 {
+		columns = likeEnds
+	}
 	if len(columns) > 2 && (e.source < 0 || e.target < 0) && !flagged {
 		// In "id,sender,receiver" the first column names the edge, unlike in "id,parent,kind".
 		if namesCode(e.Names[columns[0]]) && namesEnds(e.Names[columns[1]], e.Names[columns[2]]) {

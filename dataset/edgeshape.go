@@ -214,7 +214,7 @@ func (s *edgeShape) noEnd(end, other *columnSample) (cause string) {
 	if s.listed && end.distinct > handful && end.mostly(s.isID) && !end.whole {
 		return ""
 	}
-	if end.mostly(isAmount) && !other.mostly(isAmount) || slices.Contains(amountWords, table.Fold(end.name)) {
+	if end.mostly(isAmount) && !other.mostly(isAmount) || namesAmount(end.name) {
 		return fmt.Sprintf("%q holds amounts or times", end.name)
 	}
 	if !other.repeats() { // each leaf of a star comes once

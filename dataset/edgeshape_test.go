@@ -28,6 +28,7 @@ func TestOrdinaryEdgeTablesRaiseNoAlarm(t *testing.T) {
 		"payer,payee,amount,year":           "%[1]d,%[2]d,%[2]d,202%[4]d",
 		"source,target,approved_by":         "%[1]d,%[2]d,%[2]d",
 		"from_account,to_account,is_fraud":  "%[1]d,%[2]d,0",
+		"year,payer,amount,payee":           "202%[4]d,%[1]d,%[4]d.5,%[2]d",
 		"V1,V2,V3":                          "%[1]d,%[2]d,%[2]d",
 		"":                                  "%[1]d %[2]d %[2]d",
 		"% with attributes":                 "%[1]d %[2]d {'weight': %[4]d}",
@@ -114,7 +115,7 @@ func misshapen(id string) map[string][]string {
 		"--target-column": {
 			wide("student,friend1,friend2,friend3", ",", ""), wide("", ",", ""), wide("source,target,target2,target3", ",", ""),
 			pairRows("", at("S\tr%[4]d\tT"), pairs), pairRows("", at("S %[4]d T"), pairs),
-			pairRows("entity1,kind,entity2", at("S,r%[4]d,T"), pairs), pairRows("day,a,b", at("2024-01-1%[4]d,S,T"), pairs),
+			pairRows("entity1,kind,entity2", at("S,r%[4]d,T"), pairs), pairRows("when,a,b", at("2024-01-1%[4]d,S,T"), pairs),
 			pairRows("", at("S,0.%[3]d1,T"), pairs), pairRows("order_id,buyer_id,seller_id", at("%[3]d,S,T"), pairs),
 		},
 	}
@@ -196,6 +197,8 @@ func TestOneNumberInTwoSpellingsIsRefused(t *testing.T) {
 	requireRefusal(t, withTables(t, Options{}, "id,label\n1.2E+17,a\n1.2E+17,b\n", oneEdge), "line 3", "rounded")
 	g, _ := load(t, edgesAlone(t, "from,to\n1e+05,2\n2,704.001\n704.001,704.0010\n"))
 	require.Equal(t, 4, g.Nodes())
+	g, _ = load(t, edgesAlone(t, "from,to\nAnn,Bo\nBo,ANN\n"))
+	require.Equal(t, []string{`"Ann" and "ANN" are taken as two ids, though they differ only in letter case`}, g.Warnings)
 }
 
 func TestAGraphThatKeepsNextToNothingIsRefused(t *testing.T) {

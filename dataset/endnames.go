@@ -69,6 +69,9 @@ func namesOneKind(first, second string) bool {
 // namesRole reports whether a name is a role and no more: friend_id, but not parent_company.
 func namesRole(name string) bool { return kindIn(name) == "" && hasWord(name, roleWords) }
 
+// namesAmount reports whether a name is one of amountWords and no more.
+func namesAmount(name string) bool { return slices.Contains(amountWords, table.Fold(name)) }
+
 // namesSiblings reports whether two columns are numbered alike: friend1 and friend2, or target and target_b.
 func namesSiblings(first, second string) bool {
 	stem := func(name string) string {

@@ -102,5 +102,26 @@ func (e *edgeTable) checkSpelling(index *idIndex, o *Options) error {
 	if padded != nil {
 		o.warnf("%s are taken as two ids, though they differ only in leading zeros", padded[0])
 	}
+	warnOfCaseTwins(index, o)
 	return nil
+}
+
+// warnOfCaseTwins does not refuse them, as words and titles may well differ so.
+func warnOfCaseTwins(index *idIndex, o *Options) {
+	lowered := map[string]string{} // the ids with capitals
+	for _, id := range index.ids {
+		lower := strings.ToLower(id)
+		if lower == id {
+			continue
+		}
+		twin := lowered[lower]
+		if index.find(lower) >= 0 {
+			twin = lower
+		}
+		if twin != "" {
+			o.warnf("%.60q and %.60q are taken as two ids, though they differ only in letter case", twin, id)
+			return
+		}
+		lowered[lower] = id
+	}
 }

@@ -134,6 +134,9 @@ func twoKinds(edges *edgeTable, s *survey, listed nodeList, o *Options) (numberi
 	}
 	n := numbering{kinds: kindsOf(edges, s, listed, o)}
 	both := n.kinds[sourceEnd].Listed && n.kinds[targetEnd].Listed
+	if both && edges == nil {
+		return n, fault.Inputf("%s lists two kinds of node, and only the edges tell them apart; pass --edges", o.Nodes)
+	}
 	for end, kind := range n.kinds {
 		ids := o.memory.idsAt(end)
 		if ids == nil {

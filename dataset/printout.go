@@ -33,7 +33,7 @@ func (r *tableReader) report(fields []*field, decisions []decision, extra featur
 		}
 	}
 	if id := r.roles.id; id != nil {
-		o.notef("%s: %d nodes%s", id.sheet.Path, len(g.IDs), describeLayout(id.sheet.Table))
+		o.notef("%s: %d nodes%s", id.sheet.Path, id.sheet.Rows(), describeLayout(id.sheet.Table))
 	}
 	add(r.roles.id, "the id")
 	class := fmt.Sprintf("the class, one of %d", len(g.Classes))
