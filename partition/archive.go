@@ -102,10 +102,7 @@ func writeArchive(path string, kind archiveKind, fill func(*archiveWriter)) (Fil
 	fill(w)
 	w.endFrame()
 	_, _ = buffered.Write(skippable(nil, checksum.Sum32())) // Flush reports its error
-	if w.err == nil {
-		w.err = buffered.Flush()
-	}
-	if err := errors.Join(w.err, file.Close()); err != nil {
+	if err := errors.Join(cmp.Or(w.err, buffered.Flush()), file.Close()); err != nil {
 		return File{}, err
 	}
 	if err := os.Rename(file.Name(), path); err != nil {
@@ -207,7 +204,7 @@ func checkArchive(file io.ReaderAt, size int64, kind archiveKind) error {
 		return fmt.Errorf("it lacks the %s header", kind)
 	}
 	if version := binary.LittleEndian.Uint32(header[headerSize-4:]); version != Version {
-		return versionError(int(version))
+		return fmt.Errorf("it has format version %d, and this Kerf reads version %d", version, Version)
 	}
 	checksum := crc32.New(castagnoli)
 	if _, err := io.CopyBuffer(checksum, io.NewSectionReader(file, 0, size-trailerSize), make([]byte, bufferSize)); err != nil {
@@ -223,10 +220,6 @@ func checkArchive(file io.ReaderAt, size int64, kind archiveKind) error {
 }
 
 var errChecksum = errors.New("it is damaged or cut short: its checksum does not match")
-
-func versionError(version int) error {
-	return fmt.Errorf("it has format version %d, and this Kerf reads version %d", version, Version)
-}
 
 func (r *archiveReader) number() int {
 	if value := readValues[int32](r, 1); r.err == nil {

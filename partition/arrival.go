@@ -6,17 +6,15 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // SplitInTime cuts a graph with times. Wherever cut edges are dropped, a node's answer depends on its part, so its
 // part must not depend on anything later. Nodes are therefore placed in the order of their times, each with most
 // of its sources, by linear deterministic greedy streaming. That also balances every period on its own.
-func SplitInTime(graph *dataset.Graph, k int) []int32 {
-	order := make([]int32, graph.Nodes())
-	for node := range order {
-		order[node] = int32(node)
-	}
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(graph.Times[a], graph.Times[b]), cmp.Compare(a, b)) })
+func SplitInTime(data *dataset.Graph, k int) []int32 {
+	order := graph.Span(0, data.Nodes())
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(data.Times[a], data.Times[b]), cmp.Compare(a, b)) })
 
 	const unplaced = -1
 	owners := slices.Repeat([]int32{unplaced}, len(order))
@@ -30,7 +28,7 @@ func SplitInTime(graph *dataset.Graph, k int) []int32 {
 				least++
 			}
 		}
-		for _, source := range graph.Adjacency.SourcesOf(int(node)) {
+		for _, source := range data.Adjacency.SourcesOf(int(node)) {
 			if part := owners[source]; part != unplaced {
 				if sources[part] == 0 {
 					near = append(near, part)

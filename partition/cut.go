@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
 
@@ -45,14 +46,14 @@ func (c *cutter) cut(index int, nodes []int32) *Part {
 	return &Part{
 		Index:      index,
 		Nodes:      nodes,
-		Labels:     pick(c.graph.Labels, nodes),
-		Splits:     pick(c.graph.Splits, nodes),
-		Stages:     pick(c.graph.Stages, nodes),
+		Labels:     graph.Pick(c.graph.Labels, nodes),
+		Splits:     graph.Pick(c.graph.Splits, nodes),
+		Stages:     graph.Pick(c.graph.Stages, nodes),
 		Adjacency:  c.renumberEdges(nodes, edges),
 		Halo:       halo,
-		HaloParts:  pick(c.owners, halo),
-		HaloSplits: pick(c.graph.Splits, halo),
-		HaloStages: pick(c.graph.Stages, halo),
+		HaloParts:  graph.Pick(c.owners, halo),
+		HaloSplits: graph.Pick(c.graph.Splits, halo),
+		HaloStages: graph.Pick(c.graph.Stages, halo),
 	}
 }
 
@@ -95,16 +96,4 @@ func (c *cutter) renumberEdges(nodes []int32, edges int) dataset.Adjacency {
 		own.Offsets = append(own.Offsets, int32(len(own.Sources)))
 	}
 	return own
-}
-
-// pick returns the values at rows. An absent column stays absent.
-func pick[T any](values []T, rows []int32) []T {
-	if values == nil {
-		return nil
-	}
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
 }

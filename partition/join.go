@@ -34,7 +34,7 @@ func Join(parts []*Part, view View) *Local {
 	local.Features = graph.Gather(&parts[0].Features, rows, func(row int) (*dataset.Features, int) {
 		return &parts[joint.rows[row].part].Features, int(joint.rows[row].row)
 	})
-	local.Halo, local.HaloOwners = pick(joint.halo, haloOrder), pick(joint.haloOwners, haloOrder)
+	local.Halo, local.HaloOwners = graph.Pick(joint.halo, haloOrder), graph.Pick(joint.haloOwners, haloOrder)
 	return local
 }
 
@@ -185,5 +185,5 @@ func (j *joint) renumber(order, haloOrder []int32) {
 			}
 		}
 	}
-	j.rows = pick(j.rows, order)
+	j.rows = graph.Pick(j.rows, order)
 }

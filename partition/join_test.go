@@ -9,12 +9,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // drawGraph draws a directed graph, with or without each optional column.
 func drawGraph(t *rapid.T) *dataset.Graph {
 	nodes := rapid.IntRange(1, 60).Draw(t, "nodes")
-	graph := &dataset.Graph{
+	data := &dataset.Graph{
 		Name: "drawn", Directed: true, Classes: []string{"a", "b"},
 		Adjacency: dataset.Adjacency{Offsets: []int32{0}},
 		Features:  dataset.Features{Rows: nodes, Cols: 2},
@@ -22,18 +23,18 @@ func drawGraph(t *rapid.T) *dataset.Graph {
 		Splits:    rapid.SliceOfN(rapid.SampledFrom([]dataset.Split{0, 1, 2, 3}), nodes, nodes).Draw(t, "splits"),
 	}
 	if rapid.Bool().Draw(t, "staged") {
-		graph.Stages = rapid.SliceOfN(rapid.SampledFrom([]dataset.Stage{0, 1, 2}), nodes, nodes).Draw(t, "stages")
+		data.Stages = rapid.SliceOfN(rapid.SampledFrom([]dataset.Stage{0, 1, 2}), nodes, nodes).Draw(t, "stages")
 	}
 	if rapid.Bool().Draw(t, "named") {
-		graph.IDs = rapid.SliceOfN(rapid.String(), nodes, nodes).Draw(t, "ids")
+		data.IDs = rapid.SliceOfN(rapid.String(), nodes, nodes).Draw(t, "ids")
 	}
 	if rapid.Bool().Draw(t, "weighted") {
-		graph.Adjacency.Weights = []float32{}
+		data.Adjacency.Weights = []float32{}
 	}
 	if rapid.Bool().Draw(t, "sparse") {
-		graph.Features.Offsets = []int32{0}
+		data.Features.Offsets = []int32{0}
 	}
-	edges, features := &graph.Adjacency, &graph.Features
+	edges, features := &data.Adjacency, &data.Features
 	for node := range int32(nodes) {
 		sources := rapid.SliceOfN(rapid.Int32Range(0, int32(nodes)-1), 0, 6).Draw(t, "sources")
 		slices.Sort(sources)
@@ -56,7 +57,7 @@ func drawGraph(t *rapid.T) *dataset.Graph {
 		}
 		features.Offsets = append(features.Offsets, int32(len(features.Values)))
 	}
-	return graph
+	return data
 }
 
 func drawOwners(t *rapid.T, things, owners int) []int32 {
@@ -84,8 +85,8 @@ func incoming(adjacency *dataset.Adjacency, row int32, global func(int32) (int32
 
 func TestJoinHoldsExactlyWhatTheViewKeeps(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		graph, k := drawGraph(t), rapid.IntRange(1, 6).Draw(t, "k")
-		owners := drawOwners(t, len(graph.Labels), k)
+		data, k := drawGraph(t), rapid.IntRange(1, 6).Draw(t, "k")
+		owners := drawOwners(t, len(data.Labels), k)
 		view := View{
 			Stage:     dataset.Stage(rapid.IntRange(0, 2).Draw(t, "stage")),
 			Inductive: rapid.Bool().Draw(t, "inductive"),
@@ -93,14 +94,14 @@ func TestJoinHoldsExactlyWhatTheViewKeeps(t *testing.T) {
 			Owners:    drawOwners(t, k, 3),
 		}
 		kept := func(node int32) bool {
-			late := graph.Stages != nil && graph.Stages[node] > view.Stage
-			hidden := view.Inductive && graph.Splits[node] == dataset.Test && view.Stage != dataset.Predicting
+			late := data.Stages != nil && data.Stages[node] > view.Stage
+			hidden := view.Inductive && data.Splits[node] == dataset.Test && view.Stage != dataset.Predicting
 			return !late && !hidden
 		}
 		var parts []*Part
 		for index, rank := range view.Owners {
 			if rank == view.Owners[0] {
-				parts = append(parts, Cut(graph, owners, k, index))
+				parts = append(parts, Cut(data, owners, k, index))
 			}
 		}
 		local := Join(parts, view)
@@ -114,13 +115,13 @@ func TestJoinHoldsExactlyWhatTheViewKeeps(t *testing.T) {
 		require.ElementsMatch(t, nodes, local.Nodes)
 		require.Equal(t, len(nodes), local.Adjacency.Nodes())
 		require.Equal(t, len(nodes), local.Features.Rows)
-		require.Equal(t, pick(graph.Labels, local.Nodes), local.Labels)
-		require.Equal(t, pick(graph.Splits, local.Nodes), local.Splits)
+		require.Equal(t, graph.Pick(data.Labels, local.Nodes), local.Labels)
+		require.Equal(t, graph.Pick(data.Splits, local.Nodes), local.Splits)
 		all := slices.Concat(local.Nodes, local.Halo)
 		for row, node := range local.Nodes {
-			require.Equal(t, describeRow(&graph.Features, node), describeRow(&local.Features, int32(row)))
-			require.True(t, slices.IsSorted(pick(all, local.Adjacency.SourcesOf(row))))
-			want := incoming(&graph.Adjacency, node, func(source int32) (int32, bool) {
+			require.Equal(t, describeRow(&data.Features, node), describeRow(&local.Features, int32(row)))
+			require.True(t, slices.IsSorted(graph.Pick(all, local.Adjacency.SourcesOf(row))))
+			want := incoming(&data.Adjacency, node, func(source int32) (int32, bool) {
 				return source, kept(source) && (!view.DropCut || owners[source] == owners[node])
 			})
 			require.Equal(t, want, incoming(&local.Adjacency, int32(row), func(s int32) (int32, bool) { return all[s], true }))

@@ -8,15 +8,21 @@ import (
 	"strconv"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // A part file holds three zstd frames, so that a reader can stop after what it
 // needs: nodes and edges, features, and what only prediction reads.
 
 // ReadPart reads a part file.
-func ReadPart(path string) (*Part, error) {
+func ReadPart(path string) (*Part, error) { return readPart(path, (*Part).read) }
+
+// ReadPartEdges reads a part file without its features.
+func ReadPartEdges(path string) (*Part, error) { return readPart(path, (*Part).readEdges) }
+
+func readPart(path string, read func(*Part, *archiveReader) error) (*Part, error) {
 	part := &Part{}
-	if err := readArchive(path, partArchive, part.read); err != nil {
+	if err := readArchive(path, partArchive, func(r *archiveReader) error { return read(part, r) }); err != nil {
 		return nil, err
 	}
 	return part, nil
@@ -24,9 +30,8 @@ func ReadPart(path string) (*Part, error) {
 
 // ReadPartWithIDs also returns the user's id of each of the part's own nodes, and sets its Encoding and Times.
 func ReadPartWithIDs(path string) (*Part, []string, error) {
-	part := &Part{}
 	var ids []string
-	err := readArchive(path, partArchive, func(r *archiveReader) error {
+	part, err := readPart(path, func(part *Part, r *archiveReader) error {
 		if err := part.read(r); err != nil {
 			return err
 		}
@@ -51,26 +56,17 @@ func ReadPartWithIDs(path string) (*Part, []string, error) {
 	return part, ids, nil
 }
 
-// ReadPartEdges reads a part file without its features.
-func ReadPartEdges(path string) (*Part, error) {
-	part := &Part{}
-	if err := readArchive(path, partArchive, part.readEdges); err != nil {
-		return nil, err
-	}
-	return part, nil
-}
-
-// writePart stores part. Features and ids stream from graph without a copy.
-func writePart(path string, part *Part, graph *dataset.Graph) (File, error) {
+// writePart stores part. Features and ids stream from data without a copy.
+func writePart(path string, part *Part, data *dataset.Graph) (File, error) {
 	return writeArchive(path, partArchive, func(w *archiveWriter) {
 		part.writeEdges(w)
 		w.endFrame()
-		writeRows(w, &graph.Features, part.Nodes)
+		writeRows(w, &data.Features, part.Nodes)
 		w.endFrame()
-		w.texts(pick(graph.IDs, part.Nodes))
-		w.number(int(graph.Encoding.Fingerprint()))
-		if graph.Times != nil {
-			writeArray(w, pick(graph.Times, part.Nodes))
+		w.texts(graph.Pick(data.IDs, part.Nodes))
+		w.number(int(data.Encoding.Fingerprint()))
+		if data.Times != nil {
+			writeArray(w, graph.Pick(data.Times, part.Nodes))
 		}
 	})
 }

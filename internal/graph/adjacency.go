@@ -46,14 +46,16 @@ func (a *Adjacency) Remove(gone func(edge int32) bool) {
 			if gone(edge) {
 				continue
 			}
-			if a.Sources[kept] = a.Sources[edge]; a.Weights != nil {
+			a.Sources[kept] = a.Sources[edge]
+			if a.Weights != nil {
 				a.Weights[kept] = a.Weights[edge]
 			}
 			kept++
 		}
 		a.Offsets[node+1] = kept
 	}
-	if a.Sources = a.Sources[:kept]; a.Weights != nil {
+	a.Sources = a.Sources[:kept]
+	if a.Weights != nil {
 		a.Weights = a.Weights[:kept]
 	}
 }

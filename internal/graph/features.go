@@ -83,7 +83,8 @@ func Concat(matrices ...*Features) Features {
 			stored += matrix.Rows * matrix.Cols
 		}
 	}
-	if out.Values = slices.Grow(out.Values, stored); out.Sparse() {
+	out.Values = slices.Grow(out.Values, stored)
+	if out.Sparse() {
 		out.Columns = slices.Grow(out.Columns, stored)
 	}
 	for _, matrix := range matrices {

@@ -62,8 +62,11 @@ func (f *Frontier) Admit(sources []int32, request func(halo []int32)) {
 	}
 }
 
-// Pick returns the values at rows.
+// Pick returns the values at rows. An absent column stays absent.
 func Pick[T any](values []T, rows []int32) []T {
+	if values == nil {
+		return nil
+	}
 	picked := make([]T, len(rows))
 	for i, row := range rows {
 		picked[i] = values[row]

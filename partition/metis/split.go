@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
@@ -49,7 +50,7 @@ func Split(ctx context.Context, graph *dataset.Graph, options partition.Options)
 		return nil, err
 	}
 	coarsen.Refine(links, parts, options.K, loads)
-	renumber(parts, options.K)
+	coarsen.Renumber(parts, options.K)
 	return parts, ctx.Err()
 }
 
@@ -108,25 +109,5 @@ func splitCoarsely(ctx context.Context, links *coarsen.Graph, loads []coarsen.Lo
 		coarseLoads[i] = load.Contract(level)
 	}
 	coarseParts, err := splitCoarsely(ctx, level.Graph, coarseLoads, k, sizes[1:])
-	if err != nil {
-		return nil, err
-	}
-	parts := level.Labels
-	for node, label := range parts {
-		parts[node] = coarseParts[label]
-	}
-	return parts, nil
-}
-
-// renumber numbers the parts in the order of their lowest node.
-func renumber(parts []int32, k int) {
-	numbers := make([]int32, k) // plus one
-	var met int32
-	for node, part := range parts {
-		if numbers[part] == 0 {
-			met++
-			numbers[part] = met
-		}
-		parts[node] = numbers[part] - 1
-	}
+	return graph.Pick(coarseParts, level.Labels), err
 }

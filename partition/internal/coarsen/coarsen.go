@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // Level is a graph whose nodes are clusters of a finer graph's.
@@ -25,23 +27,14 @@ type Coarsening struct {
 func (c Coarsening) Coarsen(g *Graph, sizes []int32) Level {
 	labels, totals := c.propagate(g, sizes)
 	c.gatherLoners(g, sizes, labels, totals)
-	level := Level{Labels: labels}
-	numbers := make([]int32, len(labels)) // plus one
-	for node, label := range labels {
-		if numbers[label] == 0 {
-			level.Sizes = append(level.Sizes, totals[label])
-			numbers[label] = int32(len(level.Sizes))
-		}
-		labels[node] = numbers[label] - 1
-	}
-	level.Graph = c.contract(g, labels, len(level.Sizes)).Symmetric()
-	return level
+	old := Renumber(labels, len(labels))
+	return Level{Sizes: graph.Pick(totals, old), Labels: labels, Graph: c.contract(g, labels, len(old)).Symmetric()}
 }
 
 // propagate moves each node to the cluster with room that it is tied to most.
 // It returns each node's label and each label's size.
 func (c Coarsening) propagate(g *Graph, sizes []int32) (labels, totals []int32) {
-	labels, totals = identity(g.Nodes()), slices.Clone(sizes)
+	labels, totals = graph.Span(0, g.Nodes()), slices.Clone(sizes)
 	votes := newTally(g.Nodes())
 	visits := byDegree(g)
 	for range c.Rounds {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 func fromRows(rows [][]int32) *Graph {
@@ -63,13 +65,13 @@ func TestOrderIsAPermutation(t *testing.T) {
 	require.Empty(t, Order(fromRows(nil)))
 	rapid.Check(t, func(t *rapid.T) {
 		g := drawGraph(t, 3*smallestCluster, 20)
-		require.Equal(t, identity(g.Nodes()), slices.Sorted(slices.Values(Order(g))))
+		require.Equal(t, graph.Span(0, g.Nodes()), slices.Sorted(slices.Values(Order(g))))
 	})
 }
 
 func TestOrderBringsNeighboursTogether(t *testing.T) {
 	g := smallWorld(40_000)
-	require.Less(t, hitRate(g, identity(g.Nodes()), 2000), 0.1)
+	require.Less(t, hitRate(g, graph.Span(0, g.Nodes()), 2000), 0.1)
 	require.Greater(t, hitRate(g, Order(g), 2000), 0.55)
 }
 

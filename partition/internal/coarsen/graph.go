@@ -3,7 +3,11 @@
 // nodes so that neighbours lie close in memory. Every result is deterministic.
 package coarsen
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/graph"
+)
 
 // Graph lists node i's neighbours in Neighbours[Offsets[i]:Offsets[i+1]].
 type Graph struct {
@@ -36,7 +40,7 @@ func (g *Graph) Symmetric() *Graph {
 		Neighbours: make([]int32, 0, 2*len(g.Neighbours)),
 		Weights:    make([]int32, 0, 2*len(g.Neighbours)),
 	}
-	self := identity(g.Nodes())
+	self := graph.Span(0, g.Nodes())
 	votes := newTally(g.Nodes())
 	for node := range nodes {
 		votes.add(g, node, self)
@@ -102,10 +106,16 @@ func starts(keys []int32, count int) []int32 {
 	return offsets
 }
 
-func identity(count int) []int32 {
-	numbers := make([]int32, count)
-	for i := range numbers {
-		numbers[i] = int32(i)
+// Renumber numbers labels, which are below count, in the order in which they first occur.
+// It returns the old label of each new one.
+func Renumber(labels []int32, count int) (old []int32) {
+	numbers := make([]int32, count) // plus one
+	for node, label := range labels {
+		if numbers[label] == 0 {
+			old = append(old, label)
+			numbers[label] = int32(len(old))
+		}
+		labels[node] = numbers[label] - 1
 	}
-	return numbers
+	return old
 }

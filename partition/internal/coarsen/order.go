@@ -3,6 +3,8 @@ package coarsen
 import (
 	"cmp"
 	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // With rows of 1 KB, a smallest cluster and what it reads fit the L2 cache, and
@@ -17,11 +19,7 @@ const (
 // the node of each row. Neighbours numbered beyond g's nodes are ignored, and
 // g need not be symmetric.
 func Order(g *Graph) []int32 {
-	nodes := order(g, slices.Repeat([]int32{1}, g.Nodes()), smallestCluster, int32(g.Nodes()))
-	places := make([]int32, len(nodes))
-	for place, node := range nodes {
-		places[node] = int32(place)
-	}
+	places := inverse(order(g, slices.Repeat([]int32{1}, g.Nodes()), smallestCluster, int32(g.Nodes())))
 	for range strayRounds {
 		moveStrays(g, places)
 	}
@@ -50,24 +48,26 @@ func moveStrays(g *Graph, places []int32) {
 	}
 }
 
+// inverse returns the place of each number in a permutation.
+func inverse(permutation []int32) []int32 {
+	places := make([]int32, len(permutation))
+	for place, number := range permutation {
+		places[number] = int32(place)
+	}
+	return places
+}
+
 // isNegative returns 1 or 0, without a branch to mispredict.
 func isNegative(x int32) int32 { return int32(uint32(x) >> 31) }
 
 // order clusters g, orders the clusters, and lays out their members in turn.
 func order(g *Graph, sizes []int32, maxSize, totalSize int32) []int32 {
 	if maxSize >= totalSize {
-		return identity(g.Nodes())
+		return graph.Span(0, g.Nodes())
 	}
 	level := Coarsening{MaxSize: maxSize, MaxDegree: 16, Rounds: 2}.Coarsen(g, sizes)
 	clusters := order(level.Graph, level.Sizes, 2*maxSize, totalSize)
-	ranks := make([]int32, len(clusters))
-	for rank, label := range clusters {
-		ranks[label] = int32(rank)
-	}
-	places := level.Labels
-	for node, label := range places {
-		places[node] = ranks[label]
-	}
+	places := graph.Pick(inverse(clusters), level.Labels)
 	pulls := make([]float32, g.Nodes())
 	for node := range pulls {
 		pulls[node] = pull(g, int32(node), places)
