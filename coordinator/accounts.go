@@ -44,7 +44,8 @@ func (r *run) accounts() []runfolder.Worker {
 func slowest(workers []runfolder.Worker) *int {
 	at, total := 0, 0.0
 	for i, worker := range workers {
-		if total += worker.ComputeSeconds; worker.ComputeSeconds > workers[at].ComputeSeconds {
+		total += worker.ComputeSeconds
+		if worker.ComputeSeconds > workers[at].ComputeSeconds {
 			at = i
 		}
 	}

@@ -149,5 +149,5 @@ func (r *run) resolve(graph dataset.Summary, classes []string, k int) error {
 			return err
 		}
 	}
-	return r.writeConfig(c.Values())
+	return runfolder.WriteFile(r.folder.Config(), c.Values().Portable().Write)
 }

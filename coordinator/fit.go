@@ -70,7 +70,8 @@ func (r *run) wayToFit(change config.Values, seats []Seat) string {
 	if change["workers"] != "" {
 		seats = slices.Repeat(seats[:1], c.Workers)
 	}
-	if seats = r.estimate(c, seats); r.excess(c, seats) != "" {
+	seats = r.estimate(c, seats)
+	if r.excess(c, seats) != "" {
 		return ""
 	}
 	var flags []string

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/kerf-gnn/kerf/coordinator/fleet"
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/host/launch"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/partition/metis"
 )
@@ -55,11 +55,7 @@ func openJournal(folder runfolder.Folder, notes io.Writer) (*journal, error) {
 		j.memory.Close()
 		return nil, err
 	}
-	format := zap.NewProductionEncoderConfig()
-	format.EncodeTime = zapcore.ISO8601TimeEncoder
-	// A full disk is reported by the files that matter, not once per log line.
-	j.log = zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(format), zapcore.Lock(j.logFile), zap.InfoLevel),
-		zap.ErrorOutput(zapcore.AddSync(io.Discard)))
+	j.log = launch.NewLog(j.logFile)
 	j.enter(runfolder.Load)
 	j.sampler.Go(j.keepSampling)
 	return j, nil

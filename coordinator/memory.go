@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"slices"
+
 	"github.com/kerf-gnn/kerf/coordinator/capacity"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -58,17 +60,13 @@ func (r *run) shares(c *config.Config, seats []Seat) []capacity.Share {
 	case !isolated:
 		return capacity.Shares(parts, r.shareParts(capacities), len(seats))
 	default: // a worker may be given any part, one at a time
-		for index := range parts {
-			if part := parts[index]; float64(part.Nodes) > each.Nodes {
+		for _, part := range parts {
+			if float64(part.Nodes) > each.Nodes {
 				each = capacity.OfPart(part)
 			}
 		}
 	}
-	shares := make([]capacity.Share, len(seats))
-	for i := range shares {
-		shares[i] = each
-	}
-	return shares
+	return slices.Repeat([]capacity.Share{each}, len(seats))
 }
 
 // footprintJobs returns the teacher and, if there is one, the student.

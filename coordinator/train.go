@@ -159,10 +159,6 @@ func (r *run) phases(ctx context.Context) error {
 	return r.finish(ctx, teacher, student)
 }
 
-func (r *run) writeConfig(values config.Values) error {
-	return runfolder.WriteFile(r.folder.Config(), values.Portable().Write)
-}
-
 // advise adds the way out to an error.
 func (r *run) advise(ctx context.Context, err error) error {
 	resume := fmt.Sprintf("go on with `coordinator resume %s`", r.folder)

@@ -24,7 +24,8 @@ func writer(endings []string, runs ...runfolder.Folder) func(path string, write 
 		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(path, ending) })
 	}}
 	for _, run := range runs {
-		guard.Inputs = append(guard.Inputs, inputsOf(run)...)
+		data, _ := config.DataOf(run.Config()) // settings that can no longer be read name no files
+		guard.Inputs = slices.Concat(guard.Inputs, []string{run.Config()}, data.Paths())
 	}
 	return func(path string, write func(io.Writer) error) error {
 		if err := guard.Check(path); err != nil {
@@ -37,18 +38,4 @@ func writer(endings []string, runs ...runfolder.Folder) func(path string, write 
 		}
 		return guard.Write(path, write)
 	}
-}
-
-// inputsOf names a run and, as far as its settings can still be read, the data that it was trained on.
-func inputsOf(run runfolder.Folder) []string {
-	inputs := []string{run.Config()}
-	given, err := config.FromFile(run.Config())
-	if err != nil {
-		return inputs
-	}
-	settings, err := given.Values().In(config.DataGroup).Config()
-	if err != nil {
-		return inputs
-	}
-	return append(inputs, settings.Data.Paths()...)
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -102,7 +101,7 @@ func valueOf(option program.Option) pflag.Value {
 	case *int:
 		return between(value, 0, int(option.Most))
 	case *float64:
-		return quantity{value, fmt.Sprint("from 0 to ", option.Most), func(x float64) bool { return x >= 0 && x <= option.Most }}
+		return upTo(value, option.Most)
 	}
 	return oneOf(option.Value.(*string), option.Choices...)
 }
@@ -130,7 +129,7 @@ func (c *Config) bindStudent(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&c.CompressionRate, "big", "medium", "small"), "compression-rate", "0.1, 0.2 or 0.5 of the teacher's width")
 	flags.Var(count{&c.StudentHidden, 1, program.MaxWidth, "auto", 0}, "student-hidden", "the student's width; auto follows --compression-rate, and by default the classes too")
 	flags.Var(positive(&c.Temperature), "temperature", "softens both models' answers in distillation")
-	flags.Var(share(&c.Alpha), "alpha", "the teacher's share of the loss; the labels have the rest")
+	flags.Var(upTo(&c.Alpha, 1), "alpha", "the teacher's share of the loss; the labels have the rest")
 	c.Student.bind(flags, "student-")
 	flags.StringVar(&c.TeacherRun, "teacher", "", "train only a student, of the teacher in the folder `RUN`")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/dataset/dataflags"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/task"
@@ -57,6 +58,19 @@ func FromFile(path string) (Given, error) {
 	defer file.Close()
 	sheet, err := readSheet(path, file)
 	return Given{file: sheet}, err
+}
+
+// DataOf returns the data settings of a config file, whatever its others are.
+func DataOf(path string) (dataset.Options, error) {
+	given, err := FromFile(path)
+	if err != nil {
+		return dataset.Options{}, err
+	}
+	settings, err := given.Values().In(DataGroup).Config()
+	if err != nil {
+		return dataset.Options{}, err
+	}
+	return settings.Data, nil
 }
 
 // With returns g as if values had been given as flags too.

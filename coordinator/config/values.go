@@ -168,8 +168,8 @@ func probability(value *float64) quantity {
 	return quantity{value, "of at least 0 and below 1", func(x float64) bool { return x >= 0 && x < 1 }}
 }
 
-func share(value *float64) quantity {
-	return quantity{value, "from 0 to 1", func(x float64) bool { return x >= 0 && x <= 1 }}
+func upTo(value *float64, most float64) quantity {
+	return quantity{value, fmt.Sprint("from 0 to ", most), func(x float64) bool { return x >= 0 && x <= most }}
 }
 
 func positive(value *float64) quantity {

@@ -139,7 +139,8 @@ func (j *Job) receive(from protocol.WorkerID, reply *protocol.Reply) error {
 	if !j.fits(reply) {
 		return fmt.Errorf("its reply to request %+v has the wrong shape", j.ticket)
 	}
-	if j.replies[rank] = reply; slices.Contains(j.replies, nil) {
+	j.replies[rank] = reply
+	if slices.Contains(j.replies, nil) {
 		return nil
 	}
 	if err := j.conclude(); err != nil {

@@ -198,13 +198,10 @@ func (s *sweep) rowOf(c cell) (runfolder.SweepRow, error) {
 		Run: filepath.Join("runs", c.name()), Dataset: summary.Graph.Name, K: summary.Partition.K, GNN: summary.Teacher.Architecture,
 		Mode: summary.Mode, Workers: len(summary.Workers), Device: summary.Device, Seed: summary.Seed,
 		Metric: summary.Metric, CutFraction: summary.Partition.CutFraction, Teacher: figures(summary.Teacher), WallSeconds: summary.WallSeconds,
-		Warnings: summary.Warnings,
+		WorkerPeakRSSMiB: summary.LargestWorkerMiB(), Warnings: summary.Warnings,
 	}
 	if summary.Student != nil {
 		row.Student, row.CompressionRate = figures(summary.Student), settings.Values()[studentAxis]
-	}
-	for _, worker := range summary.Workers {
-		row.WorkerPeakRSSMiB = max(row.WorkerPeakRSSMiB, worker.PeakRSSMiB)
 	}
 	return row, nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
@@ -48,7 +49,22 @@ func Prepare(root *cobra.Command) *cobra.Command {
 	root.SetGlobalNormalizationFunc(Normalize)
 	root.SetFlagErrorFunc(flagError)
 	root.SetHelpFunc(help)
-	completeChoices(root)
-	refuseRepeats(root)
+	prepareFlags(root)
 	return root
+}
+
+// prepareFlags has the shell offer the words of each flag whose value lists them, and lets each flag
+// have one value, unless repeating it appends. It does the same for the command's children.
+func prepareFlags(command *cobra.Command) {
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if value, ok := flag.Value.(interface{ Choices() []string }); ok {
+			Complete(command, flag.Name, value.Choices()...)
+		}
+		if !appends(flag) {
+			flag.Value = once{flag.Value, flag}
+		}
+	})
+	for _, child := range command.Commands() {
+		prepareFlags(child)
+	}
 }

@@ -76,18 +76,6 @@ func isList(flag *pflag.Flag) bool {
 	return is
 }
 
-// completeChoices has the shell offer the words of each flag whose value lists them.
-func completeChoices(command *cobra.Command) {
-	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		if value, ok := flag.Value.(interface{ Choices() []string }); ok {
-			Complete(command, flag.Name, value.Choices()...)
-		}
-	})
-	for _, child := range command.Commands() {
-		completeChoices(child)
-	}
-}
-
 // Complete has the shell offer words for a flag, in place of file names.
 func Complete(command *cobra.Command, flag string, words ...string) {
 	// It fails only for a flag that two commands share, which has its words already.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
 
@@ -25,18 +24,6 @@ func (o once) Set(text string) error {
 		return errRepeated
 	}
 	return nil
-}
-
-// refuseRepeats lets each flag of a command and its children have one value, unless repeating it appends.
-func refuseRepeats(command *cobra.Command) {
-	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		if !appends(flag) {
-			flag.Value = once{flag.Value, flag}
-		}
-	})
-	for _, child := range command.Commands() {
-		refuseRepeats(child)
-	}
 }
 
 // appends is true of pflag's own lists, and of a value that takes one item at a time.

@@ -50,27 +50,21 @@ func (f Folder) WritePredictions(rows iter.Seq[Prediction], scored bool) error {
 	}
 	return WriteFile(f.predictions(), func(w io.Writer) error {
 		table := csv.NewWriter(w)
-		if err := table.Write(header); err != nil {
-			return err
-		}
+		_ = table.Write(header) // Error reports a failure
 		var record []string
 		for row := range rows {
 			record = spreadsheet.AppendNode(record[:0], row.Kind, row.Node)
 			record = append(record, strconv.Itoa(row.Part), row.Split, spreadsheet.SafeCell(row.Label),
-				spreadsheet.SafeCell(row.Teacher), spreadsheet.SafeCell(row.Student), probability(row.Confidence))
+				spreadsheet.SafeCell(row.Teacher), spreadsheet.SafeCell(row.Student), spreadsheet.Number(row.Confidence))
 			if scored {
-				record = append(record, probability(row.Score))
+				record = append(record, spreadsheet.Number(row.Score))
 			}
-			if err := table.Write(record); err != nil {
-				return err
-			}
+			_ = table.Write(record)
 		}
 		table.Flush()
 		return table.Error()
 	})
 }
-
-func probability(p float32) string { return strconv.FormatFloat(float64(p), 'g', -1, 32) }
 
 // ReadPredictions calls visit for each row, in the order of the nodes' numbers.
 func (f Folder) ReadPredictions(visit func(Prediction) error) error {

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 // Summary is summary.json. It is written last, so it marks a finished run.
@@ -44,6 +45,14 @@ type Summary struct {
 	WallSeconds   float64 `json:"wall_seconds"`
 	// Notes are sentences that a reader of the figures should know.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// LargestWorkerMiB returns the highest of the workers' peaks.
+func (s *Summary) LargestWorkerMiB() (largest float64) {
+	for _, worker := range s.Workers {
+		largest = max(largest, worker.PeakRSSMiB)
+	}
+	return largest
 }
 
 // Link holds the results of embeddings. An AUC is the ROC AUC of held-out
@@ -137,6 +146,14 @@ type Scores struct {
 	PRAUC  *float64 `json:"pr_auc,omitempty"`
 	// Confusion[label][answer] counts nodes.
 	Confusion [][]int `json:"confusion,omitempty"`
+}
+
+// Percent writes a share of the scored nodes, or nothing if there are none.
+func (s Scores) Percent(share float64) string {
+	if s.Nodes == 0 {
+		return ""
+	}
+	return units.Percent(share)
 }
 
 // Withheld puts an MLP student's test accuracy in context.

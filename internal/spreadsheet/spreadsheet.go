@@ -27,6 +27,9 @@ func SafeCell(text string) string {
 	return text
 }
 
+// Number returns the shortest cell that reads back as value.
+func Number(value float32) string { return strconv.FormatFloat(float64(value), 'g', -1, 32) }
+
 // inert reports whether text is like a handle or a telephone number. As a
 // formula it could then call no function and reach no other file or program.
 func inert(text string) bool {

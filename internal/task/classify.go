@@ -44,16 +44,10 @@ func (classification) Check(o Options, classes []string) error {
 }
 
 func (classification) Columns(s *runfolder.Summary, m *runfolder.Model) []Column {
-	over := func(scores runfolder.Scores, share float64) string {
-		if scores.Nodes == 0 {
-			return ""
-		}
-		return units.Percent(share)
-	}
 	columns := []Column{
-		{"val accuracy", over(m.Val, m.ValAccuracy), false},
-		{"test accuracy", over(m.Test, m.TestAccuracy), s.Metric == "accuracy"},
-		{"test macro-F1", over(m.Test, m.Test.MacroF1), s.Metric == "f1"},
+		{"val accuracy", m.Val.Percent(m.ValAccuracy), false},
+		{"test accuracy", m.Test.Percent(m.TestAccuracy), s.Metric == "accuracy"},
+		{"test macro-F1", m.Test.Percent(m.Test.MacroF1), s.Metric == "f1"},
 	}
 	if s.Graph.PositiveClass == "" {
 		return columns

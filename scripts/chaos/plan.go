@@ -64,7 +64,8 @@ func drawPlan(seed uint64) plan {
 	for range 1 + random.IntN(3) {
 		b := blow{action: pick(random, actions...), victim: random.IntN(2), delay: time.Duration(random.IntN(2000)) * time.Microsecond}
 		teacher, student := 1+random.IntN(perModel), perModel+random.IntN(perModel)
-		if b.epochs = pick(random, 0, teacher, teacher, perModel, student, student, 2*perModel); b.epochs == 0 {
+		b.epochs = pick(random, 0, teacher, teacher, perModel, student, student, 2*perModel)
+		if b.epochs == 0 {
 			b.delay *= 50
 		}
 		p.blows = append(p.blows, b)

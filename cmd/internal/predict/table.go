@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/kerf-gnn/kerf/cmd/internal/outfile"
@@ -102,17 +101,15 @@ func (t Table) writeRows(ctx context.Context, w io.Writer, p *predictor, answers
 		}
 		kind, own := graph.SplitID(id(row), p.model.Encoding.HasKinds())
 		record = spreadsheet.AppendNode(record[:0], kind, own)
-		record = append(record, spreadsheet.SafeCell(classes[answer.Class]), number(answer.Confidence))
+		record = append(record, spreadsheet.SafeCell(classes[answer.Class]), spreadsheet.Number(answer.Confidence))
 		if p.model.Scored() {
-			record = append(record, number(answer.Score))
+			record = append(record, spreadsheet.Number(answer.Score))
 		}
 		for i := 0; t.Logits && i < len(classes); i++ {
-			record = append(record, number(logits[row*len(classes)+i]))
+			record = append(record, spreadsheet.Number(logits[row*len(classes)+i]))
 		}
 		err = table.Write(record)
 	}
 	table.Flush()
 	return errors.Join(table.Error(), ctx.Err())
 }
-
-func number(value float32) string { return strconv.FormatFloat(float64(value), 'g', -1, 32) }

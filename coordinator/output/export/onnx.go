@@ -45,7 +45,8 @@ func sampleGraph(g *onnx.Graph, scaling dataset.Scaling) (*dataset.Graph, error)
 	const nodes = 8
 	random, values := rand.New(rand.NewPCG(1, 1)), make([]float32, nodes*g.Features)
 	for i := range values {
-		if values[i] = 2*random.Float32() - 1; scaling.Scale != nil {
+		values[i] = 2*random.Float32() - 1
+		if scaling.Scale != nil {
 			values[i] /= scaling.Scale[i%g.Features]
 		}
 		if scaling.Mean != nil {

@@ -23,15 +23,11 @@ func ReadColumns(ctx context.Context, folder runfolder.Folder) (*dataset.NodeCol
 	if err != nil || parts.Encoding == nil || parts.Encoding.IDColumn == "" {
 		return nil, err
 	}
-	given, err := config.FromFile(folder.Config())
+	data, err := config.DataOf(folder.Config())
 	if err != nil {
 		return nil, err
 	}
-	settings, err := given.Values().In(config.DataGroup).Config()
-	if err != nil {
-		return nil, err
-	}
-	return dataset.ReadNodeColumns(ctx, settings.Data, parts.Encoding)
+	return dataset.ReadNodeColumns(ctx, data, parts.Encoding)
 }
 
 // withColumns appends an attribute for each of the user's columns, which may be nil.

@@ -71,13 +71,7 @@ func describeModel(m *runfolder.Model) string {
 	return fmt.Sprintf("%s %d×%d", strings.ToUpper(m.Architecture), m.Layers, m.Hidden)
 }
 
-// scored returns a share, unless it was taken over no nodes.
-func scored(over runfolder.Scores, share float64) string {
-	if over.Nodes == 0 {
-		return missing
-	}
-	return units.Percent(share)
-}
+func testPercent(m *runfolder.Model) string { return cmp.Or(m.Test.Percent(m.TestAccuracy), missing) }
 
 func (r *Run) article() article {
 	s, g := r.Summary, r.Summary.Graph
@@ -119,16 +113,8 @@ func (r *Run) tiles() []tile {
 	}
 	return append(tiles,
 		tile{"parts", count(s.Partition.K), cut},
-		tile{"largest worker", units.Mebibytes(largestWorker(s)), "coordinator " + units.Mebibytes(s.Coordinator.PeakRSSMiB)},
+		tile{"largest worker", units.Mebibytes(s.LargestWorkerMiB()), "coordinator " + units.Mebibytes(s.Coordinator.PeakRSSMiB)},
 		tile{"whole run", units.Duration(s.WallSeconds), units.Duration(s.Partition.Seconds) + " to partition"})
-}
-
-func largestWorker(s *runfolder.Summary) float64 {
-	var largest float64
-	for _, worker := range s.Workers {
-		largest = max(largest, worker.PeakRSSMiB)
-	}
-	return largest
 }
 
 func comparison(runs []*Run) article {
@@ -150,11 +136,11 @@ func comparison(runs []*Run) article {
 		}
 		student, studentAccuracy := missing, missing
 		if s.Student != nil {
-			student, studentAccuracy = describeModel(s.Student), scored(s.Student.Test, s.Student.TestAccuracy)
+			student, studentAccuracy = describeModel(s.Student), testPercent(s.Student)
 		}
 		summary.add(run.Name, s.Graph.Name, s.Mode, count(s.Partition.K), count(len(s.Workers)),
-			describeModel(s.Teacher), scored(s.Teacher.Test, s.Teacher.TestAccuracy), student, studentAccuracy,
-			epochTime(s.Teacher), units.Mebibytes(largestWorker(s)))
+			describeModel(s.Teacher), testPercent(s.Teacher), student, studentAccuracy,
+			epochTime(s.Teacher), units.Mebibytes(s.LargestWorkerMiB()))
 		style := series{Name: run.Name, Colour: nth(i), Dashes: []dashes{"", dashed, dotted}[i/paletteSize%3]}
 		loss.addCurve(style, run.curve(runfolder.Teacher, trainingLoss))
 		accuracy.addCurve(style, run.curve(runfolder.Teacher, validationAccuracy))

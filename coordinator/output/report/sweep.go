@@ -69,13 +69,7 @@ func distinct[K comparable](s sweep, key func(runfolder.SweepRow) K) []K {
 }
 
 func where[K comparable](s sweep, key func(runfolder.SweepRow) K, value K) sweep {
-	var kept sweep
-	for _, row := range s {
-		if key(row) == value {
-			kept = append(kept, row)
-		}
-	}
-	return kept
+	return slices.DeleteFunc(slices.Clone(s), func(row runfolder.SweepRow) bool { return key(row) != value })
 }
 
 // groups divides the rows by key, in the order met.
@@ -143,12 +137,7 @@ type size struct {
 
 // sizes returns the teacher, then the students from the largest down.
 func (s sweep) sizes() []size {
-	var students []sweep
-	for _, rows := range groups(s, byRate) {
-		if rows[0].CompressionRate != "" {
-			students = append(students, rows)
-		}
-	}
+	students := slices.DeleteFunc(groups(s, byRate), func(rows sweep) bool { return rows[0].CompressionRate == "" })
 	slices.SortStableFunc(students, func(a, b sweep) int { return cmp.Compare(b[0].Student.Parameters, a[0].Student.Parameters) })
 	sizes := []size{{"", nth(0)}}
 	for i, rows := range students {

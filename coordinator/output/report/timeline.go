@@ -98,7 +98,8 @@ func (r *Run) memorySection() section {
 	for i, name := range workers {
 		style := series{Name: name, Colour: nth(i)}
 		if len(workers) > paletteSize {
-			if style = (series{Colour: blue}); i == 0 {
+			style = series{Colour: blue}
+			if i == 0 {
 				style.Name = "each of " + count(len(workers)) + " workers"
 			}
 		}

@@ -44,7 +44,8 @@ func Temperature(labels []int32, logits [][]float32) float64 {
 		if math.Abs(next-beta) < 1e-5*beta || high-low < 1e-5*beta {
 			break
 		}
-		if beta = next; beta <= low || beta >= high {
+		beta = next
+		if beta <= low || beta >= high {
 			beta = math.Sqrt(low * high)
 		}
 	}

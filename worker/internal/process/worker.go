@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
 	"github.com/kerf-gnn/kerf/internal/host/launch"
@@ -61,10 +59,7 @@ func openLog(settings launch.Settings) (*zap.Logger, error) {
 	if err != nil {
 		return nil, err
 	}
-	encoding := zap.NewProductionEncoderConfig()
-	encoding.EncodeTime = zapcore.ISO8601TimeEncoder
-	core := zapcore.NewCore(zapcore.NewJSONEncoder(encoding), zapcore.Lock(file), zap.InfoLevel)
-	return zap.New(core, zap.ErrorOutput(zapcore.AddSync(io.Discard))).With(zap.Int("pid", os.Getpid())), nil
+	return launch.NewLog(file).With(zap.Int("pid", os.Getpid())), nil
 }
 
 // worker is one process's stay in a run.
