@@ -19,7 +19,8 @@ func (e *edgeTable) checkResult(g *Graph, tally edgeTally, o *Options) error {
 	}
 	if nearlyAll(tally.dangling+g.Merged.SelfLoops+g.Merged.Repeats, rows) && 20*edges < g.Nodes() {
 		return e.doubt("its %d rows leave only %d edges among %d nodes: %d name an unknown node, %d repeat and %d are loops; "+
-			"check --id-column, --source-column and --target-column", rows, edges, g.Nodes(), tally.dangling, g.Merged.Repeats, g.Merged.SelfLoops)
+			"check --id-column, --source-column and --target-column",
+			rows, edges, g.Nodes(), tally.dangling, g.Merged.Repeats, g.Merged.SelfLoops)
 	}
 	if nearlyAll(edges, g.possibleEdges()) && g.Nodes() >= enoughRows && e.weight < 0 && len(e.Names) > 2 {
 		return e.doubt("nearly every pair of its %d nodes is listed, so the edges alone would say nothing; if a column tells "+

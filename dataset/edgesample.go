@@ -13,6 +13,8 @@ import (
 const (
 	sampledRows    = 4096
 	sampledColumns = 32
+	// headRows, the table's first, always stay in it.
+	headRows = 4
 )
 
 // rowSample is rows from all over a table, since the first ones of a sorted table are not like the rest.
@@ -39,10 +41,10 @@ func (s *rowSample) add(b *table.Block, width int) {
 	s.seen += b.Rows()
 }
 
-// thin keeps one row of every two, and the table's first.
+// thin keeps one row of every two.
 func (s *rowSample) thin() {
 	half := len(s.rows) / 2
-	for i := 1; i < half; i++ {
+	for i := headRows; i < half; i++ {
 		s.rows[i] = s.rows[2*i+int(keyed.Mix(uint32(i))>>31)]
 	}
 	s.rows, s.gap = s.rows[:half], 2*s.gap+1

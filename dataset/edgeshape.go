@@ -142,13 +142,19 @@ func (s *edgeShape) checkFirstRow(sample *rowSample) error {
 		return number
 	}
 	last := len(first) - 1
-	countsRows := first[last] == count && !slices.ContainsFunc(sample.rows[1:], func(row []string) bool { return value(row[last]) >= value(count) })
-	if countsRows && value(first[0]) >= s.from.high {
+	reachesCount := func(row []string) bool { return value(row[last]) >= value(count) }
+	if first[last] == count && !slices.ContainsFunc(sample.rows[1:], reachesCount) && value(first[0]) >= s.from.high {
 		return s.doubt("its first row, %s, seems to count the nodes and the edges; delete it", listNames(first))
 	}
 	// A list that begins with the edge from 0 to 1 is sorted, or grew from those nodes.
 	sorted := slices.IsSortedFunc(s.from.cells, func(a, b string) int { return cmp.Compare(value(a), value(b)) })
-	if slices.Equal(first, numerals(0, len(first))) && !sorted && min(value(s.from.cells[1]), value(s.to.cells[1])) > 2 {
+	far := 0
+	for row := 1; row < min(headRows, len(s.from.cells), len(s.to.cells)); row++ {
+		if min(value(s.from.cells[row]), value(s.to.cells[row])) > headRows {
+			far++
+		}
+	}
+	if slices.Equal(first, numerals(0, len(first))) && !sorted && far >= 2 {
 		return s.doubt("its first row, %s, may be an edge or the header that pandas gives to columns without names; "+
 			"if it is a header, write source,target in its place", listNames(first))
 	}
@@ -227,7 +233,8 @@ func (s *edgeShape) noEnd(end, other *columnSample) (cause string) {
 		}
 		likeIDs := namesCode(c.name) || !c.mostly(isPlainNumber) && !c.mostly(func(cell string) bool { return strings.Contains(cell, " ") })
 		if c.spansLike(other) && c.mostly(s.isID) || likeIDs && end.distinct <= handful {
-			return fmt.Sprintf("%q has only %d values, like a relation or a category, and %q looks more like ids", end.name, end.distinct, c.name)
+			return fmt.Sprintf("%q has only %d values, like a relation or a category, and %q looks more like ids",
+				end.name, end.distinct, c.name)
 		}
 	}
 	return ""

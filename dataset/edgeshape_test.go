@@ -218,7 +218,7 @@ func TestAFirstRowOfNumbersMayBeNoEdge(t *testing.T) {
 	rest := pairRows("", "%d %d", town(1)[townSize/2:])
 	requireRefusal(t, edgesAlone(t, "0 1\n"+rest), "header that pandas gives")
 	requireRefusal(t, edgesAlone(t, "80 200\n"+rest), "count the nodes and the edges")
-	g, _ := load(t, edgesAlone(t, "0 1\n1 2\n"+rest))
+	g, _ := load(t, edgesAlone(t, "0 1\n1 2\n2 3\n3 4\n"+strings.Repeat(rest, 100)))
 	require.Equal(t, []string{"0", "1", "2"}, g.IDs[:3])
 }
 

@@ -33,6 +33,21 @@ func (s *survey) mark(source, target int32) {
 	}
 }
 
+func (s *survey) add(b *table.Block, columns [2]int) {
+	for row := range b.Rows() {
+		s.mark(s.nodeOf(b.Cell(row, columns[sourceEnd])), s.nodeOf(b.Cell(row, columns[targetEnd])))
+	}
+}
+
+func (s *survey) nodeOf(id string) int32 {
+	node := s.index.find(id)
+	if node < 0 {
+		node = int32(s.index.add(strings.Clone(id)))
+		s.ends = append(s.ends, 0)
+	}
+	return node
+}
+
 // surveyOf describes edges that have been read already.
 func surveyOf(index *idIndex, edges Edges) *survey {
 	s := &survey{index: index, ends: make([]uint8, len(index.ids))}
@@ -45,20 +60,10 @@ func surveyOf(index *idIndex, edges Edges) *survey {
 // survey reads the table to its end, and tests its shape. listed is nil without a table of nodes.
 func (e *edgeTable) survey(ctx context.Context, listed *idIndex, o *Options) (*survey, error) {
 	s := &survey{index: newIDIndex(0)}
-	nodeOf := func(id string) int32 {
-		node := s.index.find(id)
-		if node < 0 {
-			node = int32(s.index.add(strings.Clone(id)))
-			s.ends = append(s.ends, 0)
-		}
-		return node
-	}
 	var sample rowSample
 	err := table.Scan(ctx, e.Table, func(b *table.Block) (*table.Block, error) { return b, nil }, func(b *table.Block) error {
 		sample.add(b, len(e.Names))
-		for row := range b.Rows() {
-			s.mark(nodeOf(b.Cell(row, e.source)), nodeOf(b.Cell(row, e.target)))
-		}
+		s.add(b, e.endColumns())
 		return checkLimit("nodes", len(s.ends), MaxNodes)
 	})
 	if err != nil {
@@ -101,13 +106,12 @@ type idRange struct {
 	low, high              float64 // of the numbers
 }
 
-// rangeAt counts as listed the ids that a table of nodes has, if there is one.
-func (s *survey) rangeAt(end int, listed *idIndex) idRange {
+func (s *survey) rangeAt(end int, listed *idIndex) idRange { return rangeOf(s.idsAt(end), listed) }
+
+// rangeOf counts as listed the ids that a table of nodes has, if there is one.
+func rangeOf(ids []string, listed *idIndex) idRange {
 	r := idRange{low: math.Inf(1), high: math.Inf(-1)}
-	for node, id := range s.index.ids {
-		if !s.at(node, end) {
-			continue
-		}
+	for _, id := range ids {
 		r.count++
 		if listed != nil && findNumberOrID(listed, id) >= 0 {
 			r.listed++

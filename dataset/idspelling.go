@@ -11,7 +11,11 @@ import (
 )
 
 // placeholderWords stand for no node where the other ids have digits. Among words, they are words.
-var placeholderWords = []string{"-", "--", "?", ".", "-1", "none", "null", "nil", "nan", "na", "unknown", "undefined", "missing", "total"}
+var placeholderWords = strings.Fields("- -- ? . -1 none null nil nan na unknown undefined missing total")
+
+func isPlaceholderWord(id string) bool {
+	return !isDigits(id[:1]) && slices.ContainsFunc(placeholderWords, func(word string) bool { return strings.EqualFold(word, id) })
+}
 
 // placeholders returns the places of the ids that only say that an edge has no such end.
 func placeholders(ids []string, o *Options) (places []int) {
@@ -21,7 +25,7 @@ func placeholders(ids []string, o *Options) (places []int) {
 		switch {
 		case id == "" || !o.trusted() && table.Missing(id):
 			places = append(places, place)
-		case (id[0] < '0' || id[0] > '9') && slices.ContainsFunc(placeholderWords, func(word string) bool { return strings.EqualFold(word, id) }):
+		case isPlaceholderWord(id):
 			words = append(words, place)
 		case strings.ContainsAny(id, "0123456789"):
 			withDigits++

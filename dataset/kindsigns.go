@@ -28,7 +28,29 @@ func kindsTold(e *edgeTable, listed nodeList, o *Options) (two *bool, err error)
 	if o.memory != nil || listed.index != nil && (e.anonymous() || e.namesOneKind() || namesRole(source) || namesRole(target)) {
 		return new(false), nil
 	}
+	if listed.index != nil && e.beginsAsOneKind(listed) {
+		return new(false), nil
+	}
 	return nil, nil
+}
+
+// beginsAsOneKind reports whether the first rows already range over the table of nodes at both ends, which saves a pass.
+func (e *edgeTable) beginsAsOneKind(listed nodeList) bool {
+	start, err := e.Peek()
+	if err != nil {
+		return false // reading the table reports it
+	}
+	s := &survey{index: newIDIndex(0)}
+	s.add(start, e.endColumns())
+	all := rangeOf(listed.index.ids, nil)
+	for end := range endRoles {
+		r := s.rangeAt(end, listed.index)
+		if r.count == 0 || r.listed < r.count || r.density() > 0 && differInSize(r, all) {
+			return false
+		}
+	}
+	source, target := e.endNames()
+	return !hasWord(source+" "+target, thingWords) && !namesKind(listed.column, source) && !namesKind(listed.column, target)
 }
 
 // namesOneKind reports whether the header is one like source,target or node1,node2.
