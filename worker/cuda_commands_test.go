@@ -83,7 +83,7 @@ func TestTwoWorkersTrainAsOnTheCPU(t *testing.T) {
 }
 
 func TestTheEstimateIsNearWhatIsTaken(t *testing.T) {
-	for _, flags := range []string{"--gnn gcn --workers 2", "--gnn sage --workers 1", "--gnn gat --workers 2"} {
+	for _, flags := range []string{"--gnn gcn --workers 2", "--gnn sage --workers 1", "--gnn gat --workers 2", "--gnn gcnii --workers 1"} {
 		command := coordinator(t, flags+" --device cuda --layers 3 --hidden 128 --norm batch --epochs 1 --student none")
 		said, err := command.CombinedOutput()
 		require.NoError(t, err, "%s", said)

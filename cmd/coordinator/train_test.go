@@ -214,7 +214,7 @@ func TestMistakesAreRefusedWithTheWayOut(t *testing.T) {
 
 func TestTheShellIsOfferedAFlagsWords(t *testing.T) {
 	for line, words := range map[string]string{
-		"--gnn": "gat\ngcn\nsage\n", "train --mode": "exact\nlocal\nisolated\n", "export RUN --format": "gexf\ngml\nint8\nonnx\n",
+		"--gnn": "gat\ngcn\ngcnii\ngin\nsage\n", "train --mode": "exact\nlocal\nisolated\n", "export RUN --format": "gexf\ngml\nint8\nonnx\n",
 	} {
 		const nothingTyped, noFileNames = runfolder.Folder(""), ":4\n"
 		require.Equal(t, words+noFileNames, command(t, "__complete", line, nothingTyped).ends(0).stdout.String())
@@ -252,7 +252,7 @@ func TestASweepSharesItsWorkAndGoesOn(t *testing.T) {
 	require.Equal(t, "\x89PNG", string(read(t, string(sweep.path("grid.png")))[:4]))
 
 	command(t, grid, "--k 2 --lr 0.5 --out", sweep).ends(fault.BadInput).says("other data or settings")
-	command(t, "sweep --gnn gcn,gin").ends(fault.BadInput).says(`"gin"`)
+	command(t, "sweep --gnn gcn,lstm").ends(fault.BadInput).says(`"lstm"`)
 	command(t, "resume", sweep).ends(fault.BadInput).says("is a sweep")
 	p = command(t, "sweep --k 1,2 --workers 1,2,4 --student none", brief).ends(fault.Done)
 	p.says("run 1 of 3: k1-workers1-", "run 3 of 3: k2-workers2-")

@@ -169,7 +169,11 @@ func (j Job) teacherOutputs(s Share) float64 {
 	return word * s.Nodes * float64(j.Model.Classes)
 }
 
-// answers is the last evaluation's, as a reply and on the wire.
+// answers is the largest evaluation's, as a reply and on the wire: all answers, or the validation nodes' outputs.
 func (j Job) answers(s Share) float64 {
-	return 2 * word * s.Nodes * float64(task.Of(j.Task.Name).Decoder(j.Model.Classes, task.Calibration{}).Width())
+	work, validation := task.Of(j.Task.Name), 0.0
+	if work.Traits().Supervised {
+		validation = float64(j.Model.Classes) * float64(j.Graph.ValidationNodes) / float64(j.Graph.Nodes)
+	}
+	return 2 * word * s.Nodes * max(validation, float64(work.Decoder(j.Model.Classes, task.Calibration{}).Width()))
 }

@@ -109,7 +109,8 @@ type Footprint struct{ Host, Device, HaloRows int }
 
 // ReadRows yields rows and their values in m, a chunk at a time into the same memory. It borrows m.
 func ReadRows(b device.Backend, m device.Matrix, rows []int32) iter.Seq2[[]int32, []float32] {
-	const rowsAtOnce = 1024
+	const valuesAtOnce = 1 << 16
+	rowsAtOnce := max(valuesAtOnce/m.Cols(), 1)
 	return func(yield func([]int32, []float32) bool) {
 		room := make([]float32, min(len(rows), rowsAtOnce)*m.Cols())
 		for chunk := range slices.Chunk(rows, rowsAtOnce) {
