@@ -22,7 +22,8 @@ func Reverse(forward graph.Adjacency, sources int) (reversed graph.Adjacency, or
 	for target := range forward.Nodes() {
 		for e := forward.Offsets[target]; e < forward.Offsets[target+1]; e++ {
 			place := &next[forward.Sources[e]+1]
-			if reversed.Sources[*place] = int32(target); origins == nil {
+			reversed.Sources[*place] = int32(target)
+			if origins == nil {
 				reversed.Weights[*place] = forward.Weights[e]
 			} else {
 				origins[*place] = e

@@ -43,7 +43,8 @@ func sizeClass(n int) int {
 
 func heapBlock(n int) *block { return &block{values: make([]float32, n), unmap: func() {}} }
 
-func (a *arena) trim() {
+// Trim implements device.Storage.
+func (a *arena) Trim() {
 	a.blocks = slices.DeleteFunc(a.blocks, func(b *block) bool {
 		if !b.taken {
 			b.unmap()
@@ -52,14 +53,16 @@ func (a *arena) trim() {
 	})
 }
 
-func (a *arena) reset() {
+// Reset implements device.Storage.
+func (a *arena) Reset() {
 	for _, b := range a.blocks {
 		b.unmap()
 	}
 	a.blocks = nil
 }
 
-func (a *arena) inUse() (bytes int) {
+// InUse returns the bytes that live matrices hold.
+func (a *arena) InUse() (bytes int) {
 	for _, b := range a.blocks {
 		if b.taken {
 			bytes += 4 * len(b.values)

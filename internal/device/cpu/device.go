@@ -14,8 +14,8 @@ import (
 // Device implements device.Backend. Its results depend on the number of
 // threads only through the order of sums.
 type Device struct {
+	arena
 	kernels *kernel.Set
-	arena   arena
 	threads []*thread
 	walks   int // counts walks over the stages, so that each visits a matrix once
 }
@@ -105,12 +105,3 @@ func (d *Device) Select(source device.Matrix, rows []int32) device.Matrix {
 	d.Gather(source, rows, m.data)
 	return m
 }
-
-// Trim implements device.Storage.
-func (d *Device) Trim() { d.arena.trim() }
-
-// Reset implements device.Storage.
-func (d *Device) Reset() { d.arena.reset() }
-
-// InUse returns the bytes that live matrices hold.
-func (d *Device) InUse() int { return d.arena.inUse() }

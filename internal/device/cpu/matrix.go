@@ -69,7 +69,8 @@ func (m *matrix) Retain() device.Matrix {
 }
 
 func (m *matrix) Release() {
-	if m.references--; m.references < 0 {
+	m.references--
+	if m.references < 0 {
 		panic("cpu: a matrix was released once too often")
 	}
 	if m.references > 0 {

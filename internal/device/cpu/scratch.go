@@ -20,7 +20,8 @@ type stack[T any] struct {
 func (s *stack[T]) take(n int) []T {
 	const smallest = 1 << 13 // Go aligns allocations of this size to pages
 	start := s.used
-	if s.used += (n + 15) &^ 15; s.used > len(s.room) {
+	s.used += (n + 15) &^ 15
+	if s.used > len(s.room) {
 		s.room = make([]T, max(2*s.used, smallest)) // slices in use keep the old room alive
 	}
 	return s.room[start : start+n : start+n]

@@ -30,7 +30,8 @@ func remember[T int32 | float32](d *Device, values []T) cu.DevicePtr {
 	} else {
 		wanted.block = upload(d, values)
 	}
-	if m.constants = append(m.constants, wanted); len(m.constants) > mostConstants {
+	m.constants = append(m.constants, wanted)
+	if len(m.constants) > mostConstants {
 		d.borrow(m.constants[0].block)
 		m.constants = slices.Delete(m.constants, 0, 1)
 	}

@@ -69,7 +69,8 @@ func (d *Device) activated(source device.Matrix, f device.Function, dropout devi
 		d.plain(x)
 	}
 	y := x.alias()
-	if y.function = f; dropout.Probability > 0 {
+	y.function = f
+	if dropout.Probability > 0 {
 		y.mask = mask{y.keep(d.rowBits(dropout, y.rows)), dropout.Probability}
 	}
 	return y
@@ -97,20 +98,20 @@ func (d *Device) ActivateGrad(g, x device.Matrix, f device.Function, dropout dev
 	return y
 }
 
-func (d *Device) standardise(x device.Matrix, g cu.DevicePtr, epsilon float32) *matrix {
+func (d *Device) layerNorm(x device.Matrix, g cu.DevicePtr, epsilon float32) *matrix {
 	y := d.newMatrix(x.Rows(), x.Cols())
-	d.launch("standardise", byTeam(y.rows), y.cols, y.at, d.values(x), g, epsilon)
+	d.launch("layerNorm", byTeam(y.rows), y.cols, y.at, d.values(x), g, epsilon)
 	return y
 }
 
 // LayerNorm implements device.Elementwise.
 func (d *Device) LayerNorm(x device.Matrix, epsilon float32) device.Matrix {
 	defer d.done(x)
-	return d.standardise(x, null, epsilon)
+	return d.layerNorm(x, null, epsilon)
 }
 
 // LayerNormGrad implements device.Elementwise.
 func (d *Device) LayerNormGrad(g, x device.Matrix, epsilon float32) device.Matrix {
 	defer d.done(g, x)
-	return d.standardise(x, d.values(g), epsilon)
+	return d.layerNorm(x, d.values(g), epsilon)
 }

@@ -93,9 +93,11 @@ func appendWords(words []uint64, arguments []any) []uint64 {
 		case int:
 			words = append(words, uint64(value))
 		case bool:
-			if words = append(words, 0); value {
-				words[len(words)-1] = 1
+			var word uint64
+			if value {
+				word = 1
 			}
+			words = append(words, word)
 		case uint64:
 			words = append(words, value)
 		case float32:

@@ -24,7 +24,7 @@ type layout struct {
 
 	segments, hubs            cu.DevicePtr
 	indices, weights, origins cu.DevicePtr
-	blocks                    []*block
+	blocks
 }
 
 // split cuts each long row into pieces. A huge one gets √n pieces of √n edges,
@@ -54,13 +54,6 @@ func (d *Device) newLayout(rows graph.Adjacency, origins []int32) *layout {
 	l.indices, l.weights, l.origins = l.keep(upload(d, rows.Sources)), l.keep(upload(d, rows.Weights)), l.keep(upload(d, origins))
 	return l
 }
-
-func (l *layout) keep(b *block) cu.DevicePtr {
-	l.blocks = append(l.blocks, b)
-	return b.at
-}
-
-func (l *layout) release() { release(l.blocks) }
 
 // reduction is a kernel over segments, and the one that joins a hub's pieces by column.
 type reduction struct{ kernel, join string }

@@ -21,7 +21,7 @@ type matrix struct {
 	at cu.DevicePtr
 	pending
 	// blocks is all the memory that the matrix reads, first that of its values. Others may share it.
-	blocks []*block
+	blocks
 
 	// A product has no values yet, so that it can be added to another matrix as it is computed.
 	product *product
@@ -67,7 +67,8 @@ func (m *matrix) Retain() device.Matrix {
 }
 
 func (m *matrix) Release() {
-	switch m.references--; {
+	m.references--
+	switch {
 	case m.references < 0:
 		panic("cuda: a matrix was released once too often")
 	case m.references > 0:
@@ -76,7 +77,7 @@ func (m *matrix) Release() {
 	case m.product != nil:
 		m.product.release()
 	default:
-		release(m.blocks)
+		m.blocks.release()
 	}
 }
 
@@ -85,18 +86,12 @@ func (d *Device) done(inputs ...device.Matrix) {
 	for _, input := range inputs {
 		input.Release()
 	}
-	release(d.memory.scratch)
+	d.memory.scratch.release()
 	d.memory.scratch = d.memory.scratch[:0]
 }
 
 // advance returns the place that lies count words on.
 func advance(at cu.DevicePtr, count int) cu.DevicePtr { return at + cu.DevicePtr(4*count) }
-
-// keep takes over a block that m reads.
-func (m *matrix) keep(b *block) cu.DevicePtr {
-	m.blocks = append(m.blocks, b)
-	return b.at
-}
 
 // alias returns a new matrix in the memory of m, which is no product.
 func (m *matrix) alias() *matrix {

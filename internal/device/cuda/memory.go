@@ -17,7 +17,7 @@ import (
 type memory struct {
 	blocks []*block
 	// scratch is released at the end of the present operation.
-	scratch []*block
+	scratch blocks
 	// constants has the latest that was used last.
 	constants []constant
 	// exact makes every block as long as asked for, so that a checker sees an access past its end.
@@ -39,8 +39,17 @@ func (b *block) retain() *block {
 
 func (b *block) release() { b.references-- }
 
-func release(blocks []*block) {
-	for _, b := range blocks {
+// blocks is the memory that something holds.
+type blocks []*block
+
+// keep takes over b, and returns its place.
+func (held *blocks) keep(b *block) cu.DevicePtr {
+	*held = append(*held, b)
+	return b.at
+}
+
+func (held *blocks) release() {
+	for _, b := range *held {
 		b.release()
 	}
 }
@@ -98,14 +107,12 @@ func (d *Device) allocate(bytes int) *block {
 func (d *Device) scratch(count int) cu.DevicePtr { return d.borrow(d.take(count)) }
 
 // borrow releases b at the end of the present operation.
-func (d *Device) borrow(b *block) cu.DevicePtr {
-	d.memory.scratch = append(d.memory.scratch, b)
-	return b.at
-}
+func (d *Device) borrow(b *block) cu.DevicePtr { return d.memory.scratch.keep(b) }
 
 // Trim implements device.Storage.
 func (d *Device) Trim() {
-	if d.wait(); d.failure != nil {
+	d.wait()
+	if d.failure != nil {
 		return // nothing can be given back until Reset
 	}
 	d.memory.blocks = slices.DeleteFunc(d.memory.blocks, func(b *block) bool {
@@ -124,7 +131,8 @@ func (d *Device) Reset() {
 	for _, b := range d.memory.blocks {
 		b.references = 0
 	}
-	if d.Trim(); failure != nil {
+	d.Trim()
+	if failure != nil {
 		d.failure = failure
 	}
 }

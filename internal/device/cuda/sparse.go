@@ -30,7 +30,8 @@ func (d *Device) sparseMatrix(s *sparseInput, dropouts []device.Dropout) *matrix
 }
 
 func (s *sparseInput) release() {
-	if s.references--; s.references == 0 {
+	s.references--
+	if s.references == 0 {
 		for _, l := range s.layouts {
 			l.release()
 		}

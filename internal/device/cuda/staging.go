@@ -64,9 +64,9 @@ type element interface {
 	int32 | float32 | float64 | segment
 }
 
-// stage copies between values and their place on the device, through pinned memory. cross gets each
+// transfer copies between values and their place on the device, through pinned memory. cross gets each
 // piece with its room there, before the copy is queued.
-func stage[T element](d *Device, at cu.DevicePtr, values []T, up bool, cross func(piece, pinned []byte)) {
+func transfer[T element](d *Device, at cu.DevicePtr, values []T, up bool, cross func(piece, pinned []byte)) {
 	s, size := &d.staging, int(unsafe.Sizeof(*new(T)))
 	for piece := range slices.Chunk(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), size*len(values)), min(pieceBytes, len(s.room))) {
 		if s.used+len(piece) > len(s.room) {
@@ -92,7 +92,7 @@ func stage[T element](d *Device, at cu.DevicePtr, values []T, up bool, cross fun
 // upload returns a copy of values on the device. They may change as soon as it returns.
 func upload[T element](d *Device, values []T) *block {
 	b := d.take(len(values) * int(unsafe.Sizeof(*new(T))) / 4)
-	stage(d, b.at, values, true, func(piece, pinned []byte) { copyOnAllCores(pinned, piece) })
+	transfer(d, b.at, values, true, func(piece, pinned []byte) { copyOnAllCores(pinned, piece) })
 	return b
 }
 
@@ -101,7 +101,7 @@ func lend[T element](d *Device, values []T) cu.DevicePtr { return d.borrow(uploa
 
 // download fills dst by the end of the next wait.
 func download[T element](d *Device, dst []T, from cu.DevicePtr) {
-	stage(d, from, dst, false, func(piece, pinned []byte) { d.afterwards(func() { copyOnAllCores(piece, pinned) }) })
+	transfer(d, from, dst, false, func(piece, pinned []byte) { d.afterwards(func() { copyOnAllCores(piece, pinned) }) })
 }
 
 // afterwards runs use once all that was downloaded so far has arrived.

@@ -63,7 +63,7 @@ func checkBias(c *trial) {
 	}
 }
 
-func checkStandardise(c *trial) {
+func checkLayerNorm(c *trial) {
 	x, g := c.input(), c.input()
 	twin := func() table { return x.standardised(program.Epsilon) }
 	c.yields("LayerNorm", c.LayerNorm(c.put(x), program.Epsilon), twin)

@@ -48,7 +48,7 @@ var checks = []struct {
 	{"Storage", checkStorage}, {"Reset", checkReset},
 	{"Linear", checkLinear}, {"SparseLinear", checkSparseLinear},
 	{"Add", checkAdd}, {"Affine", checkAffine}, {"Combine", checkCombine}, {"ColumnSums", checkColumnSums},
-	{"Bias", checkBias}, {"LayerNorm", checkStandardise}, {"Activate", checkActivate}, {"Masks", checkMasks},
+	{"Bias", checkBias}, {"LayerNorm", checkLayerNorm}, {"Activate", checkActivate}, {"Masks", checkMasks},
 	{"Aggregate", checkAggregate}, {"Pool", checkPool}, {"PoolTies", checkPoolTies},
 	{"Attend", checkAttend}, {"HugeScores", checkHugeScores},
 	{"Loss", checkLoss}, {"HugeLogits", checkHugeLogits},
@@ -106,7 +106,8 @@ func (c *trial) finish() {
 }
 
 func (c *trial) answer(twin func() table) table {
-	if c.asked++; c.asked > len(*c.answers) {
+	c.asked++
+	if c.asked > len(*c.answers) {
 		*c.answers = append(*c.answers, twin())
 	}
 	return (*c.answers)[c.asked-1]

@@ -5,7 +5,8 @@ package kernel
 // sameShape checks that all matrices are shaped as the first, and reports whether they hold anything.
 func sameShape(matrices ...Dense) bool {
 	for _, m := range matrices {
-		if m.require(matrices[0].Rows, matrices[0].Cols); m.Stride != m.Cols {
+		m.require(matrices[0].Rows, matrices[0].Cols)
+		if m.Stride != m.Cols {
 			panic("kernel: a matrix has gaps between its rows")
 		}
 	}

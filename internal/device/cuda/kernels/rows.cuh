@@ -1,7 +1,7 @@
 // Kernels that sum along each row, with a team per row.
 
 // With x̂ = (x − μ)/σ: out = x̂, or with g, out = (g − mean(g) − x̂·mean(g·x̂))/σ.
-KERNEL(standardise, int rows, int cols, Out<float> out, In<float> x, In<float> g, float epsilon) {
+KERNEL(layerNorm, int rows, int cols, Out<float> out, In<float> x, In<float> g, float epsilon) {
     int row = itemOfThread();
     if (row >= rows) return;
     const float *values = rowOf(x, row, cols), *gradient = g ? rowOf(g, row, cols) : nullptr;
