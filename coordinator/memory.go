@@ -58,7 +58,7 @@ func (r *run) shares(c *config.Config, seats []Seat) []capacity.Share {
 	case c.K != len(parts):
 		each = capacity.Guess(&r.parts.Manifest, c.K)
 	case !isolated:
-		return capacity.Shares(parts, r.shareParts(capacities), len(seats))
+		return capacity.Shares(parts, r.assignParts(capacities), len(seats))
 	default: // a worker may be given any part, one at a time
 		for _, part := range parts {
 			if float64(part.Nodes) > each.Nodes {

@@ -63,7 +63,7 @@ func (r *run) awaitWorkers(ctx context.Context) error {
 		return err
 	}
 	r.noteEstimates(seats)
-	r.schedule = job.NewSchedule(workers, r.shareParts, r.seconds)
+	r.schedule = job.NewSchedule(workers, r.assignParts, r.seconds)
 	return nil
 }
 
@@ -71,6 +71,6 @@ func workerOf(member fleet.Member) job.Worker {
 	return job.Worker{Name: member.Name, ID: member.ID, Capacity: member.Capacity}
 }
 
-func (r *run) shareParts(capacities []int) []int32 {
+func (r *run) assignParts(capacities []int) []int32 {
 	return partition.Assign(&r.parts.Manifest, capacities)
 }

@@ -86,8 +86,8 @@ func (p *planner) grow() {
 				break
 			}
 			p.groups[part], load, free = group, load+p.work[part], free-1
-			for _, link := range p.parts[part].Links {
-				ties[link.Part] += link.Edges
+			for _, inflow := range p.parts[part].Inflows {
+				ties[inflow.Part] += inflow.Edges
 			}
 		}
 		work, capacity = work-load, capacity-own
@@ -129,9 +129,9 @@ func (p *planner) stepTime() float64 {
 	for part, group := range p.groups {
 		loads[group] += p.work[part]
 		slowest = max(slowest, loads[group]/p.capacities[group])
-		for _, link := range p.parts[part].Links {
-			if p.groups[link.Part] != group {
-				cut += float64(link.Edges)
+		for _, inflow := range p.parts[part].Inflows {
+			if p.groups[inflow.Part] != group {
+				cut += float64(inflow.Edges)
 			}
 		}
 	}

@@ -15,8 +15,8 @@ func chain(order ...int) *Manifest {
 	parts := slices.Repeat([]PartInfo{{Nodes: 100, Edges: 500}}, len(order))
 	for i := 1; i < len(order); i++ {
 		a, b := order[i-1], order[i]
-		parts[a].Links = append(parts[a].Links, Link{Part: b, Edges: 50})
-		parts[b].Links = append(parts[b].Links, Link{Part: a, Edges: 50})
+		parts[a].Inflows = append(parts[a].Inflows, Inflow{Part: b, Edges: 50})
+		parts[b].Inflows = append(parts[b].Inflows, Inflow{Part: a, Edges: 50})
 	}
 	return &Manifest{Parts: parts}
 }

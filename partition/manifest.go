@@ -40,16 +40,16 @@ type PartInfo struct {
 	ValidationNodes int `json:"val_nodes"`
 	TestNodes       int `json:"test_nodes"`
 	// Edges counts the edges that end in the part: an undirected one at both ends.
-	Edges         int    `json:"edges"`
-	CutEdges      int    `json:"cut_edges"` // those of Edges that start in another part
-	Halo          int    `json:"halo"`
-	FeatureValues int    `json:"feature_values"` // as stored: without the zeros when sparse
-	LargestDegree int    `json:"largest_degree,omitempty"`
-	Links         []Link `json:"links"`
+	Edges         int      `json:"edges"`
+	CutEdges      int      `json:"cut_edges"` // those of Edges that start in another part
+	Halo          int      `json:"halo"`
+	FeatureValues int      `json:"feature_values"` // as stored: without the zeros when sparse
+	LargestDegree int      `json:"largest_degree,omitempty"`
+	Inflows       []Inflow `json:"links"`
 }
 
-// Link is what a part receives from one other part.
-type Link struct {
+// Inflow is what a part receives from one other part.
+type Inflow struct {
 	Part  int `json:"part"`
 	Edges int `json:"edges"`
 	Halo  int `json:"halo"`
@@ -66,7 +66,7 @@ func (m *Manifest) Sizes() []int {
 
 // describe counts what one of k parts holds, leaving File empty.
 func describe(part *Part, features *dataset.Features, k int) PartInfo {
-	info := PartInfo{Nodes: len(part.Nodes), Edges: len(part.Adjacency.Sources), Halo: len(part.Halo), Links: []Link{}}
+	info := PartInfo{Nodes: len(part.Nodes), Edges: len(part.Adjacency.Sources), Halo: len(part.Halo), Inflows: []Inflow{}}
 	var splits [dataset.Test + 1]int
 	for row, node := range part.Nodes {
 		splits[part.Splits[row]]++
@@ -76,20 +76,20 @@ func describe(part *Part, features *dataset.Features, k int) PartInfo {
 	}
 	info.TrainNodes, info.ValidationNodes, info.TestNodes = splits[dataset.Train], splits[dataset.Validation], splits[dataset.Test]
 
-	links := make([]Link, k)
+	inflows := make([]Inflow, k)
 	for _, other := range part.HaloParts {
-		links[other].Halo++
+		inflows[other].Halo++
 	}
 	for _, source := range part.Adjacency.Sources {
 		if row := int(source) - len(part.Nodes); row >= 0 {
-			links[part.HaloParts[row]].Edges++
+			inflows[part.HaloParts[row]].Edges++
 		}
 	}
-	for other, link := range links {
-		if link.Edges > 0 {
-			link.Part = other
-			info.Links = append(info.Links, link)
-			info.CutEdges += link.Edges
+	for other, inflow := range inflows {
+		if inflow.Edges > 0 {
+			inflow.Part = other
+			info.Inflows = append(info.Inflows, inflow)
+			info.CutEdges += inflow.Edges
 		}
 	}
 	return info
@@ -150,8 +150,8 @@ func (m *Manifest) decode(stored []byte) error {
 	consistent := len(m.Parts) == m.Options.K && m.Options.Validate(m.Graph.Nodes) == nil
 	for index, part := range m.Parts {
 		consistent = consistent && part.Name == partFileName(index)
-		for _, link := range part.Links {
-			consistent = consistent && link.Part >= 0 && link.Part < len(m.Parts)
+		for _, inflow := range part.Inflows {
+			consistent = consistent && inflow.Part >= 0 && inflow.Part < len(m.Parts)
 		}
 	}
 	return firstFlaw([]check{

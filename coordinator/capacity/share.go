@@ -33,16 +33,16 @@ func Shares(parts []partition.PartInfo, holders []int32, workers int) []Share {
 		s.Edges += float64(part.Edges)
 		s.FeatureValues += float64(part.FeatureValues)
 		s.LargestDegree, s.Rank = max(s.LargestDegree, float64(part.LargestDegree)), float64(worker)
-		for _, link := range part.Links {
-			owner, pair := &shares[holders[link.Part]], [2]int{worker, link.Part}
+		for _, inflow := range part.Inflows {
+			owner, pair := &shares[holders[inflow.Part]], [2]int{worker, inflow.Part}
 			if owner == s {
 				continue
 			}
-			fresh := (1 - reached[pair]) * float64(link.Halo)
-			reached[pair] += fresh / float64(parts[link.Part].Nodes)
+			fresh := (1 - reached[pair]) * float64(inflow.Halo)
+			reached[pair] += fresh / float64(parts[inflow.Part].Nodes)
 			s.Halo += fresh
 			owner.Served += fresh
-			s.CutEdges += float64(link.Edges)
+			s.CutEdges += float64(inflow.Edges)
 			s.Peers, owner.Peers = float64(workers-1), float64(workers-1)
 		}
 	}
@@ -64,7 +64,7 @@ func Guess(manifest *partition.Manifest, k int) Share {
 
 // OfPart returns the share of a worker that trains on one part alone.
 func OfPart(part partition.PartInfo) Share {
-	part.Links, part.Edges = nil, part.Edges-part.CutEdges
+	part.Inflows, part.Edges = nil, part.Edges-part.CutEdges
 	return Shares([]partition.PartInfo{part}, []int32{0}, 1)[0]
 }
 

@@ -9,14 +9,15 @@ import (
 )
 
 func TestTheHalosOfAWorkersPartsOverlap(t *testing.T) {
-	halves := func(of ...int) (links []partition.Link) {
+	halves := func(of ...int) (inflows []partition.Inflow) {
 		for _, part := range of {
-			links = append(links, partition.Link{Part: part, Edges: 60, Halo: 50})
+			inflows = append(inflows, partition.Inflow{Part: part, Edges: 60, Halo: 50})
 		}
-		return links
+		return inflows
 	}
 	parts := []partition.PartInfo{
-		{Nodes: 100, Edges: 500, Links: halves(1, 2)}, {Nodes: 100, Edges: 500, Links: halves(0, 2)}, {Nodes: 100, Edges: 500, Links: halves(0, 1)},
+		{Nodes: 100, Edges: 500, Inflows: halves(1, 2)}, {Nodes: 100, Edges: 500, Inflows: halves(0, 2)},
+		{Nodes: 100, Edges: 500, Inflows: halves(0, 1)},
 	}
 	require.Equal(t, []Share{
 		{Nodes: 200, Halo: 75, Served: 100, Edges: 1000, CutEdges: 120, Peers: 1},

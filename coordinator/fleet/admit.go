@@ -55,14 +55,14 @@ func (f *Fleet) admit(pulse protocol.Pulse) {
 		return
 	}
 	fanIn := max(len(f.options.Cores)+f.options.RemoteWorkers, len(f.roster.present)+1)
-	link, err := f.conn.NewLink(f.subjects.Requests(pulse.ID), f.subjects.Replies(pulse.ID), fanIn, nil)
+	duplex, err := f.conn.NewDuplex(f.subjects.Requests(pulse.ID), f.subjects.Replies(pulse.ID), fanIn, nil)
 	if err != nil {
 		f.log.Warn("cannot reach a worker", zap.String("host", pulse.Host), zap.Error(err))
 		return
 	}
 	w := f.roster.add(pulse, at)
 	ctx, stop := context.WithCancel(f.life)
-	w.link, w.stop = link, stop
+	w.duplex, w.stop = duplex, stop
 	f.tasks.Go(func() { f.readReplies(ctx, w) })
 	f.log.Info("worker joined", zap.String("name", w.Name), zap.String("host", w.Host), zap.Int("pid", w.PID), zap.Ints("cores", w.Cores))
 	f.emit(Event{Kind: Joined, Member: w.Member})

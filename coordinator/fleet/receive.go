@@ -8,7 +8,7 @@ import (
 )
 
 func (f *Fleet) readReplies(ctx context.Context, w *worker) {
-	defer w.link.Close()
+	defer w.duplex.Close()
 	spare := make(chan []byte, 2)
 	for size := 0; ; {
 		var buffer []byte
@@ -17,7 +17,7 @@ func (f *Fleet) readReplies(ctx context.Context, w *worker) {
 		default:
 			buffer = make([]byte, 0, size)
 		}
-		buffer, err := w.link.Receive(ctx, buffer[:0])
+		buffer, err := w.duplex.Receive(ctx, buffer[:0])
 		if err != nil {
 			return
 		}

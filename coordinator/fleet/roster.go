@@ -29,7 +29,7 @@ type place struct {
 type worker struct {
 	Member
 	place  *place
-	link   wire.Link
+	duplex wire.Duplex
 	stop   context.CancelFunc
 	silent int // heartbeats since its last pulse
 }

@@ -12,7 +12,7 @@ import (
 // request overwrites them. So send one only when the last has been answered by
 // all, or its generation has been given up.
 func (f *Fleet) Send(request protocol.Request, to ...protocol.WorkerID) {
-	var near, far []wire.Link
+	var near, far []wire.Duplex
 	board := 0
 	f.mutex.Lock()
 	if f.life.Err() != nil {
@@ -26,9 +26,9 @@ func (f *Fleet) Send(request protocol.Request, to ...protocol.WorkerID) {
 		}
 		w.place.asked = true
 		if w.Remote || f.pool.Memory == nil {
-			far = append(far, w.link)
+			far = append(far, w.duplex)
 		} else {
-			near, board = append(near, w.link), w.place.slot
+			near, board = append(near, w.duplex), w.place.slot
 		}
 	}
 	if request.Prepare != nil {
@@ -43,13 +43,13 @@ func (f *Fleet) Send(request protocol.Request, to ...protocol.WorkerID) {
 	send(&request, far)
 }
 
-func send(request *protocol.Request, links []wire.Link) {
-	if len(links) == 0 {
+func send(request *protocol.Request, duplexes []wire.Duplex) {
+	if len(duplexes) == 0 {
 		return
 	}
 	pieces := protocol.Encode(request)
-	for _, link := range links {
-		link.Send(pieces...)
+	for _, duplex := range duplexes {
+		duplex.Send(pieces...)
 	}
 }
 

@@ -13,11 +13,11 @@ import (
 // ErrDiverged is wrapped by the error of a job whose loss is no longer a number.
 var ErrDiverged = errors.New("training diverged")
 
-// stage says which request a job waits for.
-type stage int
+// status says which request a job waits for.
+type status int
 
 const (
-	idle stage = iota // it has no workers
+	idle status = iota // it has no workers
 	preparing
 	stepping
 	validating
@@ -31,7 +31,7 @@ type Job struct {
 	Plan
 	State *State
 
-	stage   stage
+	status  status
 	ticket  protocol.Ticket
 	team    []protocol.WorkerID // by rank
 	replies []*protocol.Reply   // to the open request, by rank
@@ -89,12 +89,12 @@ func (j *Job) release(workers []protocol.WorkerID) {
 }
 
 // suspend gives up on the open request. The state is as it was before it.
-func (j *Job) suspend() { j.stage, j.replies = idle, nil }
+func (j *Job) suspend() { j.status, j.replies = idle, nil }
 
-func (j *Job) running() bool { return j.stage != idle && j.stage != finished }
+func (j *Job) running() bool { return j.status != idle && j.status != finished }
 
-func (j *Job) await(next stage) {
-	j.stage = next
+func (j *Job) await(next status) {
+	j.status = next
 	j.ticket.Sequence++
 	j.replies = make([]*protocol.Reply, len(j.team))
 	j.askedAt = j.stopwatch()
@@ -105,7 +105,7 @@ func (j *Job) send(request protocol.Request, to ...protocol.WorkerID) {
 	j.output.Orders = append(j.output.Orders, Order{request, to})
 }
 
-func (j *Job) ask(next stage, request protocol.Request) {
+func (j *Job) ask(next status, request protocol.Request) {
 	j.await(next)
 	j.send(request, j.team...)
 }
@@ -146,7 +146,7 @@ func (j *Job) receive(from protocol.WorkerID, reply *protocol.Reply) error {
 	if err := j.conclude(); err != nil {
 		return err
 	}
-	if j.stage != finished {
+	if j.status != finished {
 		j.askNext()
 	}
 	return nil
@@ -154,7 +154,7 @@ func (j *Job) receive(from protocol.WorkerID, reply *protocol.Reply) error {
 
 // fits checks everything about a reply that later indexing relies on.
 func (j *Job) fits(reply *protocol.Reply) bool {
-	switch j.stage {
+	switch j.status {
 	case preparing:
 		return reply.Ready != nil
 	case stepping:
@@ -162,7 +162,7 @@ func (j *Job) fits(reply *protocol.Reply) bool {
 		return g != nil && (g.Summed || len(g.Values) == j.Trainable) && len(g.Statistics) == len(j.State.Weights)-j.Trainable
 	}
 	p := reply.Predictions
-	if p == nil || j.stage == calibrating && len(p.Values) != len(p.Nodes)*j.Assignment.Model.Classes {
+	if p == nil || j.status == calibrating && len(p.Values) != len(p.Nodes)*j.Assignment.Model.Classes {
 		return false
 	}
 	return len(p.Values) >= len(p.Nodes) &&
@@ -171,7 +171,7 @@ func (j *Job) fits(reply *protocol.Reply) bool {
 
 // conclude acts on a request that every rank has answered.
 func (j *Job) conclude() error {
-	switch j.stage {
+	switch j.status {
 	case stepping:
 		return j.step()
 	case validating:
@@ -182,7 +182,7 @@ func (j *Job) conclude() error {
 		j.outcome.All, j.outcome.Seconds = j.predictions(), j.stopwatch()-j.askedAt
 		j.output.Outcomes = append(j.output.Outcomes, j.outcome)
 		j.release(j.team)
-		j.stage, j.replies, j.sum, j.outcome = finished, nil, nil, Outcome{}
+		j.status, j.replies, j.sum, j.outcome = finished, nil, nil, Outcome{}
 	}
 	return nil
 }

@@ -17,21 +17,21 @@ type Worker struct {
 	awaited bool // a replacement is on its way
 }
 
-// Share returns, for each part, an index into the workers' capacities.
-type Share func(capacities []int) []int32
+// Assign returns, for each part, an index into the workers' capacities.
+type Assign func(capacities []int) []int32
 
 // Schedule seats jobs at workers, and seats them again when workers change.
 type Schedule struct {
 	world
-	share   Share
+	assign  Assign
 	workers []Worker
 	jobs    []*Job // the unfinished ones
 	spread  bool
 }
 
 // NewSchedule returns a schedule without jobs. The stopwatch gives seconds.
-func NewSchedule(workers []Worker, share Share, stopwatch func() float64) *Schedule {
-	return &Schedule{world: world{stopwatch: stopwatch}, share: share, workers: workers}
+func NewSchedule(workers []Worker, assign Assign, stopwatch func() float64) *Schedule {
+	return &Schedule{world: world{stopwatch: stopwatch}, assign: assign, workers: workers}
 }
 
 // Spread runs one job, whose parts all the workers share.
@@ -70,7 +70,7 @@ func (s *Schedule) Receive(from Worker, reply *protocol.Reply) error {
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", from.Name, err)
 	}
-	if job.stage == finished {
+	if job.status == finished {
 		s.jobs = slices.Delete(s.jobs, at, at+1)
 		s.seatIdle()
 	}
@@ -139,7 +139,7 @@ func (s *Schedule) holders(workers []Worker) []protocol.WorkerID {
 		capacities[i] = worker.Capacity
 	}
 	var holders []protocol.WorkerID
-	for _, at := range s.share(capacities) {
+	for _, at := range s.assign(capacities) {
 		holders = append(holders, workers[at].ID)
 	}
 	return holders

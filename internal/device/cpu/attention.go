@@ -136,7 +136,7 @@ func (a *attending) head(h int) (first, end int) { return h * a.width, (h + 1) *
 // Attend implements device.Neighbours.
 func (d *Device) Attend(edges device.Graph, own, halo device.Matrix, attention device.Attention) device.Matrix {
 	a, held := d.attending(edges, own, halo, attention)
-	return d.newMatrix(edges.Targets(), own.Cols(), stage{held: held, run: func(t *thread, first int, dst, _ kernel.Dense) {
+	return d.newMatrix(edges.Targets(), own.Cols(), op{held: held, run: func(t *thread, first int, dst, _ kernel.Dense) {
 		tile := tileOf(t, a.graph.byTarget, first, dst.Rows)
 		raw, alpha := a.rawScores(t, tile), t.floats.take(tile.Entries())
 		for h := range a.Heads {

@@ -1,7 +1,7 @@
 // Package cpu is the back end for processors.
 //
 // Memory is slower than arithmetic, so operations do not run when they are
-// called. Each adds a stage to a matrix, and when a result is needed all stages
+// called. Each adds an op to a matrix, and when a result is needed all ops
 // run on one tile of rows after the other, while the tile is in cache.
 package cpu
 
@@ -17,7 +17,7 @@ type Device struct {
 	arena
 	kernels *kernel.Set
 	threads []*thread
-	walks   int // counts walks over the stages, so that each visits a matrix once
+	walks   int // counts walks over the ops, so that each visits a matrix once
 }
 
 var _ device.Backend = (*Device)(nil)

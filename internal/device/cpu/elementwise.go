@@ -11,7 +11,7 @@ import (
 // Add implements device.Elementwise.
 func (d *Device) Add(x, addend device.Matrix) device.Matrix {
 	y := addend.(*matrix)
-	return then(x, stage{inputs: []*matrix{y}, run: func(t *thread, first int, dst, src kernel.Dense) {
+	return then(x, op{inputs: []*matrix{y}, run: func(t *thread, first int, dst, src kernel.Dense) {
 		shared := 0
 		if first < y.rows {
 			tile := t.read(y, first)
@@ -30,13 +30,13 @@ func (d *Device) Affine(x device.Matrix, scale, shift []float32) device.Matrix {
 	if shift == nil {
 		shift = make([]float32, x.Cols())
 	}
-	return then(x, stage{run: func(_ *thread, _ int, dst, src kernel.Dense) { d.kernels.Affine(dst, src, scale, shift) }})
+	return then(x, op{run: func(_ *thread, _ int, dst, src kernel.Dense) { d.kernels.Affine(dst, src, scale, shift) }})
 }
 
 // Combine implements device.Elementwise.
 func (d *Device) Combine(x, other device.Matrix, a, b, c []float32) device.Matrix {
 	y := other.(*matrix)
-	return then(x, stage{inputs: []*matrix{y}, run: func(t *thread, first int, dst, src kernel.Dense) {
+	return then(x, op{inputs: []*matrix{y}, run: func(t *thread, first int, dst, src kernel.Dense) {
 		d.kernels.Combine(dst, src, t.read(y, first), a, b, c)
 	}})
 }
@@ -83,7 +83,7 @@ func (d *Device) ColumnSums(left, right device.Matrix) []float64 {
 // BiasGrad implements device.Elementwise.
 func (d *Device) BiasGrad(g device.Matrix, db []float32) device.Matrix {
 	totals, zeros := d.newColumnTotals(g.Cols()), g.(*matrix).zeros
-	same := then(g, stage{
+	same := then(g, op{
 		run: func(t *thread, _ int, dst, src kernel.Dense) {
 			totals.add(t, src, src)
 			copy(dst.Data, src.Data)
@@ -111,7 +111,7 @@ func (d *Device) rowMoments(t *thread, x kernel.Dense, epsilon float32) (mean, i
 
 // LayerNorm implements device.Elementwise.
 func (d *Device) LayerNorm(x device.Matrix, epsilon float32) device.Matrix {
-	return then(x, stage{run: func(t *thread, _ int, dst, src kernel.Dense) {
+	return then(x, op{run: func(t *thread, _ int, dst, src kernel.Dense) {
 		mean, inverse := d.rowMoments(t, src, epsilon)
 		scale, shift := t.floats.take(src.Rows), t.floats.take(src.Rows)
 		for i := range scale {
@@ -124,7 +124,7 @@ func (d *Device) LayerNorm(x device.Matrix, epsilon float32) device.Matrix {
 // LayerNormGrad implements device.Elementwise: dx = (g − mean(g) − x̂·mean(g·x̂))/σ in each row.
 func (d *Device) LayerNormGrad(g, input device.Matrix, epsilon float32) device.Matrix {
 	x := input.(*matrix)
-	return then(g, stage{inputs: []*matrix{x}, run: func(t *thread, first int, dst, src kernel.Dense) {
+	return then(g, op{inputs: []*matrix{x}, run: func(t *thread, first int, dst, src kernel.Dense) {
 		tile, rows, width := t.read(x, first), src.Rows, float64(src.Cols)
 		mean, inverse := d.rowMoments(t, tile, epsilon)
 		sums, dots := t.doubles.take(rows), t.doubles.take(rows)
@@ -164,7 +164,7 @@ func (d *Device) Activate(x device.Matrix, f device.Function, dropout device.Dro
 	if m := x.(*matrix); m.sparse != nil {
 		return d.dropSparse(m, dropout)
 	}
-	y := then(x, stage{run: func(t *thread, first int, dst, src kernel.Dense) {
+	y := then(x, op{run: func(t *thread, first int, dst, src kernel.Dense) {
 		d.kernels.Activate(dst, src, src, activations[f].forward, maskOf(dropout, first, t.bits.take(dst.Rows)))
 	}})
 	y.zeros, y.gated = expectedZeros(f, dropout), f == device.ReLU
@@ -182,7 +182,7 @@ func expectedZeros(f device.Function, dropout device.Dropout) float64 {
 // ActivateGrad implements device.Elementwise.
 func (d *Device) ActivateGrad(g, input device.Matrix, f device.Function, dropout device.Dropout) device.Matrix {
 	x := input.(*matrix)
-	dx := then(g, stage{inputs: []*matrix{x}, run: func(t *thread, first int, dst, src kernel.Dense) {
+	dx := then(g, op{inputs: []*matrix{x}, run: func(t *thread, first int, dst, src kernel.Dense) {
 		at := src // the identity's gradient is the identity on g
 		if f != device.Identity {
 			at = t.read(x, first)

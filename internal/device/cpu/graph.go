@@ -59,7 +59,7 @@ func (d *Device) bySources(g *edgeSet, cols int, held []*matrix, compute func(t 
 		m.Retain()
 	}
 	rows := func(offset, count int) *matrix {
-		return d.newMatrix(count, cols, stage{held: held, run: func(t *thread, first int, dst, _ kernel.Dense) { compute(t, offset+first, dst) }})
+		return d.newMatrix(count, cols, op{held: held, run: func(t *thread, first int, dst, _ kernel.Dense) { compute(t, offset+first, dst) }})
 	}
 	return rows(0, g.own), rows(g.own, g.halo)
 }
@@ -71,7 +71,7 @@ func (d *Device) Aggregate(edges device.Graph, own, halo device.Matrix) device.M
 		panic("cpu: Aggregate needs a graph with weights")
 	}
 	sources, held := d.sources(edges, own, halo)
-	return d.newMatrix(byTarget.Rows(), own.Cols(), stage{held: held, run: func(_ *thread, first int, dst, _ kernel.Dense) {
+	return d.newMatrix(byTarget.Rows(), own.Cols(), op{held: held, run: func(_ *thread, first int, dst, _ kernel.Dense) {
 		d.kernels.Gather(dst, byTarget.RowRange(first, first+dst.Rows), sources, false)
 	}})
 }

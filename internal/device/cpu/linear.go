@@ -73,7 +73,7 @@ func (d *Device) Linear(input device.Matrix, rows int, weights []float32) device
 		return d.sparseLinear(x, rows, w)
 	}
 	multiply, room := d.multiplier(w, skipsZeros(x, w.Cols))
-	return d.newMatrix(rows, w.Cols, stage{inputs: []*matrix{x}, held: []*matrix{room}, run: func(t *thread, first int, dst, _ kernel.Dense) {
+	return d.newMatrix(rows, w.Cols, op{inputs: []*matrix{x}, held: []*matrix{room}, run: func(t *thread, first int, dst, _ kernel.Dense) {
 		multiply(t, dst, t.read(x, first).RowRange(0, dst.Rows))
 	}})
 }
@@ -100,7 +100,7 @@ func (d *Device) LinearGrad(input, gradient device.Matrix, weights, dw []float32
 		return nil
 	}
 	inputGradient, room := d.inputGradient(x, g, kernel.NewDense(weights, x.cols, g.cols))
-	return d.newMatrix(g.rows, x.cols, stage{
+	return d.newMatrix(g.rows, x.cols, op{
 		inputs: []*matrix{x, g},
 		held:   []*matrix{room},
 		run: func(t *thread, first int, dst, _ kernel.Dense) {

@@ -16,7 +16,7 @@ func (d *Device) Loss(logits device.Matrix, targets device.Targets) (float64, de
 		teacher = d.materialised(targets.Teacher).whole()
 	}
 	losses := make([]float64, len(d.threads))
-	gradient := d.materialised(then(logits, stage{run: func(t *thread, first int, dst, z kernel.Dense) {
+	gradient := d.materialised(then(logits, op{run: func(t *thread, first int, dst, z kernel.Dense) {
 		rows := z.Rows
 		weights, zeros := targets.LabelWeights[first:first+rows], t.filled(rows, 0)
 		p, loss := d.softmax(t, z, 1), 0.0

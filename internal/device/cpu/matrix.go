@@ -11,7 +11,7 @@ import (
 // second-level cache, and a 64-wide strip of one tile in the first.
 const tileRows = 96
 
-// matrix is values and the stages that have yet to run on them. It gets memory
+// matrix is values and the ops that have yet to run on them. It gets memory
 // only when it must: one that is read once, or is cheap to compute again,
 // exists a tile at a time.
 type matrix struct {
@@ -26,9 +26,9 @@ type matrix struct {
 	sparse  *sparseInput
 	mask    kernel.Mask // on the sparse values
 
-	stages  []stage
-	applied []int32 // for each stored tile, how many stages it has been through
-	cheap   bool    // every stage is elementwise and only writes the matrix
+	ops     []op
+	applied []int32 // for each stored tile, how many ops it has been through
+	cheap   bool    // every op is elementwise and only writes the matrix
 
 	// zeros is the expected share of zeros. gated says that they are a ReLU's,
 	// and pass no gradient.
@@ -38,8 +38,8 @@ type matrix struct {
 	walk int
 }
 
-// stage is one operation on a matrix. It holds a reference to each matrix it names.
-type stage struct {
+// op is one operation on a matrix. It holds a reference to each matrix it names.
+type op struct {
 	// run writes dst, the tile that starts at row first. src is that tile of
 	// base, or dst itself when there is no base.
 	run    func(t *thread, first int, dst, src kernel.Dense)
@@ -49,8 +49,8 @@ type stage struct {
 	finish func()    // completes what run writes elsewhere
 }
 
-func (d *Device) newMatrix(rows, cols int, stages ...stage) *matrix {
-	return &matrix{device: d, rows: rows, cols: cols, references: 1, stages: stages}
+func (d *Device) newMatrix(rows, cols int, ops ...op) *matrix {
+	return &matrix{device: d, rows: rows, cols: cols, references: 1, ops: ops}
 }
 
 // storedMatrix returns stored values of no particular content.
@@ -76,7 +76,7 @@ func (m *matrix) Release() {
 	if m.references > 0 {
 		return
 	}
-	m.dropStages()
+	m.dropOps()
 	if m.free != nil {
 		m.free()
 	}
@@ -92,42 +92,42 @@ func (m *matrix) store() {
 
 func (m *matrix) whole() kernel.Dense { return kernel.NewDense(m.data, m.rows, m.cols) }
 
-func (m *matrix) dropStages() {
-	stages := m.stages
-	m.stages, m.applied = nil, nil
-	for _, s := range stages {
-		if s.finish != nil {
-			s.finish()
+func (m *matrix) dropOps() {
+	ops := m.ops
+	m.ops, m.applied = nil, nil
+	for _, o := range ops {
+		if o.finish != nil {
+			o.finish()
 		}
-		for _, named := range append(s.tiled(), s.held...) {
+		for _, named := range append(o.tiled(), o.held...) {
 			named.Release()
 		}
 	}
 }
 
-// tiled returns the matrices that the stage reads by tile.
-func (s stage) tiled() []*matrix {
-	if s.base == nil {
-		return slices.Clip(s.inputs)
+// tiled returns the matrices that the op reads by tile.
+func (o op) tiled() []*matrix {
+	if o.base == nil {
+		return slices.Clip(o.inputs)
 	}
-	return append([]*matrix{s.base}, s.inputs...)
+	return append([]*matrix{o.base}, o.inputs...)
 }
 
 // selfContained reports whether any range of rows can be computed, any number of times.
 func (m *matrix) selfContained() bool {
-	return !slices.ContainsFunc(m.stages, func(s stage) bool { return s.finish != nil || len(s.tiled()) > 0 })
+	return !slices.ContainsFunc(m.ops, func(o op) bool { return o.finish != nil || len(o.tiled()) > 0 })
 }
 
-// then returns x after an elementwise stage: x itself if nobody else holds it.
-func then(x device.Matrix, s stage) *matrix {
+// then returns x after an elementwise op: x itself if nobody else holds it.
+func then(x device.Matrix, o op) *matrix {
 	m := x.(*matrix)
 	if m.references > 1 || m.foreign {
-		s.base = m
+		o.base = m
 		m = m.device.newMatrix(m.rows, m.cols)
 		m.cheap = true
 	}
-	m.stages = append(m.stages, s)
-	m.cheap = m.cheap && s.finish == nil
+	m.ops = append(m.ops, o)
+	m.cheap = m.cheap && o.finish == nil
 	m.zeros, m.gated = 0, false
 	return m
 }
@@ -144,24 +144,24 @@ func (t *thread) read(m *matrix, first int) kernel.Dense {
 
 func (m *matrix) storedTile(t *thread, first int) kernel.Dense {
 	tile := m.whole().RowRange(first, min(first+tileRows, m.rows))
-	if len(m.stages) > 0 {
+	if len(m.ops) > 0 {
 		applied := &m.applied[first/tileRows]
 		m.compute(t, int(*applied), first, tile)
-		*applied = int32(len(m.stages))
+		*applied = int32(len(m.ops))
 	}
 	return tile
 }
 
-// compute runs the stages from the given one on.
+// compute runs the ops from the given one on.
 func (m *matrix) compute(t *thread, from, first int, tile kernel.Dense) {
-	for _, s := range m.stages[from:] {
+	for _, o := range m.ops[from:] {
 		mark, src := t.mark(), tile
-		if s.base != nil && s.base.stored {
-			src = s.base.storedTile(t, first)
-		} else if s.base != nil {
-			s.base.compute(t, 0, first, tile)
+		if o.base != nil && o.base.stored {
+			src = o.base.storedTile(t, first)
+		} else if o.base != nil {
+			o.base.compute(t, 0, first, tile)
 		}
-		s.run(t, first, tile, src)
+		o.run(t, first, tile, src)
 		t.rewind(mark)
 	}
 }

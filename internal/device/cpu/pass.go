@@ -32,7 +32,7 @@ func (d *Device) materialised(source device.Matrix) *matrix {
 	if m.sparse == nil {
 		m.store()
 	}
-	if len(m.stages) > 0 {
+	if len(m.ops) > 0 {
 		d.pass(m.rows, false, []*matrix{m}, func(t *thread, first int) { m.storedTile(t, first) })
 	}
 	return m
@@ -48,7 +48,7 @@ func (m *matrix) visited() bool {
 // plan gives memory to the matrices behind m that would otherwise be computed
 // twice at a cost. once says that m's reader asks for each tile only once.
 func (m *matrix) plan(once bool) {
-	if m.visited() || len(m.stages) == 0 {
+	if m.visited() || len(m.ops) == 0 {
 		return
 	}
 	once = once && m.references == 1
@@ -58,26 +58,26 @@ func (m *matrix) plan(once bool) {
 	if m.stored && m.applied == nil {
 		m.applied = make([]int32, (m.rows+tileRows-1)/tileRows)
 	}
-	for _, s := range m.stages {
-		for _, input := range s.tiled() {
+	for _, o := range m.ops {
+		for _, input := range o.tiled() {
 			input.plan(once || m.stored)
 		}
 	}
 }
 
-// tidy drops the stages behind m that every tile has been through.
+// tidy drops the ops behind m that every tile has been through.
 func (m *matrix) tidy() {
 	if m.visited() {
 		return
 	}
-	for _, s := range m.stages {
-		for _, input := range s.tiled() {
+	for _, o := range m.ops {
+		for _, input := range o.tiled() {
 			input.tidy()
 		}
 	}
-	behind := func(applied int32) bool { return int(applied) < len(m.stages) }
+	behind := func(applied int32) bool { return int(applied) < len(m.ops) }
 	if m.stored && !slices.ContainsFunc(m.applied, behind) {
-		m.dropStages()
+		m.dropOps()
 	}
 }
 

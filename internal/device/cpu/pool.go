@@ -8,7 +8,7 @@ import (
 // Pool implements device.Neighbours.
 func (d *Device) Pool(edges device.Graph, own, halo device.Matrix) device.Matrix {
 	sources, held := d.sources(edges, own, halo)
-	return d.newMatrix(edges.Targets(), own.Cols(), stage{held: held, run: func(_ *thread, first int, dst, _ kernel.Dense) {
+	return d.newMatrix(edges.Targets(), own.Cols(), op{held: held, run: func(_ *thread, first int, dst, _ kernel.Dense) {
 		d.kernels.Maxima(dst, edges.(*edgeSet).byTarget.RowRange(first, first+dst.Rows), sources)
 	}})
 }
@@ -19,13 +19,13 @@ func (d *Device) PoolGrad(edges device.Graph, gradient, own, halo device.Matrix)
 	g := edges.(*edgeSet)
 	sources, held := d.sources(edges, own, halo)
 	peaks := d.storedMatrix(g.Targets(), own.Cols())
-	shares := d.materialised(then(gradient, stage{run: func(t *thread, first int, dst, src kernel.Dense) {
+	shares := d.materialised(then(gradient, op{run: func(t *thread, first int, dst, src kernel.Dense) {
 		rows, tile, ties := g.byTarget.RowRange(first, first+dst.Rows), peaks.whole().RowRange(first, first+dst.Rows), t.dense(dst.Rows, dst.Cols)
 		d.kernels.Maxima(tile, rows, sources)
 		copy(ties.Data, tile.Data)
 		d.kernels.CountMatches(ties, rows, sources)
 		for i := range dst.Rows {
-			d.kernels.Share(dst.Row(i), src.Row(i), ties.Row(i))
+			d.kernels.Divide(dst.Row(i), src.Row(i), ties.Row(i))
 		}
 	}}))
 	bySource := g.reversed()

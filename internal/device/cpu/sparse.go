@@ -106,7 +106,7 @@ func (d *Device) sparseLinear(x *matrix, rows int, w kernel.Dense) *matrix {
 	}
 	layout := x.sparse.byRow
 	panels, room := d.packed(d.kernels.PackForSparse, w)
-	return d.newMatrix(rows, w.Cols, stage{held: []*matrix{x, room}, run: func(t *thread, first int, dst, _ kernel.Dense) {
+	return d.newMatrix(rows, w.Cols, op{held: []*matrix{x, room}, run: func(t *thread, first int, dst, _ kernel.Dense) {
 		mark := t.mark()
 		for i, block := range layout.blocks {
 			entries := surviving(t, block.RowRange(first, first+dst.Rows), x.mask, first, i*layout.width, false)

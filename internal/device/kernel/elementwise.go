@@ -25,8 +25,8 @@ func (s *Set) Add(dst, x, y []float32) { flat(s.add, dst, x, y) }
 // Maximum sets dst = max(x, y).
 func (s *Set) Maximum(dst, x, y []float32) { flat(s.maximum, dst, x, y) }
 
-// Share sets dst = x / max(y, 1).
-func (s *Set) Share(dst, x, y []float32) { flat(s.share, dst, x, y) }
+// Divide sets dst = x / max(y, 1).
+func (s *Set) Divide(dst, x, y []float32) { flat(s.divide, dst, x, y) }
 
 // Affine sets dst = x·a + c, with a coefficient per column.
 func (s *Set) Affine(dst, x Dense, a, c []float32) {

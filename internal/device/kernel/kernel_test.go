@@ -111,7 +111,7 @@ var trials = map[string]func(t *trial, rows, cols int){
 	"Transpose": func(t *trial, rows, cols int) { t.Transpose(t.strided(cols, rows), t.strided(rows, cols)) },
 	"Flat": func(t *trial, _, n int) {
 		t.Add(t.floats(n), t.floats(n), t.floats(n))
-		t.Share(t.floats(n), t.floats(n), t.floats(n))
+		t.Divide(t.floats(n), t.floats(n), t.floats(n))
 		p, peak := t.floats(n), t.floats(n)
 		t.Maximum(peak, peak, p)
 	},

@@ -41,7 +41,7 @@ func addAVX2(dst []float32, x []float32, y []float32, rows int, cols int)
 func maximumAVX2(dst []float32, x []float32, y []float32, rows int, cols int)
 
 //go:noescape
-func shareAVX2(dst []float32, x []float32, y []float32, rows int, cols int)
+func divideAVX2(dst []float32, x []float32, y []float32, rows int, cols int)
 
 //go:noescape
 func affineAVX2(dst []float32, x []float32, a []float32, c []float32, rows int, cols int)
@@ -116,7 +116,7 @@ func addAVX512(dst []float32, x []float32, y []float32, rows int, cols int)
 func maximumAVX512(dst []float32, x []float32, y []float32, rows int, cols int)
 
 //go:noescape
-func shareAVX512(dst []float32, x []float32, y []float32, rows int, cols int)
+func divideAVX512(dst []float32, x []float32, y []float32, rows int, cols int)
 
 //go:noescape
 func affineAVX512(dst []float32, x []float32, a []float32, c []float32, rows int, cols int)

@@ -4995,9 +4995,9 @@ whole354:
 	VZEROUPPER
 	RET
 
-// func shareAVX2(dst []float32, x []float32, y []float32, rows int, cols int)
+// func divideAVX2(dst []float32, x []float32, y []float32, rows int, cols int)
 // Requires: AVX, MMX+
-TEXT ·shareAVX2(SB), NOSPLIT, $0-88
+TEXT ·divideAVX2(SB), NOSPLIT, $0-88
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    y_base+48(FP), DX
@@ -16076,9 +16076,9 @@ whole888:
 	VZEROUPPER
 	RET
 
-// func shareAVX512(dst []float32, x []float32, y []float32, rows int, cols int)
+// func divideAVX512(dst []float32, x []float32, y []float32, rows int, cols int)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·shareAVX512(SB), NOSPLIT, $0-88
+TEXT ·divideAVX512(SB), NOSPLIT, $0-88
 	MOVQ  dst_base+0(FP), AX
 	MOVQ  x_base+24(FP), CX
 	MOVQ  y_base+48(FP), DX

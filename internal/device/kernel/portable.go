@@ -18,7 +18,7 @@ func portable() *Set {
 		Name: "Go", lanes: lanes, gemmWidth: width, nearWidth: width, farWidth: math.MaxInt32 / 2,
 		gemm: gemmGo(lanes), pack: packGo(lanes), transpose: transposeGo, compress: compressGo,
 		productNear: near(productGo), productFar: productGo, dotsNear: near(dotsGo), dotsFar: dotsGo,
-		add: addGo, maximum: maximumGo, share: shareGo,
+		add: addGo, maximum: maximumGo, divide: divideGo,
 		maxima: maximaGo, countMatches: matchesGo, payMatches: matchesGo,
 		adam: adamGo, affine: affineGo, combine: combineGo, combineRows: combineRowsGo,
 		columnSums: columnSumsGo, rowSums: rowSumsGo, softmax: softmaxGo,
@@ -182,7 +182,7 @@ func maximumGo(dst, x, y []float32, rows, cols int) {
 	}
 }
 
-func shareGo(dst, x, y []float32, rows, cols int) {
+func divideGo(dst, x, y []float32, rows, cols int) {
 	for i := range rows * cols {
 		dst[i] = x[i] / max(y[i], 1)
 	}

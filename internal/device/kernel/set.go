@@ -23,7 +23,7 @@ type Set struct {
 	productNear, productFar, dotsNear, dotsFar sparseKernel
 	maxima, countMatches, payMatches           sparseKernel
 
-	add, maximum, share  func(dst, x, y []float32, rows, cols int)
+	add, maximum, divide func(dst, x, y []float32, rows, cols int)
 	adam                 func(w, grad, mean, square, constants []float32, rows, cols int)
 	affine               func(dst, x, a, c []float32, rows, cols int)
 	combine, combineRows func(dst, x, y, a, b, c []float32, rows, cols int)

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Link carries messages to and from a peer on another host, each once and in order.
-type Link interface {
+// Duplex carries messages to and from a peer on another host, each once and in order.
+type Duplex interface {
 	// Send copies a message and returns without waiting for the peer.
 	Send(pieces ...[]byte)
 	// Receive appends the next message to buffer.
@@ -21,10 +21,10 @@ type Link interface {
 // Layout tells a worker how to reach the others of its job.
 type Layout struct {
 	Rank int
-	// Links has an entry per rank. It is nil for this worker, and for the
+	// Duplexes has an entry per rank. It is nil for this worker, and for the
 	// peers that share its Memory.
-	Links []Link
-	// Memory may be nil when every peer has a link.
+	Duplexes []Duplex
+	// Memory may be nil when every peer has a duplex.
 	Memory *Memory
 	// FirstInbox numbers the inbox of rank 0; the other ranks follow. A number
 	// is never used twice, so a worker left over from an earlier generation
@@ -38,29 +38,32 @@ type Layout struct {
 // rows. Peers on its host write theirs straight into it, and rows from other
 // hosts are received into it.
 type Rounds struct {
-	rank    int
-	links   []Link
-	inboxes []inbox // nil for a peer behind a link
-	remote  bool
-	spin    bool
+	rank     int
+	duplexes []Duplex
+	inboxes  []inbox // nil for a peer behind a duplex
+	remote   bool
+	spin     bool
 
 	round    uint32 // rounds released
 	arrivals uint32 // deliveries due through memory, in all rounds so far
 	rows     []float32
-	outgoing []float32 // rows for a link
+	outgoing []float32 // rows for a duplex
 	incoming *errgroup.Group
 	closing  context.Context // ends the receivers, which write to the inbox
 	stop     context.CancelFunc
 	sent     int64
 }
 
-// New returns one worker's end of a job's exchange. It owns the links.
+// New returns one worker's end of a job's exchange. It owns the duplexes.
 func New(layout Layout) (*Rounds, error) {
-	r := &Rounds{rank: layout.Rank, spin: layout.OwnCores, links: layout.Links, inboxes: make([]inbox, len(layout.Links)), incoming: new(errgroup.Group)}
+	r := &Rounds{
+		rank: layout.Rank, spin: layout.OwnCores, duplexes: layout.Duplexes,
+		inboxes: make([]inbox, len(layout.Duplexes)), incoming: new(errgroup.Group),
+	}
 	r.closing, r.stop = context.WithCancel(context.Background())
 	var neighbours []int
-	for rank, link := range r.links {
-		if link == nil {
+	for rank, duplex := range r.duplexes {
+		if duplex == nil {
 			neighbours = append(neighbours, rank)
 		} else {
 			r.remote = true
@@ -88,7 +91,7 @@ func Group(n int) ([]Exchange, error) {
 	}
 	group := make([]Exchange, n)
 	for rank := range group {
-		if group[rank], err = New(Layout{Rank: rank, Links: make([]Link, n), Memory: memory}); err != nil {
+		if group[rank], err = New(Layout{Rank: rank, Duplexes: make([]Duplex, n), Memory: memory}); err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +102,7 @@ func Group(n int) ([]Exchange, error) {
 func (r *Rounds) Rank() int { return r.rank }
 
 // Size implements Exchange.
-func (r *Rounds) Size() int { return len(r.links) }
+func (r *Rounds) Size() int { return len(r.duplexes) }
 
 // Remote implements Exchange.
 func (r *Rounds) Remote() bool { return r.remote }
@@ -120,16 +123,16 @@ func (r *Rounds) Start(ctx context.Context, counts Counts, width int, fill func(
 	if err := r.expect(ctx, counts, width); err != nil {
 		return err
 	}
-	// Links go first, as they take longest. Starting from the next rank keeps
+	// Duplexes go first, as they take longest. Starting from the next rank keeps
 	// the workers from all writing to one peer at once.
-	for _, linked := range [...]bool{true, false} {
+	for _, remote := range [...]bool{true, false} {
 		for i := range r.Size() {
 			peer := (r.rank + 1 + i) % r.Size()
 			size := counts[r.rank][peer] * width
-			if size == 0 || linked != (r.links[peer] != nil) {
+			if size == 0 || remote != (r.duplexes[peer] != nil) {
 				continue
 			}
-			if linked {
+			if remote {
 				r.post(peer, size, fill)
 			} else if err := r.deliver(ctx, peer, counts.before(r.rank, peer)*width, size, fill); err != nil {
 				return err
@@ -142,7 +145,7 @@ func (r *Rounds) Start(ctx context.Context, counts Counts, width int, fill func(
 	return nil
 }
 
-// expect makes room for this round's rows and starts receiving from links.
+// expect makes room for this round's rows and starts receiving from duplexes.
 func (r *Rounds) expect(ctx context.Context, counts Counts, width int) (err error) {
 	if r.rows, err = r.inboxes[r.rank].floats(0, counts.before(r.Size(), r.rank)*width); err != nil {
 		return err
@@ -152,17 +155,17 @@ func (r *Rounds) expect(ctx context.Context, counts Counts, width int) (err erro
 	if r.remote {
 		r.incoming, receiving = errgroup.WithContext(r.closing)
 	}
-	for peer, link := range r.links {
+	for peer, duplex := range r.duplexes {
 		size := counts[peer][r.rank] * width
 		room := asBytes(rest[:size])
 		rest = rest[size:]
 		switch {
 		case size == 0:
-		case link == nil:
+		case duplex == nil:
 			r.arrivals++
 		default:
 			r.incoming.Go(func() error {
-				got, err := link.Receive(receiving, room[:0])
+				got, err := duplex.Receive(receiving, room[:0])
 				if err == nil && len(got) != len(room) {
 					err = fmt.Errorf("rank %d sent %d bytes of rows where %d were due", peer, len(got), len(room))
 				}
@@ -178,7 +181,7 @@ func (r *Rounds) post(peer, size int, fill func(int, []float32)) {
 		r.outgoing = alignedFloats(size)
 	}
 	fill(peer, r.outgoing[:size:size])
-	r.links[peer].Send(asBytes(r.outgoing[:size]))
+	r.duplexes[peer].Send(asBytes(r.outgoing[:size]))
 }
 
 func (r *Rounds) deliver(ctx context.Context, peer, offset, size int, fill func(int, []float32)) error {
@@ -229,14 +232,14 @@ func (r *Rounds) Discard() error { return r.close(true) }
 func (r *Rounds) close(freeAll bool) (err error) {
 	r.stop()
 	_ = r.incoming.Wait() // Wait has reported the error, if it mattered
-	for rank, link := range r.links {
-		if link != nil {
-			link.Close()
+	for rank, duplex := range r.duplexes {
+		if duplex != nil {
+			duplex.Close()
 		} else if box := r.inboxes[rank]; box != nil {
 			err = errors.Join(err, box.close(freeAll || rank == r.rank))
 		}
 	}
-	r.links, r.inboxes, r.rows, r.outgoing = nil, nil, nil, nil
+	r.duplexes, r.inboxes, r.rows, r.outgoing = nil, nil, nil, nil
 	return err
 }
 

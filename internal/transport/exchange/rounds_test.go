@@ -35,10 +35,10 @@ func spread(t require.TestingT, conn *wire.Conn, hosts ...int) ([]*Rounds, *Memo
 	subjects := protocol.Subjects(protocol.NewName())
 	ends := make([]*Rounds, len(hosts))
 	for rank := range hosts {
-		layout := Layout{Rank: rank, Links: make([]Link, len(hosts)), Memory: memory, FirstInbox: 7, OwnCores: len(hosts) == 2}
+		layout := Layout{Rank: rank, Duplexes: make([]Duplex, len(hosts)), Memory: memory, FirstInbox: 7, OwnCores: len(hosts) == 2}
 		for peer := range hosts {
 			if hosts[peer] != hosts[rank] {
-				layout.Links[peer], err = conn.NewLink(subjects.Rows(peer, rank), subjects.Rows(rank, peer), len(hosts), nil)
+				layout.Duplexes[peer], err = conn.NewDuplex(subjects.Rows(peer, rank), subjects.Rows(rank, peer), len(hosts), nil)
 				require.NoError(t, err)
 			}
 		}

@@ -106,28 +106,28 @@ func (r *Receiver) report(kind byte) {
 	r.conn.publish(r.subject, r.key.seal(data))
 }
 
-// Link is a stream each way between two processes.
-type Link struct {
+// Duplex is a stream each way between two processes.
+type Duplex struct {
 	*Sender
 	*Receiver
 }
 
-// NewLink opens a Sender on out and a Receiver on in.
-func (c *Conn) NewLink(out, in string, fanIn int, unreachable func()) (Link, error) {
+// NewDuplex opens a Sender on out and a Receiver on in.
+func (c *Conn) NewDuplex(out, in string, fanIn int, unreachable func()) (Duplex, error) {
 	receiver, err := c.NewReceiver(in, fanIn)
 	if err != nil {
-		return Link{}, err
+		return Duplex{}, err
 	}
 	sender, err := c.NewSender(out, unreachable)
 	if err != nil {
 		receiver.Close()
-		return Link{}, err
+		return Duplex{}, err
 	}
-	return Link{sender, receiver}, nil
+	return Duplex{sender, receiver}, nil
 }
 
 // Close closes both streams.
-func (l Link) Close() {
-	l.Sender.Close()
-	l.Receiver.Close()
+func (d Duplex) Close() {
+	d.Sender.Close()
+	d.Receiver.Close()
 }

@@ -36,9 +36,9 @@ func (j *job) waitSeconds() float64 { return j.engine.WaitSeconds() + j.reducer.
 
 // serve answers requests in turn, while receive reads ahead so that a new
 // generation can cancel the present one.
-func (w *worker) serve(ctx context.Context, link wire.Link) error {
+func (w *worker) serve(ctx context.Context, duplex wire.Duplex) error {
 	orders, spare := make(chan order, 16), make(chan []byte, 2)
-	go w.receive(ctx, link, orders, spare)
+	go w.receive(ctx, duplex, orders, spare)
 	var held job
 	var collector collector
 	for next := range orders {
@@ -58,7 +58,7 @@ func (w *worker) serve(ctx context.Context, link wire.Link) error {
 			next.abort(nil)
 			w.drop(&held, (*exchange.Rounds).Close)
 		}
-		w.send(link, next.Request, reply)
+		w.send(duplex, next.Request, reply)
 		if next.Step != nil && err == nil {
 			stop := w.meter(&held)
 			held.engine.Prefetch(next.ctx, next.Step.Number+1)
@@ -77,7 +77,7 @@ func (w *worker) serve(ctx context.Context, link wire.Link) error {
 	return context.Cause(ctx)
 }
 
-func (w *worker) receive(ctx context.Context, link wire.Link, orders chan<- order, spare <-chan []byte) {
+func (w *worker) receive(ctx context.Context, duplex wire.Duplex, orders chan<- order, spare <-chan []byte) {
 	defer close(orders)
 	var last order
 	for {
@@ -86,7 +86,7 @@ func (w *worker) receive(ctx context.Context, link wire.Link, orders chan<- orde
 		case buffer = <-spare:
 		default:
 		}
-		buffer, err := link.Receive(ctx, buffer[:0])
+		buffer, err := duplex.Receive(ctx, buffer[:0])
 		if err != nil {
 			return
 		}
@@ -192,7 +192,7 @@ func (w *worker) prepare(next order, held *job) (err error) {
 
 func (w *worker) openExchange(prepare *protocol.Prepare, abort context.CancelCauseFunc) (*exchange.Rounds, error) {
 	layout := exchange.Layout{
-		Rank: prepare.Rank, Links: make([]exchange.Link, len(prepare.Peers)),
+		Rank: prepare.Rank, Duplexes: make([]exchange.Duplex, len(prepare.Peers)),
 		Memory: w.memory, FirstInbox: prepare.FirstInbox, OwnCores: w.settings.OwnCores,
 	}
 	for rank, peer := range prepare.Peers {
@@ -200,13 +200,13 @@ func (w *worker) openExchange(prepare *protocol.Prepare, abort context.CancelCau
 			continue
 		}
 		out, in := w.subjects.Rows(prepare.FirstInbox+rank, prepare.Rank), w.subjects.Rows(prepare.FirstInbox+prepare.Rank, rank)
-		link, err := w.conn.NewLink(out, in, len(prepare.Peers), func() {
+		duplex, err := w.conn.NewDuplex(out, in, len(prepare.Peers), func() {
 			abort(fmt.Errorf("rank %d has not reached rank %d for a minute; check the routes between the NATS servers", prepare.Rank, rank))
 		})
 		if err != nil {
 			return nil, err
 		}
-		layout.Links[rank] = link
+		layout.Duplexes[rank] = duplex
 	}
 	return exchange.New(layout)
 }
@@ -223,7 +223,7 @@ func (w *worker) drop(held *job, closeRounds func(*exchange.Rounds) error) {
 	*held = job{}
 }
 
-func (w *worker) send(link wire.Link, request *protocol.Request, reply protocol.Reply) {
+func (w *worker) send(duplex wire.Duplex, request *protocol.Request, reply protocol.Reply) {
 	reply.Ticket = request.Ticket
 	reply.Usage = w.account(func(usage *protocol.Usage) {
 		// Between these two, the heartbeats' figures are fresh enough.
@@ -232,7 +232,7 @@ func (w *worker) send(link wire.Link, request *protocol.Request, reply protocol.
 		}
 	})
 	pieces := protocol.Encode(&reply)
-	link.Send(pieces...)
+	duplex.Send(pieces...)
 	w.account(func(usage *protocol.Usage) {
 		for _, piece := range pieces {
 			usage.SentBytes += int64(len(piece))

@@ -86,7 +86,7 @@ func (w *worker) run(ctx context.Context) (err error) {
 	defer end(nil)
 	var silent atomic.Int64 // heartbeats since the last beacon
 	id := w.settings.ID
-	link, err := w.conn.NewLink(w.subjects.Replies(id), w.subjects.Requests(id), 1, nil)
+	duplex, err := w.conn.NewDuplex(w.subjects.Replies(id), w.subjects.Requests(id), 1, nil)
 	err = errors.Join(err,
 		wire.Hear(w.conn, w.subjects.Dismissals(id), func(dismissal protocol.Dismissal) {
 			if dismissal.Retired != "" {
@@ -106,7 +106,7 @@ func (w *worker) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	go func() { end(w.serve(ctx, link)) }()
+	go func() { end(w.serve(ctx, duplex)) }()
 
 	ticker := time.NewTicker(protocol.Heartbeat)
 	defer ticker.Stop()

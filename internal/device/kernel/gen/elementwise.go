@@ -51,7 +51,7 @@ func (s isa) elementwise() {
 	type vectors = func(int) reg.VecPhysical
 	s.formula("add", []string{"x", "y"}, nil, false, func(v vectors) { VADDPS(v(1), v(0), v(0)) })
 	s.formula("maximum", []string{"x", "y"}, nil, false, func(v vectors) { VMAXPS(v(1), v(0), v(0)) })
-	s.formula("share", []string{"x", "y"}, nil, false, func(v vectors) {
+	s.formula("divide", []string{"x", "y"}, nil, false, func(v vectors) {
 		VMAXPS(number(1), v(1), v(1))
 		VDIVPS(v(1), v(0), v(0))
 	})
