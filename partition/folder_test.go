@@ -79,7 +79,7 @@ func TestManifestCountsTheCut(t *testing.T) {
 	require.Equal(t, 0.5, folder.CutFraction)
 	require.Equal(t, PartInfo{
 		File: folder.Parts[0].File, Nodes: 3, TrainNodes: 2, ValidationNodes: 1, Edges: 6, CutEdges: 2, Halo: 2, FeatureValues: 3,
-		Inflows: []Inflow{{Part: 1, Edges: 1, Halo: 1}, {Part: 2, Edges: 1, Halo: 1}},
+		LargestDegree: 2, Inflows: []Inflow{{Part: 1, Edges: 1, Halo: 1}, {Part: 2, Edges: 1, Halo: 1}},
 	}, folder.Parts[0])
 }
 

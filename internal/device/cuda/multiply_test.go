@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kerf-gnn/kerf/internal/graph"
@@ -21,6 +22,9 @@ func widened(values []float32) []float64 {
 	}
 	return wide
 }
+
+// distance is relative to the length of want.
+func distance(want, got []float64) float64 { return floats.Distance(want, got, 2) / floats.Norm(want, 2) }
 
 // Sums of one sign would show a bias in rounding, and the spread a loss of range.
 var distributions = map[string]func(*rand.Rand) float64{
