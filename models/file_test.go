@@ -93,7 +93,7 @@ func TestRefusalsNameTheFileAndTheCause(t *testing.T) {
 	content := marshal(t, tiny())
 	changed := func(from, to string) []byte { return bytes.Replace(content, []byte(from), []byte(to), 1) }
 	for cause, content := range map[string][]byte{
-		"upgrade Kerf":           changed(`"kerf.version":"1"`, `"kerf.version":"2"`),
+		"upgrade Kerf":           changed(`"kerf.version":"1"`, `"kerf.version":"9"`),
 		"not a Kerf model":       changed("kerf.version", "some.version"),
 		"checksum":               append(slices.Clone(content[:len(content)-1]), 0x7e),
 		"3 classes and 2 names":  changed(`\"classes\":2`, `\"classes\":3`),

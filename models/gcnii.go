@@ -36,7 +36,7 @@ func (g *gcnii) Build(b *program.Builder) *program.Node {
 		beta := math.Log1p(g.Theta / float64(i+1))
 		smoothed := b.Aggregate(x, program.Weighting{Kind: program.Symmetric, SelfLoops: true})
 		h := b.Add(b.Scale(1-g.Alpha, smoothed), b.Scale(g.Alpha, initial))
-		h = b.Add(b.Scale(beta, b.Linear(h, weight)), b.Scale(1-beta, h))
+		h = withSkip(b, i, x, b.Add(b.Scale(beta, b.Linear(h, weight)), b.Scale(1-beta, h)))
 		if b.Residual {
 			h = b.Add(h, x)
 		}

@@ -60,7 +60,7 @@ func (m *Model) run(ctx context.Context, features dataset.Features, hops ...prog
 	if features.Rows == 0 {
 		return nil, nil
 	}
-	options := program.Options{Sparse: features.Sparse()}
+	options := program.Options{Sparse: features.Sparse() && m.Scaling.Mean == nil} // a mean fills them
 	if len(hops) > 0 && features.Rows > 2*hops[len(hops)-1].Adjacency.Nodes() {
 		options.Schedule = program.Sampled
 	}

@@ -29,6 +29,7 @@ CASES = {
     "sage": "--gnn sage --layers 3 --norm layer --residual --student none",
     "pool": "--gnn sage --aggregator pool --norm batch --student none",
     "gat": "--gnn gat --heads 4 --layers 3 --residual --student none",
+    "skip-head": "--gnn gat --heads 2 --layers 3 --norm layer --skip --head --student none",
     "gin": "--gnn gin --norm batch --student none",
     "gcnii": "--gnn gcnii --layers 4 --norm layer --student none",
     "mlp": "--gnn gcn --student mlp --student-epochs 30",

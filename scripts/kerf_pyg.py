@@ -32,6 +32,8 @@ class Spec:
     heads: int = 1
     aggregator: str = "mean"
     residual: bool = False
+    skip: bool = False
+    head: bool = False
     alpha: float = 0.1
     theta: float = 0.5
 
@@ -40,17 +42,23 @@ def normalisation(spec: Spec) -> torch.nn.Module:
     return {"none": torch.nn.Identity, "batch": torch.nn.BatchNorm1d, "layer": torch.nn.LayerNorm}[spec.norm](spec.hidden)
 
 
+def is_output(spec: Spec, index: int) -> bool:
+    return index == spec.layers - 1 and not spec.head
+
+
+def widths(spec: Spec, index: int) -> tuple[int, int]:
+    return spec.features if index == 0 else spec.hidden, spec.classes if is_output(spec, index) else spec.hidden
+
+
 def convolution(spec: Spec, index: int) -> torch.nn.Module:
-    last = index == spec.layers - 1
-    width = spec.features if index == 0 else spec.hidden
-    out = spec.classes if last else spec.hidden
+    width, out = widths(spec, index)
     if spec.architecture == "gcn":
         return GCNConv(width, out)
     if spec.architecture == "sage":
         pool = spec.aggregator == "pool"
         return SAGEConv(width, out, aggr="max" if pool else "mean", project=pool)
     if spec.architecture == "gat":
-        heads = 1 if last else spec.heads
+        heads = 1 if is_output(spec, index) else spec.heads
         return GATConv(width, out // heads, heads)
     if spec.architecture == "gin":
         first, second = torch.nn.Linear(width, spec.hidden), torch.nn.Linear(spec.hidden, out)
@@ -72,16 +80,20 @@ class Model(torch.nn.Module):
         super().__init__()
         self.spec = spec
         self.convs = torch.nn.ModuleList(convolution(spec, index) for index in range(spec.layers))
-        self.norms = torch.nn.ModuleList(normalisation(spec) for _ in range(spec.layers - 1))
+        self.norms = torch.nn.ModuleList(normalisation(spec) for index in range(spec.layers) if not is_output(spec, index))
+        self.lins = torch.nn.ModuleList(torch.nn.Linear(*widths(spec, index)) for index in range(spec.layers) if spec.skip)
+        self.head = torch.nn.Linear(spec.hidden, spec.classes) if spec.head else torch.nn.Identity()
         self.activation = torch.nn.ELU() if spec.architecture == "gat" else torch.nn.ReLU()
 
     def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
         """edge_index lists (source, target) columns without self loops or repeats."""
         graph = self.graph_arguments(len(x), edge_index, edge_weight)
-        for index, norm in enumerate(self.norms):
-            h = self.convs[index](x, *graph)
-            x = self.activation(norm(h + x if self.spec.residual and index > 0 else h))
-        return self.convs[-1](x, *graph)
+        for index, conv in enumerate(self.convs):
+            h = conv(x, *graph) + (self.lins[index](x) if self.lins else 0)
+            if is_output(self.spec, index):
+                return h
+            x = self.activation(self.norms[index](h + x if self.spec.residual and index > 0 else h))
+        return self.head(x)
 
     def graph_arguments(self, nodes: int, edge_index: Tensor, edge_weight: Tensor | None) -> list[Tensor]:
         if self.spec.architecture == "mlp":
@@ -104,12 +116,13 @@ class GCNII(torch.nn.Module):
         self.input, self.head = torch.nn.Linear(spec.features, spec.hidden), torch.nn.Linear(spec.hidden, spec.classes)
         self.convs = torch.nn.ModuleList(GCN2Conv(spec.hidden, spec.alpha, spec.theta, i + 1) for i in range(spec.layers))
         self.norms = torch.nn.ModuleList(normalisation(spec) for _ in range(spec.layers))
+        self.lins = torch.nn.ModuleList(torch.nn.Linear(spec.hidden, spec.hidden) for _ in range(spec.layers) if spec.skip)
 
     def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
         x = initial = self.input(x).relu()
-        for conv, norm in zip(self.convs, self.norms, strict=True):
-            h = conv(x, initial, edge_index, edge_weight)
-            x = norm(h + x if self.residual else h).relu()
+        for index, conv in enumerate(self.convs):
+            h = conv(x, initial, edge_index, edge_weight) + (self.lins[index](x) if self.lins else 0)
+            x = self.norms[index](h + x if self.residual else h).relu()
         return self.head(x)
 
 

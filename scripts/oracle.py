@@ -17,7 +17,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import torch
-from kerf_pyg import Spec, build
+from kerf_pyg import Spec, build, is_output
 from safetensors.torch import save_file
 from torch import Tensor
 from torch_geometric.utils import coalesce, remove_self_loops, to_undirected
@@ -55,6 +55,9 @@ def cases() -> Iterator[Case]:
         spec = replace(gcn, architecture=name, alpha=0.3, theta=1.5)
         yield Case(f"{name}-sparse-directed", replace(spec, features=20, layers=2), density=0.1, directed=True)
         yield Case(f"{name}-weighted-batch", replace(spec, norm="batch", residual=True), weighted=True)
+    yield Case("gcn-skip-head", replace(gcn, norm="batch", skip=True, head=True))
+    yield Case("gat-skip-head-sparse", replace(kinds["gat"], features=20, norm="layer", skip=True, head=True), density=0.1)
+    yield Case("sage-skip", replace(sage, skip=True, residual=True))
 
 
 def random_graph(case: Case) -> dict[str, Tensor]:
@@ -76,10 +79,12 @@ def random_model(spec: Spec) -> torch.nn.Module:
     for name, tensor in model.state_dict().items():
         if tensor.is_floating_point() and not name.endswith("eps"):
             tensor += 0.4 * torch.rand_like(tensor) - 0.2
+    for skip in model.lins:  # Kerf trains no second bias
+        skip.bias.requires_grad_(False).zero_()
     if spec.norm == "batch":
         for name, bias in model.convs.named_parameters():
             layer, local = name.split(".", 1)
-            ends_hidden_layer = local in ("bias", "lin_l.bias", "nn.3.bias") and int(layer) < spec.layers - 1
+            ends_hidden_layer = local in ("bias", "lin_l.bias", "nn.3.bias") and not is_output(spec, int(layer))
             if ends_hidden_layer or local == "nn.0.bias":  # batch norm cancels these
                 bias.requires_grad_(False).zero_()
     return model.double()

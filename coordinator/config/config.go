@@ -55,6 +55,8 @@ type Config struct {
 	Hidden   int // 0 is as wide as the features
 	Norm     string
 	Residual bool
+	Skip     bool
+	Head     bool
 	// architectures holds the options of each, by its name.
 	architectures map[string]program.Architecture
 
@@ -125,7 +127,7 @@ var widthShares = map[string]float64{"big": 0.1, "medium": 0.2, "small": 0.5}
 func (c *Config) TeacherSpec(features, classes int) models.Spec {
 	spec := models.Spec{
 		Architecture: c.GNN, Features: features, Classes: task.Of(c.Task).Outputs(c.Options, classes),
-		Layers: c.Layers, Hidden: c.Hidden, Norm: c.Norm, Residual: c.Residual,
+		Layers: c.Layers, Hidden: c.Hidden, Norm: c.Norm, Residual: c.Residual, Skip: c.Skip, Head: c.Head,
 	}
 	if spec.Hidden == 0 {
 		spec.Hidden = features
@@ -140,7 +142,7 @@ func (c *Config) StudentSpec(teacher models.Spec) models.Spec {
 		hidden = max(1, int(math.Round(widthShares[c.CompressionRate]*float64(teacher.Hidden))))
 	}
 	if c.StudentKind == MLPStudent {
-		teacher.Architecture, teacher.Options = models.MLP, ""
+		teacher.Architecture, teacher.Options, teacher.Skip = models.MLP, "", false
 	}
 	return teacher.Narrowed(hidden)
 }

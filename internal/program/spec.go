@@ -26,6 +26,10 @@ type Spec struct {
 	Norm         string `json:"norm"`   // none, batch or layer
 	// Residual adds a hidden layer's input to its output, before the norm, where the two are of the hidden width.
 	Residual bool `json:"residual,omitempty"`
+	// Skip adds a learned linear map of each layer's input to its output.
+	Skip bool `json:"skip,omitempty"`
+	// Head makes every layer a hidden one, and ends the model with a linear layer.
+	Head bool `json:"head,omitempty"`
 	// Options is the architecture's own, as a JSON object. In the spec's JSON they stand beside the fields above.
 	Options string `json:"-"`
 }

@@ -51,6 +51,7 @@ func Each(t *testing.T, count uint64, test func(t *testing.T, model *models.Mode
 				random := rand.New(rand.NewPCG(seed, uint64(index)))
 				spec.Norm, spec.Residual = []string{"none", "batch", "layer"}[seed%3], random.IntN(2) == 0
 				spec.Features, spec.Hidden, spec.Classes, spec.Layers = 2+random.IntN(20), 6+2*random.IntN(18), 2+random.IntN(4), 1+random.IntN(4)
+				spec.Skip, spec.Head = seed%2 == 1, seed%4 >= 2
 				model := New(spec)
 				for i := range model.Weights {
 					model.Weights[i] += 0.2*random.Float32() - 0.1

@@ -142,7 +142,7 @@ func sized(spec models.Spec, features, hidden, classes, layers int, norm string)
 func randomJob(t testing.TB, seed uint64, kind models.Spec) (*dataset.Graph, protocol.Assignment, *rand.Rand) {
 	random := rand.New(rand.NewPCG(seed, 7))
 	spec := sized(kind, 3+random.IntN(120), []int{4, 26, 136}[random.IntN(3)], 2+random.IntN(6), 1+random.IntN(4), []string{"none", "batch", "layer"}[seed%3])
-	spec.Residual = random.IntN(2) == 0
+	spec.Residual, spec.Skip, spec.Head = random.IntN(2) == 0, seed%4 == 3, seed%5 >= 3
 	a := protocol.Assignment{
 		Model: spec, Seed: seed, Inductive: random.IntN(3) == 0,
 		Dropout: models.Dropout{Input: 0.3 * float64(random.IntN(2)), Hidden: 0.6, Attention: 0.3},
