@@ -3,6 +3,8 @@ package partition
 import (
 	"cmp"
 	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 const (
@@ -20,11 +22,8 @@ const (
 // capacities, such as their numbers of cores, and keeps neighbouring parts
 // together. It returns the index of each part's worker, the same for the same arguments.
 func Assign(manifest *Manifest, capacities []int) []int32 {
-	workers := make([]int, len(capacities))
-	for worker := range workers {
-		workers[worker] = worker
-	}
-	slices.SortStableFunc(workers, func(a, b int) int { return cmp.Compare(capacities[b], capacities[a]) })
+	workers := graph.Span(0, len(capacities))
+	slices.SortStableFunc(workers, func(a, b int32) int { return cmp.Compare(capacities[b], capacities[a]) })
 	workers = workers[:min(len(workers), len(manifest.Parts))]
 
 	p := newPlanner(manifest.Parts)
@@ -41,8 +40,8 @@ func Assign(manifest *Manifest, capacities []int) []int32 {
 	byGroup := map[int]int32{}
 	for part, group := range p.groups {
 		if _, taken := byGroup[group]; !taken {
-			next := slices.IndexFunc(workers, func(worker int) bool { return float64(capacities[worker]) == p.capacities[group] })
-			byGroup[group] = int32(workers[next])
+			next := slices.IndexFunc(workers, func(worker int32) bool { return float64(capacities[worker]) == p.capacities[group] })
+			byGroup[group] = workers[next]
 			workers = slices.Delete(workers, next, next+1)
 		}
 		holders[part] = byGroup[group]
@@ -75,7 +74,7 @@ func newPlanner(parts []PartInfo) *planner {
 // grow fills one group after another, each time with the free part that has
 // the most edges to it, until it has its share of the remaining work.
 func (p *planner) grow() {
-	free, work, capacity := len(p.parts), total(p.work), total(p.capacities)
+	free, work, capacity := len(p.parts), graph.Sum(p.work), graph.Sum(p.capacities)
 	for group, own := range p.capacities {
 		later := len(p.capacities) - 1 - group
 		ties := make([]int, len(p.parts))
@@ -135,13 +134,5 @@ func (p *planner) stepTime() float64 {
 			}
 		}
 	}
-	return slowest*total(p.capacities) + cutCost*cut/p.edges
-}
-
-func total(values []float64) float64 {
-	var sum float64
-	for _, value := range values {
-		sum += value
-	}
-	return sum
+	return slowest*graph.Sum(p.capacities) + cutCost*cut/p.edges
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/units"
 )
@@ -116,7 +117,7 @@ func (r *Run) confusionTable(model role) table {
 	}
 	for class, answers := range model.Test.Confusion {
 		t.Header = append(t.Header, r.className(class))
-		row, nodes := []cell{{Text: r.className(class)}}, total(answers)
+		row, nodes := []cell{{Text: r.className(class)}}, graph.Sum(answers)
 		for answer, times := range answers {
 			var shown cell
 			if times > 0 {
@@ -166,19 +167,11 @@ func (r *Run) recallTable(format string) table {
 			case class >= len(scores.Recall):
 			case class >= len(scores.Confusion):
 				shown.Text = units.Percent(scores.Recall[class])
-			case total(scores.Confusion[class]) > 0:
-				shown.Text = units.Percent(scores.Recall[class]) + " of " + count(total(scores.Confusion[class]))
+			case graph.Sum(scores.Confusion[class]) > 0:
+				shown.Text = units.Percent(scores.Recall[class]) + " of " + count(graph.Sum(scores.Confusion[class]))
 			}
 			t.Rows[class] = append(t.Rows[class], shown)
 		}
 	}
 	return t
-}
-
-func total(counts []int) int {
-	sum := 0
-	for _, n := range counts {
-		sum += n
-	}
-	return sum
 }

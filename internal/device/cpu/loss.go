@@ -6,6 +6,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // Loss implements device.Backend. With p = softmax(z) and q = softmax(z/T), a
@@ -36,11 +37,7 @@ func (d *Device) Loss(logits device.Matrix, targets device.Targets) (float64, de
 		d.kernels.CombineRows(dst, p, soft, weights, softWeights, zeros)
 		losses[t.index] += loss
 	}}))
-	total := 0.0
-	for _, loss := range losses {
-		total += loss
-	}
-	return total, gradient
+	return graph.Sum(losses), gradient
 }
 
 // distil returns q − teacher, its factor in each row's gradient, and the tile's cross-entropy with the teacher.

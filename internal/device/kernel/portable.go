@@ -247,7 +247,8 @@ func activationGo(f func(x, grad float32) float32) activationKernel {
 			for j := range cols {
 				value := f(x[i*cols+j], grad[i*cols+j])
 				if threshold != 0 {
-					if value *= scale; int(keyed.At(rowBits[i], int32(j))>>1) < threshold {
+					value *= scale
+					if int(keyed.At(rowBits[i], int32(j))>>1) < threshold {
 						value = 0
 					}
 				}

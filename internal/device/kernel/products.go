@@ -56,7 +56,8 @@ func (s *Set) MultiplyTransposed(c, a Dense, b Panels, accumulate bool) {
 }
 
 func (s *Set) multiply(c Dense, a []float32, aRow, aStep int, b Panels, accumulate bool) {
-	if c.require(c.Rows, b.cols); b.width != s.gemmWidth {
+	c.require(c.Rows, b.cols)
+	if b.width != s.gemmWidth {
 		panic("kernel: the panels were not packed for a dense product")
 	}
 	for k := 0; k < b.rows && c.Rows > 0; k += depthBlock {
@@ -71,7 +72,8 @@ func (s *Set) multiply(c Dense, a []float32, aRow, aStep int, b Panels, accumula
 // MultiplySparse sets c to a·b[firstRow:], or adds that to it. It is fastest
 // when the rows of one strip that a names fit the first-level cache.
 func (s *Set) MultiplySparse(c Dense, a Sparse, b Panels, firstRow int, accumulate bool) {
-	if c.require(a.Rows(), b.cols); b.width != s.nearWidth {
+	c.require(a.Rows(), b.cols)
+	if b.width != s.nearWidth {
 		panic("kernel: the panels were not packed for a sparse product")
 	}
 	for first := 0; first < b.cols && c.Rows > 0; first += b.width {
@@ -131,7 +133,8 @@ func (s *Set) CountMatches(c Dense, a Sparse, sources Sources) {
 
 // PayMatches is CountMatches in which a match counts as much as that place of payload says.
 func (s *Set) PayMatches(c Dense, a Sparse, sources, payload Dense) {
-	if payload.require(sources.Rows, c.Cols); payload.Stride != sources.Stride {
+	payload.require(sources.Rows, c.Cols)
+	if payload.Stride != sources.Stride {
 		panic("kernel: sources and their payload differ in stride")
 	}
 	for first, width := 0, s.farWidth/2; first < c.Cols; first += width {
