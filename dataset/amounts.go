@@ -97,9 +97,9 @@ func (g *Graph) sampleMoments() (features []moments, rows int) {
 	f := &g.Features
 	features = make([]moments, f.Cols)
 	var nodes []int
-	values := 0
+	values, known := 0, g.inner().Known()
 	for node := range f.Rows {
-		if g.mayFit(node) {
+		if known.MayFit(node) {
 			_, row := f.Row(node)
 			nodes, values = append(nodes, node), values+len(row)
 		}

@@ -126,7 +126,7 @@ func TestOGBFolderAndZip(t *testing.T) {
 		{Dataset: archive}, {Dataset: folder}, {Dataset: filepath.Join(folder, "arxiv")},
 		{Dataset: "ogbn-arxiv", DataDir: folder}, {Dataset: "OGBN_Arxiv", DataDir: filepath.Dir(archive)},
 	} {
-		o.DataMirror = serve(t, nil).URL
+		o.DataMirror = emptyMirror(t)
 		got, _ := load(t, o)
 		require.Equal(t, want.Hash(), got.Hash(), o.Dataset)
 	}

@@ -104,7 +104,10 @@ func TestSmallClassesKeepTheSharesAndATrainingNode(t *testing.T) {
 			}
 		}
 		g.SplitAtRandom(rapid.Uint64().Draw(t, "seed"))
-		got, trained := g.countSplits(), map[int32]bool{}
+		got, trained := map[Split]int{}, map[int32]bool{}
+		for _, split := range g.Splits {
+			got[split]++
+		}
 		require.InDelta(t, 0.2*float64(len(g.Labels)), got[Test], 1)
 		require.InDelta(t, 0.2*float64(len(g.Labels)), got[Validation], 1)
 		require.Positive(t, got[Validation])

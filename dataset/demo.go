@@ -35,7 +35,7 @@ func Demo(seed uint64) *Graph {
 			if random.Float64() < topicalSources {
 				other += topic - other%len(topics)
 			}
-			edges.add(int32(other), int32(node))
+			edges.Add(int32(other), int32(node))
 		}
 	}
 	g, err := NewGraph(features, edges, false)

@@ -8,6 +8,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,6 +30,13 @@ func realData(t testing.TB, path string) string {
 		t.Skip("KERF_DATA_DIR is not set")
 	}
 	return filepath.Join(folder, path)
+}
+
+// emptyMirror returns the address of a server that has no files.
+func emptyMirror(t testing.TB) string {
+	server := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(server.Close)
+	return server.URL
 }
 
 func writeFile[T string | []byte](t testing.TB, name string, content T) string {
@@ -75,7 +84,7 @@ func requireWellFormed(t testing.TB, g *Graph) {
 	require.Positive(t, f.Cols)
 	nonZero, finite := graph.Inspect(f.Values)
 	require.True(t, finite)
-	require.Equal(t, mostlyZero(int64(nonZero), f.Rows, f.Cols), f.Sparse())
+	require.Equal(t, 2*int64(nonZero) <= int64(f.Rows)*int64(f.Cols), f.Sparse())
 	ascending := func(values []int32, limit int) bool {
 		for i, value := range values {
 			if value < 0 || int(value) >= limit || i > 0 && value <= values[i-1] {

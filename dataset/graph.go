@@ -1,8 +1,8 @@
 package dataset
 
 import (
-	"slices"
-	"strconv"
+	"github.com/kerf-gnn/kerf/dataset/internal/loading"
+	"github.com/kerf-gnn/kerf/dataset/internal/tables"
 )
 
 // Graph is a data set in memory. Nodes are numbered from 0.
@@ -25,36 +25,28 @@ type Graph struct {
 	Encoding *Encoding // how tables became Features; nil for a ready-made matrix
 }
 
-// NewGraph returns a graph with a node for each row of features, all of them
-// unlabelled and in no split.
-func NewGraph(features Features, edges Edges, directed bool) (*Graph, error) {
-	g := &Graph{Directed: directed, Features: features}
-	if err := g.connect(features.Rows, edges); err != nil {
-		return nil, err
-	}
-	g.Labels = slices.Repeat([]int32{Unlabelled}, features.Rows)
-	g.Splits = make([]Split, features.Rows)
-	return g, nil
-}
-
-func (g *Graph) connect(nodes int, edges Edges) (err error) {
-	g.Adjacency, g.Merged, err = NewAdjacency(nodes, edges, g.Directed)
-	return err
-}
-
 // Nodes returns the number of nodes.
 func (g *Graph) Nodes() int { return g.Adjacency.Nodes() }
 
-// ID returns a node's id as the user wrote it.
-func (g *Graph) ID(node int) string {
-	if g.IDs == nil {
-		return strconv.Itoa(node)
-	}
-	return g.IDs[node]
+// NewGraph returns a graph with a node for each row of features, all of them
+// unlabelled and in no split.
+func NewGraph(features Features, edges Edges, directed bool) (*Graph, error) {
+	g, err := loading.NewGraph(features, edges, directed)
+	return (*Graph)(g), err
 }
 
-// mayFit reports whether statistics may be taken from a node's features: not
-// from one that a split by time or an inductive run keeps out of training.
-func (g *Graph) mayFit(node int) bool {
-	return (g.Splits == nil || g.Splits[node] != Test) && (g.Stages == nil || g.Stages[node] == Training)
+// inner gives the graph the methods of its readers. The conversion compiles only while the two have the same fields.
+func (g *Graph) inner() *loading.Graph { return (*loading.Graph)(g) }
+
+// ID returns a node's id as the user wrote it.
+func (g *Graph) ID(node int) string { return g.inner().ID(node) }
+
+// SplitAtRandom splits the labelled nodes 60/20/20, class by class. The draw depends
+// on the seed and the nodes' ids, not on their order.
+func (g *Graph) SplitAtRandom(seed uint64) { g.inner().SplitAtRandom(seed) }
+
+// LinkNew applies a model's timing to a node that g does not have. values are as for EncodeNode, and a missing time
+// is the present. edgeTimes has a cell for each neighbour, or is nil if every edge is known by the node's time.
+func (g *Graph) LinkNew(t *Timing, values map[string]any, neighbours []int32, edgeTimes []string) ([]Link, error) {
+	return tables.LinkNew(t, g.Times, values, neighbours, edgeTimes)
 }

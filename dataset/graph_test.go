@@ -32,7 +32,7 @@ func TestAdjacencyMatchesAMapOfPairs(t *testing.T) {
 		want := map[[2]int32]float32{}
 		for i := range rapid.IntRange(0, 60).Draw(t, "edges") {
 			source, target, weight := end.Draw(t, "source"), end.Draw(t, "target"), float32(0)
-			if edges.add(source, target); weighted {
+			if edges.Add(source, target); weighted {
 				weight = float32(i + 1)
 				edges.Weights = append(edges.Weights, weight)
 			}
@@ -60,27 +60,6 @@ func TestAdjacencyMatchesAMapOfPairs(t *testing.T) {
 			distinct /= 2
 		}
 		require.Equal(t, len(edges.Sources), distinct+merged.Repeats+merged.SelfLoops)
-	})
-}
-
-func TestBuilderFollowsTheDensityAndLosesNothing(t *testing.T) {
-	const cols = 512
-	rapid.Check(t, func(t *rapid.T) {
-		var values []float32
-		for range 3 {
-			every := rapid.IntRange(1, 4).Draw(t, "one value in")
-			for i := range cols * rapid.IntRange(1, 150).Draw(t, "rows") {
-				values = append(values, float32(i+1)*float32(1-min(1, i%every)))
-			}
-		}
-		want := Dense(cols, values)
-		builder := newFeatureBuilder(want.Rows, cols)
-		require.NoError(t, builder.add(values))
-		got, err := builder.finish()
-		require.NoError(t, err)
-		zeros := len(values) - len(want.ToSparse().Values)
-		require.Equal(t, 2*zeros >= len(values), got.Sparse())
-		require.True(t, slices.Equal(values, got.ToDense().Values))
 	})
 }
 
@@ -156,21 +135,4 @@ func TestSummaryIgnoresTestLabelsAndHashDoesNot(t *testing.T) {
 	}
 	require.Equal(t, summary, g.Summary())
 	require.NotEqual(t, hash, g.Hash())
-}
-
-func TestIDIndexMatchesAMap(t *testing.T) {
-	id := rapid.StringMatching(`[0-9]{1,3}|[0-9]{17,20}|[a0]{1,4}`)
-	rapid.Check(t, func(t *rapid.T) {
-		index, want := newIDIndex(0), map[string]int{}
-		for _, id := range rapid.SliceOfN(id, 40, 80).Draw(t, "ids") {
-			if _, known := want[id]; !known {
-				require.EqualValues(t, -1, index.find(id))
-				want[id] = len(want)
-			}
-			require.Equal(t, want[id], index.add(id))
-		}
-		for id, node := range want {
-			require.EqualValues(t, node, index.find(id))
-		}
-	})
 }

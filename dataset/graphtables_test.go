@@ -36,7 +36,7 @@ func featureNames(g *Graph) (names []string) {
 func TestGraphFilesGiveTheGraphOfTheirTables(t *testing.T) {
 	for _, o := range []Options{
 		{LabelColumn: "team", SplitColumn: "fold", WeightColumn: "weight", IgnoreColumns: []string{"member"}, Directed: true},
-		{LabelColumn: "team", TimeColumn: "joined", EdgeTimeColumn: noColumn, IgnoreColumns: []string{"member", "fold"}},
+		{LabelColumn: "team", TimeColumn: "joined", EdgeTimeColumn: "none", IgnoreColumns: []string{"member", "fold"}},
 	} {
 		tables := o
 		tables.Nodes, tables.Edges = graphFixture("nodes.csv"), graphFixture("edges.csv")
@@ -87,7 +87,7 @@ func TestGMLNamesItsNodesByLabelIfThatCan(t *testing.T) {
 	o := gmlFile(t, `node [id 0 label "1"] node [id 1 label "0"] node [id 2 label "R&D &copy=1 &euml;"] edge [source 0 target 2]`)
 	g, _ := load(t, o)
 	require.Equal(t, []string{"1>R&D &copy=1 ë", "R&D &copy=1 ë>1"}, edgeNames(g))
-	require.True(t, g.Encoding.featureless())
+	require.True(t, g.Encoding.Featureless())
 
 	o.IDColumn = "id"
 	g, _ = load(t, o)

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 )
 
 func TestLeaksAreNamedInFlagsListsAndMatrices(t *testing.T) {
@@ -27,20 +26,4 @@ func TestLeaksAreNamedInFlagsListsAndMatrices(t *testing.T) {
 	require.Contains(t, notes, `"vector" is a likely leak: alone its entry 1 tells the class of 100%`)
 	require.Regexp(t, `feature 1 of .*x.npy is a likely leak: .* class "b"`, notes)
 	require.Equal(t, 4, strings.Count(notes, "likely leak"), notes)
-}
-
-func TestNoiseIsNoLeakHoweverSkewedTheClasses(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		nodes, classes := rapid.IntRange(100, 1000).Draw(t, "nodes"), rapid.IntRange(2, 12).Draw(t, "classes")
-		commonest, values := rapid.Float64Range(0, 0.99).Draw(t, "commonest"), rapid.IntRange(1, 50).Draw(t, "values")
-		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-		g := &Graph{Classes: make([]string, classes), Labels: make([]int32, nodes), Splits: make([]Split, nodes)}
-		column := make([]int, nodes)
-		for node := range nodes {
-			if g.Splits[node], column[node] = Train, random.IntN(values); random.Float64() > commonest {
-				g.Labels[node] = random.Int32N(int32(classes))
-			}
-		}
-		require.Empty(t, leakOf(newLeakProbe(g), column))
-	})
 }

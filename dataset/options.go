@@ -1,11 +1,10 @@
 package dataset
 
 import (
-	"cmp"
-	"fmt"
 	"io"
+	"slices"
 
-	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/dataset/internal/benchmarks"
 )
 
 // Options says which data to load and how.
@@ -60,39 +59,11 @@ type Options struct {
 	Predicting bool
 	// Encoding is the trained model's, if it has one. It implies Predicting.
 	Encoding *Encoding
-
-	warnings *warnings
-	memory   *memoryTables
 }
 
-// validate refuses flags that contradict each other, or that would be silently ignored.
-func (o *Options) validate() error {
-	tables := o.Nodes != "" || o.Edges != ""
-	nodeColumn := cmp.Or(o.IDColumn, o.LabelColumn, o.SplitColumn, o.TimeColumn)
-	edgeColumn := cmp.Or(o.SourceColumn, o.TargetColumn, o.WeightColumn)
-	switch {
-	case tables && o.Dataset != "":
-		return fault.Inputf("pass either --dataset, or tables with --nodes and --edges")
-	case !tables && (o.Features+o.TextEncoding != "" || len(o.IgnoreColumns)+len(o.Unlabelled) > 0 || nodeColumn != "" || edgeColumn != ""):
-		return fault.Inputf("--features, --text-encoding and the column flags are for tables and graph files; pass --nodes and --edges")
-	case tables && o.Nodes == "" && (nodeColumn != "" || !o.Predicting && !o.LabelsOptional):
-		return fault.Inputf("--edges needs --nodes, a table with each node's id and class")
-	case tables && o.Edges == "" && !o.Predicting:
-		return fault.Inputf("--nodes needs --edges, a table with each edge's source and target")
-	case o.SplitColumn != "" && o.TimeColumn != "":
-		return fault.Inputf("--split-column and --time-column both split the nodes; pass one")
-	case o.EdgeTimeColumn != "" && o.TimeColumn == "" && o.Encoding.Timing() == nil:
-		return fault.Inputf("--edge-time-column needs --time-column, the nodes' times by which the graph is split")
-	case (tables || o.Dataset == "") && o.SplitIndex != 0:
-		return o.checkSplitIndex(cmp.Or(o.Nodes, o.Edges, "the demo graph"), 1)
-	case o.Encoding != nil:
-		return o.Encoding.validate()
-	}
-	return nil
-}
-
-func (o *Options) notef(format string, args ...any) {
-	if o.Notes != nil {
-		fmt.Fprintf(o.Notes, format+"\n", args...)
-	}
+// Paths lists the files and folders that Load may read, so that a command can keep from writing over them.
+func (o *Options) Paths() []string {
+	paths := slices.Concat([]string{benchmarks.Source(o.Dataset, o.DataDir), o.Nodes}, o.MoreNodes,
+		[]string{o.Edges}, o.MoreEdges, []string{o.Features}, o.MoreFeatures)
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }

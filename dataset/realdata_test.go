@@ -2,6 +2,8 @@ package dataset
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"testing"
 
@@ -21,7 +23,7 @@ func realGraphs(t testing.TB) map[string]Options {
 		"facebook": facebook,
 	}
 	for _, name := range []string{"cora", "citeseer"} {
-		graphs[name] = Options{Dataset: name, DataDir: realData(t, "planetoid"), DataMirror: serve(t, nil).URL}
+		graphs[name] = Options{Dataset: name, DataDir: realData(t, "planetoid"), DataMirror: emptyMirror(t)}
 	}
 	for _, name := range []string{"cora_ml", "amazon_computers", "coauthor_physics", "tolokers", "chameleon_filtered"} {
 		graphs[name] = Options{Dataset: realData(t, "npz/"+name+".npz")}
@@ -43,7 +45,7 @@ func TestRealGraphsHaveTheirPublishedCounts(t *testing.T) {
 		"coauthor_physics":   {34493, 247962, 8415, 5},
 		"tolokers":           {11758, 519000, 10, 2},
 		"facebook":           {22470, 170823, 4714, 4},
-		"books":              {105, 441, randomWidth, 3},
+		"books":              {105, 441, 128, 3},
 	} {
 		g, notes := load(t, graphs[name])
 		s := g.Summary()
@@ -83,4 +85,13 @@ func TestTheThreeFormsOfCoraAreOneGraph(t *testing.T) {
 	want := describe("cora")
 	require.True(t, slices.Equal(want, describe("linqs")))
 	require.True(t, slices.Equal(want, describe("parquet")))
+}
+
+func TestPlanetoidDownloadsFromAMirror(t *testing.T) {
+	server := httptest.NewServer(http.FileServer(http.Dir(realData(t, "planetoid"))))
+	defer server.Close()
+	for name, nodes := range map[string]int{"cora": 2708, "citeseer": 3327} {
+		g, _ := load(t, Options{Dataset: name, DataDir: t.TempDir(), DataMirror: server.URL})
+		require.Equal(t, nodes, g.Nodes())
+	}
 }

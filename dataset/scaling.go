@@ -27,9 +27,9 @@ type ColumnStats struct {
 func (g *Graph) ColumnStats() ColumnStats {
 	f := &g.Features
 	sums, squares := make([]float64, f.Cols), make([]float64, f.Cols)
-	count := 0
+	count, known := 0, g.inner().Known()
 	for node := range f.Rows {
-		if !g.mayFit(node) {
+		if !known.MayFit(node) {
 			continue
 		}
 		count++

@@ -171,7 +171,7 @@ func TestAnEdgeIsSeenOnlyIfItIsSurelyNoLater(t *testing.T) {
 		require.Equal(t, c.seen, len(g.Adjacency.Sources) == 1, "%+v", c)
 
 		columns := map[string]any{"joined": "2024-01-10" + c.clock}
-		links, err := g.Encoding.Time.LinkNew(g, columns, []int32{0, 10}, []string{c.edge, c.edge})
+		links, err := g.LinkNew(g.Encoding.Time, columns, []int32{0, 10}, []string{c.edge, c.edge})
 		require.NoError(t, err)
 		require.Equal(t, c.seen, links[0].ToNew, "a new node: %+v", c)
 		require.False(t, links[0].FromNew || links[1].ToNew)

@@ -18,7 +18,7 @@ func (s *service) asOfItsTime(node models.NewNode, given *newNode) (models.NewNo
 	case node.Weights != nil && len(node.Weights) != len(node.Neighbours):
 		return node, nil // which the model refuses
 	}
-	links, err := timing.LinkNew(s.graph, plainCells(given.Columns), node.Neighbours, given.Times)
+	links, err := s.graph.LinkNew(timing, plainCells(given.Columns), node.Neighbours, given.Times)
 	if err != nil {
 		return node, err
 	}

@@ -66,7 +66,7 @@ func (s *source) Read(buffer []byte) (int, error) {
 	}
 	count, err := s.content.Read(buffer)
 	s.read += int64(count)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
 		err = fmt.Errorf("the file is damaged or cut short: %w", err)
 	}
 	return count, err

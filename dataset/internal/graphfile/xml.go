@@ -58,7 +58,7 @@ func (x *xmlReader) walk(visit func(child tag) error) (string, error) {
 	for depth := x.depth; x.depth >= depth; {
 		x.in.startToken()
 		token, err := x.decoder.Token()
-		if err == io.EOF {
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a file cut short
 			break
 		} else if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 			return "", fmt.Errorf("the XML is damaged or cut short: %.200s", syntax.Msg)

@@ -1,0 +1,119 @@
+package loading
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/columns"
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// Flags has the fields of dataset.Options, which explains them.
+type Flags struct {
+	Dataset, DataDir, DataMirror             string
+	Nodes, Edges, Features                   string
+	MoreNodes, MoreEdges, MoreFeatures       []string
+	TextEncoding                             string
+	IDColumn, LabelColumn, SplitColumn       string
+	SourceColumn, TargetColumn, WeightColumn string
+	TimeColumn                               string
+	IgnoreColumns                            []string
+	Unlabelled                               []string
+	EdgeTimeColumn                           string
+	Bipartite                                *bool
+	EdgesAsGiven                             bool
+	DropDangling                             bool
+	Directed                                 bool
+	SplitSeed                                uint64
+	SplitIndex                               int
+	Notes                                    io.Writer
+	LabelsOptional                           bool
+	Predicting                               bool
+	Encoding                                 *columns.Encoding
+}
+
+// Options are those of one load, and its warnings.
+type Options struct {
+	Flags
+	lock     sync.Mutex // the readers run side by side
+	warnings []string
+}
+
+// Validate refuses flags that contradict each other, or that would be silently ignored.
+func (o *Options) Validate() error {
+	tables := o.Nodes != "" || o.Edges != ""
+	nodeColumn := cmp.Or(o.IDColumn, o.LabelColumn, o.SplitColumn, o.TimeColumn)
+	edgeColumn := cmp.Or(o.SourceColumn, o.TargetColumn, o.WeightColumn)
+	switch {
+	case tables && o.Dataset != "":
+		return fault.Inputf("pass either --dataset, or tables with --nodes and --edges")
+	case !tables && (o.Features+o.TextEncoding != "" || len(o.IgnoreColumns)+len(o.Unlabelled) > 0 || nodeColumn != "" || edgeColumn != ""):
+		return fault.Inputf("--features, --text-encoding and the column flags are for tables and graph files; pass --nodes and --edges")
+	case tables && o.Nodes == "" && (nodeColumn != "" || !o.Predicting && !o.LabelsOptional):
+		return fault.Inputf("--edges needs --nodes, a table with each node's id and class")
+	case tables && o.Edges == "" && !o.Predicting:
+		return fault.Inputf("--nodes needs --edges, a table with each edge's source and target")
+	case o.SplitColumn != "" && o.TimeColumn != "":
+		return fault.Inputf("--split-column and --time-column both split the nodes; pass one")
+	case o.EdgeTimeColumn != "" && o.TimeColumn == "" && o.Encoding.Timing() == nil:
+		return fault.Inputf("--edge-time-column needs --time-column, the nodes' times by which the graph is split")
+	case (tables || o.Dataset == "") && o.SplitIndex != 0:
+		return o.CheckSplitIndex(cmp.Or(o.Nodes, o.Edges, "the demo graph"), 1)
+	case o.Encoding != nil:
+		return o.Encoding.Validate()
+	}
+	return nil
+}
+
+// Notef prints what was decided about the data.
+func (o *Options) Notef(format string, args ...any) {
+	if o.Notes != nil {
+		fmt.Fprintf(o.Notes, format+"\n", args...)
+	}
+}
+
+// Warnf prints a warning, and keeps it.
+func (o *Options) Warnf(format string, args ...any) {
+	sentence := fmt.Sprintf(format, args...)
+	o.Notef("warning: %s", sentence)
+	o.lock.Lock()
+	defer o.lock.Unlock()
+	o.warnings = append(o.warnings, sentence)
+}
+
+// Warnings returns them in an order that does not depend on which reader was first.
+func (o *Options) Warnings() []string { return slices.Sorted(slices.Values(o.warnings)) }
+
+// CheckSplitIndex refuses a --split-index beyond the splits that source has.
+func (o *Options) CheckSplitIndex(source string, splits int) error {
+	if o.SplitIndex < 0 || o.SplitIndex >= splits {
+		return fault.Inputf("--split-index %d: %s has %d split(s), numbered from 0; --split-seed varies a random one",
+			o.SplitIndex, source, splits)
+	}
+	return nil
+}
+
+// StatDataset refuses a --dataset that is no benchmark's name, if it is no path either.
+func StatDataset(path string) (fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.Inputf("--dataset %q is none of cora, citeseer, pubmed, arxiv and products, nor a file or folder", path)
+	} else if err != nil {
+		return nil, fault.Inputf("--dataset: %w", err)
+	}
+	return info, nil
+}
+
+// Stem returns a file's name without its extensions.
+func Stem(path string) string {
+	name, _, _ := strings.Cut(filepath.Base(path), ".")
+	return cmp.Or(name, "graph")
+}

@@ -1,0 +1,244 @@
+package tables
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/columns"
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// Any table with two columns makes some graph. These tests refuse one that is plainly not the graph that was meant.
+
+const (
+	// enoughRows show a pattern that is no accident.
+	enoughRows = 20
+	// handful is the most values that make a column look like a category rather than ids.
+	handful = 12
+)
+
+// doubt refuses the edges for a cause that a user can overrule.
+func (e *edgeTable) doubt(format string, args ...any) error {
+	return fault.Inputf("%s: %s. If the table is right as it is read, pass --edges-as-given", e.Path, fmt.Sprintf(format, args...))
+}
+
+// trusted reports whether the user, or the format of a graph file, vouches for the edges.
+func (o *Options) trusted() bool {
+	return o.EdgesAsGiven || o.memory.used || o.Encoding != nil && o.Encoding.EdgesAsGiven
+}
+
+// edgeShape is a sample of an edge table, column by column.
+type edgeShape struct {
+	*edgeTable
+	rows     int
+	from, to columnSample
+	unused   []columnSample
+	ids      *idIndex
+	listed   bool // the ids are those of a table of nodes, not just the ends'
+}
+
+// checkShape tests the rows that were sampled.
+func (e *edgeTable) checkShape(sample *rowSample, ids *idIndex, listed bool, o *Options) error {
+	if o.trusted() {
+		return nil
+	}
+	s := edgeShape{edgeTable: e, rows: sample.seen, ids: ids, listed: listed}
+	s.from, s.to = sample.column(e.Table, e.source), sample.column(e.Table, e.target)
+	for column, name := range e.Names[:min(len(e.Names), sampledColumns)] {
+		if !e.used(column) && !table.NamesRowNumber(name) {
+			s.unused = append(s.unused, sample.column(e.Table, column))
+		}
+	}
+	return cmp.Or(s.checkLayout(o), s.checkCells(&s.from), s.checkCells(&s.to), s.checkEnds(),
+		s.checkFirstRow(sample), s.checkPairsAreTrue())
+}
+
+func (s *edgeShape) isID(cell string) bool { return s.ids.find(cell) >= 0 }
+
+// checkLayout refuses a table whose rows are not edges at all.
+func (s *edgeShape) checkLayout(o *Options) error {
+	const wide = 8
+	if len(s.unused) < 2 || o.SourceColumn != "" && o.TargetColumn != "" {
+		return nil
+	}
+	// The header of a matrix may begin like that of a list, p1,p2, but it goes on so.
+	goesOn := s.ends == byName && !s.hasUsualEnds() && namesOneKind(s.to.name, s.unused[1].name)
+	if s.ends != byPlace && !s.anonymous() && !goesOn {
+		return nil
+	}
+	width := len(s.Names)
+	isZero := func(cell string) bool {
+		value, ok := table.Plain(cell)
+		return ok && value == 0 || strings.EqualFold(cell, "false")
+	}
+	sparse := func(c *columnSample) bool { return c.mostly(isZero) || 2*len(c.cells) < min(s.rows, sampledRows/2) }
+	numeric := func(c *columnSample) bool { return c.mostly(isPlainNumber) }
+	all := func(test func(*columnSample) bool) bool {
+		return test(&s.to) && test(&s.unused[0]) && test(&s.unused[1])
+	}
+	square := width >= s.rows && width <= s.rows+1
+	switch {
+	case s.rows <= 3 && width >= wide && all(func(c *columnSample) bool { return numeric(c) || c.mostly(s.isID) || !s.listed }):
+		return s.doubt("it has %d rows and %d columns, so it looks transposed, as an edge_index of two rows is; "+
+			"save it with a row for each edge, as in edge_index.T", s.rows, width)
+	case square && width >= wide && all(numeric), (square || width >= wide) && all(sparse):
+		return s.doubt("with %d rows and %d columns it looks like an adjacency matrix, not a list of edges; "+
+			"save a row for each edge, as in numpy.argwhere(matrix), or pass the matrix as a Matrix Market file", s.rows, width)
+	}
+	return nil
+}
+
+// checkCells refuses an end whose cells are more, or less, than one id.
+func (s *edgeShape) checkCells(end *columnSample) error {
+	unlisted := func(test func(string) bool) func(string) bool {
+		return func(cell string) bool { return test(cell) && (!s.listed || !s.isID(cell)) }
+	}
+	if share, example := end.share(unlisted(hasOpenBracket)); share > 0.5 {
+		return s.doubt("column %q holds %.60q, so the rows were cut at a separator inside brackets; save the two ends as columns "+
+			"of a CSV file, or without attributes, as networkx's write_edgelist does with data=False", end.name, example)
+	}
+	if share, example := end.share(unlisted(s.holdsSeveralIDs)); share > 0.25 {
+		return s.doubt("column %q holds several ids in a cell, such as %.60q; save a row for each edge, as pandas' explode does",
+			end.name, example)
+	}
+	return nil
+}
+
+func hasOpenBracket(cell string) bool {
+	surplus := func(opening, closing string) int { return strings.Count(cell, opening) - strings.Count(cell, closing) }
+	return surplus("(", ")")+surplus("[", "]")+surplus("{", "}") != 0
+}
+
+func (s *edgeShape) holdsSeveralIDs(cell string) bool {
+	items := strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(`,;| []{}'"`, r) })
+	count := len(items)
+	if count > 2 && !slices.ContainsFunc(items, func(item string) bool { return !columns.IsDigits(item) }) {
+		return !withThousands.MatchString(cell)
+	}
+	known := count - len(slices.DeleteFunc(items, s.isID))
+	return known >= 2 && 2*known > count
+}
+
+// checkFirstRow refuses a table without a header whose first row is made of numbers, but is no edge.
+func (s *edgeShape) checkFirstRow(sample *rowSample) error {
+	if s.Headed || s.rows < enoughRows || !s.from.whole || !s.to.whole {
+		return nil
+	}
+	first, count := sample.rows[0], strconv.Itoa(s.rows-1)
+	value := func(cell string) float64 {
+		number, _ := table.Plain(cell)
+		return number
+	}
+	last := len(first) - 1
+	reachesCount := func(row []string) bool { return value(row[last]) >= value(count) }
+	if first[last] == count && !slices.ContainsFunc(sample.rows[1:], reachesCount) && value(first[0]) >= s.from.high {
+		return s.doubt("its first row, %s, seems to count the nodes and the edges; delete it", table.ListNames(first))
+	}
+	// A list that begins with the edge from 0 to 1 is sorted, or grew from those nodes.
+	sorted := slices.IsSortedFunc(s.from.cells, func(a, b string) int { return cmp.Compare(value(a), value(b)) })
+	far := 0
+	for row := 1; row < min(headRows, len(s.from.cells), len(s.to.cells)); row++ {
+		if min(value(s.from.cells[row]), value(s.to.cells[row])) > headRows {
+			far++
+		}
+	}
+	if slices.Equal(first, numerals(0, len(first))) && !sorted && far >= 2 {
+		return s.doubt("its first row, %s, may be an edge or the header that pandas gives to columns without names; "+
+			"if it is a header, write source,target in its place", table.ListNames(first))
+	}
+	return nil
+}
+
+// checkEnds refuses ends that were taken for want of better, when another column has as good a claim.
+func (s *edgeShape) checkEnds() error {
+	if s.ends == byUser || s.rows < enoughRows || len(s.unused) == 0 {
+		return nil
+	}
+	cause := s.moreEnds()
+	if cause == "" && s.ends == byPlace {
+		cause = cmp.Or(s.noEnd(&s.to, &s.from), s.noEnd(&s.from, &s.to), s.numbersRows())
+	}
+	if cause == "" {
+		return nil
+	}
+	return fault.Inputf("%s: %q and %q would be the edges' ends, but %s. Name the two ends with --source-column and --target-column (%s)",
+		s.Path, s.from.name, s.to.name, cause, describeColumns(s.Table))
+}
+
+// moreEnds finds the unused columns that are full of the same ids as the ends.
+func (s *edgeShape) moreEnds() (cause string) {
+	var names []string
+	for i := range s.unused {
+		if s.isAnotherEnd(&s.unused[i]) {
+			names = append(names, s.unused[i].name)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return fmt.Sprintf("the nodes' ids also fill %s, as in triples with the relation in the middle, or a row of neighbours. "+
+		"If each of these makes an edge, save a row for each edge", table.ListNames(names))
+}
+
+func (s *edgeShape) isAnotherEnd(c *columnSample) bool {
+	// Without a table of nodes, some of the column's ids may be at neither end.
+	known, _ := c.share(s.isID)
+	if c.distinct < 3 || known < 0.5 || s.listed && known < 0.9 || hasWord(c.name, amountWords) {
+		return false
+	}
+	if !s.anonymous() && (namesSiblings(c.name, s.from.name) || namesSiblings(c.name, s.to.name)) {
+		return true
+	}
+	if s.ends != byPlace {
+		return false
+	}
+	if !c.whole || c.distinct > handful && 10*float64(len(s.ids.ids)) < c.high-c.low {
+		return true
+	}
+	// Where ids are small numbers, any count or amount is one. It takes the range of an end, and a row for each node.
+	return c.distinct > handful && !s.from.repeats() && c.repeats() && (c.spansLike(&s.from) || c.spansLike(&s.to))
+}
+
+// noEnd says why an end looks like something that describes the edge.
+func (s *edgeShape) noEnd(end, other *columnSample) (cause string) {
+	isAmount := func(cell string) bool {
+		value, ok := table.Plain(cell)
+		return ok && value != math.Trunc(value) || table.IsDate(cell)
+	}
+	hasSpace := func(cell string) bool { return strings.Contains(cell, " ") }
+	if s.listed && end.distinct > handful && end.mostly(s.isID) && !end.whole {
+		return ""
+	}
+	if end.mostly(isAmount) && !other.mostly(isAmount) || namesAmount(end.name) {
+		return fmt.Sprintf("%q holds amounts or times", end.name)
+	}
+	if !other.repeats() { // each leaf of a star comes once
+		return ""
+	}
+	for i := range s.unused {
+		c := &s.unused[i]
+		if c.distinct < 4*end.distinct || !c.repeats() || hasWord(c.name, amountWords) || c.mostly(isAmount) {
+			continue
+		}
+		likeIDs := table.NamesCode(c.name) || !c.mostly(isPlainNumber) && !c.mostly(hasSpace)
+		if c.spansLike(other) && c.mostly(s.isID) || likeIDs && end.distinct <= handful {
+			return fmt.Sprintf("%q has only %d values, like a relation or a category, and %q looks more like ids",
+				end.name, end.distinct, c.name)
+		}
+	}
+	return ""
+}
+
+// numbersRows says so if the source looks like the edges' own id, as in order_id,user_id,item_id.
+func (s *edgeShape) numbersRows() (cause string) {
+	next := &s.unused[0]
+	if s.from.repeats() || !table.NamesCode(s.from.name) || namesRole(s.to.name) || !table.NamesCode(next.name) || !next.repeats() {
+		return ""
+	}
+	return fmt.Sprintf("%q never repeats, so it may only number the edges between %q and %q", s.from.name, s.to.name, next.name)
+}

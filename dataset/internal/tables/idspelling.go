@@ -1,0 +1,133 @@
+package tables
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/columns"
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
+)
+
+// placeholderWords stand for no node where the other ids have digits. Among words, they are words.
+var placeholderWords = strings.Fields("- -- ? . -1 none null nil nan na unknown undefined missing total")
+
+func isPlaceholderWord(id string) bool {
+	return !columns.IsDigits(id[:1]) && slices.ContainsFunc(placeholderWords, func(word string) bool { return strings.EqualFold(word, id) })
+}
+
+// placeholders returns the places of the ids that only say that an edge has no such end.
+func placeholders(ids []string, o *Options) (places []int) {
+	var words []int
+	withDigits, negative := 0, 0
+	for place, id := range ids {
+		switch {
+		case id == "" || !o.trusted() && table.Missing(id):
+			places = append(places, place)
+		case isPlaceholderWord(id):
+			words = append(words, place)
+		case strings.ContainsAny(id, "0123456789"):
+			withDigits++
+			if id[0] == '-' {
+				negative++
+			}
+		}
+	}
+	if o.trusted() || withDigits < handful || negative > 0 || !nearlyAll(withDigits, len(ids)-len(places)-len(words)) {
+		return places
+	}
+	return append(places, words...)
+}
+
+// plainNumber returns the usual spelling of a whole number such as 007, 7.0, 1,000 or 1e+05, and any other id as it is.
+func plainNumber(id string) string {
+	if id == "" || id[0] < '0' || id[0] > '9' {
+		return id
+	}
+	whole := id
+	if strings.Contains(id, ",") && withThousands.MatchString(id) {
+		whole = strings.ReplaceAll(id, ",", "")
+	} else if !columns.IsDigits(id) {
+		whole = columns.PlainSpelling(id)
+	}
+	if !columns.IsDigits(whole) {
+		return id
+	}
+	for len(whole) > 1 && whole[0] == '0' {
+		whole = whole[1:]
+	}
+	return whole
+}
+
+var (
+	withThousands = regexp.MustCompile(`^[1-9][0-9]{0,2}(,[0-9]{3})+$`)
+	scientific    = regexp.MustCompile(`^[0-9](?:[.,]([0-9]+))?[eE]\+([0-9]+)$`)
+)
+
+// isRounded reports whether an id is a long number that lost its last digits, as 1.29024E+18 did.
+func isRounded(id string) bool {
+	if !strings.Contains(id, "+") {
+		return false
+	}
+	match := scientific.FindStringSubmatch(id)
+	if match == nil {
+		return false
+	}
+	exponent, _ := strconv.Atoi(match[2])
+	// R writes 100000 as 1e+05, and loses nothing. A float64 holds 15 digits.
+	return exponent > 15 || exponent > len(match[1]) && (match[1] != "" || exponent > 10)
+}
+
+const roundedCause = "is a number that a spreadsheet or a float has rounded, so different ids may have become one; " +
+	"export the table again with the ids as text"
+
+// checkSpelling refuses ids, taken from the edges alone, that would split one node in two or merge several.
+func (e *edgeTable) checkSpelling(index *idIndex, o *Options) error {
+	if o.trusted() {
+		return nil
+	}
+	const fewPadded = 2 // 7 and 007 can be two codes, but many such pairs are a column that lost its zeros
+	var padded []string
+	for _, id := range index.ids {
+		if isRounded(id) {
+			return e.doubt("the id %q %s", id, roundedCause)
+		}
+		plain := plainNumber(id)
+		if plain == id || index.find(plain) < 0 {
+			continue
+		}
+		pair := fmt.Sprintf("%.60q and %.60q", id, plain)
+		padded = append(padded, pair)
+		if len(padded) > fewPadded || !columns.IsDigits(id) {
+			return e.doubt("the ids %s differ only in how the number is spelt, and would be two nodes; write each id in one way, "+
+				"as pandas does for a column of type Int64 or str", pair)
+		}
+	}
+	if padded != nil {
+		o.Warnf("%s are taken as two ids, though they differ only in leading zeros", padded[0])
+	}
+	warnOfCaseTwins(index, o)
+	return nil
+}
+
+// warnOfCaseTwins does not refuse them, as words and titles may well differ so.
+func warnOfCaseTwins(index *idIndex, o *Options) {
+	lowered := map[string]string{} // the ids with capitals
+	for _, id := range index.ids {
+		lower := strings.ToLower(id)
+		if lower == id {
+			continue
+		}
+		twin := lowered[lower]
+		if index.find(lower) >= 0 {
+			twin = lower
+		}
+		if twin != "" {
+			o.Warnf("%.60q and %.60q are taken as two ids, though they differ only in letter case", twin, id)
+			return
+		}
+		lowered[lower] = id
+	}
+}

@@ -1,0 +1,140 @@
+package tables
+
+import (
+	"fmt"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
+)
+
+// Whether the two ends of an edge are one kind of node or two. User 1 and film 1 must not become one node,
+// nor user 1 and friend 1 two, so where neither the names nor the ids show which it is, the user is asked.
+
+// kindsTold reports whether there are two kinds, as far as the model, the flag or the header says. It is nil if the ids must show it.
+func kindsTold(e *edgeTable, listed nodeList, o *Options) (two *bool, err error) {
+	if o.Predicting {
+		trained := o.Encoding.HasKinds()
+		if o.Bipartite != nil && *o.Bipartite != trained {
+			return nil, fault.Inputf("--bipartite=%t: the model was trained with --bipartite=%t; leave the flag out", *o.Bipartite, trained)
+		}
+		return &trained, nil
+	}
+	if o.Bipartite != nil {
+		return o.Bipartite, nil
+	}
+	source, target := e.endNames()
+	if idSpace(source) != "" && idSpace(target) != "" {
+		return new(idSpace(source) != idSpace(target)), nil
+	}
+	if o.memory.used || listed.index != nil && (e.anonymous() || e.namesOneKind() || namesRole(source) || namesRole(target)) {
+		return new(false), nil
+	}
+	if listed.index != nil && e.beginsAsOneKind(listed) {
+		return new(false), nil
+	}
+	return nil, nil
+}
+
+// beginsAsOneKind reports whether the first rows already range over the table of nodes at both ends, which saves a pass.
+func (e *edgeTable) beginsAsOneKind(listed nodeList) bool {
+	start, err := e.Peek()
+	if err != nil {
+		return false // reading the table reports it
+	}
+	s := &survey{index: newIDIndex(0)}
+	s.add(start, e.endColumns())
+	all := rangeOf(listed.index.ids, nil)
+	for end := range endRoles {
+		r := s.rangeAt(end, listed.index)
+		if r.count == 0 || r.listed < r.count || r.density() > 0 && differInSize(r, all) {
+			return false
+		}
+	}
+	source, target := e.endNames()
+	return !hasWord(source+" "+target, thingWords) && !namesKind(listed.column, source) && !namesKind(listed.column, target)
+}
+
+// namesOneKind reports whether the header is one like source,target or node1,node2.
+func (e *edgeTable) namesOneKind() bool { return e.hasUsualEnds() || namesOneKind(e.endNames()) }
+
+// kindSigns is what the ids at the two ends have in common.
+type kindSigns struct {
+	*survey
+	from, to idRange
+	shared   int
+}
+
+func signsOf(s *survey, listed *idIndex) kindSigns {
+	return kindSigns{s, s.rangeAt(sourceEnd, listed), s.rangeAt(targetEnd, listed), s.shared()}
+}
+
+// countTwice reports whether each end counts from the start up to a number of its own, as users and films do.
+func (k kindSigns) countTwice() bool {
+	return k.from.counted() && k.to.counted() && differInSize(k.from, k.to)
+}
+
+// meetByChance reports whether numbers lie so close that two unrelated sets of them would share as many.
+func (k kindSigns) meetByChance() bool {
+	return 4*max(k.from.density(), k.to.density()) > k.overlap()
+}
+
+// overlap is the share of the smaller end's ids that the other has too.
+func (k kindSigns) overlap() float64 {
+	return float64(k.shared) / float64(max(1, min(k.from.count, k.to.count)))
+}
+
+// showsTwoKinds decides by the ids, or refuses.
+func (e *edgeTable) showsTwoKinds(s *survey, listed nodeList, o *Options) (bool, error) {
+	k := signsOf(s, listed.index)
+	source, target := e.endNames()
+	role := namesRole(source) || namesRole(target)
+	things := hasWord(source, thingWords) || hasWord(target, thingWords)
+	plain := e.anonymous() || e.namesOneKind()
+	switch {
+	case k.shared == 0:
+		return e.keepsEndsApart(k, listed, plain || role, o)
+	case plain:
+		return false, e.checkPlainList(k, o)
+	// A node is seldom its own neighbour, but user 7 may well rate film 7.
+	case !role && k.countTwice() && (k.loops > 0 || things):
+		return true, nil
+	case !k.meetByChance() && (role || k.overlap() >= 0.25 || k.from.mostlyListed() && k.to.mostlyListed()):
+		return false, nil
+	case listed.index == nil:
+	case !k.from.mostlyListed() && !k.to.mostlyListed():
+		return false, nil // the unknown ids are the fault to report
+	case !things && !namesKind(listed.column, source) && !namesKind(listed.column, target) && !differInSize(k.from, k.to):
+		return false, nil // both ends range over the table of nodes
+	}
+	return false, e.askKinds(k, "their names do not say whether those are the same nodes")
+}
+
+// keepsEndsApart decides for ends that share no id. alike says that their names suggest one kind.
+func (e *edgeTable) keepsEndsApart(k kindSigns, listed nodeList, alike bool, o *Options) (bool, error) {
+	sources, targets := k.idsAt(sourceEnd), k.idsAt(targetEnd)
+	source, target := e.endNames()
+	if clause := lookalikes(targets[:min(len(targets), keptUnknown)], sources); clause != "" && !o.trusted() {
+		return false, fault.Inputf("%s: %q and %q share no id%s. Spell the ids alike, or pass --bipartite if they are two kinds of node",
+			e.Path, source, target, clause)
+	}
+	if listed.index != nil {
+		return k.from.mostlyListed() && k.to.listed == 0 || k.to.mostlyListed() && k.from.listed == 0, nil
+	}
+	// In a few rows, a star or a list of pairs, no id is at both ends by the nature of the thing.
+	woven := 2*k.rows >= 3*max(k.from.count, k.to.count) && min(k.from.count, k.to.count) > 2
+	return k.rows >= enoughRows && o.Features == "" && (woven || !alike), nil
+}
+
+// checkPlainList doubts that a list without a header is of one kind, if it has the shape of a table of ratings.
+func (e *edgeTable) checkPlainList(k kindSigns, o *Options) error {
+	counts := (k.from.counted() || k.to.counted()) && min(k.from.density(), k.to.density()) > 0
+	if !e.anonymous() || o.trusted() || k.loops == 0 || !counts || !differInSize(k.from, k.to) {
+		return nil
+	}
+	return e.askKinds(k, fmt.Sprintf("one runs up to %.0f and the other up to %.0f, as two kinds of node would", k.from.high, k.to.high))
+}
+
+func (e *edgeTable) askKinds(k kindSigns, cause string) error {
+	source, target := e.endNames()
+	return fault.Inputf("%s: %d ids are in both %q and %q, and %s. Pass --bipartite if they are two kinds of node, such as users "+
+		"and items, or --bipartite=false if an id means the same node in both", e.Path, k.shared, source, target, cause)
+}
