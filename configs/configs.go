@@ -4,7 +4,7 @@ package configs
 
 import "embed"
 
-// Recipes holds a YAML file per recipe.
+// Recipes holds a YAML file per recipe, and in races/ the candidates that compete with a recipe's model.
 //
-//go:embed *.yaml
+//go:embed *.yaml races
 var Recipes embed.FS

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"reflect"
 	"runtime/debug"
+	"strconv"
 
 	"github.com/kerf-gnn/kerf/coordinator/capacity"
 	"github.com/kerf-gnn/kerf/coordinator/config"
@@ -116,7 +116,7 @@ func (r *run) cutGraph(ctx context.Context) error {
 
 // adoptParts makes sure that ready-made parts are of the data that was named, if any was.
 func (r *run) adoptParts(ctx context.Context) error {
-	if named := !reflect.DeepEqual(r.config.Data, dataset.Options{DataDir: r.config.Data.DataDir}); named && !r.resuming {
+	if r.config.SetsData() && !r.resuming {
 		if data := r.config.Data; data.Dataset+data.Nodes+data.Edges == "" && !r.parts.Graph.Synthetic {
 			return fault.Inputf("the parts in %s hold their data and its split already; leave the data flags out, "+
 				"or name the data too and cut it anew", r.parts.Dir)
@@ -133,13 +133,22 @@ func (r *run) adoptParts(ctx context.Context) error {
 	return r.resolve(r.parts.Graph, r.parts.Classes, r.parts.Options.K)
 }
 
-// resolve applies the recipe, refuses what the data rules out, and records the result.
+// settle applies the recipe for a cut into k parts.
+func (r *run) settle(given config.Given, graph dataset.Summary, k int) (*config.Config, error) {
+	c, err := given.Resolve(graph)
+	if err == nil {
+		c.K, c.Workers = k, len(r.placement.Cores)
+	}
+	return c, err
+}
+
+// resolve applies the recipe, refuses what the data rules out, and records the result. While a
+// race is to choose the settings, the record is what was given, from which a resumed run finds the same race.
 func (r *run) resolve(graph dataset.Summary, classes []string, k int) error {
-	c, err := r.given.Resolve(graph)
+	c, err := r.settle(r.given, graph, k)
 	if err != nil {
 		return err
 	}
-	c.K, c.Workers = k, len(r.placement.Cores)
 	r.config = c
 	if err := CheckModels(c, graph, classes); err != nil {
 		return err
@@ -148,6 +157,14 @@ func (r *run) resolve(graph dataset.Summary, classes []string, k int) error {
 		if err := r.source.checkSettings(c); err != nil {
 			return err
 		}
+	}
+	r.race, err = r.given.Race(graph, func(trial *config.Config) bool { return CheckModels(trial, graph, classes) == nil })
+	if err != nil {
+		return err
+	}
+	if len(r.race.Trials) > 1 {
+		layout := config.Values{"k": strconv.Itoa(k), "workers": strconv.Itoa(c.Workers)}
+		return runfolder.WriteFile(r.folder.Config(), r.given.With(layout).Write)
 	}
 	return runfolder.WriteFile(r.folder.Config(), c.Values().Portable().Write)
 }

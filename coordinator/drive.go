@@ -37,21 +37,29 @@ func (r *run) train(ctx context.Context, m *model) (*model, error) {
 	return m, r.saveModel(m)
 }
 
-func (r *run) drive(ctx context.Context, m *model) error {
-	if r.config.Mode == config.Isolated {
-		r.schedule.Queue(m.jobs)
-	} else {
-		r.schedule.Spread(m.jobs[0])
+// drive runs a model's jobs: each on one worker, or one after the other on all.
+func (r *run) drive(ctx context.Context, m *model) (err error) {
+	epochs := 0
+	for _, j := range m.jobs {
+		epochs += j.Budget()
 	}
 	d := driver{
-		run: r, model: m, progress: newProgress(r.notes, r.metric(), len(m.jobs)*m.training.Epochs),
+		run: r, model: m, progress: newProgress(r.notes, r.metric(), epochs),
 		gradients: map[protocol.WorkerID]fleet.Event{}, sent: map[protocol.WorkerID][]protocol.PartFile{},
 	}
 	began := r.seconds()
-	err := d.loop(ctx)
+	if m.sideBySide || r.config.Mode == config.Isolated {
+		r.schedule.Queue(m.jobs)
+		err = d.loop(ctx)
+	} else {
+		for i := 0; i < len(m.jobs) && err == nil; i++ {
+			r.schedule.Spread(m.jobs[i])
+			err = d.loop(ctx)
+		}
+	}
 	d.progress.finish()
 	m.seconds = r.seconds() - began
-	if err == nil && m.answered != r.parts.Graph.Nodes {
+	if err == nil && m.role != runfolder.Race && m.answered != r.parts.Graph.Nodes {
 		return fmt.Errorf("the workers predicted %d of %d nodes", m.answered, r.parts.Graph.Nodes)
 	}
 	return err
@@ -132,7 +140,9 @@ func (d *driver) carryOut(output job.Output) error {
 	}
 	for _, epoch := range output.Epochs {
 		line := d.line(epoch)
-		if err := d.record(line); err != nil {
+		if keep := d.model.keep; keep != nil {
+			keep(d.model.indexOf(epoch.Job), line)
+		} else if err := d.record(line); err != nil {
 			return err
 		}
 		d.progress.update(line, d.model.epochsBehind())

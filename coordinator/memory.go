@@ -93,7 +93,7 @@ func (r *run) footprintJobs(c *config.Config) []capacity.Job {
 
 // onMachine returns what the coordinator and the local workers take together.
 func (r *run) onMachine(c *config.Config, seats []Seat) int64 {
-	jobs := 1
+	jobs := max(c.Tune, 1)
 	if c.Mode == config.Isolated {
 		jobs = c.K
 	}
@@ -153,14 +153,17 @@ func (r *run) checkMemory(seats []Seat) error {
 	return fault.Inputf("by the memory estimate, %s. %s\nTo train regardless, pass --memory-limit none", excess, advice)
 }
 
-// noteEstimates adds each seat's estimate to its worker's record.
+// noteEstimates raises the estimate in each seat's record to the one given.
 func (r *run) noteEstimates(seats []Seat) {
 	for _, seat := range seats {
-		r.roster[seat.Name] = &runfolder.Worker{
-			Name: seat.Name, Parts: []int{}, EstimatedMiB: mebibytes(seat.Host.Peak()), EstimatedDeviceMiB: mebibytes(seat.Host.Device),
+		if r.roster[seat.Name] == nil {
+			r.roster[seat.Name] = &runfolder.Worker{Name: seat.Name, Parts: []int{}}
 		}
-		if seat.Host.Device > 0 {
-			r.sayf("%s will take about %.1f of the %d MiB on %v", seat.Name, mebibytes(seat.Host.Device), seat.GPU.Bytes>>20, seat.GPU)
+		worker, onDevice := r.roster[seat.Name], mebibytes(seat.Host.Device)
+		worker.EstimatedMiB = max(worker.EstimatedMiB, mebibytes(seat.Host.Peak()))
+		if onDevice > worker.EstimatedDeviceMiB {
+			worker.EstimatedDeviceMiB = onDevice
+			r.sayf("%s will take about %.1f of the %d MiB on %v", seat.Name, onDevice, seat.GPU.Bytes>>20, seat.GPU)
 		}
 	}
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/kerf-gnn/kerf/partition"
 )
 
-// model is the teacher or the student. It is one job, or in isolated mode one per part.
+// model is the teacher or the student: one job, or in isolated mode one per part. A round of the race is one too, with a job per trial.
 type model struct {
 	role     runfolder.Phase
 	spec     models.Spec
@@ -30,6 +30,9 @@ type model struct {
 
 	jobs    []*job.Job
 	seconds float64
+	// sideBySide gives each job a worker of its own. keep, if set, takes the epochs in place of metrics.jsonl.
+	sideBySide bool
+	keep       func(job int, line runfolder.Epoch)
 
 	// What its best weights say, pooled over its jobs.
 	task.Results
@@ -58,7 +61,7 @@ func (m *model) indexOf(id int) int { return id - m.jobs[0].ID }
 func (m *model) epochsBehind() (count int) {
 	for _, j := range m.jobs {
 		if j.State.Stopped {
-			count += j.Epochs
+			count += j.Budget()
 		} else {
 			count += j.State.Epochs
 		}

@@ -32,7 +32,12 @@ func (r *run) finish(ctx context.Context, teacher, student *model) error {
 	if err != nil {
 		return errors.Join(err, r.save())
 	}
-	summary.Workers = workers
+	summary.Workers, summary.Trials = workers, r.trials()
+	if summary.Trials != nil {
+		if err := r.folder.WriteTuning(summary.Trials); err != nil {
+			return err
+		}
+	}
 	if r.config.Mode != config.Isolated {
 		summary.SlowestWorker = slowest(workers)
 	}

@@ -41,11 +41,13 @@ type run struct {
 	folder   runfolder.Folder
 	resuming bool
 	source   *sourceRun // of --teacher
+	race     config.Race
 
 	*journal
 	placement capacity.Placement
 	fleet     *fleet.Fleet
 	schedule  *job.Schedule
+	seats     []Seat
 	roster    map[string]*runfolder.Worker // by name
 
 	parts     *partition.Folder
@@ -143,6 +145,9 @@ func (r *run) phases(ctx context.Context) error {
 		return err
 	}
 
+	if err := r.chooseTeacher(ctx); err != nil {
+		return err
+	}
 	teacher, err := r.train(ctx, r.teacher())
 	if err != nil {
 		return err

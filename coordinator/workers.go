@@ -63,6 +63,7 @@ func (r *run) awaitWorkers(ctx context.Context) error {
 		return err
 	}
 	r.noteEstimates(seats)
+	r.seats = seats
 	r.schedule = job.NewSchedule(workers, r.assignParts, r.seconds)
 	return nil
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/models"
 )
 
@@ -46,6 +47,17 @@ type Checkpoint struct {
 	Cuts []string
 	// Models holds the phases that have begun.
 	Models map[runfolder.Phase]Model
+	// Race holds the trials, if the teacher's settings are chosen by one.
+	Race []*Trial
+}
+
+// Trial is an entrant of the race. One that has lost, or has become the teacher, keeps no State.
+type Trial struct {
+	runfolder.Trial
+	Spec      models.Spec
+	State     *job.State
+	Lines     []runfolder.Epoch // for metrics.jsonl, should it win
+	Standings []task.Metrics    // its best at the end of each round that it has run
 }
 
 // Model is the teacher or the student: one job, or one per part.

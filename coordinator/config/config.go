@@ -4,6 +4,7 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"math"
 
 	"github.com/kerf-gnn/kerf/dataset"
@@ -86,6 +87,7 @@ type Config struct {
 	MemoryLimit   int64 // bytes a worker; 0 leaves only the machine's limits
 
 	Recipe            string
+	Tune              int
 	CheckpointSeconds float64
 	Out               string
 }
@@ -110,6 +112,13 @@ func defaults() *Config {
 		Student: Training{LearningRate: 0.02, Epochs: 200},
 		Workers: AutoWorkers, Device: "cpu", JoinSeconds: 300, Recipe: autoRecipe, CheckpointSeconds: 2,
 	}
+}
+
+// SetsData reports whether a data flag, other than the folder to look in, is away from its default.
+func (c *Config) SetsData() bool {
+	unset := defaults()
+	unset.Data.DataDir = c.Data.DataDir
+	return !maps.Equal(c.Values().In(DataGroup), unset.Values().In(DataGroup))
 }
 
 // Traits returns those of the task.
@@ -160,6 +169,10 @@ func (c *Config) check() error {
 		return fault.Inputf("--remote-workers %d: other hosts need a way in; add --listen HOST:PORT or --nats URL", c.RemoteWorkers)
 	case c.Workers == 0 && c.RemoteWorkers == 0:
 		return fault.Inputf("--workers 0 leaves nobody to train; raise it, or add --remote-workers")
+	case c.Tune > 1 && c.TeacherRun != "":
+		return fault.Inputf("--tune chooses a teacher, and --teacher names one; leave one of them out")
+	case c.Tune > 1 && c.Mode == Isolated:
+		return fault.Inputf("--tune chooses one model, and --mode isolated trains one for each part; leave one of them out")
 	case c.TeacherRun != "" && c.StudentKind == NoStudent:
 		return fault.Inputf("--teacher trains only a student, so --student none leaves nothing to do")
 	}

@@ -42,8 +42,11 @@ var groups = []struct {
 	{RunGroup, (*Config).bindRun},
 }
 
-// mostEpochs is well above real use, and turns a slip of the finger into a refusal.
-const mostEpochs = 10_000_000
+// Limits well above real use, which turn a slip of the finger into a refusal.
+const (
+	mostEpochs = 10_000_000
+	MostTrials = 1000
+)
 
 // Flags returns the flags of train, holding their defaults.
 func Flags() *pflag.FlagSet { return defaults().flags() }
@@ -152,6 +155,8 @@ func (c *Config) bindWorkers(flags *pflag.FlagSet) {
 func (c *Config) bindRun(flags *pflag.FlagSet) {
 	flags.String(configFlag, "", "a YAML `FILE` with these flags' names as keys")
 	flags.Var(oneOf(&c.Recipe, recipeNames()...), "recipe", "the settings beneath yours; auto chooses by the data")
+	flags.Var(count{&c.Tune, 1, MostTrials, "auto", AutoTune}, "tune",
+		"try this many settings and keep the best on validation data; auto races a few unless you choose the model, and 1 none")
 	flags.Var(notNegative(&c.CheckpointSeconds), "checkpoint-seconds", "the least time between checkpoints")
 	flags.StringVar(&c.Out, "out", "", "the new `DIR` to write to (default runs/DATA-TIME)")
 }

@@ -33,17 +33,22 @@ var recipeNames = sync.OnceValue(func() []string {
 	return names
 })
 
-func readRecipe(name string) sheet {
+func readRecipe(name string) (recipe sheet) {
+	recipe.values = readEmbedded(name, recipe.readSpecial)
+	return recipe
+}
+
+func readEmbedded(name string, special func(string, *yaml.Node) (bool, error)) Values {
 	file, err := configs.Recipes.Open(name + ".yaml")
 	if err != nil {
 		panic(err)
 	}
 	defer file.Close()
-	recipe, err := readSheet(name, file)
+	values, err := readYAML(name, file, special)
 	if err != nil {
-		panic(err) // a test reads every recipe
+		panic(err) // a test reads every file
 	}
-	return recipe
+	return values
 }
 
 // Config returns the settings that hold before the data is known. They are
@@ -113,6 +118,7 @@ func factsOf(s dataset.Summary) facts {
 	}
 	return facts{
 		"nodes": float64(s.Nodes), "features": float64(s.Features), "classes": float64(s.Classes),
+		"val-nodes":        float64(s.ValidationNodes),
 		"degree":           ratio(2*s.Edges, s.Nodes),
 		"labels-per-class": ratio(s.TrainNodes, present),
 		"density":          s.Density,

@@ -32,31 +32,36 @@ type sheetCase struct {
 const mostSheetBytes = 1 << 20
 
 // readSheet reads YAML whose keys are flags' names, or "for" or "cases".
-func readSheet(path string, from io.Reader) (sheet, error) {
+func readSheet(path string, from io.Reader) (s sheet, err error) {
+	s.values, err = readYAML(path, from, s.readSpecial)
+	return s, err
+}
+
+// readYAML returns the settings of a file, whose other keys special reads.
+func readYAML(path string, from io.Reader, special func(string, *yaml.Node) (bool, error)) (values Values, _ error) {
 	text, err := io.ReadAll(io.LimitReader(from, mostSheetBytes+1))
 	if err != nil {
-		return sheet{}, fault.Inputf("--config: %w", err)
+		return nil, fault.Inputf("--config: %w", err)
 	}
 	if len(text) > mostSheetBytes {
-		return sheet{}, fault.Inputf("%s is larger than 1 MiB, the limit for a config file", path)
+		return nil, fault.Inputf("%s is larger than 1 MiB, the limit for a config file", path)
 	}
-	var s sheet
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for documents := 0; ; documents++ {
 		var document yaml.Node
 		if err := decoder.Decode(&document); err == io.EOF { //nolint:errorlint // yaml returns it bare
-			return s, nil
+			return values, nil
 		} else if err != nil {
-			return s, fault.Inputf("%s: %w", path, err)
+			return nil, fault.Inputf("%s: %w", path, err)
 		}
 		root := document.Content[0]
 		switch {
 		case root.Tag == "!!null":
 		case documents > 0:
-			return s, fault.Inputf("%s line %d: a second YAML document; put all settings in one", path, root.Line)
+			return nil, fault.Inputf("%s line %d: a second YAML document; put all settings in one", path, root.Line)
 		default:
-			if s.values, err = readValues(root, s.readSpecial); err != nil {
-				return s, fault.Inputf("%s %w", path, err)
+			if values, err = readValues(root, special); err != nil {
+				return nil, fault.Inputf("%s %w", path, err)
 			}
 		}
 	}

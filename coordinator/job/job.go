@@ -116,6 +116,8 @@ func (j *Job) askNext() {
 	switch {
 	case state.Open != nil:
 		j.ask(validating, protocol.Request{Evaluate: &protocol.Evaluate{Weights: state.Weights, Want: protocol.Scores}})
+	case j.PauseAt > 0 && (state.Stopped || state.Epochs >= j.PauseAt):
+		j.finish()
 	case !state.Stopped:
 		j.ask(stepping, protocol.Request{Step: &protocol.Step{Number: state.Adam.Steps + 1, Weights: state.Weights}})
 	case j.Calibrates && j.outcome.Validation == nil:
@@ -143,7 +145,9 @@ func (j *Job) receive(from protocol.WorkerID, reply *protocol.Reply) error {
 	if slices.Contains(j.replies, nil) {
 		return nil
 	}
-	if err := j.conclude(); err != nil {
+	if err := j.conclude(); j.PauseAt > 0 && errors.Is(err, ErrDiverged) {
+		*j.State = State{Epochs: j.State.Epochs, Stopped: true, Diverged: true}
+	} else if err != nil {
 		return err
 	}
 	if j.status != finished {
@@ -181,10 +185,14 @@ func (j *Job) conclude() error {
 	case predicting:
 		j.outcome.All, j.outcome.Seconds = j.predictions(), j.stopwatch()-j.askedAt
 		j.output.Outcomes = append(j.output.Outcomes, j.outcome)
-		j.release(j.team)
-		j.status, j.replies, j.sum, j.outcome = finished, nil, nil, Outcome{}
+		j.finish()
 	}
 	return nil
+}
+
+func (j *Job) finish() {
+	j.release(j.team)
+	j.status, j.replies, j.sum, j.outcome = finished, nil, nil, Outcome{}
 }
 
 func (j *Job) predictions() []task.Partial {

@@ -8,6 +8,8 @@
 package job
 
 import (
+	"cmp"
+
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
@@ -25,6 +27,8 @@ type Plan struct {
 	Epochs       int
 	Patience     int // 0 never stops early
 	EvalEvery    int
+	// PauseAt, if set, makes the job a trial. It ends after so many epochs, or if it diverges, and gives no Outcome.
+	PauseAt int
 
 	Evaluator Evaluator
 	// Validates says that there are validation examples. Without them the last epoch is kept.
@@ -32,6 +36,9 @@ type Plan struct {
 	// Calibrates says that Evaluator.Fit is to be given the outputs of the validation nodes.
 	Calibrates bool
 }
+
+// Budget returns the most epochs that the job will have run when it ends.
+func (p *Plan) Budget() int { return cmp.Or(p.PauseAt, p.Epochs) }
 
 // Evaluator is what a job needs of a task.Evaluator.
 type Evaluator interface {
@@ -61,6 +68,8 @@ type State struct {
 	BestVerdict task.Metrics // checkpoints know a field by its name
 	// Stopped says that training is over, and only Best still matters.
 	Stopped bool
+	// Diverged says that a trial stopped because its loss was no longer a number.
+	Diverged bool
 }
 
 // Tally is a sum over the steps of an epoch.

@@ -78,6 +78,9 @@ func (s *sweep) prepare(ctx context.Context, cells []cell) ([]string, error) {
 	if base.Partitions != "" || base.TeacherRun != "" {
 		return nil, fault.Inputf("a sweep makes its own partitions and teachers; leave out --partitions and --teacher")
 	}
+	if base.Tune > 1 {
+		return nil, fault.Inputf("a sweep compares settings that you name; leave out --tune")
+	}
 	if err := task.CheckUse(base.Task, "sweep"); err != nil {
 		return nil, err
 	}
@@ -179,7 +182,7 @@ func (s *sweep) train(ctx context.Context, c cell, partitions string, teacher ru
 	}
 	// The parts stand for the data, which is then not loaded again.
 	given := s.given.Without(config.DataGroup).With(config.Values(c)).
-		With(config.Values{"partitions": partitions, "teacher": string(teacher), "out": string(run)})
+		With(config.Values{"partitions": partitions, "teacher": string(teacher), "tune": "1", "out": string(run)})
 	_, err := coordinator.Train(ctx, given, s.runNotes)
 	return err
 }

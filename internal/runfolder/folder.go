@@ -23,6 +23,7 @@ type Phase string
 const (
 	Load      Phase = "load"
 	Partition Phase = "partition"
+	Race      Phase = "race"
 	Teacher   Phase = "teacher"
 	Student   Phase = "student"
 	Inference Phase = "inference"

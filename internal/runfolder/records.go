@@ -11,7 +11,7 @@ import (
 // The patterns of the files that Kerf keeps in a folder of each kind.
 var (
 	runRecords = []string{
-		"config.yaml", "summary.json", "metrics.jsonl", "memory.jsonl", "predictions.csv", "report.html",
+		"config.yaml", "summary.json", "metrics.jsonl", "memory.jsonl", "predictions.csv", "tuning.csv", "report.html",
 		"teacher.safetensors", "student.safetensors", "parts/*/teacher.safetensors", "parts/*/student.safetensors",
 		"embeddings.parquet", "embeddings.npy", "embedding_ids.csv",
 		"partitions/partition.json", "partitions/*.zst", "checkpoints/*.ckpt", "logs/*.log", "logs/lock",

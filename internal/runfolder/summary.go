@@ -36,6 +36,9 @@ type Summary struct {
 	// commonest training class.
 	MajorityBaseline float64 `json:"majority_baseline"`
 
+	// Trials lists the settings that competed to be the teacher's, if any did.
+	Trials []Trial `json:"trials,omitempty"`
+
 	Parts   []Part   `json:"parts"`
 	Workers []Worker `json:"workers"`
 	// SlowestWorker indexes the worker that computed longest, when it kept the

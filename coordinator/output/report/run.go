@@ -91,7 +91,7 @@ func (r *Run) article() article {
 		Tiles:    r.tiles(),
 		Notes:    s.Notes,
 		Sections: []section{
-			r.modelSection(), r.curveSection(), r.memorySection(), r.partSection(), r.workerSection(), r.classSection(),
+			r.modelSection(), r.curveSection(), r.raceSection(), r.memorySection(), r.partSection(), r.workerSection(), r.classSection(),
 		},
 	}
 }

@@ -111,7 +111,8 @@ func (r *Run) memorySection() section {
 // phases returns the stretches between the coordinator's changes of phase.
 func (r *Run) phases() []band {
 	colours := map[runfolder.Phase]colour{
-		runfolder.Load: slate, runfolder.Partition: green, runfolder.Teacher: blue, runfolder.Student: orange, runfolder.Inference: pink,
+		runfolder.Load: slate, runfolder.Partition: green, runfolder.Race: sky,
+		runfolder.Teacher: blue, runfolder.Student: orange, runfolder.Inference: pink,
 	}
 	var bands []band
 	for _, sample := range r.Memory {

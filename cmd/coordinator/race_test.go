@@ -1,0 +1,101 @@
+package main
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kerf-gnn/kerf/coordinator/checkpoint"
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+// beacons is paths of nine nodes, of which only the first has a feature that tells the path's class.
+// A model needs eight hops to tell it at the last.
+func beacons(t *testing.T, paths int) *dataset.Graph {
+	const length = 9
+	random := rand.New(rand.NewPCG(1, 2))
+	features, classes := make([]float32, 2*length*paths), make([]int32, paths)
+	var edges [][2]int32
+	for path := range paths {
+		classes[path] = random.Int32N(2)
+		features[2*length*path+int(classes[path])] = 1
+		for node := int32(length * path); node < int32(length*(path+1)-1); node++ {
+			edges = append(edges, [2]int32{node, node + 1})
+		}
+	}
+	graph, err := dataset.NewGraph(dataset.Dense(2, features), dataset.Pairs(edges...), true)
+	require.NoError(t, err)
+	graph.Name, graph.Classes = "beacons", []string{"a", "b"}
+	for node := range graph.Labels {
+		graph.Labels[node], graph.Splits[node] = classes[node/length], dataset.Split(1+node/length%3)
+	}
+	return graph
+}
+
+func byPath(t *testing.T, graph *dataset.Graph) runfolder.Folder {
+	return cut(t, graph, 2, func(node int) int { return node / 9 % 2 })
+}
+
+func (r result) winner() runfolder.Trial {
+	trials := r.summary().Trials
+	return trials[slices.IndexFunc(trials, func(trial runfolder.Trial) bool { return trial.Chosen })]
+}
+
+func TestWithNoFlagsADeepModelWinsWhereTheAnswerIsFarAway(t *testing.T) {
+	run := train(t, "--student none --epochs 100 --partitions", byPath(t, beacons(t, 60)))
+	summary := run.summary()
+	require.GreaterOrEqual(t, summary.Teacher.Layers, 8)
+	require.Greater(t, summary.Teacher.TestAccuracy, 0.95)
+	require.Len(t, summary.Trials, 6)
+	require.Equal(t, 7, bytes.Count(read(t, string(run.path("tuning.csv"))), []byte("\n")))
+	require.Contains(t, string(read(t, run.Report())), "How the teacher was chosen")
+
+	spent := 0
+	for _, trial := range summary.Trials {
+		spent += trial.Epochs
+	}
+	require.LessOrEqual(t, spent, 3*20+50+2*100, "the losers are dropped early")
+	require.Len(t, run.epochs(runfolder.Teacher), run.winner().Epochs)
+}
+
+func TestARaceReadsNoTestLabelAndEndsAlikeAfterAKill(t *testing.T) {
+	graph := beacons(t, 30)
+	settings := []any{"--tune 3 --epochs 20 --student-epochs 3 --workers 2 --checkpoint-seconds 0"}
+	parts := byPath(t, graph)
+	clean := train(t, settings, "--partitions", parts)
+
+	run := newResult(t)
+	p := command(t, settings, "--partitions", parts, "--out", run).slowed().start()
+	eventually(t, "the second round", func() bool {
+		saved, _ := checkpoint.Store(run.Checkpoints()).Latest(func(error) {})
+		return saved != nil && slices.ContainsFunc(saved.Race, func(trial *checkpoint.Trial) bool { return len(trial.Lines) > 5 })
+	})
+	p.stop(os.Kill, -1)
+	command(t, "resume", run).ends(fault.Done).says("round 2")
+	run.sameRun(clean)
+	require.Equal(t, clean.summary().Trials, run.summary().Trials)
+
+	for node, split := range graph.Splits {
+		if split == dataset.Test {
+			graph.Labels[node] = 1 - graph.Labels[node]
+		}
+	}
+	require.Equal(t, clean.summary().Trials, train(t, settings, "--partitions", byPath(t, graph)).summary().Trials)
+
+	again := train(t, "--config", runfolder.Folder(clean.Config()))
+	require.Empty(t, again.summary().Trials, "config.yaml holds the winner")
+	require.InEpsilonSlice(t, clean.losses(runfolder.Teacher), again.losses(runfolder.Teacher), 1e-3)
+}
+
+func TestARaceWhoseTrialsAllDivergeIsAnError(t *testing.T) {
+	data := tables(t, 60, web(60)...)
+	command(t, data, "--tune 3 --lr 1e36 --epochs 20 --norm none").ends(fault.Failed).says("every trial", "--lr")
+	command(t, data, "--tune 3 --mode isolated").ends(fault.BadInput).says("--tune", "isolated")
+	command(t, "sweep --tune 3").ends(fault.BadInput).says("--tune")
+}

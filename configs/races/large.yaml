@@ -1,0 +1,22 @@
+# On a large graph the losers together get fewer epochs than the winner.
+for: {nodes: [100000, .inf], val-nodes: [100, .inf]}
+rounds: [0.1, 0.25]
+
+epochs: 300
+patience: 100
+lr: 0.01
+dropout: 0.3
+norm: layer
+head: true
+
+candidates:
+  - {gnn: gcn, layers: 3, hidden: 64, skip: true}
+  - {gnn: sage, layers: 6, hidden: 32, residual: true, dropout: 0.1}
+
+vary:
+  gnn: [gcn, sage, gat]
+  layers: [2, 3, 4]
+  hidden: [64, 128, 256]
+  dropout: [0.1, 0.3, 0.5]
+  lr: [0.003, 0.01]
+  skip: [true, false]

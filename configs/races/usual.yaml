@@ -1,0 +1,39 @@
+# The race on data that the general recipe is chosen for, and for --tune on any.
+# With few validation nodes the choice would be noise.
+for: {nodes: [0, 99999], val-nodes: [100, .inf]}
+rounds: [0.2, 0.5, 1]
+
+epochs: 300
+patience: 100
+lr: 0.005
+weight-decay: 5e-5
+dropout: 0.5
+norm: layer
+head: true
+
+# The recipe's own model runs first. Near-ties go to the earlier of two.
+candidates:
+  - {gnn: gcn, layers: 2, hidden: 64, skip: true, dropout: 0.3, weight-decay: 5e-4}
+  - {gnn: gat, layers: 2, hidden: 64, heads: 1}
+  - {gnn: gcn, layers: 3, hidden: 128, skip: true}
+  - {gnn: gcn, layers: 5, hidden: 64, norm: none, dropout: 0.2, weight-decay: 1e-3}
+  - {gnn: sage, layers: 12, hidden: 32, residual: true, dropout: 0.1}
+
+cases:
+  - when: {nodes: [5000, .inf]}
+    eval-every: 3
+  - when: {nodes: [0, 3000], layers: 5}
+    hidden: 256
+  - when: {features: [100, .inf], sparse: 1, encoded: 0, unscaled: 0}
+    feature-norm: row
+
+# Each further trial of --tune is one of the above, with some of these drawn anew.
+vary:
+  gnn: [gcn, sage, gat]
+  layers: [2, 3, 4, 5]
+  hidden: [64, 128]
+  dropout: [0.2, 0.3, 0.5, 0.7]
+  input-dropout: [0, 0.2, 0.5]
+  lr: [0.002, 0.005, 0.01]
+  weight-decay: [0, 5e-5, 5e-4]
+  skip: [true, false]

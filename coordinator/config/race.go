@@ -1,0 +1,101 @@
+package config
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kerf-gnn/kerf/dataset"
+)
+
+// AutoTune is the Tune under which the data decides whether there is a race.
+const AutoTune = 0
+
+// Race is the settings that compete to be the teacher's.
+type Race struct {
+	// Trials lie beneath the user's settings, and no two give the same. The first is empty: the recipe's own.
+	Trials []Values
+	// Rounds gives the share of its epochs that a trial has run when each round ends.
+	Rounds []float64
+}
+
+// raceSheet is a file in configs/races. Its settings and cases apply to every candidate.
+type raceSheet struct {
+	sheet
+	rounds     []float64
+	candidates []Values
+	vary       map[string][]string
+}
+
+func (s *raceSheet) readSpecial(key string, value *yaml.Node) (bool, error) {
+	switch key {
+	case "rounds":
+		return true, value.Decode(&s.rounds)
+	case "vary":
+		return true, value.Decode(&s.vary)
+	case "candidates":
+		return true, value.Decode(&s.candidates)
+	}
+	return s.sheet.readSpecial(key, value)
+}
+
+// raceFor returns the race for some data, and whether it suits them.
+func raceFor(data facts) (s *raceSheet, suits bool) {
+	for _, name := range []string{"large", "usual"} {
+		s = &raceSheet{}
+		s.values = readEmbedded("races/"+name, s.readSpecial)
+		if s.suits.holds(data, nil, nil) {
+			return s, true
+		}
+	}
+	return s, false
+}
+
+// racesUnasked reports whether the user has left the model open, and it is one model.
+func (g Given) racesUnasked(c *Config) bool {
+	given := g.Values()
+	open := given["layers"] == "" && given["hidden"] == "" && (given["recipe"] == "" || given["recipe"] == autoRecipe)
+	return open && c.Recipe == generalRecipe && c.Fanout == nil && c.Mode != Isolated && c.TeacherRun == ""
+}
+
+// Race returns the trials for some data. It leaves out those that allowed refuses, and has only one if there is no race.
+func (g Given) Race(summary dataset.Summary, allowed func(*Config) bool) (Race, error) {
+	own, err := g.Resolve(summary)
+	if err != nil {
+		return Race{}, err
+	}
+	data := factsOf(summary.AsOfTraining())
+	s, suits := raceFor(data)
+	wanted, attempts := own.Tune, 20*own.Tune // draws may repeat, above all when the user has fixed much
+	if own.Tune == AutoTune && suits && g.racesUnasked(own) {
+		wanted, attempts = len(s.candidates)+1, len(s.candidates)
+	}
+	race, seen := Race{Trials: []Values{{}}, Rounds: s.rounds}, []Values{own.Values()}
+	random := rand.New(rand.NewPCG(own.Seed, 0))
+	for attempt := 0; attempt < attempts && len(race.Trials) < wanted; attempt++ {
+		trial := s.trial(attempt, g.Values(), data, random)
+		if own.Fanout != nil { // it sets the depth, and a sampled epoch is many steps
+			maps.DeleteFunc(trial, func(name, _ string) bool { return slices.Contains([]string{"layers", "epochs", "patience"}, name) })
+		}
+		c, err := g.Over(trial).Resolve(summary)
+		if err != nil || !allowed(c) || slices.ContainsFunc(seen, func(other Values) bool { return maps.Equal(other, c.Values()) }) {
+			continue
+		}
+		race.Trials, seen = append(race.Trials, trial), append(seen, c.Values())
+	}
+	return race, nil
+}
+
+// trial returns a candidate as it is listed, or once all have been, with half of what may vary drawn anew.
+func (s *raceSheet) trial(attempt int, given Values, data facts, random *rand.Rand) Values {
+	trial := merge(s.values, s.candidates[attempt%len(s.candidates)])
+	for _, name := range slices.Sorted(maps.Keys(s.vary)) {
+		if choices := s.vary[name]; attempt >= len(s.candidates) && random.IntN(2) == 0 {
+			trial[name] = choices[random.IntN(len(choices))]
+		}
+	}
+	sheet{cases: s.cases}.apply(trial, given, data)
+	return trial
+}
