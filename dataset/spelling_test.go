@@ -105,6 +105,10 @@ func TestAFeatureTableIsJoinedOnItsIDsNotItsRowNumbers(t *testing.T) {
 		return rows(count, header, func(i int) any { return fmt.Sprint(shuffled(i), ",", i%2) })
 	}
 	requireRefusal(t, withTables(t, Options{}, indexed(",customer,label"), oneEdge), `--id-column "customer"`)
+	for _, header := range []string{"id,customer_id,label", "rank,customer_id,label"} {
+		requireRefusal(t, withTables(t, Options{}, indexed(header), oneEdge), "numbers the rows", "--id-column")
+	}
+	requireRefusal(t, with(nodes, rows(count, "id,customer_id,x", keyed)), "numbers the rows", `"customer_id"`)
 	requireRefusal(t, with(indexed(",id,label"), rows(count, ",x", func(int) any { return 0.5 })), "the two differ")
 	got, _ = load(t, with(indexed(",id,label"), rows(count, ",customer_id,x", keyed)))
 	require.Equal(t, 1, got.Features.Cols)

@@ -35,6 +35,10 @@ func readFeatureTable(ctx context.Context, idColumn string, index *idIndex, o *O
 		o.Notef("%s has no ids: its rows are taken in the order of the nodes' table%s", sheet.Path, describeLayout(sheet.Table))
 		return fields, nil
 	}
+	if rival := rivalKey(ids, fields); rival != nil {
+		return nil, fault.Inputf("%s: the nodes' ids may be those of %q, which numbers the rows, or the same numbers in %q; "+
+			"delete the wrong one", sheet.Path, ids.Name, rival.Name)
+	}
 	rows, matched, err := matchRows(ids, index, o)
 	if err != nil {
 		return nil, err
@@ -164,6 +168,32 @@ func weighAgainstOrder(key *columns.Field, index *idIndex) (*columns.Field, erro
 	}
 	return nil, fault.Inputf("%s: its column %q may hold the nodes' ids, or its rows may be in the order of the nodes' table, "+
 		"and the two differ; name that column \"id\", or add a column \"id\"", key.Sheet.Path, key.Name)
+}
+
+// rivalKey returns a column of ids that has the key's numbers in another order, if the key only counts the rows.
+// Either would match every edge, so the wrong one would go unnoticed.
+func rivalKey(key *columns.Field, others []*columns.Field) *columns.Field {
+	if key.Sheet.Rows() < enoughRows || table.NamesCode(key.Name) && kindIn(key.Name) != "" {
+		return nil
+	}
+	var numbers *idIndex
+	for i, f := range others {
+		if !table.NamesCode(f.Name) && (key.Sheet.Headed || i > 0) || namesRole(f.Name) {
+			continue
+		}
+		if numbers == nil {
+			cells := key.Cells(nil)
+			if !countsRows(cells) {
+				return nil
+			}
+			numbers = indexOf(cells)
+		}
+		isStrange := func(cell string) bool { return numbers.find(cell) < 0 }
+		if holdsIDs(f, numbers) && !sameCells(f, key) && !slices.ContainsFunc(f.Cells(nil), isStrange) {
+			return f
+		}
+	}
+	return nil
 }
 
 // countsRows reports whether cells count up from 0 or 1, as pandas and R number rows.

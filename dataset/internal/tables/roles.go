@@ -81,6 +81,12 @@ func findRoles(sheet *table.Sheet, o *Options) (*roles, error) {
 	if r.id == nil {
 		return nil, fault.Inputf("%s has no column left for the ids; name it with --id-column", sheet.Path)
 	}
+	if o.IDColumn == "" && o.Encoding == nil {
+		if rival := rivalKey(r.id, r.rest); rival != nil {
+			return nil, fault.Inputf("%s: the ids may be those of %q, which numbers the rows, or the same numbers in %q; "+
+				"name the right column with --id-column", sheet.Path, r.id.Name, rival.Name)
+		}
+	}
 	if r.split == nil && r.time == nil {
 		r.split = r.take(r.guessSplit(sheet, trained))
 		if r.split == nil && !o.Predicting {
