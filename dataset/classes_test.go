@@ -47,7 +47,10 @@ func TestWordsForNoClassAreNotLearnt(t *testing.T) {
 }
 
 func TestLabelsThatMayMeanNoClassAreAskedAbout(t *testing.T) {
-	for _, labels := range [][]string{{"1", "2", "unknown"}, {"a", "b", "?"}, {"EU", "APAC", "NA"}, {"0", "1", "-1"}, {"a", "b", "Unlabeled"}} {
+	for _, labels := range [][]string{
+		{"1", "2", "unknown"}, {"a", "b", "?"}, {"EU", "APAC", "NA"}, {"0", "1", "-1"},
+		{"a", "b", "Unlabeled"}, {"a", "b", "unclassified"},
+	} {
 		o := withTables(t, Options{}, labelledInTurn(labels...), oneEdge)
 		requireRefusal(t, o, "line 4", "(20 nodes)", fmt.Sprintf("--unlabelled=%q", labels[2]))
 		for word, classes := range map[string]int{labels[2]: 2, "": 3} {

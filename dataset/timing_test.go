@@ -94,9 +94,12 @@ func TestTheEdgesTimesAreFoundUnderAnyName(t *testing.T) {
 	for header, cells := range map[string]func(int) any{
 		"sent,due": func(i int) any { return fmt.Sprint(dayOf(i), ",", dayOf(i+1)) },
 		"woche":    func(i int) any { return fmt.Sprintf("2024-W%02d", i+1) },
+		"tag":      func(i int) any { return fmt.Sprintf("%02dJAN24", i+1) },
 	} {
 		requireRefusal(t, withTables(t, byJoining, timedNodes(dayOf), timedEdges("source,target,"+header+"\n", cells)), "which column")
 	}
+	stamps := timedEdges("source,target,value\n", secondOf)
+	requireRefusal(t, withTables(t, byJoining, timedNodes(secondOf), stamps), "which column")
 	requireRefusal(t, withTables(t, Options{EdgeTimeColumn: "sent"}, timedNodes(dayOf), "0,1\n"), "needs --time-column")
 }
 

@@ -17,7 +17,7 @@ const noColumn = "none"
 // Words in the name of an edge's column.
 var (
 	timeWords = strings.Fields(`time timestamp stamp ts t tstamp date datetime dt when since at epoch unix unixtime
-		created createdat creation occurred step timestep tick period year month week day hour`)
+		created createdat creation occurred step timestep snapshot tick period year month week day hour`)
 	// durationWords make a length of time, not a moment: travel_time.
 	durationWords = strings.Fields(`duration elapsed travel wait response delay latency age length total watch dwell`)
 	// measureWords name numbers that are no times, unless a word for time follows: rating, but not rating_time.
@@ -92,7 +92,8 @@ func (e *edgeTable) findTimeColumn(start *table.Block, t *timeline, o *Options) 
 }
 
 // datelike matches a clock, or a year beside a month, week or quarter, in spellings that Kerf does not read.
-var datelike = regexp.MustCompile(`\d:\d\d|\b(19|20)\d\d([-/ ]?[WQ]\d|[01]\d[0-3]\dT|[-/.年]\d\d?\b)|\b\pL{3,9}\.?,? (19|20)\d\d\b`)
+var datelike = regexp.MustCompile(`\d:\d\d|\b(19|20)\d\d([-/ ]?[WQ]\d|[01]\d[0-3]\dT|[-/.年]\d\d?\b)|` +
+	`\b\pL{3,9}\.?,? (19|20)\d\d\b|(?i:(\b|\d)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[-/ ]?\d\d)`)
 
 // weigh judges a column by its name and a sample of its cells.
 func (t *timeline) weigh(name string, sample []string, notation table.Notation) timeEvidence {
@@ -115,8 +116,9 @@ func (t *timeline) weigh(name string, sample []string, notation table.Notation) 
 	}
 	span := spanOf(numbers)
 	measures := hasWord(name, durationWords) || hasWord(name, measureWords) && !endsInTime(name)
+	meetsNodes := t.Kind == columns.KindNumber && span.low <= t.span.last && span.high >= t.span.first
 	switch {
-	case measures && span.stamped() && hasWord(name, timeWords):
+	case measures && span.stamped() && (meetsNodes || hasWord(name, timeWords)):
 		return couldBeTimes
 	case measures:
 		return noEvidence

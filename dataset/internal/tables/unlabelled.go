@@ -15,6 +15,7 @@ import (
 var unknownWords = []string{
 	"unknown", "unk", "notknown", "unlabelled", "unlabeled", "nolabel", "missing", "undefined", "unspecified",
 	"notavailable", "notset", "tbd", "na", "nan", "null", "nil", "blank",
+	"unclassified", "unassigned", "uncategorised", "uncategorized", "undetermined", "notlabelled", "notlabeled", "nodata",
 }
 
 // labelSpellings counts the nodes of each label, as it is written.
