@@ -117,6 +117,10 @@ func misshapen(id string) map[string][]string {
 			pairRows("", at("S\tr%[4]d\tT"), pairs), pairRows("", at("S %[4]d T"), pairs),
 			pairRows("entity1,kind,entity2", at("S,r%[4]d,T"), pairs), pairRows("when,a,b", at("2024-01-1%[4]d,S,T"), pairs),
 			pairRows("", at("S,0.%[3]d1,T"), pairs), pairRows("order_id,buyer_id,seller_id", at("%[3]d,S,T"), pairs),
+			pairRows("id,follower_id,followee_id", at("%[3]d,S,T"), pairs), wide("id,first,second,third", ",", ""),
+			pairRows("user_id,user_name,friend_id", at("S,Ann%[1]d,T"), pairs), pairRows("", at("17000000%[4]d0,S,T"), pairs),
+			pairRows("person,partner,from,to", at("S,T,199%[4]d,200%[4]d"), pairs),
+			rowsOf("", len(pairs), func(i int) string { return fmt.Sprint(name(pairs[i][0]), ",", neighbours(i, ",")) }),
 		},
 	}
 }
@@ -156,6 +160,7 @@ func TestNamingTheEndsSettlesWhichColumnsTheyAre(t *testing.T) {
 func TestFalsePairsAreNoEdges(t *testing.T) {
 	for _, c := range []struct{ header, yes, no, column string }{
 		{"source,target,label", "1", "0", "label"}, {"a,b,exists", "True", "False", "exists"}, {"", "1.0", "0.0", "3"},
+		{"u,v,link_label", "1", "0", "link_label"}, {"drug1,drug2,hasInteraction", "yes", "no", "hasInteraction"},
 	} {
 		edges := pairRows(c.header, "%d,%d,"+c.yes, town(4)) + pairRows("", "%d,%d,"+c.no, town(5))
 		o := edgesAlone(t, edges)
@@ -169,7 +174,7 @@ func TestFalsePairsAreNoEdges(t *testing.T) {
 }
 
 func TestAMissingEndIsNoHub(t *testing.T) {
-	for _, word := range []string{"NA", "NULL", `\N`, "", "-1", "unknown", "?"} {
+	for _, word := range []string{"NA", "NULL", `\N`, "", "-1", "-999", "unknown", "(null)", "?"} {
 		o := edgesAlone(t, pairRows("from,to", "%d,%d", town(6))+pairRows("", "%d,"+word, town(7)[:30]))
 		requireRefusal(t, o, fmt.Sprintf("line 242: target %q", word), "missing value", "--drop-dangling")
 		o.DropDangling = true
@@ -190,6 +195,7 @@ func TestAMissingEndIsNoHub(t *testing.T) {
 func TestOneNumberInTwoSpellingsIsRefused(t *testing.T) {
 	for format, cause := range map[string]string{
 		"%d,%d.0": `.0"`, "%d,%03d": "differ only in", "1%03d;1,%03d": "differ only in", "1.%05dE+18,1.%05dE+18": "rounded",
+		"1290240000000%03[1]d000,1290240000000%03[2]d000": "rounded", "+44%d,44%d": "a leading +",
 	} {
 		requireRefusal(t, edgesAlone(t, pairRows("", format, town(8))), cause)
 	}
@@ -199,6 +205,13 @@ func TestOneNumberInTwoSpellingsIsRefused(t *testing.T) {
 	require.Equal(t, 4, g.Nodes())
 	g, _ = load(t, edgesAlone(t, "from,to\nAnn,Bo\nBo,ANN\n"))
 	require.Equal(t, []string{`"Ann" and "ANN" are taken as two ids, though they differ only in letter case`}, g.Warnings)
+}
+
+func TestAnotherHeaderIsNoEdge(t *testing.T) {
+	for _, header := range []string{"Source,Target", "from,to"} {
+		edges := pairRows("source,target", "%d,%d", town(1)) + pairRows(header, "%d,%d", town(2))
+		requireRefusal(t, edgesAlone(t, edges), "header of another table")
+	}
 }
 
 func TestAGraphThatKeepsNextToNothingIsRefused(t *testing.T) {

@@ -45,6 +45,8 @@ func TestKindsInDoubtAreAskedFor(t *testing.T) {
 		{"", "", ratings(50, 40)},
 		{userRows("id,label,age", 50), "", ratings(50, 40)},
 		{userRows("id,label,age", 40), "user_id,item_id", ratings(40, 40)},
+		{userRows("id,label,age", 50), "follower_id,page_id", ratings(50, 40)},
+		{userRows("id,label,age", 50), "u,i", ratings(50, 40)},
 		{userRows("customer,label,age", 40), "customer,branch", ratings(40, 40)},
 	} {
 		o := edgesAlone(t, pairRows(c.header, "%d,%d", c.pairs))
@@ -67,7 +69,11 @@ func TestOneKindNeedsNoFlag(t *testing.T) {
 	requireTown(t, edgesAlone(t, pairRows("user_id,friend_id", "7%02[1]d00%[1]d,7%02[2]d00%[2]d", town(1))))
 	requireTown(t, withTables(t, Options{}, townNodes("%d"), pairRows("user_id,friend_id", "%d,%d", town(1))))
 	requireTown(t, withTables(t, Options{}, townNodes("%d"), pairRows("buyer,seller", "%d,%d", town(1))))
-	g, _ := load(t, edgesAlone(t, pairRows("source,target", "%d,%d", ratings(50, 40))))
+	requireTown(t, withTables(t, Options{}, townNodes("%d"), pairRows("paper,reference", "%d,%d", town(1))))
+	staff := rowsOf("employee_id,manager_id", townSize, func(i int) string { return fmt.Sprint(i, ",", i/4) }) // 0 is its own
+	g, _ := load(t, withTables(t, Options{}, townNodes("%d"), staff))
+	require.Nil(t, g.Sets)
+	g, _ = load(t, edgesAlone(t, pairRows("source,target", "%d,%d", ratings(50, 40))))
 	require.Nil(t, g.Sets)
 }
 

@@ -101,9 +101,15 @@ func (e *edgeTable) placeEnds(flagged bool) {
 		}
 	}
 	e.ends = byPlace
-	if e.source >= 0 && e.target >= 0 && !e.anonymous() && namesOneKind(e.endNames()) {
+	if e.source >= 0 && e.target >= 0 && !e.anonymous() && namesOneKind(e.endNames()) && !e.namesThirdEnd() {
 		e.ends = byName
 	}
+}
+
+// namesThirdEnd reports whether the header goes on as it names the ends, as id,follower_id,followee_id does.
+func (e *edgeTable) namesThirdEnd() bool {
+	next := max(e.source, e.target) + 1
+	return next < len(e.Names) && !e.used(next) && namesOneKind(e.Names[e.target], e.Names[next])
 }
 
 // namesEnds reports whether two names begin like an edge's source and target: payer_id and payee_id.

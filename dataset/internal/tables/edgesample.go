@@ -50,6 +50,21 @@ func (s *rowSample) thin() {
 	s.rows, s.gap = s.rows[:half], 2*s.gap+1
 }
 
+// determines reports whether rows with the same cell in one column have the same in another.
+func (s *rowSample) determines(column, other int) bool {
+	partners := map[string]string{}
+	for _, row := range s.rows {
+		if max(column, other) >= len(row) {
+			return false
+		}
+		if partner, seen := partners[row[column]]; seen && partner != row[other] {
+			return false
+		}
+		partners[row[column]] = row[other]
+	}
+	return true
+}
+
 // columnSample describes the sampled cells of a column that are not missing.
 type columnSample struct {
 	name      string

@@ -3,7 +3,6 @@ package tables
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,6 +34,7 @@ func (o *Options) trusted() bool {
 // edgeShape is a sample of an edge table, column by column.
 type edgeShape struct {
 	*edgeTable
+	sample   *rowSample
 	rows     int
 	from, to columnSample
 	unused   []columnSample
@@ -47,7 +47,7 @@ func (e *edgeTable) checkShape(sample *rowSample, ids *idIndex, listed bool, o *
 	if o.trusted() {
 		return nil
 	}
-	s := edgeShape{edgeTable: e, rows: sample.seen, ids: ids, listed: listed}
+	s := edgeShape{edgeTable: e, sample: sample, rows: sample.seen, ids: ids, listed: listed}
 	s.from, s.to = sample.column(e.Table, e.source), sample.column(e.Table, e.target)
 	for column, name := range e.Names[:min(len(e.Names), sampledColumns)] {
 		if !e.used(column) && !table.NamesRowNumber(name) {
@@ -55,7 +55,7 @@ func (e *edgeTable) checkShape(sample *rowSample, ids *idIndex, listed bool, o *
 		}
 	}
 	return cmp.Or(s.checkLayout(o), s.checkCells(&s.from), s.checkCells(&s.to), s.checkEnds(),
-		s.checkFirstRow(sample), s.checkPairsAreTrue())
+		s.checkFirstRow(), s.checkPairsAreTrue())
 }
 
 func (s *edgeShape) isID(cell string) bool { return s.ids.find(cell) >= 0 }
@@ -66,9 +66,7 @@ func (s *edgeShape) checkLayout(o *Options) error {
 	if len(s.unused) < 2 || o.SourceColumn != "" && o.TargetColumn != "" {
 		return nil
 	}
-	// The header of a matrix may begin like that of a list, p1,p2, but it goes on so.
-	goesOn := s.ends == byName && !s.hasUsualEnds() && namesOneKind(s.to.name, s.unused[1].name)
-	if s.ends != byPlace && !s.anonymous() && !goesOn {
+	if s.ends != byPlace && !s.anonymous() {
 		return nil
 	}
 	width := len(s.Names)
@@ -125,18 +123,18 @@ func (s *edgeShape) holdsSeveralIDs(cell string) bool {
 }
 
 // checkFirstRow refuses a table without a header whose first row is made of numbers, but is no edge.
-func (s *edgeShape) checkFirstRow(sample *rowSample) error {
+func (s *edgeShape) checkFirstRow() error {
 	if s.Headed || s.rows < enoughRows || !s.from.whole || !s.to.whole {
 		return nil
 	}
-	first, count := sample.rows[0], strconv.Itoa(s.rows-1)
+	first, count := s.sample.rows[0], strconv.Itoa(s.rows-1)
 	value := func(cell string) float64 {
 		number, _ := table.Plain(cell)
 		return number
 	}
 	last := len(first) - 1
 	reachesCount := func(row []string) bool { return value(row[last]) >= value(count) }
-	if first[last] == count && !slices.ContainsFunc(sample.rows[1:], reachesCount) && value(first[0]) >= s.from.high {
+	if first[last] == count && !slices.ContainsFunc(s.sample.rows[1:], reachesCount) && value(first[0]) >= s.from.high {
 		return s.doubt("its first row, %s, seems to count the nodes and the edges; delete it", table.ListNames(first))
 	}
 	// A list that begins with the edge from 0 to 1 is sorted, or grew from those nodes.
@@ -152,93 +150,4 @@ func (s *edgeShape) checkFirstRow(sample *rowSample) error {
 			"if it is a header, write source,target in its place", table.ListNames(first))
 	}
 	return nil
-}
-
-// checkEnds refuses ends that were taken for want of better, when another column has as good a claim.
-func (s *edgeShape) checkEnds() error {
-	if s.ends == byUser || s.rows < enoughRows || len(s.unused) == 0 {
-		return nil
-	}
-	cause := s.moreEnds()
-	if cause == "" && s.ends == byPlace {
-		cause = cmp.Or(s.noEnd(&s.to, &s.from), s.noEnd(&s.from, &s.to), s.numbersRows())
-	}
-	if cause == "" {
-		return nil
-	}
-	return fault.Inputf("%s: %q and %q would be the edges' ends, but %s. Name the two ends with --source-column and --target-column (%s)",
-		s.Path, s.from.name, s.to.name, cause, describeColumns(s.Table))
-}
-
-// moreEnds finds the unused columns that are full of the same ids as the ends.
-func (s *edgeShape) moreEnds() (cause string) {
-	var names []string
-	for i := range s.unused {
-		if s.isAnotherEnd(&s.unused[i]) {
-			names = append(names, s.unused[i].name)
-		}
-	}
-	if names == nil {
-		return ""
-	}
-	return fmt.Sprintf("the nodes' ids also fill %s, as in triples with the relation in the middle, or a row of neighbours. "+
-		"If each of these makes an edge, save a row for each edge", table.ListNames(names))
-}
-
-func (s *edgeShape) isAnotherEnd(c *columnSample) bool {
-	// Without a table of nodes, some of the column's ids may be at neither end.
-	known, _ := c.share(s.isID)
-	if c.distinct < 3 || known < 0.5 || s.listed && known < 0.9 || hasWord(c.name, amountWords) {
-		return false
-	}
-	if !s.anonymous() && (namesSiblings(c.name, s.from.name) || namesSiblings(c.name, s.to.name)) {
-		return true
-	}
-	if s.ends != byPlace {
-		return false
-	}
-	if !c.whole || c.distinct > handful && 10*float64(len(s.ids.ids)) < c.high-c.low {
-		return true
-	}
-	// Where ids are small numbers, any count or amount is one. It takes the range of an end, and a row for each node.
-	return c.distinct > handful && !s.from.repeats() && c.repeats() && (c.spansLike(&s.from) || c.spansLike(&s.to))
-}
-
-// noEnd says why an end looks like something that describes the edge.
-func (s *edgeShape) noEnd(end, other *columnSample) (cause string) {
-	isAmount := func(cell string) bool {
-		value, ok := table.Plain(cell)
-		return ok && value != math.Trunc(value) || table.IsDate(cell)
-	}
-	hasSpace := func(cell string) bool { return strings.Contains(cell, " ") }
-	if s.listed && end.distinct > handful && end.mostly(s.isID) && !end.whole {
-		return ""
-	}
-	if end.mostly(isAmount) && !other.mostly(isAmount) || namesAmount(end.name) {
-		return fmt.Sprintf("%q holds amounts or times", end.name)
-	}
-	if !other.repeats() { // each leaf of a star comes once
-		return ""
-	}
-	for i := range s.unused {
-		c := &s.unused[i]
-		if c.distinct < 4*end.distinct || !c.repeats() || hasWord(c.name, amountWords) || c.mostly(isAmount) {
-			continue
-		}
-		likeIDs := table.NamesCode(c.name) || !c.mostly(isPlainNumber) && !c.mostly(hasSpace)
-		if c.spansLike(other) && c.mostly(s.isID) || likeIDs && end.distinct <= handful {
-			return fmt.Sprintf("%q has only %d values, like a relation or a category, and %q looks more like ids",
-				end.name, end.distinct, c.name)
-		}
-	}
-	return ""
-}
-
-// numbersRows says so if the source looks like the edges' own id, as in order_id,user_id,item_id.
-func (s *edgeShape) numbersRows() (cause string) {
-	next := &s.unused[0]
-	if s.from.repeats() || !table.NamesCode(s.from.name) || namesRole(s.to.name) || !table.NamesCode(next.name) || !next.repeats() {
-		return ""
-	}
-	return fmt.Sprintf("%q never repeats, so it may only number the edges between %q and %q", s.from.name, s.to.name, next.name)
 }

@@ -155,7 +155,7 @@ func (e *edgeTable) checkRows(sample *rowSample, edges arrays.Edges, tally edgeT
 		if err := e.checkShape(sample, listed, true, o); err != nil {
 			return err
 		}
-		if e.anonymous() && o.Bipartite == nil && !o.Predicting {
+		if e.mayHaveKinds() && o.Bipartite == nil && !o.Predicting {
 			if err := e.checkPlainList(signsOf(surveyOf(listed, edges), nil), o); err != nil {
 				return err
 			}

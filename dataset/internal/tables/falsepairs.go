@@ -2,26 +2,33 @@ package tables
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 )
 
-// truthNames are those of a column that says whether a pair is an edge at all. Others, such as is_fraud, describe an edge.
-var truthNames = strings.Fields(`label labels y class target truth groundTruth link linked isLink isLinked hasLink edge isEdge hasEdge
-	exists edgeExists linkExists connected isConnected match isMatch interaction interacts related isRelated positive isPositive
-	real isReal isFriend areFriends friends clicked click edgeLabel weight value`)
+// pairWords make up the name of a column that says whether a pair is an edge at all.
+// Others, such as is_fraud, describe an edge.
+var pairWords = strings.Fields(`is has are label y class target link edge match interaction interacts related positive pair
+	friend clicked click weight value present observed sample`)
 
-// truthWords say so within a longer name.
+// truthWords say so within any name.
 var truthWords = strings.Fields("exist connected linked real true truth")
+
+func namesTruth(name string) bool {
+	words := wordsOf(name)
+	describes := slices.ContainsFunc(words, func(word string) bool { return !isAmong(word, pairWords) })
+	return len(words) > 0 && !describes || hasWord(name, truthWords)
+}
 
 // checkPairsAreTrue refuses pairs that are listed as examples of what is no edge.
 func (s *edgeShape) checkPairsAreTrue() error {
 	bare := s.anonymous() && len(s.unused) == 1 && s.rows >= enoughRows
 	for i := range s.unused {
 		c := &s.unused[i]
-		if c.distinct > 2 || !bare && !table.IsNamed(c.name, truthNames) && !hasWord(c.name, truthWords) {
+		if c.distinct > 2 || !bare && !namesTruth(c.name) {
 			continue
 		}
 		const denial = "column %q is %q in %.0f%% of the rows, which seems to say that those pairs are not edges; %s"
@@ -31,7 +38,7 @@ func (s *edgeShape) checkPairsAreTrue() error {
 			return s.doubt(denial, c.name, example, 100*denied, fmt.Sprintf("pass --weight-column %q to leave them out", c.name))
 		}
 		denied, example = c.share(func(cell string) bool { return cell == "-1" || table.IsNamed(cell, []string{"neg", "negative"}) })
-		if denied > 0 && table.IsNamed(c.name, []string{"label", "y"}) {
+		if denied > 0 && hasWord(c.name, []string{"label", "y", "sample"}) {
 			return s.doubt(denial, c.name, example, 100*denied, "delete them")
 		}
 	}

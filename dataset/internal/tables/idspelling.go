@@ -12,11 +12,17 @@ import (
 )
 
 // placeholderWords stand for no node where the other ids have digits. Among words, they are words.
-var placeholderWords = strings.Fields("- -- ? . -1 none null nil nan na unknown undefined missing total")
+var placeholderWords = slices.Concat(unknownWords, []string{"", "none", "total"})
 
-func isPlaceholderWord(id string) bool {
-	return !columns.IsDigits(id[:1]) && slices.ContainsFunc(placeholderWords, func(word string) bool { return strings.EqualFold(word, id) })
+// isPlaceholder takes such a word in any punctuation, punctuation alone, -1 or -999.
+func isPlaceholder(id string) bool {
+	if id == "-1" || strings.HasPrefix(id, "-99") && strings.Trim(id[1:], "9") == "" {
+		return true
+	}
+	return !hasDigit(id) && slices.Contains(placeholderWords, table.Fold(id))
 }
+
+func hasDigit(id string) bool { return strings.ContainsAny(id, "0123456789") }
 
 // placeholders returns the places of the ids that only say that an edge has no such end.
 func placeholders(ids []string, o *Options) (places []int) {
@@ -26,9 +32,9 @@ func placeholders(ids []string, o *Options) (places []int) {
 		switch {
 		case id == "" || !o.trusted() && table.Missing(id):
 			places = append(places, place)
-		case isPlaceholderWord(id):
+		case isPlaceholder(id):
 			words = append(words, place)
-		case strings.ContainsAny(id, "0123456789"):
+		case hasDigit(id):
 			withDigits++
 			if id[0] == '-' {
 				negative++
@@ -80,6 +86,43 @@ func isRounded(id string) bool {
 	return exponent > 15 || exponent > len(match[1]) && (match[1] != "" || exponent > 10)
 }
 
+// roundedInFull returns an example if many long ids end in zeros, as those do that were floats and are written in full.
+func roundedInFull(ids []string) (example string) {
+	const beyondFloat = 18 // digits
+	long, rounded := 0, 0
+	for _, id := range ids {
+		if len(id) < beyondFloat || !columns.IsDigits(id) || id[0] == '0' {
+			continue
+		}
+		long++
+		if strings.HasSuffix(id, "00") {
+			rounded++
+			example = id
+		}
+	}
+	if rounded < handful || 4*rounded < long {
+		return ""
+	}
+	return example
+}
+
+// headerAmong returns a word that names a column of targets, if it is among ids that have digits.
+func (e *edgeTable) headerAmong(ids []string) (name string) {
+	names, words := append([]string{e.Names[e.target]}, targetNames...), 0
+	for _, id := range ids {
+		if hasDigit(id) {
+			continue
+		}
+		if words++; words > handful || !nearlyAll(len(ids)-words, len(ids)) {
+			return ""
+		}
+		if table.IsNamed(id, names) {
+			name = id
+		}
+	}
+	return name
+}
+
 const roundedCause = "is a number that a spreadsheet or a float has rounded, so different ids may have become one; " +
 	"export the table again with the ids as text"
 
@@ -87,6 +130,12 @@ const roundedCause = "is a number that a spreadsheet or a float has rounded, so 
 func (e *edgeTable) checkSpelling(index *idIndex, o *Options) error {
 	if o.trusted() {
 		return nil
+	}
+	if id := roundedInFull(index.ids); id != "" {
+		return e.doubt("many ids end in zeros, so %q seemingly %s", id, roundedCause)
+	}
+	if id := e.headerAmong(index.ids); id != "" {
+		return e.doubt("%q is among its ids, so the header of another table seems to be among its rows; delete that row", id)
 	}
 	const fewPadded = 2 // 7 and 007 can be two codes, but many such pairs are a column that lost its zeros
 	var padded []string

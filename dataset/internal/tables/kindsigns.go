@@ -56,6 +56,9 @@ func (e *edgeTable) beginsAsOneKind(listed nodeList) bool {
 // namesOneKind reports whether the header is one like source,target or node1,node2.
 func (e *edgeTable) namesOneKind() bool { return e.hasUsualEnds() || namesOneKind(e.endNames()) }
 
+// mayHaveKinds reports whether the header, if there is one, leaves the kinds open.
+func (e *edgeTable) mayHaveKinds() bool { return e.anonymous() || !e.namesOneKind() }
+
 // kindSigns is what the ids at the two ends have in common.
 type kindSigns struct {
 	*survey
@@ -75,6 +78,16 @@ func (k kindSigns) countTwice() bool {
 // meetByChance reports whether numbers lie so close that two unrelated sets of them would share as many.
 func (k kindSigns) meetByChance() bool {
 	return 4*max(k.from.density(), k.to.density()) > k.overlap()
+}
+
+// avoidLoops reports whether no id is at both ends of a row, though two unrelated kinds would have some such rows.
+func (k kindSigns) avoidLoops() bool {
+	return k.loops == 0 && k.rows >= 2*max(k.from.count, k.to.count)
+}
+
+// woven reports whether ids recur at both ends, as they do not in a tree, a star or a list of pairs.
+func (k kindSigns) woven() bool {
+	return 2*k.rows >= 3*max(k.from.count, k.to.count) && min(k.from.count, k.to.count) > 2
 }
 
 // overlap is the share of the smaller end's ids that the other has too.
@@ -102,6 +115,8 @@ func (e *edgeTable) showsTwoKinds(s *survey, listed nodeList, o *Options) (bool,
 	case listed.index == nil:
 	case !k.from.mostlyListed() && !k.to.mostlyListed():
 		return false, nil // the unknown ids are the fault to report
+	case k.avoidLoops() && k.from.mostlyListed() && k.to.mostlyListed() && !differInSize(k.from, k.to):
+		return false, nil
 	case !things && !namesKind(listed.column, source) && !namesKind(listed.column, target) && !differInSize(k.from, k.to):
 		return false, nil // both ends range over the table of nodes
 	}
@@ -120,14 +135,16 @@ func (e *edgeTable) keepsEndsApart(k kindSigns, listed nodeList, alike bool, o *
 		return k.from.mostlyListed() && k.to.listed == 0 || k.to.mostlyListed() && k.from.listed == 0, nil
 	}
 	// In a few rows, a star or a list of pairs, no id is at both ends by the nature of the thing.
-	woven := 2*k.rows >= 3*max(k.from.count, k.to.count) && min(k.from.count, k.to.count) > 2
-	return k.rows >= enoughRows && o.Features == "" && (woven || !alike), nil
+	return k.rows >= enoughRows && o.Features == "" && (k.woven() || !alike), nil
 }
 
-// checkPlainList doubts that a list without a header is of one kind, if it has the shape of a table of ratings.
+// checkPlainList doubts that a list is of one kind, if it has the shape of a table of ratings and its header allows that.
 func (e *edgeTable) checkPlainList(k kindSigns, o *Options) error {
 	counts := (k.from.counted() || k.to.counted()) && min(k.from.density(), k.to.density()) > 0
-	if !e.anonymous() || o.trusted() || k.loops == 0 || !counts || !differInSize(k.from, k.to) {
+	if !e.anonymous() { // a role in the header, as in employee,manager, outweighs all but the plainest shape
+		counts = k.countTwice() && k.woven()
+	}
+	if !e.mayHaveKinds() || o.trusted() || k.loops == 0 || !counts || !differInSize(k.from, k.to) {
 		return nil
 	}
 	return e.askKinds(k, fmt.Sprintf("one runs up to %.0f and the other up to %.0f, as two kinds of node would", k.from.high, k.to.high))

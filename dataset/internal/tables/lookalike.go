@@ -20,6 +20,7 @@ var respellings = []struct {
 	{"Unicode normalisation (NFC in one, NFD in the other)", norm.NFC.String},
 	{"letter case", strings.ToLower},
 	{"leading zeros or a decimal point", plainNumber},
+	{"a leading + or @", func(id string) string { return strings.TrimLeft(id, "+@") }},
 }
 
 // Lookalike returns a clause that explains why an id is not among those that it seems to be, or "".
