@@ -119,7 +119,8 @@ func (a *Array) Boolean() bool { return a.kind == 'b' }
 // next returns the bytes of the next count values, little-endian. They last until the next read.
 func (a *Array) next(count int) ([]byte, error) {
 	want := count * a.size
-	if a.done += count; a.done == a.Len {
+	a.done += count
+	if a.done == a.Len {
 		want++ // meeting the end makes a zip archive verify its checksum
 	}
 	raw, err := a.reader.Peek(want)
@@ -162,17 +163,12 @@ func (a *Array) Strings() ([]string, error) {
 }
 
 // Float32s fills values with the next ones of the array.
-func (a *Array) Float32s(values []float32) error {
-	for part := range slices.Chunk(values, batch) {
-		if err := read(a, part); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (a *Array) Float32s(values []float32) error { return fill(a, values) }
 
 // Float64s fills values with the next ones of the array.
-func (a *Array) Float64s(values []float64) error {
+func (a *Array) Float64s(values []float64) error { return fill(a, values) }
+
+func fill[T float32 | float64](a *Array, values []T) error {
 	for part := range slices.Chunk(values, batch) {
 		if err := read(a, part); err != nil {
 			return err

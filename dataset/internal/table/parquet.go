@@ -72,7 +72,8 @@ func (t *Table) openParquet(file *os.File) (err error) {
 		return errors.New("it has no columns")
 	}
 	index := pandasIndexOf(content)
-	if t.Index = index.Name; index.counted() {
+	t.Index = index.Name
+	if index.counted() {
 		names = append(names, index.Name)
 	}
 	if err := t.nameByHeader(names); err != nil {

@@ -133,7 +133,8 @@ func decimalFormatter(places int) formatter {
 			unscaled.SetInt64(value.Int64())
 		default:
 			raw := value.ByteArray() // big-endian two's complement
-			if unscaled.SetBytes(raw); len(raw) > 0 && raw[0] >= 0x80 {
+			unscaled.SetBytes(raw)
+			if len(raw) > 0 && raw[0] >= 0x80 {
 				unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
 			}
 		}

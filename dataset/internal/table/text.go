@@ -177,7 +177,8 @@ func rowsEnd(text []byte, delimiter byte) int {
 				end = at + newline + 1
 			}
 		}
-		if at += gap; last {
+		at += gap
+		if last {
 			return end
 		}
 		if quoted {
