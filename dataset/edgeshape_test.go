@@ -42,9 +42,18 @@ func TestOrdinaryEdgeTablesRaiseNoAlarm(t *testing.T) {
 			requireTown(t, withTables(t, Options{}, townNodes("%d"), edges))
 		})
 	}
+	requireTown(t, edgesAlone(t, pairRows("caller,callee", "030 555 %04d,030 555 %04d", town(1))))
 	requireTown(t, edgesAlone(t, pairRows("0,1", "p%d,p%d", town(1))))
 	requireTown(t, withTables(t, Options{}, townNodes("%d"), pairRows("from,to", "%d,%d.0", town(1))))
 	requireTown(t, withTables(t, Options{}, townNodes("%d"), pairRows("payer,payee", "%d,%d", slices.Repeat(town(1), 40))))
+}
+
+func TestARoleInTheHeaderOutweighsOtherColumnsOfIDs(t *testing.T) {
+	approved := pairRows("user_id,friend_id,approved_by", "p%[1]d,p%[2]d,p%[2]d", town(1))
+	requireTown(t, withTables(t, Options{}, townNodes("p%d"), approved))
+	rents := slices.Repeat(town(1)[:townSize], 12) // each payer has one payee
+	g, _ := load(t, edgesAlone(t, pairRows("payer,payee,terminal_id", "%[1]d,%[2]d,t%[1]d", rents)))
+	require.Equal(t, townSize, g.Summary().Edges)
 }
 
 func TestStarsAndTreesRaiseNoAlarm(t *testing.T) {

@@ -100,11 +100,19 @@ func (s *edgeShape) checkCells(end *columnSample) error {
 		return s.doubt("column %q holds %.60q, so the rows were cut at a separator inside brackets; save the two ends as columns "+
 			"of a CSV file, or without attributes, as networkx's write_edgelist does with data=False", end.name, example)
 	}
-	if share, example := end.share(unlisted(s.holdsSeveralIDs)); share > 0.25 {
+	if share, example := end.share(unlisted(s.holdsSeveralIDs)); share > 0.25 && !s.groupsDigits(end) {
 		return s.doubt("column %q holds several ids in a cell, such as %.60q; save a row for each edge, as pandas' explode does",
 			end.name, example)
 	}
 	return nil
+}
+
+// groupsDigits reports whether an end's cells are ids like 030 555 0184. Unlike lists, those recur or are at both ends.
+func (s *edgeShape) groupsDigits(end *columnSample) bool {
+	spaced := func(cell string) bool {
+		return strings.Contains(cell, " ") && columns.IsDigits(strings.ReplaceAll(cell, " ", ""))
+	}
+	return end.mostly(spaced) && (2*end.distinct <= len(end.cells) || s.from.mostly(spaced) && s.to.mostly(spaced))
 }
 
 func hasOpenBracket(cell string) bool {

@@ -24,7 +24,8 @@ func (s *edgeShape) checkEnds() error {
 	if cause == "" && !s.hasUsualEnds() {
 		cause = s.describesSource()
 	}
-	if cause == "" && s.source >= 2 && s.from.mostly(isYearOrDate) && s.to.mostly(isYearOrDate) {
+	mayBePeriod := s.source >= 2 && table.Fold(s.from.name) == "from"
+	if cause == "" && mayBePeriod && s.from.mostly(isYearOrDate) && s.to.mostly(isYearOrDate) {
 		cause = "they hold times"
 	}
 	if cause == "" {
@@ -58,7 +59,8 @@ func (s *edgeShape) isAnotherEnd(c *columnSample) bool {
 	if !s.anonymous() && (namesSiblings(c.name, s.from.name) || namesSiblings(c.name, s.to.name)) {
 		return true
 	}
-	if s.ends != byPlace {
+	// In user_id,friend_id,approved_by the role marks the end, unlike in step,sender,receiver.
+	if s.ends != byPlace || namesRole(s.to.name) && s.from.repeats() && !hasWord(c.name, roleWords) {
 		return false
 	}
 	if !c.whole || c.distinct > handful && 10*float64(len(s.ids.ids)) < c.high-c.low {
@@ -119,7 +121,8 @@ func (s *edgeShape) numbersRows() (cause string) {
 
 // describesSource says so if the target is only a fact about the source, as in user_id,user_name,friend_id.
 func (s *edgeShape) describesSource() (cause string) {
-	if len(s.from.cells)-s.from.distinct < enoughRows || !s.sample.determines(s.source, s.target) {
+	namedAsEnd := (s.ends == byName || namesRole(s.to.name)) && !table.NamesTitle(s.to.name)
+	if namedAsEnd || len(s.from.cells)-s.from.distinct < enoughRows || !s.sample.determines(s.source, s.target) {
 		return ""
 	}
 	for i := range s.unused {
