@@ -24,6 +24,7 @@ func (r *run) allWarnings(s *runfolder.Summary) []string {
 		warnings = append(warnings, "these parts are split by time, but a node in them sees later nodes and edges of its period, "+
 			"so the scores are too high; cut them anew with --time-column")
 	}
+	warnings = append(warnings, unbeatenBaseline(s)...)
 	flagged := map[string][]int{}
 	for index, part := range s.Parts {
 		flagged[part.Flag] = append(flagged[part.Flag], index)

@@ -19,6 +19,10 @@ import (
 
 // finish writes what is left of the folder, the summary last. There may be no student.
 func (r *run) finish(ctx context.Context, teacher, student *model) error {
+	compared, err := r.compare(ctx, teacher, student)
+	if err != nil {
+		return err
+	}
 	r.enter(runfolder.Inference)
 	workers := r.accounts()
 	var ofStudent task.Table
@@ -32,6 +36,7 @@ func (r *run) finish(ctx context.Context, teacher, student *model) error {
 	if err != nil {
 		return errors.Join(err, r.save())
 	}
+	compared.addTo(summary)
 	summary.Workers, summary.Trials = workers, r.trials()
 	if summary.Trials != nil {
 		if err := r.folder.WriteTuning(summary.Trials); err != nil {

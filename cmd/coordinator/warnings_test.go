@@ -13,7 +13,7 @@ import (
 
 func TestWarningsReachTheSummaryAndTheReport(t *testing.T) {
 	const quick = "--epochs 2 --student none"
-	clean := train(t, "train --k 1", quick, tables(t, 12, ring(12)...), "--ignore-columns split")
+	clean := train(t, "train --k 1", quick, tables(t, 12, ring(12)...), "--ignore-columns split --baselines=false")
 	require.Contains(t, string(read(t, string(clean.path("summary.json")))), `"warnings": []`)
 
 	rows := "id,size,kind,split\n12,1.5,<emu>,val\n"

@@ -88,6 +88,7 @@ type Config struct {
 
 	Recipe            string
 	Tune              int
+	Baselines         bool
 	CheckpointSeconds float64
 	Out               string
 }
@@ -111,6 +112,7 @@ func defaults() *Config {
 		StudentKind: GNNStudent, CompressionRate: "medium", Temperature: 2, Alpha: 0.9,
 		Student: Training{LearningRate: 0.02, Epochs: 200},
 		Workers: AutoWorkers, Device: "cpu", JoinSeconds: 300, Recipe: autoRecipe, CheckpointSeconds: 2,
+		Baselines: true,
 	}
 }
 

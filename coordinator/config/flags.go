@@ -157,6 +157,7 @@ func (c *Config) bindRun(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&c.Recipe, recipeNames()...), "recipe", "the settings beneath yours; auto chooses by the data")
 	flags.Var(count{&c.Tune, 1, MostTrials, "auto", AutoTune}, "tune",
 		"try this many settings and keep the best on validation data; auto races a few unless you choose the model, and 1 none")
+	flags.BoolVar(&c.Baselines, "baselines", c.Baselines, "compare the teacher with simpler answers, such as a model without edges")
 	flags.Var(notNegative(&c.CheckpointSeconds), "checkpoint-seconds", "the least time between checkpoints")
 	flags.StringVar(&c.Out, "out", "", "the new `DIR` to write to (default runs/DATA-TIME)")
 }

@@ -48,7 +48,7 @@ func Run(ctx context.Context, given config.Given, grid Grid, notes io.Writer) (r
 	for i, c := range cells {
 		if !s.runOf(c).Finished() {
 			fmt.Fprintf(notes, "run %d of %d: %s\n", i+1, len(cells), c.name())
-			if err := s.train(ctx, c, partitions[i], s.teacherOf(c, cells)); err != nil {
+			if err := s.train(ctx, c, partitions[i], cells); err != nil {
 				return "", errors.Join(s.explain(ctx, c, err), s.folder.WriteSweep(rows))
 			}
 		}
@@ -172,7 +172,7 @@ func (s *sweep) teacherOf(c cell, cells []cell) runfolder.Folder {
 	return ""
 }
 
-func (s *sweep) train(ctx context.Context, c cell, partitions string, teacher runfolder.Folder) error {
+func (s *sweep) train(ctx context.Context, c cell, partitions string, cells []cell) error {
 	run := s.runOf(c)
 	if run.CheckBegun() == nil {
 		return coordinator.Resume(ctx, run, nil, s.runNotes)
@@ -182,7 +182,10 @@ func (s *sweep) train(ctx context.Context, c cell, partitions string, teacher ru
 	}
 	// The parts stand for the data, which is then not loaded again.
 	given := s.given.Without(config.DataGroup).With(config.Values(c)).
-		With(config.Values{"partitions": partitions, "teacher": string(teacher), "tune": "1", "out": string(run)})
+		With(config.Values{"partitions": partitions, "teacher": string(s.teacherOf(c, cells)), "tune": "1", "out": string(run)})
+	if !c.comparesBaselines(cells) {
+		given = given.With(config.Values{"baselines": "false"})
+	}
 	_, err := coordinator.Train(ctx, given, s.runNotes)
 	return err
 }

@@ -16,6 +16,7 @@ const (
 	Sampling
 	Shuffling
 	Pairing
+	Resampling
 )
 
 // ColumnStride separates the columns of one row's stream. It is odd, so that

@@ -21,12 +21,13 @@ type Phase string
 
 // The phases, in order.
 const (
-	Load      Phase = "load"
-	Partition Phase = "partition"
-	Race      Phase = "race"
-	Teacher   Phase = "teacher"
-	Student   Phase = "student"
-	Inference Phase = "inference"
+	Load       Phase = "load"
+	Partition  Phase = "partition"
+	Race       Phase = "race"
+	Teacher    Phase = "teacher"
+	Student    Phase = "student"
+	Comparison Phase = "baselines"
+	Inference  Phase = "inference"
 )
 
 // Create makes a folder that holds nothing yet. It refuses one that does.

@@ -34,7 +34,10 @@ type Summary struct {
 	Student *Model `json:"student,omitempty"`
 	// MajorityBaseline is the test accuracy of always answering with the
 	// commonest training class.
-	MajorityBaseline float64 `json:"majority_baseline"`
+	MajorityBaseline float64   `json:"majority_baseline"`
+	Baselines        Baselines `json:"baselines,omitempty"`
+	// BaselinesLeftOut gives the reason for each of the task's that was not computed.
+	BaselinesLeftOut map[string]string `json:"baselines_left_out,omitempty"`
 
 	// Trials lists the settings that competed to be the teacher's, if any did.
 	Trials []Trial `json:"trials,omitempty"`
@@ -118,6 +121,8 @@ type Model struct {
 	TestAccuracy float64 `json:"test_accuracy"`
 	Val          Scores  `json:"val"`
 	Test         Scores  `json:"test"`
+	// TestScore is by the run's metric. It is nil where the test examples leave that undefined.
+	TestScore *Estimate `json:"test_score,omitempty"`
 	// Withheld is set for an MLP student, whose test scores then cover only
 	// nodes that its distillation never saw.
 	Withheld *Withheld `json:"withheld,omitempty"`

@@ -170,14 +170,20 @@ func (e classEvaluator) Fit(validation []Partial) Calibration {
 	return c
 }
 
+// columns returns the labels of nodes, and their answers' Class and Score.
+func (e classEvaluator) columns(answers Table, nodes []int32) (labels, classes []int32, scores []float32) {
+	classes, scores = make([]int32, len(nodes)), make([]float32, len(nodes))
+	for i, node := range nodes {
+		classes[i], scores[i] = int32(answers.Row(node)[Class]), answers.Row(node)[Score]
+	}
+	return graph.Pick(e.Labels, nodes), classes, scores
+}
+
 func (e classEvaluator) Measure(answers Table, nodes []int32) runfolder.Scores {
 	if answers.Values == nil {
 		nodes = nil
 	}
-	labels, classes, scores := graph.Pick(e.Labels, nodes), make([]int32, len(nodes)), make([]float32, len(nodes))
-	for i, node := range nodes {
-		classes[i], scores[i] = int32(answers.Row(node)[Class]), answers.Row(node)[Score]
-	}
+	labels, classes, scores := e.columns(answers, nodes)
 	rates := score.NewTally(labels, classes, len(e.Classes)).Rates()
 	s := runfolder.Scores{
 		Nodes: len(nodes), Accuracy: rates.Accuracy, MacroF1: rates.MacroF1, Recall: rates.Recall,

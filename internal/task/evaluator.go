@@ -6,6 +6,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task/holdout"
+	"github.com/kerf-gnn/kerf/internal/task/score"
 )
 
 // Evaluator is a task's half in the coordinator.
@@ -18,6 +19,10 @@ type Evaluator interface {
 	Fit(validation []Partial) Calibration
 	// Measure scores the answers for some labelled nodes.
 	Measure(answers Table, nodes []int32) runfolder.Scores
+	// Statistic returns the run's metric of those answers in a form that can be resampled, or nil where it is undefined.
+	Statistic(answers Table, nodes []int32) *score.Statistic
+	// Baselines returns those that need no training.
+	Baselines(context.Context, Graph) ([]Baseline, error)
 	// Summarise adds the task's own figures to s. It may replace the tables of teacher that are to be measured.
 	Summarise(ctx context.Context, s *runfolder.Summary, teacher *Results) error
 	// Write writes the answers to the run's folder. Without a student, its table is empty.

@@ -102,7 +102,7 @@ class Check:
         out = HERE / f"{gnn}-{device}"
         epochs, workers = (self.epochs, "--workers 1 --k 1") if device == "cuda" else (min(self.epochs, 5), "")
         words = f"--gnn {gnn} {MODEL} --device {device} {workers} --epochs {epochs} --eval-every {epochs}"
-        words += " --recipe none --student none --patience 0"
+        words += " --recipe none --student none --baselines=false --patience 0"
         command = [str(HERE / "coordinator"), "--dataset", str(self.graph), "--out", str(out), *words.split()]
         if self.finish(f"Kerf, {gnn} on {device}", self.start(command, self.for_kerf)) is None:
             return None

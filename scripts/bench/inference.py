@@ -23,7 +23,8 @@ def output(*command: object) -> str:
 
 
 def train(data: Path, run: Path, flags: str) -> None:
-    output(ROOT / "bin/coordinator", "--dataset", data, "--out", run, *f"--k 10 --compression-rate big {flags}".split())
+    words = f"--k 10 --compression-rate big --baselines=false {flags}".split()
+    output(ROOT / "bin/coordinator", "--dataset", data, "--out", run, *words)
 
 
 def predict(model: Path, *flags: object) -> tuple[float, float, float]:

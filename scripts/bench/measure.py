@@ -67,7 +67,7 @@ def kerf(data: str, flags: str, watch_memory: bool = False) -> Measured:
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as log:
         run, metrics = Path(scratch, "run"), Path(scratch, "run/metrics.jsonl")
         command = [str(ROOT / "bin/coordinator"), "--dataset", str(graph(data)), "--out", str(run)]
-        command += f"--k 10 --student none {as_the_peers} {flags}".split()
+        command += f"--k 10 --student none --baselines=false {as_the_peers} {flags}".split()
         result, first_epoch_ended, start = Measured("Kerf", 0, 0), 0.0, time.perf_counter()
         process = subprocess.Popen(command, stdout=log, stderr=log)
         while process.poll() is None:

@@ -24,14 +24,10 @@ func epochTime(m *runfolder.Model) string {
 	return units.Duration(m.EpochSeconds)
 }
 
-func (r *Run) baseline() string {
-	return "Always answering with the commonest class has a test accuracy of " + units.Percent(r.Summary.MajorityBaseline) + "."
-}
-
 func (r *Run) modelSection() section {
 	s := section{Title: "Teacher", Tables: []table{r.scoreTable(), r.inferenceTable()}}
 	if r.Summary.Teacher.Test.Nodes > 0 {
-		s.Text = fmt.Sprintf("Scores are those of the epoch with the best validation %s. %s", r.Summary.Metric, r.baseline())
+		s.Text = fmt.Sprintf("Scores are those of the epoch with the best validation %s.", r.Summary.Metric)
 	}
 	teacher, student := r.Summary.Teacher, r.Summary.Student
 	if student == nil {

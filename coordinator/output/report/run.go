@@ -89,9 +89,10 @@ func (r *Run) article() article {
 			count(g.Nodes), count(g.Edges), count(g.Features), count(g.Classes), r.Name, s.Mode, s.Device, s.Seed) + batches,
 		Warnings: s.Warnings,
 		Tiles:    r.tiles(),
-		Notes:    s.Notes,
+		Notes:    append(r.baselineNotes(), s.Notes...),
 		Sections: []section{
-			r.modelSection(), r.curveSection(), r.raceSection(), r.memorySection(), r.partSection(), r.workerSection(), r.classSection(),
+			r.modelSection(), r.baselineSection(), r.curveSection(),
+			r.raceSection(), r.memorySection(), r.partSection(), r.workerSection(), r.classSection(),
 		},
 	}
 }

@@ -16,9 +16,8 @@ import (
 func WriteText(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
 	const fewClasses = 10
 	r := &Run{Summary: s}
-	tables, notes := []table{r.scoreTable()}, s.Notes
+	tables, notes := append([]table{r.scoreTable()}, r.baselineTables()...), append(r.baselineNotes(), s.Notes...)
 	if s.Teacher.Test.Nodes > 0 {
-		notes = append([]string{r.baseline()}, notes...)
 		// Where accuracy is not the measure, it matters how much of each class is found.
 		if task.Of(s.Task).Traits().Supervised && s.Metric != "accuracy" && s.Graph.Classes <= fewClasses {
 			tables = append(tables, r.recallTable("%.40q"))

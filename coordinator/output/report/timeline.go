@@ -112,7 +112,7 @@ func (r *Run) memorySection() section {
 func (r *Run) phases() []band {
 	colours := map[runfolder.Phase]colour{
 		runfolder.Load: slate, runfolder.Partition: green, runfolder.Race: sky,
-		runfolder.Teacher: blue, runfolder.Student: orange, runfolder.Inference: pink,
+		runfolder.Teacher: blue, runfolder.Student: orange, runfolder.Comparison: gold, runfolder.Inference: pink,
 	}
 	var bands []band
 	for _, sample := range r.Memory {

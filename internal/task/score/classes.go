@@ -40,11 +40,13 @@ func NewTally(labels, predicted []int32, classes int) Tally {
 }
 
 // Add counts one node.
-func (t Tally) Add(label, answer int32) {
-	t[PerClass*label+support]++
-	t[PerClass*answer+said]++
+func (t Tally) Add(label, answer int32) { t.addTimes(label, answer, 1) }
+
+func (t Tally) addTimes(label, answer int32, times float64) {
+	t[PerClass*label+support] += times
+	t[PerClass*answer+said] += times
 	if answer == label {
-		t[PerClass*label+right]++
+		t[PerClass*label+right] += times
 	}
 }
 

@@ -32,17 +32,23 @@ func NewRanking(labels []int32, scores []float32, positive int32) Ranking {
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(b.score, a.score) })
 
 	var ranking Ranking
-	for i, node := range entries {
-		if node.positive {
-			ranking.positives++
-		} else {
-			ranking.negatives++
-		}
-		if i+1 == len(entries) || entries[i+1].score != node.score {
-			ranking.steps = append(ranking.steps, step{node.score, ranking.positives, ranking.negatives})
-		}
+	for _, node := range entries {
+		ranking.add(node.score, node.positive, 1)
 	}
 	return ranking
+}
+
+// add appends a node so many times. Its score is no higher than any before.
+func (r *Ranking) add(score float32, positive bool, times int) {
+	if positive {
+		r.positives += times
+	} else {
+		r.negatives += times
+	}
+	if last := len(r.steps) - 1; last >= 0 && r.steps[last].score == score {
+		r.steps = r.steps[:last]
+	}
+	r.steps = append(r.steps, step{score, r.positives, r.negatives})
 }
 
 // ROCAUC returns the chance that a positive node outscores a negative one, a
