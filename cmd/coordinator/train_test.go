@@ -43,7 +43,7 @@ func TestTheBareCommandFillsARunFolder(t *testing.T) {
 	for _, sample := range samples {
 		phases = append(phases, sample.Phase)
 	}
-	require.Equal(t, []runfolder.Phase{"load", "partition", "teacher", "student", "inference"}, slices.Compact(phases))
+	require.Equal(t, []runfolder.Phase{"load", "partition", "teacher", "student", "baselines", "inference"}, slices.Compact(phases))
 
 	run.sameModels(train(t, "--config", runfolder.Folder(run.Config())))
 	require.Regexp(t, "not empty.*new folder\n", command(t, "--out", run).ends(fault.BadInput).stderr.String())
