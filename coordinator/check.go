@@ -14,6 +14,9 @@ func CheckModels(c *config.Config, graph dataset.Summary, classes []string) erro
 	if graph.TrainNodes == 0 && c.Traits().Supervised {
 		return fault.Inputf("%s has no labelled training node; check its labels and its split", graph.Name)
 	}
+	if c.Tune > 1 && graph.ValidationNodes == 0 && c.Traits().Supervised {
+		return fault.Inputf("--tune chooses on validation nodes, and %s has none; add some to its split, or leave the flag out", graph.Name)
+	}
 	teacher := c.TeacherSpec(graph.Features, graph.Classes)
 	if err := teacher.Validate(); err != nil {
 		return err

@@ -145,6 +145,9 @@ func (d *driver) carryOut(output job.Output) error {
 		} else if err := d.record(line); err != nil {
 			return err
 		}
+		if d.model.names != nil {
+			line.Phase = d.model.names[d.model.indexOf(epoch.Job)]
+		}
 		d.progress.update(line, d.model.epochsBehind())
 	}
 	for _, outcome := range output.Outcomes {

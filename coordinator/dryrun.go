@@ -18,6 +18,7 @@ type Plan struct {
 	Config *config.Config
 	Parts  *partition.Manifest
 	Models []models.Spec // the teacher, then the student if there is one
+	Rivals []string      // the models that race the teacher for its place
 	Seats  []Seat
 	// OnMachine is the coordinator and the local workers together, of the Allowed bytes.
 	OnMachine, Allowed int64
@@ -52,13 +53,26 @@ func DryRun(ctx context.Context, given config.Given, notes io.Writer) (*Plan, er
 		return nil, err
 	}
 
-	c, seats := r.config, r.expectedSeats()
-	plan := &Plan{Config: c, Parts: &r.parts.Manifest, Seats: r.estimate(c, seats), Allowed: r.placement.Memory}
+	c := r.config
+	r.seats = r.estimate(c, r.expectedSeats())
+	plan := &Plan{Config: c, Parts: &r.parts.Manifest, Seats: r.seats, Allowed: r.placement.Memory}
+	if len(r.race.Trials) > 1 {
+		trials, err := r.planTrials()
+		if err != nil {
+			return nil, err
+		}
+		trials = r.fitting(trials)
+		_, plan.Seats = r.seatTrials(trials)
+		for _, rival := range trials[1:] {
+			plan.Rivals = append(plan.Rivals, rival.Describe())
+		}
+		c = trials[0].run.config
+	}
 	plan.OnMachine = r.onMachine(c, plan.Seats)
 	for _, job := range r.footprintJobs(c) {
 		plan.Models = append(plan.Models, job.Model)
 	}
-	return plan, r.checkMemory(plan.Seats)
+	return plan, r.checkMemory(r.seats)
 }
 
 // expectedSeats takes the workers of other hosts, which are not there to be asked, to have a core each.

@@ -33,6 +33,7 @@ type model struct {
 	// sideBySide gives each job a worker of its own. keep, if set, takes the epochs in place of metrics.jsonl.
 	sideBySide bool
 	keep       func(job int, line runfolder.Epoch)
+	names      []runfolder.Phase // if set, what the terminal calls each job
 
 	// What its best weights say, pooled over its jobs.
 	task.Results

@@ -9,8 +9,6 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/checkpoint"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/coordinator/job"
-	"github.com/kerf-gnn/kerf/dataset"
-	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/units"
 )
@@ -23,13 +21,6 @@ const (
 	// firstTrialJob keeps the ids of trials apart from those of a run's other jobs.
 	firstTrialJob = 1 << 20
 )
-
-// trial is one entrant of the race, with the run as it would be under its settings.
-type trial struct {
-	*checkpoint.Trial
-	run      *run
-	settings config.Values
-}
 
 // chooseTeacher runs the race, by successive halving on validation data, and makes the winner's settings the
 // run's. The teacher then goes on from the winner's state. Budgets count epochs, so a resumed race ends alike.
@@ -59,36 +50,6 @@ func (r *run) chooseTeacher(ctx context.Context) error {
 	return r.adopt(alive[0], all)
 }
 
-// enterTrials returns those that fit the workers' memory, each with its record in the checkpoint.
-func (r *run) enterTrials() (trials []trial, err error) {
-	fresh := r.learnt.Race == nil
-	for index, settings := range r.race.Trials {
-		entrant := *r
-		if entrant.config, err = r.settle(r.given.Over(settings), r.parts.Graph, r.config.K); err != nil {
-			return nil, err
-		}
-		if entrant.scaling, err = dataset.FitScaling(entrant.config.FeatureNorm, r.parts.ColumnStats); err != nil {
-			return nil, err
-		}
-		teacher := entrant.teacher().spec
-		record := runfolder.Trial{Number: index + 1, Settings: entrant.config.Values().In(config.TeacherGroup), Parameters: teacher.Layout().Trainable}
-		entrant.config.Tune = len(r.race.Trials)
-		if fresh && index > 0 && entrant.excess(entrant.config, entrant.estimate(entrant.config, r.seats)) != "" {
-			r.sayf("trial %d would not fit the memory, and is left out", record.Number)
-		} else if fresh {
-			r.learnt.Race = append(r.learnt.Race, &checkpoint.Trial{Trial: record, Spec: teacher, State: job.Fresh(teacher.Initial(r.config.Seed))})
-		}
-		at := slices.IndexFunc(r.learnt.Race, func(saved *checkpoint.Trial) bool { return saved.Number == record.Number })
-		if at >= 0 && r.learnt.Race[at].Spec == teacher {
-			trials = append(trials, trial{r.learnt.Race[at], &entrant, settings})
-		}
-	}
-	if len(trials) != len(r.learnt.Race) {
-		return nil, fault.Inputf("%s no longer describes the trials in the checkpoint; undo the change, or start a new run", r.folder.Config())
-	}
-	return trials, nil
-}
-
 // runRound trains the trials up to the round's share of their epochs, and notes how each stands.
 func (r *run) runRound(ctx context.Context, round int, alive []trial) error {
 	due := slices.DeleteFunc(slices.Clone(alive), func(t trial) bool { return len(t.Standings) > round })
@@ -99,12 +60,14 @@ func (r *run) runRound(ctx context.Context, round int, alive []trial) error {
 	if err != nil {
 		return err
 	}
-	m, labels := &model{role: runfolder.Race, sideBySide: r.sideBySide(due)}, r.trainingLabels(1)[0]
+	sideBySide, seats := r.seatTrials(due)
+	r.noteEstimates(seats)
+	m, labels := &model{role: runfolder.Race, sideBySide: sideBySide}, r.trainingLabels(1)[0]
 	for i, t := range due {
 		plan := t.run.plan(t.run.teacher(), firstTrialJob+round*config.MostTrials+i, files, labels)
 		evaluations := int(math.Ceil(r.race.Rounds[round] * float64(plan.Epochs) / float64(plan.EvalEvery)))
 		plan.PauseAt = min(evaluations*plan.EvalEvery, plan.Epochs)
-		m.jobs = append(m.jobs, job.New(plan, t.State))
+		m.jobs, m.names = append(m.jobs, job.New(plan, t.State)), append(m.names, runfolder.Phase(fmt.Sprint("trial ", t.Number)))
 	}
 	m.keep = func(index int, line runfolder.Epoch) {
 		line.Phase = runfolder.Teacher
@@ -120,26 +83,6 @@ func (r *run) runRound(ctx context.Context, round int, alive []trial) error {
 		t.ValMetric, t.ValLoss, t.Diverged = best.Metric, best.Loss, t.State.Diverged
 	}
 	return nil
-}
-
-// sideBySide reports whether each worker can take whole trials, which spares them all exchange. The
-// workers must be alike, so that it makes no difference which gets which. It notes what they will take.
-func (r *run) sideBySide(trials []trial) bool {
-	unlike := func(seat Seat) bool { return seat.Remote || seat.capacity != r.seats[0].capacity }
-	whole := len(trials) >= len(r.seats) && !slices.ContainsFunc(r.seats, unlike) && r.config.Mode == config.Exact
-	seatsOf := func(t trial) (*config.Config, []Seat) {
-		c := *t.run.config
-		if whole {
-			c.K = 1
-		}
-		return &c, t.run.estimate(&c, r.seats)
-	}
-	whole = whole && !slices.ContainsFunc(trials, func(t trial) bool { return t.run.excess(seatsOf(t)) != "" })
-	for _, t := range trials {
-		_, seats := seatsOf(t)
-		r.noteEstimates(seats)
-	}
-	return whole
 }
 
 // rank orders the trials that have not diverged by their standing after a round. Near-ties go to the earlier one.

@@ -43,7 +43,7 @@ func (r *run) finish(ctx context.Context, teacher, student *model) error {
 			return err
 		}
 	}
-	if r.config.Mode != config.Isolated {
+	if r.config.Mode != config.Isolated && summary.Trials == nil { // side by side, workers do unlike work
 		summary.SlowestWorker = slowest(workers)
 	}
 	summary.Warnings, summary.Notes = r.allWarnings(summary), append(summary.Notes, r.caveats(summary)...)

@@ -145,6 +145,7 @@ func (r *run) phases(ctx context.Context) error {
 		return err
 	}
 
+	began := r.seconds()
 	if err := r.chooseTeacher(ctx); err != nil {
 		return err
 	}
@@ -152,6 +153,7 @@ func (r *run) phases(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	teacher.seconds = r.seconds() - began // the race is the start of its training
 	if err := r.answerOnEveryEdge(ctx, teacher); err != nil {
 		return err
 	}

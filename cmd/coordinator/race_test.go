@@ -93,9 +93,19 @@ func TestARaceReadsNoTestLabelAndEndsAlikeAfterAKill(t *testing.T) {
 	require.InEpsilonSlice(t, clean.losses(runfolder.Teacher), again.losses(runfolder.Teacher), 1e-3)
 }
 
-func TestARaceWhoseTrialsAllDivergeIsAnError(t *testing.T) {
+func TestARaceThatCannotChooseIsAnError(t *testing.T) {
 	data := tables(t, 60, web(60)...)
 	command(t, data, "--tune 3 --lr 1e36 --epochs 20 --norm none").ends(fault.Failed).says("every trial", "--lr")
 	command(t, data, "--tune 3 --mode isolated").ends(fault.BadInput).says("--tune", "isolated")
+	command(t, "--tune 3 --partitions", whole(t, smallGraph(t, []float32{1, 2, 3}, "aba", "tts"))).ends(fault.BadInput).says("validation nodes")
 	command(t, "sweep --tune 3").ends(fault.BadInput).says("--tune")
+}
+
+func TestARaceTakesTheWholeGraphOnEachWorkerOnlyWhereThatFits(t *testing.T) {
+	settings := []any{"--dry-run --student none --workers 2 --partitions", bulkyParts(t)}
+	plan := func(limit string) string {
+		return command(t, settings, "--memory-limit", limit).ends(fault.Done).stdout.String()
+	}
+	require.Regexp(t, `(?s)racing the teacher: gat.*worker-1 +24000 `, plan("auto"))
+	require.Regexp(t, `(?s)racing the teacher: gat.*worker-1 +12000 `, plan("110MiB"))
 }

@@ -27,6 +27,9 @@ func Plan(w io.Writer, p *coordinator.Plan) error {
 		fmt.Fprintf(t, "%s: %s %dx%d, %d parameters, %s\n", []string{"teacher", "student"}[i],
 			spec.Architecture, spec.Layers, spec.Hidden, spec.Layout().Trainable, work[i])
 	}
+	for _, rival := range p.Rivals {
+		fmt.Fprintf(t, "racing the teacher: %s\n", rival)
+	}
 
 	fmt.Fprintln(t, "\n\tnodes\thalo\tloading\ttraining\tevaluating\testimated peak memory")
 	for _, seat := range p.Seats {

@@ -1,0 +1,115 @@
+package coordinator
+
+import (
+	"slices"
+
+	"github.com/kerf-gnn/kerf/coordinator/checkpoint"
+	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/coordinator/job"
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+// trial is one entrant of the race, with the run as it would be under its settings.
+type trial struct {
+	*checkpoint.Trial
+	run      *run
+	settings config.Values
+}
+
+// planTrials returns every trial of the race, none of them begun.
+func (r *run) planTrials() (trials []trial, err error) {
+	for index, settings := range r.race.Trials {
+		entrant := *r
+		if entrant.config, err = r.settle(r.given.Over(settings), r.parts.Graph, r.config.K); err != nil {
+			return nil, err
+		}
+		if entrant.scaling, err = dataset.FitScaling(entrant.config.FeatureNorm, r.parts.ColumnStats); err != nil {
+			return nil, err
+		}
+		spec := entrant.teacher().spec
+		record := runfolder.Trial{
+			Number: index + 1, Settings: entrant.config.Values().In(config.TeacherGroup), Parameters: spec.Layout().Trainable,
+		}
+		entrant.config.Tune = len(r.race.Trials) // the coordinator holds them all
+		trials = append(trials, trial{&checkpoint.Trial{Trial: record, Spec: spec}, &entrant, settings})
+	}
+	return trials, nil
+}
+
+// estimate returns what the workers would take for the trial, if they share it or each hold the whole graph, and whether that fits.
+func (t trial) estimate(whole bool) (seats []Seat, fits bool) {
+	c := *t.run.config
+	c.MemoryLimit = max(c.MemoryLimit, 0) // to train regardless of the estimate is no reason to take more
+	if whole {
+		c.K = 1
+	}
+	seats = t.run.estimate(&c, t.run.seats)
+	return seats, t.run.excess(&c, seats) == ""
+}
+
+// fitting returns the recipe's own trial, which the run's own check has passed, and the others that fit the memory.
+func (r *run) fitting(trials []trial) []trial {
+	return slices.DeleteFunc(trials, func(t trial) bool {
+		_, fits := t.estimate(false)
+		if !fits && t.Number > 1 {
+			r.sayf("trial %d would not fit the memory, and is left out", t.Number)
+		}
+		return !fits && t.Number > 1
+	})
+}
+
+// enterTrials returns the trials that run, each with its record in the checkpoint.
+func (r *run) enterTrials() ([]trial, error) {
+	planned, err := r.planTrials()
+	if err != nil {
+		return nil, err
+	}
+	if r.learnt.Race == nil {
+		planned = r.fitting(planned)
+		for _, t := range planned {
+			t.State = job.Fresh(t.Spec.Initial(r.config.Seed))
+			r.learnt.Race = append(r.learnt.Race, t.Trial)
+		}
+		return planned, nil
+	}
+	var trials []trial
+	for _, saved := range r.learnt.Race {
+		if saved.Number > len(planned) || planned[saved.Number-1].Spec != saved.Spec {
+			return nil, fault.Inputf("%s no longer describes the trials in the checkpoint; undo the change, or start a new run", r.folder.Config())
+		}
+		t := planned[saved.Number-1]
+		t.Trial = saved
+		if seats, _ := t.estimate(false); t.State != nil { // the workers may be others by now
+			if err := t.run.checkMemory(seats); err != nil {
+				return nil, err
+			}
+		}
+		trials = append(trials, t)
+	}
+	return trials, nil
+}
+
+// seatTrials reports whether each worker can take whole trials, which spares them all exchange, and returns the most
+// that each then takes. The workers must be alike, so that it makes no difference which gets which trial.
+func (r *run) seatTrials(trials []trial) (sideBySide bool, largest []Seat) {
+	first := r.seats[0]
+	unlike := func(seat Seat) bool {
+		return seat.Remote || seat.capacity != first.capacity || seat.GPU != nil && first.GPU != nil && seat.GPU.Name != first.GPU.Name
+	}
+	tooLarge := func(t trial) bool {
+		_, fits := t.estimate(true)
+		return !fits
+	}
+	sideBySide = len(trials) >= len(r.seats) && r.config.Mode == config.Exact &&
+		!slices.ContainsFunc(r.seats, unlike) && !slices.ContainsFunc(trials, tooLarge)
+	largest = slices.Clone(r.seats)
+	for _, t := range trials {
+		seats, _ := t.estimate(sideBySide)
+		for i, seat := range seats {
+			largest[i].Share, largest[i].Host = seat.Share, largest[i].Host.Max(seat.Host)
+		}
+	}
+	return sideBySide, largest
+}
