@@ -15,6 +15,9 @@ cases:
     feature-norm: amounts
   - when: {unscaled: 1, encoded: 1}
     feature-norm: amounts
+  # Without an offset the loss cannot rank pairs by their degrees.
+  - when: {from-edges: 1}
+    link-offset: 4
   - when: {nodes: [100000, .inf], sampled: 0}
     eval-every: 5
   - when: {nodes: [100000, .inf], sampled: 1}

@@ -18,10 +18,18 @@ import (
 	"github.com/kerf-gnn/kerf/partition/metis"
 )
 
-// Load reads the data that the settings name.
-func Load(ctx context.Context, c *config.Config, notes io.Writer) (*dataset.Graph, error) {
+// Load reads the data that the settings name, and adds the features that are made from its edges.
+func Load(ctx context.Context, c *config.Config, offer Offer, notes io.Writer) (*dataset.Graph, error) {
+	graph, err := read(ctx, c, notes)
+	if err != nil {
+		return nil, err
+	}
+	return addGraphFeatures(ctx, graph, c, offer, nil, notes)
+}
+
+func read(ctx context.Context, c *config.Config, notes io.Writer) (*dataset.Graph, error) {
 	options := c.Data
-	options.Notes, options.LabelsOptional = notes, !c.Traits().Supervised
+	options.Notes, options.LabelsOptional, options.LeaveFeatureless = notes, !c.Traits().Supervised, true
 	return dataset.Load(ctx, options)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
@@ -16,16 +15,15 @@ import (
 // Held-out edges are for scoring. The answers that a run writes come from a
 // second set of parts, with the same nodes and every edge.
 
-func copyEdges(a dataset.Adjacency) *dataset.Adjacency {
-	return &dataset.Adjacency{Offsets: slices.Clone(a.Offsets), Sources: slices.Clone(a.Sources), Weights: slices.Clone(a.Weights)}
-}
-
 // cutEveryEdge writes the second set of parts, if edges were held out of graph, which gets them back.
 func (r *run) cutEveryEdge(ctx context.Context, graph *dataset.Graph) error {
 	if r.allEdges == nil {
 		return nil
 	}
 	graph.Adjacency, r.allEdges = *r.allEdges, nil
+	if err := graph.RemakeGraphFeatures(ctx); err != nil {
+		return err
+	}
 	nodes, err := r.parts.ReadNodes()
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ func Partition(ctx context.Context, c *config.Config, notes io.Writer) (*partiti
 	if entries, _ := os.ReadDir(dir); slices.ContainsFunc(entries, isForeign) {
 		return nil, fault.Inputf("--out %s holds other files than a partition's; name a new folder", dir)
 	}
-	graph, err := Load(ctx, c, notes)
+	graph, err := Load(ctx, c, ToUninformative, notes)
 	if err != nil {
 		return nil, err
 	}

@@ -1,12 +1,14 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/partition"
@@ -32,16 +34,23 @@ func (r *run) loadGraph(ctx context.Context) (*dataset.Graph, error) {
 }
 
 func (r *run) loadAnew(ctx context.Context, notes io.Writer) (*dataset.Graph, error) {
-	graph, err := Load(ctx, r.config, notes)
+	graph, err := read(ctx, r.config, notes)
 	if err != nil {
 		return nil, err
 	}
-	return graph, r.holdOut(graph)
+	if err := r.holdOut(graph); err != nil {
+		return nil, err
+	}
+	c := *r.config
+	if stored := cmp.Or(r.parts, r.earlierParts()); stored != nil { // they have decided
+		c.GraphFeatures, c.Inductive = config.GraphFeaturesOf(stored.Graph), stored.Graph.Inductive
+	}
+	return addGraphFeatures(ctx, graph, &c, offerOf(r.given, r.config), r.heldOut.Validation, notes)
 }
 
 func (r *run) holdOut(graph *dataset.Graph) (err error) {
 	if r.config.Traits().HoldsOutEdges {
-		r.allEdges = copyEdges(graph.Adjacency)
+		r.allEdges = new(graph.Adjacency.Clone())
 	}
 	r.heldOut, err = task.Of(r.config.Task).HoldOut(&graph.Adjacency, graph.Sets, r.config.Data.SplitSeed)
 	return err
@@ -86,7 +95,7 @@ func (r *run) reload(ctx context.Context, parts *partition.Folder) *dataset.Grap
 		graph.Classes, graph.Labels = parts.Classes, nodes.Labels
 	}
 	held, all := r.heldOut, r.allEdges
-	if r.holdOut(graph) != nil || graph.Hash() != parts.GraphHash {
+	if r.holdOut(graph) != nil || graph.RemakeGraphFeatures(ctx) != nil || graph.Hash() != parts.GraphHash {
 		r.heldOut, r.allEdges = held, all
 		return nil
 	}

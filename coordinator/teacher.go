@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -38,6 +39,7 @@ func inherit(folder runfolder.Folder, given config.Given) (*sourceRun, config.Gi
 	source := &sourceRun{folder: folder, summary: summary, settings: stored.Values()}
 	own, inherited := given.Values(), source.settings.In(config.PartsGroup, config.TeacherGroup, config.ClassGroup)
 	inherited["recipe"] = source.settings["recipe"]
+	inherited["graph-features"] = cmp.Or(source.settings["graph-features"], config.NoFeatures) // older runs had none
 	delete(inherited, "partitions")
 	for name, value := range own.In(config.DataGroup).Portable() {
 		source.otherData = source.otherData || value != source.settings[name]

@@ -12,13 +12,15 @@ type Graph struct {
 	Directed  bool // otherwise every edge is listed at both of its ends
 	Adjacency Adjacency
 	Features  Features
-	Labels    []int32 // an index into Classes, or Unlabelled
-	Classes   []string
-	Splits    []Split
-	Stages    []Stage   // nil when training may see every node
-	Times     []float64 // nil unless the edges follow a Timing; dates are microseconds from 1970
-	IDs       []string  // the user's ids; nil when they are the node numbers
-	Sets      NodeSets  // nil when all nodes are of one kind
+	// TrainingFeatures, if it has rows, is Features as they are made without the test nodes and their edges.
+	TrainingFeatures Features
+	Labels           []int32 // an index into Classes, or Unlabelled
+	Classes          []string
+	Splits           []Split
+	Stages           []Stage   // nil when training may see every node
+	Times            []float64 // nil unless the edges follow a Timing; dates are microseconds from 1970
+	IDs              []string  // the user's ids; nil when they are the node numbers
+	Sets             NodeSets  // nil when all nodes are of one kind
 
 	Warnings []string  // sentences that a reader of the scores must see
 	Merged   Merged    // what the edge list held beyond Adjacency
@@ -27,6 +29,14 @@ type Graph struct {
 
 // Nodes returns the number of nodes.
 func (g *Graph) Nodes() int { return g.Adjacency.Nodes() }
+
+// FeaturesInTraining returns those that an inductive run trains on.
+func (g *Graph) FeaturesInTraining() *Features {
+	if g.TrainingFeatures.Rows > 0 {
+		return &g.TrainingFeatures
+	}
+	return &g.Features
+}
 
 // NewGraph returns a graph with a node for each row of features, all of them
 // unlabelled and in no split.

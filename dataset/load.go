@@ -41,7 +41,11 @@ func Load(ctx context.Context, options Options) (*Graph, error) {
 		}
 	}
 	g.Warnings = o.Warnings()
-	return (*Graph)(g), nil
+	loaded := (*Graph)(g)
+	if err := loaded.applyGraphFeatures(ctx, o.Encoding); err != nil {
+		return nil, err
+	}
+	return loaded, nil
 }
 
 // prepare turns a graph file or a matrix into tables, if the options name one.

@@ -54,6 +54,8 @@ type Options struct {
 	Notes io.Writer
 	// LabelsOptional accepts data without classes, for tasks that need none.
 	LabelsOptional bool
+	// LeaveFeatureless gives nodes without features no random vectors, for a caller that will add others.
+	LeaveFeatureless bool
 	// Predicting says that the graph is for a trained model: labels and edges
 	// are optional, and no encoding is fitted.
 	Predicting bool

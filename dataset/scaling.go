@@ -25,7 +25,7 @@ type ColumnStats struct {
 
 // ColumnStats measures each feature, leaving out test nodes and the nodes of later stages.
 func (g *Graph) ColumnStats() ColumnStats {
-	f := &g.Features
+	f := g.FeaturesInTraining()
 	sums, squares := make([]float64, f.Cols), make([]float64, f.Cols)
 	count, known := 0, g.inner().Known()
 	for node := range f.Rows {

@@ -30,8 +30,14 @@ type Summary struct {
 	Encoded bool `json:"encoded"`
 	// Unscaled says that a list or a matrix holds amounts in their own units.
 	Unscaled bool `json:"unscaled,omitempty"`
-	// Featureless says that the features are random vectors made from the ids.
+	// Featureless says that the features are made from the edges or the ids alone.
 	Featureless bool `json:"featureless"`
+	// GraphFeatures counts the last of the Features, which are made from the edges.
+	GraphFeatures int `json:"graph_features,omitempty"`
+	// SpectralFeatures counts those of them that are not degrees.
+	SpectralFeatures int `json:"spectral_features,omitempty"`
+	// Inductive says that those were fitted without the test nodes.
+	Inductive bool `json:"inductive,omitempty"`
 
 	Classes         int   `json:"classes"`
 	TrainNodes      int   `json:"train_nodes"`
@@ -58,6 +64,10 @@ func (g *Graph) Summary() Summary {
 		Encoded: g.Encoding.Transforms(), Featureless: g.Encoding.Featureless(), Unscaled: g.scaleAmounts().Scale != nil,
 		Density: float64(nonZero) / max(1, float64(f.Rows)*float64(f.Cols)),
 		Classes: len(g.Classes), TrainPerClass: make([]int, len(g.Classes)),
+	}
+	if made := g.Encoding.FromGraph(); made != nil {
+		s.Encoded, s.Inductive = true, made.Inductive
+		s.GraphFeatures, s.SpectralFeatures = made.Width(), made.Spectral.Width
 	}
 	s.TrainingPeriod = g.trainingPeriod()
 	alike := 0
@@ -96,6 +106,9 @@ func (g *Graph) Summary() Summary {
 func (g *Graph) Hash() string {
 	digest := sha256.New()
 	a, f := &g.Adjacency, &g.Features
+	if g.Encoding.FromGraph() != nil { // the rest follows from the edges, and its rounding from the processor
+		f = new(g.ownFeatures())
+	}
 	encoding, _ := json.Marshal(g.Encoding) // fails only on numbers that are not finite
 	fmt.Fprintln(digest, g.Directed, f.Rows, f.Cols)
 	for _, section := range [][]byte{

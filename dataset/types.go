@@ -34,6 +34,8 @@ type (
 	Encoding = columns.Encoding
 	// Column turns the cells of one column into Width features.
 	Column = columns.Column
+	// GraphFeatures says how the edges become features: a spectral vector, and then the node's degrees.
+	GraphFeatures = columns.GraphFeatures
 	// Kind is a way of turning a cell into features.
 	Kind = columns.Kind
 	// NodeKind is one of two kinds of node: that of the edges' sources, or that of their targets.

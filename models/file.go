@@ -22,7 +22,7 @@ const FormatVersion = 2
 
 // version returns the oldest format whose readers give the model's answers.
 func (m *Model) version() int {
-	if m.Encoding.Timing() != nil || m.Encoding.HasKinds() || m.Spec.Skip || m.Spec.Head {
+	if m.Encoding.Timing() != nil || m.Encoding.HasKinds() || m.Encoding.FromGraph() != nil || m.Spec.Skip || m.Spec.Head {
 		return 2
 	}
 	return 1

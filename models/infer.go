@@ -17,6 +17,9 @@ import (
 // LoadGraph reads a graph as the model's training read its own: with the same
 // feature encoding and direction of edges. Labels and edges may be missing.
 func (m *Model) LoadGraph(ctx context.Context, options dataset.Options) (*dataset.Graph, error) {
+	if m.Encoding.FromGraph() != nil && options.Nodes != "" && options.Edges == "" {
+		return nil, fault.Inputf("--nodes needs --edges, because the model makes features from them (--graph-features)")
+	}
 	if m.Spec.NeedsEdges() && options.Nodes != "" && options.Edges == "" {
 		return nil, fault.Inputf("--nodes needs --edges, because the model reads each node's neighbours; " +
 			"only a model of --student mlp predicts without them")

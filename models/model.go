@@ -63,6 +63,8 @@ func (m *Model) validate() error {
 		return fmt.Errorf("the model has %d classes and %d names for them", m.Spec.Classes, len(m.Classes))
 	case !perFeature(m.Scaling.Mean) || !perFeature(m.Scaling.Scale):
 		return fmt.Errorf("the model's scaling does not fit its %d features", m.Spec.Features)
+	case m.Encoding.FromGraph() != nil && m.Encoding.Width()+m.Encoding.Graph.Width() != m.Spec.Features:
+		return fmt.Errorf("the model's encoding does not fit its %d features", m.Spec.Features)
 	case m.Temperature < 0 || m.Positive < 0 || m.Positive > 1:
 		return fmt.Errorf("the model has temperature %v and positive class %d", m.Temperature, m.Positive)
 	}

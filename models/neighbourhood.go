@@ -9,6 +9,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/graph/spectral"
 	"github.com/kerf-gnn/kerf/internal/program"
 )
 
@@ -33,6 +34,7 @@ func (m *Model) LogitsOf(ctx context.Context, data *dataset.Graph, nodes []int32
 // NewNode is a node that the graph does not have.
 type NewNode struct {
 	// Features are not yet scaled. Model.Encoding.EncodeNode makes them from a table's columns.
+	// Those that the model makes from the edges are left out: they follow from the Neighbours'.
 	Features []float32
 	// Neighbours are its sources and, unless the graph is directed, its targets too.
 	Neighbours []int32
@@ -43,11 +45,11 @@ type NewNode struct {
 
 // LogitsOfNew returns the logits that a node would have if it were added to the graph.
 func (m *Model) LogitsOfNew(ctx context.Context, data *dataset.Graph, node NewNode) ([]float32, error) {
-	if err := cmp.Or(m.checkWidth(data.Features.Cols), m.checkWidth(len(node.Features)), checkNodes(data, node.Neighbours), node.checkValues()); err != nil {
+	if err := cmp.Or(m.checkWidth(data.Features.Cols), m.checkOwnWidth(len(node.Features)), checkNodes(data, node.Neighbours), node.checkValues()); err != nil {
 		return nil, err
 	}
 	around := newNeighbourhood(data, []int32{int32(data.Nodes())})
-	around.added, around.links = new(dataset.Dense(len(node.Features), node.Features)), map[int32]float32{}
+	around.links = map[int32]float32{}
 	for i, neighbour := range node.Neighbours {
 		if _, repeats := around.links[neighbour]; !repeats {
 			around.neighbours = append(around.neighbours, neighbour)
@@ -56,7 +58,8 @@ func (m *Model) LogitsOfNew(ctx context.Context, data *dataset.Graph, node NewNo
 		}
 		around.links[neighbour] += weightAt(node.Weights, i)
 	}
-	around.heard = around.links
+	features := slices.Concat(node.Features, around.deriveFeatures(m.Encoding.FromGraph()))
+	around.added, around.heard = new(dataset.Dense(len(features), features)), around.links
 	if data.Directed {
 		around.heard = map[int32]float32{}
 		for _, peer := range node.Peers {
@@ -64,6 +67,16 @@ func (m *Model) LogitsOfNew(ctx context.Context, data *dataset.Graph, node NewNo
 		}
 	}
 	return around.logits(ctx, m)
+}
+
+func (m *Model) checkOwnWidth(features int) error {
+	if m.Encoding.FromGraph() == nil {
+		return m.checkWidth(features)
+	}
+	if own := m.Encoding.Width(); features != own {
+		return fault.Inputf("the node has %d features, and the model takes %d beside those that it makes from the edges", features, own)
+	}
+	return nil
 }
 
 func (n NewNode) checkValues() error {
@@ -112,6 +125,18 @@ func newNeighbourhood(data *dataset.Graph, seeds []int32) *neighbourhood {
 	n := &neighbourhood{Frontier: graph.NewFrontier(data.Nodes()+1, data.Nodes()+1), data: data}
 	n.Restart(seeds)
 	return n
+}
+
+// deriveFeatures returns those that the new node has from its edges.
+func (n *neighbourhood) deriveFeatures(made *dataset.GraphFeatures) []float32 {
+	if made == nil {
+		return nil
+	}
+	sources := make([]spectral.Neighbour, len(n.neighbours))
+	for i, neighbour := range n.neighbours {
+		sources[i] = spectral.Neighbour{Vector: made.VectorOf(&n.data.Features, int(neighbour)), Weight: n.links[neighbour]}
+	}
+	return made.OfNew(sources)
 }
 
 // edges returns those into each row so far.

@@ -13,6 +13,9 @@ import (
 func Cut(graph *dataset.Graph, owners []int32, k, index int) *Part {
 	part := newCutter(graph, owners).cut(index, coarsen.Groups(owners, k)[index])
 	part.Features = graph.Features.Select(part.Nodes)
+	if graph.TrainingFeatures.Rows > 0 {
+		part.TrainingFeatures = graph.TrainingFeatures.Select(part.Nodes)
+	}
 	return part
 }
 

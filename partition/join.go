@@ -31,8 +31,8 @@ func Join(parts []*Part, view View) *Local {
 		part := parts[from.part]
 		local.Nodes[row], local.Labels[row], local.Splits[row] = part.Nodes[from.row], part.Labels[from.row], part.Splits[from.row]
 	}
-	local.Features = graph.Gather(&parts[0].Features, rows, func(row int) (*dataset.Features, int) {
-		return &parts[joint.rows[row].part].Features, int(joint.rows[row].row)
+	local.Features = graph.Gather(view.featuresOf(parts[0]), rows, func(row int) (*dataset.Features, int) {
+		return view.featuresOf(parts[joint.rows[row].part]), int(joint.rows[row].row)
 	})
 	local.Halo, local.HaloOwners = graph.Pick(joint.halo, haloOrder), graph.Pick(joint.haloOwners, haloOrder)
 	return local
@@ -51,6 +51,14 @@ func (v *View) keeps(splits []dataset.Split, stages []dataset.Stage, row int) bo
 		return v.Stage >= dataset.Predicting
 	}
 	return stages == nil || stages[row] <= v.Stage
+}
+
+// featuresOf returns features that owe nothing to the nodes that the view leaves out.
+func (v *View) featuresOf(part *Part) *dataset.Features {
+	if v.Inductive && v.Stage < dataset.Predicting && part.TrainingFeatures.Rows > 0 {
+		return &part.TrainingFeatures
+	}
+	return &part.Features
 }
 
 // origin says where a joined row comes from.

@@ -12,8 +12,10 @@ type Part struct {
 	Splits   []dataset.Split
 	Stages   []dataset.Stage
 	Features dataset.Features // as loaded, not yet scaled
-	Times    []float64        // of a graph with times, where the ids were read
-	Encoding int32            // the Fingerprint of what made the features, where it was read
+	// TrainingFeatures is as in dataset.Graph.
+	TrainingFeatures dataset.Features
+	Times            []float64 // of a graph with times, where the ids were read
+	Encoding         int32     // the Fingerprint of what made the features, where it was read
 
 	// Adjacency has a row per own node. Source s is Nodes[s] when
 	// s < len(Nodes), else Halo[s-len(Nodes)].

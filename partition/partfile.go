@@ -1,6 +1,7 @@
 package partition
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,9 @@ import (
 
 // A part file holds three zstd frames, so that a reader can stop after what it
 // needs: nodes and edges, features, and what only prediction reads.
+
+// twoMatrices, in place of the features' width, says that the TrainingFeatures come first.
+const twoMatrices = -2
 
 // ReadPart reads a part file.
 func ReadPart(path string) (*Part, error) { return readPart(path, (*Part).read) }
@@ -61,6 +65,10 @@ func writePart(path string, part *Part, data *dataset.Graph) (File, error) {
 	return writeArchive(path, partArchive, func(w *archiveWriter) {
 		part.writeEdges(w)
 		w.endFrame()
+		if data.TrainingFeatures.Rows > 0 {
+			w.number(twoMatrices)
+			writeRows(w, &data.TrainingFeatures, part.Nodes)
+		}
 		writeRows(w, &data.Features, part.Nodes)
 		w.endFrame()
 		w.texts(graph.Pick(data.IDs, part.Nodes))
@@ -135,8 +143,18 @@ func (p *Part) read(r *archiveReader) error {
 	if err := p.readEdges(r); err != nil {
 		return err
 	}
-	f := &p.Features
-	f.Rows, f.Cols = len(p.Nodes), r.number()
+	width := r.number()
+	if width != twoMatrices {
+		return p.readFeatures(r, &p.Features, width)
+	}
+	return cmp.Or(
+		p.readFeatures(r, &p.TrainingFeatures, r.number()),
+		p.readFeatures(r, &p.Features, r.number()),
+		firstFlaw([]check{{"training features", p.TrainingFeatures.Cols == p.Features.Cols}}))
+}
+
+func (p *Part) readFeatures(r *archiveReader, f *dataset.Features, width int) error {
+	f.Rows, f.Cols = len(p.Nodes), width
 	f.Offsets, f.Columns, f.Values = readArray[int32](r), readArray[int32](r), readArray[float32](r)
 
 	fits := int64(len(f.Values)) == int64(f.Rows)*int64(f.Cols)

@@ -122,7 +122,7 @@ func TestTheWrittenEmbeddingsUseEveryEdge(t *testing.T) {
 		run := train(t, data, "--epochs 3", layout)
 		model, err := models.Load(run.Model(runfolder.Teacher))
 		require.NoError(t, err)
-		graph, err := dataset.Load(t.Context(), dataset.Options{Edges: fmt.Sprint(data[1]), LabelsOptional: true})
+		graph, err := model.LoadGraph(t.Context(), dataset.Options{Edges: fmt.Sprint(data[1])})
 		require.NoError(t, err)
 		want, err := model.Logits(t.Context(), graph)
 		require.NoError(t, err)

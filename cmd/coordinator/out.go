@@ -15,7 +15,7 @@ import (
 // The endings of the files that each command may replace. Any other could be the user's data.
 var (
 	reportEndings = []string{".html", ".png", ".svg"}
-	exportEndings = []string{".gexf", ".gml", ".onnx", ".onnx.json", ".safetensors"}
+	exportEndings = []string{".gexf", ".gml", ".onnx", ".onnx.json", ".onnx.parquet", ".safetensors"}
 )
 
 // writer returns what writes a file about some runs, at a path of the user's choosing.

@@ -77,7 +77,8 @@ func partitionCommand() *cobra.Command {
 		Args:    cli.Arguments(0, 0),
 	}
 	keep := func(flag *pflag.Flag) bool {
-		return config.GroupOf(flag) == config.DataGroup || slices.Contains([]string{"k", "fanout", "config", "out"}, flag.Name)
+		others := []string{"k", "inductive", "graph-features", "fanout", "config", "out"}
+		return config.GroupOf(flag) == config.DataGroup || slices.Contains(others, flag.Name)
 	}
 	withSettings(command, keep, func(given config.Given, _ []string) error {
 		settings, err := given.Config()
@@ -93,6 +94,7 @@ func partitionCommand() *cobra.Command {
 			parts.Dir, len(sizes), slices.Min(sizes), slices.Max(sizes), parts.CutEdges, parts.Graph.Edges, 100*parts.CutFraction, parts.Seconds)
 		return err
 	})
+	command.Flag("inductive").Usage = "also make the features from the edges without the test nodes, as train --inductive needs"
 	command.Flag("fanout").Usage = "any fan-out also balances the training nodes, as sampled batches need"
 	command.Flag("out").Usage = "the `DIR` to write to; older parts there are replaced (default runs/DATA-parts-TIME)"
 	return command

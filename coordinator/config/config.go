@@ -42,11 +42,12 @@ const NoMemoryLimit = -1
 
 // Config is every setting of a run. flags.go says what each one means.
 type Config struct {
-	Data       dataset.Options
-	Partitions string
-	K          int // AutoK is one part per core
-	Mode       string
-	Inductive  bool
+	Data          dataset.Options
+	Partitions    string
+	K             int // AutoK is one part per core
+	Mode          string
+	Inductive     bool
+	GraphFeatures string // never AutoFeatures once the data is known
 
 	Task string
 	task.Options
@@ -105,7 +106,8 @@ type Training struct {
 // defaults are the settings before any recipe.
 func defaults() *Config {
 	return &Config{
-		K: AutoK, Mode: Exact, Task: task.Node, GNN: "gcn", Layers: 2, Hidden: 64, Norm: "none", architectures: program.Architectures(),
+		K: AutoK, Mode: Exact, GraphFeatures: AutoFeatures,
+		Task: task.Node, GNN: "gcn", Layers: 2, Hidden: 64, Norm: "none", architectures: program.Architectures(),
 		FeatureNorm: "none", EvalEvery: 1,
 		Options:     task.Options{Metric: "accuracy", ClassWeight: "none", Threshold: "auto", EmbeddingSize: 64},
 		Teacher:     Training{Dropout: models.Dropout{Hidden: 0.5}, LearningRate: 0.01, Epochs: 200},

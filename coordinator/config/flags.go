@@ -71,11 +71,14 @@ func (c *Config) bindParts(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&c.Mode, Exact, Local, Isolated), "mode",
 		"one model with halos exchanged; one model without the cut edges; a model per part")
 	flags.BoolVar(&c.Inductive, "inductive", false, "keep test nodes and their edges out of training and distillation")
+	flags.Var(oneOf(&c.GraphFeatures, AutoFeatures, SpectralFeatures, DegreeFeatures, NoFeatures), "graph-features",
+		"add a spectral vector and the degree to each node's features; auto does where those are missing or weak")
 }
 
 func (c *Config) bindTeacher(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&c.Task, task.Names()...), "task", "classify the nodes, or learn embeddings from the edges alone")
 	flags.Var(between(&c.EmbeddingSize, 1, program.MaxWidth), "embedding-size", "the width of the embeddings of --task link")
+	flags.Var(upTo(&c.LinkOffset, 100), "link-offset", "the product of two embeddings at which the loss of --task link takes an edge for as likely as none")
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(c.architectures)), func(name string) bool { return name == models.MLP })
 	gnn := oneOf(&c.GNN, names...)
 	gnn.aliases = map[string]string{"gsage": "sage", "graphsage": "sage"}

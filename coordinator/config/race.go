@@ -53,13 +53,6 @@ func raceFor(data facts) (s *raceSheet, suits bool) {
 	return s, false
 }
 
-// racesUnasked reports whether the user has left the model open, and it is one model.
-func (g Given) racesUnasked(c *Config) bool {
-	given := g.Values()
-	open := given["layers"] == "" && given["hidden"] == "" && (given["recipe"] == "" || given["recipe"] == autoRecipe)
-	return open && c.Recipe == generalRecipe && c.Fanout == nil && c.Mode != Isolated && c.TeacherRun == ""
-}
-
 // Race returns the trials for some data. It leaves out those that allowed refuses, and has only one if there is no race.
 func (g Given) Race(summary dataset.Summary, allowed func(*Config) bool) (Race, error) {
 	own, err := g.Resolve(summary)
@@ -69,7 +62,7 @@ func (g Given) Race(summary dataset.Summary, allowed func(*Config) bool) (Race, 
 	data := factsOf(summary.AsOfTraining())
 	s, suits := raceFor(data)
 	wanted, attempts := own.Tune, 20*own.Tune // draws may repeat, above all when the user has fixed much
-	if own.Tune == AutoTune && suits && g.racesUnasked(own) {
+	if own.Tune == AutoTune && suits && g.LeavesModelOpen(own) && own.Recipe == generalRecipe && own.Fanout == nil {
 		wanted, attempts = len(s.candidates)+1, len(s.candidates)
 	}
 	race, seen := Race{Trials: []Values{{}}, Rounds: s.rounds}, []Values{own.Values()}

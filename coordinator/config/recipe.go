@@ -80,10 +80,13 @@ func (g Given) Resolve(summary dataset.Summary) (*Config, error) {
 	}
 	values = merge(values, g.flags, Values{"recipe": name})
 	c, err := values.Config()
-	if err == nil && name != noRecipe && values["compression-rate"] == "" {
+	if err != nil {
+		return nil, err
+	}
+	if name != noRecipe && values["compression-rate"] == "" {
 		c.widenStudent(summary)
 	}
-	return c, err
+	return c, c.adoptGraphFeatures(summary)
 }
 
 // chooseRecipe knows a benchmark by its shape, because a name is no proof: a
@@ -126,7 +129,7 @@ func factsOf(s dataset.Summary) facts {
 		"minority":         ratio(rarest*present, s.TrainNodes),
 		"homophily":        homophily,
 		"sparse":           yes[s.Sparse], "encoded": yes[s.Encoded], "featureless": yes[s.Featureless],
-		"unscaled": yes[s.Unscaled],
+		"unscaled": yes[s.Unscaled], "from-edges": yes[s.GraphFeatures > 0],
 	}
 }
 

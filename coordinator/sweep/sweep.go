@@ -91,7 +91,7 @@ func (s *sweep) prepare(ctx context.Context, cells []cell) ([]string, error) {
 		fmt.Fprintln(s.notes, "Add --stay to the join line, so that the workers serve every run.")
 		s.runNotes = s.notes
 	}
-	graph, err := coordinator.Load(ctx, base, s.notes)
+	graph, err := coordinator.Load(ctx, base, coordinator.ToFeatureless, s.notes)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 // Package graph holds what a graph is made of: edges as compressed rows, features and splits.
 package graph
 
+import "slices"
+
 // Adjacency lists, for each node, the nodes that send it messages. Node i's
 // sources are Sources[Offsets[i]:Offsets[i+1]], without self loops or repeats.
 type Adjacency struct {
@@ -36,6 +38,11 @@ func (a *Adjacency) Degrees() []float32 {
 		degrees[node] = a.Degree(node)
 	}
 	return degrees
+}
+
+// Clone returns a copy that shares no memory.
+func (a *Adjacency) Clone() Adjacency {
+	return Adjacency{Offsets: slices.Clone(a.Offsets), Sources: slices.Clone(a.Sources), Weights: slices.Clone(a.Weights)}
 }
 
 // Remove takes out, in place, the edges for whose place in Sources gone is true.

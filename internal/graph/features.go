@@ -95,6 +95,31 @@ func Concat(matrices ...*Features) Features {
 	return out
 }
 
+// Beside returns each row of left followed by that of right, which is dense.
+func Beside(left, right Features, sparse bool) Features {
+	out := Features{Rows: left.Rows, Cols: left.Cols + right.Cols}
+	if !sparse {
+		out.Values = make([]float32, out.Rows*out.Cols)
+		for row := range out.Rows {
+			_, values := out.Row(row)
+			left.CopyRow(values, row)
+			right.CopyRow(values[left.Cols:], row)
+		}
+		return out
+	}
+	left = left.ToSparse()
+	stored, shifted := len(left.Values)+len(right.Values), Span(left.Cols, out.Cols)
+	out = Features{Cols: out.Cols, Offsets: []int32{0}, Columns: make([]int32, 0, stored), Values: make([]float32, 0, stored)}
+	for row := range left.Rows {
+		columns, values := left.Row(row)
+		_, more := right.Row(row)
+		out.Columns = append(append(out.Columns, columns...), shifted...)
+		out.Values = append(append(out.Values, values...), more...)
+		out.EndRow()
+	}
+	return out
+}
+
 // AppendRow adds a row of another matrix of the same width, dense or sparse.
 func (f *Features) AppendRow(from *Features, row int) {
 	columns, values := from.Row(row)

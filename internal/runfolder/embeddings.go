@@ -34,17 +34,20 @@ func (f Folder) Embeddings(format string) string { return f.join("embeddings." +
 // With kinds, the ids are KIND:ID, and are written as two columns.
 func (f Folder) WriteEmbeddings(rows [][]float32, id func(node int) string, kinds bool) error {
 	return errors.Join(
-		WriteFile(f.Embeddings("parquet"), func(w io.Writer) error {
-			if !kinds {
-				return writeParquet(w, len(rows), func(node int) Embedding { return Embedding{id(node), rows[node]} })
-			}
-			return writeParquet(w, len(rows), func(node int) EmbeddingWithKind {
-				kind, own := graph.SplitID(id(node), kinds)
-				return EmbeddingWithKind{own, kind, rows[node]}
-			})
-		}),
+		WriteFile(f.Embeddings("parquet"), func(w io.Writer) error { return WriteEmbeddingTable(w, rows, id, kinds) }),
 		WriteFile(f.Embeddings("npy"), func(w io.Writer) error { return writeNpy(w, rows) }),
 		WriteFile(f.join("embedding_ids.csv"), func(w io.Writer) error { return writeIDs(w, len(rows), id, kinds) }))
+}
+
+// WriteEmbeddingTable writes the row of each node as Parquet.
+func WriteEmbeddingTable(w io.Writer, rows [][]float32, id func(node int) string, kinds bool) error {
+	if !kinds {
+		return writeParquet(w, len(rows), func(node int) Embedding { return Embedding{id(node), rows[node]} })
+	}
+	return writeParquet(w, len(rows), func(node int) EmbeddingWithKind {
+		kind, own := graph.SplitID(id(node), kinds)
+		return EmbeddingWithKind{own, kind, rows[node]}
+	})
 }
 
 func writeIDs(w io.Writer, nodes int, id func(node int) string, kinds bool) error {

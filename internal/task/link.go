@@ -79,13 +79,17 @@ type linkEvaluator struct{ classEvaluator }
 func (linkPrediction) Evaluator(d Data) Evaluator { return linkEvaluator{classEvaluator{Data: d}} }
 
 func (e linkEvaluator) Spec([]int32) Spec {
-	return Spec{Name: Link, Validation: e.HeldOut.Validation, Kinds: e.HeldOut.Kinds}
+	return Spec{Name: Link, Validation: e.HeldOut.Validation, Kinds: e.HeldOut.Kinds, LinkOffset: e.LinkOffset}
 }
 
 func (linkEvaluator) Fit([]Partial) Calibration { return Calibration{} }
 
-func (linkEvaluator) Score(partials []Partial) (m Metrics) {
-	m.Metric, m.Loss = holdout.Score(join(partials, 0).Values)
+func (e linkEvaluator) Score(partials []Partial) (m Metrics) {
+	dots := join(partials, 0).Values
+	for i := range dots {
+		dots[i] -= float32(e.LinkOffset)
+	}
+	m.Metric, m.Loss = holdout.Score(dots)
 	return m
 }
 
@@ -125,9 +129,12 @@ func (e linkEvaluator) Write(folder runfolder.Folder, embeddings, _ Table) error
 
 // negativeSampling is the unsupervised loss of GraphSAGE (Hamilton et al., arXiv:1706.02216): the mean,
 // over edges (u, v) and a negative sample n of v's kind for each, of −log σ(z[u]·z[v]) − log σ(−z[u]·z[n]).
+// The offset is subtracted from both products. The mean product of random pairs is never negative, so without it the
+// loss cannot say that most pairs are unlikely, and two nodes of low degree come out as alike as two hubs.
 // A whole graph gives all its edges, and a batch one edge of each seed.
 type negativeSampling struct {
 	Shard
+	offset     float64
 	kinds      holdout.Kinds
 	candidates [math.MaxUint8 + 1][]int32 // by kind; global numbers, ascending
 	validation holdout.Pairs              // those whose edge starts at an own row
@@ -142,7 +149,7 @@ func (linkPrediction) Objective(spec Spec, s Shard) (Objective, error) {
 			"use more workers, or --fanout", edges, mostPairs)
 	}
 	all, err := s.Peers.AllNodes()
-	return &negativeSampling{s, spec.Kinds, spec.Kinds.Group(all), spec.Validation.From(s.Nodes)}, err
+	return &negativeSampling{s, spec.LinkOffset, spec.Kinds, spec.Kinds.Group(all), spec.Validation.From(s.Nodes)}, err
 }
 
 func (linkPrediction) Rehearse(b device.Backend, z device.Matrix, c Counts) (device.Matrix, Footprint) {
@@ -205,7 +212,7 @@ func (l *negativeSampling) loss(z device.Matrix, pairs graph.Adjacency, h Halo, 
 	loss := 0.0
 	for e, dot := range pairs.Weights {
 		sign := float64(1 - 2*(e%2))
-		margin := sign * float64(dot)
+		margin := sign * (float64(dot) - l.offset)
 		loss += weight * score.LogisticLoss(margin)
 		pairs.Weights[e] = float32(-sign * weight / (1 + math.Exp(min(margin, 50))))
 	}

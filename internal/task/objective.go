@@ -39,6 +39,8 @@ type Spec struct {
 
 	Validation holdout.Pairs
 	Kinds      holdout.Kinds
+	// LinkOffset is subtracted from the product of two embeddings in the loss.
+	LinkOffset float64
 }
 
 // Shard is what an engine lends to an Objective, which keeps only the fields that it needs.

@@ -87,6 +87,7 @@ type Traits struct {
 type Options struct {
 	Metric, ClassWeight, Threshold, PositiveClass string
 	EmbeddingSize                                 int
+	LinkOffset                                    float64
 }
 
 // Column is a named figure of a model. Its Text is empty when it was not measured.

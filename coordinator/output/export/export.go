@@ -101,7 +101,7 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 		Version: 1, Features: model.Spec.Features, Directed: model.Directed, Weighted: graph.Weighted,
 		Classes: model.Classes, Temperature: cmp.Or(model.Temperature, 1), Threshold: model.Threshold, Encoding: model.Encoding,
 	}
-	if model.Encoding.Timing() != nil { // whoever builds the edges must follow encoding.time
+	if model.Encoding.Timing() != nil || model.Encoding.FromGraph() != nil { // its user must follow encoding.time or encoding.graph
 		about.Version = 2
 	}
 	if model.Scored() {
@@ -109,6 +109,9 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 	}
 	text, err := json.MarshalIndent(about, "", "  ")
 	if err != nil {
+		return err
+	}
+	if err := r.writeGraphFeatures(s, stdout); err != nil {
 		return err
 	}
 	beside := r.Out + ".json"

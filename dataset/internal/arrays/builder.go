@@ -56,7 +56,7 @@ var ErrTooManyValues = fault.Inputf("the features hold more values than the limi
 // settle gives the matrix the layout that suits the rows so far.
 func (b *Builder) settle() error {
 	f := &b.Features
-	if mostlyZero(b.nonZero, f.Rows, f.Cols) {
+	if MostlyZero(b.nonZero, f.Rows, f.Cols) {
 		*f = f.ToSparse()
 	} else if f.Sparse() {
 		rows := max(b.rows, f.Rows)
@@ -78,8 +78,8 @@ func (b *Builder) Finish() (graph.Features, error) {
 	return b.Features, err
 }
 
-// mostlyZero reports whether a matrix is held sparse: from half zeros on, that takes no more memory.
-func mostlyZero(nonZero int64, rows, cols int) bool { return 2*nonZero <= int64(rows)*int64(cols) }
+// MostlyZero reports whether a matrix is held sparse: from half zeros on, that takes no more memory.
+func MostlyZero(nonZero int64, rows, cols int) bool { return 2*nonZero <= int64(rows)*int64(cols) }
 
 func notFinite(value float32) bool { return value-value != 0 }
 
@@ -98,7 +98,7 @@ func Tidy(f graph.Features) graph.Features {
 		f.Offsets[row] = kept
 	}
 	f.Columns, f.Values = f.Columns[:kept], f.Values[:kept]
-	if !mostlyZero(int64(kept), f.Rows, f.Cols) {
+	if !MostlyZero(int64(kept), f.Rows, f.Cols) {
 		return f.ToDense()
 	}
 	return f
@@ -135,7 +135,7 @@ func Transpose(f graph.Features) graph.Features {
 
 // Compact copies a sparse matrix into whichever layout is smaller.
 func Compact(f *graph.Features) graph.Features {
-	if mostlyZero(int64(len(f.Values)), f.Rows, f.Cols) {
+	if MostlyZero(int64(len(f.Values)), f.Rows, f.Cols) {
 		return graph.Concat(f)
 	}
 	return f.ToDense()
@@ -150,7 +150,7 @@ func Join(pieces []*graph.Features) (graph.Features, error) {
 		nonZero, rows = nonZero+int64(count), rows+piece.Rows
 	}
 	stored := int64(rows) * int64(like.Cols)
-	if mostlyZero(nonZero, rows, like.Cols) {
+	if MostlyZero(nonZero, rows, like.Cols) {
 		like.Offsets, stored = []int32{0}, nonZero
 	}
 	if stored > MaxValues {

@@ -27,6 +27,9 @@ func Encode(ctx context.Context, e *Encoding, trained bool, known Nodes, inputs 
 	if err := arrays.CheckLimit("features", width, arrays.MaxFeatures); err != nil {
 		return graph.Features{}, err
 	}
+	if width == 0 {
+		return graph.Features{Rows: nodes}, nil
+	}
 	if only := inputs[0].Matrix; len(inputs) == 1 && only != nil && only.Cols == width {
 		if only.Sparse() {
 			return arrays.Tidy(*only), nil

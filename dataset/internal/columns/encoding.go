@@ -45,9 +45,11 @@ type Encoding struct {
 
 	// Columns give the features, one after another.
 	Columns []Column `json:"columns"`
+	// Graph is nil unless features that are made from the edges follow those of the columns.
+	Graph *GraphFeatures `json:"graph,omitempty"`
 }
 
-// Width returns the number of features.
+// Width returns the number of features that the columns give.
 func (e *Encoding) Width() int {
 	width := 0
 	for i := range e.Columns {
@@ -59,12 +61,15 @@ func (e *Encoding) Width() int {
 // Fingerprint tells encodings that give different features or edges apart. It
 // is 0 for features that are the data's own numbers, in a graph without times.
 func (e *Encoding) Fingerprint() int32 {
-	if !e.Transforms() && e.Timing() == nil {
+	if !e.Transforms() && e.Timing() == nil && e.FromGraph() == nil {
 		return 0
 	}
 	described, _ := json.Marshal(e.Columns) // they came from JSON, or are about to be stored as it
 	if e.Time != nil {
 		described = fmt.Append(described, "time", e.Time.Kind, e.Time.Directed)
+	}
+	if e.Graph != nil {
+		described = fmt.Append(described, *e.Graph)
 	}
 	return int32(crc32.ChecksumIEEE(described)>>1 | 1)
 }
@@ -74,9 +79,9 @@ func (e *Encoding) Transforms() bool {
 	return e != nil && slices.ContainsFunc(e.Columns, func(c Column) bool { return !c.verbatim() })
 }
 
-// Featureless reports whether the features are made from the ids alone. It may be called on nil.
+// Featureless reports whether the features are made from the edges or the ids alone. It may be called on nil.
 func (e *Encoding) Featureless() bool {
-	return e != nil && len(e.Columns) == 1 && e.Columns[0].Kind == KindRandom
+	return e != nil && !slices.ContainsFunc(e.Columns, func(c Column) bool { return c.Kind != KindRandom })
 }
 
 // Validate refuses an encoding that is damaged or of another version.
@@ -87,7 +92,10 @@ func (e *Encoding) Validate() error {
 	if e.Kinds != nil && len(e.Kinds) != 2 {
 		return fault.Inputf("the model's feature encoding is damaged at its kinds of node")
 	}
-	if len(e.Columns) == 0 {
+	if e.Graph != nil && !e.Graph.valid() {
+		return fault.Inputf("the model's feature encoding is damaged at its features from the edges")
+	}
+	if len(e.Columns) == 0 && e.Graph == nil {
 		return fault.Inputf("the model's feature encoding has no columns")
 	}
 	total := 0
@@ -101,7 +109,7 @@ func (e *Encoding) Validate() error {
 	return nil
 }
 
-// EncodeNode returns the features of one new node, as a dense matrix of one
+// EncodeNode returns the features that the columns give one new node, as a dense matrix of one
 // row. values holds its cells by column name, as encoding/json decodes them:
 // text, numbers, booleans, lists, and nil for a missing value. What came from
 // an .npy or a JSON file in training goes under the name "features".

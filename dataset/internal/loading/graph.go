@@ -15,21 +15,22 @@ import (
 
 // Graph has the fields of dataset.Graph, which explains them.
 type Graph struct {
-	Name      string
-	Synthetic bool
-	Directed  bool
-	Adjacency graph.Adjacency
-	Features  graph.Features
-	Labels    []int32
-	Classes   []string
-	Splits    []graph.Split
-	Stages    []graph.Stage
-	Times     []float64
-	IDs       []string
-	Sets      graph.NodeSets
-	Warnings  []string
-	Merged    arrays.Merged
-	Encoding  *columns.Encoding
+	Name             string
+	Synthetic        bool
+	Directed         bool
+	Adjacency        graph.Adjacency
+	Features         graph.Features
+	TrainingFeatures graph.Features
+	Labels           []int32
+	Classes          []string
+	Splits           []graph.Split
+	Stages           []graph.Stage
+	Times            []float64
+	IDs              []string
+	Sets             graph.NodeSets
+	Warnings         []string
+	Merged           arrays.Merged
+	Encoding         *columns.Encoding
 }
 
 // NewGraph returns a graph with a node for each row of features, all of them
@@ -76,6 +77,10 @@ func (g *Graph) Encode(ctx context.Context, inputs []columns.Input, o *Options) 
 // so that prediction can make it again whatever became of the edges.
 func (g *Graph) InventFeatures(ctx context.Context, o *Options) error {
 	const width = 128
+	if o.LeaveFeatureless {
+		g.Features = graph.Features{Rows: len(g.Labels)}
+		return nil
+	}
 	g.Encoding = cmp.Or(g.Encoding, &columns.Encoding{Version: columns.EncodingVersion})
 	g.Encoding.Columns = []columns.Column{{Name: "id", Kind: columns.KindRandom, Width: width}}
 	o.Notef("the nodes have no features: each gets a fixed random vector of %d numbers, made from its id", width)

@@ -36,6 +36,7 @@ type Flags struct {
 	SplitIndex                               int
 	Notes                                    io.Writer
 	LabelsOptional                           bool
+	LeaveFeatureless                         bool
 	Predicting                               bool
 	Encoding                                 *columns.Encoding
 }
