@@ -40,7 +40,8 @@ func (r *run) saveModel(m *model) error {
 		file := models.Model{
 			Spec: m.spec, Weights: j.State.Best, Classes: r.parts.Classes, Encoding: r.parts.Encoding,
 			Scaling: r.scaling, Directed: r.parts.Graph.Directed, Cut: r.learnt.Cuts[index],
-			Temperature: fit.Temperature, Positive: int(fit.Positive), Threshold: fit.Threshold, Embeds: r.config.Traits().Embeds,
+			Temperature: fit.Temperature, Positive: int(fit.Positive), Threshold: fit.Threshold,
+			Task: r.config.Task, Embeds: r.config.Traits().Embeds,
 		}
 		if !r.config.Traits().Supervised {
 			file.Classes = nil

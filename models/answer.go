@@ -31,7 +31,7 @@ func (m *Model) Answers(logits []float32) ([]Answer, error) {
 	}
 	answers := make([]Answer, 0, len(logits)/classes)
 	calibration := task.Calibration{Temperature: temperature, Threshold: m.Threshold, Positive: int32(m.Positive)}
-	decoder := task.Of(task.OfModel(m.Embeds)).Decoder(classes, calibration)
+	decoder := task.Of(task.OfModel(m.Task, m.Embeds)).Decoder(classes, calibration)
 	for chunk := range slices.Chunk(logits, max(valuesAtOnce/classes, 1)*classes) {
 		for row := range slices.Chunk(decoder.Decode(slices.Clone(chunk)), decoder.Width()) {
 			answers = append(answers, Answer{int32(row[task.Class]), row[task.Confidence], row[task.Score]})

@@ -12,6 +12,8 @@ type Model struct {
 	Spec    Spec      `json:"spec"`
 	Weights []float32 `json:"-"` // in the order of Spec.Layout
 
+	// Task is the value of --task that it was trained for.
+	Task string `json:"task,omitempty"`
 	// Embeds says that the outputs are embeddings, Spec.Classes wide, and no logits.
 	Embeds bool `json:"embeds,omitempty"`
 
@@ -50,7 +52,9 @@ func (m *Model) Weighted() bool {
 func (m *Model) FitsCut(fingerprint string) bool { return m.Cut == "" || m.Cut == fingerprint }
 
 // CheckClassifies refuses a model whose outputs are embeddings.
-func (m *Model) CheckClassifies() error { return task.CheckUse(task.OfModel(m.Embeds), "predict") }
+func (m *Model) CheckClassifies() error {
+	return task.CheckUse(task.OfModel(m.Task, m.Embeds), "predict")
+}
 
 // validate checks what inference relies on in a description.
 func (m *Model) validate() error {

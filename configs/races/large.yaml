@@ -1,5 +1,5 @@
 # On a large graph the losers together get fewer epochs than the winner.
-for: {nodes: [100000, .inf], val-nodes: [100, .inf]}
+for: {size: [100000, .inf]}
 rounds: [0.1, 0.25]
 
 epochs: 300
@@ -11,7 +11,7 @@ head: true
 
 candidates:
   - {gnn: gcn, layers: 3, hidden: 64, skip: true}
-  - {gnn: sage, layers: 6, hidden: 32, residual: true, dropout: 0.1}
+  - {gnn: sage, layers: 5, hidden: 64, residual: true, dropout: 0.1}
 
 vary:
   gnn: [gcn, sage, gat]

@@ -1,6 +1,4 @@
 # The race on data that the general recipe is chosen for, and for --tune on any.
-# With few validation nodes the choice would be noise.
-for: {nodes: [0, 99999], val-nodes: [100, .inf]}
 rounds: [0.2, 0.5, 1]
 
 epochs: 300
@@ -17,13 +15,18 @@ candidates:
   - {gnn: gat, layers: 2, hidden: 64, heads: 1}
   - {gnn: gcn, layers: 3, hidden: 128, skip: true}
   - {gnn: gcn, layers: 5, hidden: 64, norm: none, dropout: 0.2, weight-decay: 1e-3}
-  - {gnn: sage, layers: 12, hidden: 32, residual: true, dropout: 0.1}
+  - {gnn: sage, layers: 12, hidden: 64, residual: true, dropout: 0.1}
 
 cases:
   - when: {nodes: [5000, .inf]}
     eval-every: 3
   - when: {nodes: [0, 3000], layers: 5}
     hidden: 256
+  # Where degrees are high, a few hops reach every node.
+  - when: {degree: [12, .inf], layers: 12}
+    layers: 4
+  - when: {task: link}
+    weight-decay: 0
   - when: {features: [100, .inf], sparse: 1, encoded: 0, unscaled: 0}
     feature-norm: row
 

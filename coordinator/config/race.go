@@ -41,16 +41,19 @@ func (s *raceSheet) readSpecial(key string, value *yaml.Node) (bool, error) {
 	return s.sheet.readSpecial(key, value)
 }
 
-// raceFor returns the race for some data, and whether it suits them.
-func raceFor(data facts) (s *raceSheet, suits bool) {
+// leastValidation is the fewest validation nodes on which a choice is more than noise.
+const leastValidation = 100
+
+// raceFor returns the race for data of some size.
+func raceFor(data facts) (s *raceSheet) {
 	for _, name := range []string{"large", "usual"} {
 		s = &raceSheet{}
 		s.values = readEmbedded("races/"+name, s.readSpecial)
-		if s.suits.holds(data, nil, nil) {
-			return s, true
+		if s.suits == nil || s.suits.holds(data, nil, nil) {
+			break
 		}
 	}
-	return s, false
+	return s
 }
 
 // Race returns the trials for some data. It leaves out those that allowed refuses, and has only one if there is no race.
@@ -60,9 +63,10 @@ func (g Given) Race(summary dataset.Summary, allowed func(*Config) bool) (Race, 
 		return Race{}, err
 	}
 	data := factsOf(summary.AsOfTraining())
-	s, suits := raceFor(data)
+	s := raceFor(data)
 	wanted, attempts := own.Tune, 20*own.Tune // draws may repeat, above all when the user has fixed much
-	if own.Tune == AutoTune && suits && g.LeavesModelOpen(own) && own.Recipe == generalRecipe && own.Fanout == nil {
+	open := g.LeavesModelOpen(own) && own.Recipe == generalRecipe && own.Fanout == nil
+	if own.Tune == AutoTune && open && summary.ValidationNodes >= leastValidation {
 		wanted, attempts = len(s.candidates)+1, len(s.candidates)
 	}
 	race, seen := Race{Trials: []Values{{}}, Rounds: s.rounds}, []Values{own.Values()}

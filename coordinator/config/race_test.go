@@ -57,8 +57,7 @@ func TestEveryCandidateAndVariationIsValid(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, files, 2)
 	for _, data := range []dataset.Summary{validated(5000, 500), validated(200_000, 500)} {
-		s, suits := raceFor(factsOf(data))
-		require.True(t, suits)
+		s := raceFor(factsOf(data))
 		settings := s.candidates
 		for name, choices := range s.vary {
 			for _, choice := range choices {

@@ -121,7 +121,7 @@ func factsOf(s dataset.Summary) facts {
 	}
 	return facts{
 		"nodes": float64(s.Nodes), "features": float64(s.Features), "classes": float64(s.Classes),
-		"val-nodes":        float64(s.ValidationNodes),
+		"size":             float64(s.Nodes) + float64(s.Edges)/16,
 		"degree":           ratio(2*s.Edges, s.Nodes),
 		"labels-per-class": ratio(s.TrainNodes, present),
 		"density":          s.Density,

@@ -31,8 +31,10 @@ func Names() []string { return slices.Sorted(maps.Keys(tasks)) }
 // Of returns the task with a name, or else the default one.
 func Of(name string) Task { return cmp.Or(tasks[name], tasks[Node]) }
 
-// OfModel names the task of a model file, which records only Traits.Embeds.
-func OfModel(embeds bool) string { return map[bool]string{false: Node, true: Link}[embeds] }
+// OfModel names the task of a model file. One of format 1 may have no name, but only say whether it embeds.
+func OfModel(name string, embeds bool) string {
+	return cmp.Or(name, map[bool]string{false: Node, true: Link}[embeds])
+}
 
 // CheckUse returns an error if use is among the Traits.Refuses of the named task.
 func CheckUse(name, use string) error {
