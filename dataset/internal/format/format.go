@@ -100,6 +100,10 @@ var signatures = []signature{
 		`^\s*((//|#)[^\n]*\n\s*|/\*.*?\*/\s*)*(strict\s+)?(di)?graph(\s+(\w+|"[^"\n]*"))?\s*\{`,
 		Format{"a Graphviz DOT file", "convert it with gv2gml, and pass that with --dataset"},
 	},
+	{
+		`^(\w+(::\w+)+\r?\n)?(\d+::[\w.]+(::[^\n]*)?\r?\n){2}`,
+		Format{`separated by "::"`, `put tabs in their place, as in perl -pe 's/::/\t/g' FILE > table.tsv`},
+	},
 	{`^nodedef>`, Format{"a GDF file", "export it from Gephi as GEXF, and pass that with --dataset"}},
 	{
 		`^\s*` + jsonObject + `[^\n]*\}\s*\n\s*\{`,

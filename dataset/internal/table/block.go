@@ -196,7 +196,7 @@ func (t *Table) parseRecords(c chunk, lazy bool) (*Block, error) {
 
 var psqlFooter = regexp.MustCompile(`^\(\d+ rows?\)$`)
 
-// explainWidth returns a clause on the program that writes such a row, or "".
+// explainWidth returns a clause on what has such rows, or "".
 func (t *Table) explainWidth(cells []string, line int) string {
 	switch {
 	case psqlFooter.MatchString(cells[0]):
@@ -204,7 +204,7 @@ func (t *Table) explainWidth(cells []string, line int) string {
 	case t.Headed && line == 2 && len(cells) == len(t.Names)+1:
 		return "; if each row begins with R's row name, write the table with row.names = FALSE, or col.names = NA"
 	}
-	return ""
+	return t.ragged
 }
 
 // explainCSV names the cause of the parser's error, if that is a quote behind a backslash.

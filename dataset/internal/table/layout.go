@@ -27,6 +27,8 @@ type Hints struct {
 	Memory *Memory
 	// TwinColumns lets the first two columns have one name, as the ends of an edge may. The second gets ".1" after it.
 	TwinColumns bool
+	// Ragged is a clause for the error about a row of another width, unless the first row has one of Names.
+	Ragged string
 
 	likelyBare bool // the file follows one without a header, so only a name or a type can show that it has one
 }
@@ -67,6 +69,9 @@ func (t *Table) findLayout(start string, hints Hints) (int, error) {
 		return 0, fault.Inputf("%s %w", t.Path, errNoRows)
 	}
 	t.Notation = findNotation(rows, t.delimiter)
+	if !named(rows[0].cells) {
+		t.ragged = hints.Ragged
+	}
 
 	knownIDs := func(cells []string) int {
 		if hints.KnownID == nil {

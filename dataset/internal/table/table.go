@@ -36,7 +36,8 @@ type Table struct {
 	exact, folded map[string]int // columns by name, made by the first Find
 
 	repeatedHeaders atomic.Int64
-	namesAreIDs     bool // a row like the header is an edge
+	ragged          string // Hints.Ragged, if it applies
+	namesAreIDs     bool   // a row like the header is an edge
 
 	delimiter byte   // 0 unless the table is text
 	unit      string // what a place in a Memory's file counts

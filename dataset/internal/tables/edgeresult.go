@@ -3,6 +3,7 @@ package tables
 import (
 	"github.com/kerf-gnn/kerf/dataset/internal/arrays"
 	"github.com/kerf-gnn/kerf/dataset/internal/loading"
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
 )
 
 // checkResult refuses a graph that next to nothing of the table went into.
@@ -36,6 +37,23 @@ func (e *edgeTable) checkResult(g *loading.Graph, tally edgeTally, o *Options) e
 			"and --target-column (%s)", source, target, describeColumns(e.Table))
 	}
 	return nil
+}
+
+// checkNotNodes refuses what looks like a table of nodes: a row for each id, and a class or a category beside it.
+func (e *edgeTable) checkNotNodes(s *survey, o *Options) error {
+	source, target := e.endNames()
+	vouched := o.trusted() || o.Predicting || o.Bipartite != nil || e.ends == byUser
+	if vouched || s.rows < enoughRows || len(s.ends) < s.rows || !e.mayHaveKinds() || namesRole(source) || namesRole(target) {
+		return nil
+	}
+	k := signsOf(s, nil)
+	// Numbered classes are among the ids by chance, as parents are by right, so only a name tells them apart.
+	describes := k.shared == 0 || table.IsNamed(target, []string{"label", "class", "category", "y"})
+	if k.from.count < k.rows || k.to.count < 2 || 2*k.to.count > k.rows || !describes {
+		return nil
+	}
+	return e.doubt("it has one row for each %q, and %q only sorts them into %d groups, so it looks like a table of nodes; "+
+		"pass it with --nodes, and the pairs with --edges", source, target, k.to.count)
 }
 
 // possibleEdges counts the pairs of nodes that an edge could join, up to the limit on edges.

@@ -54,8 +54,20 @@ func (e *edgeTable) checkShape(sample *rowSample, ids *idIndex, listed bool, o *
 			s.unused = append(s.unused, sample.column(e.Table, column))
 		}
 	}
+	e.likeRatings = e.anonymous() && s.hasRatingAndTime()
 	return cmp.Or(s.checkLayout(o), s.checkCells(&s.from), s.checkCells(&s.to), s.checkEnds(),
-		s.checkFirstRow(), s.checkPairsAreTrue())
+		s.checkFirstRow(), s.checkPairsAreTrue(o))
+}
+
+// hasRatingAndTime reports whether the third column has a few grades, and the fourth dates or Unix times.
+func (s *edgeShape) hasRatingAndTime() bool {
+	const earliestStamp = 1e8
+	if len(s.Names) != 4 {
+		return false
+	}
+	rating, time := s.sample.column(s.Table, 2), s.sample.column(s.Table, 3)
+	graded := rating.distinct > 2 && rating.distinct <= handful && rating.mostly(isPlainNumber) && rating.low >= 0
+	return graded && (time.whole && time.low >= earliestStamp || time.mostly(table.IsDate))
 }
 
 func (s *edgeShape) isID(cell string) bool { return s.ids.find(cell) >= 0 }
@@ -103,6 +115,10 @@ func (s *edgeShape) checkCells(end *columnSample) error {
 	if share, example := end.share(unlisted(s.holdsSeveralIDs)); share > 0.25 && !s.groupsDigits(end) {
 		return s.doubt("column %q holds several ids in a cell, such as %.60q; save a row for each edge, as pandas' explode does",
 			end.name, example)
+	}
+	// A table of nodes whose own ids all fit shows that none were merged.
+	if id := roundedToFloat32(end.cells); id != "" && (!s.listed || slices.ContainsFunc(s.ids.ids, exceedsFloat32)) {
+		return s.doubt("column %q has only ids that a float32 can hold, so %q seemingly %s", end.name, id, roundedCause)
 	}
 	return nil
 }

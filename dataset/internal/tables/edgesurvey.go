@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -78,7 +79,7 @@ func (e *edgeTable) survey(ctx context.Context, listed *idIndex, o *Options) (*s
 	if listed != nil {
 		return s, e.checkShape(&sample, listed, true, o)
 	}
-	return s, e.checkShape(&sample, s.index, false, o)
+	return s, cmp.Or(e.checkShape(&sample, s.index, false, o), e.checkNotNodes(s, o))
 }
 
 // idsAt lists the ids that are at any of some ends.

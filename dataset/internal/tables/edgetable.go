@@ -22,10 +22,14 @@ type edgeTable struct {
 	weight         int        // -1 when there is none
 	times          *edgeTimes // nil unless they split the edges
 	surveyed       bool
+	likeRatings    bool // it has no header, and its sample has a rating and a time after the ends
 }
 
 // headerWords are in the headers of edge tables whose ends have no usual name.
 var headerWords = []string{"relation", "predicate", "node1", "userId", "itemId"}
+
+const adjacencyAdvice = "; if it is an adjacency list, with a node and its neighbours in each row, save a row for each edge, " +
+	"as networkx's write_edgelist does with data=False"
 
 // openEdges tells a header by the ids of the table of nodes, if there is one.
 func openEdges(o *Options, listed *idIndex) (*edgeTable, error) {
@@ -33,7 +37,7 @@ func openEdges(o *Options, listed *idIndex) (*edgeTable, error) {
 	named := []string{o.SourceColumn, o.TargetColumn, o.WeightColumn, o.EdgeTimeColumn, trained.SourceColumn, trained.TargetColumn}
 	hints := table.Hints{
 		Encoding: o.TextEncoding, Names: slices.Concat(sourceNames, targetNames, headerWords, named),
-		Memory: o.memory.edges, TwinColumns: true,
+		Memory: o.memory.edges, TwinColumns: true, Ragged: adjacencyAdvice,
 	}
 	if listed != nil {
 		hints.KnownID = func(cell string) bool { return listed.find(cell) >= 0 }
@@ -82,6 +86,9 @@ func (e *edgeTable) findRoles(o *Options, trained *columns.Encoding) (err error)
 	if e.weight < 0 && trained.WeightColumn != "" {
 		return fault.Inputf("%s has no column %q, which weighted the edges in training; name it with --weight-column",
 			e.Path, trained.WeightColumn)
+	}
+	if len(e.Names) == 1 && !e.Headed {
+		return fault.Inputf("%s needs a column each for source and target, but most rows have one cell%s", e.Path, adjacencyAdvice)
 	}
 	if e.source < 0 || e.target < 0 || e.source == e.target || e.weight == e.source || e.weight == e.target {
 		return fault.Inputf("%s needs a column each for source and target; %s", e.Path, describeColumns(e.Table))

@@ -90,10 +90,7 @@ func findNumberOrID(index *idIndex, cell string) int32 {
 func findKey(sheet *table.Sheet, fields []*columns.Field, idColumn string, index *idIndex) (*columns.Field, error) {
 	first, aligned := fields[0], sheet.Rows() == len(index.ids)
 	if !sheet.Headed {
-		if aligned && !mostlyIDs(first, index) && !misspellsIDs(first, index) {
-			return nil, nil
-		}
-		return first, nil
+		return findBareKey(fields, aligned, index)
 	}
 	if column := sheet.Find(append([]string{idColumn}, idNames...)...); column >= 0 {
 		return fields[column], nil
@@ -125,6 +122,24 @@ func findKey(sheet *table.Sheet, fields []*columns.Field, idColumn string, index
 		return keys[0], nil
 	}
 	return weighAgainstOrder(keys[0], index)
+}
+
+// findBareKey is findKey for a table without a header, whose ids come first or last.
+func findBareKey(fields []*columns.Field, aligned bool, index *idIndex) (*columns.Field, error) {
+	first, last := fields[0], fields[len(fields)-1]
+	// In a few rows, any small numbers could pass for ids.
+	lastIsKey := holdsIDs(last, index) && (last.Sheet.Rows() >= enoughRows || !isPlainNumber(last.Cell(0)))
+	switch {
+	case holdsIDs(first, index):
+		return first, nil
+	case lastIsKey && aligned:
+		return weighAgainstOrder(last, index)
+	case lastIsKey:
+		return last, nil
+	case aligned && !mostlyIDs(first, index) && !misspellsIDs(first, index):
+		return nil, nil
+	}
+	return first, nil
 }
 
 // refuseStrangeKey refuses to go by the order of the rows if a column seems meant as their key.

@@ -75,14 +75,28 @@ func (k kindSigns) countTwice() bool {
 	return k.from.counted() && k.to.counted() && differInSize(k.from, k.to)
 }
 
+// stopsShort reports whether one end counts without a gap, and the other goes on. With one kind of node, an end that
+// lacks several of the last ids lacks earlier ones too.
+func (k kindSigns) stopsShort() bool {
+	const several = 5
+	short, long := k.from, k.to
+	if short.high > long.high {
+		short, long = long, short
+	}
+	return short.counted() && long.counted() && short.density() == 1 && long.high-short.high >= several
+}
+
+// rootedTree reports whether each node has one parent, and just one is its own.
+func (k kindSigns) rootedTree() bool { return k.loops == 1 && k.rows == max(k.from.count, k.to.count) }
+
 // meetByChance reports whether numbers lie so close that two unrelated sets of them would share as many.
 func (k kindSigns) meetByChance() bool {
 	return 4*max(k.from.density(), k.to.density()) > k.overlap()
 }
 
-// avoidLoops reports whether no id is at both ends of a row, though two unrelated kinds would have some such rows.
-func (k kindSigns) avoidLoops() bool {
-	return k.loops == 0 && k.rows >= 2*max(k.from.count, k.to.count)
+// avoidLoops reports whether no id is at both ends of a row, though two unrelated kinds would expect some such rows.
+func (k kindSigns) avoidLoops(expected int) bool {
+	return k.loops == 0 && k.rows >= expected*max(k.from.count, k.to.count)
 }
 
 // woven reports whether ids recur at both ends, as they do not in a tree, a star or a list of pairs.
@@ -115,7 +129,7 @@ func (e *edgeTable) showsTwoKinds(s *survey, listed nodeList, o *Options) (bool,
 	case listed.index == nil:
 	case !k.from.mostlyListed() && !k.to.mostlyListed():
 		return false, nil // the unknown ids are the fault to report
-	case k.avoidLoops() && k.from.mostlyListed() && k.to.mostlyListed() && !differInSize(k.from, k.to):
+	case k.avoidLoops(2) && k.from.mostlyListed() && k.to.mostlyListed() && !differInSize(k.from, k.to):
 		return false, nil
 	case !things && !namesKind(listed.column, source) && !namesKind(listed.column, target) && !differInSize(k.from, k.to):
 		return false, nil // both ends range over the table of nodes
@@ -140,14 +154,25 @@ func (e *edgeTable) keepsEndsApart(k kindSigns, listed nodeList, alike bool, o *
 
 // checkPlainList doubts that a list is of one kind, if it has the shape of a table of ratings and its header allows that.
 func (e *edgeTable) checkPlainList(k kindSigns, o *Options) error {
-	counts := (k.from.counted() || k.to.counted()) && min(k.from.density(), k.to.density()) > 0
-	if !e.anonymous() { // a role in the header, as in employee,manager, outweighs all but the plainest shape
-		counts = k.countTwice() && k.woven()
-	}
-	if !e.mayHaveKinds() || o.trusted() || k.loops == 0 || !counts || !differInSize(k.from, k.to) {
+	if !e.mayHaveKinds() || o.trusted() {
 		return nil
 	}
-	return e.askKinds(k, fmt.Sprintf("one runs up to %.0f and the other up to %.0f, as two kinds of node would", k.from.high, k.to.high))
+	counts := (k.from.counted() || k.to.counted()) && min(k.from.density(), k.to.density()) > 0
+	uneven := counts && differInSize(k.from, k.to)
+	// A list that puts the lower id first also lacks the last ids at one end, but then it lacks the first at the other.
+	startAlike := k.from.low == k.to.low
+	twoRanges := k.woven() && startAlike && (k.countTwice() || k.stopsShort()) || uneven && k.loops > 0 && !k.rootedTree()
+	if !e.anonymous() { // a role in the header, as in employee,manager, outweighs all but the plainest shape
+		twoRanges = k.woven() && k.countTwice() && k.loops > 0
+	}
+	switch {
+	case twoRanges:
+		return e.askKinds(k, fmt.Sprintf("one runs up to %.0f and the other up to %.0f, as two kinds of node would",
+			k.from.high, k.to.high))
+	case e.likeRatings && counts && k.woven() && (uneven || !k.avoidLoops(5)):
+		return e.askKinds(k, "the columns look like user, item, rating and time")
+	}
+	return nil
 }
 
 func (e *edgeTable) askKinds(k kindSigns, cause string) error {

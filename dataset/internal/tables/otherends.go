@@ -19,7 +19,7 @@ func (s *edgeShape) checkEnds() error {
 	}
 	cause := s.moreEnds()
 	if cause == "" && s.ends == byPlace {
-		cause = cmp.Or(s.noEnd(&s.to, &s.from), s.noEnd(&s.from, &s.to), s.numbersRows())
+		cause = cmp.Or(s.noEnd(&s.to, &s.from), s.noEnd(&s.from, &s.to), s.numbersRows(), s.namesThirdKind())
 	}
 	if cause == "" && !s.hasUsualEnds() {
 		cause = s.describesSource()
@@ -73,7 +73,23 @@ func (s *edgeShape) isAnotherEnd(c *columnSample) bool {
 	}
 	apart := s.from.whole && s.to.whole && s.from.low > s.to.high
 	twice := slices.ContainsFunc(s.unused, func(other columnSample) bool { return other.name != c.name && likeAnEnd(other) })
-	return likeAnEnd(*c) && (!s.from.repeats() || apart || twice)
+	// If the source is only a row's key, the target and this column are the ends, and range alike.
+	besideTarget := c.spansLike(&s.to) && (apart || !s.from.repeats() && !s.growsAsTree())
+	return likeAnEnd(*c) && (besideTarget || twice)
+}
+
+// growsAsTree reports whether both ends range over the same numbers, and each source hangs from an earlier one.
+func (s *edgeShape) growsAsTree() bool {
+	if len(s.from.cells) != len(s.to.cells) || !s.to.spansLike(&s.from) {
+		return false
+	}
+	for row, cell := range s.from.cells {
+		child, _ := table.Plain(cell)
+		if parent, _ := table.Plain(s.to.cells[row]); parent > child {
+			return false
+		}
+	}
+	return true
 }
 
 func isYearOrDate(cell string) bool {
@@ -117,6 +133,26 @@ func (s *edgeShape) numbersRows() (cause string) {
 		return ""
 	}
 	return fmt.Sprintf("%q never repeats, so it may only number the edges between %q and %q", s.from.name, s.to.name, next.name)
+}
+
+// namesThirdKind says so if a third column has ids of its own, as in order_id,customer_id,product_id.
+// One that only describes an end, as an item's category_id does, has no claim.
+func (s *edgeShape) namesThirdKind() (cause string) {
+	if namesRole(s.from.name) || namesRole(s.to.name) {
+		return ""
+	}
+	for _, c := range s.unused {
+		namedAlike := table.NamesCode(c.name) && table.NamesCode(s.to.name)
+		onlyThing := isAmong(table.Fold(c.name), thingWords) && !hasWord(s.from.name+" "+s.to.name, thingWords)
+		if !namedAlike && !onlyThing || c.distinct <= handful || !c.repeats() {
+			continue
+		}
+		column := slices.Index(s.Names, c.name)
+		if !s.sample.determines(s.source, column) && !s.sample.determines(s.target, column) {
+			return fmt.Sprintf("%q holds ids too, and no name says which two of them an edge joins", c.name)
+		}
+	}
+	return ""
 }
 
 // describesSource says so if the target is only a fact about the source, as in user_id,user_name,friend_id.

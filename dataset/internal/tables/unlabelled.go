@@ -41,8 +41,11 @@ func isPlainNumber(cell string) bool {
 	return ok
 }
 
+// signedWords name classes that run from -1 through 0 to 1.
+var signedWords = strings.Fields("sentiment polarity sign stance direction trend movement leaning valence tone")
+
 // suspects returns the labels that may mean "not known": those that surely do, and the others.
-func (l labelSpellings) suspects() (sure, doubtful []string) {
+func (l labelSpellings) suspects(column string) (sure, doubtful []string) {
 	labels := slices.DeleteFunc(slices.Sorted(maps.Keys(l)), func(label string) bool { return label == "" })
 	// NA may be North America beside EU, or where empty cells already say "not known".
 	mayBeName := l[""] > 0 || l.all(func(label string) bool { return len(label) <= 5 && label == strings.ToUpper(label) })
@@ -64,7 +67,9 @@ func (l labelSpellings) suspects() (sure, doubtful []string) {
 		}
 	}
 	// One negative number beside two others may be scikit-learn's -1. Beside one other, it is a class.
-	if len(negative) == 1 && len(labels)-len(sure) > 2 {
+	others := len(labels) - len(sure) - len(negative)
+	signed := others == 2 && hasWord(column, signedWords)
+	if len(negative) == 1 && others >= 2 && !signed {
 		doubtful = append(doubtful, negative...)
 	}
 	return sure, doubtful
@@ -88,7 +93,7 @@ func findUnlabelled(g *loading.Graph, f *columns.Field, labels labelSpellings, o
 		return unlabelled, nil
 	}
 	g.Encoding.Unlabelled = words
-	sure, doubtful := labels.suspects()
+	sure, doubtful := labels.suspects(f.Name)
 	suspects := slices.Concat(sure, doubtful)
 	if words == nil && o.LabelsOptional && len(doubtful) > 0 { // the task does not depend on them
 		o.Warnf("%s is taken as a class; if it means that the class is not known, name it with --unlabelled", table.ListNames(doubtful))
