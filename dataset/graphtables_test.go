@@ -122,6 +122,15 @@ func TestXMLIsInTheEncodingThatItDeclares(t *testing.T) {
 	}
 }
 
+func TestGraphMLWithDeclarationsAndNestedValues(t *testing.T) {
+	const text = `<?xml version="1.0"?><!DOCTYPE graphml [<!ATTLIST node tag CDATA #IMPLIED>]>
+		<graphml><graph><node id="a"><data key="size"><cm>3</cm></data></node><node id="b"/>
+		<edge source="a" target="b"/></graph></graphml>`
+	g, _ := load(t, Options{Dataset: writeFile(t, "g", text), LabelsOptional: true})
+	require.Equal(t, []string{"a>b", "b>a"}, edgeNames(g))
+	require.Contains(t, strings.Join(g.Warnings, ""), `"size" holds XML elements`)
+}
+
 func TestBadGraphFilesAreRefusedWithTheirLine(t *testing.T) {
 	const two = "<node id=\"a\"/>\n<node id=\"b\"/>\n"
 	var manyKeys, sparse strings.Builder
@@ -134,6 +143,7 @@ func TestBadGraphFilesAreRefusedWithTheirLine(t *testing.T) {
 		`g line 6: target "c"`:                    graphMLOf("utf-8", two+`<edge source="a" target="c"/>`+"\n"+`<edge source="a" target="b"/>`),
 		`g line 6: column "id": "a" repeats`:      graphMLOf("utf-8", two+`<node id="a"/>`),
 		"g line 6: a hyperedge":                   graphMLOf("utf-8", two+"<hyperedge/>"),
+		"g line 6: a locator":                     graphMLOf("utf-8", two+`<locator href="more.graphml"/>`),
 		"g line 6: a second graph":                graphMLOf("utf-8", two+"</graph><graph>"),
 		"g line 5: the XML is damaged":            graphMLOf("utf-8", two)[:80],
 		"g line 4: it is nested deeper":           graphMLOf("utf-8", strings.Repeat("<node><graph>", 60)),

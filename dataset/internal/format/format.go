@@ -47,7 +47,7 @@ type signature struct {
 
 const (
 	zipMember  = `^PK\x03\x04.{26}[ -~]*`
-	xmlProlog  = `^\s*(<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^>]*>\s*)*`
+	xmlProlog  = `^\s*(<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE[^>\[]*(\[.*?\]\s*)?>\s*)*`
 	gmlProlog  = `^\s*(#[^\n]*\n\s*|[A-Za-z]\w*\s+("[^"]*"|[\d.]+)\s+)*`
 	jsonObject = `\{\s*"[^"\n]*"\s*:`
 )

@@ -60,6 +60,7 @@ type Attribute struct {
 	Default string
 	Given   bool // some element has a value
 	Varies  bool // some element has several values, each for a time
+	Nested  bool // some value holds XML elements, which are skipped
 	Drawing bool // it holds a position, a colour or a size
 }
 

@@ -82,6 +82,8 @@ func (p *graphML) subgraph(t tag) error {
 			return p.edge(child, directed)
 		case "hyperedge":
 			return errors.New("a hyperedge joins many nodes at once; make it a node with an edge to each")
+		case "locator":
+			return errors.New("a locator points at a graph in another file; save the whole graph in one")
 		}
 		return nil
 	})
@@ -127,11 +129,18 @@ func (p *graphML) content(e *Element, attributes *Attributes) (shown string, err
 			shown = cmp.Or(shown, text)
 			return err
 		}
-		text, err := p.text()
-		if err != nil {
-			return err
+		name, nested := cmp.Or(key.name, child.get("key")), false
+		text, err := p.walk(func(tag) error {
+			nested = true
+			return nil
+		})
+		if err == nil {
+			err = attributes.set(e, name, text)
 		}
-		return attributes.set(e, cmp.Or(key.name, child.get("key")), text)
+		if err == nil && nested {
+			attributes.List[attributes.Find(name)].Nested = true
+		}
+		return err
 	})
 	return shown, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/arrays"
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
@@ -87,7 +88,7 @@ func (e *edgeTable) findRoles(o *Options, trained *columns.Encoding) (err error)
 		return fault.Inputf("%s has no column %q, which weighted the edges in training; name it with --weight-column",
 			e.Path, trained.WeightColumn)
 	}
-	if len(e.Names) == 1 && !e.Headed {
+	if len(e.Names) == 1 && (!e.Headed || strings.Contains(e.Names[0], " ")) {
 		return fault.Inputf("%s needs a column each for source and target, but most rows have one cell%s", e.Path, adjacencyAdvice)
 	}
 	if e.source < 0 || e.target < 0 || e.source == e.target || e.weight == e.source || e.weight == e.target {

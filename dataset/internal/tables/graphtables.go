@@ -181,6 +181,9 @@ func (t *graphTables) columns(attributes *graphfile.Attributes, fixed []string, 
 	askedFor := o.namedColumns(all)[len(reserved):] // and so kept, whatever they hold
 	for i, name := range all[len(reserved):] {
 		attribute, named := attributes.List[i], askedFor[i]
+		if attribute.Nested {
+			o.Warnf("%s: %.60q holds XML elements, which are not read; write its values as plain text", path, name)
+		}
 		switch {
 		case i == id:
 			places[i] = 0
