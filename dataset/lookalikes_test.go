@@ -35,6 +35,7 @@ func TestRatingsWithoutAHeaderAreAskedAbout(t *testing.T) {
 	}
 	for _, edges := range []string{
 		pairRows("", "%d %d", ratings(100, 94)), pairRows("", "%d %d", loopless(ratings(50, 40))),
+		pairRows("", "%d %d", slices.DeleteFunc(ratings(100, 92), func(pair [2]int) bool { return pair[1] == 30 })),
 		pairRows("", timed, ratings(40, 40)), pairRows("", timed, loopless(ratings(40, 40))),
 	} {
 		requireRefusal(t, edgesAlone(t, edges), "--bipartite if")

@@ -75,15 +75,16 @@ func (k kindSigns) countTwice() bool {
 	return k.from.counted() && k.to.counted() && differInSize(k.from, k.to)
 }
 
-// stopsShort reports whether one end counts without a gap, and the other goes on. With one kind of node, an end that
-// lacks several of the last ids lacks earlier ones too.
+// stopsShort reports whether one end counts with hardly a gap, and the other goes on. With one kind of node, an end
+// that lacks several of the last ids lacks more of the earlier ones.
 func (k kindSigns) stopsShort() bool {
 	const several = 5
 	short, long := k.from, k.to
 	if short.high > long.high {
 		short, long = long, short
 	}
-	return short.counted() && long.counted() && short.density() == 1 && long.high-short.high >= several
+	skipped := short.high - short.low + 1 - float64(short.numbers)
+	return short.counted() && long.counted() && long.high-short.high >= several+2*skipped
 }
 
 // rootedTree reports whether each node has one parent, and just one is its own.
