@@ -76,6 +76,8 @@ func (o *Options) Validate() error {
 
 // Notef prints what was decided about the data.
 func (o *Options) Notef(format string, args ...any) {
+	o.lock.Lock()
+	defer o.lock.Unlock()
 	if o.Notes != nil {
 		fmt.Fprintf(o.Notes, format+"\n", args...)
 	}
