@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
@@ -163,9 +164,9 @@ func (r *run) lentGraph(teacher *model) task.Graph {
 const noGraphRole runfolder.Phase = "no_graph"
 
 // noGraphModel returns the MLP of the teacher's shape. To get as far in its few epochs it is shallow,
-// takes longer steps and sees all of its input.
+// has a learning rate of its own and sees all of its input.
 func (r *run) noGraphModel(teacher *model) *model {
-	const mostLayers, haste = 3, 3
+	const mostLayers = 3
 	m := &model{role: noGraphRole, training: teacher.training}
 	m.keep = func(int, runfolder.Epoch) {} // metrics.jsonl is of the teacher and the student
 	shape := teacher.spec
@@ -174,9 +175,21 @@ func (r *run) noGraphModel(teacher *model) *model {
 		Hidden: shape.Hidden, Norm: shape.Norm, Residual: shape.Residual, Head: shape.Head,
 	}
 	m.training.Epochs, m.training.Patience = r.baselineBudget(teacher), 0
-	m.training.LearningRate *= haste
+	m.training.LearningRate *= r.noGraphHaste()
 	m.training.Dropout.Input = 0
 	return m
+}
+
+// noGraphHaste returns the factor on the teacher's learning rate. Adam moves all weights of a unit equally far,
+// so many inputs of one sign, as in a long bag of words, overshoot and cost the first epochs.
+func (r *run) noGraphHaste() float64 {
+	const haste, harmlessInputs = 3, 4
+	if r.scaling.Rows || r.scaling.Mean != nil {
+		return haste
+	}
+	graph := r.parts.Graph
+	inputs := graph.Density*float64(graph.Features) - float64(graph.GraphFeatures)
+	return haste / math.Sqrt(max(inputs/harmlessInputs, 1))
 }
 
 // firstBaselineJob is above the id of any other job.
@@ -210,6 +223,9 @@ func (r *run) noGraph(ctx context.Context, teacher *model) (task.Baseline, error
 		return b, nil
 	}
 	b.Method = fmt.Sprintf("MLP %d×%d on the nodes' columns, %d epochs", m.spec.Layers, m.spec.Hidden, m.training.Epochs)
+	if m.jobs[0].Validates && m.jobs[0].State.BestEpoch == m.training.Epochs {
+		b.Method += ", still improving"
+	}
 	b.Answers, b.Test = m.Test, r.evaluator.Measure(m.Test, r.rows().In(dataset.Test))
 	return b, err
 }
