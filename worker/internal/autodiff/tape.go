@@ -4,6 +4,7 @@ package autodiff
 
 import (
 	"fmt"
+	"runtime"
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -84,4 +85,8 @@ func (t *Tape) Run(pass *program.Pass, values program.Values, loss program.Loss)
 }
 
 // Close frees the tape.
-func (t *Tape) Close() error { return t.machine.Close() }
+func (t *Tape) Close() error {
+	// The machine's ops point back at it, and a cycle with a finalizer is never collected, nor the features that it reaches.
+	runtime.SetFinalizer(t.machine, nil)
+	return t.machine.Close()
+}
