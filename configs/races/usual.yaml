@@ -12,7 +12,7 @@ head: true
 # The recipe's own model runs first. Near-ties go to the earlier of two.
 candidates:
   - {gnn: gcn, layers: 2, hidden: 64, skip: true, dropout: 0.3, weight-decay: 5e-4}
-  - {gnn: gat, layers: 2, hidden: 64, heads: 1}
+  - {gnn: gat, layers: 2, hidden: 64, heads: 1, lr: 0.01, epochs: 500}
   - {gnn: gcn, layers: 3, hidden: 128, skip: true}
   - {gnn: gcn, layers: 5, hidden: 64, norm: none, dropout: 0.2, weight-decay: 1e-3}
   - {gnn: sage, layers: 12, hidden: 64, residual: true, dropout: 0.1}
@@ -27,8 +27,6 @@ cases:
     layers: 4
   - when: {task: link}
     weight-decay: 0
-  - when: {features: [100, .inf], sparse: 1, encoded: 0, unscaled: 0}
-    feature-norm: row
 
 # Each further trial of --tune is one of the above, with some of these drawn anew.
 vary:
