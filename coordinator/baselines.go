@@ -164,7 +164,7 @@ func (r *run) lentGraph(teacher *model) task.Graph {
 const noGraphRole runfolder.Phase = "no_graph"
 
 // noGraphModel returns the MLP of the teacher's shape. To get as far in its few epochs it is shallow,
-// has a learning rate of its own and sees all of its input.
+// has a learning rate of its own and no dropout.
 func (r *run) noGraphModel(teacher *model) *model {
 	const mostLayers = 3
 	m := &model{role: noGraphRole, training: teacher.training}
@@ -176,7 +176,7 @@ func (r *run) noGraphModel(teacher *model) *model {
 	}
 	m.training.Epochs, m.training.Patience = r.baselineBudget(teacher), 0
 	m.training.LearningRate *= r.noGraphHaste()
-	m.training.Dropout.Input = 0
+	m.training.Dropout = models.Dropout{}
 	return m
 }
 

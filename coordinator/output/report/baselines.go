@@ -75,7 +75,7 @@ func (r *Run) baselineSection() section {
 		ofBaselines[1+i] = 100 * baselines[name].TestScore.Value
 	}
 	s.Charts = []chart{{
-		Title: "Teacher and baselines: " + r.headline() + " (%)", Span: half, kind: stackedBars,
+		Title: "Teacher and baselines: " + r.headline() + " (%)", Span: whole, kind: stackedBars,
 		xNames: append([]string{"teacher"}, names...),
 		Series: []series{{Colour: blue, points: heights(ofTeacher...)}, {Colour: slate, points: heights(ofBaselines...)}},
 	}}
