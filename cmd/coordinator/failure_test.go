@@ -194,7 +194,7 @@ func lastCore(t *testing.T) int {
 
 func TestEveryThreadStaysOnTheAllowedCore(t *testing.T) {
 	core, run := lastCore(t), newResult(t)
-	p := command(t, "--workers 2 --epochs 10000 --patience 0 --out", run).slowed()
+	p := command(t, "--workers 2 --tune 1 --epochs 10000 --patience 0 --out", run).slowed()
 	require.NoError(t, affinity.Start(p.Cmd, []int{core}))
 	run.reach(runfolder.Teacher, 1)
 	for _, id := range append(p.workers(), p.Process.Pid) {

@@ -9,7 +9,10 @@ import (
 )
 
 // A chunk of a layered pass ends when its edges, and so many for each of its rows, reach ChunkSize. That bounds its halo.
-const ChunkSize, ChunkEdgesPerRow = 1 << 18, 8
+const (
+	ChunkSize        = 1 << 18
+	ChunkEdgesPerRow = 8
+)
 
 // cut returns the Index of the first node from the given one on that crosses edges, or the number of nodes.
 func (p *Program) cut(from int) int {

@@ -80,7 +80,8 @@ func TestStalledClientsDelayOnlyLargeRequestsAndOnlyUntilTheirTimeout(t *testing
 	s, err := newService(t.Context(), p)
 	require.NoError(t, err)
 	server := httptest.NewUnstartedServer(s.handler(time.Minute))
-	server.Config.ReadTimeout = 3 * time.Second
+	// Without an IdleTimeout of its own, the first answer's connection would close just as the last request reuses it.
+	server.Config.ReadTimeout, server.Config.IdleTimeout = 3*time.Second, time.Minute
 	server.Start()
 	defer server.Close()
 	for range 20 {

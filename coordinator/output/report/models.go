@@ -66,7 +66,7 @@ func (r *Run) scoreTable() table {
 		if m.Epochs > 0 {
 			best = fmt.Sprintf("%d of %d", m.BestEpoch, m.Epochs)
 		}
-		t.Header = append(header, "best epoch", "epoch time")
+		t.Header = slices.Concat(header, []string{"best epoch", "epoch time"})
 		t.add(append(row, best, epochTime(m.Model))...)
 	}
 	return t

@@ -86,7 +86,7 @@ func (m *matrix) Release() {
 func (m *matrix) store() {
 	if !m.stored {
 		m.stored = true
-		m.data, m.free = m.device.arena.take(m.rows * m.cols)
+		m.data, m.free = m.device.take(m.rows * m.cols)
 	}
 }
 

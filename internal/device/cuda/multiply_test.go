@@ -24,7 +24,9 @@ func widened(values []float32) []float64 {
 }
 
 // distance is relative to the length of want.
-func distance(want, got []float64) float64 { return floats.Distance(want, got, 2) / floats.Norm(want, 2) }
+func distance(want, got []float64) float64 {
+	return floats.Distance(want, got, 2) / floats.Norm(want, 2)
+}
 
 // Sums of one sign would show a bias in rounding, and the spread a loss of range.
 var distributions = map[string]func(*rand.Rand) float64{

@@ -176,7 +176,8 @@ func (g *Graph) Evaluate(features graph.Features, edges graph.Adjacency) []float
 		WeightsName:  tensorOf(edges.Weights, len(edges.Weights)),
 	}
 	for _, c := range g.constants {
-		if values[c.name] = tensorOf(c.floats, c.shape...); c.floats == nil {
+		values[c.name] = tensorOf(c.floats, c.shape...)
+		if c.floats == nil {
 			values[c.name] = tensorOf(c.integers, c.shape...)
 		}
 	}

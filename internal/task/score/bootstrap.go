@@ -114,7 +114,8 @@ func (b Bootstrap) Lead(other Bootstrap) (lead, low, high float64) {
 		differences[i] -= replicate
 	}
 	lead = b.value - other.value
-	half := z95 * math.Sqrt(variance(differences)+math.Pow(z95/b.trials, 2))
+	least := z95 / b.trials
+	half := z95 * math.Sqrt(variance(differences)+least*least)
 	return lead, max(lead-half, -1), min(lead+half, 1)
 }
 

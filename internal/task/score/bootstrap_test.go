@@ -21,7 +21,7 @@ func TestCountingAnExampleTwiceIsListingItTwice(t *testing.T) {
 		draw := func(name string, most int32) []int32 {
 			return rapid.SliceOfN(rapid.Int32Range(0, most), 12, 12).Draw(t, name)
 		}
-		labels, answers, times := append(draw("labels", 1)[2:], 0, 1), draw("answers", 3), draw("times", 3)
+		labels, answers, times := slices.Concat(draw("labels", 1)[2:], []int32{0, 1}), draw("answers", 3), draw("times", 3)
 		var scores, listedScores []float32
 		var listedLabels, listedAnswers []int32
 		for i, answer := range answers {
