@@ -61,7 +61,6 @@ func DryRun(ctx context.Context, given config.Given, notes io.Writer) (*Plan, er
 		if err != nil {
 			return nil, err
 		}
-		trials = r.fitting(trials)
 		_, plan.Seats = r.seatTrials(trials)
 		for _, rival := range trials[1:] {
 			plan.Rivals = append(plan.Rivals, rival.Describe())

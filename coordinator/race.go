@@ -34,7 +34,7 @@ func (r *run) chooseTeacher(ctx context.Context) error {
 		return err
 	}
 	alive := slices.Clone(all)
-	for round := range r.race.Rounds {
+	for round := range r.learnt.Rounds {
 		if err := r.runRound(ctx, round, alive); err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func (r *run) runRound(ctx context.Context, round int, alive []trial) error {
 	m, labels := &model{role: runfolder.Race, sideBySide: sideBySide}, r.trainingLabels(1)[0]
 	for i, t := range due {
 		plan := t.run.plan(t.run.teacher(), firstTrialJob+round*config.MostTrials+i, files, labels)
-		evaluations := int(math.Ceil(r.race.Rounds[round] * float64(plan.Epochs) / float64(plan.EvalEvery)))
+		evaluations := int(math.Ceil(r.learnt.Rounds[round] * float64(plan.Epochs) / float64(plan.EvalEvery)))
 		plan.PauseAt = min(evaluations*plan.EvalEvery, plan.Epochs)
 		m.jobs, m.names = append(m.jobs, job.New(plan, t.State)), append(m.names, runfolder.Phase(fmt.Sprint("trial ", t.Number)))
 	}
@@ -73,7 +73,7 @@ func (r *run) runRound(ctx context.Context, round int, alive []trial) error {
 		line.Phase = runfolder.Teacher
 		due[index].Lines = append(due[index].Lines, line)
 	}
-	r.sayf("race, round %d of %d: %d trials", round+1, len(r.race.Rounds), len(due))
+	r.sayf("race, round %d of %d: %d trials", round+1, len(r.learnt.Rounds), len(due))
 	if err := r.drive(ctx, m); err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (r *run) adopt(winner trial, all []trial) error {
 		}
 	}
 	r.sayf("trial %d wins, with val %s %s: %s", winner.Number, r.metric(), units.Percent(winner.ValMetric), winner.Describe())
-	r.given, r.scaling = r.given.Over(winner.settings).With(config.Values{"tune": "1"}), winner.run.scaling
+	r.given, r.scaling = r.given.Over(winner.Asked).With(config.Values{"tune": "1"}), winner.run.scaling
 	if err := r.resolve(r.parts.Graph, r.parts.Classes, r.config.K); err != nil {
 		return err
 	}

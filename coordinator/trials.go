@@ -14,28 +14,22 @@ import (
 // trial is one entrant of the race, with the run as it would be under its settings.
 type trial struct {
 	*checkpoint.Trial
-	run      *run
-	settings config.Values
+	run *run
 }
 
-// planTrials returns every trial of the race, none of them begun.
-func (r *run) planTrials() (trials []trial, err error) {
-	for index, settings := range r.race.Trials {
-		entrant := *r
-		if entrant.config, err = r.settle(r.given.Over(settings), r.parts.Graph, r.config.K); err != nil {
-			return nil, err
-		}
-		if entrant.scaling, err = dataset.FitScaling(entrant.config.FeatureNorm, r.parts.ColumnStats); err != nil {
-			return nil, err
-		}
-		spec := entrant.teacher().spec
-		record := runfolder.Trial{
-			Number: index + 1, Settings: entrant.config.Values().In(config.TeacherGroup), Parameters: spec.Layout().Trainable,
-		}
-		entrant.config.Tune = len(r.race.Trials) // the coordinator holds them all
-		trials = append(trials, trial{&checkpoint.Trial{Trial: record, Spec: spec}, &entrant, settings})
+// newTrial returns one that has not begun.
+func (r *run) newTrial(number int, asked config.Values) (_ trial, err error) {
+	entrant := *r
+	if entrant.config, err = r.settle(r.given.Over(asked), r.parts.Graph, r.config.K); err != nil {
+		return trial{}, err
 	}
-	return trials, nil
+	if entrant.scaling, err = dataset.FitScaling(entrant.config.FeatureNorm, r.parts.ColumnStats); err != nil {
+		return trial{}, err
+	}
+	spec := entrant.teacher().spec
+	record := runfolder.Trial{Number: number, Settings: entrant.config.Values().In(config.TeacherGroup), Parameters: spec.Layout().Trainable}
+	entrant.config.Tune = len(r.race.Trials) // the coordinator holds them all
+	return trial{&checkpoint.Trial{Trial: record, Asked: asked, Spec: spec}, &entrant}, nil
 }
 
 // estimate returns what the workers would take for the trial, if they share it or each hold the whole graph, and whether that fits.
@@ -49,37 +43,41 @@ func (t trial) estimate(whole bool) (seats []Seat, fits bool) {
 	return seats, t.run.excess(&c, seats) == ""
 }
 
-// fitting returns the recipe's own trial, which the run's own check has passed, and the others that fit the memory.
-func (r *run) fitting(trials []trial) []trial {
-	return slices.DeleteFunc(trials, func(t trial) bool {
-		_, fits := t.estimate(false)
-		if !fits && t.Number > 1 {
+// planTrials returns the recipe's own trial, which the run's own check covers, and the others that fit the memory.
+func (r *run) planTrials() (trials []trial, _ error) {
+	for index, asked := range r.race.Trials {
+		t, err := r.newTrial(index+1, asked)
+		if err != nil {
+			return nil, err
+		}
+		if _, fits := t.estimate(false); fits || index == 0 {
+			trials = append(trials, t)
+		} else {
 			r.sayf("trial %d would not fit the memory, and is left out", t.Number)
 		}
-		return !fits && t.Number > 1
-	})
+	}
+	return trials, nil
 }
 
 // enterTrials returns the trials that run, each with its record in the checkpoint.
-func (r *run) enterTrials() ([]trial, error) {
-	planned, err := r.planTrials()
-	if err != nil {
-		return nil, err
-	}
+func (r *run) enterTrials() (trials []trial, err error) {
 	if r.learnt.Race == nil {
-		planned = r.fitting(planned)
-		for _, t := range planned {
+		trials, err = r.planTrials()
+		r.learnt.Rounds = r.race.Rounds
+		for _, t := range trials {
 			t.State = job.Fresh(t.Spec.Initial(r.config.Seed))
 			r.learnt.Race = append(r.learnt.Race, t.Trial)
 		}
-		return planned, nil
+		return trials, err
 	}
-	var trials []trial
 	for _, saved := range r.learnt.Race {
-		if saved.Number > len(planned) || planned[saved.Number-1].Spec != saved.Spec {
+		t, err := r.newTrial(saved.Number, saved.Asked)
+		if err != nil {
+			return nil, err
+		}
+		if t.Spec != saved.Spec {
 			return nil, fault.Inputf("%s no longer describes the trials in the checkpoint; undo the change, or start a new run", r.folder.Config())
 		}
-		t := planned[saved.Number-1]
 		t.Trial = saved
 		if seats, _ := t.estimate(false); t.State != nil { // the workers may be others by now
 			if err := t.run.checkMemory(seats); err != nil {

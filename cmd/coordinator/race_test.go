@@ -109,3 +109,13 @@ func TestARaceTakesTheWholeGraphOnEachWorkerOnlyWhereThatFits(t *testing.T) {
 	require.Regexp(t, `(?s)racing the teacher: gat.*worker-1 +24000 `, plan("auto"))
 	require.Regexp(t, `(?s)racing the teacher: gat.*worker-1 +12000 `, plan("110MiB"))
 }
+
+func TestACheckpointOfFormat2GoesOnWithItsRace(t *testing.T) {
+	run := newResult(t)
+	require.NoError(t, os.CopyFS(run.String(), os.DirFS("testdata/format2/race/run")))
+	p := command(t, "resume", run).ends(fault.Done)
+	p.says("round 2 of 3")
+	require.NotContains(t, p.stderr.String(), "round 1 of 3")
+	require.Len(t, run.summary().Trials, 3)
+	require.Len(t, run.epochs(runfolder.Teacher), 400)
+}

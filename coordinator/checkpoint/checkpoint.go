@@ -47,13 +47,16 @@ type Checkpoint struct {
 	Cuts []string
 	// Models holds the phases that have begun.
 	Models map[runfolder.Phase]Model
-	// Race holds the trials, if the teacher's settings are chosen by one.
-	Race []*Trial
+	// Race holds the trials, if the teacher's settings are chosen by one, and Rounds
+	// their budgets. A later version goes on with these, whatever its own candidates are.
+	Race   []*Trial
+	Rounds []float64
 }
 
 // Trial is an entrant of the race. One that has lost, or has become the teacher, keeps no State.
 type Trial struct {
 	runfolder.Trial
+	Asked     map[string]string // the settings that it puts beneath the user's
 	Spec      models.Spec
 	State     *job.State
 	Lines     []runfolder.Epoch // for metrics.jsonl, should it win
