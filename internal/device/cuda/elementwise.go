@@ -50,7 +50,7 @@ func (d *Device) Affine(x device.Matrix, scale, shift []float32) device.Matrix {
 	y, both := d.plain(x).alias(), append(slices.Repeat([]float32{1}, x.Cols()), make([]float32, x.Cols())...)
 	copy(both, scale)
 	copy(both[y.cols:], shift)
-	y.scale = y.keep(upload(d, both))
+	y.scale = y.blocks.keep(upload(d, both))
 	y.shift = advance(y.scale, y.cols)
 	return y
 }
@@ -71,7 +71,7 @@ func (d *Device) activated(source device.Matrix, f device.Function, dropout devi
 	y := x.alias()
 	y.function = f
 	if dropout.Probability > 0 {
-		y.mask = mask{y.keep(d.rowBits(dropout, y.rows)), dropout.Probability}
+		y.mask = mask{y.blocks.keep(d.rowBits(dropout, y.rows)), dropout.Probability}
 	}
 	return y
 }

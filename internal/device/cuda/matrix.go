@@ -21,7 +21,7 @@ type matrix struct {
 	at cu.DevicePtr
 	pending
 	// blocks is all the memory that the matrix reads, first that of its values. Others may share it.
-	blocks
+	blocks blocks
 
 	// A product has no values yet, so that it can be added to another matrix as it is computed.
 	product *product
