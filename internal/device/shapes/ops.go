@@ -46,6 +46,9 @@ func (d *Device) LinearGrad(input, gradient device.Matrix, w, _ []float32) devic
 	if !d.Tiled || x.sparse != nil {
 		materialised(g)
 	}
+	if d.TensorCores && x.sparse == nil { // partial sums: one for 128 rows, up to a tile for each of 132 multiprocessors
+		d.take(min(g.rows/128*x.cols*g.cols, 132*128*128)).taken = false
+	}
 	switch {
 	case w == nil:
 		read(true, x, g)
@@ -59,8 +62,11 @@ func (d *Device) LinearGrad(input, gradient device.Matrix, w, _ []float32) devic
 	return d.product(g.rows, x.cols, x, g)
 }
 
-// Add implements device.Elementwise. A GPU computes a product straight into the sum.
+// Add implements device.Elementwise. A GPU computes a product straight into the sum, but does pending work first.
 func (d *Device) Add(x, y device.Matrix) device.Matrix {
+	if !d.Tiled && y.(*matrix).view {
+		materialised(y)
+	}
 	return d.eager(d.elementwise(x.(*matrix), y.(*matrix)))
 }
 
