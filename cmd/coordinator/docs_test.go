@@ -23,7 +23,7 @@ import (
 var (
 	shownCommand = regexp.MustCompile(`(?m)^(?:    )?(?:\$ )?(?:KERF_TOKEN=(?:<.*>|\S+) )?(?:bin/)?((?:coordinator|predict|worker|curl)(?: .*)?)$`)
 	shellWord    = regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
-	dataFile     = regexp.MustCompile(`\.(csv|tsv|json|parquet|npz|npy|yaml|gz)$`)
+	dataFile     = regexp.MustCompile(`\.(csv|tsv|json|parquet|npz|npy|mtx|yaml|gz)$`)
 )
 
 // shownIn returns the words of each command on a page.
