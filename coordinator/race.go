@@ -15,7 +15,7 @@ import (
 
 const (
 	// survivors is the share of the trials that each round lets through.
-	survivors = 0.4
+	survivors = 0.5
 	// nearTie is a lead in the metric too small to count, so that rounding, and with it k, rarely changes the choice.
 	nearTie = 0.001
 	// firstTrialJob keeps the ids of trials apart from those of a run's other jobs.

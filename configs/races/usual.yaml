@@ -15,16 +15,14 @@ candidates:
   - {gnn: gat, layers: 2, hidden: 64, heads: 1, lr: 0.01, epochs: 500}
   - {gnn: gcn, layers: 3, hidden: 128, skip: true}
   - {gnn: gcn, layers: 5, hidden: 64, norm: none, dropout: 0.2, weight-decay: 1e-3}
-  - {gnn: sage, layers: 12, hidden: 64, residual: true, dropout: 0.1}
+  # Where degrees are high, a few hops reach every node.
+  - {when: {degree: [0, 12]}, gnn: sage, layers: 12, hidden: 64, residual: true, dropout: 0.1}
 
 cases:
   - when: {nodes: [5000, .inf]}
     eval-every: 3
   - when: {nodes: [0, 3000], layers: 5}
     hidden: 256
-  # Where degrees are high, a few hops reach every node.
-  - when: {degree: [12, .inf], layers: 12}
-    layers: 4
   - when: {task: link}
     weight-decay: 0
 

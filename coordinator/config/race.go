@@ -25,7 +25,7 @@ type Race struct {
 type raceSheet struct {
 	sheet
 	rounds     []float64
-	candidates []Values
+	candidates []sheetCase
 	vary       map[string][]string
 }
 
@@ -36,7 +36,10 @@ func (s *raceSheet) readSpecial(key string, value *yaml.Node) (bool, error) {
 	case "vary":
 		return true, value.Decode(&s.vary)
 	case "candidates":
-		return true, value.Decode(&s.candidates)
+		var list sheet
+		_, err := list.readSpecial("cases", value)
+		s.candidates = list.cases
+		return true, err
 	}
 	return s.sheet.readSpecial(key, value)
 }
@@ -44,7 +47,7 @@ func (s *raceSheet) readSpecial(key string, value *yaml.Node) (bool, error) {
 // leastValidation is the fewest validation nodes on which a choice is more than noise.
 const leastValidation = 100
 
-// raceFor returns the race for data of some size.
+// raceFor returns the race for data of some size, with the candidates that suit them.
 func raceFor(data facts) (s *raceSheet) {
 	for _, name := range []string{"large", "usual"} {
 		s = &raceSheet{}
@@ -53,6 +56,7 @@ func raceFor(data facts) (s *raceSheet) {
 			break
 		}
 	}
+	s.candidates = slices.DeleteFunc(s.candidates, func(c sheetCase) bool { return !c.when.holds(data, nil, nil) })
 	return s
 }
 
@@ -87,7 +91,7 @@ func (g Given) Race(summary dataset.Summary, allowed func(*Config) bool) (Race, 
 
 // trial returns a candidate as it is listed, or once all have been, with half of what may vary drawn anew.
 func (s *raceSheet) trial(attempt int, given Values, data facts, random *rand.Rand) Values {
-	trial := merge(s.values, s.candidates[attempt%len(s.candidates)])
+	trial := merge(s.values, s.candidates[attempt%len(s.candidates)].values)
 	for _, name := range slices.Sorted(maps.Keys(s.vary)) {
 		if choices := s.vary[name]; attempt >= len(s.candidates) && random.IntN(2) == 0 {
 			trial[name] = choices[random.IntN(len(choices))]

@@ -58,7 +58,10 @@ func TestEveryCandidateAndVariationIsValid(t *testing.T) {
 	require.Len(t, files, 2)
 	for _, data := range []dataset.Summary{validated(5000, 500), validated(200_000, 500)} {
 		s := raceFor(factsOf(data))
-		settings := s.candidates
+		var settings []Values
+		for _, candidate := range s.candidates {
+			settings = append(settings, candidate.values)
+		}
 		for name, choices := range s.vary {
 			for _, choice := range choices {
 				settings = append(settings, Values{name: choice})
