@@ -6,7 +6,6 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/task"
 )
 
 // CheckModels refuses resolved settings that the graph rules out.
@@ -38,5 +37,5 @@ func CheckModels(c *config.Config, graph dataset.Summary, classes []string) erro
 	if err := c.StudentSpec(teacher).Validate(); err != nil && c.StudentKind != config.NoStudent {
 		return fmt.Errorf("the student: %w", err)
 	}
-	return task.Of(c.Task).Check(c.Options, classes)
+	return c.Work().Check(c.Options, classes)
 }

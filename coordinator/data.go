@@ -85,14 +85,16 @@ func (r *run) prepareData(ctx context.Context) error {
 	if r.nodes, err = r.parts.ReadNodes(); err != nil {
 		return err
 	}
-	r.evaluator = task.Of(r.config.Task).Evaluator(task.Data{
+	r.evaluator = r.config.Work().Evaluator(task.Data{
 		Options: r.config.Options, Rows: r.rows(), ID: r.nodes.ID, Parts: r.nodes.Parts,
 		Classes: r.parts.Classes, Sets: r.parts.Sets, HeldOut: r.heldOut,
 	})
 	return nil
 }
 
-func (r *run) rows() task.Rows { return task.Rows{Labels: r.nodes.Labels, Splits: r.nodes.Splits} }
+func (r *run) rows() task.Rows {
+	return task.Rows{Labels: r.nodes.Labels, Targets: r.nodes.Targets, Splits: r.nodes.Splits}
+}
 
 // noticeableEdges take seconds to cut.
 const noticeableEdges = 5_000_000

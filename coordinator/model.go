@@ -128,7 +128,7 @@ func (r *run) trainingLabels(jobs int) [][]int32 {
 // assignment returns what the settings alone say of a model's work.
 func assignment(c *config.Config, spec models.Spec, training config.Training) protocol.Assignment {
 	a := protocol.Assignment{
-		DropCut: c.Mode != config.Exact, Inductive: c.Inductive, Task: task.Spec{Name: c.Task},
+		DropCut: c.Mode != config.Exact, Inductive: c.Inductive, Task: task.Spec{Name: c.Task, LabelType: c.LabelType},
 		Model: spec, Dropout: training.Dropout, Seed: c.Seed,
 	}
 	if c.Fanout != nil {

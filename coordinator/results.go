@@ -12,7 +12,7 @@ import (
 
 // collect adds a job's outcome to its model's results.
 func (r *run) collect(m *model, outcome job.Outcome) {
-	decoder := task.Of(r.config.Task).Decoder(m.spec.Classes, outcome.Calibration)
+	decoder := r.config.Work().Decoder(m.spec.Classes, outcome.Calibration)
 	if m.Answers.Values == nil {
 		m.Answers = task.NewTable(r.parts.Graph.Nodes, decoder.Width())
 		m.Test = m.Answers
@@ -41,7 +41,7 @@ func (r *run) saveModel(m *model) error {
 			Spec: m.spec, Weights: j.State.Best, Classes: r.parts.Classes, Encoding: r.parts.Encoding,
 			Scaling: r.scaling, Directed: r.parts.Graph.Directed, Cut: r.learnt.Cuts[index],
 			Temperature: fit.Temperature, Positive: int(fit.Positive), Threshold: fit.Threshold,
-			Task: r.config.Task, Embeds: r.config.Traits().Embeds,
+			Task: r.config.Task, LabelType: r.config.LabelType, Embeds: r.config.Traits().Embeds,
 		}
 		if !r.config.Traits().Supervised {
 			file.Classes = nil

@@ -14,8 +14,9 @@ type Graph struct {
 	Features  Features
 	// TrainingFeatures, if it has rows, is Features as they are made without the test nodes and their edges.
 	TrainingFeatures Features
-	Labels           []int32 // an index into Classes, or Unlabelled
-	Classes          []string
+	Labels           []int32  // an index into Classes, or Unlabelled; beside Targets, 0 or Unlabelled
+	Targets          Targets  // empty unless the labels are numbers or tags
+	Classes          []string // the names of the classes or the tags, or that of the number
 	Splits           []Split
 	Stages           []Stage   // nil when training may see every node
 	Times            []float64 // nil unless the edges follow a Timing; dates are microseconds from 1970

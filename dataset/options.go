@@ -32,6 +32,8 @@ type Options struct {
 	WeightColumn  string
 	TimeColumn    string
 	IgnoreColumns []string
+	// LabelType is "class", "number" or "tags". If it is empty, the labels must show which they are.
+	LabelType string
 	// Unlabelled are the labels that mean "not known", as an empty one does. If nil, the usual
 	// words are looked for. To say that there are none, give only the empty word.
 	Unlabelled []string

@@ -39,6 +39,9 @@ type Summary struct {
 	// Inductive says that those were fitted without the test nodes.
 	Inductive bool `json:"inductive,omitempty"`
 
+	LabelType LabelType `json:"label_type,omitempty"`
+	// Classes counts a model's outputs: the classes, the tags, or one number.
+	// TrainPerClass and Homophily take all nodes with numbers or tags for one class.
 	Classes         int   `json:"classes"`
 	TrainNodes      int   `json:"train_nodes"`
 	ValidationNodes int   `json:"val_nodes"`
@@ -62,8 +65,8 @@ func (g *Graph) Summary() Summary {
 		Nodes: g.Nodes(), Edges: len(g.Adjacency.Sources), Merged: g.Merged,
 		Features: f.Cols, Sparse: f.Sparse(),
 		Encoded: g.Encoding.Transforms(), Featureless: g.Encoding.Featureless(), Unscaled: g.scaleAmounts().Scale != nil,
-		Density: float64(nonZero) / max(1, float64(f.Rows)*float64(f.Cols)),
-		Classes: len(g.Classes), TrainPerClass: make([]int, len(g.Classes)),
+		Density:   float64(nonZero) / max(1, float64(f.Rows)*float64(f.Cols)),
+		LabelType: g.Targets.Type(), Classes: len(g.Classes), TrainPerClass: make([]int, len(g.Classes)),
 	}
 	if made := g.Encoding.FromGraph(); made != nil {
 		s.Encoded, s.Inductive = true, made.Inductive
@@ -121,6 +124,9 @@ func (g *Graph) Hash() string {
 		digest.Write(section)
 	}
 	digest.Write(bytesOf(g.Times))
+	for _, section := range [][]byte{bytesOf(g.Targets.Numbers), bytesOf(g.Targets.TagOffsets), bytesOf(g.Targets.Tags)} {
+		digest.Write(section)
+	}
 	return hex.EncodeToString(digest.Sum(nil))
 }
 

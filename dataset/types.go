@@ -19,6 +19,10 @@ type (
 	Scaling = graph.Scaling
 	// NodeSets lists the kinds of node, each with a Name and the First and Count of its range.
 	NodeSets = graph.NodeSets
+	// Targets holds a number for each node in Numbers, or a set of tags, which TagsOf returns.
+	Targets = graph.Targets
+	// LabelType says whether a label is a class, a number or tags.
+	LabelType = graph.LabelType
 	// Split says what a node's label is used for.
 	Split = graph.Split
 	// Stage says from which point of a run a node and its edges may be seen.
@@ -54,6 +58,13 @@ const (
 	Train      = graph.Train
 	Validation = graph.Validation
 	Test       = graph.Test
+)
+
+// The types of label.
+const (
+	ClassLabel  = graph.ClassLabel
+	NumberLabel = graph.NumberLabel
+	TagLabels   = graph.TagLabels
 )
 
 // The stages, in the order in which a run reaches them.

@@ -13,6 +13,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 	"github.com/nlpodyssey/safetensors"
 
+	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/program"
 )
@@ -22,7 +23,8 @@ const FormatVersion = 2
 
 // version returns the oldest format whose readers give the model's answers.
 func (m *Model) version() int {
-	if m.Encoding.Timing() != nil || m.Encoding.HasKinds() || m.Encoding.FromGraph() != nil || m.Spec.Skip || m.Spec.Head {
+	if m.Encoding.Timing() != nil || m.Encoding.HasKinds() || m.Encoding.FromGraph() != nil || m.Spec.Skip || m.Spec.Head ||
+		m.LabelType != dataset.ClassLabel {
 		return 2
 	}
 	return 1

@@ -17,6 +17,8 @@ type Model struct {
 	// Embeds says that the outputs are embeddings, Spec.Classes wide, and no logits.
 	Embeds bool `json:"embeds,omitempty"`
 
+	LabelType dataset.LabelType `json:"label_type,omitempty"`
+	// Classes names the outputs: the classes, the tags, or the one number.
 	Classes  []string          `json:"classes"`
 	Encoding *dataset.Encoding `json:"encoding,omitempty"` // nil when the features came as a matrix
 	Scaling  dataset.Scaling   `json:"scaling"`

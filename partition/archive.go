@@ -24,7 +24,7 @@ import (
 // skippable frames: a header that names the kind of file and the version, and
 // a trailer with the CRC-32C of every byte before it.
 const (
-	// Version is that of the manifest, the node table and the part files.
+	// Version is the oldest of the manifest, the node table and the part files.
 	Version = 1
 
 	skippableMagic = 0x184d2a50
@@ -82,7 +82,7 @@ type archiveWriter struct {
 
 // writeArchive writes what fill puts to path, by way of a rename. The file is
 // not synced: its checksum tells if a power cut has torn it.
-func writeArchive(path string, kind archiveKind, fill func(*archiveWriter)) (File, error) {
+func writeArchive(path string, kind archiveKind, version uint32, fill func(*archiveWriter)) (File, error) {
 	file, err := os.Create(path + ".partial")
 	if err != nil {
 		return File{}, err
@@ -98,7 +98,7 @@ func writeArchive(path string, kind archiveKind, fill func(*archiveWriter)) (Fil
 	if err != nil {
 		return File{}, err
 	}
-	_, w.err = w.out.Write(skippable([]byte(kind), Version))
+	_, w.err = w.out.Write(skippable([]byte(kind), version))
 	fill(w)
 	w.endFrame()
 	_, _ = buffered.Write(skippable(nil, checksum.Sum32())) // Flush reports its error
@@ -156,6 +156,7 @@ func (w *archiveWriter) texts(texts []string) {
 // archiveReader keeps its first error and gives empty arrays after it.
 type archiveReader struct {
 	decoder *zstd.Decoder
+	version uint32
 	trusted int64 // bytes
 	err     error
 }
@@ -182,7 +183,8 @@ func decodeArchive(file *os.File, kind archiveKind, take func(*archiveReader) er
 	if err != nil {
 		return err
 	}
-	if err := checkArchive(file, info.Size(), kind); err != nil {
+	version, err := checkArchive(file, info.Size(), kind)
+	if err != nil {
 		return err
 	}
 	decoder, err := zstd.NewReader(bufio.NewReader(io.NewSectionReader(file, 0, info.Size())),
@@ -191,32 +193,33 @@ func decodeArchive(file *os.File, kind archiveKind, take func(*archiveReader) er
 		return err
 	}
 	defer decoder.Close()
-	r := &archiveReader{decoder: decoder, trusted: trustedRatio * info.Size()}
+	r := &archiveReader{decoder: decoder, version: version, trusted: trustedRatio * info.Size()}
 	err = take(r)
 	return cmp.Or(r.err, err)
 }
 
 // checkArchive compares the header and the trailer with what they should be.
-func checkArchive(file io.ReaderAt, size int64, kind archiveKind) error {
+func checkArchive(file io.ReaderAt, size int64, kind archiveKind) (version uint32, _ error) {
 	header, trailer := make([]byte, headerSize), make([]byte, trailerSize)
 	_, err := file.ReadAt(header, 0)
 	if err != nil || !bytes.HasPrefix(skippable([]byte(kind), Version), header[:headerSize-4]) {
-		return fmt.Errorf("it lacks the %s header", kind)
+		return 0, fmt.Errorf("it lacks the %s header", kind)
 	}
-	if version := binary.LittleEndian.Uint32(header[headerSize-4:]); version != Version {
-		return fmt.Errorf("it has format version %d, and this Kerf reads version %d", version, Version)
+	version = binary.LittleEndian.Uint32(header[headerSize-4:])
+	if version < Version || version > targetsVersion {
+		return 0, fmt.Errorf("it has format version %d, and this Kerf reads versions %d to %d", version, Version, targetsVersion)
 	}
 	checksum := crc32.New(castagnoli)
 	if _, err := io.CopyBuffer(checksum, io.NewSectionReader(file, 0, size-trailerSize), make([]byte, bufferSize)); err != nil {
-		return err
+		return 0, err
 	}
 	if _, err := file.ReadAt(trailer, size-trailerSize); err != nil {
-		return err
+		return 0, err
 	}
 	if !bytes.Equal(trailer, skippable(nil, checksum.Sum32())) {
-		return errChecksum
+		return 0, errChecksum
 	}
-	return nil
+	return version, nil
 }
 
 var errChecksum = errors.New("it is damaged or cut short: its checksum does not match")

@@ -50,6 +50,7 @@ func (c *cutter) cut(index int, nodes []int32) *Part {
 		Index:      index,
 		Nodes:      nodes,
 		Labels:     graph.Pick(c.graph.Labels, nodes),
+		Targets:    c.graph.Targets.Select(nodes),
 		Splits:     graph.Pick(c.graph.Splits, nodes),
 		Stages:     graph.Pick(c.graph.Stages, nodes),
 		Adjacency:  c.renumberEdges(nodes, edges),

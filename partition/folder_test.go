@@ -130,7 +130,7 @@ func TestAnInterruptedWriteLeavesNoPartition(t *testing.T) {
 
 func TestAClaimedSizeIsNotAllocated(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "part")
-	_, err := writeArchive(path, partArchive, func(w *archiveWriter) {
+	_, err := writeArchive(path, partArchive, Version, func(w *archiveWriter) {
 		w.number(0)
 		w.number(math.MaxInt32)
 	})
@@ -185,7 +185,7 @@ func FuzzReadPart(f *testing.F) {
 		return err
 	}))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		_, err := writeArchive(path, partArchive, func(w *archiveWriter) { w.write(content) })
+		_, err := writeArchive(path, partArchive, Version, func(w *archiveWriter) { w.write(content) })
 		require.NoError(t, err)
 		part, ids, err := ReadPartWithIDs(path)
 		if err != nil {

@@ -31,6 +31,9 @@ func Join(parts []*Part, view View) *Local {
 		part := parts[from.part]
 		local.Nodes[row], local.Labels[row], local.Splits[row] = part.Nodes[from.row], part.Labels[from.row], part.Splits[from.row]
 	}
+	local.Targets = graph.GatherTargets(parts[0].Targets.Type(), rows, func(row int) (*dataset.Targets, int32) {
+		return &parts[joint.rows[row].part].Targets, joint.rows[row].row
+	})
 	local.Features = graph.Gather(view.featuresOf(parts[0]), rows, func(row int) (*dataset.Features, int) {
 		return view.featuresOf(parts[joint.rows[row].part]), int(joint.rows[row].row)
 	})

@@ -11,11 +11,12 @@ const nodeFileName = "nodes.zst"
 
 // NodeTable has a row for each node of the whole graph.
 type NodeTable struct {
-	Parts  []int32
-	Labels []int32
-	Splits []dataset.Split
-	Stages []dataset.Stage // nil when training may see every node
-	IDs    []string        // nil when they are the node numbers
+	Parts   []int32
+	Labels  []int32
+	Targets dataset.Targets
+	Splits  []dataset.Split
+	Stages  []dataset.Stage // nil when training may see every node
+	IDs     []string        // nil when they are the node numbers
 }
 
 // ID returns a node's id as the user wrote it.
@@ -32,10 +33,11 @@ func (f *Folder) ReadNodes() (*NodeTable, error) {
 	err := readArchive(filepath.Join(f.Dir, nodeFileName), nodeArchive, func(r *archiveReader) error {
 		t.Parts, t.Labels = readArray[int32](r), readArray[int32](r)
 		t.Splits, t.Stages = readArray[dataset.Split](r), readArray[dataset.Stage](r)
-		t.IDs = r.texts(len(t.Parts))
+		t.IDs, t.Targets = r.texts(len(t.Parts)), r.targets()
 		return firstFlaw([]check{
 			{"part numbers", len(t.Parts) == nodes && within(t.Parts, 0, int32(len(f.Parts)))},
 			{"labels", len(t.Labels) == nodes && within(t.Labels, dataset.Unlabelled, int32(len(f.Classes)))},
+			{"numbers or tags", t.Targets.Type() == f.Graph.LabelType && t.Targets.Fits(nodes, len(f.Classes))},
 			{"splits", validSplits(t.Splits, nodes)},
 			{"stages", t.Stages == nil || len(t.Stages) == nodes},
 		})
@@ -47,11 +49,12 @@ func (f *Folder) ReadNodes() (*NodeTable, error) {
 }
 
 func writeNodes(dir string, graph *dataset.Graph, owners []int32) (File, error) {
-	return writeArchive(filepath.Join(dir, nodeFileName), nodeArchive, func(w *archiveWriter) {
+	return writeArchive(filepath.Join(dir, nodeFileName), nodeArchive, archiveVersion(graph.Targets), func(w *archiveWriter) {
 		writeArray(w, owners)
 		writeArray(w, graph.Labels)
 		writeArray(w, graph.Splits)
 		writeArray(w, graph.Stages)
 		w.texts(graph.IDs)
+		w.targets(graph.Targets)
 	})
 }

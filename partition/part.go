@@ -9,6 +9,7 @@ type Part struct {
 
 	Nodes    []int32 // global numbers of the own nodes, ascending
 	Labels   []int32
+	Targets  dataset.Targets
 	Splits   []dataset.Split
 	Stages   []dataset.Stage
 	Features dataset.Features // as loaded, not yet scaled
@@ -46,6 +47,7 @@ type View struct {
 type Local struct {
 	Nodes    []int32 // global number of each own row
 	Labels   []int32
+	Targets  dataset.Targets
 	Splits   []dataset.Split
 	Features dataset.Features // a copy that the caller may change
 

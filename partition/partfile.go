@@ -62,7 +62,7 @@ func ReadPartWithIDs(path string) (*Part, []string, error) {
 
 // writePart stores part. Features and ids stream from data without a copy.
 func writePart(path string, part *Part, data *dataset.Graph) (File, error) {
-	return writeArchive(path, partArchive, func(w *archiveWriter) {
+	return writeArchive(path, partArchive, archiveVersion(part.Targets), func(w *archiveWriter) {
 		part.writeEdges(w)
 		w.endFrame()
 		if data.TrainingFeatures.Rows > 0 {
@@ -89,6 +89,7 @@ func (p *Part) writeEdges(w *archiveWriter) {
 	writeArray(w, p.HaloSplits)
 	writeArray(w, p.Stages)
 	writeArray(w, p.HaloStages)
+	w.targets(p.Targets)
 }
 
 func (p *Part) readEdges(r *archiveReader) error {
@@ -99,12 +100,14 @@ func (p *Part) readEdges(r *archiveReader) error {
 	p.Adjacency.Weights = readArray[float32](r)
 	p.Splits, p.HaloSplits = readArray[dataset.Split](r), readArray[dataset.Split](r)
 	p.Stages, p.HaloStages = readArray[dataset.Stage](r), readArray[dataset.Stage](r)
+	p.Targets = r.targets()
 
 	nodes, halo, edges := len(p.Nodes), len(p.Halo), &p.Adjacency
 	return firstFlaw([]check{
 		{"node numbers", validNodes(p.Nodes) && validNodes(p.Halo)},
 		{"part numbers", p.Index >= 0 && p.Index < MaxParts && len(p.HaloParts) == halo && within(p.HaloParts, 0, MaxParts)},
 		{"labels", len(p.Labels) == nodes && within(p.Labels, dataset.Unlabelled, dataset.MaxClasses)},
+		{"numbers or tags", p.Targets.Fits(nodes, dataset.MaxClasses)},
 		{"splits", validSplits(p.Splits, nodes) && validSplits(p.HaloSplits, halo)},
 		{"stages", (p.Stages == nil || len(p.Stages) == nodes) && (p.HaloStages == nil || len(p.HaloStages) == halo)},
 		{"edges", validOffsets(edges.Offsets, nodes, len(edges.Sources)) && within(edges.Sources, 0, int32(nodes+halo))},

@@ -171,7 +171,7 @@ func (j Job) teacherOutputs(s Share) float64 {
 
 // answers is the largest evaluation's, as a reply and on the wire: all answers, or the validation nodes' outputs.
 func (j Job) answers(s Share) float64 {
-	work, validation := task.Of(j.Task.Name), 0.0
+	work, validation := j.Task.Task(), 0.0
 	if work.Traits().Supervised {
 		validation = float64(j.Model.Classes) * float64(j.Graph.ValidationNodes) / float64(j.Graph.Nodes)
 	}

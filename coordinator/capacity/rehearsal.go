@@ -54,7 +54,7 @@ func evaluate(v *program.View) {
 }
 
 func (r *rehearsal) step(v *program.View) {
-	work, s := task.Of(r.Task.Name), r.share
+	work, s := r.Task.Task(), r.share
 	counts := task.Counts{Rows: int(s.Nodes), Edges: int(s.Edges), BatchEdges: int(s.Edges), Nodes: r.Graph.Nodes, Distils: r.Distillation != nil}
 	if r.Fanout != nil {
 		seeds := r.Graph.Nodes

@@ -49,7 +49,8 @@ type Config struct {
 	Inductive     bool
 	GraphFeatures string // never AutoFeatures once the data is known
 
-	Task string
+	Task      string
+	LabelType dataset.LabelType // the data's, once that is known
 	task.Options
 
 	GNN      string
@@ -125,6 +126,9 @@ func (c *Config) SetsData() bool {
 	return !maps.Equal(c.Values().In(DataGroup), unset.Values().In(DataGroup))
 }
 
+// Work returns the task, for the data's type of label.
+func (c *Config) Work() task.Task { return task.For(c.Task, c.LabelType) }
+
 // Traits returns those of the task.
 func (c *Config) Traits() task.Traits { return task.Of(c.Task).Traits() }
 
@@ -139,7 +143,7 @@ var widthShares = map[string]float64{"big": 0.1, "medium": 0.2, "small": 0.5}
 // TeacherSpec returns the teacher's architecture for data of the given shape.
 func (c *Config) TeacherSpec(features, classes int) models.Spec {
 	spec := models.Spec{
-		Architecture: c.GNN, Features: features, Classes: task.Of(c.Task).Outputs(c.Options, classes),
+		Architecture: c.GNN, Features: features, Classes: c.Work().Outputs(c.Options, classes),
 		Layers: c.Layers, Hidden: c.Hidden, Norm: c.Norm, Residual: c.Residual, Skip: c.Skip, Head: c.Head,
 	}
 	if spec.Hidden == 0 {

@@ -68,7 +68,7 @@ func (g Given) Resolve(summary dataset.Summary) (*Config, error) {
 	if name == "" || name == autoRecipe {
 		name = cmp.Or(task.Of(given.task()).Traits().Recipe, chooseRecipe(data))
 	}
-	values := Values{}
+	values := Values{"metric": task.DefaultMetric(summary.LabelType)}
 	readRecipe(name).apply(values, given, data)
 	if summary.Timed() && values["norm"] == "batch" { // whose statistics would include later rows
 		values["norm"] = "layer"
@@ -83,6 +83,7 @@ func (g Given) Resolve(summary dataset.Summary) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.LabelType = summary.LabelType
 	if name != noRecipe && values["compression-rate"] == "" {
 		c.widenStudent(summary)
 	}
@@ -120,7 +121,7 @@ func factsOf(s dataset.Summary) facts {
 		homophily = (s.Homophily - chance) / (1 - chance)
 	}
 	return facts{
-		"nodes": float64(s.Nodes), "features": float64(s.Features), "classes": float64(s.Classes),
+		"nodes": float64(s.Nodes), "features": float64(s.Features), "classes": float64(s.Classes) * yes[s.LabelType == dataset.ClassLabel],
 		"size":             float64(s.Nodes) + float64(s.Edges)/16,
 		"degree":           ratio(2*s.Edges, s.Nodes),
 		"labels-per-class": ratio(s.TrainNodes, present),
@@ -130,6 +131,7 @@ func factsOf(s dataset.Summary) facts {
 		"homophily":        homophily,
 		"sparse":           yes[s.Sparse], "encoded": yes[s.Encoded], "featureless": yes[s.Featureless],
 		"unscaled": yes[s.Unscaled], "from-edges": yes[s.GraphFeatures > 0],
+		"number": yes[s.LabelType == dataset.NumberLabel], "tags": yes[s.LabelType == dataset.TagLabels],
 	}
 }
 

@@ -52,6 +52,16 @@ type Metrics struct {
 	Metric   float64 // higher is better
 	Loss     float64
 	Accuracy *float64 // nil where it has no meaning
+	// Amount is the run's metric where that has a unit. Metric then has none, so that a small lead is small in any unit.
+	Amount *float64
+}
+
+// Reported returns the run's metric as its user reads it.
+func (m Metrics) Reported() float64 {
+	if m.Amount != nil {
+		return *m.Amount
+	}
+	return m.Metric
 }
 
 // Results is the answers of a model's best weights. Validation and Test are

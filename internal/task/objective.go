@@ -28,7 +28,8 @@ type Batch struct {
 
 // Spec is what the coordinator tells an Objective.
 type Spec struct {
-	Name string
+	Name      string
+	LabelType graph.LabelType
 
 	ClassWeights []float32 // nil weighs all classes alike
 	Positive     int32     // of two classes
@@ -42,6 +43,9 @@ type Spec struct {
 	// LinkOffset is subtracted from the product of two embeddings in the loss.
 	LinkOffset float64
 }
+
+// Task returns the one that the spec is of.
+func (s Spec) Task() Task { return For(s.Name, s.LabelType) }
 
 // Shard is what an engine lends to an Objective, which keeps only the fields that it needs.
 type Shard struct {
@@ -59,6 +63,7 @@ type Shard struct {
 // Rows describes a worker's own rows.
 type Rows struct {
 	Nodes, Labels []int32 // Nodes are global numbers
+	Targets       graph.Targets
 	Splits        []graph.Split
 }
 

@@ -31,6 +31,25 @@ func Names() []string { return slices.Sorted(maps.Keys(tasks)) }
 // Of returns the task with a name, or else the default one.
 func Of(name string) Task { return cmp.Or(tasks[name], tasks[Node]) }
 
+// learners holds the supervised task for each type of label other than classes.
+var learners = map[graph.LabelType]Task{}
+
+// For returns the named task for a type of label. What is scored gives its Traits, and the type of label the rest.
+func For(name string, labels graph.LabelType) Task {
+	scored := Of(name)
+	if learner, found := learners[labels]; found && scored.Traits().Supervised {
+		return withTraits{learner, scored.Traits()}
+	}
+	return scored
+}
+
+type withTraits struct {
+	Task
+	traits Traits
+}
+
+func (w withTraits) Traits() Traits { return w.traits }
+
 // OfModel names the task of a model file. One of format 1 may have no name, but only say whether it embeds.
 func OfModel(name string, embeds bool) string {
 	return cmp.Or(name, map[bool]string{false: Node, true: Link}[embeds])

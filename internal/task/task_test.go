@@ -50,7 +50,7 @@ func TestTheWorkersSumsGiveTheScoresOfTheAnswers(t *testing.T) {
 		var partials []Partial
 		for _, ends := range [][2]int{{0, cut}, {cut, nodes}} {
 			from, to := ends[0], ends[1]
-			own := Rows{rows.Nodes[from:to], rows.Labels[from:to], rows.Splits[from:to]}
+			own := Rows{Nodes: rows.Nodes[from:to], Labels: rows.Labels[from:to], Splits: rows.Splits[from:to]}
 			objective, err := Of(Node).Objective(evaluator.Spec(nil), Shard{Rows: own, Backend: backend})
 			require.NoError(t, err)
 			outputs := backend.Wrap(to-from, classes, logits[from*classes:to*classes], nil)

@@ -35,6 +35,8 @@ type Encoding struct {
 	Kinds []NodeKind `json:"kinds,omitempty"`
 	// EdgesAsGiven says that training accepted edges that look like a mistake, so prediction does too.
 	EdgesAsGiven bool `json:"edges_as_given,omitempty"`
+	// LabelType is what the label column held.
+	LabelType graph.LabelType `json:"label_type,omitempty"`
 	// Unlabelled are the words that meant no class, other than those that can be none among numbers.
 	Unlabelled []string `json:"unlabelled,omitempty"`
 	// Unused are the other columns that did not become features.

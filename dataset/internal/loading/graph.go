@@ -22,6 +22,7 @@ type Graph struct {
 	Features         graph.Features
 	TrainingFeatures graph.Features
 	Labels           []int32
+	Targets          graph.Targets
 	Classes          []string
 	Splits           []graph.Split
 	Stages           []graph.Stage

@@ -26,6 +26,7 @@ type Flags struct {
 	SourceColumn, TargetColumn, WeightColumn string
 	TimeColumn                               string
 	IgnoreColumns                            []string
+	LabelType                                string
 	Unlabelled                               []string
 	EdgeTimeColumn                           string
 	Bipartite                                *bool

@@ -33,7 +33,7 @@ func (e *Engine) Evaluate(ctx context.Context, request protocol.Evaluate) (answe
 
 	var decoder task.Decoder = task.Identity(outputs.Cols())
 	if request.Want == protocol.Answers {
-		decoder = task.Of(e.assignment.Task.Name).Decoder(outputs.Cols(), request.Calibration)
+		decoder = e.assignment.Task.Task().Decoder(outputs.Cols(), request.Calibration)
 	}
 	rows := known.In(graph.Validation)
 	if request.All {

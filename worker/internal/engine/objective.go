@@ -20,7 +20,7 @@ func (e *Engine) newObjective(s *shard) (_ task.Objective, err error) {
 			return nil, err
 		}
 	}
-	return task.Of(a.Task.Name).Objective(a.Task, lent)
+	return a.Task.Task().Objective(a.Task, lent)
 }
 
 func (e *Engine) teacherOutputs(s *shard, d *protocol.Distillation) (task.Table, error) {

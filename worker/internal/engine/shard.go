@@ -50,7 +50,7 @@ func (e *Engine) join(parts []*partition.Part, stage graph.Stage) (*shard, error
 		local.Features = local.Features.ToDense()
 	}
 	s := &shard{
-		Rows:      task.Rows{Nodes: local.Nodes, Labels: local.Labels, Splits: local.Splits},
+		Rows:      task.Rows{Nodes: local.Nodes, Labels: local.Labels, Targets: local.Targets, Splits: local.Splits},
 		frontier:  e.newFrontier(newNumbering(local.Nodes, local.Halo, local.HaloOwners)),
 		adjacency: local.Adjacency, degrees: local.Adjacency.Degrees(),
 		features: e.backend.Load(local.Features), sparse: local.Features.Sparse(),

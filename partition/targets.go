@@ -1,0 +1,28 @@
+package partition
+
+import "github.com/kerf-gnn/kerf/dataset"
+
+// targetsVersion is that of the archives whose labels are numbers or tags, which end their first frame.
+const targetsVersion = 2
+
+func archiveVersion(targets dataset.Targets) uint32 {
+	if targets.Type() == dataset.ClassLabel {
+		return Version
+	}
+	return targetsVersion
+}
+
+func (w *archiveWriter) targets(t dataset.Targets) {
+	if archiveVersion(t) >= targetsVersion {
+		writeArray(w, t.Numbers)
+		writeArray(w, t.TagOffsets)
+		writeArray(w, t.Tags)
+	}
+}
+
+func (r *archiveReader) targets() dataset.Targets {
+	if r.version < targetsVersion {
+		return dataset.Targets{}
+	}
+	return dataset.Targets{Numbers: readArray[float64](r), TagOffsets: readArray[int32](r), Tags: readArray[int32](r)}
+}
