@@ -55,7 +55,7 @@ func TestFolderGivesBackTheGraph(t *testing.T) {
 
 		nodes, err := folder.ReadNodes()
 		require.NoError(t, err)
-		require.Equal(t, &NodeTable{owners, graph.Labels, graph.Splits, graph.Stages, graph.IDs}, nodes)
+		require.Equal(t, &NodeTable{owners, graph.Labels, graph.Targets, graph.Splits, graph.Stages, graph.IDs}, nodes)
 		for index := range k {
 			part, ids, err := ReadPartWithIDs(folder.PartPath(index))
 			require.NoError(t, err)
