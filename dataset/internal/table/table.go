@@ -185,13 +185,18 @@ func (t *Table) Load(ctx context.Context, limit int) (*Sheet, error) {
 		if len(s.rows)+b.Rows() > limit {
 			return fault.Inputf("%s has more rows than the limit of %d", t.Path, limit)
 		}
-		for row := range b.Rows() {
-			s.rows = append(s.rows, struct{ block, row int32 }{int32(len(s.blocks)), int32(row)})
-		}
-		s.blocks = append(s.blocks, b)
+		s.Append(b)
 		return nil
 	})
 	return s, err
+}
+
+// Append adds the table's next block.
+func (s *Sheet) Append(b *Block) {
+	for row := range b.Rows() {
+		s.rows = append(s.rows, struct{ block, row int32 }{int32(len(s.blocks)), int32(row)})
+	}
+	s.blocks = append(s.blocks, b)
 }
 
 // Rows returns the number of rows.

@@ -46,7 +46,7 @@ func (e *edgeTable) findEnds(o *Options, trained *columns.Encoding) (err error) 
 
 // usualEnds returns -1 for an end that no usual name marks.
 func (e *edgeTable) usualEnds() (source, target int) {
-	source, target = e.Find(sourceNames...), e.Find(targetNames...)
+	source, target = e.findEnd(sourceNames), e.findEnd(targetNames)
 	for column, name := range e.Names {
 		switch match := neo4jEnd.FindStringSubmatch(name); {
 		case match == nil:
@@ -67,6 +67,16 @@ func (e *edgeTable) usualEnds() (source, target int) {
 	return source, target
 }
 
+// findEnd returns the column with the first of some names that is not reserved, or -1.
+func (e *edgeTable) findEnd(names []string) int {
+	for _, name := range names {
+		if column := e.Find(name); column >= 0 && !slices.Contains(e.reserved, column) {
+			return column
+		}
+	}
+	return -1
+}
+
 func (e *edgeTable) hasUsualEnds() bool {
 	source, target := e.usualEnds()
 	return source == e.source && target == e.target
@@ -76,7 +86,7 @@ func (e *edgeTable) hasUsualEnds() bool {
 func (e *edgeTable) placeEnds(flagged bool) {
 	var columns []int
 	for column, name := range e.Names {
-		if column != e.weight && (len(e.Names) == 2 || !table.NamesRowNumber(name)) {
+		if column != e.weight && !slices.Contains(e.reserved, column) && (len(e.Names) == 2 || !table.NamesRowNumber(name)) {
 			columns = append(columns, column)
 		}
 	}

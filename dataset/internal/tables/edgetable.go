@@ -22,6 +22,8 @@ type edgeTable struct {
 	ends           certainty
 	weight         int        // -1 when there is none
 	times          *edgeTimes // nil unless they split the edges
+	reserved       []int      // columns with another role, such as the rows' label, which are therefore no ends
+	kept           *keptRows  // nil unless the cells are needed after reading
 	surveyed       bool
 	likeRatings    bool // it has no header, and its sample has a rating and a time after the ends
 }
@@ -32,12 +34,12 @@ var headerWords = []string{"relation", "predicate", "node1", "userId", "itemId"}
 const adjacencyAdvice = "; if it is an adjacency list, with a node and its neighbours in each row, save a row for each edge, " +
 	"as networkx's write_edgelist does with data=False"
 
-// openEdges tells a header by the ids of the table of nodes, if there is one.
-func openEdges(o *Options, listed *idIndex) (*edgeTable, error) {
+// openEdges tells a header by the ids of the table of nodes, if there is one. reserved names columns that are no ends.
+func openEdges(o *Options, listed *idIndex, reserved ...string) (*edgeTable, error) {
 	trained := cmp.Or(o.Encoding, &columns.Encoding{})
 	named := []string{o.SourceColumn, o.TargetColumn, o.WeightColumn, o.EdgeTimeColumn, trained.SourceColumn, trained.TargetColumn}
 	hints := table.Hints{
-		Encoding: o.TextEncoding, Names: slices.Concat(sourceNames, targetNames, headerWords, named),
+		Encoding: o.TextEncoding, Names: slices.Concat(sourceNames, targetNames, headerWords, named, reserved),
 		Memory: o.memory.edges, TwinColumns: true, Ragged: adjacencyAdvice,
 	}
 	if listed != nil {
@@ -48,6 +50,11 @@ func openEdges(o *Options, listed *idIndex) (*edgeTable, error) {
 		return nil, err
 	}
 	e := &edgeTable{Table: t, hints: hints}
+	for _, name := range reserved {
+		if column := e.Find(name); column >= 0 {
+			e.reserved = append(e.reserved, column)
+		}
+	}
 	if err := e.findRoles(o, trained); err != nil {
 		t.Close()
 		return nil, err
@@ -98,7 +105,8 @@ func (e *edgeTable) findRoles(o *Options, trained *columns.Encoding) (err error)
 }
 
 func (e *edgeTable) used(column int) bool {
-	return column == e.source || column == e.target || column == e.weight || e.times != nil && column == e.times.column
+	return column == e.source || column == e.target || column == e.weight || e.times != nil && column == e.times.column ||
+		slices.Contains(e.reserved, column)
 }
 
 func (e *edgeTable) unusedNames() (unused []string) {
@@ -131,6 +139,7 @@ type edgeBlock struct {
 	arrays.Edges
 	edgeTally
 	cells *table.Block
+	kept  []int32 // the rows that became edges, if the table keeps them
 }
 
 // read returns the edges between some nodes.
@@ -140,6 +149,7 @@ func (e *edgeTable) read(ctx context.Context, nodes endIndices, o *Options) (arr
 	var sample rowSample
 	err := table.Scan(ctx, e.Table, func(b *table.Block) (edgeBlock, error) { return e.convert(b, nodes) }, func(b edgeBlock) error {
 		sample.add(b.cells, len(e.Names))
+		e.kept.add(b.cells, b.kept)
 		tally.merge(b.danglingTally)
 		tally.rows += b.cells.Rows()
 		tally.weightless += b.weightless
@@ -202,6 +212,9 @@ func (e *edgeTable) convert(b *table.Block, nodes endIndices) (edgeBlock, error)
 			if err := e.readTime(b, row, &out.times); err != nil {
 				return out, err
 			}
+		}
+		if e.kept != nil {
+			out.kept = append(out.kept, int32(row))
 		}
 		out.Add(source, targets[row])
 	}
