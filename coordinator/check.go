@@ -30,6 +30,12 @@ func CheckModels(c *config.Config, graph dataset.Summary, classes []string) erro
 		return fault.Inputf("--norm batch cannot go with --time-column: its statistics are over all rows, " +
 			"so later nodes would shape earlier ones; use --norm layer")
 	}
+	switch {
+	case c.LabelInput && teacher.Labels == 0:
+		return fault.Inputf("--label-input cannot go with --task %s, which learns from no labels of nodes", c.Task)
+	case c.LabelInput && graph.Timed():
+		return fault.Inputf("--label-input cannot go with --time-column: a label may become known only long after its node's time")
+	}
 	if graph.Weighted && !teacher.UsesEdgeWeights() {
 		return fault.Inputf("--weight-column: this model cannot use edge weights; leave the flag out, " +
 			"or choose --gnn gcn, or --gnn sage with --aggregator mean")

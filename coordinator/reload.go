@@ -90,7 +90,7 @@ func (r *run) reload(ctx context.Context, parts *partition.Folder) *dataset.Grap
 	if parts.Encoding != nil && parts.Encoding.SplitColumn != "" && !slices.EqualFunc(graph.Splits, nodes.Splits, sameTest) {
 		return nil
 	}
-	graph.Splits, graph.Warnings = nodes.Splits, parts.Warnings
+	graph.Splits, graph.Split, graph.Warnings = nodes.Splits, parts.Graph.Split, parts.Warnings
 	if !r.config.Traits().Supervised {
 		graph.Classes, graph.Labels = parts.Classes, nodes.Labels
 	}

@@ -46,6 +46,9 @@ func (r *run) saveModel(m *model) error {
 		if !r.config.Traits().Supervised {
 			file.Classes = nil
 		}
+		if file.ReadsLabels() {
+			file.Split = r.parts.Graph.Split
+		}
 		if r.config.Mode == config.Isolated {
 			file.Part = &index
 		}

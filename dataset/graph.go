@@ -18,9 +18,11 @@ type Graph struct {
 	Targets          Targets  // empty unless the labels are numbers or tags
 	Classes          []string // the names of the classes or the tags, or that of the number
 	Splits           []Split
+	Split            SplitRule // how Splits came about
 	Stages           []Stage   // nil when training may see every node
 	Times            []float64 // nil unless the edges follow a Timing; dates are microseconds from 1970
 	IDs              []string  // the user's ids; nil when they are the node numbers
+	Global           []int32   // of one part of a graph: each node's number in the whole
 	Sets             NodeSets  // nil when all nodes are of one kind
 
 	Warnings []string  // sentences that a reader of the scores must see

@@ -21,6 +21,7 @@ func Load(ctx context.Context, options Options) (*Graph, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
+	o.AdoptSplitRule()
 	o.AdoptTiming()
 	var g *loading.Graph
 	if o.Nodes != "" || o.Edges != "" {

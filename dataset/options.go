@@ -63,6 +63,8 @@ type Options struct {
 	Predicting bool
 	// Encoding is the trained model's, if it has one. It implies Predicting.
 	Encoding *Encoding
+	// TrainedSplit is that of a model that reads labels. The data is then split as it was in training.
+	TrainedSplit *SplitRule
 }
 
 // Paths lists the files and folders that Load may read, so that a command can keep from writing over them.

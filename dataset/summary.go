@@ -52,6 +52,7 @@ type Summary struct {
 	Homophily  float64 `json:"homophily"`
 	TrainEdges int     `json:"train_edges"`
 
+	Split SplitRule `json:"split,omitzero"`
 	// TrainingPeriod is nil unless the graph has times.
 	TrainingPeriod *Period `json:"training_period,omitempty"`
 }
@@ -72,7 +73,7 @@ func (g *Graph) Summary() Summary {
 		s.Encoded, s.Inductive = true, made.Inductive
 		s.GraphFeatures, s.SpectralFeatures = made.Width(), made.Spectral.Width
 	}
-	s.TrainingPeriod = g.trainingPeriod()
+	s.TrainingPeriod, s.Split = g.trainingPeriod(), g.Split
 	alike := 0
 	for node, split := range g.Splits {
 		switch split {

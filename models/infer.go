@@ -12,6 +12,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/host/pages"
 	"github.com/kerf-gnn/kerf/internal/program"
+	"github.com/kerf-gnn/kerf/internal/task"
 )
 
 // LoadGraph reads a graph as the model's training read its own: with the same
@@ -25,11 +26,17 @@ func (m *Model) LoadGraph(ctx context.Context, options dataset.Options) (*datase
 			"only a model of --student mlp predicts without them")
 	}
 	options.Predicting, options.Encoding, options.Directed = true, m.Encoding, options.Directed || m.Directed
+	if m.ReadsLabels() {
+		options.TrainedSplit = &m.Split
+	}
 	graph, err := dataset.Load(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	return graph, m.checkWidth(graph.Features.Cols)
+	if err := m.checkWidth(graph.Features.Cols); err != nil {
+		return nil, err
+	}
+	return graph, m.adoptLabels(graph, options)
 }
 
 func (m *Model) checkWidth(features int) error {
@@ -52,14 +59,15 @@ func (m *Model) Predict(ctx context.Context, graph *dataset.Graph) ([]Answer, er
 // Like all inference, it changes neither the model nor the graph, and may run
 // in several goroutines at once.
 func (m *Model) Logits(ctx context.Context, graph *dataset.Graph) ([]float32, error) {
-	if err := m.checkWidth(graph.Features.Cols); err != nil {
+	if err := m.checkGraph(graph); err != nil {
 		return nil, err
 	}
-	return m.run(ctx, graph.Features, program.Hop{Adjacency: graph.Adjacency, Own: graph.Nodes(), Degrees: graph.Adjacency.Degrees})
+	whole := program.Hop{Adjacency: graph.Adjacency, Own: graph.Nodes(), Degrees: graph.Adjacency.Degrees}
+	return m.run(ctx, graph.Features, m.knownOf(graph, nil), whole)
 }
 
 // run computes the logits of the first hop's targets. The last hop that is given stands for all farther ones too.
-func (m *Model) run(ctx context.Context, features dataset.Features, hops ...program.Hop) ([]float32, error) {
+func (m *Model) run(ctx context.Context, features dataset.Features, known task.Rows, hops ...program.Hop) ([]float32, error) {
 	if features.Rows == 0 {
 		return nil, nil
 	}
@@ -84,14 +92,29 @@ func (m *Model) run(ctx context.Context, features dataset.Features, hops ...prog
 		}
 		pass.Blocks = append(pass.Blocks, program.NewBlock(backend, hops[hop], noHalo{ctx, backend}, p.Weightings))
 	}
-	values := p.Start(m.scaled(backend, features))
-	if err := p.Run(pass, values, 1, len(p.Nodes)); err != nil {
-		return nil, err
+	x := m.scaled(backend, features)
+	forward := func(labels program.Labels) ([]float32, error) {
+		values := p.Start(x)
+		p.Show(values, labels, nil)
+		if err := p.Run(pass, values, 1, len(p.Nodes)); err != nil {
+			return nil, err
+		}
+		output := values[p.Output().Index]
+		logits := pages.Make[float32](output.Rows() * output.Cols())
+		backend.Drain(output, logits)
+		return logits, ctx.Err()
 	}
-	output := values[p.Output().Index]
-	logits := pages.Make[float32](output.Rows() * output.Cols())
-	backend.Drain(output, logits)
-	return logits, ctx.Err()
+	if !m.ReadsLabels() {
+		return forward(nil)
+	}
+	targets := features.Rows
+	if len(hops) > 0 {
+		targets = hops[0].Adjacency.Nodes()
+	}
+	return m.withLabels(backend, known, targets, func(labels program.Labels) ([]float32, error) {
+		x.Retain() // each pass takes it over
+		return forward(labels)
+	})
 }
 
 // scaled puts the normalised features on the device.

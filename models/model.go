@@ -24,6 +24,9 @@ type Model struct {
 	Scaling  dataset.Scaling   `json:"scaling"`
 	Directed bool              `json:"directed,omitempty"`
 
+	// Split finds the training nodes in the data, for a model that ReadsLabels.
+	Split dataset.SplitRule `json:"split,omitzero"`
+
 	// Temperature divides the logits to calibrate probabilities; 0 means 1.
 	Temperature float64 `json:"temperature,omitempty"`
 	// With two classes, the answer is class Positive when its calibrated
@@ -71,6 +74,8 @@ func (m *Model) validate() error {
 		return fmt.Errorf("the model's scaling does not fit its %d features", m.Spec.Features)
 	case m.Encoding.FromGraph() != nil && m.Encoding.Width()+m.Encoding.Graph.Width() != m.Spec.Features:
 		return fmt.Errorf("the model's encoding does not fit its %d features", m.Spec.Features)
+	case m.ReadsLabels() && (m.labelEncoder() == nil || m.labelEncoder().Width() != m.Spec.Labels):
+		return fmt.Errorf("the model's labels do not fill its %d columns for them", m.Spec.Labels)
 	case m.Temperature < 0 || m.Positive < 0 || m.Positive > 1:
 		return fmt.Errorf("the model has temperature %v and positive class %d", m.Temperature, m.Positive)
 	}

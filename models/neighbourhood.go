@@ -16,7 +16,7 @@ import (
 // LogitsOf returns the rows of Logits for some nodes, in the order given. It
 // computes only what lies within the model's reach of them.
 func (m *Model) LogitsOf(ctx context.Context, data *dataset.Graph, nodes []int32) ([]float32, error) {
-	if err := cmp.Or(m.checkWidth(data.Features.Cols), checkNodes(data, nodes)); err != nil {
+	if err := cmp.Or(m.checkGraph(data), checkNodes(data, nodes)); err != nil {
 		return nil, err
 	}
 	around := newNeighbourhood(data, nodes)
@@ -45,7 +45,7 @@ type NewNode struct {
 
 // LogitsOfNew returns the logits that a node would have if it were added to the graph.
 func (m *Model) LogitsOfNew(ctx context.Context, data *dataset.Graph, node NewNode) ([]float32, error) {
-	if err := cmp.Or(m.checkWidth(data.Features.Cols), m.checkOwnWidth(len(node.Features)), checkNodes(data, node.Neighbours), node.checkValues()); err != nil {
+	if err := cmp.Or(m.checkGraph(data), m.checkOwnWidth(len(node.Features)), checkNodes(data, node.Neighbours), node.checkValues()); err != nil {
 		return nil, err
 	}
 	around := newNeighbourhood(data, []int32{int32(data.Nodes())})
@@ -191,5 +191,5 @@ func (n *neighbourhood) logits(ctx context.Context, m *Model) ([]float32, error)
 		}
 		return &n.data.Features, int(n.Rows[row])
 	})
-	return m.run(ctx, features, hops...)
+	return m.run(ctx, features, m.knownOf(n.data, n.Rows), hops...)
 }

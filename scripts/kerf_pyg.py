@@ -34,6 +34,7 @@ class Spec:
     residual: bool = False
     skip: bool = False
     head: bool = False
+    labels: int = 0  # input columns after the features, for the labels of training nodes
     alpha: float = 0.1
     theta: float = 0.5
 
@@ -47,7 +48,7 @@ def is_output(spec: Spec, index: int) -> bool:
 
 
 def widths(spec: Spec, index: int) -> tuple[int, int]:
-    return spec.features if index == 0 else spec.hidden, spec.classes if is_output(spec, index) else spec.hidden
+    return spec.features + spec.labels if index == 0 else spec.hidden, spec.classes if is_output(spec, index) else spec.hidden
 
 
 def convolution(spec: Spec, index: int) -> torch.nn.Module:
@@ -113,7 +114,8 @@ class GCNII(torch.nn.Module):
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         self.residual = spec.residual
-        self.input, self.head = torch.nn.Linear(spec.features, spec.hidden), torch.nn.Linear(spec.hidden, spec.classes)
+        self.input = torch.nn.Linear(spec.features + spec.labels, spec.hidden)
+        self.head = torch.nn.Linear(spec.hidden, spec.classes)
         self.convs = torch.nn.ModuleList(GCN2Conv(spec.hidden, spec.alpha, spec.theta, i + 1) for i in range(spec.layers))
         self.norms = torch.nn.ModuleList(normalisation(spec) for _ in range(spec.layers))
         self.lins = torch.nn.ModuleList(torch.nn.Linear(spec.hidden, spec.hidden) for _ in range(spec.layers) if spec.skip)

@@ -127,6 +127,10 @@ func Coordinator(job Job, jobs int) int64 {
 	return int64(2*idle() + perRow*whole.Nodes + job.answers(whole) + word*float64((copies*jobs+weightCopies)*job.Model.Layout().Size))
 }
 
+func (j Job) trainingRows(s Share) float64 {
+	return s.Nodes * float64(j.Graph.TrainNodes) / float64(j.Graph.Nodes)
+}
+
 func (j Job) features(s Share) float64 {
 	if j.Graph.Sparse {
 		return 2 * word * s.FeatureValues

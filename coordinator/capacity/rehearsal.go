@@ -27,10 +27,18 @@ func (r *rehearsal) load() device.Matrix {
 }
 
 func (r *rehearsal) view(features device.Matrix, spec program.Spec, dropout program.Rates) *program.View {
+	if spec.Labels > 0 { // the table from which each pass picks them
+		r.backend.Dense(int(r.trainingRows(r.share)), spec.Labels)
+	}
 	v, _ := program.NewView(spec, r, program.Setting{
 		Backend: r.backend, Features: features, Sparse: r.Graph.Sparse, Dropout: dropout, Fanout: r.Fanout,
 	})
-	return v
+	return v.Showing(func(rows []int32) device.Matrix {
+		if rows == nil {
+			return r.backend.Dense(int(r.share.Nodes), spec.Labels)
+		}
+		return r.backend.Dense(len(rows), spec.Labels)
+	})
 }
 
 // prepare has a teacher, if there is one, give its outputs, and returns the view that training uses.
@@ -69,6 +77,9 @@ func (r *rehearsal) step(v *program.View) {
 	pass.Weights = weightsOf(v)
 	pass.Gradient, pass.AllReduce = pass.Weights, func([]float64) error { return nil }
 	_, _ = v.Differentiate(&pass, in.Values, v.Static, func(outputs device.Matrix) (gradient device.Matrix, _ error) {
+		if r.Model.Labels > 0 && r.Fanout == nil { // the loss reads a copy of the rows that hide their labels
+			defer r.backend.Dense(int(r.trainingRows(s)/2), outputs.Cols()).Release()
+		}
 		gradient, r.objective = work.Rehearse(r.backend, outputs, counts)
 		r.crosses(gradient.Cols(), float64(r.objective.HaloRows))
 		return gradient, nil

@@ -60,6 +60,8 @@ type Config struct {
 	Residual bool
 	Skip     bool
 	Head     bool
+	// LabelInput gives the teacher the training labels beside the features.
+	LabelInput bool
 	// architectures holds the options of each, by its name.
 	architectures map[string]program.Architecture
 
@@ -149,6 +151,9 @@ func (c *Config) TeacherSpec(features, classes int) models.Spec {
 	if spec.Hidden == 0 {
 		spec.Hidden = features
 	}
+	if encoder := c.Work().LabelEncoder(spec.Classes); c.LabelInput && encoder != nil {
+		spec.Labels = encoder.Width()
+	}
 	return program.Configured(spec, c.architectures[c.GNN])
 }
 
@@ -161,6 +166,7 @@ func (c *Config) StudentSpec(teacher models.Spec) models.Spec {
 	if c.StudentKind == MLPStudent {
 		teacher.Architecture, teacher.Options, teacher.Skip = models.MLP, "", false
 	}
+	teacher.Labels = 0
 	return teacher.Narrowed(hidden)
 }
 

@@ -17,6 +17,7 @@ const (
 	Shuffling
 	Pairing
 	Resampling
+	Showing
 )
 
 // ColumnStride separates the columns of one row's stream. It is odd, so that

@@ -40,10 +40,13 @@ func (b *Builder) ReLU(x *Node) *Node { return b.add(activate{function: device.R
 // ELU returns x where it is positive, and exp(x) − 1 elsewhere.
 func (b *Builder) ELU(x *Node) *Node { return b.add(activate{function: device.ELU}, []*Node{x}) }
 
-// Dropout drops values in training: at the input's rate if x is the features, else at the hidden one.
+// Dropout drops values in training: at the input's rate if x is the features, else at the hidden one. It spares labels.
 func (b *Builder) Dropout(x *Node) *Node {
+	if x.halves != nil {
+		return beside(b.Dropout(x.halves[0]), x.halves[1])
+	}
 	kind, probability := atHidden, b.rates.Hidden
-	if x == b.X {
+	if x == b.inputs[0] {
 		kind, probability = atInput, b.rates.Input
 	}
 	if probability == 0 {

@@ -10,9 +10,10 @@ type Rates struct {
 // Builder collects the nodes and tensors of a model. Each op adds a method to it.
 type Builder struct {
 	Spec
-	// X is the features.
+	// X is the features, followed by the labels if the spec has them.
 	X *Node
 
+	inputs  []*Node // those two
 	rates   Rates
 	tensors []*Tensor
 	sites   [atAttention + 1]int // how many of each kind there are so far
@@ -20,11 +21,20 @@ type Builder struct {
 
 // NewBuilder begins a model.
 func NewBuilder(spec Spec, rates Rates) *Builder {
-	return &Builder{Spec: spec, X: &Node{Width: spec.Features}, rates: rates}
+	features := &Node{Width: spec.Features}
+	b := &Builder{Spec: spec, X: features, inputs: []*Node{features}, rates: rates}
+	if spec.Labels > 0 {
+		labels := &Node{Width: spec.Labels, labels: true}
+		b.X, b.inputs = beside(features, labels), append(b.inputs, labels)
+	}
+	return b
 }
 
 // add returns a node as wide as its first input.
 func (b *Builder) add(op Op, in []*Node, params ...*Tensor) *Node {
+	if in[0].halves != nil {
+		return b.addToHalves(op, in)
+	}
 	for _, param := range params {
 		if param.used {
 			panic("program: two ops read " + param.Name + ", but each sets its gradient")

@@ -20,7 +20,10 @@ func (p *Program) ONNX(weights []float32, scaling graph.Scaling, weighted bool) 
 	g := &onnx.Graph{Features: p.Nodes[0].Width, Outputs: p.Output().Width, Weighted: weighted}
 	e := &Emitter{Graph: g, weights: weights, lists: map[Weighting]edgeList{}}
 	names := []string{e.scaled(scaling)}
-	for _, node := range p.Nodes[1:] {
+	if p.inputs() > 1 {
+		g.Labels, names = p.Nodes[1].Width, append(names, onnx.LabelsName)
+	}
+	for _, node := range p.Nodes[len(names):] {
 		var in []string
 		for _, input := range node.In {
 			in = append(in, names[input.Index])

@@ -32,6 +32,7 @@ func (v *View) runLayered(pass Pass) (Values, error) {
 	v.Backend.Trim()
 	p := v.layered
 	whole := p.Start(v.Features.Retain())
+	p.Show(whole, v.labels, nil)
 	err = p.Run(&pass, whole, 1, p.cut(1))
 	for from := p.cut(1); from < len(p.Nodes) && err == nil; from = p.cut(from + 1) {
 		err = v.sweep(pass, whole, from, p.cut(from+1), chunks)

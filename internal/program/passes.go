@@ -29,15 +29,15 @@ func Compile(spec Spec, options Options) *Program {
 
 // Compile runs the passes on the model that ends in output.
 func (b *Builder) Compile(output *Node, options Options) *Program {
-	nodes := analyse(output, options)
+	nodes := b.analyse(output, options)
 	for _, node := range slices.Backward(nodes) {
 		fuseDropout(node)
 		skipCancelledBias(node)
 		chooseSide(node, options)
 	}
-	p := &Program{Nodes: analyse(output, options), Layout: layOut(b.tensors), Dense: !onlyMultiplied(b.X)}
+	p := &Program{Nodes: b.analyse(output, options), Layout: layOut(b.tensors), Dense: !onlyMultiplied(b.inputs[0])}
 	for _, node := range p.Nodes {
-		if node.static {
+		if node.static || node.labels {
 			p.Static++
 		}
 		if weighting, crosses := node.Reads(); crosses && !slices.Contains(p.Weightings, weighting) {
@@ -49,8 +49,8 @@ func (b *Builder) Compile(output *Node, options Options) *Program {
 }
 
 // analyse returns the nodes that output depends on, in the order in which they run, and derives their fields.
-func analyse(output *Node, options Options) []*Node {
-	nodes := sorted(output)
+func (b *Builder) analyse(output *Node, options Options) []*Node {
+	nodes := slices.Concat(b.inputs, sorted(output))
 	if options.Schedule == Layered {
 		hoistProducts(nodes)
 	}
@@ -72,7 +72,7 @@ func analyse(output *Node, options Options) []*Node {
 	return nodes
 }
 
-// sorted lists the static nodes and then the others, each after its inputs. It notes what each depends on.
+// sorted lists the ops' nodes, the static ones first, each after its inputs. It notes what each node depends on.
 func sorted(output *Node) []*Node {
 	var static, others []*Node
 	seen := map[*Node]bool{}
@@ -82,7 +82,7 @@ func sorted(output *Node) []*Node {
 		if node.Op != nil {
 			node.Learned = len(node.Params) > 0
 		}
-		node.static = !node.random && !node.Learned
+		node.static = !node.random && !node.Learned && !node.labels
 		for _, input := range node.In {
 			if !seen[input] {
 				visit(input)
@@ -91,9 +91,11 @@ func sorted(output *Node) []*Node {
 			node.Learned = node.Learned || input.Learned
 			node.static = node.static && input.static
 		}
-		if node.static {
+		switch {
+		case node.Op == nil:
+		case node.static:
 			static = append(static, node)
-		} else {
+		default:
 			others = append(others, node)
 		}
 	}
@@ -102,10 +104,10 @@ func sorted(output *Node) []*Node {
 }
 
 // hoistProducts moves each product that narrows its input right behind it, so that
-// a layered pass stores the product and not the input. Static inputs are stored anyway.
+// a layered pass stores the product and not the input. Static values and labels are stored anyway.
 func hoistProducts(nodes []*Node) {
 	for at, node := range nodes {
-		if is[linear](node) && node.Width < node.In[0].Width && !node.In[0].static {
+		if is[linear](node) && node.Width < node.In[0].Width && !node.In[0].static && !node.In[0].labels {
 			behind := slices.Index(nodes, node.In[0]) + 1
 			copy(nodes[behind+1:], nodes[behind:at])
 			nodes[behind] = node
@@ -170,7 +172,9 @@ func chooseSide(product *Node, options Options) {
 }
 
 // isFeatures reports whether a node is the features, perhaps with some dropped.
-func isFeatures(node *Node) bool { return node.Op == nil || onlyDrops(node) && node.In[0].Op == nil }
+func isFeatures(node *Node) bool {
+	return node.Op == nil && !node.labels || onlyDrops(node) && node.In[0].Op == nil
+}
 
 // onlyMultiplied reports whether all who read the features could read sparse ones.
 func onlyMultiplied(features *Node) bool {

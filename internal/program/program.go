@@ -31,12 +31,15 @@ func (rowWise) Reads() (Weighting, bool) { return Weighting{}, false }
 
 // Node is one value of a model: a matrix with a row for each node of the graph.
 type Node struct {
-	Op     Op // nil for the features
+	Op     Op // nil for an input
 	In     []*Node
 	Params []*Tensor
 	Width  int
 	// random marks dropout, and collective an op that reduces over all workers.
 	random, collective bool
+	// labels marks the input that may differ in every pass. A node with halves only stands for those two, side by side.
+	labels bool
+	halves []*Node
 
 	// The passes derive the rest.
 
@@ -63,10 +66,10 @@ func (n *Node) crosses() bool {
 
 // Program is a compiled model.
 type Program struct {
-	// Nodes has the features first, each node after its inputs, and the output last.
+	// Nodes has the inputs first, each node after its inputs, and the output last.
 	Nodes  []*Node
 	Layout Layout
-	// Static counts the first nodes, which are the same in every pass over one graph.
+	// Static counts the first nodes: the inputs, and those that are the same in every pass over one graph.
 	Static int
 	// Weightings lists the ways in which the ops read edges.
 	Weightings []Weighting

@@ -144,9 +144,9 @@ func firstRows(backend device.Backend, x device.Matrix, count int) device.Matrix
 	return backend.Select(x, graph.Span(0, count))
 }
 
-// Run computes the nodes from one Index up to another, without gradients.
+// Run computes the nodes from one Index up to another, without gradients. It passes over the inputs.
 func (p *Program) Run(pass *Pass, values Values, from, to int) error {
-	for _, node := range p.Nodes[from:to] {
+	for _, node := range p.Nodes[max(from, p.inputs()):to] {
 		if _, err := p.Forward(pass, values, node); err != nil {
 			return err
 		}

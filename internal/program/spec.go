@@ -30,6 +30,8 @@ type Spec struct {
 	Skip bool `json:"skip,omitempty"`
 	// Head makes every layer a hidden one, and ends the model with a linear layer.
 	Head bool `json:"head,omitempty"`
+	// Labels counts the input columns that follow the Features, in which training nodes show their labels.
+	Labels int `json:"labels,omitempty"`
 	// Options is the architecture's own, as a JSON object. In the spec's JSON they stand beside the fields above.
 	Options string `json:"-"`
 }
@@ -91,6 +93,8 @@ func (s Spec) Validate() error {
 		return fault.Inputf("%d layers: use 1 to %d", s.Layers, MaxLayers)
 	case min(s.Features, s.Classes, s.Hidden) < 1 || max(s.Features, s.Classes, s.Hidden) > MaxWidth:
 		return fault.Inputf("%d features, hidden width %d and %d classes: each must be 1 to %d", s.Features, s.Hidden, s.Classes, MaxWidth)
+	case s.Labels < 0 || s.Labels > MaxWidth:
+		return fault.Inputf("%d columns of labels: use 0 to %d", s.Labels, MaxWidth)
 	case !slices.Contains([]string{"none", "batch", "layer"}, s.Norm):
 		return fault.Inputf("unknown norm %q: use none, batch or layer", s.Norm)
 	}

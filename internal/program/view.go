@@ -43,6 +43,8 @@ type View struct {
 	// With sampling. A whole view lets go of its shard, whose edges its block has replaced.
 	shard   Shard
 	layered *Program
+
+	labels Labels // see Showing
 }
 
 // Input is a pass without its weights, and the values that the program's static nodes have left.
@@ -92,7 +94,9 @@ func (v *View) runStatic(in *Input, from int) error {
 // Input returns what a training step needs for the outputs of some rows; of all, without sampling.
 func (v *View) Input(step int, rows []int32) (_ *Input, err error) {
 	if v.Fanout == nil {
-		return &Input{Pass: v.whole.Pass, Values: v.whole.Values.clone()}, nil
+		in := &Input{Pass: v.whole.Pass, Values: v.whole.Values.clone()}
+		v.Show(in.Values, v.labels, nil)
+		return in, nil
 	}
 	v.shard.Restart(rows)
 	blocks := make([]Block, v.Hops())
@@ -112,6 +116,7 @@ func (v *View) Input(step int, rows []int32) (_ *Input, err error) {
 	if in.Values, next, err = v.gather(&in.Pass, v.Start(v.Features), rows, 1, len(v.Nodes)); err != nil {
 		return nil, err
 	}
+	v.Show(in.Values, v.labels, rows)
 	return in, v.runStatic(in, next)
 }
 
@@ -149,6 +154,7 @@ func (v *View) Outputs(weights []float32) (device.Matrix, error) {
 	pass.Backend, pass.Weights = v.Backend, weights
 	var err error
 	if v.Fanout == nil {
+		v.Show(values, v.labels, nil)
 		err = v.Run(&pass, values, v.Static, len(v.Nodes))
 	} else {
 		values, err = v.runLayered(pass)

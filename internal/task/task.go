@@ -77,6 +77,8 @@ type Task interface {
 	// Objective is collective.
 	Objective(Spec, Shard) (Objective, error)
 	Decoder(outputs int, c Calibration) Decoder
+	// LabelEncoder returns the way in which a model reads training labels, or nil if it can read none.
+	LabelEncoder(outputs int) LabelEncoder
 
 	// Rehearse stands in for a step's loss on a back end of shapes. It takes
 	// over outputs, and returns their gradient and the memory that its calls do not show.

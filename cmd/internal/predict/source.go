@@ -147,9 +147,15 @@ func readPart(path string, model *models.Model, notes io.Writer) (*dataset.Graph
 	if weighted := part.Adjacency.Weights != nil; model.Spec.NeedsEdges() && len(part.Adjacency.Sources) > 0 && weighted != model.Weighted() {
 		return nil, fault.Inputf("of the model and %s only one has edge weights; use a part from the model's own run", path)
 	}
+	if model.ReadsLabels() && slices.ContainsFunc(part.Labels, func(label int32) bool { return int(label) >= len(model.Classes) }) {
+		return nil, fault.Inputf("the model reads labels, and %s has classes that it lacks; use a part from the model's own run", path)
+	}
 	cut := dropCut(&part.Adjacency)
 	fmt.Fprintf(notes, "part %d: predicting its %d own nodes with %d cut edges dropped; the halo is not loaded\n", part.Index, len(ids), cut)
-	return &dataset.Graph{Directed: model.Directed, Adjacency: part.Adjacency, Features: part.Features, Times: part.Times, IDs: ids}, nil
+	return &dataset.Graph{
+		Directed: model.Directed, Adjacency: part.Adjacency, Features: part.Features, Times: part.Times, IDs: ids, Global: part.Nodes,
+		Classes: model.Classes, Labels: part.Labels, Targets: part.Targets, Splits: part.Splits,
+	}, nil
 }
 
 // dropCut removes the edges from nodes without a row, and counts them. Unlike

@@ -76,6 +76,7 @@ func Parts(run runfolder.Folder, summary *runfolder.Summary) (*partition.Folder,
 type guide struct {
 	Version     int               `json:"version"`
 	Features    int               `json:"features"`
+	Labels      int               `json:"labels,omitempty"`
 	Directed    bool              `json:"directed"`
 	Weighted    bool              `json:"weighted"`
 	Classes     []string          `json:"classes"`
@@ -98,10 +99,10 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 		return err
 	}
 	about := guide{
-		Version: 1, Features: model.Spec.Features, Directed: model.Directed, Weighted: graph.Weighted,
+		Version: 1, Features: model.Spec.Features, Labels: model.Spec.Labels, Directed: model.Directed, Weighted: graph.Weighted,
 		Classes: model.Classes, Temperature: cmp.Or(model.Temperature, 1), Threshold: model.Threshold, Encoding: model.Encoding,
 	}
-	if model.Encoding.Timing() != nil || model.Encoding.FromGraph() != nil { // its user must follow encoding.time or encoding.graph
+	if model.Encoding.Timing() != nil || model.Encoding.FromGraph() != nil || model.ReadsLabels() { // its user must allow for these
 		about.Version = 2
 	}
 	if model.Scored() {
@@ -113,6 +114,9 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 	}
 	if err := r.writeGraphFeatures(s, stdout); err != nil {
 		return err
+	}
+	if model.ReadsLabels() {
+		fmt.Fprintf(stdout, "The model reads training labels, so it has the input `labels` [N, %d], with zeros for every other node\n", model.Spec.Labels)
 	}
 	beside := r.Out + ".json"
 	if err := r.write(r.Out, graph.Marshal()); err != nil {

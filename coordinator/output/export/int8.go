@@ -105,7 +105,10 @@ func (s source) compare(ctx context.Context, parts []*partition.Part, stage data
 	if len(local.Nodes) == 0 {
 		return c, nil
 	}
-	g := &dataset.Graph{Adjacency: local.Adjacency, Features: local.Features}
+	g := &dataset.Graph{
+		Adjacency: local.Adjacency, Features: local.Features, Global: local.Nodes,
+		Classes: s.model.Classes, Labels: local.Labels, Targets: local.Targets, Splits: local.Splits,
+	}
 	before, errBefore := s.model.Predict(ctx, g)
 	after, errAfter := rounded.Predict(ctx, g)
 	for row := range min(len(before), len(after)) {

@@ -26,12 +26,18 @@ func checkONNX(ctx context.Context, g *onnx.Graph, model *models.Model) (float64
 	if err != nil {
 		return 0, err
 	}
+	sample.Classes = model.Classes
+	labelled := min(model.Spec.Labels, 2) // the first nodes, whose own answers take other passes
+	for node := range labelled {
+		sample.Labels[node], sample.Splits[node] = int32(node%model.Spec.Classes), dataset.Train
+	}
 	want, err := model.Logits(ctx, sample)
 	if err != nil {
 		return 0, err
 	}
 	difference, size := 0.0, 1.0
-	for i, logit := range g.Evaluate(sample.Features, sample.Adjacency) {
+	want = want[labelled*g.Outputs:]
+	for i, logit := range g.Evaluate(sample.Features, sample.Adjacency, model.LabelColumns(sample)...)[labelled*g.Outputs:] {
 		difference, size = max(difference, math.Abs(logit-float64(want[i]))), max(size, math.Abs(logit))
 	}
 	if !(difference <= tolerance*size) {

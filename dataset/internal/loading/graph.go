@@ -25,9 +25,11 @@ type Graph struct {
 	Targets          graph.Targets
 	Classes          []string
 	Splits           []graph.Split
+	Split            SplitRule
 	Stages           []graph.Stage
 	Times            []float64
 	IDs              []string
+	Global           []int32
 	Sets             graph.NodeSets
 	Warnings         []string
 	Merged           arrays.Merged

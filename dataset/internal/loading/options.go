@@ -40,6 +40,7 @@ type Flags struct {
 	LeaveFeatureless                         bool
 	Predicting                               bool
 	Encoding                                 *columns.Encoding
+	TrainedSplit                             *SplitRule
 }
 
 // Options are those of one load, and its warnings.
@@ -98,6 +99,9 @@ func (o *Options) Warnings() []string { return slices.Sorted(slices.Values(o.war
 
 // CheckSplitIndex refuses a --split-index beyond the splits that source has.
 func (o *Options) CheckSplitIndex(source string, splits int) error {
+	if splits == 1 && o.TrainedSplit != nil && o.SplitIndex == o.TrainedSplit.Index { // it was of the model's data
+		o.SplitIndex = 0
+	}
 	if o.SplitIndex < 0 || o.SplitIndex >= splits {
 		return fault.Inputf("--split-index %d: %s has %d split(s), numbered from 0; --split-seed varies a random one",
 			o.SplitIndex, source, splits)

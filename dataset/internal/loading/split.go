@@ -101,6 +101,12 @@ const nodeBits = 29
 // CompleteSplit draws a split where the data gave none, and takes unlabelled
 // nodes out of one that it gave.
 func (g *Graph) CompleteSplit(o *Options) {
+	g.Split = SplitRule{Seed: o.SplitSeed, Index: o.SplitIndex, Given: g.Splits != nil}
+	trained := cmp.Or(o.TrainedSplit, &SplitRule{})
+	if g.Splits == nil && trained.Given {
+		g.trainOnAll(o)
+		return
+	}
 	if g.Splits == nil {
 		g.SplitAtRandom(o.SplitSeed)
 		if !o.Predicting && len(g.Classes) > 0 {
@@ -115,7 +121,7 @@ func (g *Graph) CompleteSplit(o *Options) {
 			g.Splits[node] = graph.NoSplit
 		}
 	}
-	if o.Predicting || g.Stages != nil || slices.Contains(g.Splits, graph.Validation) {
+	if o.Predicting && !trained.Carved || g.Stages != nil || slices.Contains(g.Splits, graph.Validation) {
 		return
 	}
 	// A class's only training node stays. What rounding takes from the other small classes is carried over.
@@ -132,7 +138,8 @@ func (g *Graph) CompleteSplit(o *Options) {
 		}
 		moved += count
 	}
-	if moved > 0 {
+	g.Split.Carved = moved > 0
+	if moved > 0 && !o.Predicting {
 		o.Notef("the split has no validation nodes: %d training nodes choose the epoch instead", moved)
 	}
 }

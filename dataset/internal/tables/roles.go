@@ -89,7 +89,7 @@ func findRoles(sheet *table.Sheet, o *Options) (*roles, error) {
 	}
 	if r.split == nil && r.time == nil {
 		r.split = r.take(r.guessSplit(sheet, trained))
-		if r.split == nil && !o.Predicting {
+		if r.split == nil && (!o.Predicting || o.TrainedSplit != nil) {
 			r.masks = findMasks(r.rest)
 		}
 		for _, mask := range r.masks {

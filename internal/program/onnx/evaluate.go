@@ -165,7 +165,7 @@ func layerNorm(n *node, in []tensor) tensor {
 }
 
 // Evaluate returns the graph's output for some nodes and edges.
-func (g *Graph) Evaluate(features graph.Features, edges graph.Adjacency) []float64 {
+func (g *Graph) Evaluate(features graph.Features, edges graph.Adjacency, labels ...float32) []float64 {
 	ends := slices.Clone(edges.Sources)
 	for node := range edges.Nodes() {
 		ends = append(ends, slices.Repeat([]int32{int32(node)}, len(edges.SourcesOf(node)))...)
@@ -174,6 +174,7 @@ func (g *Graph) Evaluate(features graph.Features, edges graph.Adjacency) []float
 		FeaturesName: tensorOf(features.ToDense().Values, features.Rows, features.Cols),
 		EdgesName:    tensorOf(ends, 2, len(edges.Sources)),
 		WeightsName:  tensorOf(edges.Weights, len(edges.Weights)),
+		LabelsName:   tensorOf(labels, features.Rows, g.Labels),
 	}
 	for _, c := range g.constants {
 		values[c.name] = tensorOf(c.floats, c.shape...)

@@ -8,6 +8,7 @@ const (
 	FeaturesName = "x"
 	EdgesName    = "edge_index"
 	WeightsName  = "edge_weight"
+	LabelsName   = "labels"
 	logitsName   = "logits"
 )
 
@@ -16,6 +17,8 @@ type Graph struct {
 	Features, Outputs int
 	// Weighted says that the graph has a third input, edge_weight [E].
 	Weighted bool
+	// Labels, unless it is 0, is the width of a last input, labels [N, Labels].
+	Labels int
 
 	constants []constant
 	nodes     []node // each after those that it reads

@@ -13,7 +13,7 @@ func (e *Engine) newObjective(s *shard) (_ task.Objective, err error) {
 	a := &e.assignment
 	lent := task.Shard{
 		Rows: s.Rows, Edges: s.adjacency, Sources: s.sources.nodes,
-		Backend: e.backend, Peers: &taskPeers{engine: e, own: s.Nodes}, Seed: a.Seed, Sampled: a.Fanout != nil,
+		Backend: e.backend, Peers: &taskPeers{engine: e, own: s.Nodes}, Seed: a.Seed, Sampled: a.Fanout != nil || a.Model.Labels > 0,
 	}
 	if a.Distillation != nil {
 		if lent.Teacher, err = e.teacherOutputs(s, a.Distillation); err != nil {
@@ -29,12 +29,8 @@ func (e *Engine) teacherOutputs(s *shard, d *protocol.Distillation) (task.Table,
 		return task.Table{}, err
 	}
 	defer v.Release()
-	logits, err := v.Outputs(d.Weights)
-	if err != nil {
-		return task.Table{}, err
-	}
-	defer logits.Release()
-	return task.ReadAll(e.backend, logits), nil
+	table := task.NewTable(len(s.Nodes), d.Teacher.Classes)
+	return table, e.readOutputs(v, d.Weights, s.All(), true, table.Set)
 }
 
 // taskPeers implements task.Peers.

@@ -72,7 +72,8 @@ func needsDense(spec program.Spec) bool {
 // view is a model laid over a shard, and what is known of the shard's rows.
 type view struct {
 	*program.View
-	known task.Rows
+	known  task.Rows
+	labels *labelColumns // nil unless the model reads them
 }
 
 // newView is collective.
@@ -81,5 +82,5 @@ func (e *Engine) newView(s *shard, spec program.Spec, dropout program.Rates) (vi
 		Backend: e.backend, Features: s.features, Sparse: s.sparse, Dropout: dropout,
 		Fanout: e.assignment.Fanout, Key: keyed.New(e.assignment.Seed, keyed.Sampling),
 	})
-	return view{v, s.Rows}, err
+	return view{v, s.Rows, e.newLabelColumns(spec, s.Rows)}, err
 }

@@ -26,8 +26,14 @@ func (e *Engine) newBatch(step int) *batch {
 	if e.batches != nil {
 		seeds, b.midEpoch = e.batches.at(max(step, 1))
 	}
-	if b.terms, b.err = e.objective.Batch(step, seeds); b.err == nil {
-		b.input, b.err = e.views[graph.Training].Input(step, b.terms.Rows)
+	v, showing := e.views[graph.Training], task.ShowInStep(e.assignment.Seed, step)
+	if v.labels == nil {
+		b.terms, b.err = e.objective.Batch(step, seeds)
+	} else {
+		b.terms, b.err = e.batchOfHidden(step, seeds, showing)
+	}
+	if b.err == nil {
+		b.input, b.err = v.showing(showing).Input(step, b.terms.Rows)
 	}
 	return b
 }
