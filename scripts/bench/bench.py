@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import inference
+import tuned
 from measure import Measured, MissingData, kerf, peer
 
 Row = tuple[str, str, str, float]  # the work, Kerf's figure, what it is held against, how many times better Kerf is
@@ -95,6 +96,7 @@ LARGE_ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "growth": growth,
     "products": partial(sampled, "products"),
     "inference": inference.whole_graph,
+    "tuned": tuned.time_to_accuracy,
 }
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 GRAPHS = ROOT / ".cache" / "graphs"
+PEER_NAMES = {"dgl": "DGL", "pyg": "PyG"}
 REAL = {"cora.npz": "planetoid", "physics.npz": "npz/coauthor_physics.npz", "computers.npz": "npz/amazon_computers.npz"}
 
 
@@ -46,7 +47,7 @@ def peer(name: str, data: str, flags: str) -> Measured:
     command = [*launcher, str(ROOT / "scripts/bench/peers.py"), name, "--dataset", str(graph(data)), *flags.split()]
     start = time.perf_counter()
     found = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines()[-1])
-    return Measured({"dgl": "DGL", "pyg": "PyG"}[name], found["epoch_seconds"], time.perf_counter() - start, found["peak_mib"])
+    return Measured(PEER_NAMES[name], found["epoch_seconds"], time.perf_counter() - start, found["peak_mib"])
 
 
 def family_pss(pid: int) -> list[float]:
