@@ -8,6 +8,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/task/propagate"
@@ -80,7 +81,7 @@ func unbeatenBaseline(s *runfolder.Summary) []string {
 	if len(s.Baselines) == 0 {
 		return nil
 	}
-	name := s.Baselines.Ranked()[0]
+	name := s.Baselines.Ranked(s.Metric)[0]
 	best := s.Baselines[name]
 	lead, verdict := best.TeacherLead, "does not clearly beat"
 	switch {
@@ -89,9 +90,11 @@ func unbeatenBaseline(s *runfolder.Summary) []string {
 	case lead.High < 0:
 		verdict = "is clearly behind"
 	}
-	return []string{fmt.Sprintf("the teacher %s the baseline %s (%s): its test %s is %.1f%% against %.1f%%, "+
-		"and the 95%% interval of its lead runs from %+.1f to %+.1f points",
-		verdict, name, best.Method, s.Metric, 100*s.Teacher.TestScore.Value, 100*best.TestScore.Value, 100*lead.Low, 100*lead.High)}
+	by := metric.Of(s.Metric)
+	return []string{fmt.Sprintf("the teacher %s the baseline %s (%s): its test %s is %s against %s, "+
+		"and the 95%% interval of its lead runs from %s to %s%s",
+		verdict, name, best.Method, by.Title, by.Format(s.Teacher.TestScore.Value), by.Format(best.TestScore.Value),
+		by.Signed(lead.Low), by.Signed(lead.High), by.Points())}
 }
 
 // sourceHasBaselines reports whether the run of --teacher has compared it already, and by the same measure.

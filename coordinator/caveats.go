@@ -7,6 +7,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
 
@@ -47,10 +48,11 @@ func (r *run) caveats(s *runfolder.Summary) (notes []string) {
 	addf(s.Mode != config.Exact, "Mode %s dropped %d of %d edges.", s.Mode, s.Partition.DroppedEdges, s.Graph.Edges)
 	addf(r.source != nil, "The teacher is that of %s.", r.config.TeacherRun)
 	if s.Student != nil && s.Student.Withheld != nil {
-		w := s.Student.Withheld
-		addf(true, "The student is scored on the %d test nodes that its distillation never saw (the teacher has %.1f%% on them). "+
-			"On the %d that it saw it has %.1f%% (the teacher %.1f%%).",
-			w.Nodes, 100*w.TeacherAccuracy, w.SeenNodes, 100*w.SeenAccuracy, 100*w.SeenTeacherAccuracy)
+		w, format := s.Student.Withheld, metric.Of(s.Yardstick()).Format
+		teacher, seen, seenTeacher := w.Figures()
+		addf(true, "The student is scored on the %d test nodes that its distillation never saw (the teacher has %s on them). "+
+			"On the %d that it saw it has %s (the teacher %s).",
+			w.Nodes, format(teacher), w.SeenNodes, format(seen), format(seenTeacher))
 	}
 	if s.SlowestWorker != nil {
 		addf(true, "%s was the slowest, and kept the others waiting.", s.Workers[*s.SlowestWorker].Name)

@@ -167,7 +167,7 @@ func (d *driver) line(epoch job.Epoch) runfolder.Epoch {
 	if m := epoch.Metrics; m != nil {
 		line.ValAccuracy, line.ValLoss = m.Accuracy, &m.Loss
 		if d.metric() != "accuracy" {
-			line.ValMetric = &m.Metric
+			line.ValMetric = new(m.Reported())
 		}
 	}
 	return line

@@ -9,6 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/units"
 )
@@ -17,7 +18,7 @@ import (
 // for the first and then one a second.
 type progress struct {
 	notes  io.Writer
-	metric string
+	metric metric.Metric
 	bar    *progressbar.ProgressBar
 	gap    time.Duration
 	shown  time.Time
@@ -28,8 +29,8 @@ type progress struct {
 	pending bool
 }
 
-func newProgress(notes io.Writer, metric string, total int) *progress {
-	p := &progress{notes: notes, metric: metric, gap: time.Second}
+func newProgress(notes io.Writer, metricName string, total int) *progress {
+	p := &progress{notes: notes, metric: metric.Of(metricName), gap: time.Second}
 	if file, ok := notes.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		p.gap = 100 * time.Millisecond
 		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(notes), progressbar.OptionSetWidth(12),
@@ -44,7 +45,7 @@ func (p *progress) update(epoch runfolder.Epoch, done int) {
 	if epoch.ValAccuracy != nil {
 		p.score = ", val " + units.Percent(*epoch.ValAccuracy)
 	} else if epoch.ValMetric != nil {
-		p.score = ", val " + p.metric + " " + units.Percent(*epoch.ValMetric)
+		p.score = ", val " + p.metric.Title + " " + p.metric.Format(*epoch.ValMetric)
 	}
 	switch {
 	case time.Since(p.shown) < p.gap:

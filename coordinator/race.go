@@ -9,8 +9,8 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/checkpoint"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/coordinator/job"
+	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
-	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 const (
@@ -80,7 +80,7 @@ func (r *run) runRound(ctx context.Context, round int, alive []trial) error {
 	for _, t := range due {
 		best := t.State.BestVerdict
 		t.Standings, t.Epochs, t.BestEpoch = append(t.Standings, best), t.State.Epochs, t.State.BestEpoch
-		t.ValMetric, t.ValLoss, t.Diverged = best.Metric, best.Loss, t.State.Diverged
+		t.ValMetric, t.ValLoss, t.Diverged = best.Reported(), best.Loss, t.State.Diverged
 	}
 	return nil
 }
@@ -118,7 +118,8 @@ func (r *run) adopt(winner trial, all []trial) error {
 			return err
 		}
 	}
-	r.sayf("trial %d wins, with val %s %s: %s", winner.Number, r.metric(), units.Percent(winner.ValMetric), winner.Describe())
+	by := metric.Of(r.metric())
+	r.sayf("trial %d wins, with val %s %s: %s", winner.Number, by.Title, by.Format(winner.ValMetric), winner.Describe())
 	r.given, r.scaling = r.given.Over(winner.Asked).With(config.Values{"tune": "1"}), winner.run.scaling
 	if err := r.resolve(r.parts.Graph, r.parts.Classes, r.config.K); err != nil {
 		return err

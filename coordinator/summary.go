@@ -76,7 +76,7 @@ func (r *run) summarise(ctx context.Context, teacher, student *model) (s *runfol
 		Graph: runfolder.Graph{
 			Name: graph.Name, Hash: parts.GraphHash, Synthetic: graph.Synthetic, Directed: graph.Directed,
 			Nodes: graph.Nodes, Edges: graph.Edges, SelfLoops: graph.Merged.SelfLoops, RepeatedEdges: graph.Merged.Repeats,
-			Features: graph.Features, Classes: graph.Classes, ClassNames: parts.Classes,
+			Features: graph.Features, LabelType: graph.LabelType, Classes: graph.Classes, ClassNames: parts.Classes,
 			TrainNodes: graph.TrainNodes, ValNodes: graph.ValidationNodes, TestNodes: graph.TestNodes,
 		},
 		Partition: runfolder.PartitionStats{
@@ -149,12 +149,29 @@ func (r *run) summariseModel(m *model) (*runfolder.Model, error) {
 	s.InferenceMiB = float64(4*(layout.Size+2*rows*widest)) / (1 << 20)
 
 	if m.withholds {
+		teacher, onSeen, teacherOnSeen := measure(m.teacher.Test, counted), measure(m.Test, seen), measure(m.teacher.Test, seen)
 		s.Withheld = &runfolder.Withheld{
-			Nodes: len(counted), TeacherAccuracy: measure(m.teacher.Test, counted).Accuracy, SeenNodes: len(seen),
-			SeenAccuracy: measure(m.Test, seen).Accuracy, SeenTeacherAccuracy: measure(m.teacher.Test, seen).Accuracy,
+			Nodes: len(counted), SeenNodes: len(seen),
+			TeacherAccuracy: teacher.Accuracy, SeenAccuracy: onSeen.Accuracy, SeenTeacherAccuracy: teacherOnSeen.Accuracy,
+			TeacherScore: r.scoreIn(teacher), SeenScore: r.scoreIn(onSeen), SeenTeacherScore: r.scoreIn(teacherOnSeen),
 		}
 	}
 	return s, nil
+}
+
+// accuracyIn returns nil unless there are classes, and scoreIn, the run's metric, unless there are none.
+func (r *run) accuracyIn(scores runfolder.Scores) *float64 {
+	if r.config.LabelType != dataset.ClassLabel {
+		return nil
+	}
+	return scores.By("accuracy")
+}
+
+func (r *run) scoreIn(scores runfolder.Scores) *float64 {
+	if r.config.LabelType == dataset.ClassLabel {
+		return nil
+	}
+	return scores.By(r.metric())
 }
 
 func (r *run) medianStep(role runfolder.Phase) float64 {
@@ -172,16 +189,19 @@ func (r *run) medianStep(role runfolder.Phase) float64 {
 }
 
 func (r *run) summariseParts(teacher, student *model) []runfolder.Part {
-	teachers, students := r.accuracyByPart(teacher), r.accuracyByPart(student)
+	teachers, students := r.scoresByPart(teacher), r.scoresByPart(student)
 	parts := make([]runfolder.Part, len(r.parts.Parts))
 	for index, part := range r.parts.Parts {
 		parts[index] = runfolder.Part{
 			Nodes: part.Nodes, Halo: part.Halo, CutEdges: part.CutEdges,
 			TrainNodes: part.TrainNodes, ValNodes: part.ValidationNodes, TestNodes: part.TestNodes,
-			TeacherAccuracy: teachers[index], StudentAccuracy: students[index],
+			TeacherAccuracy: r.accuracyIn(teachers[index]), StudentAccuracy: r.accuracyIn(students[index]),
+			TeacherScore: r.scoreIn(teachers[index]), StudentScore: r.scoreIn(students[index]),
 		}
 		switch {
 		case r.config.Mode != config.Isolated:
+		case part.TrainNodes == 0 && r.config.LabelType != dataset.ClassLabel:
+			parts[index].Flag = "no training labels, so it gives all its nodes the same answer"
 		case part.TrainNodes == 0:
 			parts[index].Flag = "no training labels, so it answers with the commonest class"
 		case part.ValidationNodes == 0:
@@ -191,21 +211,19 @@ func (r *run) summariseParts(teacher, student *model) []runfolder.Part {
 	return parts
 }
 
-// accuracyByPart has nil for a part with no node to score, and only nils without a model.
-func (r *run) accuracyByPart(m *model) []*float64 {
+// scoresByPart has only empty ones without a model.
+func (r *run) scoresByPart(m *model) []runfolder.Scores {
 	k := len(r.parts.Parts)
-	accuracies, byPart := make([]*float64, k), make([][]int32, k)
+	scores, byPart := make([]runfolder.Scores, k), make([][]int32, k)
 	if m == nil {
-		return accuracies
+		return scores
 	}
 	counted, _ := r.testNodes(m)
 	for _, node := range counted {
 		byPart[r.nodes.Parts[node]] = append(byPart[r.nodes.Parts[node]], node)
 	}
 	for index, nodes := range byPart {
-		if scores := r.evaluator.Measure(m.Test, nodes); scores.Nodes > 0 {
-			accuracies[index] = &scores.Accuracy
-		}
+		scores[index] = r.evaluator.Measure(m.Test, nodes)
 	}
-	return accuracies
+	return scores
 }

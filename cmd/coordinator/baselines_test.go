@@ -40,7 +40,7 @@ func TestARunSaysWhenTheGraphDidNotHelp(t *testing.T) {
 	r := newResult(t)
 	p := command(t, twoClasses(t, 0.3, false), "--metric auc --out", r).ends(fault.Done)
 	s := r.summary()
-	require.Equal(t, "no_graph", s.Baselines.Ranked()[0])
+	require.Equal(t, "no_graph", s.Baselines.Ranked(s.Metric)[0])
 	require.Greater(t, *s.Baselines["no_graph"].Test.ROCAUC, 0.95)
 	require.InDelta(t, 0.5, *s.Baselines["neighbours"].Test.ROCAUC, 0.15)
 	require.InDelta(t, 0.5, *s.Baselines["constant"].Test.ROCAUC, 0)
@@ -100,6 +100,6 @@ func TestWithoutColumnsThereIsNoModelWithoutEdges(t *testing.T) {
 	}
 	s := train(t, "--label-column kind --nodes", write(t, "nodes.csv", "id,kind\n"+nodes.String()),
 		"--edges", write(t, "edges.csv", "source,target\n"+edges.String()), "--epochs 2 --student none").summary()
-	require.Equal(t, []string{"neighbours", "constant"}, s.Baselines.Ranked())
+	require.Equal(t, []string{"neighbours", "constant"}, s.Baselines.Ranked(s.Metric))
 	require.Equal(t, map[string]string{"no_graph": "the nodes have no columns of their own"}, s.BaselinesLeftOut)
 }

@@ -203,18 +203,23 @@ func (s *sweep) rowOf(c cell) (runfolder.SweepRow, error) {
 	row := runfolder.SweepRow{
 		Run: filepath.Join("runs", c.name()), Dataset: summary.Graph.Name, K: summary.Partition.K, GNN: summary.Teacher.Architecture,
 		Mode: summary.Mode, Workers: len(summary.Workers), Device: summary.Device, Seed: summary.Seed,
-		Metric: summary.Metric, CutFraction: summary.Partition.CutFraction, Teacher: figures(summary.Teacher), WallSeconds: summary.WallSeconds,
+		LabelType: summary.Graph.LabelType, Metric: summary.Metric, CutFraction: summary.Partition.CutFraction,
+		Teacher: figures(summary, summary.Teacher), WallSeconds: summary.WallSeconds,
 		WorkerPeakRSSMiB: summary.LargestWorkerMiB(), Warnings: summary.Warnings,
 	}
 	if summary.Student != nil {
-		row.Student, row.CompressionRate = figures(summary.Student), settings.Values()[studentAxis]
+		row.Student, row.CompressionRate = figures(summary, summary.Student), settings.Values()[studentAxis]
 	}
 	return row, nil
 }
 
-func figures(m *runfolder.Model) runfolder.SweepModel {
-	return runfolder.SweepModel{
+func figures(s *runfolder.Summary, m *runfolder.Model) runfolder.SweepModel {
+	kept := runfolder.SweepModel{
 		Parameters: m.Parameters, ValAccuracy: m.ValAccuracy, TestAccuracy: m.TestAccuracy,
 		TestMacroF1: m.Test.MacroF1, EpochSeconds: m.EpochSeconds,
 	}
+	if s.Graph.LabelType != dataset.ClassLabel {
+		kept.ValScore, kept.TestScore = m.Val.By(s.Metric), m.Test.By(s.Metric)
+	}
+	return kept
 }

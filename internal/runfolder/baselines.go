@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/metric"
 )
 
 // Baselines holds simple ways to answer, by name.
@@ -13,7 +15,7 @@ type Baselines map[string]Baseline
 type Baseline struct {
 	Method string `json:"method"` // in a few words
 	Test   Scores `json:"test"`
-	// TestScore is by the run's metric, and TeacherLead is the teacher's less that.
+	// TestScore is by the run's metric, and TeacherLead is by how much the teacher's is better.
 	TestScore   Estimate `json:"test_score"`
 	TeacherLead Estimate `json:"teacher_lead"`
 }
@@ -28,9 +30,10 @@ type Estimate struct {
 // NewEstimate takes the fields in their order.
 func NewEstimate(value, low, high float64) Estimate { return Estimate{value, low, high} }
 
-// Ranked returns the names, the best first.
-func (b Baselines) Ranked() []string {
+// Ranked returns the names, the best by a metric first.
+func (b Baselines) Ranked(by string) []string {
+	merit := metric.Of(by).Merit
 	return slices.SortedFunc(maps.Keys(b), func(x, y string) int {
-		return cmp.Or(cmp.Compare(b[y].TestScore.Value, b[x].TestScore.Value), cmp.Compare(x, y))
+		return cmp.Or(cmp.Compare(merit(b[y].TestScore.Value), merit(b[x].TestScore.Value)), cmp.Compare(x, y))
 	})
 }

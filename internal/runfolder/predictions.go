@@ -1,6 +1,7 @@
 package runfolder
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -17,31 +18,57 @@ import (
 
 // Prediction is a row of predictions.csv, in the user's ids and class names.
 type Prediction struct {
-	Node       string
-	Kind       string // empty when all nodes are of one kind
-	Part       int
-	Split      string // train, val, test or empty
-	Label      string // empty when unlabelled
-	Teacher    string
-	Student    string  // empty when there is no student
-	Confidence float32 // the last model's probability for its answer
-	Score      float32 // its probability of the positive class, of two
+	Node    string
+	Kind    string // empty when all nodes are of one kind
+	Part    int
+	Split   string // train, val, test or empty
+	Label   string // empty when unlabelled
+	Teacher string
+	Student string // empty when there is no student
+
+	// The figures are the last model's.
+	Confidence    float32   // the probability of its class
+	Score         float32   // its probability of the positive class, of two
+	Low, High     float32   // bound a number; NaN if nothing does
+	Probabilities []float32 // of each tag
 }
 
 // ID returns the node's id as the graph has it.
 func (p *Prediction) ID() string { return graph.JoinID(p.Kind, p.Node) }
 
-var predictionColumns = []string{"node", "part", "split", "label", "teacher", "student", "confidence", "score"}
+var predictionColumns = []string{"node", "part", "split", "label", "teacher", "student"}
+
+const probabilityPrefix = "p_"
+
+// ProbabilityColumns names a column for each tag.
+func ProbabilityColumns(tags []string) (names []string) {
+	for _, tag := range tags {
+		names = append(names, probabilityPrefix+tag)
+	}
+	return names
+}
+
+// figure returns the field for a column that follows predictionColumns, or nil for one of the Probabilities.
+func (p *Prediction) figure(column string) *float32 {
+	switch column {
+	case "confidence":
+		return &p.Confidence
+	case "score":
+		return &p.Score
+	case "low":
+		return &p.Low
+	case "high":
+		return &p.High
+	}
+	return nil
+}
 
 func (f Folder) predictions() string { return f.join("predictions.csv") }
 
 // WritePredictions writes a row for each node, in the order of the nodes'
-// numbers. The score column is there only when scored is set, and the kind column when the rows have kinds.
-func (f Folder) WritePredictions(rows iter.Seq[Prediction], scored bool) error {
-	header := slices.Clone(predictionColumns)
-	if !scored {
-		header = header[:len(header)-1]
-	}
+// numbers. figures names the last columns. The kind column is there when the rows have kinds.
+func (f Folder) WritePredictions(rows iter.Seq[Prediction], figures []string) error {
+	header := slices.Concat(predictionColumns, figures)
 	for first := range rows {
 		if first.Kind != "" {
 			header = slices.Insert(header, 1, spreadsheet.KindColumn)
@@ -55,9 +82,13 @@ func (f Folder) WritePredictions(rows iter.Seq[Prediction], scored bool) error {
 		for row := range rows {
 			record = spreadsheet.AppendNode(record[:0], row.Kind, row.Node)
 			record = append(record, strconv.Itoa(row.Part), row.Split, spreadsheet.SafeCell(row.Label),
-				spreadsheet.SafeCell(row.Teacher), spreadsheet.SafeCell(row.Student), spreadsheet.Number(row.Confidence))
-			if scored {
-				record = append(record, spreadsheet.Number(row.Score))
+				spreadsheet.SafeCell(row.Teacher), spreadsheet.SafeCell(row.Student))
+			for i, column := range figures {
+				figure := row.figure(column)
+				if figure == nil {
+					figure = &row.Probabilities[i]
+				}
+				record = append(record, spreadsheet.Figure(*figure))
 			}
 			_ = table.Write(record)
 		}
@@ -81,8 +112,13 @@ func (f Folder) ReadPredictions(visit func(Prediction) error) error {
 	if kinds {
 		header = slices.Delete(header, 1, 2)
 	}
-	if err != nil || !slices.Equal(header, predictionColumns) && !slices.Equal(header, predictionColumns[:7]) {
-		return fault.Inputf("%s does not begin with the columns that a run writes, %v", path, predictionColumns[:7])
+	fixed := min(len(header), len(predictionColumns))
+	figures := slices.Clone(header[fixed:])
+	foreign := func(column string) bool {
+		return new(Prediction).figure(column) == nil && !strings.HasPrefix(column, probabilityPrefix)
+	}
+	if err != nil || !slices.Equal(header[:fixed], predictionColumns) || len(figures) == 0 || slices.ContainsFunc(figures, foreign) {
+		return fault.Inputf("%s does not begin with the columns that a run writes, %v", path, predictionColumns)
 	}
 	for {
 		record, err := table.Read()
@@ -92,7 +128,7 @@ func (f Folder) ReadPredictions(visit func(Prediction) error) error {
 		if err != nil {
 			return fault.Inputf("%s: %w", path, err)
 		}
-		row, err := parsePrediction(record, kinds)
+		row, err := parsePrediction(record, kinds, figures)
 		if err != nil {
 			line, _ := table.FieldPos(0)
 			return fault.Inputf("%s line %d: %w", path, line, err)
@@ -103,24 +139,27 @@ func (f Folder) ReadPredictions(visit func(Prediction) error) error {
 	}
 }
 
-func parsePrediction(record []string, kinds bool) (Prediction, error) {
+func parsePrediction(record []string, kinds bool, figures []string) (Prediction, error) {
 	kind := ""
 	if kinds {
 		kind = cellText(record[1])
 		record = slices.Delete(record, 1, 2)
 	}
-	part, partErr := strconv.Atoi(record[1])
-	confidence, confidenceErr := strconv.ParseFloat(record[6], 32)
-	var score float64
-	var scoreErr error
-	if len(record) == len(predictionColumns) {
-		score, scoreErr = strconv.ParseFloat(record[7], 32)
-	}
-	return Prediction{
+	part, err := strconv.Atoi(record[1])
+	row := Prediction{
 		Node: cellText(record[0]), Kind: kind, Part: part, Split: record[2], Label: cellText(record[3]),
 		Teacher: cellText(record[4]), Student: cellText(record[5]),
-		Confidence: float32(confidence), Score: float32(score),
-	}, errors.Join(partErr, confidenceErr, scoreErr)
+	}
+	for i, cell := range record[len(predictionColumns):] {
+		value, cellErr := strconv.ParseFloat(cmp.Or(cell, "NaN"), 32)
+		err = cmp.Or(err, cellErr)
+		if figure := row.figure(figures[i]); figure != nil {
+			*figure = float32(value)
+		} else {
+			row.Probabilities = append(row.Probabilities, float32(value))
+		}
+	}
+	return row, err
 }
 
 // cellText undoes spreadsheet.SafeCell.

@@ -58,7 +58,7 @@ func TestPredictionsKeepTheUsersText(t *testing.T) {
 		rows = append(rows, Prediction{Node: text, Part: part, Split: "val", Label: text, Teacher: text, Confidence: 0.75, Score: 1e-7})
 	}
 	folder := Folder(t.TempDir())
-	require.NoError(t, folder.WritePredictions(slices.Values(rows), true))
+	require.NoError(t, folder.WritePredictions(slices.Values(rows), []string{"confidence", "score"}))
 	text, err := os.ReadFile(folder.predictions())
 	require.NoError(t, err)
 	require.Contains(t, string(text), "\n'=1+1,2,val,'=1+1,'=1+1,,0.75,1e-07\n")

@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/units"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // Summary is summary.json. It is written last, so it marks a finished run.
@@ -83,11 +83,17 @@ type Graph struct {
 	Nodes     int    `json:"nodes"`
 	Edges     int    `json:"edges"` // distinct pairs without self loops
 	// SelfLoops and RepeatedEdges count the listed edges that were merged away.
-	SelfLoops     int      `json:"self_loops"`
-	RepeatedEdges int      `json:"repeated_edges"`
-	Features      int      `json:"features"`
-	Classes       int      `json:"classes"`
-	ClassNames    []string `json:"class_names"`
+	SelfLoops     int `json:"self_loops"`
+	RepeatedEdges int `json:"repeated_edges"`
+	Features      int `json:"features"`
+	// LabelType says which is set: the classes, the Tags, or the name of the Number.
+	LabelType graph.LabelType `json:"label_type,omitempty"`
+	Tags      []string        `json:"tags,omitempty"`
+	Number    string          `json:"number,omitempty"`
+	// LongTail says that the number's logarithm was learnt.
+	LongTail   bool     `json:"long_tail,omitempty"`
+	Classes    int      `json:"classes"`
+	ClassNames []string `json:"class_names"`
 	// PositiveClass is set when there are two classes.
 	PositiveClass string `json:"positive_class,omitempty"`
 	TrainNodes    int    `json:"train_nodes"`
@@ -143,35 +149,24 @@ type Model struct {
 	InferenceMiB float64 `json:"inference_mib"`
 }
 
-// Scores measures the answers for one set of labelled nodes.
-type Scores struct {
-	Nodes    int       `json:"nodes"`
-	Accuracy float64   `json:"accuracy"`
-	MacroF1  float64   `json:"macro_f1"`
-	Recall   []float64 `json:"recall"` // per class
-	// ROCAUC and PRAUC are set when there are two classes and both occur.
-	ROCAUC *float64 `json:"roc_auc,omitempty"`
-	PRAUC  *float64 `json:"pr_auc,omitempty"`
-	// Confusion[label][answer] counts nodes.
-	Confusion [][]int `json:"confusion,omitempty"`
-}
-
-// Percent writes a share of the scored nodes, or nothing if there are none.
-func (s Scores) Percent(share float64) string {
-	if s.Nodes == 0 {
-		return ""
-	}
-	return units.Percent(share)
-}
-
 // Withheld puts an MLP student's test accuracy in context.
 type Withheld struct {
 	Nodes           int     `json:"nodes"`
-	TeacherAccuracy float64 `json:"teacher_accuracy"` // on the same nodes
+	TeacherAccuracy float64 `json:"teacher_accuracy,omitzero"` // on the same nodes
 	// The other test nodes, for which the student saw the teacher's answer.
 	SeenNodes           int     `json:"seen_nodes"`
-	SeenAccuracy        float64 `json:"seen_accuracy"`
-	SeenTeacherAccuracy float64 `json:"seen_teacher_accuracy"`
+	SeenAccuracy        float64 `json:"seen_accuracy,omitzero"`
+	SeenTeacherAccuracy float64 `json:"seen_teacher_accuracy,omitzero"`
+	// Without classes, the run's metric takes the place of accuracy.
+	TeacherScore     *float64 `json:"teacher_score,omitempty"`
+	SeenScore        *float64 `json:"seen_score,omitempty"`
+	SeenTeacherScore *float64 `json:"seen_teacher_score,omitempty"`
+}
+
+// Figures returns the three by the run's Yardstick.
+func (w *Withheld) Figures() (teacher, seen, seenTeacher float64) {
+	return *cmp.Or(w.TeacherScore, &w.TeacherAccuracy), *cmp.Or(w.SeenScore, &w.SeenAccuracy),
+		*cmp.Or(w.SeenTeacherScore, &w.SeenTeacherAccuracy)
 }
 
 // Part describes one part and how its test nodes fared.
@@ -185,6 +180,9 @@ type Part struct {
 	// The accuracies are nil when there is nothing to score.
 	TeacherAccuracy *float64 `json:"teacher_accuracy,omitempty"`
 	StudentAccuracy *float64 `json:"student_accuracy,omitempty"`
+	// Without classes, the run's metric takes their place.
+	TeacherScore *float64 `json:"teacher_score,omitempty"`
+	StudentScore *float64 `json:"student_score,omitempty"`
 	// Flag says, in isolated mode, which labels the part lacks.
 	Flag string `json:"flag,omitempty"`
 }

@@ -2,6 +2,7 @@
 package spreadsheet
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -29,6 +30,22 @@ func SafeCell(text string) string {
 
 // Number returns the shortest cell that reads back as value.
 func Number(value float32) string { return strconv.FormatFloat(float64(value), 'g', -1, 32) }
+
+// Figure is Number, but empty for NaN, and without an exponent where a large amount does not need one.
+func Figure(value float32) string { return amount(float64(value), 32) }
+
+// Label is Figure for a number that the user gave.
+func Label(value float64) string { return amount(value, 64) }
+
+func amount(value float64, bits int) string {
+	switch size := math.Abs(value); {
+	case math.IsNaN(value):
+		return ""
+	case size >= 1 && size < 1e15:
+		return strconv.FormatFloat(value, 'f', -1, bits)
+	}
+	return strconv.FormatFloat(value, 'g', -1, bits)
+}
 
 // inert reports whether text is like a handle or a telephone number. As a
 // formula it could then call no function and reach no other file or program.

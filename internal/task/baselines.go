@@ -73,8 +73,10 @@ func (e classEvaluator) constantAnswers() Table {
 	return Table{answerWidth, slices.Repeat(answer, len(e.Labels))}
 }
 
-// stepChoices are the lengths of propagation among which validation chooses.
-var stepChoices = []int{1, 2, 4, 8, 16, 32}
+// stepChoices returns the lengths of propagation among which validation chooses.
+func (g Graph) stepChoices() []int {
+	return slices.DeleteFunc([]int{1, 2, 4, 8, 16, 32}, func(steps int) bool { return steps > g.Passes })
+}
 
 // vote sums up the shares of the classes that have reached a node.
 type vote struct {
@@ -85,7 +87,7 @@ type vote struct {
 // neighbours propagates the training labels, for as many steps as suit the validation nodes best.
 func (e classEvaluator) neighbours(ctx context.Context, g Graph) (Baseline, error) {
 	b := Baseline{Name: "neighbours"}
-	choices := slices.DeleteFunc(slices.Clone(stepChoices), func(steps int) bool { return steps > g.Passes })
+	choices := g.stepChoices()
 	validation, test := e.In(graph.Validation), e.In(graph.Test)
 	const bytesPerVote, bytesPerAnswer = 12, 4 * answerWidth
 	forVotes := bytesPerVote * int64(len(choices)) * int64(len(validation)+len(test))

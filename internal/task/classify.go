@@ -205,24 +205,16 @@ func (e classEvaluator) Summarise(_ context.Context, s *runfolder.Summary, _ *Re
 }
 
 func (e classEvaluator) Write(folder runfolder.Folder, teacher, student Table) error {
-	return folder.WritePredictions(func(yield func(runfolder.Prediction) bool) {
-		for node, label := range e.Labels {
-			answer := teacher.Row(int32(node))
-			row := runfolder.Prediction{
-				Node: e.ID(node), Part: int(e.Parts[node]), Split: e.Splits[node].String(), Teacher: e.Classes[int(answer[Class])],
-			}
-			row.Kind, row.Node = graph.SplitID(row.Node, e.Sets != nil)
-			if label != graph.Unlabelled {
-				row.Label = e.Classes[label]
-			}
-			if student.Values != nil {
-				answer = student.Row(int32(node))
-				row.Student = e.Classes[int(answer[Class])]
-			}
+	figures := []string{"confidence"}
+	if e.binary {
+		figures = append(figures, "score")
+	}
+	return e.writePredictions(folder, teacher, student, wording{
+		figures: figures,
+		label:   func(node int32) string { return e.Classes[e.Labels[node]] },
+		answer:  func(answer []float32) string { return e.Classes[int(answer[Class])] },
+		fill: func(row *runfolder.Prediction, answer []float32) {
 			row.Confidence, row.Score = answer[Confidence], answer[Score]
-			if !yield(row) {
-				return
-			}
-		}
-	}, e.binary)
+		},
+	})
 }

@@ -50,7 +50,7 @@ func runOnPeople(t *testing.T) (runfolder.Folder, *dataset.Graph) {
 		}
 		rows = append(rows, row)
 	}
-	require.NoError(t, folder.WritePredictions(slices.Values(rows), false))
+	require.NoError(t, folder.WritePredictions(slices.Values(rows), []string{"confidence"}))
 	require.NoError(t, folder.WriteSummary(&runfolder.Summary{Graph: runfolder.Graph{Hash: parts.GraphHash}, Teacher: &runfolder.Model{}}))
 	settings := fmt.Sprintf("nodes: %s\nedges: %s\nlabel-column: Class\n", o.Nodes, o.Edges)
 	require.NoError(t, os.WriteFile(folder.Config(), []byte(settings), 0o600))

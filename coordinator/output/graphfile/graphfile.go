@@ -114,8 +114,15 @@ func attributesOf(summary *runfolder.Summary, model runfolder.Phase) []attribute
 		{name: "prediction", kind: text, value: prediction},
 		{name: "split", kind: text, value: func(r row) string { return r.Split }},
 	}
-	if summary.Student != nil && model == runfolder.Teacher {
-		return attributes // the run keeps only the last model's probabilities
+	if summary.Graph.LabelType == dataset.NumberLabel {
+		for _, a := range []*attribute{&attributes[1], &attributes[2]} {
+			cell := a.value
+			a.kind, a.value = double, func(r row) string { return asDecimal(cell(r)) }
+		}
+	}
+	// The run keeps only the last model's probabilities.
+	if summary.Student != nil && model == runfolder.Teacher || summary.Graph.LabelType != dataset.ClassLabel {
+		return attributes
 	}
 	attributes = append(attributes, attribute{name: "confidence", kind: decimal, value: func(r row) string { return formatDecimal(r.Confidence) }})
 	if summary.Graph.PositiveClass != "" {
@@ -126,7 +133,19 @@ func attributesOf(summary *runfolder.Summary, model runfolder.Phase) []attribute
 
 // formatDecimal always writes a point, without which GML reads an integer.
 func formatDecimal(value float32) string {
-	digits := strconv.FormatFloat(float64(value), 'f', -1, 32)
+	return withPoint(strconv.FormatFloat(float64(value), 'f', -1, 32))
+}
+
+// asDecimal does the same for a cell, which may be empty.
+func asDecimal(cell string) string {
+	value, err := strconv.ParseFloat(cell, 64)
+	if err != nil {
+		return ""
+	}
+	return withPoint(strconv.FormatFloat(value, 'f', -1, 64))
+}
+
+func withPoint(digits string) string {
 	if !strings.Contains(digits, ".") {
 		digits += ".0"
 	}

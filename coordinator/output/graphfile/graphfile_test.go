@@ -34,7 +34,7 @@ func finishedRun(t *testing.T, directed bool, ids []string) (runfolder.Folder, [
 		{Node: ids[1], Split: "test", Label: "c", Teacher: "c", Student: "a&b", Confidence: 0.5},
 		{Node: ids[2], Part: 1, Teacher: "c", Student: "c", Confidence: 0.75},
 	}
-	require.NoError(t, folder.WritePredictions(slices.Values(rows), false))
+	require.NoError(t, folder.WritePredictions(slices.Values(rows), []string{"confidence"}))
 	require.NoError(t, folder.WriteSummary(&runfolder.Summary{
 		Graph: runfolder.Graph{Hash: parts.GraphHash}, Teacher: &runfolder.Model{}, Student: &runfolder.Model{},
 	}))
@@ -108,7 +108,7 @@ func TestIDsThatXMLCannotHoldStayDistinct(t *testing.T) {
 func TestChangedPredictionsAreRefused(t *testing.T) {
 	folder, rows := finishedRun(t, false, awkwardIDs)
 	for _, changed := range [][]runfolder.Prediction{rows[:2], {rows[1], rows[0], rows[2]}, slices.Concat(rows, rows)} {
-		require.NoError(t, folder.WritePredictions(slices.Values(changed), false))
+		require.NoError(t, folder.WritePredictions(slices.Values(changed), []string{"confidence"}))
 		err := Write(new(strings.Builder), folder, GML, "", nil)
 		require.True(t, fault.IsInput(err))
 		require.ErrorContains(t, err, string(folder))

@@ -5,11 +5,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/units"
 )
 
-func interval(e runfolder.Estimate) string { return fmt.Sprintf("%.1f to %.1f", 100*e.Low, 100*e.High) }
+func (r *Run) interval(e runfolder.Estimate) string {
+	return r.metric().Bare(e.Low) + " to " + r.metric().Bare(e.High)
+}
 
 // headline names the test score by the run's metric.
 func (r *Run) headline() string {
@@ -18,7 +21,7 @@ func (r *Run) headline() string {
 			return column.Name
 		}
 	}
-	return "test " + r.Summary.Metric
+	return "test " + r.metric().Title
 }
 
 // baselineTables has one table, or none for a run without a test score.
@@ -32,16 +35,16 @@ func (r *Run) baselineTables() []table {
 		t.Caption, t.Header = "Baselines", append(t.Header, "teacher's lead (95% interval)", "method")
 	}
 	add := func(name string, score runfolder.Estimate, lead, method string) {
-		t.add([]string{name, units.Percent(score.Value), interval(score), lead, method}[:len(t.Header)]...)
+		t.add([]string{name, r.metric().Format(score.Value), r.interval(score), lead, method}[:len(t.Header)]...)
 	}
 	for _, m := range r.roles() {
 		if m.TestScore != nil {
 			add(m.name(), *m.TestScore, missing, describeModel(m.Model))
 		}
 	}
-	for _, name := range s.Baselines.Ranked() {
+	for _, name := range s.Baselines.Ranked(s.Metric) {
 		b := s.Baselines[name]
-		add(name, b.TestScore, fmt.Sprintf("%+.1f (%s)", 100*b.TeacherLead.Value, interval(b.TeacherLead)), b.Method)
+		add(name, b.TestScore, fmt.Sprintf("%s (%s)", r.metric().Signed(b.TeacherLead.Value), r.interval(b.TeacherLead)), b.Method)
 	}
 	return []table{t}
 }
@@ -49,7 +52,8 @@ func (r *Run) baselineTables() []table {
 // baselineNotes says what the table lacks.
 func (r *Run) baselineNotes() (notes []string) {
 	s := r.Summary
-	if _, listed := s.Baselines["constant"]; !listed && s.Teacher.Test.Nodes > 0 {
+	_, listed := s.Baselines["constant"]
+	if !listed && s.Teacher.Test.Nodes > 0 && s.Graph.LabelType == graph.ClassLabel {
 		notes = append(notes,
 			"Always answering with the commonest class has a test accuracy of "+units.Percent(s.MajorityBaseline)+".")
 	}
@@ -67,15 +71,15 @@ func (r *Run) baselineSection() section {
 		return s
 	}
 	s.Title = "Against simpler answers"
-	s.Text += " A lead is in points, on the same test examples, and is clear when its interval lies above zero."
-	names := baselines.Ranked()
+	s.Text += " A lead is on the same test examples, and is clear when its interval lies above zero."
+	names := baselines.Ranked(r.Summary.Metric)
 	ofTeacher, ofBaselines := make([]float64, 1+len(names)), make([]float64, 1+len(names))
-	ofTeacher[0] = 100 * r.Summary.Teacher.TestScore.Value
+	ofTeacher[0] = r.metric().Plotted(r.Summary.Teacher.TestScore.Value)
 	for i, name := range names {
-		ofBaselines[1+i] = 100 * baselines[name].TestScore.Value
+		ofBaselines[1+i] = r.metric().Plotted(baselines[name].TestScore.Value)
 	}
 	s.Charts = []chart{{
-		Title: "Teacher and baselines: " + r.headline() + " (%)", Span: whole, kind: stackedBars,
+		Title: r.metric().Axis("Teacher and baselines: " + r.headline()), Span: whole, kind: stackedBars,
 		xNames: append([]string{"teacher"}, names...),
 		Series: []series{{Colour: blue, points: heights(ofTeacher...)}, {Colour: slate, points: heights(ofBaselines...)}},
 	}}

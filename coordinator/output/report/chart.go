@@ -70,6 +70,7 @@ const (
 	lines chartKind = iota
 	bars
 	stackedBars
+	dots // round the line y = x
 )
 
 // chart is one picture. Its title and legend are set in HTML.
@@ -128,9 +129,12 @@ func (c chart) plot(width vg.Length) (*plot.Plot, error) {
 	grid.Vertical.Color, grid.Horizontal.Color, grid.Horizontal.Width = nil, faint, 1
 	p.Add(shading(c.bands), grid)
 
-	add := c.addLines
-	if c.kind != lines {
-		add = func(p *plot.Plot) error { return c.addBars(p, width) }
+	add := func(p *plot.Plot) error { return c.addBars(p, width) }
+	switch c.kind {
+	case lines:
+		add = c.addLines
+	case dots:
+		add = c.addDots
 	}
 	if err := add(p); err != nil {
 		return nil, err
@@ -171,15 +175,15 @@ func (s series) lineStyle() draw.LineStyle {
 
 func (c chart) addLines(p *plot.Plot) error {
 	for _, s := range c.Series {
-		line, dots, err := plotter.NewLinePoints(thin(s.points))
+		line, marks, err := plotter.NewLinePoints(thin(s.points))
 		if err != nil {
 			return err
 		}
 		line.LineStyle = s.lineStyle()
 		p.Add(line)
 		if s.spread != nil || len(s.points) == 1 {
-			dots.GlyphStyle = draw.GlyphStyle{Color: s.Colour, Radius: 2.5, Shape: draw.CircleGlyph{}}
-			p.Add(dots)
+			marks.GlyphStyle = draw.GlyphStyle{Color: s.Colour, Radius: 2.5, Shape: draw.CircleGlyph{}}
+			p.Add(marks)
 		}
 		if s.spread != nil {
 			spread := &plotter.YErrorBars{XYs: s.points, LineStyle: draw.LineStyle{Color: s.Colour, Width: 1}}
@@ -189,6 +193,20 @@ func (c chart) addLines(p *plot.Plot) error {
 			p.Add(spread)
 		}
 	}
+	return nil
+}
+
+func (c chart) addDots(p *plot.Plot) error {
+	for _, s := range c.Series {
+		cloud, err := plotter.NewScatter(s.points)
+		if err != nil {
+			return err
+		}
+		cloud.GlyphStyle = draw.GlyphStyle{Color: s.Colour.translucent(0x70), Radius: 2, Shape: draw.CircleGlyph{}}
+		p.Add(cloud)
+	}
+	low, high := roundOutward(min(p.X.Min, p.Y.Min), max(p.X.Max, p.Y.Max))
+	p.Add(&plotter.Line{XYs: plotter.XYs{{X: low, Y: low}, {X: high, Y: high}}, LineStyle: draw.LineStyle{Color: slate, Width: 1}})
 	return nil
 }
 

@@ -27,16 +27,17 @@ func epochTime(m *runfolder.Model) string {
 func (r *Run) modelSection() section {
 	s := section{Title: "Teacher", Tables: []table{r.scoreTable(), r.inferenceTable()}}
 	if r.Summary.Teacher.Test.Nodes > 0 {
-		s.Text = fmt.Sprintf("Scores are those of the epoch with the best validation %s.", r.Summary.Metric)
+		s.Text = fmt.Sprintf("Scores are those of the epoch with the best validation %s.", r.metric().Title)
 	}
 	teacher, student := r.Summary.Teacher, r.Summary.Student
 	if student == nil {
 		return s
 	}
 	s.Title = "Teacher against student"
-	teacherAccuracy := teacher.TestAccuracy
+	by, teacherScore := r.yardstick(), r.testScore(teacher)
 	if held := student.Withheld; held != nil {
-		teacherAccuracy = held.TeacherAccuracy
+		onTheSame, _, _ := held.Figures()
+		teacherScore = &onTheSame
 	}
 	pair := func(title string, scale, ofTeacher, ofStudent float64) chart {
 		return chart{Title: title, Span: quarter, kind: stackedBars, xNames: []string{"teacher", "student"}, Series: []series{
@@ -44,7 +45,7 @@ func (r *Run) modelSection() section {
 		}}
 	}
 	s.Charts = []chart{
-		pair("Test accuracy (%)", 100, teacherAccuracy, student.TestAccuracy),
+		pair(by.Axis("Test "+by.Title), 1, barHeight(by, teacherScore), barHeight(by, r.testScore(student))),
 		pair("File size (KiB)", 1.0/1024, float64(teacher.Bytes), float64(student.Bytes)),
 		pair("Latency, all nodes (ms)", 1000, teacher.InferenceSeconds, student.InferenceSeconds),
 		pair("Inference memory (MiB)", 1, teacher.InferenceMiB, student.InferenceMiB),
@@ -73,11 +74,16 @@ func (r *Run) scoreTable() table {
 }
 
 func (r *Run) inferenceTable() table {
-	t := table{Caption: "Inference", Header: []string{"", "file", "latency", "memory", "threshold", "calibration temperature"}}
+	t := table{Caption: "Inference", Header: []string{"", "file", "latency", "memory"}}
+	if r.Summary.Graph.LabelType == graph.ClassLabel {
+		t.Header = append(t.Header, "threshold", "calibration temperature")
+	}
 	digits := func(value float64) string { return fmt.Sprintf("%.3g", value) }
 	for _, m := range r.roles() {
-		t.add(m.name(), units.Bytes(m.Bytes), units.Duration(m.InferenceSeconds), units.Mebibytes(m.InferenceMiB),
-			unlessZero(digits, m.Threshold), unlessZero(digits, m.Temperature))
+		t.add([]string{
+			m.name(), units.Bytes(m.Bytes), units.Duration(m.InferenceSeconds), units.Mebibytes(m.InferenceMiB),
+			unlessZero(digits, m.Threshold), unlessZero(digits, m.Temperature),
+		}[:len(t.Header)]...)
 	}
 	return t
 }
@@ -93,7 +99,7 @@ func (r *Run) classSection() section {
 	s := section{Title: "Classes"}
 	roles := r.roles()
 	last := roles[len(roles)-1]
-	if last.Test.Nodes == 0 {
+	if len(last.Test.Recall) == 0 || last.Test.Nodes == 0 {
 		return s
 	}
 	switch confusion := last.Test.Confusion; {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/kerf-gnn/kerf/internal/units"
+	"github.com/kerf-gnn/kerf/internal/metric"
 )
 
 var (
@@ -89,7 +89,10 @@ func (p *page) write(w io.Writer) error {
 	return parsed.Execute(w, p)
 }
 
-func optionalPercent(share *float64) string { return cmp.Or(units.OptionalPercent(share), missing) }
+func optional(by metric.Metric, value *float64) string { return cmp.Or(by.Optional(value), missing) }
+
+// barHeight is 0 for a value that was not measured.
+func barHeight(by metric.Metric, value *float64) float64 { return by.Plotted(*cmp.Or(value, new(0.0))) }
 
 func unlessZero(format func(float64) string, value float64) string {
 	if value == 0 {

@@ -48,7 +48,7 @@ func (s sweep) accuracyCharts() []chart {
 		shared := &[2]float64{math.Inf(1), math.Inf(-1)}
 		for _, rows := range groups(data, byGNN) {
 			c := chart{
-				Title: fmt.Sprintf("%s, %s: test accuracy (%%)", rows[0].Dataset, strings.ToUpper(rows[0].GNN)),
+				Title: s.yardstick().Axis(fmt.Sprintf("%s, %s: test %s", rows[0].Dataset, strings.ToUpper(rows[0].GNN), s.yardstick().Title)),
 				Span:  span, xLabel: "k", xNames: names, yRange: shared,
 			}
 			for _, mode := range groups(rows, byMode) {
@@ -69,8 +69,9 @@ func (s sweep) accuracyCharts() []chart {
 // accuracyLine has a point for each of ks at which rows, all of one mode, have this size.
 func (z size) accuracyLine(rows sweep, ks []int) series {
 	line := series{Colour: z.colour, Dashes: modeDashes[rows[0].Mode]}
+	score := func(m runfolder.SweepModel) float64 { return rows.yardstick().Plotted(m.Test()) }
 	for x, k := range ks {
-		if e := z.estimate(where(rows, byK, k), testAccuracy); e.seeds > 0 {
+		if e := z.estimate(where(rows, byK, k), score); e.seeds > 0 {
 			line.points, line.spread = append(line.points, plotter.XY{X: float64(x), Y: e.mean}), append(line.spread, e.spread)
 		}
 	}

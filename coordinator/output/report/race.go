@@ -2,8 +2,6 @@ package report
 
 import (
 	"strconv"
-
-	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 func (r *Run) raceSection() section {
@@ -12,11 +10,11 @@ func (r *Run) raceSection() section {
 		return section{}
 	}
 	trials := table{
-		Header:  []string{"trial", "model", "dropout", "learning rate", "parameters", "epochs", "validation " + s.Metric},
+		Header:  []string{"trial", "model", "dropout", "learning rate", "parameters", "epochs", "validation " + r.metric().Title},
 		Caption: "Trials", Folded: len(s.Trials) > foldedRows,
 	}
 	for _, t := range s.Trials {
-		score := units.Percent(t.ValMetric)
+		score := r.metric().Format(t.ValMetric)
 		if t.Diverged {
 			score = "diverged"
 		}

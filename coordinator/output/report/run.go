@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/units"
@@ -19,6 +21,8 @@ type Run struct {
 	Summary *runfolder.Summary
 	Epochs  []runfolder.Epoch
 	Memory  []runfolder.MemorySample
+
+	amounts []amounts
 }
 
 // NewRun reads a folder's logs. The summary is passed in because a run writes
@@ -30,7 +34,7 @@ func NewRun(folder runfolder.Folder, summary *runfolder.Summary) (*Run, error) {
 	if err := errors.Join(epochsErr, memoryErr, pathErr); err != nil {
 		return nil, err
 	}
-	return &Run{Name: filepath.Base(path), Summary: summary, Epochs: epochs, Memory: memory}, nil
+	return &Run{Name: filepath.Base(path), Summary: summary, Epochs: epochs, Memory: memory, amounts: readAmounts(folder, summary)}, nil
 }
 
 // Write writes the report of one or more runs. Several are first compared.
@@ -71,7 +75,17 @@ func describeModel(m *runfolder.Model) string {
 	return fmt.Sprintf("%s %d×%d", strings.ToUpper(m.Architecture), m.Layers, m.Hidden)
 }
 
-func testPercent(m *runfolder.Model) string { return cmp.Or(m.Test.Percent(m.TestAccuracy), missing) }
+// metric chose the run's epochs, and yardstick sets its parts and models side by side.
+func (r *Run) metric() metric.Metric    { return metric.Of(r.Summary.Metric) }
+func (r *Run) yardstick() metric.Metric { return metric.Of(r.Summary.Yardstick()) }
+
+// testScore returns a model's by the yardstick, or nil.
+func (r *Run) testScore(m *runfolder.Model) *float64 {
+	if r.Summary.Graph.LabelType == graph.ClassLabel && m.Test.Nodes > 0 {
+		return &m.TestAccuracy
+	}
+	return m.Test.By(r.Summary.Metric)
+}
 
 func (r *Run) article() article {
 	s, g := r.Summary, r.Summary.Graph
@@ -85,13 +99,13 @@ func (r *Run) article() article {
 	}
 	return article{
 		Title: name,
-		Lead: fmt.Sprintf("%s nodes, %s edges, %s features, %s classes. Run %s: %s mode on %s, seed %d.",
-			count(g.Nodes), count(g.Edges), count(g.Features), count(g.Classes), r.Name, s.Mode, s.Device, s.Seed) + batches,
+		Lead: fmt.Sprintf("%s nodes, %s edges, %s features, %s. Run %s: %s mode on %s, seed %d.",
+			count(g.Nodes), count(g.Edges), count(g.Features), describeLabels(g), r.Name, s.Mode, s.Device, s.Seed) + batches,
 		Warnings: s.Warnings,
 		Tiles:    r.tiles(),
 		Notes:    append(r.baselineNotes(), s.Notes...),
 		Sections: []section{
-			r.modelSection(), r.baselineSection(), r.curveSection(),
+			r.modelSection(), r.baselineSection(), r.amountSection(), r.tagSection(), r.curveSection(),
 			r.raceSection(), r.memorySection(), r.partSection(), r.workerSection(), r.classSection(),
 		},
 	}
@@ -119,37 +133,50 @@ func (r *Run) tiles() []tile {
 }
 
 func comparison(runs []*Run) article {
-	summary := table{Header: []string{
-		"run", "data", "mode", "k", "workers", "teacher", "test accuracy", "student", "test accuracy", "epoch", "largest worker",
-	}}
-	accuracy := chart{Title: "Teacher's validation accuracy (%)", Span: half, xLabel: "epoch"}
+	by := runs[0].yardstick()
+	tested := "test " + by.Title
+	summary := table{Header: []string{"run", "data", "mode", "k", "workers", "teacher", tested, "student", tested, "epoch", "largest worker"}}
+	validation := chart{Title: by.Axis("Teacher's validation " + by.Title), Span: half, xLabel: "epoch"}
 	loss := chart{Title: "Teacher's loss", Span: half, xLabel: "epoch"}
 	var warnings []string
-	var others []table // for the runs that accuracy does not measure
+	var others []table // for the runs that the first one's yardstick does not measure
 	for i, run := range runs {
 		s := run.Summary
 		for _, warning := range s.Warnings {
 			warnings = append(warnings, run.Name+": "+warning)
 		}
-		if scores := run.scoreTable(); s.Metric != "accuracy" {
-			scores.Caption = run.Name + ", by " + s.Metric
+		if run.metric() != by {
+			scores := run.scoreTable()
+			scores.Caption = run.Name + ", by " + run.metric().Title
 			others = append(others, scores)
 		}
-		student, studentAccuracy := missing, missing
+		score := func(m *runfolder.Model) string {
+			if run.yardstick() != by {
+				return missing
+			}
+			return optional(by, run.testScore(m))
+		}
+		student, studentScore := missing, missing
 		if s.Student != nil {
-			student, studentAccuracy = describeModel(s.Student), testPercent(s.Student)
+			student, studentScore = describeModel(s.Student), score(s.Student)
 		}
 		summary.add(run.Name, s.Graph.Name, s.Mode, count(s.Partition.K), count(len(s.Workers)),
-			describeModel(s.Teacher), testPercent(s.Teacher), student, studentAccuracy,
+			describeModel(s.Teacher), score(s.Teacher), student, studentScore,
 			epochTime(s.Teacher), units.Mebibytes(s.LargestWorkerMiB()))
 		style := series{Name: run.Name, Colour: nth(i), Dashes: []dashes{"", dashed, dotted}[i/paletteSize%3]}
 		loss.addCurve(style, run.curve(runfolder.Teacher, trainingLoss))
-		accuracy.addCurve(style, run.curve(runfolder.Teacher, validationAccuracy))
+		switch {
+		case run.yardstick() != by:
+		case s.Graph.LabelType == graph.ClassLabel:
+			validation.addCurve(style, run.curve(runfolder.Teacher, validationAccuracy))
+		default:
+			validation.addCurve(style, run.curve(runfolder.Teacher, run.validationMetric))
+		}
 	}
 	return article{
 		Title:    fmt.Sprintf("%d runs compared", len(runs)),
 		Lead:     "Each run's own report follows.",
 		Warnings: warnings,
-		Sections: []section{{Title: "Side by side", Charts: withData(loss, accuracy), Tables: append([]table{summary}, others...)}},
+		Sections: []section{{Title: "Side by side", Charts: withData(loss, validation), Tables: append([]table{summary}, others...)}},
 	}
 }

@@ -1,11 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/units"
 )
@@ -43,28 +45,26 @@ func (r *Run) partSection() section {
 	byPart := func(title string, kind chartKind, columns ...series) chart {
 		return chart{Title: title, Span: third, kind: kind, xLabel: "part", xNames: numbers(len(parts)), Series: columns}
 	}
-	height := func(share *float64) float64 {
-		if share == nil {
-			return 0
-		}
-		return 100 * *share
-	}
-	accuracies := []series{
-		column("teacher", blue, parts, func(p runfolder.Part) float64 { return height(p.TeacherAccuracy) }),
-		column("student", orange, parts, func(p runfolder.Part) float64 { return height(p.StudentAccuracy) }),
+	by := r.yardstick()
+	scores := []series{
+		column("teacher", blue, parts, func(p runfolder.Part) float64 { return barHeight(by, teacherOn(p)) }),
+		column("student", orange, parts, func(p runfolder.Part) float64 { return barHeight(by, studentOn(p)) }),
 	}
 	s.Charts = []chart{
 		byPart("Nodes", stackedBars,
 			column("own", green, parts, func(p runfolder.Part) float64 { return float64(p.Nodes) }),
 			column("halo", grey, parts, func(p runfolder.Part) float64 { return float64(p.Halo) })),
 		byPart("Cut edges", bars, column("", green, parts, func(p runfolder.Part) float64 { return float64(p.CutEdges) })),
-		byPart("Test accuracy (%)", bars, accuracies[:len(r.roles())]...),
+		byPart(by.Axis("Test "+by.Title), bars, scores[:len(r.roles())]...),
 	}
-	s.Tables = []table{partTable(parts)}
+	s.Tables = []table{partTable(parts, by)}
 	return s
 }
 
-func partTable(parts []runfolder.Part) table {
+func teacherOn(p runfolder.Part) *float64 { return cmp.Or(p.TeacherScore, p.TeacherAccuracy) }
+func studentOn(p runfolder.Part) *float64 { return cmp.Or(p.StudentScore, p.StudentAccuracy) }
+
+func partTable(parts []runfolder.Part, by metric.Metric) table {
 	flagged := slices.ContainsFunc(parts, func(p runfolder.Part) bool { return p.Flag != "" })
 	t := table{
 		Caption: "Each part in figures", Folded: !flagged || len(parts) > foldedRows,
@@ -72,7 +72,7 @@ func partTable(parts []runfolder.Part) table {
 	}
 	for index, p := range parts {
 		t.add(strconv.Itoa(index), count(p.Nodes), count(p.Halo), count(p.CutEdges), count(p.TrainNodes), count(p.ValNodes),
-			count(p.TestNodes), optionalPercent(p.TeacherAccuracy), optionalPercent(p.StudentAccuracy), p.Flag)
+			count(p.TestNodes), optional(by, teacherOn(p)), optional(by, studentOn(p)), p.Flag)
 	}
 	return t
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/units"
 )
@@ -27,15 +29,16 @@ func WriteSweep(w io.Writer, rows []runfolder.SweepRow) error {
 	datasets := distinct(s, byDataset)
 	title := "Sweep on " + strings.Join(datasets, ", ")
 	speed, verdicts := s.speedTable()
+	by := s.yardstick()
 	p := page{Title: title, Articles: []article{{
 		Title: title,
 		Lead: fmt.Sprintf("Runs: %s. Seeds: %d. Figures are the mean ± the standard deviation over seeds.",
 			count(len(s)), len(distinct(s, bySeed))),
 		Warnings: s.warnings(),
 		Sections: []section{
-			{Title: "Accuracy against the number of parts", Legend: s.legend(), Charts: s.accuracyCharts()},
+			{Title: "Test " + by.Title + " against the number of parts", Legend: s.legend(), Charts: s.accuracyCharts()},
 			{Title: "Speed-up", Text: strings.Join(verdicts, " "), Tables: speed},
-			{Title: "Test accuracy (%) and cost", Tables: s.accuracyTables()},
+			{Title: by.Axis("Test "+by.Title) + " and cost", Tables: s.accuracyTables()},
 		},
 	}}}
 	return p.write(w)
@@ -124,8 +127,6 @@ func (e estimate) show(format func(float64) string) string {
 	return format(e.mean) + " ± " + format(e.spread)
 }
 
-func oneDecimal(value float64) string { return fmt.Sprintf("%.1f", value) }
-
 func teacherEpoch(r runfolder.SweepRow) float64 { return r.Teacher.EpochSeconds }
 func workerMemory(r runfolder.SweepRow) float64 { return r.WorkerPeakRSSMiB }
 
@@ -161,14 +162,23 @@ func (z size) estimate(rows sweep, of func(runfolder.SweepModel) float64) estima
 	return where(rows, byRate, z.rate).estimate(func(r runfolder.SweepRow) float64 { return of(r.Student) })
 }
 
-func testAccuracy(m runfolder.SweepModel) float64 { return 100 * m.TestAccuracy }
+// yardstick is that of every row, as they share their labels.
+func (s sweep) yardstick() metric.Metric {
+	if len(s) == 0 {
+		return metric.Of("accuracy")
+	}
+	return metric.Of(runfolder.Yardstick(s[0].LabelType, s[0].Metric))
+}
 
 // accuracyTables returns a table for each data set and architecture.
 func (s sweep) accuracyTables() []table {
-	tables := s.scoreTables("", testAccuracy)
+	tables := s.scoreTables("", runfolder.SweepModel.Test)
 	// Where accuracy did not choose the epochs, the classes are skewed and it says little.
-	if slices.ContainsFunc(s, func(r runfolder.SweepRow) bool { return r.Metric != "" && r.Metric != "accuracy" }) {
-		tables = append(tables, s.scoreTables("Macro-F1: ", func(m runfolder.SweepModel) float64 { return 100 * m.TestMacroF1 })...)
+	skewed := func(r runfolder.SweepRow) bool {
+		return r.LabelType == graph.ClassLabel && r.Metric != "" && r.Metric != "accuracy"
+	}
+	if slices.ContainsFunc(s, skewed) {
+		tables = append(tables, s.scoreTables("Macro-F1: ", func(m runfolder.SweepModel) float64 { return m.TestMacroF1 })...)
 	}
 	return tables
 }
@@ -189,7 +199,7 @@ func (s sweep) scoreTables(label string, score func(runfolder.SweepModel) float6
 			for _, c := range rows.cells() {
 				row := []string{c[0].Mode, count(c[0].K), units.Percent(c[0].CutFraction)}
 				for _, z := range rows.sizes() {
-					row = append(row, z.estimate(c, score).show(oneDecimal))
+					row = append(row, z.estimate(c, score).show(s.yardstick().Bare))
 				}
 				fastest := slices.MinFunc(groups(c, bySetting), byEpochTime)
 				t.add(append(row, units.Duration(fastest.estimate(teacherEpoch).mean), units.Mebibytes(fastest.estimate(workerMemory).mean))...)

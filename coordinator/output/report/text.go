@@ -17,7 +17,7 @@ func WriteText(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error
 	const fewClasses = 10
 	r := &Run{Summary: s}
 	tables, notes := append([]table{r.scoreTable()}, r.baselineTables()...), append(r.baselineNotes(), s.Notes...)
-	if s.Teacher.Test.Nodes > 0 {
+	if s.Teacher.Test.Nodes > 0 && s.Graph.Classes > 0 {
 		// Where accuracy is not the measure, it matters how much of each class is found.
 		if task.Of(s.Task).Traits().Supervised && s.Metric != "accuracy" && s.Graph.Classes <= fewClasses {
 			tables = append(tables, r.recallTable("%.40q"))
@@ -36,7 +36,8 @@ func WriteText(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error
 func WriteSweepText(w io.Writer, rows []runfolder.SweepRow) error {
 	s := sweep(rows)
 	speed, verdicts := s.speedTable()
-	const lead = "Test accuracy in percent; mean ± standard deviation over seeds."
+	by := s.yardstick()
+	lead := by.Axis("Test "+by.Title) + "; mean ± standard deviation over seeds."
 	return writeText(w, lead, slices.Concat(s.accuracyTables(), speed), verdicts, s.warnings())
 }
 

@@ -6,22 +6,26 @@ import (
 
 	"gonum.org/v1/plot/plotter"
 
+	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
 
 // measure picks a figure from an epoch, or nil when the epoch has none.
 type measure func(*runfolder.Epoch) *float64
 
-func trainingLoss(e *runfolder.Epoch) *float64       { return &e.Loss }
-func validationLoss(e *runfolder.Epoch) *float64     { return e.ValLoss }
-func validationAccuracy(e *runfolder.Epoch) *float64 { return inPercent(e.ValAccuracy) }
-func validationMetric(e *runfolder.Epoch) *float64   { return inPercent(e.ValMetric) }
+func trainingLoss(e *runfolder.Epoch) *float64   { return &e.Loss }
+func validationLoss(e *runfolder.Epoch) *float64 { return e.ValLoss }
+func validationAccuracy(e *runfolder.Epoch) *float64 {
+	return plotted(metric.Of("accuracy"), e.ValAccuracy)
+}
 
-func inPercent(share *float64) *float64 {
-	if share == nil {
+func (r *Run) validationMetric(e *runfolder.Epoch) *float64 { return plotted(r.metric(), e.ValMetric) }
+
+func plotted(by metric.Metric, value *float64) *float64 {
+	if value == nil {
 		return nil
 	}
-	return new(100 * *share)
+	return new(by.Plotted(*value))
 }
 
 // curve returns a measure by epoch. In isolated mode it is the mean over the
@@ -57,18 +61,18 @@ func withData(charts ...chart) []chart {
 func (r *Run) curveSection() section {
 	loss := chart{Title: "Loss", Span: half, xLabel: "epoch"}
 	accuracy := chart{Title: "Validation accuracy (%)", Span: half, xLabel: "epoch"}
-	metric := chart{Title: "Validation " + r.Summary.Metric + " (%)", Span: half, xLabel: "epoch"}
+	chosen := chart{Title: r.metric().Axis("Validation " + r.metric().Title), Span: half, xLabel: "epoch"}
 	for _, model := range r.roles() {
 		style := series{Name: model.name(), Colour: model.colour}
 		loss.addCurve(style, r.curve(model.phase, trainingLoss))
 		loss.addCurve(series{Colour: model.colour, Dashes: dotted}, r.curve(model.phase, validationLoss))
 		accuracy.addCurve(style, r.curve(model.phase, validationAccuracy))
-		metric.addCurve(style, r.curve(model.phase, validationMetric))
+		chosen.addCurve(style, r.curve(model.phase, r.validationMetric))
 	}
 	if slices.ContainsFunc(loss.Series, func(s series) bool { return s.Dashes == dotted }) {
 		loss.Title = "Loss in training, and dotted in validation"
 	}
-	s := section{Title: "Training", Charts: withData(loss, accuracy, metric)}
+	s := section{Title: "Training", Charts: withData(loss, accuracy, chosen)}
 	if len(s.Charts) == 3 {
 		for i := range s.Charts {
 			s.Charts[i].Span = third

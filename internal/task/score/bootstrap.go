@@ -10,13 +10,16 @@ import (
 	"github.com/kerf-gnn/kerf/internal/keyed"
 )
 
-// Statistic is a metric between 0 and 1 of one model's answers, as a function of the sample of examples.
+// Statistic is a metric of one model's answers, as a function of the sample of examples.
 type Statistic struct {
 	Examples int
 	// Trials is how many examples limit its precision: all, or for a ranking those of the rarer class.
 	Trials int
 	// Of returns the metric when example i counts times[i] times.
 	Of func(times []int32) float64
+	// Range bounds a metric that is no share of the examples.
+	Range         *[2]float64
+	LowerIsBetter bool
 }
 
 // Value returns the metric when each example counts once.
@@ -27,7 +30,7 @@ func OfRates(labels, predicted []int32, classes int, rate func(Rates) float64) *
 	if len(labels) == 0 {
 		return nil
 	}
-	return &Statistic{len(labels), len(labels), func(times []int32) float64 {
+	return &Statistic{Examples: len(labels), Trials: len(labels), Of: func(times []int32) float64 {
 		tally := make(Tally, PerClass*classes)
 		for i, label := range labels {
 			tally.addTimes(label, predicted[i], float64(times[i]))
@@ -56,11 +59,12 @@ func OfRanking(labels []int32, scores []float32, positive int32, area func(Ranki
 	if trials == 0 {
 		return nil
 	}
-	return &Statistic{len(order), trials, func(times []int32) float64 { return area(rank(times)) }}
+	return &Statistic{Examples: len(order), Trials: trials, Of: func(times []int32) float64 { return area(rank(times)) }}
 }
 
 // Bootstrap is a Statistic on samples of its examples, drawn with replacement.
 type Bootstrap struct {
+	of         *Statistic
 	value      float64
 	trials     float64
 	replicates []float64
@@ -73,7 +77,7 @@ func Resample(seed uint64, statistics ...*Statistic) []Bootstrap {
 	examples := statistics[0].Examples
 	all := make([]Bootstrap, len(statistics))
 	for i, s := range statistics {
-		all[i] = Bootstrap{value: s.Value(), trials: float64(s.Trials)}
+		all[i] = Bootstrap{of: s, value: s.Value(), trials: float64(s.Trials)}
 	}
 	random, times := rand.New(rand.NewPCG(uint64(keyed.New(seed, keyed.Resampling)), 0)), make([]int32, examples)
 	for range min(max(drawsInAll/examples, fewest), most) {
@@ -91,9 +95,13 @@ func Resample(seed uint64, statistics ...*Statistic) []Bootstrap {
 // z95 is the normal quantile of a two-sided 95% interval.
 const z95 = 1.959964
 
-// Interval returns the metric and its 95% interval. That is Wilson's, for as many trials as would give a
+// Interval returns the metric and its 95% interval. For a share that is Wilson's, for as many trials as would give a
 // proportion the same variance, so it stays within [0, 1] and has a width even when every answer is right.
 func (b Bootstrap) Interval() (value, low, high float64) {
+	if ends := b.of.Range; ends != nil {
+		half := z95 * math.Sqrt(variance(b.replicates))
+		return b.value, max(b.value-half, ends[0]), min(b.value+half, ends[1])
+	}
 	const rounding = 1e-20
 	p, trials := b.value, b.trials
 	if v := variance(b.replicates); v > rounding && p > 0 && p < 1 {
@@ -106,7 +114,7 @@ func (b Bootstrap) Interval() (value, low, high float64) {
 	return p, min(max(centre-half, 0), p), max(min(centre+half, 1), p)
 }
 
-// Lead returns by how much b exceeds other on the same samples, and the 95% interval of that. The variance gains
+// Lead returns by how much b is better than other on the same samples, and the 95% interval of that. A share's variance gains
 // (z/n)², so that a few examples are no proof: as in McNemar's exact test, it takes about six that differ.
 func (b Bootstrap) Lead(other Bootstrap) (lead, low, high float64) {
 	differences := slices.Clone(b.replicates)
@@ -114,6 +122,13 @@ func (b Bootstrap) Lead(other Bootstrap) (lead, low, high float64) {
 		differences[i] -= replicate
 	}
 	lead = b.value - other.value
+	if b.of.LowerIsBetter {
+		lead = -lead
+	}
+	if b.of.Range != nil {
+		half := z95 * math.Sqrt(variance(differences))
+		return lead, lead - half, lead + half
+	}
 	least := z95 / b.trials
 	half := z95 * math.Sqrt(variance(differences)+least*least)
 	return lead, max(lead-half, -1), min(lead+half, 1)

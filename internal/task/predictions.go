@@ -1,0 +1,37 @@
+package task
+
+import (
+	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
+)
+
+// wording is how a type of label reads in predictions.csv.
+type wording struct {
+	label  func(node int32) string
+	answer func(answer []float32) string
+	// fill sets a row's figures from the last model's answer, and figures names their columns.
+	fill    func(row *runfolder.Prediction, answer []float32)
+	figures []string
+}
+
+// writePredictions is the Evaluator.Write of every supervised task.
+func (d Data) writePredictions(folder runfolder.Folder, teacher, student Table, w wording) error {
+	return folder.WritePredictions(func(yield func(runfolder.Prediction) bool) {
+		for node := range int32(len(d.Labels)) {
+			answer := teacher.Row(node)
+			row := runfolder.Prediction{Part: int(d.Parts[node]), Split: d.Splits[node].String(), Teacher: w.answer(answer)}
+			row.Kind, row.Node = graph.SplitID(d.ID(int(node)), d.Sets != nil)
+			if d.Labels[node] != graph.Unlabelled {
+				row.Label = w.label(node)
+			}
+			if student.Values != nil {
+				answer = student.Row(node)
+				row.Student = w.answer(answer)
+			}
+			w.fill(&row, answer)
+			if !yield(row) {
+				return
+			}
+		}
+	}, w.figures)
+}
