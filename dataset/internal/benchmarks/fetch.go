@@ -15,7 +15,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/schollz/progressbar/v3"
+
+	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 const (
@@ -150,20 +151,12 @@ func (t *transfer) accept(response *http.Response) error {
 }
 
 func (t *transfer) receive(response *http.Response, heard func()) error {
-	total := int64(-1)
-	if response.ContentLength > 0 {
-		total = t.held + response.ContentLength
+	shown := progress{transfer: t, heard: heard, began: time.Now(), total: t.size}
+	if t.size == 0 && response.ContentLength > 0 {
+		shown.total = t.held + response.ContentLength
 	}
-	bar := progressbar.NewOptions64(cmp.Or(t.size, total), progressbar.OptionSetWriter(t.notes),
-		progressbar.OptionSetDescription("downloading "+t.name), progressbar.OptionShowBytes(true),
-		progressbar.OptionThrottle(time.Second), progressbar.OptionSetSpinnerChangeInterval(0))
-	defer fmt.Fprintln(t.notes)
-	_ = bar.Add64(t.held) // the bar fails only beyond the file's size, which verify refuses
-	progress := writerFunc(func(received int) {
-		heard()
-		_ = bar.Add(received)
-	})
-	count, err := io.Copy(io.MultiWriter(t.part, progress), io.LimitReader(response.Body, t.mostBytes()+1-t.held))
+	count, err := io.Copy(io.MultiWriter(t.part, &shown), io.LimitReader(response.Body, t.mostBytes()+1-t.held))
+	shown.show("\n")
 	t.held += count
 	if err == nil && response.ContentLength < 0 && t.held < t.size {
 		err = io.ErrUnexpectedEOF // without a length, a dropped connection looks like the end
@@ -196,10 +189,29 @@ func (f remoteFile) verify(path string) error {
 	return nil
 }
 
-// writerFunc hears of the length of each write.
-type writerFunc func(length int)
+// progress keeps one line about a response up to date. A library's bar would bring Unicode's tables into predict.
+type progress struct {
+	*transfer
+	heard           func()
+	received, total int64 // total is 0 where it is not known
+	began, shown    time.Time
+}
 
-func (w writerFunc) Write(data []byte) (int, error) {
-	w(len(data))
+func (p *progress) Write(data []byte) (int, error) {
+	p.heard()
+	p.received += int64(len(data))
+	if time.Since(p.shown) >= time.Second {
+		p.show("")
+	}
 	return len(data), nil
+}
+
+func (p *progress) show(end string) {
+	p.shown = time.Now()
+	done, rate := p.held+p.received, float64(p.received)/max(p.shown.Sub(p.began).Seconds(), 0.1)
+	line := fmt.Sprintf("%s at %s/s", units.Bytes(done), units.Bytes(int64(rate)))
+	if done < p.total && rate > 0 {
+		line += fmt.Sprintf(", %d%%, %s left", 100*done/p.total, units.Duration(float64(p.total-done)/rate))
+	}
+	fmt.Fprintf(p.notes, "\rdownloading %s: %-50s%s", p.name, line, end)
 }
