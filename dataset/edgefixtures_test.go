@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -60,6 +61,29 @@ func ratings(users, items int) (pairs [][2]int) {
 	for user := range users {
 		for i := range 5 {
 			pairs = append(pairs, [2]int{1 + user, 1 + (3*user+7*i)%items})
+		}
+	}
+	return pairs
+}
+
+// drawID picks the id at one end of an edge.
+type drawID func(random *rand.Rand) int
+
+func even(ids int) drawID { return func(random *rand.Rand) int { return random.IntN(ids) } }
+
+// skewed has favourites, which the seed chooses.
+func skewed(ids int, seed uint64) drawID {
+	order := rand.New(rand.NewPCG(seed, 2)).Perm(ids)
+	return func(random *rand.Rand) int { return order[int(float64(ids)*math.Pow(random.Float64(), 3))] }
+}
+
+// drawPairs returns 4,000 distinct pairs whose ends are drawn apart, so some are loops.
+func drawPairs(seed uint64, source, target drawID) (pairs [][2]int) {
+	random, seen := rand.New(rand.NewPCG(seed, 1)), map[[2]int]bool{}
+	for len(pairs) < 4000 {
+		if pair := [2]int{source(random), target(random)}; !seen[pair] {
+			seen[pair] = true
+			pairs = append(pairs, pair)
 		}
 	}
 	return pairs

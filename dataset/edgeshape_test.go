@@ -125,7 +125,7 @@ func misshapen(id string) map[string][]string {
 			wide("student,friend1,friend2,friend3", ",", ""), wide("", ",", ""), wide("source,target,target2,target3", ",", ""),
 			pairRows("", at("S\tr%[4]d\tT"), pairs), pairRows("", at("S %[4]d T"), pairs),
 			pairRows("entity1,kind,entity2", at("S,r%[4]d,T"), pairs), pairRows("when,a,b", at("2024-01-1%[4]d,S,T"), pairs),
-			pairRows("", at("S,0.%[3]d1,T"), pairs), pairRows("order_id,buyer_id,seller_id", at("%[3]d,S,T"), pairs),
+			pairRows("", at("S,0.%[3]d1,T"), pairs), pairRows("order_id,buyer,seller", at("%[3]d,S,T"), pairs),
 			pairRows("id,follower_id,followee_id", at("%[3]d,S,T"), pairs), wide("id,first,second,third", ",", ""),
 			pairRows("user_id,user_name,friend_id", at("S,Ann%[1]d,T"), pairs), pairRows("", at("17000000%[4]d0,S,T"), pairs),
 			pairRows("person,partner,from,to", at("S,T,199%[4]d,200%[4]d"), pairs),

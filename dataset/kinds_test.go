@@ -2,12 +2,15 @@ package dataset
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/kerf-gnn/kerf/internal/keyed"
 )
 
 func userRows(header string, users int) string {
@@ -61,6 +64,39 @@ func TestKindsInDoubtAreAskedFor(t *testing.T) {
 		two, _ := load(t, o)
 		require.Greater(t, two.Nodes(), one.Nodes())
 		require.Equal(t, len(c.pairs), two.Summary().Edges)
+	}
+}
+
+func TestKeysOfTwoEntitiesAreTwoKindsDespiteGaps(t *testing.T) {
+	gapped := func(draw drawID, step int) drawID {
+		return func(random *rand.Rand) int {
+			id := draw(random)
+			return step*id + int(keyed.Mix(uint32(step*id)))%step
+		}
+	}
+	unrelated := drawPairs(1, gapped(skewed(100, 1), 2), gapped(skewed(200, 2), 3))
+	loopless := slices.DeleteFunc(slices.Clone(unrelated), func(pair [2]int) bool { return pair[0] == pair[1] })
+	for header, pairs := range map[string][][2]int{"shipId,portId": unrelated, "UserId,PostId": loopless} {
+		g, notes := load(t, edgesAlone(t, pairRows(header, "%d,%d", pairs)))
+		require.Len(t, g.Sets, 2, header)
+		require.Contains(t, notes, "--bipartite=false makes them one kind")
+	}
+	owned := edgesAlone(t, pairRows("Id,UserId", "%[3]d,%[1]d", loopless[:900]))
+	owned.SourceColumn, owned.TargetColumn = "UserId", "Id"
+	g, _ := load(t, owned)
+	require.Len(t, g.Sets, 2)
+
+	var earlier [][2]int // each node refers to some of the first half, and the first to itself
+	for node := range 200 {
+		earlier = append(earlier, [2]int{node, node / 2}, [2]int{node, node / 3})
+	}
+	for header, pairs := range map[string][][2]int{
+		"user_id,friend_id": unrelated, "user_id,manager_id": unrelated, "paper_id,cited_id": unrelated,
+		"author_id,coauthor_id": unrelated, "user_id,blocked_id": unrelated, "student_id,advisor_id": loopless,
+		"paper_id,reference_id": earlier, "employee_id,mentor_id": earlier,
+		"buyer_id,seller_id": drawPairs(1, gapped(skewed(200, 1), 2), gapped(skewed(200, 1), 2)),
+	} {
+		requireRefusal(t, edgesAlone(t, pairRows(header, "%d,%d", pairs)), "--bipartite if")
 	}
 }
 

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
@@ -78,21 +80,106 @@ func TestTreesWithoutAHeaderRaiseNoAlarm(t *testing.T) {
 
 func TestIDsRoundedToFloat32AreRefused(t *testing.T) {
 	pairs := town(1)
-	for _, first := range []int{20_000_000, 100_000_000} {
-		edgesWith := func(spell func(id int) string) string {
-			return rowsOf("source,target", len(pairs), func(i int) string {
-				return spell(first+3*pairs[i][0]) + "," + spell(first+3*pairs[i][1])
-			})
-		}
-		nodes := rowsOf("id,label", townSize, func(i int) string { return fmt.Sprint(first+3*i, ",", i%2) })
-		for _, digits := range []int{-1, 1} { // the shortest spelling, and the full one
-			edges := edgesWith(func(id int) string { return strconv.FormatFloat(float64(float32(id)), 'f', digits, 32) })
-			requireRefusal(t, edgesAlone(t, edges), "float32")
-			requireRefusal(t, withTables(t, Options{DropDangling: true}, nodes, edges), "float32")
-		}
-		requireTown(t, edgesAlone(t, edgesWith(strconv.Itoa)))
+	edgesWith := func(spell func(node int) string) string {
+		return rowsOf("source,target", len(pairs), func(i int) string { return spell(pairs[i][0]) + "," + spell(pairs[i][1]) })
 	}
-	requireTown(t, edgesAlone(t, pairRows("source,target", "2%04d000,2%04d000", pairs)))
+	for _, first := range []int{20_000_000, 123_456_789, 1_234_567_890, 76_543_210_987} {
+		for _, id := range []func(node int) int{
+			func(node int) int { return first + node*(1+first/10_000_000) },
+			func(node int) int { return first + node*node*(first/7919) + node }, // sparse
+		} {
+			exact := func(node int) string { return strconv.Itoa(id(node)) }
+			requireTown(t, edgesAlone(t, edgesWith(exact)))
+			nodes := rowsOf("id,label", townSize, func(i int) string { return fmt.Sprint(id(i), ",", i%2) })
+			for _, spell := range []func(id float64) string{
+				func(id float64) string { return strconv.FormatFloat(id, 'f', -1, 32) },
+				func(id float64) string { return strconv.FormatFloat(id, 'f', 1, 32) },
+				func(id float64) string { return strconv.FormatFloat(id, 'e', -1, 32) },
+			} {
+				edges := edgesWith(func(node int) string { return spell(float64(float32(id(node)))) })
+				requireRefusal(t, edgesAlone(t, edges), "float32")
+				requireRefusal(t, withTables(t, Options{DropDangling: true}, nodes, edges), "float32")
+			}
+		}
+	}
+	type edge struct{ Source, Target float32 }
+	var floats []edge
+	for _, pair := range pairs {
+		floats = append(floats, edge{float32(123_456_789 + 99_991*pair[0]), float32(123_456_789 + 99_991*pair[1])})
+	}
+	var file bytes.Buffer
+	require.NoError(t, parquet.Write(&file, floats))
+	requireRefusal(t, edgesAlone(t, file.String()), "float32")
+}
+
+func TestIDsInStepsAreNotTakenForFloats(t *testing.T) {
+	pairs := town(1)
+	rapid.Check(t, func(r *rapid.T) {
+		step := rapid.SampledFrom([]int{1, 5, 10, 100, 500, 1000, 1_000_000}).Draw(r, "step")
+		first := rapid.IntRange(1<<24/step, 1<<32/step).Draw(r, "first")
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(r, "seed"), 1))
+		offsets := random.Perm(rapid.IntRange(townSize, 5000).Draw(r, "span"))
+		edges := rowsOf("source,target", len(pairs), func(i int) string {
+			return fmt.Sprint(step*(first+offsets[pairs[i][0]]), ",", step*(first+offsets[pairs[i][1]]))
+		})
+		_, err := Load(t.Context(), edgesAlone(t, edges))
+		require.NoError(r, err)
+	})
+}
+
+func TestNegativesAreKnownByTheirEvenTargets(t *testing.T) {
+	pairs := drawPairs(1, skewed(300, 1), skewed(300, 1))
+	edges := pairRows("source,target,flag", "%d,%d,1", pairs)
+	requireRefusal(t, edgesAlone(t, edges+pairRows("", "%d,%d,0", drawPairs(2, even(300), even(300)))), "are not edges")
+	load(t, edgesAlone(t, edges+pairRows("", "%d,%d,0", drawPairs(2, skewed(300, 1), skewed(300, 1)))))
+	load(t, edgesAlone(t, edges+pairRows("", "%d,%d,0", drawPairs(2, skewed(300, 2), skewed(300, 2)))))
+}
+
+func TestUsersAndItemsOfOneRangeAreAskedAbout(t *testing.T) {
+	spaced := func(draw drawID, seed uint64) drawID { // leaves two ids of three out
+		ids := rand.New(rand.NewPCG(seed, 3)).Perm(1500)
+		return func(random *rand.Rand) int { return ids[draw(random)] }
+	}
+	for _, pairs := range [][][2]int{
+		drawPairs(1, skewed(400, 1), skewed(400, 2)), drawPairs(1, spaced(skewed(500, 1), 1), spaced(skewed(500, 2), 2)),
+	} {
+		requireRefusal(t, edgesAlone(t, pairRows("", "%d %d", pairs)), "says nothing of how often", "--bipartite if")
+	}
+	loopless := slices.DeleteFunc(drawPairs(1, skewed(400, 1), skewed(400, 2)), func(pair [2]int) bool { return pair[0] == pair[1] })
+	for seed := range uint64(3) {
+		for name, pairs := range map[string][][2]int{
+			"random":           drawPairs(seed, even(400), even(400)),
+			"random with gaps": drawPairs(seed, spaced(even(400), 1), spaced(even(400), 1)),
+			"payments":         slices.Repeat(drawPairs(seed, even(400), even(400))[:1000], 8),
+			"popular targets":  drawPairs(seed, even(400), skewed(400, 1)),
+			"social":           drawPairs(seed, skewed(400, 1), skewed(400, 1)),
+			"citations":        loopless,
+		} {
+			g, err := Load(t.Context(), edgesAlone(t, pairRows("", "%d %d", pairs)))
+			require.NoError(t, err, name)
+			require.Nil(t, g.Sets, name)
+		}
+	}
+}
+
+func TestARowsOwnIDIsNoEnd(t *testing.T) {
+	for header, format := range map[string]string{
+		"id,user_id,item_id": "%[3]d,%[1]d,%[2]d", "reviewId,user_id,stars,item_id,type_id": "r%[3]d,%[1]d,%[4]d,%[2]d,%[4]d",
+	} {
+		o := edgesAlone(t, pairRows(header, format, ratings(50, 40)))
+		g := requireKinds(t, o, "user_id", 50, "item_id", 40)
+		_, notes := load(t, o)
+		require.Contains(t, notes, "only names the rows")
+		again, _ := load(t, Options{Edges: o.Edges, Encoding: g.Encoding})
+		require.Equal(t, g.Adjacency, again.Adjacency)
+	}
+	requireTown(t, edgesAlone(t, pairRows("Id,PostId,RelatedPostId", "%[3]d,%[1]d,%[2]d", town(1))))
+	for header, format := range map[string]string{
+		"id,user_id,item_id,shop_id": "%[3]d,%[1]d,%[2]d,%[2]d", "employee_id,mentor_id,office_id": "%[3]d,%[1]d,%[2]d",
+		"id,user_id,parent_id": "%[3]d,%[1]d,%[2]d", "id,sire_id,dam_id": "p%[3]d,p%[1]d,p%[2]d",
+	} {
+		requireRefusal(t, edgesAlone(t, pairRows(header, format, ratings(50, 40))), "--source-column")
+	}
 }
 
 func TestSampledNegativesAreNoEdges(t *testing.T) {

@@ -55,6 +55,27 @@ func TestRealGraphsHaveTheirPublishedCounts(t *testing.T) {
 	}
 }
 
+func TestRealTablesOfPairsShowTheirKinds(t *testing.T) {
+	for _, c := range []struct {
+		path, source, target string // without names, the ends are found
+		kinds                int
+	}{
+		{"f1/tables/qualifying", "driverId", "raceId", 2},
+		{"f1/tables/constructor_results", "", "", 2},
+		{"f1/tables/constructor_standings", "constructorId", "raceId", 2},
+		{"f1/tables/standings", "", "", 2},
+		{"stack-travel/tables/post_links", "", "", 0},
+		{"stack-travel/tables/badges", "UserId", "Id", 2},
+		{"acm/paper_author", "", "", 2},
+		{"bitcoin-otc/ratings", "", "", 0},
+	} {
+		o := Options{Edges: realData(t, c.path+".csv.gz"), SourceColumn: c.source, TargetColumn: c.target}
+		o.LabelsOptional = true
+		g, _ := load(t, o)
+		require.Len(t, g.Sets, c.kinds, c.path)
+	}
+}
+
 // The forms number their nodes and name their classes differently, so a node is
 // known by its words, its neighbours' words and the size of its class.
 func TestTheThreeFormsOfCoraAreOneGraph(t *testing.T) {

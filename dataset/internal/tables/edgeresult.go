@@ -43,7 +43,7 @@ func (e *edgeTable) checkResult(g *loading.Graph, tally edgeTally, o *Options) e
 func (e *edgeTable) checkNotNodes(s *survey, o *Options) error {
 	source, target := e.endNames()
 	vouched := o.trusted() || o.Predicting || o.Bipartite != nil || e.ends == byUser
-	if vouched || s.rows < enoughRows || len(s.ends) < s.rows || !e.mayHaveKinds() || namesRole(source) || namesRole(target) {
+	if vouched || s.rows < enoughRows || len(s.degrees) < s.rows || !e.mayHaveKinds() || namesRole(source) || namesRole(target) {
 		return nil
 	}
 	k := signsOf(s, nil)

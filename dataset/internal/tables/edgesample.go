@@ -65,6 +65,17 @@ func (s *rowSample) determines(column, other int) bool {
 	return true
 }
 
+// repeatsPairs reports whether more than a stray row repeats the cells of two columns.
+func (s *rowSample) repeatsPairs(column, other int) bool {
+	pairs := map[[2]string]bool{}
+	for _, row := range s.rows {
+		if max(column, other) < len(row) {
+			pairs[[2]string{row[column], row[other]}] = true
+		}
+	}
+	return 200*len(pairs) < 199*len(s.rows)
+}
+
 // columnSample describes the sampled cells of a column that are not missing.
 type columnSample struct {
 	name      string

@@ -55,6 +55,7 @@ func (e *edgeTable) checkShape(sample *rowSample, ids *idIndex, listed bool, o *
 		}
 	}
 	e.likeRatings = e.anonymous() && s.hasRatingAndTime()
+	e.repeatsPairs = e.anonymous() && sample.repeatsPairs(e.source, e.target)
 	return cmp.Or(s.checkLayout(o), s.checkCells(&s.from), s.checkCells(&s.to), s.checkEnds(),
 		s.checkFirstRow(), s.checkPairsAreTrue(o))
 }
@@ -116,8 +117,7 @@ func (s *edgeShape) checkCells(end *columnSample) error {
 		return s.doubt("column %q holds several ids in a cell, such as %.60q; save a row for each edge, as pandas' explode does",
 			end.name, example)
 	}
-	// A table of nodes whose own ids all fit shows that none were merged.
-	if id := roundedToFloat32(end.cells); id != "" && (!s.listed || slices.ContainsFunc(s.ids.ids, exceedsFloat32)) {
+	if id := roundedToFloat32(end.cells); id != "" {
 		return s.doubt("column %q has only ids that a float32 can hold, so %q seemingly %s", end.name, id, roundedCause)
 	}
 	return nil

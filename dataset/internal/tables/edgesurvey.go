@@ -19,16 +19,17 @@ const (
 
 // survey is what a first pass over the edges finds: which ids there are, in order of appearance, and at which ends.
 type survey struct {
-	index       *idIndex
-	ends        []uint8 // by id: bit 0 if it is a source, bit 1 if it is a target
-	rows, loops int
+	index        *idIndex
+	degrees      [][2]uint32 // by id and end, the rows that have it there
+	rows, loops  int
+	rises, falls bool // some row's target is a higher number than its source; some row's is a lower one
 }
 
-func (s *survey) at(node, end int) bool { return s.ends[node]>>end&1 == 1 }
+func (s *survey) at(node, end int) bool { return s.degrees[node][end] > 0 }
 
 func (s *survey) mark(source, target int32) {
-	s.ends[source] |= 1 << sourceEnd
-	s.ends[target] |= 1 << targetEnd
+	s.degrees[source][sourceEnd]++
+	s.degrees[target][targetEnd]++
 	s.rows++
 	if source == target {
 		s.loops++
@@ -37,22 +38,30 @@ func (s *survey) mark(source, target int32) {
 
 func (s *survey) add(b *table.Block, columns [2]int) {
 	for row := range b.Rows() {
-		s.mark(s.nodeOf(b.Cell(row, columns[sourceEnd])), s.nodeOf(b.Cell(row, columns[targetEnd])))
+		source, target := b.Cell(row, columns[sourceEnd]), b.Cell(row, columns[targetEnd])
+		s.mark(s.nodeOf(source), s.nodeOf(target))
+		if s.ordered() && source != "" && target != "" {
+			order := cmp.Or(len(target)-len(source), strings.Compare(target, source))
+			s.rises, s.falls = s.rises || order > 0, s.falls || order < 0
+		}
 	}
 }
+
+// ordered reports whether the lower id is always at the same end, as when nodes refer only to earlier ones.
+func (s *survey) ordered() bool { return !s.rises || !s.falls }
 
 func (s *survey) nodeOf(id string) int32 {
 	node := s.index.find(id)
 	if node < 0 {
 		node = int32(s.index.add(strings.Clone(id)))
-		s.ends = append(s.ends, 0)
+		s.degrees = append(s.degrees, [2]uint32{})
 	}
 	return node
 }
 
 // surveyOf describes edges that have been read already.
 func surveyOf(index *idIndex, edges arrays.Edges) *survey {
-	s := &survey{index: index, ends: make([]uint8, len(index.ids))}
+	s := &survey{index: index, degrees: make([][2]uint32, len(index.ids))}
 	for i, source := range edges.Sources {
 		s.mark(source, edges.Targets[i])
 	}
@@ -66,14 +75,24 @@ func (e *edgeTable) survey(ctx context.Context, listed *idIndex, o *Options) (*s
 	err := table.Scan(ctx, e.Table, func(b *table.Block) (*table.Block, error) { return b, nil }, func(b *table.Block) error {
 		sample.add(b, len(e.Names))
 		s.add(b, e.endColumns())
-		return arrays.CheckLimit("nodes", len(s.ends), arrays.MaxNodes)
+		return arrays.CheckLimit("nodes", len(s.degrees), arrays.MaxNodes)
 	})
 	if err != nil {
 		return nil, err
 	}
+	if listed == nil && !o.trusted() && o.SourceColumn+o.TargetColumn == "" {
+		if keys := e.keysAfterRowID(s, &sample); keys != nil {
+			o.Notef("%s: %q only names the rows, so the edges join the two keys after it", e.Path, e.Names[e.source])
+			e.source, e.target, e.ends = keys[sourceEnd], keys[targetEnd], byName
+			if err := e.rewind(o); err != nil {
+				return nil, err
+			}
+			return e.survey(ctx, nil, o)
+		}
+	}
 	for _, node := range placeholders(s.index.ids, o) {
 		if listed == nil || listed.find(s.index.ids[node]) < 0 {
-			s.ends[node] = 0
+			s.degrees[node] = [2]uint32{}
 		}
 	}
 	if listed != nil {
@@ -94,7 +113,7 @@ func (s *survey) idsAt(ends ...int) (ids []string) {
 
 // shared counts the ids that are at both ends.
 func (s *survey) shared() (count int) {
-	for node := range s.ends {
+	for node := range s.degrees {
 		if s.at(node, sourceEnd) && s.at(node, targetEnd) {
 			count++
 		}

@@ -26,6 +26,7 @@ type edgeTable struct {
 	kept           *keptRows  // nil unless the cells are needed after reading
 	surveyed       bool
 	likeRatings    bool // it has no header, and its sample has a rating and a time after the ends
+	repeatsPairs   bool // it has no header, and pairs recur in its sample, as payments do and ratings do not
 }
 
 // headerWords are in the headers of edge tables whose ends have no usual name.

@@ -22,7 +22,10 @@ var (
 	roleWords = strings.Fields(`source target src dst from to start end origin orig dest destination left right first second
 		one two other in out head tail a b x y i j u v sender receiver recipient payer payee beneficiary counterparty caller callee
 		citing cited follower followee followed following follows friend neighbor neighbour parent child manager boss supervisor
-		winner loser home away rater ratee referrer referred partner peer contact related similar linked next previous`)
+		winner loser home away rater ratee referrer referred partner peer contact related similar linked next previous
+		mother father spouse`)
+	// personWords name who rates, buys, visits or writes.
+	personWords = strings.Fields("user customer client member account person people employee student patient author player")
 	// thingWords name what people rate, buy, visit or write.
 	thingWords = strings.Fields(`item product movie film book song track artist album game anime video article post page ad
 		merchant store shop business restaurant place venue location tag word subject topic genre category paper course job
@@ -68,6 +71,26 @@ func namesOneKind(first, second string) bool {
 
 // namesRole reports whether a name is a role and no more: friend_id, but not parent_company.
 func namesRole(name string) bool { return kindIn(name) == "" && hasWord(name, roleWords) }
+
+// namesKey reports whether a name is like id, user_id or productKey.
+func namesKey(name string) bool {
+	return table.NamesCode(name) && (strings.HasSuffix(table.Fold(name), "id") || strings.HasSuffix(table.Fold(name), "key"))
+}
+
+// namesTwoEntities reports whether two names are keys of different nouns, unlike author_id and coauthor_id,
+// or user_id and blocked_id.
+func namesTwoEntities(first, second string) bool {
+	entity := func(name, other string) bool {
+		return namesKey(name) && !strings.Contains(kindIn(other), kindIn(name)) && !strings.HasSuffix(kindIn(name), "ed") &&
+			!hasWord(name, roleWords)
+	}
+	return entity(first, second) && entity(second, first)
+}
+
+// namesPersonAndThing reports whether two names are like user_id and post_id, in either order.
+func namesPersonAndThing(first, second string) bool {
+	return hasWord(first, personWords) && hasWord(second, thingWords) || hasWord(first, thingWords) && hasWord(second, personWords)
+}
 
 // namesAmount reports whether a name is one of amountWords and no more.
 func namesAmount(name string) bool { return slices.Contains(amountWords, table.Fold(name)) }

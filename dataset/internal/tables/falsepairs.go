@@ -52,13 +52,44 @@ func (s *edgeShape) checkPairsAreTrue(o *Options) error {
 		denied, example := c.share(marksFalse)
 		// Whoever samples false pairs does so to predict links, and draws at least one for each true pair.
 		sampled := o.LabelsOptional && s.rows >= enoughRows && denied >= 0.4 &&
-			hasWord(c.name, slices.Concat(outcomeWords, negativeWords))
+			(hasWord(c.name, slices.Concat(outcomeWords, negativeWords)) || s.drawnEvenly(c, marksFalse))
 		if denied > 0 && (denied < 1 || truthful < 1) && (plainlyNamed || sampled) {
 			return s.doubt("column %q is %q in %.0f%% of the rows, which seems to say that those pairs are not edges; %s",
 				c.name, example, 100*denied, wayOut)
 		}
 	}
 	return nil
+}
+
+// drawnEvenly reports whether the rows that a column marks have any target as often as another, as sampled pairs do,
+// while the other rows have favourites. It compares the chances that two rows have the same target.
+func (s *edgeShape) drawnEvenly(c *columnSample, marks func(cell string) bool) bool {
+	const enoughMatches = 50
+	if len(c.cells) != len(s.to.cells) {
+		return false
+	}
+	marked, others := map[string]float64{}, map[string]float64{}
+	var markedRows, otherRows, amongMarked, amongOthers, across float64
+	for row, target := range s.to.cells {
+		if marks(c.cells[row]) {
+			amongMarked += marked[target]
+			across += others[target]
+			marked[target]++
+			markedRows++
+		} else {
+			amongOthers += others[target]
+			across += marked[target]
+			others[target]++
+			otherRows++
+		}
+	}
+	if amongMarked < enoughMatches || 10*otherRows < markedRows {
+		return false
+	}
+	// Even draws from N targets match with the chance 1/N, among themselves and with any other rows.
+	even, mixed := amongMarked/(markedRows*markedRows/2), across/(markedRows*otherRows)
+	isEven := even*float64(len(marked)) < 1.2 && max(even/mixed, mixed/even) < 1.3
+	return isEven && amongOthers/(otherRows*otherRows/2) > 2*even
 }
 
 // truthOf returns 1 for true, 0 for false and -1 for anything else.

@@ -2,7 +2,6 @@ package tables
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -102,41 +101,6 @@ func roundedInFull(ids []string) (example string) {
 		}
 	}
 	if rounded < handful || 4*rounded < long {
-		return ""
-	}
-	return example
-}
-
-// exactInFloat32 is where a float32 begins to skip whole numbers.
-const exactInFloat32 = 1 << 24
-
-// exceedsFloat32 reports whether an id is a large number that is no float32, in full or in its shortest spelling.
-func exceedsFloat32(id string) bool {
-	value, ok := table.Plain(id)
-	if !ok || value <= exactInFloat32 {
-		return false
-	}
-	rounded := float64(float32(value))
-	shortest, _ := table.Plain(strconv.FormatFloat(rounded, 'f', -1, 32))
-	return value != rounded && value != shortest
-}
-
-// roundedToFloat32 returns an example if all the large ids are float32s, and some have no other between them.
-func roundedToFloat32(ids []string) (example string) {
-	if slices.ContainsFunc(ids, exceedsFloat32) {
-		return ""
-	}
-	large := map[uint32]bool{} // by their bits, which count the floats in order
-	for _, id := range ids {
-		if value, ok := table.Plain(id); ok && value > exactInFloat32 {
-			bits := math.Float32bits(float32(value))
-			large[bits] = true
-			if large[bits-1] || large[bits+1] {
-				example = id
-			}
-		}
-	}
-	if len(large) < handful {
 		return ""
 	}
 	return example

@@ -91,7 +91,7 @@ func numberNodes(ctx context.Context, edges *edgeTable, listed nodeList, o *Opti
 		return twoKinds(edges, s, listed, o)
 	case listed.index != nil:
 		return oneKind(listed.index), nil
-	case slices.Contains(s.ends, 0):
+	case slices.Contains(s.degrees, [2]uint32{}):
 		s.index = indexOf(s.idsAt(sourceEnd, targetEnd))
 	}
 	return oneKind(s.index), edges.checkSpelling(s.index, o)

@@ -3,6 +3,8 @@ package tables
 import (
 	"fmt"
 
+	"github.com/kerf-gnn/kerf/dataset/internal/loading"
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
@@ -122,8 +124,7 @@ func (e *edgeTable) showsTwoKinds(s *survey, listed nodeList, o *Options) (bool,
 		return e.keepsEndsApart(k, listed, plain || role, o)
 	case plain:
 		return false, e.checkPlainList(k, o)
-	// A node is seldom its own neighbour, but user 7 may well rate film 7.
-	case !role && k.countTwice() && (k.loops > 0 || things):
+	case !role && e.hasTwoRanges(k, things):
 		return true, nil
 	case !k.meetByChance() && (role || k.overlap() >= 0.25 || k.from.mostlyListed() && k.to.mostlyListed()):
 		return false, nil
@@ -136,6 +137,34 @@ func (e *edgeTable) showsTwoKinds(s *survey, listed nodeList, o *Options) (bool,
 		return false, nil // both ends range over the table of nodes
 	}
 	return false, e.askKinds(k, "their names do not say whether those are the same nodes")
+}
+
+// hasTwoRanges reports whether the ends are numbered apart, though some numbers are at both. things says that one is named
+// like an item.
+func (e *edgeTable) hasTwoRanges(k kindSigns, things bool) bool {
+	source, target := e.endNames()
+	unlike := namesPersonAndThing(source, target)
+	entities := namesTwoEntities(source, target)
+	if e.ends == byUser && (e.namesRowsOfPeople(source, target) || e.namesRowsOfPeople(target, source)) {
+		unlike, entities = true, true
+	}
+	// Mentors, or the papers that are cited, may be just the early ones of a kind.
+	if !unlike && (k.ordered() || k.loops == 0 && k.chanceLoops() > 5) {
+		return false
+	}
+	// A node is seldom its own neighbour, but user 7 may well rate film 7.
+	if k.countTwice() {
+		return k.loops > 0 || things
+	}
+	// With gaps it takes more. Where each node has one row, the loops may be the roots of trees.
+	coincide := k.loops > 1 && k.loopsByChance() && k.woven()
+	return entities && (unlike || coincide) && differInSize(k.from, k.to) && k.meetByChance() && !k.degreeSigns().related()
+}
+
+// namesRowsOfPeople reports whether two names are like id and user_id, in a file of what users have rather than of users.
+func (e *edgeTable) namesRowsOfPeople(rows, people string) bool {
+	return table.Fold(rows) == "id" && namesKey(people) && isAmong(kindIn(people), personWords) && !hasWord(people, roleWords) &&
+		!hasWord(loading.Stem(e.Path), personWords)
 }
 
 // keepsEndsApart decides for ends that share no id. alike says that their names suggest one kind.
@@ -172,6 +201,8 @@ func (e *edgeTable) checkPlainList(k kindSigns, o *Options) error {
 			k.from.high, k.to.high))
 	case e.likeRatings && counts && k.woven() && (uneven || !k.avoidLoops(5)):
 		return e.askKinds(k, "the columns look like user, item, rating and time")
+	case e.anonymous() && !e.repeatsPairs && k.loopsByChance() && k.degreeSigns().independent():
+		return e.askKinds(k, "how often an id is in one says nothing of how often it is in the other, as with two kinds of node")
 	}
 	return nil
 }
