@@ -12,6 +12,7 @@ const (
 	NormRow      = "row"
 	NormStandard = "standard"
 	NormAmounts  = "amounts"
+	NormQuantile = "quantile"
 )
 
 // ColumnStats is all that FitScaling needs to know of a graph's features.
@@ -21,6 +22,8 @@ type ColumnStats struct {
 	Deviation []float32 `json:"deviation"`
 	// Amounts is the scaling of NormAmounts.
 	Amounts Scaling `json:"amounts,omitzero"`
+	// Quantiles is that of NormQuantile, unless no feature has a long tail.
+	Quantiles Scaling `json:"quantiles,omitzero"`
 }
 
 // ColumnStats measures each feature, leaving out test nodes and the nodes of later stages.
@@ -43,6 +46,7 @@ func (g *Graph) ColumnStats() ColumnStats {
 		}
 	}
 	stats := ColumnStats{Sparse: f.Sparse(), Amounts: g.scaleAmounts(), Mean: make([]float32, f.Cols), Deviation: make([]float32, f.Cols)}
+	stats.Quantiles = g.scaleQuantiles(stats.Amounts)
 	for i := range f.Cols {
 		mean, meanSquare := sums[i]/float64(max(count, 1)), squares[i]/float64(max(count, 1))
 		stats.Mean[i] = float32(mean)
@@ -54,7 +58,7 @@ func (g *Graph) ColumnStats() ColumnStats {
 	return stats
 }
 
-// FitScaling returns the normalisation of one kind: NormNone, NormRow, NormStandard or NormAmounts.
+// FitScaling returns the normalisation of one of those kinds.
 func FitScaling(kind string, stats ColumnStats) (Scaling, error) {
 	switch kind {
 	case NormNone, "":
@@ -63,6 +67,11 @@ func FitScaling(kind string, stats ColumnStats) (Scaling, error) {
 		return Scaling{Rows: true}, nil
 	case NormAmounts:
 		return stats.Amounts, nil
+	case NormQuantile:
+		if stats.Quantiles.Curves == nil {
+			return stats.Amounts, nil
+		}
+		return stats.Quantiles, nil
 	case NormStandard:
 		scaling := Scaling{Scale: make([]float32, len(stats.Deviation))}
 		for i, deviation := range stats.Deviation {
@@ -76,5 +85,5 @@ func FitScaling(kind string, stats ColumnStats) (Scaling, error) {
 		}
 		return scaling, nil
 	}
-	return Scaling{}, fault.Inputf("--feature-norm %q is none of none, row, standard and amounts", kind)
+	return Scaling{}, fault.Inputf("--feature-norm %q is none of none, row, standard, amounts and quantile", kind)
 }

@@ -30,6 +30,8 @@ type Summary struct {
 	Encoded bool `json:"encoded"`
 	// Unscaled says that a list or a matrix holds amounts in their own units.
 	Unscaled bool `json:"unscaled,omitempty"`
+	// LongTailed counts the features that NormQuantile would map by their quantiles.
+	LongTailed int `json:"long_tailed,omitempty"`
 	// Featureless says that the features are made from the edges or the ids alone.
 	Featureless bool `json:"featureless"`
 	// GraphFeatures counts the last of the Features, which are made from the edges.
@@ -69,6 +71,7 @@ func (g *Graph) Summary() Summary {
 		Density:   float64(nonZero) / max(1, float64(f.Rows)*float64(f.Cols)),
 		LabelType: g.Targets.Type(), Classes: len(g.Classes), TrainPerClass: make([]int, len(g.Classes)),
 	}
+	s.LongTailed = len(g.scaleQuantiles(Scaling{}).Curves)
 	if made := g.Encoding.FromGraph(); made != nil {
 		s.Encoded, s.Inductive = true, made.Inductive
 		s.GraphFeatures, s.SpectralFeatures = made.Width(), made.Spectral.Width

@@ -17,6 +17,8 @@ type (
 	Features = graph.Features
 	// Scaling is a feature normalisation, fitted once and stored with the model.
 	Scaling = graph.Scaling
+	// Curve is the part of a Scaling that maps one Feature through the knots From and To.
+	Curve = graph.Curve
 	// NodeSets lists the kinds of node, each with a Name and the First and Count of its range.
 	NodeSets = graph.NodeSets
 	// Targets holds a number for each node in Numbers, or a set of tags, which TagsOf returns.

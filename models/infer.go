@@ -120,7 +120,7 @@ func (m *Model) run(ctx context.Context, features dataset.Features, known task.R
 // scaled puts the normalised features on the device.
 func (m *Model) scaled(backend device.Backend, features dataset.Features) device.Matrix {
 	scaling := m.Scaling
-	if features.Sparse() || scaling.Rows {
+	if features.Sparse() || scaling.Rows || scaling.Curves != nil {
 		features.Values = slices.Clone(features.Values)
 		scaling.Apply(&features)
 		scaling = dataset.Scaling{}

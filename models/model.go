@@ -2,6 +2,7 @@ package models
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/task"
@@ -67,10 +68,11 @@ func (m *Model) validate() error {
 		return err
 	}
 	perFeature := func(values []float32) bool { return values == nil || len(values) == m.Spec.Features }
+	misfits := func(curve dataset.Curve) bool { return !curve.Valid(m.Spec.Features) }
 	switch {
 	case len(m.Classes) != m.Spec.Classes && !m.Embeds:
 		return fmt.Errorf("the model has %d classes and %d names for them", m.Spec.Classes, len(m.Classes))
-	case !perFeature(m.Scaling.Mean) || !perFeature(m.Scaling.Scale):
+	case !perFeature(m.Scaling.Mean) || !perFeature(m.Scaling.Scale) || slices.ContainsFunc(m.Scaling.Curves, misfits):
 		return fmt.Errorf("the model's scaling does not fit its %d features", m.Spec.Features)
 	case m.Encoding.FromGraph() != nil && m.Encoding.Width()+m.Encoding.Graph.Width() != m.Spec.Features:
 		return fmt.Errorf("the model's encoding does not fit its %d features", m.Spec.Features)

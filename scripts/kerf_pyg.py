@@ -146,6 +146,11 @@ def load(path: str | Path) -> tuple[torch.nn.Module, dict[str, Any]]:
 
 def scale(x: Tensor, scaling: dict[str, Any]) -> Tensor:
     """Normalise features as training did."""
+    x = x.clone()
+    for curve in scaling.get("curves", []):
+        knots, values, feature = x.new_tensor(curve["from"]), x.new_tensor(curve["to"]), curve["feature"]
+        shares = ((x[:, feature, None] - knots[:-1]) / knots.diff()).clamp(0, 1)
+        x[:, feature] = values[0] + shares @ values.diff()
     if scaling.get("rows"):
         x = torch.nn.functional.normalize(x, p=1)
     return (x - x.new_tensor(scaling.get("mean", 0))) * x.new_tensor(scaling.get("scale", 1))

@@ -130,7 +130,8 @@ func factsOf(s dataset.Summary) facts {
 		"minority":         ratio(rarest*present, s.TrainNodes),
 		"homophily":        homophily,
 		"sparse":           yes[s.Sparse], "encoded": yes[s.Encoded], "featureless": yes[s.Featureless],
-		"unscaled": yes[s.Unscaled], "from-edges": yes[s.GraphFeatures > 0],
+		"long-tailed": float64(s.LongTailed),
+		"unscaled":    yes[s.Unscaled], "from-edges": yes[s.GraphFeatures > 0],
 		"number": yes[s.LabelType == dataset.NumberLabel], "tags": yes[s.LabelType == dataset.TagLabels],
 	}
 }

@@ -4,6 +4,8 @@ import "math"
 
 // Scaling is a feature normalisation, fitted once and stored with the model.
 type Scaling struct {
+	// Curves come first.
+	Curves []Curve `json:"curves,omitempty"`
 	// Rows divides each row by the sum of its absolute values.
 	Rows bool `json:"rows,omitempty"`
 	// Mean is subtracted from each column, then Scale multiplies it. Either
@@ -14,7 +16,7 @@ type Scaling struct {
 
 // Apply normalises f in place. Sparse features become dense if there is a Mean to subtract.
 func (s Scaling) Apply(f *Features) {
-	if !s.Rows && s.Mean == nil && s.Scale == nil {
+	if !s.Rows && s.Mean == nil && s.Scale == nil && s.Curves == nil {
 		return
 	}
 	if s.Mean != nil {
@@ -22,6 +24,9 @@ func (s Scaling) Apply(f *Features) {
 	}
 	for row := range f.Rows {
 		columns, values := f.Row(row)
+		for _, curve := range s.Curves {
+			curve.applyTo(columns, values, f.Sparse())
+		}
 		if s.Rows {
 			divideBySum(values)
 		}

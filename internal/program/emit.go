@@ -37,6 +37,9 @@ func (p *Program) ONNX(weights []float32, scaling graph.Scaling, weighted bool) 
 
 func (e *Emitter) scaled(scaling graph.Scaling) string {
 	x := onnx.FeaturesName
+	if scaling.Curves != nil {
+		x = e.curved(x, scaling.Curves)
+	}
 	if scaling.Rows {
 		ones := e.Floats(slices.Repeat([]float32{1}, e.Features), e.Features, 1)
 		x = e.divide(x, e.Apply("MatMul", e.Apply("Abs", x), ones))
@@ -48,6 +51,28 @@ func (e *Emitter) scaled(scaling graph.Scaling) string {
 		x = e.Apply("Mul", x, e.Floats(scaling.Scale, e.Features))
 	}
 	return x
+}
+
+// curved adds up the curves' pieces for all features at once: y = To[0] + Σ slope[k]·(clamp(x, From[k], From[k+1]) − From[k]).
+func (e *Emitter) curved(x string, curves []graph.Curve) string {
+	plain, start, knots := slices.Repeat([]float32{1}, e.Features), make([]float32, e.Features), 0
+	for _, c := range curves {
+		plain[c.Feature], start[c.Feature], knots = 0, c.To[0], max(knots, len(c.From))
+	}
+	y := e.Apply("Add", e.Apply("Mul", x, e.Floats(plain, e.Features)), e.Floats(start, e.Features))
+	for k := range knots - 1 {
+		from, length, slope := make([]float32, e.Features), make([]float32, e.Features), make([]float32, e.Features)
+		for _, c := range curves {
+			if k+1 < len(c.From) {
+				from[c.Feature], length[c.Feature] = c.From[k], c.From[k+1]-c.From[k]
+				slope[c.Feature] = (c.To[k+1] - c.To[k]) / length[c.Feature]
+			}
+		}
+		beyond := e.Apply("Relu", e.Apply("Sub", x, e.Floats(from, e.Features)))
+		within := e.Apply("Min", beyond, e.Floats(length, e.Features))
+		y = e.Apply("Add", y, e.Apply("Mul", within, e.Floats(slope, e.Features)))
+	}
+	return y
 }
 
 // divide takes 0/0 for 0.

@@ -58,6 +58,12 @@ func Each(t *testing.T, count uint64, test func(t *testing.T, model *models.Mode
 				}
 				model.Scaling = []dataset.Scaling{{}, {Rows: true}, {Scale: Values(random, spec.Features)},
 					{Mean: Values(random, spec.Features), Scale: Values(random, spec.Features)}}[random.IntN(4)]
+				if seed%3 == 1 {
+					model.Scaling.Curves = []dataset.Curve{
+						{Feature: 0, From: []float32{-0.5, 0, 0.1, 0.7}, To: []float32{-2, 0, 1, 1.5}},
+						{Feature: 1, From: []float32{0.2, 0.9}, To: []float32{0, 2}},
+					}
+				}
 				model.Directed = random.IntN(3) == 0
 				if random.IntN(3) == 0 {
 					model.Encoding = &dataset.Encoding{WeightColumn: "weight"}

@@ -92,6 +92,7 @@ var operators = map[string]operator{
 	"Mul": pairwise(func(x, y float64) float64 { return x * y }),
 	"Div": pairwise(func(x, y float64) float64 { return x / y }),
 	"Max": pairwise(math.Max),
+	"Min": pairwise(math.Min),
 
 	"Shape":     func(_ *node, in []tensor) tensor { return tensorOf(in[0].shape, len(in[0].shape)) },
 	"Unsqueeze": func(_ *node, in []tensor) tensor { return tensor{[]int{len(in[0].values), 1}, in[0].values} },
