@@ -89,7 +89,7 @@ func (g *Graph) givenFeatures() []bool {
 	for _, c := range g.Encoding.Columns {
 		given = append(given, slices.Repeat([]bool{c.Kind == KindList || c.Kind == KindMatrix}, c.Width)...)
 	}
-	return append(given, make([]bool, g.Encoding.Graph.Width())...)
+	return append(given, make([]bool, g.Features.Cols-len(given))...)
 }
 
 // sampleMoments measures each feature on evenly spread nodes that training may see, and counts those.

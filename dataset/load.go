@@ -24,9 +24,12 @@ func Load(ctx context.Context, options Options) (*Graph, error) {
 	o.AdoptSplitRule()
 	o.AdoptTiming()
 	var g *loading.Graph
-	if o.Nodes != "" || o.Edges != "" {
+	switch {
+	case o.EdgeRows:
+		g, err = tables.ReadRows(ctx, o)
+	case o.Nodes != "" || o.Edges != "":
 		g, err = tables.Read(ctx, o)
-	} else {
+	default:
 		g, err = readDataset(ctx, o.Options)
 	}
 	if err != nil {
@@ -52,6 +55,7 @@ func Load(ctx context.Context, options Options) (*Graph, error) {
 // prepare turns a graph file or a matrix into tables, if the options name one.
 func prepare(ctx context.Context, options Options) (*tables.Options, error) {
 	options.Predicting = options.Predicting || options.Encoding != nil
+	options.EdgeRows = options.EdgeRows || options.Encoding.OfRows() != nil
 	o := &tables.Options{Options: &loading.Options{Flags: loading.Flags(options)}}
 	if benchmarks.IsNamed(o.Dataset) {
 		return o, nil
@@ -98,6 +102,9 @@ func checkLabels(g *loading.Graph, o *tables.Options) error {
 // ReadNodeColumns reads again the table, or the graph file, whose columns e encodes. It leaves out the ids and
 // the split.
 func ReadNodeColumns(ctx context.Context, options Options, e *Encoding) (*NodeColumns, error) {
+	if e.OfRows() != nil {
+		return nil, fault.Inputf("the graph's nodes are the rows of --edges")
+	}
 	options.Notes, options.Predicting, options.Encoding, options.Edges = nil, true, e, ""
 	o, err := prepare(ctx, options)
 	if err != nil {

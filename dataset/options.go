@@ -41,6 +41,13 @@ type Options struct {
 	// is looked for when empty, and "none" says that there is no such column.
 	EdgeTimeColumn string
 
+	// EdgeFeatures are the columns of Edges that give features to the nodes; "*" is all that have no other role.
+	EdgeFeatures []string
+	// EdgeRows makes each row of Edges a node. The label, the split and the time are then columns of Edges.
+	EdgeRows bool
+	// LabelDelay is how long after a row's time its label is known, such as "0" or "30d". If empty, it never is.
+	LabelDelay string
+
 	// Bipartite says whether an edge's ends are two kinds of node, each with its own ids. If nil, the data must show it.
 	Bipartite *bool
 	// EdgesAsGiven accepts edges that look like a mistake, such as an end named NA.

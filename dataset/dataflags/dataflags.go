@@ -28,8 +28,11 @@ func Bind(flags *pflag.FlagSet, o *dataset.Options) {
 	text(&o.SourceColumn, "source-column", "`column` of the edges' sources (default: source, src or from, else the first)")
 	text(&o.TargetColumn, "target-column", "`column` of the edges' targets (default: target, dst or to, else the second)")
 	text(&o.WeightColumn, "weight-column", "`column` of the edges' weights; repeated edges add up")
-	text(&o.TimeColumn, "time-column", "`column` of the nodes' times: the oldest train, and each sees nothing later than itself")
+	text(&o.TimeColumn, "time-column", "`column` of the nodes' or rows' times: the oldest train, and each sees nothing later than itself")
 	text(&o.EdgeTimeColumn, "edge-time-column", "with --time-column, `column` of the edges' own times, or none (default: the one that holds times)")
+	flags.StringSliceVar(&o.EdgeFeatures, "edge-features", o.EdgeFeatures, "`columns` of the edges that give features to their ends; * is all")
+	text(&o.LabelDelay, "label-delay", "with --task edge and times, how long after its row a label is known, a `duration` such as 0 or 30d "+
+		"(default: no row reads another's label)")
 	flags.Var(words{&o.Unlabelled}, "unlabelled", "`words` among the labels that mean \"not known\"; --unlabelled= says that there are none")
 	flags.StringSliceVar(&o.IgnoreColumns, "ignore-columns", o.IgnoreColumns, "`columns` that must not become features")
 	flags.VarPF(optionalBool{&o.Bipartite}, "bipartite", "",

@@ -49,6 +49,19 @@ func (f *Features) Select(rows []int32) Features {
 	return Gather(f, len(rows), func(i int) (*Features, int) { return f, int(rows[i]) })
 }
 
+// Pick returns a dense copy of some columns.
+func (f *Features) Pick(columns []int32) Features {
+	out := Features{Rows: f.Rows, Cols: len(columns), Values: make([]float32, 0, f.Rows*len(columns))}
+	whole := make([]float32, f.Cols)
+	for row := range f.Rows {
+		f.CopyRow(whole, row)
+		for _, column := range columns {
+			out.Values = append(out.Values, whole[column])
+		}
+	}
+	return out
+}
+
 // Gather copies count rows from several matrices into one with the width and
 // the layout, dense or sparse, of like. It calls from twice for each row.
 func Gather(like *Features, count int, from func(i int) (matrix *Features, row int)) Features {

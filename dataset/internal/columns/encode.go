@@ -23,7 +23,7 @@ type Input struct {
 
 // Encode makes the nodes' features from one input for each of e's columns. trained says that e was fitted to other data.
 func Encode(ctx context.Context, e *Encoding, trained bool, known Nodes, inputs []Input, warnf Warnf) (graph.Features, error) {
-	nodes, width := len(known.Labels), e.Width()
+	nodes, width := len(known.Labels), e.ownWidth()
 	if err := arrays.CheckLimit("features", width, arrays.MaxFeatures); err != nil {
 		return graph.Features{}, err
 	}

@@ -47,12 +47,23 @@ type Encoding struct {
 
 	// Columns give the features, one after another.
 	Columns []Column `json:"columns"`
+	// Edges is nil unless columns of the edges give features, after those of the Columns.
+	Edges *EdgeEncoding `json:"edges,omitempty"`
+	// Rows is nil unless the nodes are the rows of a table of edges, which then has the Columns.
+	Rows *RowEncoding `json:"rows,omitempty"`
 	// Graph is nil unless features that are made from the edges follow those of the columns.
 	Graph *GraphFeatures `json:"graph,omitempty"`
 }
 
-// Width returns the number of features that the columns give.
-func (e *Encoding) Width() int {
+// Width returns the number of features that the tables give: all but those of Graph.
+func (e *Encoding) Width() int { return e.ownWidth() + e.Edges.Width() + e.Rows.Width() }
+
+// HistoryWidth returns how many of those, the last, sum up other rows than a node's own. It may be called on nil.
+func (e *Encoding) HistoryWidth() int { return e.OfEdges().Width() + e.OfRows().HistoryWidth() }
+
+func (e *Encoding) sumsUpRows() bool { return e.Edges != nil || e.Rows != nil }
+
+func (e *Encoding) ownWidth() int {
 	width := 0
 	for i := range e.Columns {
 		width += e.Columns[i].Width
@@ -70,6 +81,10 @@ func (e *Encoding) Fingerprint() int32 {
 	if e.Time != nil {
 		described = fmt.Append(described, "time", e.Time.Kind, e.Time.Directed)
 	}
+	if e.sumsUpRows() {
+		more, _ := json.Marshal([]any{e.Edges, e.Rows})
+		described = append(described, more...)
+	}
 	if e.Graph != nil {
 		described = fmt.Append(described, *e.Graph)
 	}
@@ -78,12 +93,12 @@ func (e *Encoding) Fingerprint() int32 {
 
 // Transforms reports whether any feature is not the number that the data gave.
 func (e *Encoding) Transforms() bool {
-	return e != nil && slices.ContainsFunc(e.Columns, func(c Column) bool { return !c.verbatim() })
+	return e != nil && (e.sumsUpRows() || slices.ContainsFunc(e.Columns, func(c Column) bool { return !c.verbatim() }))
 }
 
 // Featureless reports whether the features are made from the edges or the ids alone. It may be called on nil.
 func (e *Encoding) Featureless() bool {
-	return e != nil && !slices.ContainsFunc(e.Columns, func(c Column) bool { return c.Kind != KindRandom })
+	return e != nil && !e.sumsUpRows() && !slices.ContainsFunc(e.Columns, func(c Column) bool { return c.Kind != KindRandom })
 }
 
 // Validate refuses an encoding that is damaged or of another version.
@@ -97,7 +112,10 @@ func (e *Encoding) Validate() error {
 	if e.Graph != nil && !e.Graph.valid() {
 		return fault.Inputf("the model's feature encoding is damaged at its features from the edges")
 	}
-	if len(e.Columns) == 0 && e.Graph == nil {
+	if e.Rows != nil && !e.Rows.valid(e.ownWidth()) || e.Edges != nil && !e.Edges.valid(e.ownWidth()) {
+		return fault.Inputf("the model's feature encoding is damaged at the columns of its edges")
+	}
+	if len(e.Columns) == 0 && e.Graph == nil && !e.sumsUpRows() {
 		return fault.Inputf("the model's feature encoding has no columns")
 	}
 	total := 0
@@ -121,7 +139,7 @@ func (e *Encoding) EncodeNode(id string, values map[string]any) (graph.Features,
 	}
 	given := &table.Table{Names: slices.Sorted(maps.Keys(values))}
 	known := make([]bool, len(given.Names))
-	row := graph.Features{Cols: e.Width(), Offsets: []int32{0}}
+	row := graph.Features{Cols: e.ownWidth(), Offsets: []int32{0}}
 	coders := e.coders()
 	for i := range coders {
 		coder, cell := &coders[i], id
@@ -130,7 +148,7 @@ func (e *Encoding) EncodeNode(id string, values map[string]any) (graph.Features,
 		} else if coder.Kind != KindRandom {
 			at := given.Find(coder.Name)
 			if at < 0 {
-				return graph.Features{}, fault.Inputf("the node has no column %q; give null for a missing value", coder.Name)
+				return graph.Features{}, fault.Inputf("the %s has no column %q; give null for a missing value", e.Noun(), coder.Name)
 			}
 			known[at], cell = true, cellOf(values[given.Names[at]])
 		}

@@ -68,8 +68,11 @@ func CloneAll(texts []string) []string {
 // CheckSplit refuses a split from which nothing could be learnt. With one class, a run would score 100%.
 func (g *Graph) CheckSplit(o *Options) error {
 	source, only := cmp.Or(o.Nodes, o.Dataset), int32(graph.Unlabelled)
+	if o.EdgeRows {
+		source = o.Edges
+	}
 	if !slices.Contains(g.Splits, graph.Train) {
-		return fault.Inputf("%s has no training node with a class", source)
+		return fault.Inputf("%s has no training %s with a class", source, o.Noun())
 	}
 	for node, label := range g.Labels {
 		if g.Splits[node] == graph.NoSplit {
@@ -81,13 +84,14 @@ func (g *Graph) CheckSplit(o *Options) error {
 		only = label
 	}
 	if len(g.Classes) > 1 {
-		return fault.Inputf("%s: its split has only the class %q; put nodes of the other classes in it too", source, g.Classes[only])
+		return fault.Inputf("%s: its split has only the class %q; put %ss of the other classes in it too", source, g.Classes[only], o.Noun())
 	}
 	unknown := "a negative number"
-	if o.Nodes != "" {
+	if o.Nodes != "" || o.EdgeRows {
 		source, unknown = fmt.Sprintf("%s column %q", source, g.Encoding.LabelColumn), "an empty cell"
 	}
-	return fault.Inputf("%s has only the class %q; %s means unknown, so give the other nodes a class too", source, g.Classes[only], unknown)
+	return fault.Inputf("%s has only the class %q; %s means unknown, so give the other %ss a class too",
+		source, g.Classes[only], unknown, o.Noun())
 }
 
 // NoteUntrainedClasses points at classes that the split keeps from training.
@@ -105,10 +109,10 @@ func (g *Graph) NoteUntrainedClasses(o *Options) {
 		}
 	}
 	if len(untrained) > 0 {
-		o.Warnf("no training node has the class %s, so the model cannot learn it", table.ListNames(untrained))
+		o.Warnf("no training %s has the class %s, so the model cannot learn it", o.Noun(), table.ListNames(untrained))
 	}
 	sizes := g.countSplits()
 	if sizes[graph.NoSplit] > 0 {
-		o.Notef("%d nodes have a class but are in no split, so they neither train nor are scored", sizes[graph.NoSplit])
+		o.Notef("%d %ss have a class but are in no split, so they neither train nor are scored", sizes[graph.NoSplit], o.Noun())
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset/internal/arrays"
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
+	"github.com/kerf-gnn/kerf/dataset/internal/rowgraph"
 	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
@@ -31,6 +32,7 @@ type Graph struct {
 	IDs              []string
 	Global           []int32
 	Sets             graph.NodeSets
+	Rows             *rowgraph.Table
 	Warnings         []string
 	Merged           arrays.Merged
 	Encoding         *columns.Encoding

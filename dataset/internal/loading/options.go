@@ -29,6 +29,9 @@ type Flags struct {
 	LabelType                                string
 	Unlabelled                               []string
 	EdgeTimeColumn                           string
+	EdgeFeatures                             []string
+	EdgeRows                                 bool
+	LabelDelay                               string
 	Bipartite                                *bool
 	EdgesAsGiven                             bool
 	DropDangling                             bool
@@ -48,6 +51,18 @@ type Options struct {
 	Flags
 	lock     sync.Mutex // the readers run side by side
 	warnings []string
+	whole    *Options // of the load that these are for one table of, or nil
+}
+
+// With returns options for one table of the load, which add to its notes and warnings.
+func (o *Options) With(flags Flags) *Options { return &Options{Flags: flags, whole: o} }
+
+// Noun returns what the graph's nodes are to the user.
+func (o *Options) Noun() string {
+	if o.EdgeRows {
+		return "row"
+	}
+	return "node"
 }
 
 // Validate refuses flags that contradict each other, or that would be silently ignored.
@@ -56,6 +71,12 @@ func (o *Options) Validate() error {
 	nodeColumn := cmp.Or(o.IDColumn, o.LabelColumn, o.SplitColumn, o.TimeColumn)
 	edgeColumn := cmp.Or(o.SourceColumn, o.TargetColumn, o.WeightColumn)
 	switch {
+	case o.EdgeRows:
+		return o.validateForRows()
+	case o.LabelDelay != "":
+		return fault.Inputf("--label-delay is for the rows of --task edge")
+	case len(o.EdgeFeatures) > 0 && o.Edges == "":
+		return fault.Inputf("--edge-features names columns of --edges; pass that table")
 	case tables && o.Dataset != "":
 		return fault.Inputf("pass either --dataset, or tables with --nodes and --edges")
 	case !tables && (o.Features+o.TextEncoding != "" || len(o.IgnoreColumns)+len(o.Unlabelled) > 0 || nodeColumn != "" || edgeColumn != ""):
@@ -76,6 +97,27 @@ func (o *Options) Validate() error {
 	return nil
 }
 
+func (o *Options) validateForRows() error {
+	switch {
+	case o.Edges == "" || o.Dataset != "":
+		return fault.Inputf("--task edge answers for the rows of a table; pass it with --edges")
+	case o.Nodes == "" && o.IDColumn != "":
+		return fault.Inputf("--id-column names a column of --nodes; pass that table, or leave the flag out")
+	case o.WeightColumn != "" || len(o.EdgeFeatures) > 0:
+		return fault.Inputf("with --task edge every column of --edges without a role is a feature; " +
+			"leave out --weight-column and --edge-features")
+	case o.EdgeTimeColumn != "":
+		return fault.Inputf("with --task edge, --time-column names the rows' times; leave out --edge-time-column")
+	case o.LabelDelay != "" && o.TimeColumn == "" && o.Encoding == nil:
+		return fault.Inputf("--label-delay needs --time-column, the rows' times")
+	case o.SplitIndex != 0:
+		return o.CheckSplitIndex(o.Edges, 1)
+	case o.Encoding != nil:
+		return o.Encoding.Validate()
+	}
+	return nil
+}
+
 // Notef prints what was decided about the data.
 func (o *Options) Notef(format string, args ...any) {
 	o.lock.Lock()
@@ -87,6 +129,10 @@ func (o *Options) Notef(format string, args ...any) {
 
 // Warnf prints a warning, and keeps it.
 func (o *Options) Warnf(format string, args ...any) {
+	if o.whole != nil {
+		o.whole.Warnf(format, args...)
+		return
+	}
 	sentence := fmt.Sprintf(format, args...)
 	o.Notef("warning: %s", sentence)
 	o.lock.Lock()

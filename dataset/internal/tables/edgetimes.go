@@ -31,6 +31,14 @@ func (l *timeList) add(other timeList) {
 	l.spelt.add(other.spelt)
 }
 
+// all joins the blocks, so that a change to a time stays in the list.
+func (l *timeList) all() []float64 {
+	if len(l.blocks) != 1 {
+		l.blocks = [][]float64{slices.Concat(l.blocks...)}
+	}
+	return l.blocks[0]
+}
+
 // findTimes sets e.times, if the edges have times of their own.
 func (e *edgeTable) findTimes(t *timeline, o *Options) error {
 	start, err := e.Peek()
@@ -78,13 +86,13 @@ func (r *tableReader) connect(path string, edges arrays.Edges, tally *edgeTally)
 	if r.timeline == nil {
 		return r.graph.Connect(len(r.graph.IDs), edges)
 	}
-	tally.unheard, err = connectInTime(r.graph, r.timeline, path, edges, tally.times, r.options)
+	tally.unheard, err = connectInTime(r.graph, r.timeline, path, edges, &tally.times, r.options)
 	return err
 }
 
 // connectInTime gives g the messages that the edges carry as of each node's time, and returns how many edges carry none.
-func connectInTime(g *loading.Graph, t *timeline, path string, edges arrays.Edges, list timeList, o *Options) (unheard int, err error) {
-	times := slices.Concat(list.blocks...)
+func connectInTime(g *loading.Graph, t *timeline, path string, edges arrays.Edges, list *timeList, o *Options) (unheard int, err error) {
+	times := list.all()
 	if t.periods != nil {
 		return t.connectByPeriods(g, edges, times, o)
 	}

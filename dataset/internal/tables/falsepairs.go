@@ -31,6 +31,9 @@ func namesTruth(name string) bool {
 
 // checkPairsAreTrue refuses pairs that are listed as examples of what is no edge.
 func (s *edgeShape) checkPairsAreTrue(o *Options) error {
+	if o.EdgeRows { // each row is an example, whatever its columns say
+		return nil
+	}
 	bare := s.anonymous() && len(s.unused) == 1 && s.rows >= enoughRows
 	for i := range s.unused {
 		c := &s.unused[i]

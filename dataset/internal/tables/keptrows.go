@@ -12,7 +12,9 @@ type keptRows struct {
 }
 
 // keepRows has read keep them.
-func (e *edgeTable) keepRows() { e.kept = &keptRows{sheet: &table.Sheet{Table: e.Table}, rows: []int32{}} }
+func (e *edgeTable) keepRows() {
+	e.kept = &keptRows{sheet: &table.Sheet{Table: e.Table}, rows: []int32{}}
+}
 
 // add takes a block, and which of its rows became edges. It may be called on nil.
 func (k *keptRows) add(b *table.Block, rows []int32) {

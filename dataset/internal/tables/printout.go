@@ -34,10 +34,12 @@ func (r *tableReader) report(fields []*columns.Field, decisions []columns.Decisi
 			lines = append(lines, [2]string{table.ListNames([]string{f.Name}), words})
 		}
 	}
-	if id := r.roles.id; id != nil {
-		o.Notef("%s: %d nodes%s", id.Sheet.Path, id.Sheet.Rows(), describeLayout(id.Sheet.Table))
+	if sheet := r.roles.sheet; sheet != nil {
+		o.Notef("%s: %d %ss%s", sheet.Path, sheet.Rows(), o.Noun(), describeLayout(sheet.Table))
 	}
 	add(r.roles.id, "the id")
+	add(r.roles.source, "the source")
+	add(r.roles.target, "the target")
 	class := fmt.Sprintf("the class, one of %d", len(g.Classes))
 	if r.roles.labelReason != "" {
 		class += " (" + r.roles.labelReason + "; --label-column picks another)"
@@ -45,9 +47,13 @@ func (r *tableReader) report(fields []*columns.Field, decisions []columns.Decisi
 	add(r.roles.label, class)
 	add(r.roles.split, "the split")
 	for _, mask := range r.roles.masks {
-		add(mask, fmt.Sprintf("the split: marks the %s nodes", columns.MaskOf(mask.Name)))
+		add(mask, fmt.Sprintf("the split: marks the %s %ss", columns.MaskOf(mask.Name), o.Noun()))
 	}
-	add(r.roles.time, "the time that splits the nodes")
+	if r.roles.split == nil && r.roles.masks == nil {
+		add(r.roles.time, "the time that splits the "+o.Noun()+"s")
+	} else {
+		add(r.roles.time, "the time")
+	}
 	if len(o.IgnoreColumns) > 0 {
 		lines = append(lines, [2]string{table.ListNames(o.IgnoreColumns), "left out: --ignore-columns"})
 	}
@@ -77,7 +83,7 @@ func (r *tableReader) report(fields []*columns.Field, decisions []columns.Decisi
 		o.Notef("%s: %d features", o.Features, extra.matrix.Cols)
 	}
 	if !o.Predicting && r.roles.label != nil && slices.Contains(g.Labels, graph.Unlabelled) {
-		o.Notef("nodes without a class are predicted, but not trained on")
+		o.Notef("%ss without a class are predicted, but not trained on", o.Noun())
 	}
 	splitGiven := r.roles.split != nil || r.roles.time != nil || r.roles.masks != nil
 	for i, d := range decisions {

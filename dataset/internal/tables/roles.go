@@ -23,6 +23,8 @@ const maxGuessedClasses = 1000
 
 // roles are the columns of the nodes' table that are not features.
 type roles struct {
+	sheet                  *table.Sheet     // nil without a table
+	source, target         *columns.Field   // of the rows of the edges, which have no id
 	id, label, split, time *columns.Field   // nil when there is none
 	masks                  []*columns.Field // give the split when no one column does
 	// labelReason says why the label column was taken when no flag named it.
@@ -43,26 +45,9 @@ func (r *roles) take(column int) *columns.Field {
 
 // findRoles follows the flags first, then what the model was trained with, then the usual names.
 func findRoles(sheet *table.Sheet, o *Options) (*roles, error) {
-	r := &roles{rest: columns.FieldsOf(sheet, nil)}
-	for _, role := range []struct {
-		field      **columns.Field
-		flag, name string
-	}{
-		{&r.id, "--id-column", o.IDColumn}, {&r.label, "--label-column", o.LabelColumn},
-		{&r.split, "--split-column", o.SplitColumn}, {&r.time, "--time-column", o.TimeColumn},
-	} {
-		if role.name == "" {
-			continue
-		}
-		column, err := findColumn(sheet.Table, role.flag, role.name)
-		if err != nil && o.Predicting && role.field != &r.id {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		if *role.field = r.take(column); *role.field == nil {
-			return nil, fault.Inputf("%s %q: another flag gives that column a role already", role.flag, role.name)
-		}
+	r := &roles{sheet: sheet, rest: columns.FieldsOf(sheet, nil)}
+	if err := r.followFlags(o.IDColumn, o); err != nil {
+		return nil, err
 	}
 	for _, name := range o.IgnoreColumns {
 		r.take(sheet.Find(name))
@@ -87,27 +72,65 @@ func findRoles(sheet *table.Sheet, o *Options) (*roles, error) {
 				"name the right column with --id-column", sheet.Path, r.id.Name, rival.Name)
 		}
 	}
-	if r.split == nil && r.time == nil {
-		r.split = r.take(r.guessSplit(sheet, trained))
-		if r.split == nil && (!o.Predicting || o.TrainedSplit != nil) {
-			r.masks = findMasks(r.rest)
+	if r.time == nil {
+		r.findSplit(o)
+	}
+	return r, r.findLabel(o)
+}
+
+// followFlags takes the columns that they name. id is empty for a table without ids.
+func (r *roles) followFlags(id string, o *Options) error {
+	for _, role := range []struct {
+		field      **columns.Field
+		flag, name string
+	}{
+		{&r.id, "--id-column", id}, {&r.label, "--label-column", o.LabelColumn},
+		{&r.split, "--split-column", o.SplitColumn}, {&r.time, "--time-column", o.TimeColumn},
+	} {
+		if role.name == "" {
+			continue
 		}
-		for _, mask := range r.masks {
-			r.take(mask.Column)
+		column, err := findColumn(r.sheet.Table, role.flag, role.name)
+		if err != nil && o.Predicting && role.field != &r.id {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if *role.field = r.take(column); *role.field == nil {
+			return fault.Inputf("%s %q: another flag gives that column a role already", role.flag, role.name)
 		}
 	}
+	return nil
+}
+
+// findSplit looks for one column or several masks, unless a flag has named one.
+func (r *roles) findSplit(o *Options) {
+	if r.split != nil {
+		return
+	}
+	r.split = r.take(r.guessSplit(r.sheet, cmp.Or(o.Encoding, &columns.Encoding{})))
+	if r.split == nil && (!o.Predicting || o.TrainedSplit != nil || o.EdgeRows) {
+		r.masks = findMasks(r.rest)
+	}
+	for _, mask := range r.masks {
+		r.take(mask.Column)
+	}
+}
+
+// findLabel looks for it, unless a flag has named it.
+func (r *roles) findLabel(o *Options) error {
 	switch {
 	case r.label != nil:
-		return r, nil
+		return nil
 	case o.Encoding != nil:
-		r.label = r.take(sheet.Find(trained.LabelColumn))
-		return r, nil
+		r.label = r.take(r.sheet.Find(o.Encoding.LabelColumn))
+		return nil
 	}
-	err := r.guessLabel(sheet, o)
+	err := r.guessLabel(r.sheet, o)
 	if o.Predicting || o.LabelsOptional {
-		err = nil
+		return nil
 	}
-	return r, err
+	return err
 }
 
 // guessID takes a data frame's index or else the first column, unless the next is named more like an id.

@@ -40,7 +40,7 @@ func Read(ctx context.Context, o *Options) (*loading.Graph, error) {
 			return nil, err
 		}
 		var err error
-		if edges, err = openEdges(o, r.index); err != nil {
+		if edges, err = openEdges(o, r.index, o.edgeFeatureNames()...); err != nil {
 			return nil, err
 		}
 		defer edges.Close()
@@ -53,14 +53,22 @@ func Read(ctx context.Context, o *Options) (*loading.Graph, error) {
 			return nil, err
 		}
 	}
+	if edges == nil && o.Encoding.OfEdges() != nil {
+		return nil, fault.Inputf("--nodes needs --edges, because the model takes features from their columns (--edge-features)")
+	}
 	if edges == nil {
 		return g, cmp.Or(g.Connect(len(g.IDs), arrays.Edges{}), r.readRest(ctx))
 	}
 	edges.record(g.Encoding, o)
 	if r.timeline != nil {
+		edges.reserved = nil // a feature may be the edges' time too
 		if err := edges.findTimes(r.timeline, o); err != nil {
 			return nil, err
 		}
+	}
+	features, err := r.findEdgeFeatures(edges)
+	if err != nil {
+		return nil, err
 	}
 
 	// Both halves have steps for one core, so they run side by side.
@@ -74,9 +82,10 @@ func Read(ctx context.Context, o *Options) (*loading.Graph, error) {
 		list, tally, edgeErr = edges.read(edgeCtx, r.nodes.ends, o)
 		if edgeErr == nil {
 			edgeErr = r.connect(edges.Path, list, &tally)
+			features.keep(list, tally.times.all())
 		}
 	})
-	err := r.readRest(ctx)
+	err = r.readRest(ctx)
 	if err != nil {
 		stop()
 	}
@@ -92,7 +101,7 @@ func Read(ctx context.Context, o *Options) (*loading.Graph, error) {
 	if len(g.Adjacency.Sources)+tally.unheard == 0 {
 		o.Warnf("%s joins no two nodes", o.Edges)
 	}
-	return g, nil
+	return g, features.add(ctx)
 }
 
 // numberNodes gives the graph its nodes, and the columns of their table a cell for each. edges may be nil.
@@ -157,13 +166,19 @@ func (r *tableReader) readNodes(ctx context.Context) (err error) {
 	return refuseOtherHeader(r.roles.id, r.index)
 }
 
-// readSplit reads the nodes' classes, and splits the nodes.
-func (r *tableReader) readSplit() (err error) {
-	g, o := r.graph, r.options
-	g.Labels = slices.Repeat([]int32{graph.Unlabelled}, len(g.IDs))
-	if r.roles.label != nil {
-		err = readClasses(g, r.roles.label, o)
+// readLabelColumn leaves all nodes unlabelled if there is none.
+func (r *tableReader) readLabelColumn() error {
+	r.graph.Labels = slices.Repeat([]int32{graph.Unlabelled}, len(r.graph.IDs))
+	if r.roles.label == nil {
+		return nil
 	}
+	return readClasses(r.graph, r.roles.label, r.options)
+}
+
+// readSplit reads the nodes' labels, and splits the nodes.
+func (r *tableReader) readSplit() error {
+	g, o := r.graph, r.options
+	err := r.readLabelColumn()
 	switch {
 	case err != nil:
 	case r.roles.time != nil:
@@ -238,8 +253,8 @@ func (r *tableReader) fitEncoding(ctx context.Context, extra featureFile) error 
 func (r *tableReader) candidates(extra []*columns.Field) ([]*columns.Field, error) {
 	o, e := r.options, r.graph.Encoding
 	var own []string
-	if r.roles.id != nil {
-		own = r.roles.id.Sheet.Names
+	if r.roles.sheet != nil {
+		own = r.roles.sheet.Names
 	}
 	all := &table.Table{Names: slices.Concat(own, columns.NamesOf(extra))}
 	for _, name := range o.IgnoreColumns {
@@ -272,8 +287,8 @@ func (r *tableReader) applyEncoding(ctx context.Context, extra featureFile) erro
 	g, o := r.graph, r.options
 	g.Encoding = o.Encoding
 	fields := extra.fields
-	if r.roles.id != nil {
-		fields = append(columns.FieldsOf(r.roles.id.Sheet, r.nodes.rows), fields...)
+	if r.roles.sheet != nil {
+		fields = append(columns.FieldsOf(r.roles.sheet, r.nodes.rows), fields...)
 	}
 	present := &table.Table{Names: columns.NamesOf(fields)}
 	inputs := make([]columns.Input, len(g.Encoding.Columns))

@@ -33,8 +33,8 @@ func splitByTime(g *loading.Graph, t *timeline, o *Options) error {
 		}
 	}
 	if len(cuts) < 2 {
-		return fault.Inputf("--time-column %q: the labelled nodes of %s have %d distinct time(s), and a split needs three",
-			f.Name, f.Sheet.Path, len(cuts)+1)
+		return fault.Inputf("--time-column %q: the labelled %ss of %s have %d distinct time(s), and a split needs three",
+			f.Name, o.Noun(), f.Sheet.Path, len(cuts)+1)
 	}
 	first := nearest(cuts[:len(cuts)-1], loading.TrainShare*float64(len(sorted)))
 	second := first + 1 + nearest(cuts[first+1:], (loading.TrainShare+loading.ValidationShare)*float64(len(sorted)))

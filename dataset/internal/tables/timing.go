@@ -23,24 +23,8 @@ func LinkNew(t *columns.Timing, times []float64, values map[string]any, neighbou
 	if edgeTimes != nil && len(edgeTimes) != len(neighbours) {
 		return nil, fault.Inputf("the node has %d neighbours and %d times for their edges", len(neighbours), len(edgeTimes))
 	}
-	cell, found := columns.FindCell(values, t.Nodes.Name)
-	if !found {
-		return nil, fault.Inputf("the node has no column %q, so what it may see is unknown; "+
-			"give its time, or null for the present", t.Nodes.Name)
-	}
 	span := spanOf(times)
-	read := func(name string, column columns.TimeColumn, cell string) (moment, error) {
-		reader := newTimeReader(t.Kind, table.Notation{}, []string{cell}, column.DateOrder)
-		at, err := reader.read(cell)
-		if err == nil && t.Kind == columns.KindNumber {
-			err = span.checkUnit(at.time)
-		}
-		if err != nil {
-			return at, fault.Inputf("%s: %.60q %w", name, cell, err)
-		}
-		return at, nil
-	}
-	own, err := read(t.Nodes.Name, t.Nodes, cell)
+	own, err := readOwnTime(t, span, values)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +35,7 @@ func LinkNew(t *columns.Timing, times []float64, values map[string]any, neighbou
 	for i, neighbour := range neighbours {
 		edge := always
 		if edgeTimes != nil {
-			made, err := read("an edge's time", t.Edges, strings.TrimSpace(edgeTimes[i]))
+			made, err := readGivenTime(t.Kind, span, "an edge's time", t.Edges, strings.TrimSpace(edgeTimes[i]))
 			if err != nil {
 				return nil, err
 			}
@@ -71,4 +55,25 @@ func nodeGrain(t *columns.Timing, node moment) grain {
 		return max(node.grain, day)
 	}
 	return node.grain
+}
+
+// readOwnTime returns the time among the values of a new node or row. span is that of the known ones.
+func readOwnTime(t *columns.Timing, span timeSpan, values map[string]any) (moment, error) {
+	cell, found := columns.FindCell(values, t.Nodes.Name)
+	if !found {
+		return moment{}, fault.Inputf("there is no column %q, so what the answer may rest on is unknown; "+
+			"give the time, or null for the present", t.Nodes.Name)
+	}
+	return readGivenTime(t.Kind, span, t.Nodes.Name, t.Nodes, cell)
+}
+
+func readGivenTime(kind columns.Kind, span timeSpan, name string, column columns.TimeColumn, cell string) (moment, error) {
+	at, err := newTimeReader(kind, table.Notation{}, []string{cell}, column.DateOrder).read(cell)
+	if err == nil && kind == columns.KindNumber {
+		err = span.checkUnit(at.time)
+	}
+	if err != nil {
+		return at, fault.Inputf("%s: %.60q %w", name, cell, err)
+	}
+	return at, nil
 }

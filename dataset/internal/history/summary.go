@@ -1,0 +1,209 @@
+package history
+
+import (
+	"math"
+
+	"github.com/kerf-gnn/kerf/internal/graph"
+)
+
+// halfLives are shares of a Summary's Span. Of three years they are 3 hours, 3 days and 4 months.
+var halfLives = [...]float64{1e-4, 3e-3, 1e-1}
+
+// Summary says how some rows become features. With n rows, S the sum of a value over them, and
+// Squash(x) = sign(x)·ln(1+|x|), those are:
+//
+//	Squash(n)/2
+//	with Ages: the nearness of the last row and of the first, and Squash(n) under each half-life
+//	for each value:
+//	    S/(n+Prior)
+//	    with a Span: the recent mean, to which each moment gives half
+//	    with Sums: Squash(S), and with a Span that under each half-life
+//
+// All are 0 without rows, and of the order of 1 with any number, so they need no scaling.
+type Summary struct {
+	Values int `json:"values"`
+	// Prior is the number of rows of zeros that draw a mean of few rows towards 0.
+	Prior float64 `json:"prior,omitempty"`
+	// Span is the length of the training period, in the unit of the times. It is 0 if they only give an order.
+	Span float64 `json:"span,omitempty"`
+	Ages bool    `json:"ages,omitempty"`
+	Sums bool    `json:"sums,omitempty"`
+}
+
+// Width returns the number of features. It may be called on nil.
+func (s *Summary) Width() int {
+	if s == nil {
+		return 0
+	}
+	width, perValue := 1, 1
+	if s.Ages {
+		width += 2 + len(halfLives)
+	}
+	if s.Sums {
+		perValue++
+	}
+	if s.Span > 0 {
+		perValue++
+	}
+	if s.Span > 0 && s.Sums {
+		perValue += len(halfLives)
+	}
+	return width + s.Values*perValue
+}
+
+// Valid reports whether a stored summary can be used.
+func (s *Summary) Valid() bool {
+	const mostValues = 1 << 16
+	return s.Values >= 0 && s.Values <= mostValues && s.Prior >= 0 && s.Span >= 0 && (s.Span > 0 || !s.Ages)
+}
+
+// Log is what a summary is made of.
+type Log struct {
+	// Times says from when each row is known, and is NaN for one that never is. If nil, all always are.
+	Times  []float64
+	Values graph.Features // dense, with a row for each
+}
+
+// Walk goes along one entity's rows, and holds the sums of those that it has passed.
+type Walk struct {
+	*Summary
+	log  *Log
+	rows []int32 // still ahead
+
+	first, last float64 // the times of the rows behind
+	// Each of these has the count, and then the values. faded is as of the last row.
+	sums, recent, moment []float64
+	faded                [len(halfLives)][]float64
+}
+
+// NewWalk returns one that can be started any number of times.
+func (s *Summary) NewWalk(log *Log) *Walk {
+	totals := func() []float64 { return make([]float64, 1+s.Values) }
+	w := &Walk{Summary: s, log: log, sums: totals(), recent: totals(), moment: totals()}
+	for i := range w.faded {
+		w.faded[i] = totals()
+	}
+	return w
+}
+
+// Start goes to the beginning of an entity's rows.
+func (w *Walk) Start(rows []int32) {
+	w.rows = rows
+	clear(w.sums)
+	clear(w.recent)
+	for _, faded := range w.faded {
+		clear(faded)
+	}
+}
+
+// Advance passes the rows that are known strictly before now, which never falls during a walk.
+func (w *Walk) Advance(now float64) {
+	if w.log.Times == nil {
+		for _, row := range w.rows {
+			w.add(w.sums, row, 1)
+		}
+		w.rows = nil
+		return
+	}
+	// Rows of one time are taken together, so their order makes no difference.
+	var at float64
+	for ; len(w.rows) > 0; w.rows = w.rows[1:] {
+		time := w.log.Times[w.rows[0]]
+		if math.IsNaN(time) {
+			continue
+		}
+		if time >= now {
+			break
+		}
+		if time != at {
+			w.endMoment(at)
+		}
+		at = time
+		w.add(w.moment, w.rows[0], 1)
+	}
+	w.endMoment(at)
+}
+
+// Weigh counts a row so many times more. With -1 it takes a row out of its own summary; that needs a log without times.
+func (w *Walk) Weigh(row int32, times float64) { w.add(w.sums, row, times) }
+
+func (w *Walk) add(totals []float64, row int32, weight float64) {
+	totals[0] += weight
+	_, values := w.log.Values.Row(int(row))
+	for i, value := range values {
+		totals[1+i] += weight * float64(value)
+	}
+}
+
+// endMoment adds the rows of one time to the sums.
+func (w *Walk) endMoment(at float64) {
+	count := w.moment[0]
+	if count == 0 {
+		return
+	}
+	if w.sums[0] == 0 {
+		w.first, w.last = at, at
+	}
+	for i, sum := range w.moment {
+		w.sums[i] += sum
+		w.recent[i] = (w.recent[i] + sum/count) / 2
+	}
+	for h, fade := range w.fades(at) {
+		for i, sum := range w.moment {
+			w.faded[h][i] = fade*w.faded[h][i] + sum
+		}
+	}
+	w.last = at
+	clear(w.moment)
+}
+
+// fades returns what is left of the last row by now, under each half-life.
+func (w *Walk) fades(now float64) (left [len(halfLives)]float64) {
+	const forgotten = 40 // half-lives; further on come denormal numbers, which are slow
+	for h, share := range halfLives {
+		if passed := (now - w.last) / (share * w.Span); passed < forgotten {
+			left[h] = math.Exp2(-passed)
+		}
+	}
+	return left
+}
+
+// Write sets the Width features of the rows behind, as of now.
+func (w *Walk) Write(features []float32, now float64) {
+	count := w.sums[0]
+	if count == 0 {
+		clear(features[:w.Width()])
+		return
+	}
+	features, fades := features[:0], w.fades(now)
+	put := func(value float64) { features = append(features, float32(value)) }
+	putFaded := func(i int) {
+		for h, fade := range fades {
+			put(Squash(fade * w.faded[h][i]))
+		}
+	}
+	put(Squash(count) / 2)
+	if w.Ages {
+		put(w.nearness(now - w.last))
+		put(w.nearness(now - w.first))
+		putFaded(0)
+	}
+	for i := 1; i <= w.Values; i++ {
+		put(w.sums[i] / (count + w.Prior))
+		if w.Span > 0 {
+			put(w.recent[i])
+		}
+		if w.Sums {
+			put(Squash(w.sums[i]))
+		}
+		if w.Sums && w.Span > 0 {
+			putFaded(i)
+		}
+	}
+}
+
+// nearness falls with the logarithm of an age: from 3.5 at a millionth of the span, to 0.2 at the whole.
+func (w *Walk) nearness(age float64) float64 { return math.Log1p(1/(age/w.Span+1e-6)) / 4 }
+
+// Squash keeps small numbers as they are, and takes the logarithm of large ones.
+func Squash(x float64) float64 { return math.Copysign(math.Log1p(math.Abs(x)), x) }
