@@ -183,7 +183,7 @@ func TestFalsePairsAreNoEdges(t *testing.T) {
 }
 
 func TestAMissingEndIsNoHub(t *testing.T) {
-	for _, word := range []string{"NA", "NULL", `\N`, "", "-1", "-999", "unknown", "(null)", "?"} {
+	for _, word := range []string{"NA", "NULL", `\N`, "", "-1", "-999", "unknown", "(null)", "?", "#DIV/0!", "#NAME?", "inf"} {
 		o := edgesAlone(t, pairRows("from,to", "%d,%d", town(6))+pairRows("", "%d,"+word, town(7)[:30]))
 		requireRefusal(t, o, fmt.Sprintf("line 242: target %q", word), "missing value", "--drop-dangling")
 		o.DropDangling = true
@@ -207,6 +207,11 @@ func TestOneNumberInTwoSpellingsIsRefused(t *testing.T) {
 		"1290240000000%03[1]d000,1290240000000%03[2]d000": "rounded", "+44%d,44%d": "a leading +",
 	} {
 		requireRefusal(t, edgesAlone(t, pairRows("", format, town(8))), cause)
+	}
+	requireRefusal(t, edgesAlone(t, pairRows("", "%d,%d", town(8))+"４２,7\n"), "differ only in")
+	for _, mark := range []string{".", ",", "\u00a0"} {
+		edges := pairRows("from\tto", "1"+mark+"%03d\t1"+mark+"%03d", town(8)) + "1001\t1002\n"
+		requireRefusal(t, withTables(t, Options{DropDangling: true}, townNodes("1%03d"), edges), "marks between thousands")
 	}
 	requireRefusal(t, edgesAlone(t, pairRows("a,b", "p%d,P%d", town(8))), "letter case")
 	requireRefusal(t, withTables(t, Options{}, "id,label\n1.2E+17,a\n1.2E+17,b\n", oneEdge), "line 3", "rounded")

@@ -140,3 +140,26 @@ func TestQuotesBehindABackslashAreNamed(t *testing.T) {
 	g, _ := load(t, withTables(t, Options{}, cleanNodes+`"C:\",1,Nice,gold`+"\n", cleanEdges))
 	require.Contains(t, g.IDs, `C:\`)
 }
+
+func TestASpaceThatDoesNotBreakIsASpace(t *testing.T) {
+	const nodes = "id,city,label\n0,New York,a\n1,New York,b\n2,Paris,a\n3,Paris,b\n"
+	want, _ := load(t, withTables(t, Options{}, nodes, oneEdge))
+	pasted := strings.Replace(nodes, " ", "\u00a0", 1)
+	for _, o := range []Options{{}, {Encoding: want.Encoding}} {
+		got, _ := load(t, withTables(t, o, pasted, oneEdge))
+		require.Equal(t, want.Features, got.Features)
+	}
+}
+
+func TestFeaturesUnderRespeltIDsAreNotDropped(t *testing.T) {
+	with := func(o Options, features string) Options {
+		o.Features = writeFile(t, "f.csv", features)
+		return withTables(t, o, "id,label\nann,a\nbo,b\ncy,a\n", "source,target\nann,bo\n")
+	}
+	const features = "id,x\nann,1.5\nbo,2.5\ncy,4.5\n"
+	g, _ := load(t, with(Options{}, features))
+	for _, o := range []Options{{DropDangling: true}, {Encoding: g.Encoding}} {
+		requireRefusal(t, with(o, strings.Replace(features, "bo", "Bo", 1)), "f.csv", "letter case")
+		load(t, with(o, features+"Bo,3.5\ndi,0.5\n"))
+	}
+}

@@ -26,7 +26,7 @@ func PlainSpelling(cell string) string {
 	}
 	whole, decimals, _ := strings.Cut(cell, ".")
 	if !isWhole(whole) && !strings.Contains(whole, "+") {
-		return norm.NFC.String(cell)
+		return plainText(cell)
 	}
 	if isWhole(whole) && decimals != "" && strings.Trim(decimals, "0") == "" {
 		return whole
@@ -36,8 +36,11 @@ func PlainSpelling(cell string) string {
 			return strconv.FormatInt(int64(value), 10)
 		}
 	}
-	return norm.NFC.String(cell)
+	return plainText(cell)
 }
+
+// plainText undoes the differences that nobody sees: decomposed letters, and spaces that do not break.
+func plainText(cell string) string { return strings.ReplaceAll(norm.NFC.String(cell), "\u00a0", " ") }
 
 // IsDigits reports whether text is one or more of 0 to 9.
 func IsDigits(text string) bool {

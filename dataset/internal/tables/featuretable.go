@@ -56,6 +56,7 @@ func matchRows(ids *columns.Field, index *idIndex, o *Options) ([]int32, int, er
 		return nil, 0, err
 	}
 	rows, strangers := slices.Repeat([]int32{-1}, len(index.ids)), 0
+	var unknown []string // the first few
 	for row := range ids.Sheet.Rows() {
 		switch node := findNumberOrID(index, ids.Cell(row)); {
 		case node >= 0 && rows[node] >= 0:
@@ -64,6 +65,9 @@ func matchRows(ids *columns.Field, index *idIndex, o *Options) ([]int32, int, er
 			rows[node] = int32(row)
 		case o.DropDangling || o.Predicting:
 			strangers++
+			if len(unknown) < keptUnknown {
+				unknown = append(unknown, ids.Cell(row))
+			}
 		default:
 			if lookalike := Lookalike(ids.Cell(row), index.ids); lookalike != "" {
 				return nil, 0, ids.Errorf(row, "is not a node%s; spell them alike", lookalike)
@@ -72,6 +76,11 @@ func matchRows(ids *columns.Field, index *idIndex, o *Options) ([]int32, int, er
 		}
 	}
 	if strangers > 0 {
+		lacking := slices.DeleteFunc(slices.Clone(index.ids), func(id string) bool { return rows[index.find(id)] >= 0 })
+		if clause := lookalikes(unknown, lacking); clause != "" && !o.trusted() {
+			return nil, 0, fault.Inputf("%s: %d rows are of no node%s. Spell the ids alike in both tables; if they really are "+
+				"other nodes, pass --edges-as-given", ids.Sheet.Path, strangers, clause)
+		}
 		o.Notef("%s: left out %d rows that are of no node", ids.Sheet.Path, strangers)
 	}
 	return rows, ids.Sheet.Rows() - strangers, nil

@@ -6,17 +6,23 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 )
 
 // placeholderWords stand for no node where the other ids have digits. Among words, they are words.
-var placeholderWords = slices.Concat(unknownWords, []string{"", "none", "total"})
+var placeholderWords = slices.Concat(unknownWords, []string{"", "none", "total", "inf"})
 
-// isPlaceholder takes such a word in any punctuation, punctuation alone, -1 or -999.
+// isPlaceholder takes such a word in any punctuation, punctuation alone, -1, -999 or a spreadsheet's error such as #REF!.
 func isPlaceholder(id string) bool {
 	if id == "-1" || strings.HasPrefix(id, "-99") && strings.Trim(id[1:], "9") == "" {
+		return true
+	}
+	if strings.HasPrefix(id, "#") && strings.ContainsAny(id[len(id)-1:], "!?") {
 		return true
 	}
 	return !hasDigit(id) && slices.Contains(placeholderWords, table.Fold(id))
@@ -49,6 +55,9 @@ func placeholders(ids []string, o *Options) (places []int) {
 
 // plainNumber returns the usual spelling of a whole number such as 007, 7.0, 1,000 or 1e+05, and any other id as it is.
 func plainNumber(id string) string {
+	if first, _ := utf8.DecodeRuneInString(id); first >= '０' && first <= '９' {
+		return plainNumber(norm.NFKC.String(id))
+	}
 	if id == "" || id[0] < '0' || id[0] > '9' {
 		return id
 	}

@@ -3,11 +3,14 @@ package tables
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/kerf-gnn/kerf/dataset/internal/columns"
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 )
@@ -19,8 +22,18 @@ var respellings = []struct {
 }{
 	{"Unicode normalisation (NFC in one, NFD in the other)", norm.NFC.String},
 	{"letter case", strings.ToLower},
+	{"marks between thousands", withoutThousandsMarks},
 	{"leading zeros or a decimal point", plainNumber},
 	{"a leading + or @", func(id string) string { return strings.TrimLeft(id, "+@") }},
+}
+
+var groupedDigits = regexp.MustCompile(`^[1-9][0-9]{0,2}([,.'\p{Zs}][0-9]{3})+$`)
+
+func withoutThousandsMarks(id string) string {
+	if columns.IsDigits(id) || !groupedDigits.MatchString(id) {
+		return id
+	}
+	return strings.Join(strings.FieldsFunc(id, func(r rune) bool { return !unicode.IsDigit(r) }), "")
 }
 
 // Lookalike returns a clause that explains why an id is not among those that it seems to be, or "".
