@@ -74,8 +74,8 @@ func (r *run) prepareData(ctx context.Context) error {
 	debug.FreeOSMemory()
 
 	graph := r.parts.Graph
-	r.sayf("%s: %d nodes, %d edges, %d features, %d classes; %d parts cut %.1f%% of the edges; recipe %s",
-		graph.Name, graph.Nodes, graph.Edges, graph.Features, graph.Classes, r.config.K, 100*r.parts.CutFraction, r.config.Recipe)
+	r.sayf("%s: %d nodes, %d edges, %d features, %s; %d parts cut %.1f%% of the edges; recipe %s",
+		graph.Name, graph.Nodes, graph.Edges, graph.Features, graph.LabelType.Describe(graph.Classes), r.config.K, 100*r.parts.CutFraction, r.config.Recipe)
 	if r.source != nil && r.source.summary.Graph.Hash != r.parts.GraphHash {
 		return fault.Inputf("--teacher %s learnt other data, or another split of it; leave the data flags out to use the same", r.source.folder)
 	}

@@ -167,25 +167,41 @@ func (r *run) firstState(m *model, index int, training []int32) (*job.State, err
 		weights, err := r.source.weights(r.modelPath(r.source.folder, m.role, index), m.spec)
 		return job.Trained(weights), err
 	case len(training) == 0 && r.config.Traits().Supervised:
-		return job.Trained(constantWeights(m.spec, r.parts.Graph.TrainPerClass)), nil
+		return job.Trained(r.constantWeights(m.spec)), nil
 	}
-	return job.Fresh(m.spec.Initial(r.config.Seed)), nil
+	return job.Fresh(r.initialWeights(m.spec)), nil
 }
 
-// constantWeights makes a model that gives every node the classes' shares of
-// the whole training set: the best guess for a part that has no labels.
-func constantWeights(spec models.Spec, counts []int) []float32 {
-	layout, weights := spec.Layout(), spec.Initial(0)
-	clear(weights[:layout.Trainable])
-	for _, tensor := range slices.Backward(layout.Tensors) {
-		if tensor.Role == program.Vector && strings.HasSuffix(tensor.Name, "bias") && tensor.Shape[0] == spec.Classes {
-			for class, count := range counts {
-				tensor.Span.In(weights)[class] = float32(math.Log(float64(count) + 1))
-			}
-			break
-		}
+func (r *run) initialWeights(spec models.Spec) []float32 {
+	weights := spec.Initial(r.config.Seed)
+	if work := r.evaluator.Spec(nil); work.StartsAtPrior {
+		copy(outputBias(spec, weights), work.Prior)
 	}
 	return weights
+}
+
+// constantWeights makes a model that gives every node what the whole training set's labels
+// suggest, such as the classes' shares: the best guess for a part that has no labels.
+func (r *run) constantWeights(spec models.Spec) []float32 {
+	weights, prior := spec.Initial(0), r.evaluator.Spec(nil).Prior
+	if prior == nil {
+		for _, count := range r.parts.Graph.TrainPerClass {
+			prior = append(prior, float32(math.Log(float64(count)+1)))
+		}
+	}
+	clear(weights[:spec.Layout().Trainable])
+	copy(outputBias(spec, weights), prior)
+	return weights
+}
+
+// outputBias returns the last layer's, among a model's weights.
+func outputBias(spec models.Spec, weights []float32) []float32 {
+	for _, tensor := range slices.Backward(spec.Layout().Tensors) {
+		if tensor.Role == program.Vector && strings.HasSuffix(tensor.Name, "bias") && tensor.Shape[0] == spec.Classes {
+			return tensor.Span.In(weights)
+		}
+	}
+	return nil
 }
 
 func (r *run) modelPath(folder runfolder.Folder, role runfolder.Phase, index int) string {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/coordinator/job"
+	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -40,8 +41,11 @@ func (r *run) saveModel(m *model) error {
 		file := models.Model{
 			Spec: m.spec, Weights: j.State.Best, Classes: r.parts.Classes, Encoding: r.parts.Encoding,
 			Scaling: r.scaling, Directed: r.parts.Graph.Directed, Cut: r.learnt.Cuts[index],
-			Temperature: fit.Temperature, Positive: int(fit.Positive), Threshold: fit.Threshold,
+			Temperature: fit.Temperature, Positive: int(fit.Positive), Threshold: fit.Threshold, Thresholds: fit.Thresholds,
 			Task: r.config.Task, LabelType: r.config.LabelType, Embeds: r.config.Traits().Embeds,
+		}
+		if file.LabelType == dataset.NumberLabel {
+			file.Amount = &fit.Amount
 		}
 		if !r.config.Traits().Supervised {
 			file.Classes = nil

@@ -65,7 +65,7 @@ func (r *run) enterTrials() (trials []trial, err error) {
 		trials, err = r.planTrials()
 		r.learnt.Rounds = r.race.Rounds
 		for _, t := range trials {
-			t.State = job.Fresh(t.Spec.Initial(r.config.Seed))
+			t.State = job.Fresh(r.initialWeights(t.Spec))
 			r.learnt.Race = append(r.learnt.Race, t.Trial)
 		}
 		return trials, err

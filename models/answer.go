@@ -5,15 +5,63 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 	"github.com/kerf-gnn/kerf/internal/task"
 )
 
-// Answer is what a model says of one node.
+// AmountFit says how an output z becomes an amount: Gain·u for u = z·Deviation + Mean or, with a Knee, Gain·Knee·sinh(u),
+// kept between Least and Most. The ends of its interval are those of z plus each of the Margins, without the Gain.
+type AmountFit = task.AmountFit
+
+// Answer is what a model says of one node. Which fields are set depends on Model.LabelType.
 type Answer struct {
 	Class      int32   // an index into Model.Classes
 	Confidence float32 // the calibrated probability of Class
 	Score      float32 // with two classes, that of the positive one
+
+	// Amount is in the label's units, and nine in ten labels lie between Low and High.
+	// Those two are NaN if the run had no validation nodes.
+	Amount, Low, High float32
+
+	Tagged *Tagged
+}
+
+// Tagged is an answer about tags.
+type Tagged struct {
+	Tags          []int32   // indices into Model.Classes, of those that reach their thresholds
+	Probabilities []float32 // calibrated, of every tag
+}
+
+func (m *Model) work() task.Task { return task.For(task.OfModel(m.Task, m.Embeds), m.LabelType) }
+
+func (m *Model) calibration() task.Calibration {
+	return task.Calibration{
+		Temperature: cmp.Or(m.Temperature, 1), Threshold: m.Threshold, Positive: int32(m.Positive),
+		Thresholds: m.Thresholds, Amount: *cmp.Or(m.Amount, &AmountFit{}),
+	}
+}
+
+func (m *Model) answerOf(row []float32) Answer {
+	switch m.LabelType {
+	case dataset.NumberLabel:
+		return Answer{Amount: row[task.Amount], Low: row[task.Low], High: row[task.High]}
+	case dataset.TagLabels:
+		return Answer{Tagged: &Tagged{task.TagAnswer(row).Tags(), task.TagAnswer(row).Probabilities(nil)}}
+	}
+	return Answer{Class: int32(row[task.Class]), Confidence: row[task.Confidence], Score: row[task.Score]}
+}
+
+// Text writes an answer as a label is written: a class's name, an amount, or tags as a|b.
+func (m *Model) Text(answer Answer) string {
+	switch m.LabelType {
+	case dataset.NumberLabel:
+		return spreadsheet.Figure(answer.Amount)
+	case dataset.TagLabels:
+		return task.JoinTags(m.Classes, answer.Tagged.Tags)
+	}
+	return m.Classes[answer.Class]
 }
 
 // Answers turns rows of logits into answers, by the calibration and the
@@ -30,15 +78,14 @@ func (m *Model) Answers(logits []float32) ([]Answer, error) {
 		return nil, fault.Inputf("the logits overflow: some features or edge weights are far larger than any in training")
 	}
 	answers := make([]Answer, 0, len(logits)/classes)
-	calibration := task.Calibration{Temperature: temperature, Threshold: m.Threshold, Positive: int32(m.Positive)}
-	decoder := task.Of(task.OfModel(m.Task, m.Embeds)).Decoder(classes, calibration)
+	decoder := m.work().Decoder(classes, m.calibration())
 	for chunk := range slices.Chunk(logits, max(valuesAtOnce/classes, 1)*classes) {
 		for row := range slices.Chunk(decoder.Decode(slices.Clone(chunk)), decoder.Width()) {
-			answers = append(answers, Answer{int32(row[task.Class]), row[task.Confidence], row[task.Score]})
+			answers = append(answers, m.answerOf(row))
 		}
 	}
 	return answers, nil
 }
 
 // Scored reports whether the model's answers have a Score.
-func (m *Model) Scored() bool { return m.Spec.Classes == 2 }
+func (m *Model) Scored() bool { return m.LabelType == dataset.ClassLabel && m.Spec.Classes == 2 }

@@ -17,7 +17,7 @@ func (m *Model) ReadsLabels() bool { return m.Spec.Labels > 0 }
 
 // labelEncoder returns nil if the model's task takes no labels as input.
 func (m *Model) labelEncoder() task.LabelEncoder {
-	return task.For(task.OfModel(m.Task, m.Embeds), m.LabelType).LabelEncoder(m.Spec.Classes)
+	return m.work().LabelEncoder(m.Spec.Classes, m.calibration().Amount.AmountScale)
 }
 
 // adoptLabels readies the labels of a graph that was read for the model.
@@ -38,7 +38,7 @@ func (m *Model) adoptLabels(data *dataset.Graph, options dataset.Options) error 
 
 // checkGraph refuses one whose features or labels are not of the model's kind.
 func (m *Model) checkGraph(data *dataset.Graph) error {
-	if m.ReadsLabels() && (!slices.Equal(data.Classes, m.Classes) || len(data.Splits) != data.Nodes()) {
+	if m.ReadsLabels() && (!slices.Equal(data.Classes, m.Classes) || len(data.Splits) != data.Nodes() || data.Targets.Type() != m.LabelType) {
 		return fault.Inputf("the model reads the labels of training nodes, so the graph needs Splits, and Labels under the model's Classes")
 	}
 	return m.checkWidth(data.Features.Cols)

@@ -34,6 +34,10 @@ type Model struct {
 	// probability reaches Threshold. Without one, it is the largest logit.
 	Positive  int     `json:"positive,omitempty"`
 	Threshold float64 `json:"threshold,omitempty"`
+	// A node has a tag when its calibrated probability reaches the tag's own threshold.
+	Thresholds []float64 `json:"thresholds,omitempty"`
+	// Amount turns the output of a model of a number into the user's units.
+	Amount *AmountFit `json:"amount,omitempty"`
 
 	// Part is set when the model was trained on that part of a graph alone.
 	Part *int `json:"part,omitempty"`
@@ -78,6 +82,11 @@ func (m *Model) validate() error {
 		return fmt.Errorf("the model's encoding does not fit its %d features", m.Spec.Features)
 	case m.ReadsLabels() && (m.labelEncoder() == nil || m.labelEncoder().Width() != m.Spec.Labels):
 		return fmt.Errorf("the model's labels do not fill its %d columns for them", m.Spec.Labels)
+	case m.Thresholds != nil && len(m.Thresholds) != m.Spec.Classes:
+		return fmt.Errorf("the model has %d tags and %d thresholds", m.Spec.Classes, len(m.Thresholds))
+	case !slices.Contains([]dataset.LabelType{dataset.ClassLabel, dataset.NumberLabel, dataset.TagLabels}, m.LabelType),
+		m.LabelType == dataset.NumberLabel && (m.Amount == nil || m.Amount.Deviation <= 0 || m.Spec.Classes != 1):
+		return fmt.Errorf("the model's description does not fit its type of label, %.20q", m.LabelType)
 	case m.Temperature < 0 || m.Positive < 0 || m.Positive > 1:
 		return fmt.Errorf("the model has temperature %v and positive class %d", m.Temperature, m.Positive)
 	}

@@ -151,7 +151,7 @@ func (c *Config) TeacherSpec(features, classes int) models.Spec {
 	if spec.Hidden == 0 {
 		spec.Hidden = features
 	}
-	if encoder := c.Work().LabelEncoder(spec.Classes); c.LabelInput && encoder != nil {
+	if encoder := c.Work().LabelEncoder(spec.Classes, task.AmountScale{}); c.LabelInput && encoder != nil {
 		spec.Labels = encoder.Width()
 	}
 	return program.Configured(spec, c.architectures[c.GNN])

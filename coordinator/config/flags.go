@@ -126,7 +126,8 @@ func (t *Training) bind(flags *pflag.FlagSet, prefix string) {
 }
 
 func (c *Config) bindClasses(flags *pflag.FlagSet) {
-	flags.Var(oneOf(&c.Metric, "accuracy", "f1", "auc", "pr-auc"), "metric", "the validation score that chooses the epoch")
+	flags.Var(oneOf(&c.Metric, task.LabelMetrics()...), "metric",
+		"the validation score that chooses the epoch; for numbers the default is r2, and for tags ap")
 	flags.Var(oneOf(&c.ClassWeight, "none", "balanced"), "class-weight", "balanced weighs each class by the inverse of its count")
 	flags.StringVar(&c.PositiveClass, "positive-class", "", "the `CLASS`, of two, that score and PR AUC are about (default the rarer)")
 	flags.Var(oneOf(&c.Threshold, "auto", "f1", "none"), "threshold",

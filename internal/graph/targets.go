@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 )
 
@@ -17,6 +18,19 @@ const (
 
 // String returns the value of --label-type.
 func (t LabelType) String() string { return cmp.Or(string(t), "class") }
+
+// Describe says what a model with so many outputs learns.
+func (t LabelType) Describe(outputs int) string {
+	switch {
+	case t == NumberLabel:
+		return "a number to learn"
+	case t == TagLabels:
+		return fmt.Sprint(outputs, " tags")
+	case outputs == 0:
+		return "no labels"
+	}
+	return fmt.Sprint(outputs, " classes")
+}
 
 // Targets holds the labels that are no classes: a number for each row, or a set of tags. For classes it is empty.
 // The list of classes beside it then only says which rows have a label, by Labelled or Unlabelled.

@@ -13,18 +13,24 @@ import (
 	"github.com/kerf-gnn/kerf/internal/units"
 )
 
+// supervised is what the tasks that learn from labels share.
+type supervised struct{}
+
 // classification gives each node one of several classes. crossentropy.go has its Objective.
-type classification struct{}
+type classification struct{ supervised }
 
-func (classification) Traits() Traits { return Traits{Supervised: true} }
+func (supervised) Traits() Traits { return Traits{Supervised: true} }
 
-func (classification) HoldOut(*graph.Adjacency, graph.NodeSets, uint64) (holdout.Split, error) {
+func (supervised) HoldOut(*graph.Adjacency, graph.NodeSets, uint64) (holdout.Split, error) {
 	return holdout.Split{}, nil
 }
 
-func (classification) Outputs(_ Options, classes int) int { return classes }
+func (supervised) Outputs(_ Options, classes int) int { return classes }
 
 func (classification) Check(o Options, classes []string) error {
+	if err := checkMetric(o.Metric, graph.ClassLabel); err != nil {
+		return err
+	}
 	var flag string
 	switch {
 	case len(classes) == 2 && o.PositiveClass != "" && !slices.Contains(classes, o.PositiveClass):

@@ -5,56 +5,33 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
-	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/task/score"
 )
 
 // crossEntropy is (1−α)·cross-entropy + α·T²·KL(teacher, student), after Hinton et al. (arXiv:1503.02531).
 type crossEntropy struct {
-	peers    Peers
+	terms
 	backend  device.Backend
-	rows     Rows
-	sampled  bool
 	positive int32
 
-	// all has every row, with weights that are not yet means.
-	all                      device.Targets
-	labelShare, teacherShare float64
+	// all has every row, and no weights.
+	all device.Targets
 	// entropies are the teacher's: cross-entropy less entropy is the KL divergence.
 	entropies []float64
 
 	whole *Batch // without sampling, that of every step
 }
 
-// Withheld picks half of all nodes by their global number.
-func Withheld(seed uint64, node int32) bool {
-	return keyed.New(seed, keyed.Withholding).Of(node)&1 == 1
-}
-
 func (classification) Objective(spec Spec, s Shard) (Objective, error) {
-	rows := len(s.Nodes)
-	c := &crossEntropy{
-		peers: s.Peers, backend: s.Backend, rows: s.Rows, sampled: s.Sampled, positive: spec.Positive, labelShare: 1,
-		all: device.Targets{Labels: s.Labels, LabelWeights: make([]float32, rows)},
-	}
-	for _, row := range s.In(graph.Train) {
-		c.all.LabelWeights[row] = 1
-		if spec.ClassWeights != nil {
-			c.all.LabelWeights[row] = spec.ClassWeights[s.Labels[row]]
-		}
-	}
+	c := &crossEntropy{terms: newTerms(spec, s), backend: s.Backend, positive: spec.Positive, all: device.Targets{Labels: s.Labels}}
 	if s.Teacher.Width == 0 {
 		return c, nil
 	}
 	score.Softmax(s.Teacher.Values, s.Teacher.Width, spec.Temperature)
-	c.labelShare, c.teacherShare = 1-spec.Alpha, spec.Alpha*spec.Temperature*spec.Temperature
 	c.all.Teacher, c.all.Temperature = s.Backend.Load(graph.Dense(s.Teacher.Width, s.Teacher.Values)), float32(spec.Temperature)
-	c.all.TeacherWeights, c.entropies = make([]float32, rows), make([]float64, rows)
-	for i, node := range s.Nodes {
-		scored := s.Splits[i] == graph.Validation || s.Splits[i] == graph.Test && Withheld(s.Seed, node)
-		if !spec.Withhold || !scored {
-			c.all.TeacherWeights[i], c.entropies[i] = 1, entropy(s.Teacher.Row(int32(i)))
-		}
+	c.entropies = make([]float64, len(s.Nodes))
+	for row := range c.entropies {
+		c.entropies[row] = entropy(s.Teacher.Row(int32(row)))
 	}
 	return c, nil
 }
@@ -71,12 +48,6 @@ func (classification) Rehearse(b device.Backend, logits device.Matrix, c Counts)
 	return gradient, f
 }
 
-func (c *crossEntropy) Seeds() []int32 {
-	return c.rows.Where(func(row int32) bool {
-		return c.all.LabelWeights[row] != 0 || c.all.Teacher != nil && c.all.TeacherWeights[row] != 0
-	})
-}
-
 func (c *crossEntropy) Batch(_ int, rows []int32) (Batch, error) {
 	if c.whole != nil {
 		return *c.whole, nil
@@ -87,17 +58,12 @@ func (c *crossEntropy) Batch(_ int, rows []int32) (Batch, error) {
 	targets := c.all
 	targets.Labels = graph.Pick(c.all.Labels, rows)
 	var err error
-	if targets.LabelWeights, err = c.mean(c.all.LabelWeights, rows, c.labelShare); err != nil {
+	if targets.LabelWeights, targets.TeacherWeights, err = c.weigh(rows); err != nil {
 		return Batch{}, err
 	}
 	entropy := 0.0
-	if targets.Teacher != nil {
-		if targets.TeacherWeights, err = c.mean(c.all.TeacherWeights, rows, c.teacherShare); err != nil {
-			return Batch{}, err
-		}
-		for i, row := range rows {
-			entropy += float64(targets.TeacherWeights[i]) * c.entropies[row]
-		}
+	for i, weight := range targets.TeacherWeights {
+		entropy += float64(weight) * c.entropies[rows[i]]
 	}
 	b := Batch{Rows: rows, Loss: func(logits device.Matrix) (float64, device.Matrix, error) {
 		if c.sampled && targets.Teacher != nil {
@@ -111,19 +77,6 @@ func (c *crossEntropy) Batch(_ int, rows []int32) (Batch, error) {
 		c.whole = &b
 	}
 	return b, nil
-}
-
-// mean returns the weights of rows, scaled so that those of all workers add up to total.
-func (c *crossEntropy) mean(all []float32, rows []int32, total float64) ([]float32, error) {
-	weights, sum := graph.Pick(all, rows), 0.0
-	for _, weight := range weights {
-		sum += float64(weight)
-	}
-	factor, err := meanFactor(c.peers, sum)
-	for i, weight := range weights {
-		weights[i] = float32(float64(weight) * total * factor)
-	}
-	return weights, err
 }
 
 // Evaluate sums the cross-entropy and a score.Tally. With two classes it adds each node's score.

@@ -25,9 +25,34 @@ func (classes oneHot) Width() int { return int(classes) }
 
 func (oneHot) Encode(dst []float32, known Rows, row int32) { dst[known.Labels[row]] = 1 }
 
-func (classification) LabelEncoder(outputs int) LabelEncoder { return oneHot(outputs) }
+func (classification) LabelEncoder(outputs int, _ AmountScale) LabelEncoder { return oneHot(outputs) }
 
-func (linkPrediction) LabelEncoder(int) LabelEncoder { return nil }
+// multiHot encodes some of so many tags, and then a 1 that tells no tags from no label.
+type multiHot int
+
+func (tags multiHot) Width() int { return int(tags) + 1 }
+
+func (tags multiHot) Encode(dst []float32, known Rows, row int32) {
+	for _, tag := range known.Targets.TagsOf(row) {
+		dst[tag] = 1
+	}
+	dst[tags] = 1
+}
+
+func (tagging) LabelEncoder(outputs int, _ AmountScale) LabelEncoder { return multiHot(outputs) }
+
+// scaledAmount encodes a number as the output that stands for it, and then a 1 that tells the mean from no label.
+type scaledAmount struct{ AmountScale }
+
+func (scaledAmount) Width() int { return 2 }
+
+func (s scaledAmount) Encode(dst []float32, known Rows, row int32) {
+	dst[0], dst[1] = float32(s.Forward(known.Targets.Numbers[row])), 1
+}
+
+func (regression) LabelEncoder(_ int, scale AmountScale) LabelEncoder { return scaledAmount{scale} }
+
+func (linkPrediction) LabelEncoder(int, AmountScale) LabelEncoder { return nil }
 
 // LabelTable holds the input columns of the training nodes among some rows, and of no others.
 type LabelTable struct {

@@ -33,7 +33,14 @@ type Spec struct {
 
 	ClassWeights []float32 // nil weighs all classes alike
 	Positive     int32     // of two classes
-	// With a teacher, the loss is α·T²·KL(teacher, student) + (1−α)·cross-entropy.
+	// Scale is a number's, and its loss is a square up to a miss of Bend.
+	Scale AmountScale
+	Bend  float64
+	// Prior holds the outputs of a model that knows the training labels but not whose they are. It is nil for classes.
+	// With StartsAtPrior it is the first bias of the last layer, which rare tags would take many steps to reach.
+	Prior         []float32
+	StartsAtPrior bool
+	// With a teacher, the loss is α·T²·KL(teacher, student) + (1−α)·cross-entropy, or its like for a number.
 	Alpha, Temperature float64
 	// Withhold keeps the validation nodes, and the test nodes that Withheld names, away from the teacher's term.
 	Withhold bool

@@ -32,7 +32,7 @@ func Names() []string { return slices.Sorted(maps.Keys(tasks)) }
 func Of(name string) Task { return cmp.Or(tasks[name], tasks[Node]) }
 
 // learners holds the supervised task for each type of label other than classes.
-var learners = map[graph.LabelType]Task{}
+var learners = map[graph.LabelType]Task{graph.NumberLabel: regression{}, graph.TagLabels: tagging{}}
 
 // For returns the named task for a type of label. What is scored gives its Traits, and the type of label the rest.
 func For(name string, labels graph.LabelType) Task {
@@ -77,8 +77,8 @@ type Task interface {
 	// Objective is collective.
 	Objective(Spec, Shard) (Objective, error)
 	Decoder(outputs int, c Calibration) Decoder
-	// LabelEncoder returns the way in which a model reads training labels, or nil if it can read none.
-	LabelEncoder(outputs int) LabelEncoder
+	// LabelEncoder returns the way in which a model reads training labels, or nil if it can read none. scale is a number's.
+	LabelEncoder(outputs int, scale AmountScale) LabelEncoder
 
 	// Rehearse stands in for a step's loss on a back end of shapes. It takes
 	// over outputs, and returns their gradient and the memory that its calls do not show.
@@ -131,4 +131,6 @@ type Decoder interface {
 type Calibration struct {
 	Temperature, Threshold float64
 	Positive               int32
+	Thresholds             []float64
+	Amount                 AmountFit
 }

@@ -19,7 +19,7 @@ func (e *Engine) newLabelColumns(spec program.Spec, known task.Rows) *labelColum
 	if spec.Labels == 0 {
 		return nil
 	}
-	table := task.NewLabelTable(e.assignment.Task.Task().LabelEncoder(spec.Classes), known)
+	table := task.NewLabelTable(e.assignment.Task.Task().LabelEncoder(spec.Classes, e.assignment.Task.Scale), known)
 	return &labelColumns{table, table.On(e.backend)}
 }
 

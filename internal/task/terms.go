@@ -1,0 +1,72 @@
+package task
+
+import (
+	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/keyed"
+)
+
+// terms weighs the two terms of a supervised loss: one for each training label, and one for each answer of a teacher.
+type terms struct {
+	peers   Peers
+	rows    Rows
+	sampled bool
+
+	// The weights have every row, and are not yet means. Without a teacher, its own are nil.
+	labelWeights, teacherWeights []float32
+	labelShare, teacherShare     float64
+}
+
+// Withheld picks half of all nodes by their global number.
+func Withheld(seed uint64, node int32) bool {
+	return keyed.New(seed, keyed.Withholding).Of(node)&1 == 1
+}
+
+func newTerms(spec Spec, s Shard) terms {
+	t := terms{peers: s.Peers, rows: s.Rows, sampled: s.Sampled, labelWeights: make([]float32, len(s.Nodes)), labelShare: 1}
+	for _, row := range s.In(graph.Train) {
+		t.labelWeights[row] = 1
+		if spec.ClassWeights != nil {
+			t.labelWeights[row] = spec.ClassWeights[s.Labels[row]]
+		}
+	}
+	if s.Teacher.Width == 0 {
+		return t
+	}
+	t.labelShare, t.teacherShare = 1-spec.Alpha, spec.Alpha*spec.Temperature*spec.Temperature
+	t.teacherWeights = make([]float32, len(s.Nodes))
+	for i, node := range s.Nodes {
+		scored := s.Splits[i] == graph.Validation || s.Splits[i] == graph.Test && Withheld(s.Seed, node)
+		if !spec.Withhold || !scored {
+			t.teacherWeights[i] = 1
+		}
+	}
+	return t
+}
+
+func (t *terms) Seeds() []int32 {
+	return t.rows.Where(func(row int32) bool {
+		return t.labelWeights[row] != 0 || t.teacherWeights != nil && t.teacherWeights[row] != 0
+	})
+}
+
+// weigh returns the weights of a batch's rows. It is collective.
+func (t *terms) weigh(rows []int32) (ofLabels, ofTeacher []float32, err error) {
+	ofLabels, err = t.mean(t.labelWeights, rows, t.labelShare)
+	if err == nil && t.teacherWeights != nil {
+		ofTeacher, err = t.mean(t.teacherWeights, rows, t.teacherShare)
+	}
+	return ofLabels, ofTeacher, err
+}
+
+// mean returns the weights of rows, scaled so that those of all workers add up to total.
+func (t *terms) mean(all []float32, rows []int32, total float64) ([]float32, error) {
+	weights, sum := graph.Pick(all, rows), 0.0
+	for _, weight := range weights {
+		sum += float64(weight)
+	}
+	factor, err := meanFactor(t.peers, sum)
+	for i, weight := range weights {
+		weights[i] = float32(float64(weight) * total * factor)
+	}
+	return weights, err
+}
