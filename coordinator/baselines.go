@@ -191,7 +191,7 @@ func (r *run) noGraphHaste() float64 {
 		return haste
 	}
 	graph := r.parts.Graph
-	inputs := graph.Density*float64(graph.Features) - float64(graph.GraphFeatures)
+	inputs := graph.Density*float64(graph.Features) - float64(graph.GraphFeatures+graph.HistoryFeatures)
 	return haste / math.Sqrt(max(inputs/harmlessInputs, 1))
 }
 
@@ -199,10 +199,10 @@ func (r *run) noGraphHaste() float64 {
 const firstBaselineJob = 1 << 24
 
 func (r *run) noGraph(ctx context.Context, teacher *model) (task.Baseline, error) {
-	b := task.Baseline{Name: string(noGraphRole)}
+	b, graph := task.Baseline{Name: string(noGraphRole)}, r.parts.Graph
 	switch {
-	case r.parts.Graph.Featureless:
-		b.LeftOut = "the nodes have no columns of their own"
+	case graph.Featureless || graph.Features == graph.HistoryFeatures+graph.GraphFeatures:
+		b.LeftOut = fmt.Sprintf("the %ss have no columns of their own", graph.Noun())
 		return b, nil
 	case r.source != nil: // it would need more time and memory than the student
 		b.LeftOut = "it is trained only in a run that trains its own teacher"
@@ -225,7 +225,7 @@ func (r *run) noGraph(ctx context.Context, teacher *model) (task.Baseline, error
 		b.LeftOut = "its training diverged"
 		return b, nil
 	}
-	b.Method = fmt.Sprintf("MLP %d×%d on the nodes' columns, %d epochs", m.spec.Layers, m.spec.Hidden, m.training.Epochs)
+	b.Method = fmt.Sprintf("MLP %d×%d on the %ss' columns, %d epochs", m.spec.Layers, m.spec.Hidden, graph.Noun(), m.training.Epochs)
 	if m.jobs[0].Validates && m.jobs[0].State.BestEpoch == m.training.Epochs {
 		b.Method += ", still improving"
 	}

@@ -16,10 +16,10 @@ func (r *run) allWarnings(s *runfolder.Summary) []string {
 	warnings := append([]string{}, r.parts.Warnings...)
 	warnings = append(warnings, r.warnings...)
 	if s.Graph.ValNodes == 0 && r.config.Traits().Supervised {
-		warnings = append(warnings, "there are no validation nodes, so the last epoch is kept and nothing is calibrated")
+		warnings = append(warnings, "there are no validation "+s.Graph.Noun()+"s, so the last epoch is kept and nothing is calibrated")
 	}
 	if s.Graph.TestNodes == 0 && r.config.Traits().Supervised {
-		warnings = append(warnings, "there are no test nodes to score")
+		warnings = append(warnings, "there are no test "+s.Graph.Noun()+"s to score")
 	}
 	if r.parts.Staged && !r.parts.Graph.Timed() {
 		warnings = append(warnings, "these parts are split by time, but a node in them sees later nodes and edges of its period, "+
@@ -50,9 +50,9 @@ func (r *run) caveats(s *runfolder.Summary) (notes []string) {
 	if s.Student != nil && s.Student.Withheld != nil {
 		w, format := s.Student.Withheld, metric.Of(s.Yardstick()).Format
 		teacher, seen, seenTeacher := w.Figures()
-		addf(true, "The student is scored on the %d test nodes that its distillation never saw (the teacher has %s on them). "+
+		addf(true, "The student is scored on the %d test %ss that its distillation never saw (the teacher has %s on them). "+
 			"On the %d that it saw it has %s (the teacher %s).",
-			w.Nodes, format(teacher), w.SeenNodes, format(seen), format(seenTeacher))
+			w.Nodes, s.Graph.Noun(), format(teacher), w.SeenNodes, format(seen), format(seenTeacher))
 	}
 	if s.SlowestWorker != nil {
 		addf(true, "%s was the slowest, and kept the others waiting.", s.Workers[*s.SlowestWorker].Name)

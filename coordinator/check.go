@@ -10,8 +10,11 @@ import (
 
 // CheckModels refuses resolved settings that the graph rules out.
 func CheckModels(c *config.Config, graph dataset.Summary, classes []string) error {
+	if graph.Rows != c.Data.EdgeRows {
+		return fault.Inputf("--task %s, but the parts of %s hold %ss; give `coordinator partition` the same --task", c.Task, graph.Name, graph.Noun())
+	}
 	if graph.TrainNodes == 0 && c.Traits().Supervised {
-		return fault.Inputf("%s has no labelled training node; check its labels and its split", graph.Name)
+		return fault.Inputf("%s has no labelled training %s; check its labels and its split", graph.Name, graph.Noun())
 	}
 	if c.Tune > 1 && graph.ValidationNodes == 0 && c.Traits().Supervised {
 		return fault.Inputf("--tune chooses on validation nodes, and %s has none; add some to its split, or leave the flag out", graph.Name)

@@ -52,7 +52,7 @@ func addGraphFeatures(
 	case c.GraphFeatures == config.NoFeatures:
 	case c.GraphFeatures != config.AutoFeatures:
 		with, err = g.WithGraphFeatures(ctx, options)
-	case g.Times != nil, g.Features.Cols > 0 && offer == ToFeatureless:
+	case g.Times != nil, g.Rows != nil, g.Features.Cols > 0 && offer == ToFeatureless:
 	case held != nil:
 		with, err = withFeaturesForLinks(ctx, g, held)
 	default:
@@ -114,12 +114,13 @@ func withFeaturesForLinks(ctx context.Context, g *dataset.Graph, validation hold
 
 // withoutGraphFeatures returns the scaling that also turns the features from the edges into zeros.
 func withoutGraphFeatures(scaling dataset.Scaling, s dataset.Summary) dataset.Scaling {
-	if s.GraphFeatures == 0 {
+	made := s.HistoryFeatures + s.GraphFeatures
+	if made == 0 {
 		return scaling
 	}
 	scale := slices.Repeat([]float32{1}, s.Features)
 	copy(scale, scaling.Scale)
-	clear(scale[s.Features-s.GraphFeatures:])
+	clear(scale[s.Features-made:])
 	scaling.Scale = scale
 	return scaling
 }

@@ -75,7 +75,7 @@ func (r *run) summarise(ctx context.Context, teacher, student *model) (s *runfol
 	s = &runfolder.Summary{
 		Graph: runfolder.Graph{
 			Name: graph.Name, Hash: parts.GraphHash, Synthetic: graph.Synthetic, Directed: graph.Directed,
-			Nodes: graph.Nodes, Edges: graph.Edges, SelfLoops: graph.Merged.SelfLoops, RepeatedEdges: graph.Merged.Repeats,
+			Rows: graph.Rows, Nodes: graph.Nodes, Edges: graph.Edges, SelfLoops: graph.Merged.SelfLoops, RepeatedEdges: graph.Merged.Repeats,
 			Features: graph.Features, LabelType: graph.LabelType, Classes: graph.Classes, ClassNames: parts.Classes,
 			TrainNodes: graph.TrainNodes, ValNodes: graph.ValidationNodes, TestNodes: graph.TestNodes,
 		},

@@ -17,7 +17,7 @@ func TestEdgeFeaturesAreSummedUpAtBothEnds(t *testing.T) {
 	// vip; then for each direction the count, and late's mean, sum, maximum, minimum and product with the other end's vip.
 	want := []float64{0, math.Log(4) / 2, 2.0 / 3, math.Log(3), 1, 0, 2.0 / 3, math.Log(2) / 2, 0, 0, 0, 0, 0}
 	require.InDeltaSlice(t, want, denseRow(g, 1), 1e-6)
-	require.Equal(t, 12, g.Encoding.HistoryWidth())
+	require.Equal(t, 12, g.Summary().HistoryFeatures)
 
 	again, _ := loadSums(t, Options{Nodes: o.Nodes, Edges: o.Edges, Directed: true, Encoding: stored(t, g.Encoding)})
 	require.Equal(t, g.Features, again.Features)

@@ -18,7 +18,9 @@ type Summary struct {
 	Synthetic bool   `json:"synthetic"`
 	Directed  bool   `json:"directed"`
 	Weighted  bool   `json:"weighted"`
-	Nodes     int    `json:"nodes"`
+	// Rows says that the nodes are the rows of a table of edges.
+	Rows  bool `json:"rows,omitempty"`
+	Nodes int  `json:"nodes"`
 	// Edges counts distinct pairs without self loops; ordered pairs when Directed.
 	Edges  int    `json:"edges"`
 	Merged Merged `json:"merged"`
@@ -38,7 +40,9 @@ type Summary struct {
 	GraphFeatures int `json:"graph_features,omitempty"`
 	// SpectralFeatures counts those of them that are not degrees.
 	SpectralFeatures int `json:"spectral_features,omitempty"`
-	// Inductive says that those were fitted without the test nodes.
+	// HistoryFeatures counts the features before those, which sum up rows of the edges.
+	HistoryFeatures int `json:"history_features,omitempty"`
+	// Inductive says that the GraphFeatures were fitted without the test nodes.
 	Inductive bool `json:"inductive,omitempty"`
 
 	LabelType LabelType `json:"label_type,omitempty"`
@@ -72,6 +76,7 @@ func (g *Graph) Summary() Summary {
 		LabelType: g.Targets.Type(), Classes: len(g.Classes), TrainPerClass: make([]int, len(g.Classes)),
 	}
 	s.LongTailed = len(g.scaleQuantiles(Scaling{}).Curves)
+	s.Rows, s.HistoryFeatures = g.Encoding.OfRows() != nil, g.Encoding.HistoryWidth()
 	if made := g.Encoding.FromGraph(); made != nil {
 		s.Encoded, s.Inductive = true, made.Inductive
 		s.GraphFeatures, s.SpectralFeatures = made.Width(), made.Spectral.Width
@@ -170,6 +175,9 @@ func (g *Graph) trainingPeriod() *Period {
 	p.Density = float64(nonZero) / max(1, float64(p.Nodes)*float64(g.Features.Cols))
 	return p
 }
+
+// Noun returns what the nodes are to the user.
+func (s Summary) Noun() string { return graph.Noun(s.Rows) }
 
 // Timed reports whether no node of the graph sees anything later than its own time.
 func (s Summary) Timed() bool { return s.TrainingPeriod != nil }

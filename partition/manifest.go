@@ -118,7 +118,7 @@ const ManifestVersion = 2
 
 // version returns the oldest format whose readers train the same models from the parts.
 func (m *Manifest) version() int {
-	if m.Encoding.Timing() != nil || m.Encoding.HasKinds() || m.Encoding.FromGraph() != nil || m.Graph.LabelType != dataset.ClassLabel {
+	if m.Encoding.NeedsFormat2() || m.Graph.LabelType != dataset.ClassLabel {
 		return 2
 	}
 	return Version

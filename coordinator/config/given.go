@@ -127,6 +127,7 @@ func (v Values) Config() (*Config, error) {
 			return nil, err
 		}
 	}
+	config.Data.EdgeRows = task.ReadsRows(config.Task)
 	return config, config.check()
 }
 

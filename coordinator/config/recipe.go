@@ -63,6 +63,9 @@ func (g Given) Config() (*Config, error) {
 
 // Resolve returns the settings for one data set, with the recipe's beneath the user's.
 func (g Given) Resolve(summary dataset.Summary) (*Config, error) {
+	if summary.Rows { // ready-made parts need no flag to say so
+		g = g.Over(Values{"task": task.Edge})
+	}
 	given, data := g.Values(), factsOf(summary.AsOfTraining())
 	name := given["recipe"]
 	if name == "" || name == autoRecipe {
@@ -132,6 +135,7 @@ func factsOf(s dataset.Summary) facts {
 		"sparse":           yes[s.Sparse], "encoded": yes[s.Encoded], "featureless": yes[s.Featureless],
 		"long-tailed": float64(s.LongTailed),
 		"unscaled":    yes[s.Unscaled], "from-edges": yes[s.GraphFeatures > 0],
+		"rows": yes[s.Rows], "timed": yes[s.Timed()],
 		"number": yes[s.LabelType == dataset.NumberLabel], "tags": yes[s.LabelType == dataset.TagLabels],
 	}
 }

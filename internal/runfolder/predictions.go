@@ -20,6 +20,7 @@ import (
 type Prediction struct {
 	Node    string
 	Kind    string // empty when all nodes are of one kind
+	OfRow   bool   // Node is the number of a row of the edges
 	Part    int
 	Split   string // train, val, test or empty
 	Label   string // empty when unlabelled
@@ -70,6 +71,7 @@ func (f Folder) predictions() string { return f.join("predictions.csv") }
 func (f Folder) WritePredictions(rows iter.Seq[Prediction], figures []string) error {
 	header := slices.Concat(predictionColumns, figures)
 	for first := range rows {
+		header[0] = graph.Noun(first.OfRow)
 		if first.Kind != "" {
 			header = slices.Insert(header, 1, spreadsheet.KindColumn)
 		}
@@ -112,6 +114,10 @@ func (f Folder) ReadPredictions(visit func(Prediction) error) error {
 	if kinds {
 		header = slices.Delete(header, 1, 2)
 	}
+	ofRows := len(header) > 0 && header[0] == graph.Noun(true)
+	if ofRows {
+		header[0] = predictionColumns[0]
+	}
 	fixed := min(len(header), len(predictionColumns))
 	figures := slices.Clone(header[fixed:])
 	foreign := func(column string) bool {
@@ -133,6 +139,7 @@ func (f Folder) ReadPredictions(visit func(Prediction) error) error {
 			line, _ := table.FieldPos(0)
 			return fault.Inputf("%s line %d: %w", path, line, err)
 		}
+		row.OfRow = ofRows
 		if err := visit(row); err != nil {
 			return err
 		}

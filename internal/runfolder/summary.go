@@ -61,6 +61,9 @@ func (s *Summary) LargestWorkerMiB() (largest float64) {
 	return largest
 }
 
+// Noun returns what the nodes are to the user.
+func (g Graph) Noun() string { return graph.Noun(g.Rows) }
+
 // Link holds the results of embeddings. An AUC is the ROC AUC of held-out
 // edges against as many pairs without one.
 type Link struct {
@@ -80,8 +83,10 @@ type Graph struct {
 	Hash      string `json:"hash"` // of its content and split
 	Synthetic bool   `json:"synthetic"`
 	Directed  bool   `json:"directed"`
-	Nodes     int    `json:"nodes"`
-	Edges     int    `json:"edges"` // distinct pairs without self loops
+	// Rows says that the nodes are the rows of a table of edges.
+	Rows  bool `json:"rows,omitempty"`
+	Nodes int  `json:"nodes"`
+	Edges int  `json:"edges"` // distinct pairs without self loops
 	// SelfLoops and RepeatedEdges count the listed edges that were merged away.
 	SelfLoops     int `json:"self_loops"`
 	RepeatedEdges int `json:"repeated_edges"`

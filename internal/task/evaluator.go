@@ -37,6 +37,7 @@ type Data struct {
 	Parts   []int32 // by node
 	Classes []string
 	Sets    graph.NodeSets
+	OfRows  bool // the nodes are the rows of a table of edges
 	HeldOut holdout.Split
 }
 

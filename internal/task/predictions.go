@@ -21,6 +21,7 @@ func (d Data) writePredictions(folder runfolder.Folder, teacher, student Table, 
 			answer := teacher.Row(node)
 			row := runfolder.Prediction{Part: int(d.Parts[node]), Split: d.Splits[node].String(), Teacher: w.answer(answer)}
 			row.Kind, row.Node = graph.SplitID(d.ID(int(node)), d.Sets != nil)
+			row.OfRow = d.OfRows
 			if d.Labels[node] != graph.Unlabelled {
 				row.Label = w.label(node)
 			}

@@ -61,13 +61,13 @@ func (s *service) respond(ctx context.Context, w http.ResponseWriter, body io.Re
 		defer s.writing.Release(1)
 	}
 	w.Header().Set("Content-Type", "application/json")
-	if err := answer.write(w); err != nil {
+	if err := answer.write(w, s.model.Encoding.OfRows() != nil); err != nil {
 		panic(http.ErrAbortHandler) // net/http's way to break off, so that half a reply cannot pass for a whole one
 	}
 	return nil
 }
 
-func (r response) write(w io.Writer) error {
+func (r response) write(w io.Writer, ofRows bool) error {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	text.WriteString(`{"predictions":[`)
@@ -75,7 +75,7 @@ func (r response) write(w io.Writer) error {
 		if i > 0 {
 			text.WriteByte(',')
 		}
-		if err := encoder.Encode(r.row(i)); err != nil {
+		if err := encoder.Encode(r.row(i).about(ofRows)); err != nil {
 			return err
 		}
 		text.Truncate(text.Len() - len("\n"))

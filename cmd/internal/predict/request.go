@@ -10,20 +10,22 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
-// request asks for known nodes by IDs, or for one new Node.
+// request asks for known nodes by IDs, or for one new Node or Row.
 type request struct {
 	IDs    idList   `json:"ids"`
 	Node   *newNode `json:"node"`
+	Row    *newRow  `json:"row"`
 	Logits bool     `json:"logits"`
 }
 
 type newNode struct {
-	ID         id              `json:"id"`
-	Columns    map[string]cell `json:"columns"`  // as in the table of nodes
-	Features   vector          `json:"features"` // or the row of the feature matrix
-	Neighbours idList          `json:"neighbours"`
-	Weights    vector          `json:"weights"`
-	Times      idList          `json:"times"` // of the edges to the neighbours: like ids, text or numbers
+	ID          id                `json:"id"`
+	Columns     map[string]cell   `json:"columns"`  // as in the table of nodes
+	Features    vector            `json:"features"` // or the row of the feature matrix
+	Neighbours  idList            `json:"neighbours"`
+	Weights     vector            `json:"weights"`
+	Times       idList            `json:"times"`        // of the edges to the neighbours: like ids, text or numbers
+	EdgeColumns []map[string]cell `json:"edge_columns"` // of those edges, as in their table
 }
 
 // id is text. A JSON number stands for its digits.
@@ -77,6 +79,9 @@ func (c *cell) UnmarshalJSON(data []byte) error {
 }
 
 func plainCells(cells map[string]cell) map[string]any {
+	if cells == nil {
+		return nil
+	}
 	plain := make(map[string]any, len(cells))
 	for name, c := range cells {
 		plain[name] = c.value
@@ -103,8 +108,8 @@ func parseRequest(content []byte) (r request, err error) {
 		return r, err
 	case err != nil:
 		return r, fault.Inputf("the request is not JSON of the documented form: %.200s", err.Error())
-	case (r.IDs == nil) == (r.Node == nil):
-		return r, fault.Inputf(`give either "ids", a list of known nodes, or "node", a new one`)
+	case (r.IDs == nil) == (r.Node == nil && r.Row == nil), r.Node != nil && r.Row != nil:
+		return r, fault.Inputf(`give either "ids", a list of known nodes or rows, or a new "node" or "row"`)
 	}
 	return r, nil
 }

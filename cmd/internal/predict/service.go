@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -62,7 +63,7 @@ func (s *service) answer(ctx context.Context, body []byte) (response, error) {
 	if err != nil {
 		return response{}, err
 	}
-	if r.Node != nil {
+	if r.IDs == nil {
 		return s.answerNew(ctx, r)
 	}
 	nodes, err := s.findAll("ids", r.IDs)
@@ -84,7 +85,7 @@ func (s *service) logitsShown(r request) int {
 }
 
 func (s *service) answerNew(ctx context.Context, r request) (response, error) {
-	node, err := s.resolve(r.Node)
+	node, err := s.resolveNew(r)
 	if err != nil {
 		return response{}, err
 	}
@@ -100,7 +101,7 @@ func (s *service) answerNew(ctx context.Context, r request) (response, error) {
 	if err != nil {
 		return response{}, err
 	}
-	only := s.describe(r.Node.ID, answers[0], logits[:s.logitsShown(r)])
+	only := s.describe(cmp.Or(r.Node, &newNode{}).ID, answers[0], logits[:s.logitsShown(r)])
 	return response{rows: 1, logits: len(only.Logits), row: func(int) prediction { return only }}, nil
 }
 
@@ -131,7 +132,7 @@ func (s *service) resolve(given *newNode) (node models.NewNode, err error) {
 	if err != nil {
 		return node, err
 	}
-	return s.asOfItsTime(node, given)
+	return s.withEdges(node, given)
 }
 
 // checkKinds wants a new node to say its kind, if there are two, and its neighbours to be of the other.

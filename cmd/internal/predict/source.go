@@ -122,7 +122,7 @@ func (s Source) unnamed(ctx context.Context, model *models.Model, notes io.Write
 		fmt.Fprintln(notes, "note: no graph is named, so this is the synthetic demo graph")
 		return demo, nil
 	}
-	if needsNodes || model.Spec.NeedsEdges() || model.Encoding.FromGraph() != nil {
+	if needsNodes || model.Spec.NeedsEdges() || model.Encoding.FromGraph() != nil || model.Encoding.HistoryWidth() > 0 {
 		return nil, fault.Inputf("no graph is named; pass --dataset, --nodes and --edges, or --part")
 	}
 	return dataset.NewGraph(dataset.Dense(model.Spec.Features, nil), dataset.Edges{}, model.Directed)

@@ -61,8 +61,8 @@ func (t Table) Write(ctx context.Context, stdout, notes io.Writer) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(notes, "predicted %d nodes in %.1f ms: loading %.1f ms, inference %.1f ms, writing %.1f ms; peak memory %.1f MiB\n",
-		len(answers), milliseconds(time.Since(began)), milliseconds(loaded.Sub(began)), milliseconds(computed.Sub(loaded)),
+	fmt.Fprintf(notes, "predicted %d %ss in %.1f ms: loading %.1f ms, inference %.1f ms, writing %.1f ms; peak memory %.1f MiB\n",
+		len(answers), p.model.Encoding.Noun(), milliseconds(time.Since(began)), milliseconds(loaded.Sub(began)), milliseconds(computed.Sub(loaded)),
 		milliseconds(time.Since(computed)), peakMiB())
 	return nil
 }
@@ -82,6 +82,7 @@ func (p *predictor) logits(ctx context.Context, ids []string) ([]float32, error)
 
 func (t Table) header(model *models.Model) []string {
 	names := append(spreadsheet.NodeHeader(model.Encoding.HasKinds()), "prediction", "confidence")
+	names[0] = model.Encoding.Noun()
 	if model.Scored() {
 		names = append(names, "score")
 	}

@@ -102,7 +102,7 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 		Version: 1, Features: model.Spec.Features, Labels: model.Spec.Labels, Directed: model.Directed, Weighted: graph.Weighted,
 		Classes: model.Classes, Temperature: cmp.Or(model.Temperature, 1), Threshold: model.Threshold, Encoding: model.Encoding,
 	}
-	if model.Encoding.Timing() != nil || model.Encoding.FromGraph() != nil || model.ReadsLabels() { // its user must allow for these
+	if model.Encoding.Timing() != nil || madeFeatures(model) > 0 || model.ReadsLabels() { // its user must allow for these
 		about.Version = 2
 	}
 	if model.Scored() {

@@ -24,6 +24,9 @@ func epochTime(m *runfolder.Model) string {
 	return units.Duration(m.EpochSeconds)
 }
 
+// nodes returns what they are to the user.
+func (r *Run) nodes() string { return r.Summary.Graph.Noun() + "s" }
+
 func (r *Run) modelSection() section {
 	s := section{Title: "Teacher", Tables: []table{r.scoreTable(), r.inferenceTable()}}
 	if r.Summary.Teacher.Test.Nodes > 0 {
@@ -47,7 +50,7 @@ func (r *Run) modelSection() section {
 	s.Charts = []chart{
 		pair(by.Axis("Test "+by.Title), 1, barHeight(by, teacherScore), barHeight(by, r.testScore(student))),
 		pair("File size (KiB)", 1.0/1024, float64(teacher.Bytes), float64(student.Bytes)),
-		pair("Latency, all nodes (ms)", 1000, teacher.InferenceSeconds, student.InferenceSeconds),
+		pair("Latency, all "+r.nodes()+" (ms)", 1000, teacher.InferenceSeconds, student.InferenceSeconds),
 		pair("Inference memory (MiB)", 1, teacher.InferenceMiB, student.InferenceMiB),
 	}
 	return s
@@ -114,7 +117,7 @@ func (r *Run) classSection() section {
 
 func (r *Run) confusionTable(model role) table {
 	t := table{
-		Caption: fmt.Sprintf("The %s's confusion matrix on test nodes: a row for each true class, a column for each answer", model.name()),
+		Caption: fmt.Sprintf("The %s's confusion matrix on test %s: a row for each true class, a column for each answer", model.name(), r.nodes()),
 		Header:  []string{""}, Matrix: true,
 	}
 	for class, answers := range model.Test.Confusion {
@@ -143,7 +146,10 @@ func (r *Run) mistakeTable(model role) table {
 		}
 	}
 	slices.SortStableFunc(mistakes, func(a, b mistake) int { return cmp.Compare(b.times, a.times) })
-	t := table{Caption: fmt.Sprintf("The %s's commonest mistakes on test nodes", model.name()), Header: []string{"true class", "answer", "nodes"}}
+	t := table{
+		Caption: fmt.Sprintf("The %s's commonest mistakes on test %s", model.name(), r.nodes()),
+		Header:  []string{"true class", "answer", r.nodes()},
+	}
 	for _, m := range mistakes[:min(len(mistakes), foldedRows)] {
 		t.add(r.className(m.class), r.className(m.answer), count(m.times))
 	}
@@ -153,7 +159,7 @@ func (r *Run) mistakeTable(model role) table {
 // recallTable writes the classes' names with a format.
 func (r *Run) recallTable(format string) table {
 	classes := len(r.Summary.Teacher.Test.Recall)
-	t := table{Caption: "Recall on test nodes", Header: []string{"class"}, Folded: classes > foldedRows}
+	t := table{Caption: "Recall on test " + r.nodes(), Header: []string{"class"}, Folded: classes > foldedRows}
 	if classes > maxListedClasses {
 		t.Caption += fmt.Sprintf(", for the first %d classes", maxListedClasses)
 	}

@@ -99,8 +99,8 @@ func (r *Run) article() article {
 	}
 	return article{
 		Title: name,
-		Lead: fmt.Sprintf("%s nodes, %s edges, %s features, %s. Run %s: %s mode on %s, seed %d.",
-			count(g.Nodes), count(g.Edges), count(g.Features), describeLabels(g), r.Name, s.Mode, s.Device, s.Seed) + batches,
+		Lead: fmt.Sprintf("%s %s, %s edges, %s features, %s. Run %s: %s mode on %s, seed %d.",
+			count(g.Nodes), r.nodes(), count(g.Edges), count(g.Features), describeLabels(g), r.Name, s.Mode, s.Device, s.Seed) + batches,
 		Warnings: s.Warnings,
 		Tiles:    r.tiles(),
 		Notes:    append(r.baselineNotes(), s.Notes...),

@@ -33,7 +33,7 @@ func numbers(length int) []string {
 }
 
 func (r *Run) partSection() section {
-	s := section{Title: "Parts", Text: "A part's halo is the nodes of other parts that send it messages, along its cut edges."}
+	s := section{Title: "Parts", Text: "A part's halo is the " + r.nodes() + " of other parts that send it messages, along its cut edges."}
 	parts := r.Summary.Parts
 	if len(parts) < 2 {
 		return s
@@ -51,24 +51,24 @@ func (r *Run) partSection() section {
 		column("student", orange, parts, func(p runfolder.Part) float64 { return barHeight(by, studentOn(p)) }),
 	}
 	s.Charts = []chart{
-		byPart("Nodes", stackedBars,
+		byPart("Own "+r.nodes()+" and halo", stackedBars,
 			column("own", green, parts, func(p runfolder.Part) float64 { return float64(p.Nodes) }),
 			column("halo", grey, parts, func(p runfolder.Part) float64 { return float64(p.Halo) })),
 		byPart("Cut edges", bars, column("", green, parts, func(p runfolder.Part) float64 { return float64(p.CutEdges) })),
 		byPart(by.Axis("Test "+by.Title), bars, scores[:len(r.roles())]...),
 	}
-	s.Tables = []table{partTable(parts, by)}
+	s.Tables = []table{partTable(parts, by, r.nodes())}
 	return s
 }
 
 func teacherOn(p runfolder.Part) *float64 { return cmp.Or(p.TeacherScore, p.TeacherAccuracy) }
 func studentOn(p runfolder.Part) *float64 { return cmp.Or(p.StudentScore, p.StudentAccuracy) }
 
-func partTable(parts []runfolder.Part, by metric.Metric) table {
+func partTable(parts []runfolder.Part, by metric.Metric, nodes string) table {
 	flagged := slices.ContainsFunc(parts, func(p runfolder.Part) bool { return p.Flag != "" })
 	t := table{
 		Caption: "Each part in figures", Folded: !flagged || len(parts) > foldedRows,
-		Header: []string{"part", "nodes", "halo", "cut edges", "training", "validation", "test", "teacher", "student", ""},
+		Header: []string{"part", nodes, "halo", "cut edges", "training", "validation", "test", "teacher", "student", ""},
 	}
 	for index, p := range parts {
 		t.add(strconv.Itoa(index), count(p.Nodes), count(p.Halo), count(p.CutEdges), count(p.TrainNodes), count(p.ValNodes),

@@ -58,7 +58,7 @@ func readAmounts(folder runfolder.Folder, s *runfolder.Summary) (sample []amount
 }
 
 func (r *Run) amountSection() section {
-	s := section{Title: "Predicted against true", Text: "Each dot is a test node. A perfect answer lies on the line."}
+	s := section{Title: "Predicted against true", Text: "Each dot is a test " + r.Summary.Graph.Noun() + ". A perfect answer lies on the line."}
 	if len(r.amounts) == 0 {
 		return s
 	}
@@ -97,8 +97,8 @@ const maxDrawnTags = 40
 func (r *Run) tagSection() section {
 	s := section{
 		Title: "Tags",
-		Text: "Average precision measures a tag's ranking of the test nodes; by chance it is the tag's share of them. " +
-			"Precision and recall are at the threshold that the validation nodes chose.",
+		Text: "Average precision measures a tag's ranking of the test " + r.nodes() + "; by chance it is the tag's share of them. " +
+			"Precision and recall are at the threshold that the validation " + r.nodes() + " chose.",
 	}
 	names, teacher := r.Summary.Graph.Tags, r.Summary.Teacher.Test
 	if len(teacher.Tags) == 0 || len(teacher.Tags) != len(names) {
@@ -115,7 +115,7 @@ func (r *Run) tagSection() section {
 	for _, tag := range drawn {
 		c.xNames = append(c.xNames, fmt.Sprintf("%.14s", names[tag]))
 	}
-	t := table{Caption: "Each tag on the test nodes", Header: []string{"tag", "nodes"}, Folded: len(tags) > foldedRows}
+	t := table{Caption: "Each tag on the test " + r.nodes(), Header: []string{"tag", r.nodes()}, Folded: len(tags) > foldedRows}
 	for _, tag := range tags {
 		t.add(names[tag], count(teacher.Tags[tag].Nodes))
 	}

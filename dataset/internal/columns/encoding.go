@@ -91,6 +91,11 @@ func (e *Encoding) Fingerprint() int32 {
 	return int32(crc32.ChecksumIEEE(described)>>1 | 1)
 }
 
+// NeedsFormat2 reports whether a reader of format 1 would make another graph of the tables. It may be called on nil.
+func (e *Encoding) NeedsFormat2() bool {
+	return e != nil && (e.Time != nil || e.Kinds != nil || e.Graph != nil || e.sumsUpRows())
+}
+
 // Transforms reports whether any feature is not the number that the data gave.
 func (e *Encoding) Transforms() bool {
 	return e != nil && (e.sumsUpRows() || slices.ContainsFunc(e.Columns, func(c Column) bool { return !c.verbatim() }))

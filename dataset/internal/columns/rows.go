@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/history"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // RowEncoding says how the rows of a table of edges became the nodes of a graph. A row's features are those of
@@ -113,12 +114,7 @@ func (r *RowEncoding) valid(own int) bool {
 }
 
 // Noun returns what a graph's nodes are to the user. It may be called on nil.
-func (e *Encoding) Noun() string {
-	if e.OfRows() != nil {
-		return "row"
-	}
-	return "node"
-}
+func (e *Encoding) Noun() string { return graph.Noun(e.OfRows() != nil) }
 
 // Summarisable returns at most limit of the features whose mean over some rows tells something: those of the
 // narrowest columns first, and none of a column that does not fit whole.

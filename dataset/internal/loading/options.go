@@ -14,6 +14,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // Flags has the fields of dataset.Options, which explains them.
@@ -58,12 +59,7 @@ type Options struct {
 func (o *Options) With(flags Flags) *Options { return &Options{Flags: flags, whole: o} }
 
 // Noun returns what the graph's nodes are to the user.
-func (o *Options) Noun() string {
-	if o.EdgeRows {
-		return "row"
-	}
-	return "node"
-}
+func (o *Options) Noun() string { return graph.Noun(o.EdgeRows) }
 
 // Validate refuses flags that contradict each other, or that would be silently ignored.
 func (o *Options) Validate() error {
