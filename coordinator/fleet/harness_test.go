@@ -47,7 +47,7 @@ const silence = 2 * time.Second
 // adder is an engine whose answer depends on every worker's parts: the
 // weights times the summed lengths of all part files.
 type adder struct {
-	exchange exchange.Exchange
+	exchange *exchange.Exchange
 	length   float32
 }
 

@@ -45,7 +45,7 @@ func InheritMemory(file *os.File) *Memory { return &Memory{file: file, boards: m
 // File returns what a child must inherit.
 func (m *Memory) File() *os.File { return m.file }
 
-// Board returns the first floats of a region that no Rounds uses, where one
+// Board returns the first floats of a region that no Exchange uses, where one
 // process posts values for others to read. They are valid until the next call
 // for that region, and calls must not overlap.
 func (m *Memory) Board(number, size int) ([]float32, error) {

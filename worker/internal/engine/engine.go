@@ -22,7 +22,7 @@ import (
 // Host is what a worker lends to an engine.
 type Host struct {
 	Backend  device.Backend
-	Exchange exchange.Exchange
+	Exchange *exchange.Exchange
 	// Parts reads the worker's parts. It may be called more than once.
 	Parts func() ([]*partition.Part, error)
 }

@@ -11,7 +11,7 @@ import (
 
 // peers runs the collective rounds of one worker, and times their waits.
 type peers struct {
-	exchange exchange.Exchange
+	exchange *exchange.Exchange
 	ctx      context.Context // of the request being answered
 	waited   time.Duration
 }

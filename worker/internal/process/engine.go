@@ -30,7 +30,7 @@ type Engine interface {
 type Site struct {
 	Slot     int // among the workers of this host
 	Threads  int
-	Exchange exchange.Exchange
+	Exchange *exchange.Exchange
 	Parts    []protocol.PartFile // with paths on this host
 }
 

@@ -16,7 +16,7 @@ type reducer struct {
 	waited time.Duration
 }
 
-func (r *reducer) reduceScatter(ctx context.Context, peers exchange.Exchange, gradient *protocol.Gradient) error {
+func (r *reducer) reduceScatter(ctx context.Context, peers *exchange.Exchange, gradient *protocol.Gradient) error {
 	me, ranks, values := peers.Rank(), peers.Size(), gradient.Values
 	if ranks == 1 || peers.Remote() {
 		return nil

@@ -27,9 +27,9 @@ func (o order) cancelled() bool { return errors.Is(context.Cause(o.ctx), context
 
 // job is what the worker holds for a generation. Its parts may be nil.
 type job struct {
-	rounds  *exchange.Rounds
-	engine  Engine
-	reducer reducer
+	exchange *exchange.Exchange
+	engine   Engine
+	reducer  reducer
 }
 
 func (j *job) waitSeconds() float64 { return j.engine.WaitSeconds() + j.reducer.waited.Seconds() }
@@ -43,7 +43,7 @@ func (w *worker) serve(ctx context.Context, duplex wire.Duplex) error {
 	var collector collector
 	for next := range orders {
 		if next.Prepare != nil || next.Release != nil {
-			w.drop(&held, (*exchange.Rounds).Discard)
+			w.drop(&held, (*exchange.Exchange).Discard)
 			collector.reset()
 		}
 		if next.Release != nil || next.cancelled() {
@@ -56,7 +56,7 @@ func (w *worker) serve(ctx context.Context, duplex wire.Duplex) error {
 			w.log.Error("request failed", zap.Any("ticket", next.Ticket), zap.Error(err))
 			reply = protocol.Reply{Failure: protocol.NewFailure(err)}
 			next.abort(nil)
-			w.drop(&held, (*exchange.Rounds).Close)
+			w.drop(&held, (*exchange.Exchange).Close)
 		}
 		w.send(duplex, next.Request, reply)
 		if next.Step != nil && err == nil {
@@ -133,7 +133,7 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 		}
 		w.log.Info("prepared", zap.Any("ticket", next.Ticket), zap.Int("rank", next.Prepare.Rank),
 			zap.Int("parts", len(next.Prepare.Parts)), zap.Duration("took", time.Since(began)))
-		w.account(func(usage *protocol.Usage) { usage.SentBytes += held.rounds.SentBytes() })
+		w.account(func(usage *protocol.Usage) { usage.SentBytes += held.exchange.SentBytes() })
 		return protocol.Reply{Ready: &protocol.Ready{}}, nil
 	}
 	if posted := next.Posted; posted.Count > 0 {
@@ -145,7 +145,7 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 	if next.Step != nil {
 		reply.Gradient = new(protocol.Gradient)
 		if *reply.Gradient, err = held.engine.Step(next.ctx, *next.Step); err == nil {
-			err = held.reducer.reduceScatter(next.ctx, held.rounds, reply.Gradient)
+			err = held.reducer.reduceScatter(next.ctx, held.exchange, reply.Gradient)
 		}
 	} else {
 		reply.Predictions = new(protocol.Predictions)
@@ -156,13 +156,13 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 
 // meter adds to the worker's usage the time and traffic until stop is called.
 func (w *worker) meter(held *job) (stop func()) {
-	began, waited, sent := time.Now(), held.waitSeconds(), held.rounds.SentBytes()
+	began, waited, sent := time.Now(), held.waitSeconds(), held.exchange.SentBytes()
 	return func() {
 		w.account(func(usage *protocol.Usage) {
 			waited = held.waitSeconds() - waited
 			usage.WaitSeconds += waited
 			usage.ComputeSeconds += time.Since(began).Seconds() - waited
-			usage.SentBytes += held.rounds.SentBytes() - sent
+			usage.SentBytes += held.exchange.SentBytes() - sent
 		})
 	}
 }
@@ -172,10 +172,10 @@ func (w *worker) prepare(next order, held *job) (err error) {
 	if prepare.Rank < 0 || prepare.Rank >= len(prepare.Peers) || prepare.Peers[prepare.Rank] != w.settings.ID {
 		return fmt.Errorf("worker %s is not rank %d of %v", w.settings.ID, prepare.Rank, prepare.Peers)
 	}
-	if held.rounds, err = w.openExchange(prepare, next.abort); err != nil {
+	if held.exchange, err = w.openExchange(prepare, next.abort); err != nil {
 		return err
 	}
-	site := Site{Slot: w.settings.Slot, Threads: w.settings.Threads, Exchange: held.rounds, Parts: prepare.Parts}
+	site := Site{Slot: w.settings.Slot, Threads: w.settings.Threads, Exchange: held.exchange, Parts: prepare.Parts}
 	if w.settings.CacheDir != "" {
 		for i := range site.Parts {
 			if site.Parts[i].Path, err = w.fetch(next.ctx, site.Parts[i]); err != nil {
@@ -190,7 +190,7 @@ func (w *worker) prepare(next order, held *job) (err error) {
 	return err
 }
 
-func (w *worker) openExchange(prepare *protocol.Prepare, abort context.CancelCauseFunc) (*exchange.Rounds, error) {
+func (w *worker) openExchange(prepare *protocol.Prepare, abort context.CancelCauseFunc) (*exchange.Exchange, error) {
 	layout := exchange.Layout{
 		Rank: prepare.Rank, Duplexes: make([]exchange.Duplex, len(prepare.Peers)),
 		Memory: w.memory, FirstInbox: prepare.FirstInbox, OwnCores: w.settings.OwnCores,
@@ -211,12 +211,12 @@ func (w *worker) openExchange(prepare *protocol.Prepare, abort context.CancelCau
 	return exchange.New(layout)
 }
 
-func (w *worker) drop(held *job, closeRounds func(*exchange.Rounds) error) {
+func (w *worker) drop(held *job, closeExchange func(*exchange.Exchange) error) {
 	if held.engine != nil {
 		held.engine.Close()
 	}
-	if held.rounds != nil {
-		if err := closeRounds(held.rounds); err != nil {
+	if held.exchange != nil {
+		if err := closeExchange(held.exchange); err != nil {
 			w.log.Warn("the exchange's memory was not freed", zap.Error(err))
 		}
 	}

@@ -29,11 +29,11 @@ func network(t testing.TB) *wire.Conn {
 }
 
 // spread returns a job's ends, with rank r on host hosts[r].
-func spread(t require.TestingT, conn *wire.Conn, hosts ...int) ([]*Rounds, *Memory) {
+func spread(t require.TestingT, conn *wire.Conn, hosts ...int) ([]*Exchange, *Memory) {
 	memory, err := NewMemory()
 	require.NoError(t, err)
 	subjects := protocol.Subjects(protocol.NewName())
-	ends := make([]*Rounds, len(hosts))
+	ends := make([]*Exchange, len(hosts))
 	for rank := range hosts {
 		layout := Layout{Rank: rank, Duplexes: make([]Duplex, len(hosts)), Memory: memory, FirstInbox: 7, OwnCores: len(hosts) == 2}
 		for peer := range hosts {
@@ -57,7 +57,7 @@ func sample(round, from, to, size int) []float32 {
 }
 
 // play runs a round at one end and checks what arrives.
-func play(ctx context.Context, end Exchange, round int, counts Counts, width int) error {
+func play(ctx context.Context, end *Exchange, round int, counts Counts, width int) error {
 	me := end.Rank()
 	err := end.Start(ctx, counts, width, func(peer int, rows []float32) { copy(rows, sample(round, me, peer, len(rows))) })
 	if err != nil {
@@ -78,7 +78,7 @@ func play(ctx context.Context, end Exchange, round int, counts Counts, width int
 	return nil
 }
 
-func playAll(ctx context.Context, ends []*Rounds, rounds []Counts, width int) error {
+func playAll(ctx context.Context, ends []*Exchange, rounds []Counts, width int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, end := range ends {
 		group.Go(func() error {
