@@ -30,36 +30,36 @@ func (s *Set) Divide(dst, x, y []float32) { flat(s.divide, dst, x, y) }
 
 // Affine sets dst = x·a + c, with a coefficient per column.
 func (s *Set) Affine(dst, x Dense, a, c []float32) {
-	if n := dst.Cols; sameShape(dst, x) {
-		s.affine(dst.Data, x.Data, a[:n], c[:n], dst.Rows, n)
+	if sameShape(dst, x) {
+		s.affine(dst.Data, x.Data, a[:dst.Cols], c[:dst.Cols], dst.Rows, dst.Cols)
 	}
 }
 
 // Combine sets dst = x·a + y·b + c, with a coefficient per column.
 func (s *Set) Combine(dst, x, y Dense, a, b, c []float32) {
-	if n := dst.Cols; sameShape(dst, x, y) {
-		s.combine(dst.Data, x.Data, y.Data, a[:n], b[:n], c[:n], dst.Rows, n)
+	if sameShape(dst, x, y) {
+		s.combine(dst.Data, x.Data, y.Data, a[:dst.Cols], b[:dst.Cols], c[:dst.Cols], dst.Rows, dst.Cols)
 	}
 }
 
 // CombineRows sets dst = x·a + y·b + c, with a coefficient per row.
 func (s *Set) CombineRows(dst, x, y Dense, a, b, c []float32) {
-	if n := dst.Rows; sameShape(dst, x, y) {
-		s.combineRows(dst.Data, x.Data, y.Data, a[:n], b[:n], c[:n], n, dst.Cols)
+	if sameShape(dst, x, y) {
+		s.combineRows(dst.Data, x.Data, y.Data, a[:dst.Rows], b[:dst.Rows], c[:dst.Rows], dst.Rows, dst.Cols)
 	}
 }
 
 // ColumnSums adds each column's Σ x to sums and its Σ x·y to dots. Both need Slack.
 func (s *Set) ColumnSums(sums, dots []float64, x, y Dense) {
-	if n := x.Cols + Slack; sameShape(x, y) {
-		s.columnSums(sums[:n], dots[:n], x.Data, y.Data, x.Rows, x.Cols)
+	if sameShape(x, y) {
+		s.columnSums(sums[:x.Cols+Slack], dots[:x.Cols+Slack], x.Data, y.Data, x.Rows, x.Cols)
 	}
 }
 
 // RowSums sets sums to each row's Σ x and dots to its Σ x·y.
 func (s *Set) RowSums(sums, dots []float64, x, y Dense) {
-	if n := x.Rows; sameShape(x, y) {
-		s.rowSums(sums[:n], dots[:n], x.Data, y.Data, n, x.Cols)
+	if sameShape(x, y) {
+		s.rowSums(sums[:x.Rows], dots[:x.Rows], x.Data, y.Data, x.Rows, x.Cols)
 	}
 }
 
