@@ -19,6 +19,17 @@ func (a *Adjacency) SourcesOf(node int) []int32 {
 	return a.Sources[a.Offsets[node]:a.Offsets[node+1]]
 }
 
+// Targets returns the node in which each edge ends.
+func (a *Adjacency) Targets() []int32 {
+	targets := make([]int32, 0, len(a.Sources))
+	for node := range a.Nodes() {
+		for range a.SourcesOf(node) {
+			targets = append(targets, int32(node))
+		}
+	}
+	return targets
+}
+
 // Degree returns the weight of a node's incoming edges.
 func (a *Adjacency) Degree(node int) (degree float32) {
 	first, end := a.Offsets[node], a.Offsets[node+1]

@@ -57,17 +57,10 @@ func ReadIndices(a *npy.Array, limit int) ([]int32, error) {
 
 // ReadCompressed reads SciPy's compressed sparse rows. Without withValues it
 // leaves the data unread.
-func ReadCompressed(open func(key string) (*npy.Array, error), rows, cols int, withValues bool) (graph.Features, error) {
-	f := graph.Features{Rows: rows, Cols: cols}
-	indices, err := open("indices")
-	if err != nil {
-		return f, err
-	}
+func ReadCompressed(open func(key string) *npy.Array, rows, cols int, withValues bool) (f graph.Features, err error) {
+	f = graph.Features{Rows: rows, Cols: cols}
+	indices, pointers := open("indices"), open("indptr")
 	if f.Columns, err = ReadIndices(indices, cols); err != nil {
-		return f, err
-	}
-	pointers, err := open("indptr")
-	if err != nil {
 		return f, err
 	}
 	if rows < 0 || pointers.Len != rows+1 {
@@ -82,10 +75,7 @@ func ReadCompressed(open func(key string) (*npy.Array, error), rows, cols int, w
 	if !withValues {
 		return f, nil
 	}
-	data, err := open("data")
-	if err != nil {
-		return f, err
-	}
+	data := open("data")
 	if data.Len != indices.Len {
 		return f, data.WrongShape("[%d], like the indices", indices.Len)
 	}

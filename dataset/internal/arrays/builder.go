@@ -8,7 +8,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/host/pages"
 )
 
-// firstReview is how many values a featureBuilder sees before it first reviews its layout.
+// firstReview is how many values a Builder sees before it first reviews its layout.
 const firstReview = 1 << 15
 
 // Builder collects dense rows into a matrix that ends up sparse if at
@@ -86,19 +86,11 @@ func notFinite(value float32) bool { return value-value != 0 }
 // Tidy makes a matrix out of compressed rows as a file gave them: in any
 // order, with repeats and stored zeros, and perhaps hardly sparse.
 func Tidy(f graph.Features) graph.Features {
-	f.Columns, f.Values = mergeRows(f.Offsets, f.Columns, f.Values)
-	var kept, from int32
-	for row := 1; row <= f.Rows; row++ {
-		for ; from < f.Offsets[row]; from++ {
-			if f.Values[from] != 0 {
-				f.Columns[kept], f.Values[kept] = f.Columns[from], f.Values[from]
-				kept++
-			}
-		}
-		f.Offsets[row] = kept
-	}
-	f.Columns, f.Values = f.Columns[:kept], f.Values[:kept]
-	if !MostlyZero(int64(kept), f.Rows, f.Cols) {
+	entries := graph.Adjacency{Offsets: f.Offsets}
+	entries.Sources, entries.Weights = mergeRows(f.Offsets, f.Columns, f.Values)
+	entries.Remove(func(entry int32) bool { return entries.Weights[entry] == 0 })
+	f.Columns, f.Values = entries.Sources, entries.Weights
+	if !MostlyZero(int64(len(f.Values)), f.Rows, f.Cols) {
 		return f.ToDense()
 	}
 	return f

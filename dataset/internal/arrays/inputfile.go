@@ -85,10 +85,7 @@ func (in *File) Matrix(ctx context.Context) (*Sparse, error) {
 // Features returns nil for a file that is no matrix. Of all the nodes, some are done in earlier files.
 func (in *File) Features(ctx context.Context, nodes, done int) (*graph.Features, error) {
 	if in.Format == format.NPY {
-		a, err := npy.Open(in.Path, io.NewSectionReader(in.File, 0, in.Size), in.Size)
-		if err != nil {
-			return nil, err
-		}
+		a := npy.Open(in.Path, io.NewSectionReader(in.File, 0, in.Size), in.Size)
 		if rows, cols, err := a.Matrix(); err != nil || rows > nodes-done || cols == 0 {
 			return nil, a.WrongShape("[%d, features], a row for each node", nodes-done)
 		}

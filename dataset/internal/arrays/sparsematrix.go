@@ -1,6 +1,7 @@
 package arrays
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -92,10 +93,7 @@ func holdsSciPy(archive *npy.Archive) bool {
 // readSciPy reads compressed rows, compressed columns or coordinates.
 func readSciPy(archive *npy.Archive) (*Sparse, error) {
 	m := &Sparse{Path: archive.Path, valued: true, unit: "entry"}
-	layout, err := archive.Open("format")
-	if err != nil {
-		return nil, err
-	}
+	layout, data := archive.Open("format"), archive.Open("data")
 	if !layout.Text() || layout.Len != 1 {
 		return nil, layout.WrongShape("one word, such as csr")
 	}
@@ -106,14 +104,10 @@ func readSciPy(archive *npy.Archive) (*Sparse, error) {
 	if !slices.Contains([]string{"csr", "csc", "coo"}, name[0]) {
 		return nil, fault.Inputf("%s is a sparse matrix in SciPy's format %.20q; save matrix.tocsr() instead", m.Path, name[0])
 	}
-	if m.Rows, m.Cols, err = ReadShape(archive, "shape"); err != nil {
+	if m.Rows, m.Cols, err = ReadShape(archive.Open("shape")); err != nil {
 		return nil, err
 	}
-	data, err := archive.Open("data")
-	if err != nil {
-		return nil, err
-	}
-	if err := m.checkSize(data.Len); err != nil {
+	if err := cmp.Or(data.Err, m.checkSize(data.Len)); err != nil {
 		return nil, err
 	}
 	var at Edges // the entries' rows as sources, and their columns as targets
@@ -144,11 +138,7 @@ func readSciPy(archive *npy.Archive) (*Sparse, error) {
 }
 
 // ReadShape reads the two extents of a sparse matrix.
-func ReadShape(archive *npy.Archive, key string) (rows, cols int, err error) {
-	a, err := archive.Open(key)
-	if err != nil {
-		return 0, 0, err
-	}
+func ReadShape(a *npy.Array) (rows, cols int, err error) {
 	if a.Len != 2 {
 		return 0, 0, a.WrongShape("[2]")
 	}
@@ -161,32 +151,18 @@ func ReadShape(archive *npy.Archive, key string) (rows, cols int, err error) {
 
 // ReadCompressedEdges returns an edge from the row to the column of each entry of the arrays whose keys have a prefix.
 func ReadCompressedEdges(archive *npy.Archive, prefix string, rows, cols int) (Edges, error) {
-	matrix, err := ReadCompressed(func(key string) (*npy.Array, error) { return archive.Open(prefix + key) }, rows, cols, false)
+	matrix, err := ReadCompressed(func(key string) *npy.Array { return archive.Open(prefix + key) }, rows, cols, false)
 	if err != nil {
 		return Edges{}, err
 	}
-	edges := Edges{Sources: make([]int32, len(matrix.Columns)), Targets: matrix.Columns}
-	for row := range rows {
-		for i := matrix.Offsets[row]; i < matrix.Offsets[row+1]; i++ {
-			edges.Sources[i] = int32(row)
-		}
-	}
-	return edges, nil
+	entries := graph.Adjacency{Offsets: matrix.Offsets, Sources: matrix.Columns}
+	return Edges{Sources: entries.Targets(), Targets: matrix.Columns}, nil
 }
 
-func readCoordinates(archive *npy.Archive, rows, cols int) (at Edges, err error) {
-	read := func(key string, limit int) ([]int32, error) {
-		a, err := archive.Open(key)
-		if err != nil {
-			return nil, err
-		}
-		return ReadIndices(a, limit)
-	}
-	if at.Sources, err = read("row", rows); err != nil {
-		return at, err
-	}
-	at.Targets, err = read("col", cols)
-	return at, err
+func readCoordinates(archive *npy.Archive, rows, cols int) (Edges, error) {
+	sources, rowErr := ReadIndices(archive.Open("row"), rows)
+	targets, colErr := ReadIndices(archive.Open("col"), cols)
+	return Edges{Sources: sources, Targets: targets}, cmp.Or(rowErr, colErr)
 }
 
 // The columns of a matrix as a table of edges.

@@ -75,10 +75,7 @@ func (r *npzReader) countNodes() (int, error) {
 		if key == "" {
 			continue
 		}
-		a, err := r.Open(key)
-		if err != nil {
-			return 0, err
-		}
+		a := r.Open(key)
 		nodes, cols, err := a.Matrix()
 		if err != nil {
 			return 0, err
@@ -93,34 +90,25 @@ func (r *npzReader) countNodes() (int, error) {
 			return nodes, nil
 		}
 	}
-	if key := r.edgesKey(); key != "" {
-		if _, err := r.Open(key); err != nil {
-			return 0, err
-		}
+	if err := r.Open(r.edgesKey()).Err; err != nil && r.edgesKey() != "" {
+		return 0, err
 	}
 	return 0, fault.Inputf("%s has no nodes: it holds [%s], and needs edge_index [2, E], x [N, F] and y [N]",
 		r.Path, strings.Join(r.Keys, ", "))
 }
 
-func (r *npzReader) readEdges(nodes int) error {
+func (r *npzReader) readEdges(nodes int) (err error) {
 	var edges arrays.Edges
-	key, prefix := r.edgesKey(), r.prefix("adj")
-	switch {
+	switch key, prefix := r.edgesKey(), r.prefix("adj"); {
 	case prefix != "":
-		var err error
-		if edges, err = arrays.ReadCompressedEdges(r.Archive, prefix, nodes, nodes); err != nil {
-			return err
-		}
+		edges, err = arrays.ReadCompressedEdges(r.Archive, prefix, nodes, nodes)
 	case key != "":
-		a, err := r.Open(key)
-		if err != nil {
-			return err
-		}
-		if edges, err = readEdgeArray(a, nodes, key == "edges"); err != nil {
-			return err
-		}
+		edges, err = readEdgeArray(r.Open(key), nodes, key == "edges")
 	case !r.options.Predicting:
-		return fault.Inputf("%s has no edge_index, only %s", r.Path, strings.Join(r.Keys, ", "))
+		err = fault.Inputf("%s has no edge_index, only %s", r.Path, strings.Join(r.Keys, ", "))
+	}
+	if err != nil {
+		return err
 	}
 	return r.graph.Connect(nodes, edges)
 }
@@ -135,46 +123,36 @@ func (r *npzReader) readFeatures(ctx context.Context, nodes int) (err error) {
 			return err
 		}
 	}
-	a, err := r.Open(key)
-	if err != nil {
-		return err
-	}
-	r.graph.Features, err = arrays.ReadDense(ctx, a)
+	r.graph.Features, err = arrays.ReadDense(ctx, r.Open(key))
 	return err
 }
 
 func (r *npzReader) readSparseFeatures(prefix string, nodes int) error {
-	_, cols, err := arrays.ReadShape(r.Archive, prefix+"shape")
+	_, cols, err := arrays.ReadShape(r.Open(prefix + "shape"))
 	if err != nil {
 		return err
 	}
-	features, err := arrays.ReadCompressed(func(key string) (*npy.Array, error) { return r.Open(prefix + key) }, nodes, cols, true)
+	features, err := arrays.ReadCompressed(func(key string) *npy.Array { return r.Open(prefix + key) }, nodes, cols, true)
 	if err == nil {
 		r.graph.Features = arrays.Tidy(features)
 	}
 	return err
 }
 
-func (r *npzReader) readClasses(ctx context.Context) error {
+func (r *npzReader) readClasses(ctx context.Context) (err error) {
 	g := r.graph
 	g.Labels = slices.Repeat([]int32{graph.Unlabelled}, g.Nodes())
 	if r.labelsKey() == "" {
 		return nil
 	}
-	labels, err := r.Open(r.labelsKey())
-	if err != nil {
-		return err
-	}
-	if err := readLabels(ctx, g, labels); err != nil {
+	if err := readLabels(ctx, g, r.Open(r.labelsKey())); err != nil {
 		return err
 	}
 	// Names are a courtesy: pickled or incomplete ones leave the numbers in place.
-	if a, err := r.Open("class_names"); err == nil && a.Text() && a.Len == len(g.Classes) &&
-		a.Len > 0 && g.Classes[a.Len-1] == strconv.Itoa(a.Len-1) {
+	if a := r.Open("class_names"); a.Text() && a.Len == len(g.Classes) && a.Len > 0 && g.Classes[a.Len-1] == strconv.Itoa(a.Len-1) {
 		g.Classes, err = a.Strings()
-		return err
 	}
-	return nil
+	return err
 }
 
 func (r *npzReader) readSplits() error {
@@ -189,10 +167,7 @@ func (r *npzReader) readSplits() error {
 			continue
 		}
 		found = true
-		a, err := r.Open(key)
-		if err != nil {
-			return err
-		}
+		a := r.Open(key)
 		nodes, err := r.members(a, a.Boolean() || strings.Contains(key, "mask"))
 		if err != nil {
 			return err

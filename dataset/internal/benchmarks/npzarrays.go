@@ -17,7 +17,7 @@ import (
 // readEdgeArray reads an array of shape [2, E] or, if byRow, [E, 2].
 func readEdgeArray(a *npy.Array, nodes int, byRow bool) (arrays.Edges, error) {
 	if a.Len == 0 {
-		return arrays.Edges{}, nil
+		return arrays.Edges{}, a.Err
 	}
 	if len(a.Shape) != 2 || !slices.Contains(a.Shape, 2) {
 		return arrays.Edges{}, a.WrongShape("[2, edges] or [edges, 2]")
@@ -56,7 +56,11 @@ func readLabels(ctx context.Context, g *loading.Graph, a *npy.Array) error {
 		return a.WrongShape("[%d], one class for each node", len(g.Labels))
 	}
 	if cols > 1 {
-		return readOneHot(ctx, g, a)
+		numbers, err := readOneHot(ctx, a)
+		if err != nil {
+			return err
+		}
+		return setNumberedClasses(g, a.Name, numbers)
 	}
 	if a.Text() {
 		names, err := a.Strings()
@@ -72,25 +76,25 @@ func readLabels(ctx context.Context, g *loading.Graph, a *npy.Array) error {
 	return setNumberedClasses(g, a.Name, numbers)
 }
 
-// readOneHot takes the column of each row's 1 as the class. A row of zeros has none.
-func readOneHot(ctx context.Context, g *loading.Graph, a *npy.Array) error {
+// readOneHot returns the column of each row's 1, and NaN for a row of zeros.
+func readOneHot(ctx context.Context, a *npy.Array) ([]float64, error) {
 	matrix, err := arrays.ReadDense(ctx, a)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	matrix = matrix.ToSparse()
 	numbers := slices.Repeat([]float64{math.NaN()}, matrix.Rows)
 	for node := range numbers {
 		columns, values := matrix.Row(node)
 		if len(values) > 1 || len(values) == 1 && values[0] != 1 {
-			return fault.Inputf("%s has shape %v but is not one-hot: row %d holds %v; save one class for each node",
+			return nil, fault.Inputf("%s has shape %v but is not one-hot: row %d holds %v; save one class for each node",
 				a.Name, a.Shape, node, values[:min(len(values), 4)])
 		}
 		if len(columns) == 1 {
 			numbers[node] = float64(columns[0])
 		}
 	}
-	return setNumberedClasses(g, a.Name, numbers)
+	return numbers, nil
 }
 
 // setNumberedClasses labels the nodes. A negative number or NaN is no class.

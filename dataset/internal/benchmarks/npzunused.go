@@ -24,7 +24,7 @@ func (r *npzReader) findFeatures(nodes int) (string, error) {
 		if key == r.labelsKey() || key == r.edgesKey() || key == r.prefix("adj")+"indptr" || strings.Contains(key, "mask") {
 			continue
 		}
-		if header, ok := r.Header(key); ok && len(header.Shape) == 2 && header.Shape[0] == nodes && header.Shape[1] > 0 ||
+		if shape := r.Peek(key).Shape; len(shape) == 2 && shape[0] == nodes && shape[1] > 0 ||
 			featureLike.MatchString(key) && !descriptive.MatchString(key) || strings.HasSuffix(key, "indptr") {
 			candidates = append(candidates, key)
 		}
@@ -33,8 +33,8 @@ func (r *npzReader) findFeatures(nodes int) (string, error) {
 		return "", nil
 	}
 	key := candidates[0]
-	header, _ := r.Header(key) // a pickled array has no shape
-	if len(candidates) > 1 || !featureLike.MatchString(key) || len(header.Shape) == 0 || header.Shape[0] != nodes {
+	shape := r.Peek(key).Shape // a pickled array has none
+	if len(candidates) > 1 || !featureLike.MatchString(key) || len(shape) == 0 || shape[0] != nodes {
 		return "", fault.Inputf("%s has no x, but %s may hold the features; "+
 			"save them as x, numbers of shape [%d, features], or remove them",
 			r.Path, table.ListNames(candidates), nodes)
@@ -47,9 +47,9 @@ func (r *npzReader) findFeatures(nodes int) (string, error) {
 func (r *npzReader) reportUnused() {
 	var unused, described []string
 	for _, key := range r.Unopened() {
-		switch header, _ := r.Header(key); {
+		switch {
 		case key == r.prefix("adj")+"shape", key == r.prefix("adj")+"data" && r.isConstant(key): // they add nothing to the indices
-		case descriptive.MatchString(key), header.Type == "" && strings.HasPrefix(key, "edge_attr_"): // a pickled None
+		case descriptive.MatchString(key), r.Peek(key).Err != nil && strings.HasPrefix(key, "edge_attr_"): // a pickled None
 			described = append(described, key)
 		default:
 			unused = append(unused, key)
@@ -69,10 +69,7 @@ func (r *npzReader) reportUnused() {
 
 // isConstant reports whether an array's numbers are all the same, as the weights of an unweighted graph are.
 func (r *npzReader) isConstant(key string) bool {
-	a, err := r.Open(key)
-	if err != nil {
-		return false
-	}
+	a := r.Open(key)
 	values := make([]float32, min(a.Len, 4096))
 	var first float32
 	for done := 0; done < a.Len; done += len(values) {
@@ -87,5 +84,5 @@ func (r *npzReader) isConstant(key string) bool {
 			return false
 		}
 	}
-	return true
+	return a.Err == nil
 }

@@ -3,7 +3,6 @@ package benchmarks
 import (
 	"context"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -113,25 +112,11 @@ func (p planetoid) readClasses(ctx context.Context, part string) ([]float64, err
 	if err != nil {
 		return nil, err
 	}
-	a, err := pickled.Array()
-	if err != nil {
-		return nil, err
-	}
+	a := pickled.Array()
 	if a.Len == 0 {
 		return nil, a.WrongShape("[nodes, classes]")
 	}
-	matrix, err := arrays.ReadDense(ctx, a)
-	if err != nil {
-		return nil, err
-	}
-	oneHot := matrix.ToSparse()
-	classes := slices.Repeat([]float64{math.NaN()}, oneHot.Rows)
-	for row := range classes {
-		if columns, _ := oneHot.Row(row); len(columns) > 0 {
-			classes[row] = float64(columns[0])
-		}
-	}
-	return classes, nil
+	return readOneHot(ctx, a)
 }
 
 // readEdges also returns how many nodes have a list of neighbours.

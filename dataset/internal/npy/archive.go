@@ -66,18 +66,9 @@ func (z *Archive) Find(keys ...string) string {
 }
 
 // Open starts to read an array. It needs no closing.
-func (z *Archive) Open(key string) (*Array, error) {
+func (z *Archive) Open(key string) *Array {
 	z.opened.Store(key, true)
-	return z.open(key)
-}
-
-// Header returns the layout of an array of numbers or text, which stays among the Unopened.
-func (z *Archive) Header(key string) (Header, bool) {
-	a, err := z.open(key)
-	if err != nil {
-		return Header{}, false
-	}
-	return a.Header, true
+	return z.Peek(key)
 }
 
 // Unopened returns the keys for which Open has not been called.
@@ -88,15 +79,16 @@ func (z *Archive) Unopened() []string {
 	})
 }
 
-func (z *Archive) open(key string) (*Array, error) {
+// Peek is Open for a look at the header. The array stays among the Unopened.
+func (z *Archive) Peek(key string) *Array {
 	member := z.members[key]
 	if member == nil {
-		return nil, fault.Inputf("%s has no array %q, only %s", z.Path, key, strings.Join(z.Keys, ", "))
+		return failed("%s has no array %q, only %s", z.Path, key, strings.Join(z.Keys, ", "))
 	}
 	name := z.Path + ": " + key
 	file, err := member.Open()
 	if err != nil {
-		return nil, fault.Inputf("%s is damaged: %w", name, err)
+		return failed("%s is damaged: %w", name, err)
 	}
 	return Open(name, file, int64(member.UncompressedSize64))
 }

@@ -4,6 +4,7 @@ package npy
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -33,10 +34,12 @@ type Header struct {
 }
 
 // Array reads one array's values once, in the order in which they are stored.
+// One that could not be opened is empty, and each of its methods that can fail returns Err.
 type Array struct {
 	Header
 	Name string // for error messages
 	Len  int
+	Err  error
 
 	reader  *bufio.Reader
 	kind    byte
@@ -53,11 +56,13 @@ var (
 	typeParts    = regexp.MustCompile(`^([<>|=]?)(b1|[iu][1248]|f[248]|[US]\d{1,3})$`)
 )
 
+func failed(format string, args ...any) *Array { return &Array{Err: fault.Inputf(format, args...)} }
+
 // Open reads the header of an .npy file of the given size.
-func Open(name string, file io.Reader, size int64) (*Array, error) {
+func Open(name string, file io.Reader, size int64) *Array {
 	var start [12]byte
 	if _, err := io.ReadFull(file, start[:10]); err != nil || string(start[:6]) != Magic {
-		return nil, fault.Inputf("%s is not a NumPy array", name)
+		return failed("%s is not a NumPy array", name)
 	}
 	prefix := 10
 	if start[6] > 1 {
@@ -71,13 +76,13 @@ func Open(name string, file io.Reader, size int64) (*Array, error) {
 	}
 	dtype, shape := typeField.FindSubmatch(text), shapeField.FindSubmatch(text)
 	if err != nil || length > maxHeaderBytes || dtype == nil || shape == nil {
-		return nil, fault.Inputf("%s has a damaged header, or holds records instead of numbers", name)
+		return failed("%s has a damaged header, or holds records instead of numbers", name)
 	}
 	header := Header{Type: string(dtype[1]), Fortran: fortranField.Match(text)}
 	for _, field := range strings.FieldsFunc(string(shape[1]), func(r rune) bool { return r == ',' || r == ' ' || r == 'L' }) {
 		extent, err := strconv.Atoi(field)
 		if err != nil {
-			return nil, fault.Inputf("%s has the impossible size (%s)", name, shape[1])
+			return failed("%s has the impossible size (%s)", name, shape[1])
 		}
 		header.Shape = append(header.Shape, extent)
 	}
@@ -85,10 +90,10 @@ func Open(name string, file io.Reader, size int64) (*Array, error) {
 }
 
 // New returns the array whose values are the size bytes of data.
-func New(name string, header Header, data io.Reader, size int64) (*Array, error) {
+func New(name string, header Header, data io.Reader, size int64) *Array {
 	parts := typeParts.FindStringSubmatch(header.Type)
 	if parts == nil {
-		return nil, fault.Inputf("%s has type %q; save it as integers or floats", name, header.Type)
+		return failed("%s has type %q; save it as integers or floats", name, header.Type)
 	}
 	a := &Array{Header: header, Name: name, kind: parts[2][0], swapped: parts[1] == ">"}
 	a.size, _ = strconv.Atoi(parts[2][1:])
@@ -103,11 +108,11 @@ func New(name string, header Header, data io.Reader, size int64) (*Array, error)
 		count *= float64(extent)
 	}
 	if claimed := count * float64(a.size); claimed != float64(size) || a.size == 0 || count >= math.MaxInt {
-		return nil, fault.Inputf("%s has the wrong size: its shape %v takes %.0f bytes, but it holds %d", name, header.Shape, claimed, size)
+		return failed("%s has the wrong size: its shape %v takes %.0f bytes, but it holds %d", name, header.Shape, claimed, size)
 	}
 	a.Len = int(count)
 	a.reader = bufio.NewReaderSize(data, bufferBytes)
-	return a, nil
+	return a
 }
 
 // Text reports whether the array holds strings.
@@ -159,7 +164,7 @@ func (a *Array) Strings() ([]string, error) {
 		}
 		texts = append(texts, strings.TrimRight(text, "\x00"))
 	}
-	return texts, nil
+	return texts, a.Err
 }
 
 // Float32s fills values with the next ones of the array.
@@ -174,7 +179,7 @@ func fill[T float32 | float64](a *Array, values []T) error {
 			return err
 		}
 	}
-	return nil
+	return a.Err
 }
 
 // Indices fills values with the next ones of the array, which must be whole
@@ -196,7 +201,7 @@ func (a *Array) Indices(values []int32, limit int) error {
 			}
 		}
 	}
-	return nil
+	return a.Err
 }
 
 func read[T float32 | float64](a *Array, values []T) error {
@@ -283,5 +288,5 @@ func (a *Array) Matrix() (rows, cols int, err error) {
 
 // WrongShape returns the error for an array that does not have the wanted shape.
 func (a *Array) WrongShape(format string, args ...any) error {
-	return fault.Inputf("%s has shape %v; it should be %s", a.Name, a.Shape, fmt.Sprintf(format, args...))
+	return cmp.Or(a.Err, fault.Inputf("%s has shape %v; it should be %s", a.Name, a.Shape, fmt.Sprintf(format, args...)))
 }

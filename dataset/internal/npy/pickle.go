@@ -66,11 +66,13 @@ func blame(name string, err *error) {
 }
 
 // Array returns the pickled array.
-func (p Pickled) Array() (a *Array, err error) {
-	defer blame(p.name, &err)
+func (p Pickled) Array() (a *Array) {
+	a = new(Array)
+	defer blame(p.name, &a.Err)
 	var shape, dtype, data any
 	var header Header
-	if args := p.value.args; p.value.class == "_frombuffer" {
+	if p.value.class == "_frombuffer" {
+		args := p.value.args
 		data, dtype, shape, header.Fortran = args[0], args[1], args[2], args[3] == "F"
 	} else {
 		state := *p.value.state.(*types.Tuple)
@@ -99,13 +101,14 @@ func rawBytes(data any) []byte {
 }
 
 // Sparse returns the extents of the pickled matrix, and a way to open its indices, indptr and data.
-func (p Pickled) Sparse() (rows, cols int, open func(key string) (*Array, error), err error) {
+func (p Pickled) Sparse() (rows, cols int, open func(key string) *Array, err error) {
 	defer blame(p.name, &err)
 	fields := p.value.state.(*types.Dict)
 	shape := integers(*fields.MustGet("_shape").(*types.Tuple))
-	return shape[0], shape[1], func(key string) (a *Array, err error) {
-		defer blame(p.name, &err)
-		return Pickled{p.name + ": " + key, fields.MustGet(key).(*object)}.Array()
+	return shape[0], shape[1], func(key string) *Array {
+		field, _ := fields.Get(key)
+		array, _ := field.(*object) // Array refuses nil
+		return Pickled{p.name + ": " + key, array}.Array()
 	}, nil
 }
 

@@ -19,8 +19,8 @@ func TestArraysOfEveryProtocol(t *testing.T) {
 	for _, data := range pickles {
 		pickled, err := Unpickle("a", []byte(data))
 		require.NoError(t, err)
-		a, err := pickled.Array()
-		require.NoError(t, err)
+		a := pickled.Array()
+		require.NoError(t, a.Err)
 		require.Equal(t, Header{"<i2", []int{2, 2}, true}, a.Header)
 		values := make([]float32, a.Len)
 		require.NoError(t, a.Float32s(values))
@@ -34,10 +34,9 @@ func FuzzUnpickle(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		pickled, loadErr := Unpickle("a", data)
-		_, arrayErr := pickled.Array()
 		_, _, _, sparseErr := pickled.Sparse()
 		_, _, listsErr := pickled.Lists()
-		for _, err := range []error{loadErr, arrayErr, sparseErr, listsErr} {
+		for _, err := range []error{loadErr, pickled.Array().Err, sparseErr, listsErr} {
 			require.True(t, err == nil || fault.IsInput(err), err)
 		}
 	})
