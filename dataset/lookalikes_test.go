@@ -173,6 +173,7 @@ func TestARowsOwnIDIsNoEnd(t *testing.T) {
 		again, _ := load(t, Options{Edges: o.Edges, Encoding: g.Encoding})
 		require.Equal(t, g.Adjacency, again.Adjacency)
 	}
+	requireRefusal(t, edgesAlone(t, pairRows("Id,UserId,Name", "%[3]d,%[1]d,n%[4]d", town(1))), "table of nodes", "--source-column")
 	requireTown(t, edgesAlone(t, pairRows("Id,PostId,RelatedPostId", "%[3]d,%[1]d,%[2]d", town(1))))
 	for header, format := range map[string]string{
 		"id,user_id,item_id,shop_id": "%[3]d,%[1]d,%[2]d,%[2]d", "employee_id,mentor_id,office_id": "%[3]d,%[1]d,%[2]d",

@@ -48,12 +48,14 @@ func (e *edgeTable) checkNotNodes(s *survey, o *Options) error {
 	}
 	k := signsOf(s, nil)
 	// Numbered classes are among the ids by chance, as parents are by right, so only a name tells them apart.
-	describes := k.shared == 0 || table.IsNamed(target, []string{"label", "class", "category", "y"})
+	describes := k.shared == 0 || table.IsNamed(target, []string{"label", "class", "category", "y"}) ||
+		e.namesRowsOfPeople(source, target)
 	if k.from.count < k.rows || k.to.count < 2 || 2*k.to.count > k.rows || !describes {
 		return nil
 	}
 	return e.doubt("it has one row for each %q, and %q only sorts them into %d groups, so it looks like a table of nodes; "+
-		"pass it with --nodes, and the pairs with --edges", source, target, k.to.count)
+		"pass it with --nodes, and the pairs with --edges, or name other ends with --source-column and --target-column",
+		source, target, k.to.count)
 }
 
 // possibleEdges counts the pairs of nodes that an edge could join, up to the limit on edges.

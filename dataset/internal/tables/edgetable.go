@@ -97,7 +97,8 @@ func (e *edgeTable) findRoles(o *Options, trained *columns.Encoding) (err error)
 			e.Path, trained.WeightColumn)
 	}
 	if len(e.Names) == 1 && (!e.Headed || strings.Contains(e.Names[0], " ")) {
-		return fault.Inputf("%s needs a column each for source and target, but most rows have one cell%s", e.Path, adjacencyAdvice)
+		return fault.Inputf("%s needs a column each for source and target, but its first row or most rows have one cell; "+
+			"delete any title above the rows%s", e.Path, adjacencyAdvice)
 	}
 	if e.source < 0 || e.target < 0 || e.source == e.target || e.weight == e.source || e.weight == e.target {
 		return fault.Inputf("%s needs a column each for source and target; %s", e.Path, describeColumns(e.Table))

@@ -312,8 +312,12 @@ func (r *tableReader) applyEncoding(ctx context.Context, extra featureFile) erro
 		}
 	}
 	if len(absent) > 0 {
+		files := cmp.Or(o.Nodes, o.Edges)
+		if len(extra.fields) > 0 {
+			files += " with " + o.Features
+		}
 		return fault.Inputf("%s lacks columns that the model was trained on: %s; add them, empty where unknown",
-			cmp.Or(o.Nodes, o.Edges), table.ListNames(absent))
+			files, table.ListNames(absent))
 	}
 	return g.Encode(ctx, inputs, o.Options)
 }
