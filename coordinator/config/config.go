@@ -104,6 +104,7 @@ type Training struct {
 	WeightDecay  float64
 	Epochs       int
 	Patience     int
+	EMA          float64
 }
 
 // defaults are the settings before any recipe.
