@@ -26,7 +26,7 @@ type comparison struct {
 
 // compare computes the baselines. It comes after both models, on which it therefore has no effect.
 func (r *run) compare(ctx context.Context, teacher, student *model) (c comparison, err error) {
-	test := r.rows().In(dataset.Test)
+	test := r.evaluator.In(dataset.Test)
 	statistics := []*score.Statistic{r.evaluator.Statistic(teacher.Test, test)}
 	if statistics[0] == nil {
 		return c, nil
@@ -55,7 +55,7 @@ func (r *run) compare(ctx context.Context, teacher, student *model) (c compariso
 	for i, b := range computed {
 		c.baselines[b.Name] = runfolder.Baseline{
 			Method: b.Method, Test: b.Test, TestScore: runfolder.NewEstimate(bootstraps[1+i].Interval()),
-			TeacherLead: runfolder.NewEstimate(bootstraps[0].Lead(bootstraps[1+i])),
+			TeacherLead: runfolder.NewEstimate(bootstraps[0].Lead(bootstraps[1+i])), Floor: b.Floor,
 		}
 	}
 	if student == nil {
@@ -85,7 +85,7 @@ func unbeatenBaseline(s *runfolder.Summary) []string {
 	best := s.Baselines[name]
 	lead, verdict := best.TeacherLead, "does not clearly beat"
 	switch {
-	case lead.Low > 0:
+	case lead.Low > 0, best.Floor && lead.High >= 0 && beatsTheOthers(s):
 		return nil
 	case lead.High < 0:
 		verdict = "is clearly behind"
@@ -95,6 +95,16 @@ func unbeatenBaseline(s *runfolder.Summary) []string {
 		"and the 95%% interval of its lead runs from %s to %s%s",
 		verdict, name, best.Method, by.Title, by.Format(s.Teacher.TestScore.Value), by.Format(best.TestScore.Value),
 		by.Signed(lead.Low), by.Signed(lead.High), by.Points())}
+}
+
+// beatsTheOthers reports whether the teacher clearly beats every baseline but its floor.
+func beatsTheOthers(s *runfolder.Summary) bool {
+	for _, b := range s.Baselines {
+		if !b.Floor && b.TeacherLead.Low <= 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // sourceHasBaselines reports whether the run of --teacher has compared it already, and by the same measure.

@@ -34,6 +34,9 @@ func (r *run) train(ctx context.Context, m *model) (*model, error) {
 	if err := r.drive(ctx, m); err != nil {
 		return nil, err
 	}
+	if err := r.chooseScoring(ctx, m); err != nil {
+		return nil, err
+	}
 	return m, r.saveModel(m)
 }
 

@@ -3,7 +3,6 @@ package coordinator
 import (
 	"context"
 	"os"
-	"path/filepath"
 
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
@@ -13,14 +12,14 @@ import (
 )
 
 // Held-out edges are for scoring. The answers that a run writes come from a
-// second set of parts, with the same nodes and every edge.
+// second set of parts, with the same nodes and every edge that they may use.
 
 // cutEveryEdge writes the second set of parts, if edges were held out of graph, which gets them back.
 func (r *run) cutEveryEdge(ctx context.Context, graph *dataset.Graph) error {
-	if r.allEdges == nil {
+	if r.heldOut.Answering == nil {
 		return nil
 	}
-	graph.Adjacency, r.allEdges = *r.allEdges, nil
+	graph.Adjacency, r.heldOut.Answering = *r.heldOut.Answering, nil
 	if err := graph.RemakeGraphFeatures(ctx); err != nil {
 		return err
 	}
@@ -29,11 +28,12 @@ func (r *run) cutEveryEdge(ctx context.Context, graph *dataset.Graph) error {
 		return err
 	}
 	same := func(context.Context, *dataset.Graph, partition.Options) ([]int32, error) { return nodes.Parts, nil }
-	r.everyEdge, err = partition.Create(ctx, filepath.Join(r.parts.Dir, "every-edge"), graph, r.parts.Options, same)
+	r.everyEdge, err = partition.Create(ctx, r.folder.EveryEdge(), graph, r.parts.Options, same)
 	return err
 }
 
-// answerOnEveryEdge replaces the answers of a model of one job, but not those that are scored. It removes the parts.
+// answerOnEveryEdge replaces the answers of a model of one job, but not those that are scored.
+// It removes the parts, unless an export may need them.
 func (r *run) answerOnEveryEdge(ctx context.Context, m *model) (err error) {
 	if r.everyEdge == nil {
 		return nil
@@ -50,5 +50,8 @@ func (r *run) answerOnEveryEdge(ctx context.Context, m *model) (err error) {
 		return err
 	}
 	m.Answers = again.Answers
+	if task.CheckUse(r.config.Task, "export") == nil {
+		return nil
+	}
 	return os.RemoveAll(r.everyEdge.Dir)
 }

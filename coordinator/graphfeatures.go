@@ -53,6 +53,10 @@ func addGraphFeatures(
 	case c.GraphFeatures != config.AutoFeatures:
 		with, err = g.WithGraphFeatures(ctx, options)
 	case g.Times != nil, g.Rows != nil, g.Features.Cols > 0 && offer == ToFeatureless:
+	case c.Data.Pairs: // the spectral projection says where a node lies; a model needs some input beside it
+		if g.Features.Cols == 0 {
+			with, err = g.WithGraphFeatures(ctx, dataset.GraphFeatureOptions{OnlyDegrees: true})
+		}
 	case held != nil:
 		with, err = withFeaturesForLinks(ctx, g, held)
 	default:

@@ -98,6 +98,9 @@ func (r *run) onMachine(c *config.Config, seats []Seat) int64 {
 		jobs = c.K
 	}
 	total := capacity.Coordinator(r.footprintJobs(c)[0], jobs)
+	if r.ranker != nil {
+		total += r.ranker.Bytes(c.EmbeddingSize)
+	}
 	for _, seat := range seats {
 		if !seat.Remote {
 			total += seat.Host.Peak() - seat.Host.Borrowed

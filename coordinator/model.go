@@ -39,6 +39,7 @@ type model struct {
 	task.Results
 	answered         int
 	calibrations     []task.Calibration // by job
+	scoring          models.Scoring
 	inferenceSeconds float64
 }
 

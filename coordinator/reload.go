@@ -11,6 +11,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/task"
+	"github.com/kerf-gnn/kerf/internal/task/holdout"
 	"github.com/kerf-gnn/kerf/partition"
 )
 
@@ -49,10 +50,9 @@ func (r *run) loadAnew(ctx context.Context, notes io.Writer) (*dataset.Graph, er
 }
 
 func (r *run) holdOut(graph *dataset.Graph) (err error) {
-	if r.config.Traits().HoldsOutEdges {
-		r.allEdges = new(graph.Adjacency.Clone())
-	}
-	r.heldOut, err = task.Of(r.config.Task).HoldOut(&graph.Adjacency, graph.Sets, r.config.Data.SplitSeed)
+	whole := holdout.Graph{Edges: &graph.Adjacency, Sets: graph.Sets, ID: graph.ID, Rows: graph.Pairs}
+	r.heldOut, err = task.Of(r.config.Task).HoldOut(whole, r.config.Data.SplitSeed)
+	graph.Pairs = nil
 	return err
 }
 
@@ -94,9 +94,9 @@ func (r *run) reload(ctx context.Context, parts *partition.Folder) *dataset.Grap
 	if !r.config.Traits().Supervised {
 		graph.Classes, graph.Labels = parts.Classes, nodes.Labels
 	}
-	held, all := r.heldOut, r.allEdges
+	held := r.heldOut
 	if r.holdOut(graph) != nil || graph.RemakeGraphFeatures(ctx) != nil || graph.Hash() != parts.GraphHash {
-		r.heldOut, r.allEdges = held, all
+		r.heldOut = held
 		return nil
 	}
 	return graph

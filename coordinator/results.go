@@ -42,7 +42,7 @@ func (r *run) saveModel(m *model) error {
 			Spec: m.spec, Weights: j.State.Best, Classes: r.parts.Classes, Encoding: r.parts.Encoding,
 			Scaling: r.scaling, Directed: r.parts.Graph.Directed, Cut: r.learnt.Cuts[index],
 			Temperature: fit.Temperature, Positive: int(fit.Positive), Threshold: fit.Threshold, Thresholds: fit.Thresholds,
-			Task: r.config.Task, LabelType: r.config.LabelType, Embeds: r.config.Traits().Embeds,
+			Task: r.config.Task, LabelType: r.config.LabelType, Embeds: r.config.Traits().Embeds, Scoring: m.scoring,
 		}
 		if file.LabelType == dataset.NumberLabel {
 			file.Amount = &fit.Amount

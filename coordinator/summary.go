@@ -46,7 +46,7 @@ func (r *run) finish(ctx context.Context, teacher, student *model) error {
 	if r.config.Mode != config.Isolated && summary.Trials == nil { // side by side, workers do unlike work
 		summary.SlowestWorker = slowest(workers)
 	}
-	summary.Warnings, summary.Notes = r.allWarnings(summary), append(summary.Notes, r.caveats(summary)...)
+	summary.Warnings, summary.Notes = append(r.allWarnings(summary), summary.Warnings...), append(summary.Notes, r.caveats(summary)...)
 	r.sample()
 	_, peak := affinity.Resident()
 	summary.Coordinator.PeakRSSMiB, summary.WallSeconds = mebibytes(peak), r.seconds()
@@ -76,7 +76,7 @@ func (r *run) summarise(ctx context.Context, teacher, student *model) (s *runfol
 		Graph: runfolder.Graph{
 			Name: graph.Name, Hash: parts.GraphHash, Synthetic: graph.Synthetic, Directed: graph.Directed,
 			Rows: graph.Rows, Nodes: graph.Nodes, Edges: graph.Edges, SelfLoops: graph.Merged.SelfLoops, RepeatedEdges: graph.Merged.Repeats,
-			Features: graph.Features, LabelType: graph.LabelType, Classes: graph.Classes, ClassNames: parts.Classes,
+			Features: graph.Features, LabelType: c.LabelType, Classes: graph.Classes, ClassNames: parts.Classes,
 			TrainNodes: graph.TrainNodes, ValNodes: graph.ValidationNodes, TestNodes: graph.TestNodes,
 		},
 		Partition: runfolder.PartitionStats{
@@ -111,7 +111,7 @@ func (r *run) summarise(ctx context.Context, teacher, student *model) (s *runfol
 
 // testNodes returns those that count towards a model's scores, and those that its distillation saw.
 func (r *run) testNodes(m *model) (counted, seen []int32) {
-	for _, node := range r.rows().In(dataset.Test) {
+	for _, node := range r.evaluator.In(dataset.Test) {
 		if !m.withholds || task.Withheld(r.config.Seed, node) {
 			counted = append(counted, node)
 		} else {
@@ -130,7 +130,7 @@ func (r *run) summariseModel(m *model) (*runfolder.Model, error) {
 	counted, seen := r.testNodes(m)
 	s := &runfolder.Model{
 		Architecture: m.spec.Architecture, Layers: m.spec.Layers, Hidden: m.spec.Hidden, Parameters: layout.Trainable, Bytes: file.Size(),
-		Val: measure(m.Validation, r.rows().In(dataset.Validation)), Test: measure(m.Test, counted),
+		Val: measure(m.Validation, r.evaluator.In(dataset.Validation)), Test: measure(m.Test, counted),
 		EpochSeconds: r.medianStep(m.role), TrainSeconds: m.seconds, InferenceSeconds: m.inferenceSeconds,
 	}
 	s.ValAccuracy, s.TestAccuracy = s.Val.Accuracy, s.Test.Accuracy

@@ -55,8 +55,8 @@ type run struct {
 	scaling   dataset.Scaling
 	heldOut   holdout.Split
 	evaluator task.Evaluator
-	allEdges  *dataset.Adjacency // until everyEdge is cut
-	everyEdge *partition.Folder  // nil unless edges are held out
+	ranker    task.Ranker       // the evaluator, if it is one
+	everyEdge *partition.Folder // nil unless edges are held out
 
 	learnt  *checkpoint.Checkpoint // its states are the running jobs' own
 	saveDue float64                // on the journal's clock
@@ -145,6 +145,9 @@ func (r *run) phases(ctx context.Context) error {
 		return err
 	}
 
+	if err := r.prepareRanker(ctx); err != nil {
+		return err
+	}
 	began := r.seconds()
 	if err := r.chooseTeacher(ctx); err != nil {
 		return err
@@ -155,6 +158,9 @@ func (r *run) phases(ctx context.Context) error {
 	}
 	teacher.seconds = r.seconds() - began // the race is the start of its training
 	if err := r.answerOnEveryEdge(ctx, teacher); err != nil {
+		return err
+	}
+	if err := r.rank(ctx, teacher); err != nil {
 		return err
 	}
 	var student *model

@@ -25,6 +25,7 @@ type Graph struct {
 	Global           []int32   // of one part of a graph: each node's number in the whole
 	Sets             NodeSets  // nil when all nodes are of one kind
 	Rows             *RowTable // nil unless the nodes are the rows of a table of edges
+	Pairs            *PairRows // nil unless a table of edges was read with Options.Pairs
 
 	Warnings []string  // sentences that a reader of the scores must see
 	Merged   Merged    // what the edge list held beyond Adjacency

@@ -18,6 +18,7 @@ func Load(ctx context.Context, options Options) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.AdoptPairs()
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}

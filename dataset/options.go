@@ -61,6 +61,9 @@ type Options struct {
 	// Notes receives download progress and what was decided about the data.
 	// Nil discards both.
 	Notes io.Writer
+	// Pairs says that the edges are pairs to rank: SplitColumn and TimeColumn are theirs, no column of the nodes is
+	// a label, and each kind of node may have a table of its own.
+	Pairs bool
 	// LabelsOptional accepts data without classes, for tasks that need none.
 	LabelsOptional bool
 	// LeaveFeatureless gives nodes without features no random vectors, for a caller that will add others.

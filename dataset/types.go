@@ -25,6 +25,8 @@ type (
 	Targets = graph.Targets
 	// LabelType says whether a label is a class, a number or tags.
 	LabelType = graph.LabelType
+	// PairRows has the Sources, Targets and Weights of the rows of a table of edges, and any Splits and Times.
+	PairRows = graph.Pairs
 	// Split says what a node's label is used for.
 	Split = graph.Split
 	// Stage says from which point of a run a node and its edges may be seen.
@@ -67,6 +69,7 @@ const (
 	ClassLabel  = graph.ClassLabel
 	NumberLabel = graph.NumberLabel
 	TagLabels   = graph.TagLabels
+	PairLabels  = graph.PairLabels
 )
 
 // The stages, in the order in which a run reaches them.

@@ -39,6 +39,9 @@ type Model struct {
 	// Amount turns the output of a model of a number into the user's units.
 	Amount *AmountFit `json:"amount,omitempty"`
 
+	// Scoring is how a model that recommends scores a pair. One that embeds, and has none, takes the product of its outputs.
+	Scoring Scoring `json:"scoring,omitzero"`
+
 	// Part is set when the model was trained on that part of a graph alone.
 	Part *int `json:"part,omitempty"`
 	// Cut is the fingerprint of that part or, if the model was trained on all parts without
@@ -84,9 +87,11 @@ func (m *Model) validate() error {
 		return fmt.Errorf("the model's labels do not fill its %d columns for them", m.Spec.Labels)
 	case m.Thresholds != nil && len(m.Thresholds) != m.Spec.Classes:
 		return fmt.Errorf("the model has %d tags and %d thresholds", m.Spec.Classes, len(m.Thresholds))
-	case !slices.Contains([]dataset.LabelType{dataset.ClassLabel, dataset.NumberLabel, dataset.TagLabels}, m.LabelType),
+	case !slices.Contains([]dataset.LabelType{dataset.ClassLabel, dataset.NumberLabel, dataset.TagLabels, dataset.PairLabels}, m.LabelType),
 		m.LabelType == dataset.NumberLabel && (m.Amount == nil || m.Amount.Deviation <= 0 || m.Spec.Classes != 1):
 		return fmt.Errorf("the model's description does not fit its type of label, %.20q", m.LabelType)
+	case !m.Scoring.Valid():
+		return fmt.Errorf("the model's scoring of pairs is damaged: %+v", m.Scoring)
 	case m.Temperature < 0 || m.Positive < 0 || m.Positive > 1:
 		return fmt.Errorf("the model has temperature %v and positive class %d", m.Temperature, m.Positive)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -90,7 +91,8 @@ func exportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := task.CheckUse(summary.Task, "export"); err != nil {
+		use := "export --format " + strings.ToLower(*format)
+		if err := cmp.Or(task.CheckUse(summary.Task, "export"), task.CheckUse(summary.Task, use)); err != nil {
 			return err
 		}
 		request := export.Request{Run: run, Role: role, Part: *part, Out: *out, Write: writer(exportEndings, run)}

@@ -10,26 +10,39 @@ import (
 	"github.com/kerf-gnn/kerf/cmd/internal/predict"
 	"github.com/kerf-gnn/kerf/dataset/dataflags"
 	"github.com/kerf-gnn/kerf/internal/cli"
+	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
 func main() { cli.Main(root()) }
 
 func root() *cobra.Command {
-	var table predict.Table
+	var ranking predict.Ranking
+	table := &ranking.Table
 	command := &cobra.Command{
 		Use:   "predict --model FILE (data flags | --part FILE)",
 		Short: "Write a trained model's answer for each node of a graph",
 		Example: "  predict --model runs/cora/student.safetensors --dataset cora --out cora.csv\n" +
-			"  predict --model student.safetensors --nodes users.csv --edges follows.csv --ids u-17,u-993",
+			"  predict --model student.safetensors --nodes users.csv --edges follows.csv --ids u-17,u-993\n" +
+			"  predict --model teacher.safetensors --edges ratings.csv --top 10 --ids user_id:7",
 		Args: cli.Arguments(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
-			return table.Write(command.Context(), command.OutOrStdout(), command.ErrOrStderr())
+			write, ranksTop := table.Write, command.Flags().Changed("top")
+			if ranksTop && ranking.Top < 1 {
+				return fault.Inputf("--top %d: ask for at least 1", ranking.Top)
+			}
+			if ranksTop || ranking.Similar != "" || ranking.Neighbours != nil {
+				write = ranking.Write
+			}
+			return write(command.Context(), command.OutOrStdout(), command.ErrOrStderr())
 		},
 	}
 	flags := command.Flags()
 	flags.StringVar(&table.Out, "out", "", "the CSV `file` to write (default: standard output)")
 	flags.BoolVar(&table.Logits, "logits", false, "add a column logit_<class> for each class")
 	flags.StringSliceVar(&table.IDs, "ids", nil, "predict only the nodes with these `ids`, from their neighbourhood alone")
+	flags.IntVar(&ranking.Top, "top", 0, "for a recommend or link model, list the `N` best targets of each source, or of --ids")
+	flags.StringSliceVar(&ranking.Neighbours, "neighbours", nil, "list those of a new source, which has only the targets with these `ids`")
+	flags.StringVar(&ranking.Similar, "similar", "", "list the nodes of its kind that are most like the one with this `id`; 20, or --top")
 	bindSource(flags, &table.Source)
 
 	command.AddCommand(serveCommand())

@@ -76,8 +76,9 @@ func (c *Config) bindParts(flags *pflag.FlagSet) {
 }
 
 func (c *Config) bindTeacher(flags *pflag.FlagSet) {
-	flags.Var(oneOf(&c.Task, task.Names()...), "task", "classify the nodes, or learn embeddings from the edges alone")
-	flags.Var(between(&c.EmbeddingSize, 1, program.MaxWidth), "embedding-size", "the width of the embeddings of --task link")
+	flags.Var(oneOf(&c.Task, task.Names()...), "task",
+		"learn a label for each node, or for each row of --edges; embeddings from the edges alone; or each source's best targets")
+	flags.Var(between(&c.EmbeddingSize, 1, program.MaxWidth), "embedding-size", "the width of the embeddings of --task link and recommend")
 	flags.Var(upTo(&c.LinkOffset, 100), "link-offset", "the product of two embeddings at which the loss of --task link takes an edge for as likely as none")
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(c.architectures)), func(name string) bool { return name == models.MLP })
 	gnn := oneOf(&c.GNN, names...)
@@ -128,7 +129,7 @@ func (t *Training) bind(flags *pflag.FlagSet, prefix string) {
 
 func (c *Config) bindClasses(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&c.Metric, task.LabelMetrics()...), "metric",
-		"the validation score that chooses the epoch; for numbers the default is r2, and for tags ap")
+		"the validation score that chooses the epoch; the default for numbers is r2, for tags ap, and to recommend recall")
 	flags.Var(oneOf(&c.ClassWeight, "none", "balanced"), "class-weight", "balanced weighs each class by the inverse of its count")
 	flags.StringVar(&c.PositiveClass, "positive-class", "", "the `CLASS`, of two, that score and PR AUC are about (default the rarer)")
 	flags.Var(oneOf(&c.Threshold, "auto", "f1", "none"), "threshold",

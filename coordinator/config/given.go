@@ -128,6 +128,7 @@ func (v Values) Config() (*Config, error) {
 		}
 	}
 	config.Data.EdgeRows = task.ReadsRows(config.Task)
+	config.Data.Pairs = config.Traits().LabelType == dataset.PairLabels
 	return config, config.check()
 }
 

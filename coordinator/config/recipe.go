@@ -71,7 +71,8 @@ func (g Given) Resolve(summary dataset.Summary) (*Config, error) {
 	if name == "" || name == autoRecipe {
 		name = cmp.Or(task.Of(given.task()).Traits().Recipe, chooseRecipe(data))
 	}
-	values := Values{"metric": task.DefaultMetric(summary.LabelType)}
+	labels := cmp.Or(task.Of(given.task()).Traits().LabelType, summary.LabelType)
+	values := Values{"metric": task.DefaultMetric(labels)}
 	readRecipe(name).apply(values, given, data)
 	if summary.Timed() && values["norm"] == "batch" { // whose statistics would include later rows
 		values["norm"] = "layer"
@@ -86,7 +87,7 @@ func (g Given) Resolve(summary dataset.Summary) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.LabelType = summary.LabelType
+	c.LabelType = labels
 	if name != noRecipe && values["compression-rate"] == "" {
 		c.widenStudent(summary)
 	}

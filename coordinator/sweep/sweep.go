@@ -112,6 +112,9 @@ func (s *sweep) prepare(ctx context.Context, cells []cell) ([]string, error) {
 		return nil, err
 	}
 	dirs := make([]string, len(cells))
+	if base.Traits().HoldsOutEdges { // each run then cuts what is left of the graph
+		return dirs, nil
+	}
 	for i := range cells {
 		dirs[i] = filepath.Join(s.folder.Partitions(), "k"+strconv.Itoa(options[i].K))
 		if _, err = partition.Open(dirs[i]); errors.Is(err, fs.ErrNotExist) {
@@ -180,9 +183,10 @@ func (s *sweep) train(ctx context.Context, c cell, partitions string, cells []ce
 	if err := os.RemoveAll(string(run)); err != nil { // it was killed before it began
 		return err
 	}
-	// The parts stand for the data, which is then not loaded again.
-	given := s.given.Without(config.DataGroup).With(config.Values(c)).
-		With(config.Values{"partitions": partitions, "teacher": string(s.teacherOf(c, cells)), "tune": "1", "out": string(run)})
+	given := s.given.With(config.Values(c)).With(config.Values{"tune": "1", "out": string(run)})
+	if partitions != "" { // they stand for the data, which is then not loaded again
+		given = given.Without(config.DataGroup).With(config.Values{"partitions": partitions, "teacher": string(s.teacherOf(c, cells))})
+	}
 	if !c.comparesBaselines(cells) {
 		given = given.With(config.Values{"baselines": "false"})
 	}

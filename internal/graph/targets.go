@@ -14,6 +14,8 @@ const (
 	ClassLabel  LabelType = ""
 	NumberLabel LabelType = "number"
 	TagLabels   LabelType = "tags"
+	// PairLabels says that a source's targets take the place of its label. No graph holds those as Targets.
+	PairLabels LabelType = "pairs"
 )
 
 // String returns the value of --label-type.
@@ -26,6 +28,8 @@ func (t LabelType) Describe(outputs int) string {
 		return "a number to learn"
 	case t == TagLabels:
 		return fmt.Sprint(outputs, " tags")
+	case t == PairLabels:
+		return "pairs to rank"
 	case outputs == 0:
 		return "no labels"
 	}

@@ -27,6 +27,9 @@ var metrics = map[string]Metric{
 	"mae":  {Title: "MAE", LowerIsBetter: true, unit: amount},
 	"rmse": {Title: "RMSE", LowerIsBetter: true, unit: amount},
 	"ap":   {Title: "average precision"},
+
+	"recall": {Title: "Recall@20"},
+	"ndcg":   {Title: "NDCG@20"},
 }
 
 // Of returns the metric that --metric or a summary names. One that is not listed is a share, and its name is its title.

@@ -18,6 +18,8 @@ type Baseline struct {
 	// TestScore is by the run's metric, and TeacherLead is by how much the teacher's is better.
 	TestScore   Estimate `json:"test_score"`
 	TeacherLead Estimate `json:"teacher_lead"`
+	// Floor says that the teacher starts from it.
+	Floor bool `json:"floor,omitempty"`
 }
 
 // Estimate is a figure and its 95% confidence interval, which allows for the luck of the test sample alone.

@@ -13,7 +13,7 @@ var (
 	runRecords = []string{
 		"config.yaml", "summary.json", "metrics.jsonl", "memory.jsonl", "predictions.csv", "tuning.csv", "report.html",
 		"teacher.safetensors", "student.safetensors", "parts/*/teacher.safetensors", "parts/*/student.safetensors",
-		"embeddings.parquet", "embeddings.npy", "embedding_ids.csv",
+		"embeddings.parquet", "embeddings.npy", "embedding_ids.csv", "recommendations.csv", "partitions/every-edge/*",
 		"partitions/partition.json", "partitions/*.zst", "checkpoints/*.ckpt", "logs/*.log", "logs/lock",
 	}
 	sweepRecords     = []string{"config.yaml", "sweep.jsonl", "sweep.csv", "report.html"}

@@ -29,6 +29,9 @@ type Scores struct {
 	AP      *float64    `json:"ap,omitempty"`
 	MicroF1 *float64    `json:"micro_f1,omitempty"`
 	Tags    []TagScores `json:"tags,omitempty"`
+
+	// NDCG is set for the lists of some sources. Recall then has one value, which JSON holds as a number.
+	NDCG *float64 `json:"ndcg,omitempty"`
 }
 
 // TagScores measures the answers about one tag.
@@ -54,8 +57,15 @@ func (s Scores) By(metric string) *float64 {
 	}
 	return map[string]*float64{
 		"accuracy": &s.Accuracy, "f1": &s.MacroF1, "auc": s.ROCAUC, "pr-auc": s.PRAUC,
-		"r2": s.R2, "mae": s.MAE, "rmse": s.RMSE, "ap": s.AP,
+		"r2": s.R2, "mae": s.MAE, "rmse": s.RMSE, "ap": s.AP, "recall": s.listRecall(), "ndcg": s.NDCG,
 	}[metric]
+}
+
+func (s Scores) listRecall() *float64 {
+	if s.NDCG == nil || len(s.Recall) == 0 {
+		return nil
+	}
+	return &s.Recall[0]
 }
 
 // Yardstick names the metric by which parts and runs are set side by side: accuracy if there are classes, else the run's.
@@ -73,7 +83,7 @@ func (s *Summary) Yardstick() string { return Yardstick(s.Graph.LabelType, s.Met
 // A field of type omitted hides the one of its name in an embedded struct.
 type omitted *struct{}
 
-func (s Scores) classless() bool { return s.R2 != nil || s.AP != nil }
+func (s Scores) classless() bool { return s.R2 != nil || s.AP != nil || s.NDCG != nil }
 
 // MarshalJSON implements json.Marshaler.
 func (s Scores) MarshalJSON() ([]byte, error) {
@@ -84,13 +94,30 @@ func (s Scores) MarshalJSON() ([]byte, error) {
 	shown := struct {
 		plain
 		Accuracy omitted  `json:"accuracy,omitempty"`
-		Recall   omitted  `json:"recall,omitempty"`
+		Recall   *float64 `json:"recall,omitempty"`
 		MacroF1  *float64 `json:"macro_f1,omitempty"`
-	}{plain: plain(s)}
+	}{plain: plain(s), Recall: s.listRecall()}
 	if s.AP != nil {
 		shown.MacroF1 = &s.MacroF1
 	}
 	return json.Marshal(shown)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *Scores) UnmarshalJSON(text []byte) error {
+	type plain Scores
+	read := struct {
+		*plain
+		Recall json.RawMessage `json:"recall"`
+	}{plain: (*plain)(s)}
+	if err := json.Unmarshal(text, &read); err != nil || read.Recall == nil {
+		return err
+	}
+	if s.NDCG == nil {
+		return json.Unmarshal(read.Recall, &s.Recall)
+	}
+	s.Recall = make([]float64, 1)
+	return json.Unmarshal(read.Recall, &s.Recall[0])
 }
 
 // MarshalJSON implements json.Marshaler.

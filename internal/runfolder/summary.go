@@ -29,6 +29,8 @@ type Summary struct {
 
 	// Link is set for the link task. The teacher's scores are then a linear probe's.
 	Link *Link `json:"link,omitempty"`
+	// Recommend is set for the task of that name.
+	Recommend *Recommend `json:"recommend,omitempty"`
 
 	Teacher *Model `json:"teacher"`
 	Student *Model `json:"student,omitempty"`

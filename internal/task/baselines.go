@@ -20,6 +20,8 @@ type Baseline struct {
 	// Answers is what Evaluator.Statistic reads, for the test examples at least.
 	Answers Table
 	Test    runfolder.Scores
+	// Floor says that the model starts from it, so that a tie is no fault.
+	Floor bool
 	// LeftOut is the reason why it was not computed, if it was not.
 	LeftOut string
 }

@@ -21,7 +21,7 @@ type classification struct{ supervised }
 
 func (supervised) Traits() Traits { return Traits{Supervised: true} }
 
-func (supervised) HoldOut(*graph.Adjacency, graph.NodeSets, uint64) (holdout.Split, error) {
+func (supervised) HoldOut(holdout.Graph, uint64) (holdout.Split, error) {
 	return holdout.Split{}, nil
 }
 

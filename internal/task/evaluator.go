@@ -13,6 +13,8 @@ import (
 type Evaluator interface {
 	// Spec returns the task's own settings for a job with these training labels.
 	Spec(training []int32) Spec
+	// In returns the nodes that a split scores.
+	In(graph.Split) []int32
 	// Score joins what Objective.Evaluate gave on each worker.
 	Score([]Partial) Metrics
 	// Fit calibrates on the outputs of the validation nodes, of which there may be none.

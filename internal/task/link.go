@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"github.com/kerf-gnn/kerf/internal/device"
-	"github.com/kerf-gnn/kerf/internal/device/kernel"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
@@ -32,7 +31,7 @@ func (linkPrediction) Traits() Traits {
 		Refuses: map[string]string{
 			"--teacher": student, "--student": student, "--inductive": random, "--time-column": random,
 			"--class-weight": classes, "--positive-class": classes, "--threshold f1": classes,
-			"predict": written, "export": written,
+			"predict": written + "; pass --top N or --similar ID to rank nodes by them", "export": written,
 			"--partitions":    "ready-made parts still hold the edges that must be held out",
 			"--mode isolated": "embeddings from different models cannot be compared",
 			"--directed":      "the product of two embeddings has no direction",
@@ -46,8 +45,8 @@ func (linkPrediction) Traits() Traits {
 func (linkPrediction) Outputs(o Options, _ int) int  { return o.EmbeddingSize }
 func (linkPrediction) Check(Options, []string) error { return nil }
 
-func (linkPrediction) HoldOut(edges *graph.Adjacency, sets graph.NodeSets, seed uint64) (holdout.Split, error) {
-	return holdout.Take(edges, sets, seed)
+func (linkPrediction) HoldOut(g holdout.Graph, seed uint64) (holdout.Split, error) {
+	return holdout.Take(g.Edges, g.Sets, seed)
 }
 
 func (linkPrediction) Columns(s *runfolder.Summary, _ *runfolder.Model) []Column {
@@ -153,20 +152,12 @@ func (linkPrediction) Objective(spec Spec, s Shard) (Objective, error) {
 }
 
 func (linkPrediction) Rehearse(b device.Backend, z device.Matrix, c Counts) (device.Matrix, Footprint) {
-	b.Materialise(z)
-	// Each of the others' nodes is among the negative samples with a chance of 1 − e^(−edges/nodes).
-	fetched := int(float64(c.Nodes-c.Rows) * -math.Expm1(-float64(c.BatchEdges)/float64(c.Nodes)))
-	pairs, own, halo := 16*c.BatchEdges, 4*z.Cols()*z.Rows(), 4*z.Cols()*fetched
-	const perNode, perEdge = 20, 4 // the numbering of all nodes; the own edges
-	return z, Footprint{Host: perNode*c.Nodes + perEdge*c.Edges + pairs + own + halo, Device: pairs + 2*own + halo, HaloRows: fetched}
+	return rehearsePairs(b, z, c, 2*c.BatchEdges, c.BatchEdges)
 }
 
 func (l *negativeSampling) Seeds() []int32 {
 	return l.Where(func(row int32) bool { return len(l.Edges.SourcesOf(int(row))) > 0 })
 }
-
-// below turns 32 random bits into a number below n.
-func below(n int, bits uint32) uint64 { return uint64(bits) * uint64(n) >> 32 }
 
 func (l *negativeSampling) Batch(step int, seeds []int32) (Batch, error) {
 	key, edges := keyed.New(l.Seed, keyed.Pairing).With(step), len(seeds)
@@ -191,43 +182,15 @@ func (l *negativeSampling) Batch(step int, seeds []int32) (Batch, error) {
 	if err != nil {
 		return Batch{}, err
 	}
-	rows, h, err := l.Peers.Halo(seeds, pairs.Sources)
-	return Batch{rows, func(z device.Matrix) (float64, device.Matrix, error) { return l.loss(z, pairs, h, weight) }}, err
-}
-
-// loss gives each pair (u, j) the weight c = ∂loss/∂(z[u]·z[j]). Then u gets
-// Σ c·z[j], an aggregation, and j gets Σ c·z[u], that aggregation's gradient.
-func (l *negativeSampling) loss(z device.Matrix, pairs graph.Adjacency, h Halo, weight float64) (float64, device.Matrix, error) {
-	defer h.Release()
-	b := l.Backend
-	fetched, err := h.Fetch(z)
-	if err != nil {
-		return 0, nil, err
-	}
-	onHost := func(m device.Matrix) kernel.Dense { return kernel.NewDense(ReadAll(b, m).Values, m.Rows(), m.Cols()) }
-	sources := kernel.Sources{Own: onHost(z), Halo: onHost(fetched)}
-	seeds := sources.Own.RowRange(0, pairs.Nodes())
-	pairs.Weights = make([]float32, len(pairs.Sources))
-	kernel.Best().Dots(kernel.Sparse{Offsets: pairs.Offsets, Indices: pairs.Sources, Values: pairs.Weights}, seeds, sources)
-	loss := 0.0
-	for e, dot := range pairs.Weights {
-		sign := float64(1 - 2*(e%2))
-		margin := sign * (float64(dot) - l.offset)
-		loss += weight * score.LogisticLoss(margin)
-		pairs.Weights[e] = float32(-sign * weight / (1 + math.Exp(min(margin, 50))))
-	}
-
-	weighted := b.Graph(device.Edges{Adjacency: pairs, Own: z.Rows(), Halo: fetched.Rows()})
-	defer weighted.Release()
-	ofSeeds := b.Aggregate(weighted, z, fetched)
-	b.Materialise(ofSeeds)
-	gradient, err := h.Return(b.AggregateGrad(weighted, b.Wrap(seeds.Rows, seeds.Cols, seeds.Data, nil)))
-	if err != nil {
-		return 0, nil, err
-	}
-	gradient = b.Add(gradient, ofSeeds)
-	b.Materialise(gradient)
-	return loss, gradient, nil
+	return pairBatch(l.Shard, seeds, pairs, func(dots []float32) (loss float64) {
+		for e, dot := range dots {
+			sign := float64(1 - 2*(e%2))
+			margin := sign * (float64(dot) - l.offset)
+			loss += weight * score.LogisticLoss(margin)
+			dots[e] = float32(-sign * weight / (1 + math.Exp(min(margin, 50))))
+		}
+		return loss
+	})
 }
 
 // Evaluate returns the products of this worker's validation pairs.

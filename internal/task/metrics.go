@@ -13,6 +13,7 @@ var metricsOf = map[graph.LabelType][]string{
 	graph.ClassLabel:  {"accuracy", "f1", "auc", "pr-auc"},
 	graph.NumberLabel: {"r2", "mae", "rmse"},
 	graph.TagLabels:   {"ap", "f1"},
+	graph.PairLabels:  {"recall", "ndcg"},
 }
 
 // DefaultMetric returns the value of --metric that suits a type of label.
@@ -20,7 +21,7 @@ func DefaultMetric(labels graph.LabelType) string { return metricsOf[labels][0] 
 
 // LabelMetrics returns those for any type of label.
 func LabelMetrics() []string {
-	return slices.Concat(metricsOf[graph.ClassLabel], metricsOf[graph.NumberLabel], metricsOf[graph.TagLabels][:1])
+	return slices.Concat(metricsOf[graph.ClassLabel], metricsOf[graph.NumberLabel], metricsOf[graph.TagLabels][:1], metricsOf[graph.PairLabels])
 }
 
 var labelNouns = map[graph.LabelType]string{graph.ClassLabel: "classes", graph.NumberLabel: "numbers", graph.TagLabels: "tags"}

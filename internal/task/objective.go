@@ -49,6 +49,9 @@ type Spec struct {
 	Kinds      holdout.Kinds
 	// LinkOffset is subtracted from the product of two embeddings in the loss.
 	LinkOffset float64
+
+	Wanted Wanted
+	Scored []int32 // the nodes whose outputs a Ranker validates, ascending
 }
 
 // Task returns the one that the spec is of.

@@ -19,11 +19,12 @@ import (
 
 // The values of --task.
 const (
-	Node = "node"
-	Link = "link"
+	Node      = "node"
+	Link      = "link"
+	Recommend = "recommend"
 )
 
-var tasks = map[string]Task{Node: classification{}, Link: linkPrediction{}}
+var tasks = map[string]Task{Node: classification{}, Link: linkPrediction{}, Recommend: recommendation{}}
 
 // Names returns the values of --task.
 func Names() []string { return slices.Sorted(maps.Keys(tasks)) }
@@ -71,7 +72,7 @@ type Task interface {
 	// Outputs returns the width of the model's output.
 	Outputs(o Options, classes int) int
 	// HoldOut removes from a graph, before it is cut, the edges that only scores may see.
-	HoldOut(edges *graph.Adjacency, sets graph.NodeSets, seed uint64) (holdout.Split, error)
+	HoldOut(g holdout.Graph, seed uint64) (holdout.Split, error)
 
 	Evaluator(Data) Evaluator
 	// Objective is collective.
@@ -92,10 +93,12 @@ type Traits struct {
 	// Supervised tasks learn from the labels of training nodes, and are scored and calibrated on validation nodes.
 	Supervised bool
 	// HoldsOutEdges says that the parts lack some edges, so a resumed run reads the data again,
-	// and the answers that are written take one more pass, over every edge.
+	// and the answers that are written take one more pass, over every edge that they may use.
 	HoldsOutEdges bool
 	// Embeds says that the outputs are embeddings.
 	Embeds bool
+	// LabelType is what the task learns whatever the data's labels are, if it is set.
+	LabelType graph.LabelType
 	// RowsPerSeed is how many outputs the loss reads for each seed of a batch, if more than its own.
 	RowsPerSeed int
 

@@ -67,6 +67,13 @@ func (s *service) respond(ctx context.Context, w http.ResponseWriter, body io.Re
 	return nil
 }
 
+func (r response) at(i int, ofRows bool) any {
+	if r.list != nil {
+		return r.list(i)
+	}
+	return r.row(i).about(ofRows)
+}
+
 func (r response) write(w io.Writer, ofRows bool) error {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -75,7 +82,7 @@ func (r response) write(w io.Writer, ofRows bool) error {
 		if i > 0 {
 			text.WriteByte(',')
 		}
-		if err := encoder.Encode(r.row(i).about(ofRows)); err != nil {
+		if err := encoder.Encode(r.at(i, ofRows)); err != nil {
 			return err
 		}
 		text.Truncate(text.Len() - len("\n"))

@@ -103,15 +103,21 @@ func (v *vector) UnmarshalJSON(data []byte) error {
 }
 
 func parseRequest(content []byte) (r request, err error) {
-	switch err = decodeStrictly(content, &r); {
-	case errors.Is(err, errTooManyIDs):
+	if err := decodeRequest(content, &r); err != nil {
 		return r, err
-	case err != nil:
-		return r, fault.Inputf("the request is not JSON of the documented form: %.200s", err.Error())
-	case (r.IDs == nil) == (r.Node == nil && r.Row == nil), r.Node != nil && r.Row != nil:
+	}
+	if countTrue(r.IDs != nil, r.Node != nil, r.Row != nil) != 1 {
 		return r, fault.Inputf(`give either "ids", a list of known nodes or rows, or a new "node" or "row"`)
 	}
 	return r, nil
+}
+
+func decodeRequest(content []byte, into any) error {
+	err := decodeStrictly(content, into)
+	if err == nil || errors.Is(err, errTooManyIDs) {
+		return err
+	}
+	return fault.Inputf("the request is not JSON of the documented form: %.200s", err.Error())
 }
 
 func decodeStrictly(content []byte, into any) error {

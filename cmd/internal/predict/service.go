@@ -14,6 +14,7 @@ type response struct {
 	rows   int
 	logits int // in each row
 	row    func(int) prediction
+	list   func(int) list // in place of row, from a model that ranks
 }
 
 type prediction struct {
@@ -35,17 +36,22 @@ type health struct {
 // service answers for known nodes from one pass over the graph at its start.
 type service struct {
 	*predictor
-	known   []float32 // logits
-	answers []models.Answer
+	known       []float32 // logits
+	answers     []models.Answer
+	recommender *models.Recommender // in place of those, for a model that embeds
 	admission
 }
 
 func newService(ctx context.Context, p *predictor) (s *service, err error) {
 	s = &service{predictor: p, admission: newAdmission()}
+	p.byID()
+	if p.model.Embeds {
+		s.recommender, err = p.model.Recommender(ctx, p.graph)
+		return s, err
+	}
 	if s.known, err = p.model.Logits(ctx, p.graph); err != nil {
 		return nil, err
 	}
-	p.byID()
 	s.answers, err = p.model.Answers(s.known)
 	return s, err
 }
@@ -59,6 +65,9 @@ func (s *service) answer(ctx context.Context, body []byte) (response, error) {
 		return response{}, err
 	}
 	defer s.decoding.Release(int64(len(body)))
+	if s.recommender != nil {
+		return s.rank(ctx, body)
+	}
 	r, err := parseRequest(body)
 	if err != nil {
 		return response{}, err

@@ -23,6 +23,8 @@ type Source struct {
 	Model string
 	Data  dataset.Options
 	Part  string
+
+	use func(*models.Model) error // refuses a model that the command cannot use; may be nil
 }
 
 // predictor is a model and the graph that it answers for.
@@ -60,11 +62,15 @@ func (s Source) open(ctx context.Context, notes io.Writer, needsNodes bool) (*pr
 	if err != nil {
 		return nil, err
 	}
-	if err := model.CheckClassifies(); err != nil {
-		return nil, fmt.Errorf("%s: %w", s.Model, err)
+	if s.use != nil {
+		if err := s.use(model); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Model, err)
+		}
 	}
 	var graph *dataset.Graph
 	switch {
+	case s.Part != "" && model.Embeds:
+		return nil, fault.Inputf("--part: a model that ranks compares a node with all others, and a part has only some; pass --edges")
 	case s.Part != "":
 		graph, err = readPart(s.Part, model, notes)
 	case named != "":

@@ -38,6 +38,7 @@ func (t Table) Write(ctx context.Context, stdout, notes io.Writer) error {
 		return err
 	}
 	began := time.Now()
+	t.use = (*models.Model).CheckClassifies
 	p, err := t.open(ctx, notes, true)
 	if err != nil {
 		return err

@@ -83,6 +83,7 @@ type guide struct {
 	Temperature float64           `json:"temperature"`
 	Positive    *int              `json:"positive,omitempty"`
 	Threshold   float64           `json:"threshold,omitempty"`
+	Scoring     models.Scoring    `json:"scoring,omitzero"`
 	Encoding    *dataset.Encoding `json:"encoding"`
 }
 
@@ -105,6 +106,9 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 	if model.Encoding.Timing() != nil || madeFeatures(model) > 0 || model.ReadsLabels() { // its user must allow for these
 		about.Version = 2
 	}
+	if model.Scoring.Rank > 0 {
+		about.Version, about.Scoring = 2, model.Scoring
+	}
 	if model.Scored() {
 		about.Positive = &model.Positive
 	}
@@ -117,6 +121,9 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 	}
 	if model.ReadsLabels() {
 		fmt.Fprintf(stdout, "The model reads training labels, so it has the input `labels` [N, %d], with zeros for every other node\n", model.Spec.Labels)
+	}
+	if err := r.writeVectors(ctx, s, stdout); err != nil {
+		return err
 	}
 	beside := r.Out + ".json"
 	if err := r.write(r.Out, graph.Marshal()); err != nil {

@@ -27,7 +27,7 @@ func (r Request) writeGraphFeatures(s source, stdout io.Writer) error {
 	if width == 0 {
 		return nil
 	}
-	folder, err := Parts(r.Run, s.summary)
+	folder, err := r.answeringParts(s.summary)
 	if err != nil {
 		return fault.Inputf("the model's last %d features are made from the edges, and the export takes them from the parts: %w", width, err)
 	}

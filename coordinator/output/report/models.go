@@ -102,7 +102,7 @@ func (r *Run) classSection() section {
 	s := section{Title: "Classes"}
 	roles := r.roles()
 	last := roles[len(roles)-1]
-	if len(last.Test.Recall) == 0 || last.Test.Nodes == 0 {
+	if r.Summary.Graph.LabelType != graph.ClassLabel || len(last.Test.Recall) == 0 || last.Test.Nodes == 0 {
 		return s
 	}
 	switch confusion := last.Test.Confusion; {

@@ -105,7 +105,7 @@ func (r *Run) article() article {
 		Tiles:    r.tiles(),
 		Notes:    append(r.baselineNotes(), s.Notes...),
 		Sections: []section{
-			r.modelSection(), r.baselineSection(), r.amountSection(), r.tagSection(), r.curveSection(),
+			r.modelSection(), r.baselineSection(), r.amountSection(), r.tagSection(), r.recommendSection(), r.curveSection(),
 			r.raceSection(), r.memorySection(), r.partSection(), r.workerSection(), r.classSection(),
 		},
 	}

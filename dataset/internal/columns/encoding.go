@@ -42,6 +42,8 @@ type Encoding struct {
 	// Unused are the other columns that did not become features.
 	Unused []string `json:"unused,omitempty"`
 
+	// Pairs is nil unless the edges were pairs to rank.
+	Pairs *PairColumns `json:"pairs,omitempty"`
 	// Time is nil unless the graph was built as of each node's time.
 	Time *Timing `json:"time,omitempty"`
 

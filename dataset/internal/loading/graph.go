@@ -33,6 +33,7 @@ type Graph struct {
 	Global           []int32
 	Sets             graph.NodeSets
 	Rows             *rowgraph.Table
+	Pairs            *graph.Pairs
 	Warnings         []string
 	Merged           arrays.Merged
 	Encoding         *columns.Encoding

@@ -40,6 +40,7 @@ type Flags struct {
 	SplitSeed                                uint64
 	SplitIndex                               int
 	Notes                                    io.Writer
+	Pairs                                    bool
 	LabelsOptional                           bool
 	LeaveFeatureless                         bool
 	Predicting                               bool

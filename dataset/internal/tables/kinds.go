@@ -48,9 +48,10 @@ func (x endIndices) lookalikes(unknown []string) (clause string) {
 
 // numbering says which nodes there are.
 type numbering struct {
-	ends  endIndices
-	kinds []columns.NodeKind // nil for one kind
-	rows  []int32            // with two kinds, each node's row in the table of nodes, or -1
+	ends   endIndices
+	kinds  []columns.NodeKind // nil for one kind
+	rows   []int32            // with two kinds, each node's row in the table of nodes, or -1
+	tables [2]string          // by end, if each kind has its own
 }
 
 // nodeList is the ids of the table of nodes. Its index is nil without one.
@@ -262,7 +263,7 @@ func (n numbering) report(o *Options) {
 	for end, kind := range n.kinds {
 		from := "named by the edges alone"
 		if kind.Listed {
-			from = "the rows of " + o.Nodes
+			from = "the rows of " + cmp.Or(n.tables[end], o.Nodes)
 		}
 		o.Notef("  the %ss are a kind of node with ids of its own: %d of kind %q, %s", endRoles[end], len(n.ends[end].ids), kind.Name, from)
 	}

@@ -120,7 +120,7 @@ func (r *roles) findSplit(o *Options) {
 // findLabel looks for it, unless a flag has named it.
 func (r *roles) findLabel(o *Options) error {
 	switch {
-	case r.label != nil:
+	case r.label != nil, o.pairs != nil:
 		return nil
 	case o.Encoding != nil:
 		r.label = r.take(r.sheet.Find(o.Encoding.LabelColumn))

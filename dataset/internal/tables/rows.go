@@ -66,8 +66,8 @@ func newRowReader(o *Options) *rowReader {
 	if r.trained != nil {
 		ofEnds.Encoding = r.trained.Ends
 	}
-	r.tableReader = tableReader{options: &Options{o.With(own), o.memory}, graph: newGraph(o.Edges)}
-	r.ends = tableReader{options: &Options{o.With(ofEnds), o.memory}, graph: newGraph(o.Edges), roles: &roles{}}
+	r.tableReader = tableReader{options: &Options{Options: o.With(own), memory: o.memory}, graph: newGraph(o.Edges)}
+	r.ends = tableReader{options: &Options{Options: o.With(ofEnds), memory: o.memory}, graph: newGraph(o.Edges), roles: &roles{}}
 	r.table.Encoding = cmp.Or(r.trained, &columns.RowEncoding{Ends: r.ends.graph.Encoding})
 	r.graph.Encoding.Rows = r.table.Encoding
 	return r

@@ -24,6 +24,8 @@ type tableReader struct {
 	nodes    numbering
 	roles    *roles
 	timeline *timeline // nil without times
+	// ofKinds holds the columns where each kind of node has a table. The roles are then empty.
+	ofKinds []*columns.Field
 }
 
 // Read makes a graph of the tables that the options name.
@@ -31,6 +33,9 @@ func Read(ctx context.Context, o *Options) (*loading.Graph, error) {
 	g := &loading.Graph{Name: loading.Stem(cmp.Or(o.Nodes, o.Edges)), Directed: o.Directed}
 	g.Encoding = &columns.Encoding{Version: columns.EncodingVersion}
 	r := tableReader{options: o, graph: g, roles: &roles{}}
+	if o.pairs != nil {
+		return g, r.readPairs(ctx)
+	}
 	if err := r.readNodes(ctx); err != nil {
 		return nil, err
 	}
@@ -93,15 +98,24 @@ func Read(ctx context.Context, o *Options) (*loading.Graph, error) {
 	if err := cmp.Or(err, edgeErr); err != nil {
 		return nil, err
 	}
-	if err := edges.checkResult(g, tally, o); err != nil {
+	if err := r.concludeEdges(edges, tally); err != nil {
 		return nil, err
+	}
+	return g, features.add(ctx)
+}
+
+// concludeEdges tests the graph that they made, and says how they were read.
+func (r *tableReader) concludeEdges(edges *edgeTable, tally edgeTally) error {
+	g, o := r.graph, r.options
+	if err := edges.checkResult(g, tally, o); err != nil {
+		return err
 	}
 	edges.report(o, tally, g.Merged)
 	r.nodes.report(o)
 	if len(g.Adjacency.Sources)+tally.unheard == 0 {
 		o.Warnf("%s joins no two nodes", o.Edges)
 	}
-	return g, features.add(ctx)
+	return nil
 }
 
 // numberNodes gives the graph its nodes, and the columns of their table a cell for each. edges may be nil.
@@ -109,11 +123,15 @@ func (r *tableReader) numberNodes(ctx context.Context, edges *edgeTable) (err er
 	if r.nodes, err = numberNodes(ctx, edges, nodeList{r.index, r.roles.id.NameOrEmpty()}, r.options); err != nil {
 		return err
 	}
+	r.adoptNodes()
+	return nil
+}
+
+func (r *tableReader) adoptNodes() {
 	r.nodes.apply(r.graph)
 	r.index = cmp.Or(r.index, r.nodes.ends[sourceEnd].idIndex)
 	roles := r.roles
 	r.nodes.spread(slices.Concat([]*columns.Field{roles.id, roles.label, roles.split, roles.time}, roles.masks, roles.rest))
-	return nil
 }
 
 // loadSheet reads a whole table that has a row per node.
@@ -210,6 +228,7 @@ func (r *tableReader) readRest(ctx context.Context) (err error) {
 		r.nodes.spread(extra.fields)
 		extra.matrix = r.nodes.spreadMatrix(extra.matrix)
 	}
+	extra.fields = append(extra.fields, r.ofKinds...)
 	if o.Encoding != nil {
 		return r.applyEncoding(ctx, extra)
 	}
@@ -313,7 +332,7 @@ func (r *tableReader) applyEncoding(ctx context.Context, extra featureFile) erro
 	}
 	if len(absent) > 0 {
 		files := cmp.Or(o.Nodes, o.Edges)
-		if len(extra.fields) > 0 {
+		if len(extra.fields) > 0 && o.Features != "" {
 			files += " with " + o.Features
 		}
 		return fault.Inputf("%s lacks columns that the model was trained on: %s; add them, empty where unknown",

@@ -35,10 +35,21 @@ func (p Pairs) From(nodes []int32) (kept Pairs) {
 	return kept
 }
 
+// Graph is one from which edges are to be taken.
+type Graph struct {
+	Edges *graph.Adjacency
+	Sets  graph.NodeSets
+	ID    func(node int) string
+	Rows  *graph.Pairs // of the table of edges; may be nil
+}
+
 // Split is what was taken out of a graph.
 type Split struct {
 	Validation, Test Pairs
 	Kinds            Kinds
+	Ranked           *Ranked // in their place, for a task that ranks
+	// Answering holds the edges from which the answers that are written come.
+	Answering *graph.Adjacency
 }
 
 // Take removes 5% of an undirected graph's edges for validation and 10% for
@@ -81,6 +92,7 @@ func Take(a *graph.Adjacency, sets graph.NodeSets, seed uint64) (s Split, err er
 			edges--
 		}
 	}
+	s.Answering = new(a.Clone())
 	remove(a, slices.Concat(s.Validation, s.Test))
 	return s, nil
 }
