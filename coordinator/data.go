@@ -74,8 +74,8 @@ func (r *run) prepareData(ctx context.Context) error {
 	debug.FreeOSMemory()
 
 	graph := r.parts.Graph
-	r.sayf("%s: %d nodes, %d edges, %d features, %s; %d parts cut %.1f%% of the edges; recipe %s",
-		graph.Name, graph.Nodes, graph.Edges, graph.Features, r.config.LabelType.Describe(graph.Classes), r.config.K, 100*r.parts.CutFraction, r.config.Recipe)
+	r.sayf("%s: %d %ss, %d edges, %d features, %s; %d parts cut %.1f%% of the edges; recipe %s",
+		graph.Name, graph.Nodes, graph.Noun(), graph.Edges, graph.Features, r.config.LabelType.Describe(graph.Classes), r.config.K, 100*r.parts.CutFraction, r.config.Recipe)
 	if r.source != nil && r.source.summary.Graph.Hash != r.parts.GraphHash {
 		return fault.Inputf("--teacher %s learnt other data, or another split of it; leave the data flags out to use the same", r.source.folder)
 	}
@@ -87,7 +87,7 @@ func (r *run) prepareData(ctx context.Context) error {
 	}
 	r.evaluator = r.config.Work().Evaluator(task.Data{
 		Options: r.config.Options, Rows: r.rows(), ID: r.nodes.ID, Parts: r.nodes.Parts,
-		Classes: r.parts.Classes, Sets: r.parts.Sets, HeldOut: r.heldOut,
+		Classes: r.parts.Classes, Sets: r.parts.Sets, OfRows: graph.Rows, HeldOut: r.heldOut,
 	})
 	r.ranker, _ = r.evaluator.(task.Ranker)
 	return nil
