@@ -21,11 +21,11 @@ const (
 	knotStep, lastKnot = 0.25, 3.5
 )
 
-// scaleQuantiles returns amounts, the scaling of NormAmounts, but with each long-tailed
-// feature mapped by its quantiles to a normal variable. It is the zero value if there are none.
-func (g *Graph) scaleQuantiles(amounts Scaling) Scaling {
+// scaleQuantiles maps each long-tailed feature by its quantiles to a normal variable, and
+// leaves the rest to another scaling. It returns the zero value if there are none.
+func (g *Graph) scaleQuantiles(others Scaling) Scaling {
 	f := &g.Features
-	scaling := Scaling{Mean: slices.Clone(amounts.Mean), Scale: slices.Clone(amounts.Scale)}
+	scaling := Scaling{Mean: slices.Clone(others.Mean), Scale: slices.Clone(others.Scale)}
 	if scaling.Mean == nil && !f.Sparse() {
 		scaling.Mean = make([]float32, f.Cols)
 	}

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
@@ -46,7 +47,6 @@ func (g *Graph) ColumnStats() ColumnStats {
 		}
 	}
 	stats := ColumnStats{Sparse: f.Sparse(), Amounts: g.scaleAmounts(), Mean: make([]float32, f.Cols), Deviation: make([]float32, f.Cols)}
-	stats.Quantiles = g.scaleQuantiles(stats.Amounts)
 	for i := range f.Cols {
 		mean, meanSquare := sums[i]/float64(max(count, 1)), squares[i]/float64(max(count, 1))
 		stats.Mean[i] = float32(mean)
@@ -55,6 +55,11 @@ func (g *Graph) ColumnStats() ColumnStats {
 			stats.Deviation[i] = float32(math.Sqrt(variance))
 		}
 	}
+	others := stats.Amounts
+	if !f.Sparse() && !slices.Contains(g.givenFeatures(), false) {
+		others, _ = FitScaling(NormStandard, stats)
+	}
+	stats.Quantiles = g.scaleQuantiles(others)
 	return stats
 }
 
