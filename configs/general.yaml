@@ -31,6 +31,8 @@ cases:
     feature-norm: amounts
   - when: {unscaled: 1, encoded: 1}
     feature-norm: amounts
+  - when: {long-tailed: [1, .inf]}
+    feature-norm: quantile
   - when: {labels-per-class: [0, 50], homophily: [-.inf, 0.2], unset: [layers, hidden]}
     gnn: sage
 

@@ -15,6 +15,8 @@ cases:
     feature-norm: amounts
   - when: {unscaled: 1, encoded: 1}
     feature-norm: amounts
+  - when: {long-tailed: [1, .inf]}
+    feature-norm: quantile
   # Without an offset the loss cannot rank pairs by their degrees.
   - when: {from-edges: 1}
     link-offset: 4
