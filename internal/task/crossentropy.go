@@ -18,8 +18,6 @@ type crossEntropy struct {
 	all device.Targets
 	// entropies are the teacher's: cross-entropy less entropy is the KL divergence.
 	entropies []float64
-
-	whole *Batch // without sampling, that of every step
 }
 
 func (classification) Objective(spec Spec, s Shard) (Objective, error) {
@@ -48,24 +46,16 @@ func (classification) Rehearse(b device.Backend, logits device.Matrix, c Counts)
 	return gradient, f
 }
 
-func (c *crossEntropy) Batch(_ int, rows []int32) (Batch, error) {
-	if c.whole != nil {
-		return *c.whole, nil
-	}
-	if !c.sampled {
-		rows = c.rows.All()
-	}
+func (c *crossEntropy) Batch(_ int, rows []int32) (Batch, error) { return c.batch(rows, c.newBatch) }
+
+func (c *crossEntropy) newBatch(rows []int32, ofLabels, ofTeacher []float32) Batch {
 	targets := c.all
-	targets.Labels = graph.Pick(c.all.Labels, rows)
-	var err error
-	if targets.LabelWeights, targets.TeacherWeights, err = c.weigh(rows); err != nil {
-		return Batch{}, err
-	}
+	targets.Labels, targets.LabelWeights, targets.TeacherWeights = graph.Pick(c.all.Labels, rows), ofLabels, ofTeacher
 	entropy := 0.0
 	for i, weight := range targets.TeacherWeights {
 		entropy += float64(weight) * c.entropies[rows[i]]
 	}
-	b := Batch{Rows: rows, Loss: func(logits device.Matrix) (float64, device.Matrix, error) {
+	return Batch{Rows: rows, Loss: func(logits device.Matrix) (float64, device.Matrix, error) {
 		if c.sampled && targets.Teacher != nil {
 			targets.Teacher = c.backend.Select(targets.Teacher, rows)
 			defer targets.Teacher.Release()
@@ -73,10 +63,6 @@ func (c *crossEntropy) Batch(_ int, rows []int32) (Batch, error) {
 		loss, gradient := c.backend.Loss(logits, targets)
 		return loss - entropy, gradient, nil
 	}}
-	if !c.sampled {
-		c.whole = &b
-	}
-	return b, nil
 }
 
 // Evaluate sums the cross-entropy and a score.Tally. With two classes it adds each node's score.

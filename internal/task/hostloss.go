@@ -18,30 +18,20 @@ type hostLoss struct {
 	// newRowLoss gives each goroutine its own.
 	newRowLoss func() rowLoss
 
-	whole  *Batch    // without sampling, that of every step
 	values []float32 // a step's outputs, and then their gradient
 	losses []float64 // by row, so that their sum does not depend on the goroutines
 }
 
-func (h *hostLoss) Batch(_ int, rows []int32) (Batch, error) {
-	if h.whole != nil {
-		return *h.whole, nil
-	}
-	if !h.sampled {
-		rows = h.rows.All()
-	}
-	ofLabels, ofTeacher, err := h.weigh(rows)
+func (h *hostLoss) Batch(_ int, rows []int32) (Batch, error) { return h.batch(rows, h.newBatch) }
+
+func (h *hostLoss) newBatch(rows []int32, ofLabels, ofTeacher []float32) Batch {
 	if ofTeacher == nil {
 		ofTeacher = make([]float32, len(rows))
 	}
-	b := Batch{Rows: rows, Loss: func(outputs device.Matrix) (float64, device.Matrix, error) {
+	return Batch{Rows: rows, Loss: func(outputs device.Matrix) (float64, device.Matrix, error) {
 		loss, gradient := h.loss(outputs, rows, ofLabels, ofTeacher)
 		return loss, gradient, nil
 	}}
-	if !h.sampled && err == nil {
-		h.whole = &b
-	}
-	return b, err
 }
 
 func (h *hostLoss) loss(outputs device.Matrix, rows []int32, ofLabels, ofTeacher []float32) (float64, device.Matrix) {
@@ -77,8 +67,10 @@ func (h *hostLoss) Evaluate(outputs device.Matrix, known Rows) (Partial, error) 
 	return p, nil
 }
 
-// rehearseOnHost is the Task.Rehearse of a hostLoss.
-func rehearseOnHost(b device.Backend, outputs device.Matrix, c Counts) (device.Matrix, Footprint) {
+// supervisedOnHost is what the tasks whose Objective is a hostLoss share.
+type supervisedOnHost struct{ supervised }
+
+func (supervisedOnHost) Rehearse(b device.Backend, outputs device.Matrix, c Counts) (device.Matrix, Footprint) {
 	const perRow, perTaughtRow = 32, 16 // labels, weights and losses; the teacher's weights and entropies
 	rows, width := outputs.Rows(), outputs.Cols()
 	f := Footprint{Host: perRow*c.Rows + 4*width*rows}

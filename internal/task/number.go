@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
@@ -16,7 +15,7 @@ import (
 )
 
 // regression gives each node a number. Its model has one output, on an AmountScale.
-type regression struct{ supervised }
+type regression struct{ supervisedOnHost }
 
 // coverage is the share of the labels that their intervals are to hold.
 const coverage = 0.9
@@ -61,10 +60,6 @@ func (regression) Objective(spec Spec, s Shard) (Objective, error) {
 		return loss
 	}
 	return &hostLoss{terms: newTerms(spec, s), backend: s.Backend, newRowLoss: func() rowLoss { return lossOf }}, nil
-}
-
-func (regression) Rehearse(b device.Backend, outputs device.Matrix, c Counts) (device.Matrix, Footprint) {
-	return rehearseOnHost(b, outputs, c)
 }
 
 type numberEvaluator struct {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
 )
 
@@ -103,8 +102,4 @@ func (tagging) Objective(spec Spec, s Shard) (Objective, error) {
 		}
 	}
 	return &hostLoss{terms: newTerms(spec, s), backend: s.Backend, newRowLoss: newRowLoss}, nil
-}
-
-func (tagging) Rehearse(b device.Backend, logits device.Matrix, c Counts) (device.Matrix, Footprint) {
-	return rehearseOnHost(b, logits, c)
 }

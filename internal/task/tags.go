@@ -14,7 +14,7 @@ import (
 )
 
 // tagging gives each node any number of tags. Its model has a logit for each, and tagloss.go has its Objective.
-type tagging struct{ supervised }
+type tagging struct{ supervisedOnHost }
 
 func (tagging) Check(o Options, _ []string) error { return checkNoClasses(o, graph.TagLabels) }
 

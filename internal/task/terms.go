@@ -14,6 +14,8 @@ type terms struct {
 	// The weights have every row, and are not yet means. Without a teacher, its own are nil.
 	labelWeights, teacherWeights []float32
 	labelShare, teacherShare     float64
+
+	whole *Batch // without sampling, that of every step
 }
 
 // Withheld picks half of all nodes by their global number.
@@ -49,13 +51,27 @@ func (t *terms) Seeds() []int32 {
 	})
 }
 
-// weigh returns the weights of a batch's rows. It is collective.
-func (t *terms) weigh(rows []int32) (ofLabels, ofTeacher []float32, err error) {
-	ofLabels, err = t.mean(t.labelWeights, rows, t.labelShare)
+// batch weighs the rows of a step, and has newBatch make their loss. It is collective.
+func (t *terms) batch(rows []int32, newBatch func(rows []int32, ofLabels, ofTeacher []float32) Batch) (Batch, error) {
+	if t.whole != nil {
+		return *t.whole, nil
+	}
+	if !t.sampled {
+		rows = t.rows.All()
+	}
+	var ofTeacher []float32
+	ofLabels, err := t.mean(t.labelWeights, rows, t.labelShare)
 	if err == nil && t.teacherWeights != nil {
 		ofTeacher, err = t.mean(t.teacherWeights, rows, t.teacherShare)
 	}
-	return ofLabels, ofTeacher, err
+	if err != nil {
+		return Batch{}, err
+	}
+	b := newBatch(rows, ofLabels, ofTeacher)
+	if !t.sampled {
+		t.whole = &b
+	}
+	return b, nil
 }
 
 // mean returns the weights of rows, scaled so that those of all workers add up to total.
