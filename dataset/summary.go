@@ -6,9 +6,9 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"unsafe"
 
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/host/pages"
 )
 
 // Summary describes a graph in a few numbers. None of them depends on a
@@ -124,23 +124,19 @@ func (g *Graph) Hash() string {
 	encoding, _ := json.Marshal(g.Encoding) // fails only on numbers that are not finite
 	fmt.Fprintln(digest, g.Directed, f.Rows, f.Cols)
 	for _, section := range [][]byte{
-		bytesOf(a.Offsets), bytesOf(a.Sources), bytesOf(a.Weights),
-		bytesOf(f.Offsets), bytesOf(f.Columns), bytesOf(f.Values),
-		bytesOf(g.Labels), bytesOf(g.Splits), bytesOf(g.Stages),
+		pages.Bytes(a.Offsets), pages.Bytes(a.Sources), pages.Bytes(a.Weights),
+		pages.Bytes(f.Offsets), pages.Bytes(f.Columns), pages.Bytes(f.Values),
+		pages.Bytes(g.Labels), pages.Bytes(g.Splits), pages.Bytes(g.Stages),
 		packNames(g.Classes), packNames(g.IDs), encoding,
 	} {
 		fmt.Fprintln(digest, len(section))
 		digest.Write(section)
 	}
-	digest.Write(bytesOf(g.Times))
-	for _, section := range [][]byte{bytesOf(g.Targets.Numbers), bytesOf(g.Targets.TagOffsets), bytesOf(g.Targets.Tags)} {
+	digest.Write(pages.Bytes(g.Times))
+	for _, section := range [][]byte{pages.Bytes(g.Targets.Numbers), pages.Bytes(g.Targets.TagOffsets), pages.Bytes(g.Targets.Tags)} {
 		digest.Write(section)
 	}
 	return hex.EncodeToString(digest.Sum(nil))
-}
-
-func bytesOf[T ~uint8 | int32 | float32 | float64](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
 }
 
 func packNames(names []string) (packed []byte) {

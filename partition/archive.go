@@ -18,6 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/host/pages"
 )
 
 // An archive is a zstd stream of arrays, each after its length, between two
@@ -53,10 +54,6 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // memory, which is little-endian on every platform that Kerf is built for.
 type element interface {
 	~uint8 | ~int32 | ~float32 | ~float64
-}
-
-func bytesOf[T element](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
 }
 
 // skippable returns a frame that zstd tools pass over.
@@ -121,7 +118,7 @@ func (w *archiveWriter) write(content []byte) {
 	}
 }
 
-func (w *archiveWriter) number(value int) { w.write(bytesOf([]int32{int32(value)})) }
+func (w *archiveWriter) number(value int) { w.write(pages.Bytes([]int32{int32(value)})) }
 
 // endFrame starts a new zstd frame, which a reader that stops here never decodes.
 func (w *archiveWriter) endFrame() {
@@ -137,7 +134,7 @@ func writeArray[T element](w *archiveWriter, values []T) {
 		return
 	}
 	w.number(len(values))
-	w.write(bytesOf(values))
+	w.write(pages.Bytes(values))
 }
 
 // texts writes each text after its length.
@@ -225,10 +222,11 @@ func checkArchive(file io.ReaderAt, size int64, kind archiveKind) (version uint3
 var errChecksum = errors.New("it is damaged or cut short: its checksum does not match")
 
 func (r *archiveReader) number() int {
-	if value := readValues[int32](r, 1); r.err == nil {
-		return int(value[0])
+	value := readValues[int32](r, 1)
+	if r.err != nil {
+		return absent
 	}
-	return absent
+	return int(value[0])
 }
 
 func readArray[T element](r *archiveReader) []T {
@@ -251,7 +249,7 @@ func readValues[T element](r *archiveReader, length int) []T {
 		grown := make([]T, have+more)
 		copy(grown, values)
 		values = grown
-		if _, err := io.ReadFull(r.decoder, bytesOf(values[have:])); err != nil {
+		if _, err := io.ReadFull(r.decoder, pages.Bytes(values[have:])); err != nil {
 			r.err = fmt.Errorf("it claims an array of size %d that it does not hold: %w", length, err)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/kerf-gnn/kerf/internal/host/pages"
 	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
 
@@ -22,4 +23,6 @@ func (t *NodeTable) PartFingerprints(k int) []string {
 	return prints
 }
 
-func fingerprint(numbers []int32) string { return fmt.Sprintf("%.8x", sha256.Sum256(bytesOf(numbers))) }
+func fingerprint(numbers []int32) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(pages.Bytes(numbers)))
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/host/pages"
 )
 
 // A part file holds three zstd frames, so that a reader can stop after what it
@@ -129,7 +130,7 @@ func writeRows(w *archiveWriter, features *dataset.Features, rows []int32) {
 		w.number(stored)
 		for _, row := range rows {
 			columns, _ := features.Row(int(row))
-			w.write(bytesOf(columns))
+			w.write(pages.Bytes(columns))
 		}
 	} else {
 		w.number(absent)
@@ -138,7 +139,7 @@ func writeRows(w *archiveWriter, features *dataset.Features, rows []int32) {
 	w.number(stored)
 	for _, row := range rows {
 		_, values := features.Row(int(row))
-		w.write(bytesOf(values))
+		w.write(pages.Bytes(values))
 	}
 }
 

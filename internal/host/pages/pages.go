@@ -10,11 +10,16 @@ const Huge = 2 << 20
 // Make is make([]T, n) for a slice that will be filled.
 func Make[T any](n int) []T {
 	values := make([]T, n)
-	if size := uintptr(n) * unsafe.Sizeof(*new(T)); size >= 4*Huge {
-		Advise(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), size))
+	if memory := Bytes(values); len(memory) >= 4*Huge {
+		Advise(memory)
 	}
 	return values
 }
 
 // Aligned returns memory, which is at least Huge bytes, from its first boundary between huge pages on.
 func Aligned(memory []byte) []byte { return memory[-uintptr(unsafe.Pointer(&memory[0]))%Huge:] }
+
+// Bytes returns the memory of values, without a copy.
+func Bytes[T any](values []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
+}

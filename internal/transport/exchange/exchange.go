@@ -5,9 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"unsafe"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/kerf-gnn/kerf/internal/host/pages"
 )
 
 // Counts says how many rows each worker sends to each in a round:
@@ -164,7 +165,7 @@ func (e *Exchange) expect(ctx context.Context, counts Counts, width int) (err er
 	}
 	for peer, duplex := range e.duplexes {
 		size := counts[peer][e.rank] * width
-		room := asBytes(rest[:size])
+		room := pages.Bytes(rest[:size])
 		rest = rest[size:]
 		switch {
 		case size == 0:
@@ -188,7 +189,7 @@ func (e *Exchange) post(peer, size int, fill func(int, []float32)) {
 		e.outgoing = alignedFloats(size)
 	}
 	fill(peer, e.outgoing[:size:size])
-	e.duplexes[peer].Send(asBytes(e.outgoing[:size]))
+	e.duplexes[peer].Send(pages.Bytes(e.outgoing[:size]))
 }
 
 func (e *Exchange) deliver(ctx context.Context, peer, offset, size int, fill func(int, []float32)) error {
@@ -248,8 +249,4 @@ func (e *Exchange) close(freeAll bool) (err error) {
 	}
 	e.duplexes, e.inboxes, e.rows, e.outgoing = nil, nil, nil, nil
 	return err
-}
-
-func asBytes(floats []float32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(floats))), 4*len(floats))
 }
