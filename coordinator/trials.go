@@ -79,7 +79,8 @@ func (r *run) enterTrials() (trials []trial, err error) {
 			return nil, fault.Inputf("%s no longer describes the trials in the checkpoint; undo the change, or start a new run", r.folder.Config())
 		}
 		t.Trial = saved
-		if seats, _ := t.estimate(false); t.State != nil { // the workers may be others by now
+		seats, _ := t.estimate(false)
+		if t.State != nil { // the workers may be others by now
 			if err := t.run.checkMemory(seats); err != nil {
 				return nil, err
 			}

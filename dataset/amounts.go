@@ -111,7 +111,8 @@ func (g *Graph) sampleMoments() (features []moments, rows int) {
 			if columns != nil {
 				i = int(columns[i])
 			}
-			if m := &features[i]; value != 0 {
+			if value != 0 {
+				m := &features[i]
 				m.count++
 				m.sum += float64(value)
 				m.squares += float64(value) * float64(value)

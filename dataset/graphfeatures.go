@@ -136,12 +136,7 @@ func (g *Graph) undirected(edges Adjacency) (u spectral.Graph, err error) {
 	if !g.Directed {
 		return u, nil
 	}
-	list := Edges{Sources: slices.Clone(edges.Sources), Weights: slices.Clone(edges.Weights)}
-	for node := range g.Nodes() {
-		for range edges.SourcesOf(node) {
-			list.Targets = append(list.Targets, int32(node))
-		}
-	}
+	list := Edges{Sources: slices.Clone(edges.Sources), Targets: edges.Targets(), Weights: slices.Clone(edges.Weights)}
 	u.Adjacency, _, err = NewAdjacency(g.Nodes(), list, false)
 	return u, err
 }
@@ -167,7 +162,8 @@ func fitLogScale(counts []int) columns.LogScale {
 	const leastDeviation = 0.25
 	var nodes, sum, squares float64
 	for _, count := range counts {
-		if value := math.Log1p(float64(count)); count > 0 {
+		if count > 0 {
+			value := math.Log1p(float64(count))
 			nodes, sum, squares = nodes+1, sum+value, squares+value*value
 		}
 	}

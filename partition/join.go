@@ -18,9 +18,9 @@ func Join(parts []*Part, view View) *Local {
 	local := &Local{Adjacency: joint.newAdjacency()}
 
 	// The edges are listed twice into the same memory: as they come, to find
-	// the order of the rows, and then in that order.
+	// an order of the rows that keeps neighbours close in the cache, and then in that order.
 	joint.listEdges(&local.Adjacency)
-	order := RowOrder(&local.Adjacency)
+	order := coarsen.Order(&coarsen.Graph{Offsets: local.Adjacency.Offsets, Neighbours: local.Adjacency.Sources})
 	haloOrder := joint.haloOrder(&local.Adjacency, order)
 	joint.renumber(order, haloOrder)
 	joint.listEdges(&local.Adjacency)
@@ -39,13 +39,6 @@ func Join(parts []*Part, view View) *Local {
 	})
 	local.Halo, local.HaloOwners = graph.Pick(joint.halo, haloOrder), graph.Pick(joint.haloOwners, haloOrder)
 	return local
-}
-
-// RowOrder returns a graph's nodes in an order that keeps neighbours close in
-// memory, so that aggregation finds their rows in the cache. Sources without a
-// row of their own, a halo's, are ignored.
-func RowOrder(adjacency *dataset.Adjacency) []int32 {
-	return coarsen.Order(&coarsen.Graph{Offsets: adjacency.Offsets, Neighbours: adjacency.Sources})
 }
 
 // keeps reports whether the view has the node at row of a part's lists.

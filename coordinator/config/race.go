@@ -93,8 +93,8 @@ func (g Given) Race(summary dataset.Summary, allowed func(*Config) bool) (Race, 
 func (s *raceSheet) trial(attempt int, given Values, data facts, random *rand.Rand) Values {
 	trial := merge(s.values, s.candidates[attempt%len(s.candidates)].values)
 	for _, name := range slices.Sorted(maps.Keys(s.vary)) {
-		if choices := s.vary[name]; attempt >= len(s.candidates) && random.IntN(2) == 0 {
-			trial[name] = choices[random.IntN(len(choices))]
+		if attempt >= len(s.candidates) && random.IntN(2) == 0 {
+			trial[name] = s.vary[name][random.IntN(len(s.vary[name]))]
 		}
 	}
 	sheet{cases: s.cases}.apply(trial, given, data)

@@ -93,8 +93,6 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 			return err
 		}
 		url, publicURL = f.broker.URL(), f.broker.PublicURL()
-	}
-	if f.broker != nil {
 		f.conn, err = f.broker.Connect(secret, f.log)
 	} else {
 		f.conn, err = wire.ConnectWithin(ctx, serverWait, url, secret, f.log)

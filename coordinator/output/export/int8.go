@@ -135,7 +135,8 @@ func (s source) printChange(ctx context.Context, w io.Writer, parts []*partition
 		return 100 * score.NewTally(graph.Pick(a, rows), graph.Pick(b, rows), len(s.model.Classes)).Rates().Accuracy
 	}
 	show := func(split dataset.Split, c comparison, rows []int32) {
-		if from, to := agreement(c.Labels, c.before, rows), agreement(c.Labels, c.after, rows); len(rows) > 0 {
+		if len(rows) > 0 {
+			from, to := agreement(c.Labels, c.before, rows), agreement(c.Labels, c.after, rows)
 			fmt.Fprintf(w, "%-4s accuracy: %.2f%% in float32, %.2f%% in int8 (%+.2f points), on %d nodes\n", split, from, to, to-from, len(rows))
 		}
 	}

@@ -42,7 +42,7 @@ func (b *Builder) Add(values []float32) error {
 		b.nonZero += int64(nonZero)
 		if seen := int64(f.Rows) * int64(f.Cols); seen >= b.review {
 			b.review = 2 * seen
-			if err := b.settle(); err != nil {
+			if err := b.chooseLayout(); err != nil {
 				return err
 			}
 		}
@@ -53,8 +53,8 @@ func (b *Builder) Add(values []float32) error {
 // ErrTooManyValues refuses features beyond MaxValues.
 var ErrTooManyValues = fault.Inputf("the features hold more values than the limit of %d", MaxValues)
 
-// settle gives the matrix the layout that suits the rows so far.
-func (b *Builder) settle() error {
+// chooseLayout gives the matrix the layout that suits the rows so far.
+func (b *Builder) chooseLayout() error {
 	f := &b.Features
 	if MostlyZero(b.nonZero, f.Rows, f.Cols) {
 		*f = f.ToSparse()
@@ -74,7 +74,7 @@ func (b *Builder) settle() error {
 
 // Finish returns the matrix.
 func (b *Builder) Finish() (graph.Features, error) {
-	err := b.settle()
+	err := b.chooseLayout()
 	return b.Features, err
 }
 

@@ -121,7 +121,8 @@ func (t *Table) describe(features []float32, r row) []float32 {
 func (t *Table) latest(rows []int32, r row) []int32 {
 	histories := t.Encoding.Histories()
 	for _, v := range views[:histories] {
-		if roles := histories / 3; v.among != pair {
+		if v.among != pair {
+			roles := histories / 3
 			rows = append(rows, history.Latest(t.indices[v.among].Of(r.keys[v.asked]), t.places, r.place, t.Encoding.Links/roles)...)
 		}
 	}

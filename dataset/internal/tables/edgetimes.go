@@ -97,7 +97,7 @@ func connectInTime(g *loading.Graph, t *timeline, path string, edges arrays.Edge
 		return t.connectByPeriods(g, edges, times, o)
 	}
 	if t.Edges.Name != "" {
-		if err := t.settle(path, times, list.spelt, o); err != nil {
+		if err := t.align(path, times, list.spelt, o); err != nil {
 			return 0, err
 		}
 	}
@@ -112,8 +112,8 @@ func connectInTime(g *loading.Graph, t *timeline, path string, edges arrays.Edge
 	return unheard, g.Connect(len(g.IDs), messages)
 }
 
-// settle refuses times that cannot be compared with the nodes', and makes them comparable where it can.
-func (t *timeline) settle(path string, times []float64, spelt spellings, o *Options) error {
+// align refuses times that cannot be compared with the nodes', and makes them comparable where it can.
+func (t *timeline) align(path string, times []float64, spelt spellings, o *Options) error {
 	if spelt.missing > 0 && spelt.present == 0 && !o.Predicting {
 		return fault.Inputf("%s column %q is empty; %s", path, t.Edges.Name, likeTheNodes)
 	}

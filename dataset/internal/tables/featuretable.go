@@ -55,7 +55,7 @@ func matchRows(ids *columns.Field, index *idIndex, o *Options) ([]int32, int, er
 	if _, err := readIDs(ids); err != nil {
 		return nil, 0, err
 	}
-	rows, strangers := slices.Repeat([]int32{-1}, len(index.ids)), 0
+	rows, unmatched := slices.Repeat([]int32{-1}, len(index.ids)), 0
 	var unknown []string // the first few
 	for row := range ids.Sheet.Rows() {
 		switch node := findNumberOrID(index, ids.Cell(row)); {
@@ -64,7 +64,7 @@ func matchRows(ids *columns.Field, index *idIndex, o *Options) ([]int32, int, er
 		case node >= 0:
 			rows[node] = int32(row)
 		case o.DropDangling || o.Predicting:
-			strangers++
+			unmatched++
 			if len(unknown) < keptUnknown {
 				unknown = append(unknown, ids.Cell(row))
 			}
@@ -75,15 +75,15 @@ func matchRows(ids *columns.Field, index *idIndex, o *Options) ([]int32, int, er
 			return nil, 0, ids.Errorf(row, "is not a node; fix it or, if the table has rows for others too, pass --drop-dangling")
 		}
 	}
-	if strangers > 0 {
+	if unmatched > 0 {
 		lacking := slices.DeleteFunc(slices.Clone(index.ids), func(id string) bool { return rows[index.find(id)] >= 0 })
 		if clause := lookalikes(unknown, lacking); clause != "" && !o.trusted() {
 			return nil, 0, fault.Inputf("%s: %d rows are of no node%s. Spell the ids alike in both tables; if they really are "+
-				"other nodes, pass --edges-as-given", ids.Sheet.Path, strangers, clause)
+				"other nodes, pass --edges-as-given", ids.Sheet.Path, unmatched, clause)
 		}
-		o.Notef("%s: left out %d rows that are of no node", ids.Sheet.Path, strangers)
+		o.Notef("%s: left out %d rows that are of no node", ids.Sheet.Path, unmatched)
 	}
-	return rows, ids.Sheet.Rows() - strangers, nil
+	return rows, ids.Sheet.Rows() - unmatched, nil
 }
 
 // findNumberOrID also finds the node 12 for 12.0, as a table of floats writes its ids.

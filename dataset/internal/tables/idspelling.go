@@ -122,7 +122,8 @@ func (e *edgeTable) headerAmong(ids []string) (name string) {
 		if hasDigit(id) {
 			continue
 		}
-		if words++; words > handful || !nearlyAll(len(ids)-words, len(ids)) {
+		words++
+		if words > handful || !nearlyAll(len(ids)-words, len(ids)) {
 			return ""
 		}
 		if table.IsNamed(id, names) {

@@ -126,7 +126,8 @@ func gather(n *node, in []tensor) tensor {
 func scatter(n *node, in []tensor) tensor {
 	out, cols := tensor{in[0].shape, slices.Clone(in[0].values)}, in[0].shape[1]
 	for i, row := range in[1].sizes() {
-		if place := &out.values[row*cols+i%cols]; n.attributes["reduction"] == "max" {
+		place := &out.values[row*cols+i%cols]
+		if n.attributes["reduction"] == "max" {
 			*place = max(*place, in[2].values[i])
 		} else {
 			*place += in[2].values[i]
@@ -167,10 +168,7 @@ func layerNorm(n *node, in []tensor) tensor {
 
 // Evaluate returns the graph's output for some nodes and edges.
 func (g *Graph) Evaluate(features graph.Features, edges graph.Adjacency, labels ...float32) []float64 {
-	ends := slices.Clone(edges.Sources)
-	for node := range edges.Nodes() {
-		ends = append(ends, slices.Repeat([]int32{int32(node)}, len(edges.SourcesOf(node)))...)
-	}
+	ends := slices.Concat(edges.Sources, edges.Targets())
 	values := map[string]tensor{
 		FeaturesName: tensorOf(features.ToDense().Values, features.Rows, features.Cols),
 		EdgesName:    tensorOf(ends, 2, len(edges.Sources)),
