@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
+	"github.com/kerf-gnn/kerf/internal/host/pages"
 	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
@@ -73,9 +74,9 @@ func (s *operator) boundRadius(x []float64) float64 {
 	return min(1, math.Floor(bound*grid+1.01)/grid)
 }
 
-// block returns zeros, a row for each node.
+// block returns zeros, a row for each node. Its rows are read at random, so huge pages pay.
 func (s *operator) block(cols int) kernel.Dense {
-	return kernel.NewDense(make([]float32, s.Nodes()*cols+kernel.Slack), s.Nodes(), cols)
+	return kernel.NewDense(pages.Make[float32](s.Nodes()*cols+kernel.Slack), s.Nodes(), cols)
 }
 
 // drawNoise fills x with the columns of X from first on: 1 or −1 at random, and 0 for a node without edges.

@@ -8,8 +8,15 @@ import (
 	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
-// stripCols are filtered together. Columns do not mix, so a narrow strip saves memory and finds more rows in the cache.
-const stripCols = 32
+// stripWidth returns how many columns are filtered together. Columns do not mix, so it changes no result: a wide
+// strip waits for memory less often, and a narrow one takes less of it.
+func stripWidth(nodes int) int {
+	const manyNodes = 1 << 19
+	if nodes < manyNodes {
+		return 64
+	}
+	return 32
+}
 
 // Vectors writes each node's vector to the first Width columns of its row in out, which is dense. The mean square of a
 // vector is 1, or 0 for a node without edges.
@@ -22,6 +29,7 @@ func (f Filter) Vectors(ctx context.Context, g Graph, out graph.Features) error 
 	positive[0] *= 2
 	negative := mirror(positive)
 	vectors := kernel.NewDense(out.Values, out.Rows, out.Cols).Columns(0, f.Width)
+	stripCols := stripWidth(g.Nodes())
 	x, older, newer := s.block(stripCols), s.block(stripCols), s.block(stripCols)
 	weights := make([]float32, stripCols)
 	for first := 0; first < f.Width; first += stripCols {
