@@ -7,6 +7,10 @@ steps, and the logits before and after them. Under each name of the state_dict i
 stacks three tensors: the first weights, their gradient, and the last weights. The
 "gradient" of a running statistic is the statistic of the first batch.
 PyG works in float64, and the results are rounded to float32.
+
+    python scripts/oracle.py --sampled-softmax internal/task/testdata
+
+writes instead the loss of recommendations and its gradient, for some outputs and their pairs.
 """
 
 import argparse
@@ -128,10 +132,46 @@ def well_conditioned(case: Case) -> dict[str, Tensor]:
             return tensors
 
 
+def drawn(seed: int, step: int, node: int, place: int, choices: int) -> int:
+    """Kerf's negative sample, by the arithmetic of internal/keyed."""
+    pairing, key = 6, seed
+    for counter in (0, pairing, step, node):
+        key = (key + (counter + 1) * 0x9E3779B97F4A7C15) % 2**64
+        key = (key ^ key >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+        key = (key ^ key >> 27) * 0x94D049BB133111EB % 2**64
+        key ^= key >> 31
+    bits = ((key >> 32) + place * 0x9E3779B1) % 2**32
+    bits = (bits ^ bits >> 16) * 0x7FEB352D % 2**32
+    return (bits ^ bits >> 15) * 0x846CA68B % 2**32 * choices >> 32
+
+
+def sampled_softmax() -> dict[str, object]:
+    """Each pair is a cross-entropy among its target and its source's negative samples. One source's products are large."""
+    torch.manual_seed(0)
+    seed, step, negatives = 5, 3, 32
+    targets, candidates = [[4, 7, 8], [], [5], [4, 11]], [4, 5, 7, 8, 9, 10, 11]
+    outputs = torch.randn(12, 3).double()
+    outputs[3] *= 16
+    outputs.requires_grad_()
+    rows = []
+    for source, own in enumerate(targets):
+        samples = [candidates[drawn(seed, step, source, place, len(candidates))] for place in range(negatives)]
+        rows += [outputs[[target, *samples]] @ outputs[source] for target in own]
+    loss = torch.nn.functional.cross_entropy(torch.stack(rows), torch.zeros(len(rows), dtype=torch.long))
+    (gradient,) = torch.autograd.grad(loss, outputs)
+    given = {"seed": seed, "step": step, "targets": targets, "candidates": candidates, "outputs": outputs.tolist()}
+    return given | {"loss": loss.item(), "gradient": gradient.tolist()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
+    parser.add_argument("--sampled-softmax", action="store_true")
+    flags = parser.parse_args()
+    folder = flags.folder
+    if flags.sampled_softmax:
+        (folder / "sampled-softmax.json").write_text(json.dumps(sampled_softmax()) + "\n")
+        return
     warnings.filterwarnings("ignore", "Sparse")
     for seed, case in enumerate(cases()):
         torch.manual_seed(seed)

@@ -119,6 +119,10 @@ func TestTheLossAndFirstGradientAreTheCPUs(t *testing.T) {
 		{"whole", func(*protocol.Assignment) {}},
 		{"sampled", func(a *protocol.Assignment) { a.Fanout, a.BatchSize = []int{4, 3, -1}, 30 }},
 		{"link", func(a *protocol.Assignment) { a.Task.Name = task.Link }},
+		{"recommend", func(a *protocol.Assignment) {
+			wanted := dataset.Adjacency{Offsets: []int32{0, 2, 2, 3}, Sources: []int32{5, 9, 7}}
+			a.Task = task.Spec{Name: task.Recommend, Wanted: task.Wanted{Targets: wanted, Candidates: []int32{4, 5, 6, 7, 8, 9}}}
+		}},
 		{"distilled", func(a *protocol.Assignment) {
 			a.Distillation = &protocol.Distillation{Teacher: a.Model, Weights: a.Model.Initial(2)}
 			a.Task = task.Spec{Alpha: 0.7, Temperature: 2}

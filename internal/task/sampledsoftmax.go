@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/device/kernel"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/task/score"
@@ -64,6 +65,7 @@ func (w *Wanted) pairs(sources []int32) int64 {
 // where Z = Σ e^n over the source's negative samples (Wu et al., "On the Effectiveness of Sampled Softmax Loss for
 // Item Recommendation", arXiv:2201.02327). With q = Z/(e^p + Z), the derivatives are −q for p, and Σq·e^n/Z for n.
 func softmaxLoss(offsets []int32, weight float64) pairLoss {
+	kernels, segment := kernel.Best(), []int32{0, negatives}
 	return func(dots []float32) (loss float64) {
 		for i, first := range offsets[:len(offsets)-1] {
 			row := dots[first:offsets[i+1]]
@@ -72,7 +74,7 @@ func softmaxLoss(offsets []int32, weight float64) pairLoss {
 			}
 			sampled, wanted := row[:negatives], row[negatives:]
 			largest := float64(slices.Max(sampled))
-			score.Softmax(sampled, negatives, 1)
+			kernels.Softmax(sampled, segment)
 			logZ, shares := largest-math.Log(float64(slices.Max(sampled))), 0.0
 			for j, dot := range wanted {
 				margin := float64(dot) - logZ

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import inference
+import recommend
 import tuned
 from measure import Measured, MissingData, kerf, peer
 
@@ -97,6 +98,8 @@ LARGE_ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "products": partial(sampled, "products"),
     "inference": inference.whole_graph,
     "tuned": tuned.time_to_accuracy,
+    "recommend": recommend.epoch,
+    "gowalla": recommend.whole_command,
 }
 
 

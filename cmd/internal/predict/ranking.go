@@ -29,9 +29,6 @@ type Ranking struct {
 	Neighbours []string // the targets of a new source
 }
 
-// newSource is what the table calls the source that --neighbours describes.
-const newSource = "new"
-
 // matchesAtOnce bounds the memory of the lists that wait to be written.
 const matchesAtOnce = 1 << 20
 
@@ -126,6 +123,15 @@ func (p *predictor) ofKind(kind int, ids []string) []string {
 	return whole
 }
 
+// nameNew returns the whole id of a new source. One that is given none is called "new", unless the graph has such a node.
+func (p *predictor) nameNew(given string) string {
+	name := p.ofKind(sourceKind, []string{cmp.Or(given, "new")})[0]
+	for _, taken := p.find(name); taken && given == ""; _, taken = p.find(name) {
+		name += "_"
+	}
+	return name
+}
+
 // rank returns the way to write the table. It has refused all that the flags can get wrong.
 func (r Ranking) rank(ctx context.Context, p *predictor, recommender *models.Recommender, asked []int32) (func(io.Writer) error, error) {
 	n := cmp.Or(r.Top, ranking.Cutoff)
@@ -134,7 +140,7 @@ func (r Ranking) rank(ctx context.Context, p *predictor, recommender *models.Rec
 		nearest, err := recommender.Similar(ctx, asked[0], n)
 		return func(w io.Writer) error { return p.writeSimilar(w, nearest) }, err
 	case r.Neighbours != nil:
-		source := p.ofKind(sourceKind, []string{newSource})[0]
+		source := p.nameNew("")
 		features, err := p.featuresOfNew(source, nil)
 		if err != nil {
 			return nil, err

@@ -66,7 +66,7 @@ func (s *service) rank(ctx context.Context, body []byte) (response, error) {
 		ids = []string{string(*r.Similar)}
 		lists[0], err = s.similar(ctx, ids, n)
 	case r.Node != nil:
-		ids = s.ofKind(sourceKind, []string{string(r.Node.ID)})
+		ids = []string{s.nameNew(string(r.Node.ID))}
 		lists[0], err = s.topOfNew(ctx, ids[0], r.Node, n)
 	default:
 		ids = s.ofKind(sourceKind, r.IDs)
@@ -103,7 +103,7 @@ func (s *service) topOfNew(ctx context.Context, source string, given *newNode, n
 	}
 	given.ID, given.Neighbours = id(source), s.ofKind(targetKind, given.Neighbours)
 	if given.Features == nil {
-		if given.Features, err = s.featuresOfNew(cmp.Or(source, newSource), plainCells(given.Columns)); err != nil {
+		if given.Features, err = s.featuresOfNew(source, plainCells(given.Columns)); err != nil {
 			return nil, err
 		}
 		given.Features, given.Columns = append(vector{}, given.Features...), nil

@@ -1,0 +1,59 @@
+package dataset
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// pairsWith loads 60 pairs, each with the cells that rest gives it.
+func pairsWith(t *testing.T, o Options, header string, rest func(row int) string) (*Graph, error) {
+	text := header + "\n"
+	for row := range 60 {
+		text += fmt.Sprintf("u%d,i%d,%s\n", 11-row%12, row*7%11, rest(row))
+	}
+	o.Edges, o.Pairs, o.LabelsOptional = filepath.Join(t.TempDir(), "pairs.csv"), true, true
+	require.NoError(t, os.WriteFile(o.Edges, []byte(text), 0o666))
+	return Load(t.Context(), o)
+}
+
+func TestThePairsSplitAndTimeAreFound(t *testing.T) {
+	stamp := func(row int) string { return fmt.Sprint(1_600_000_000 + 3600*row) }
+	date := func(row int) string { return fmt.Sprintf("2024-03-%02d", 1+row/2) }
+	fold := func(row int) string { return []string{"train", "train", "test"}[row%3] }
+	both := func(a, b func(int) string) func(int) string {
+		return func(row int) string { return a(row) + "," + b(row) }
+	}
+	for _, c := range []struct {
+		columns     string
+		cells       func(int) string
+		options     Options
+		split, time bool
+		refusal     string
+	}{
+		{columns: "timestamp", cells: stamp, time: true},
+		{columns: "bought", cells: date, time: true},
+		{columns: "timestamp", cells: stamp, options: Options{TimeColumn: "none"}},
+		{columns: "year", cells: func(row int) string { return fmt.Sprint(1990 + row%7) }},
+		{columns: "watch_time", cells: func(row int) string { return fmt.Sprint(30 + row*row%97) }},
+		{columns: "fold,timestamp", cells: both(fold, stamp), split: true},
+		{columns: "fold,n", cells: both(fold, stamp), options: Options{SplitColumn: "fold", TimeColumn: "n"}, split: true, time: true},
+		{columns: "ordered,shipped", cells: both(date, date), refusal: "Name it with --time-column"},
+		{columns: "split", cells: stamp, refusal: "line 2"},
+		{columns: "n", cells: stamp, options: Options{SplitColumn: "fold"}, refusal: "no such column"},
+		{columns: "time", cells: func(row int) string { return stamp(row)[:10*min(row, 1)] }, refusal: "missing time"},
+	} {
+		g, err := pairsWith(t, c.options, "user_id,item_id,"+c.columns, c.cells)
+		if c.refusal != "" {
+			require.ErrorContains(t, err, c.refusal)
+			continue
+		}
+		require.NoError(t, err, c.columns)
+		require.Equal(t, []bool{c.split, c.time}, []bool{g.Pairs.Splits != nil, g.Pairs.Times != nil}, c.columns)
+		require.Nil(t, g.Times, "the nodes have none")
+		require.Equal(t, []string{"user_id:u0", "user_id:u11"}, []string{g.ID(0), g.ID(11)}, "in the order of the ids")
+	}
+}
