@@ -51,7 +51,10 @@ func TestTheTopLevelInternalPackagesAreLeaves(t *testing.T) {
 
 // A public package may give an internal type or constant a name of its own, and must then use that.
 func TestPublicPackagesShowNoInternalTypes(t *testing.T) {
-	for _, folder := range []string{"dataset", "models", "partition", "partition/metis", "coordinator", "worker"} {
+	for _, folder := range []string{
+		"dataset", "dataset/dataflags", "models", "partition", "partition/metis", "worker", "worker/cuda",
+		"coordinator", "coordinator/config", "coordinator/sweep", "coordinator/output/report", "coordinator/output/terminal",
+	} {
 		paths, err := filepath.Glob(folder + "/*.go")
 		require.NoError(t, err)
 		require.NotEmpty(t, paths)
@@ -79,7 +82,8 @@ func shownInternals(file *ast.File) (shown []string) {
 			}
 			return false
 		case *ast.TypeSpec:
-			return !node.Assign.IsValid()
+			_, renames := node.Type.(*ast.SelectorExpr)
+			return !renames
 		case *ast.ValueSpec:
 			return node.Type != nil
 		case *ast.SelectorExpr:

@@ -14,6 +14,15 @@ import (
 	"github.com/kerf-gnn/kerf/models"
 )
 
+type (
+	// Task is what a model is trained for.
+	Task = task.Task
+	// Traits is what a task declares about itself.
+	Traits = task.Traits
+	// Options holds the settings that only tasks read.
+	Options = task.Options
+)
+
 // The values of --mode.
 const (
 	Exact    = "exact"
@@ -51,7 +60,7 @@ type Config struct {
 
 	Task      string
 	LabelType dataset.LabelType // the data's, once that is known
-	task.Options
+	Options
 
 	GNN      string
 	Layers   int
@@ -113,7 +122,7 @@ func defaults() *Config {
 		K: AutoK, Mode: Exact, GraphFeatures: AutoFeatures,
 		Task: task.Node, GNN: "gcn", Layers: 2, Hidden: 64, Norm: "none", architectures: program.Architectures(),
 		FeatureNorm: "none", EvalEvery: 1,
-		Options:     task.Options{Metric: "accuracy", ClassWeight: "none", Threshold: "auto", EmbeddingSize: 64},
+		Options:     Options{Metric: "accuracy", ClassWeight: "none", Threshold: "auto", EmbeddingSize: 64},
 		Teacher:     Training{Dropout: models.Dropout{Hidden: 0.5}, LearningRate: 0.01, Epochs: 200},
 		StudentKind: GNNStudent, CompressionRate: "medium", Temperature: 2, Alpha: 0.9,
 		Student: Training{LearningRate: 0.02, Epochs: 200},
@@ -130,10 +139,10 @@ func (c *Config) SetsData() bool {
 }
 
 // Work returns the task, for the data's type of label.
-func (c *Config) Work() task.Task { return task.For(c.Task, c.LabelType) }
+func (c *Config) Work() Task { return task.For(c.Task, c.LabelType) }
 
 // Traits returns those of the task.
-func (c *Config) Traits() task.Traits { return task.Of(c.Task).Traits() }
+func (c *Config) Traits() Traits { return task.Of(c.Task).Traits() }
 
 const usualBatch = 1024
 

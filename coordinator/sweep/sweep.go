@@ -26,7 +26,7 @@ import (
 
 type sweep struct {
 	given  config.Given
-	folder runfolder.Folder
+	folder coordinator.Folder
 	notes  io.Writer
 	// runNotes takes the runs' progress, which is shown only for the join line in it.
 	runNotes io.Writer
@@ -34,7 +34,7 @@ type sweep struct {
 
 // Run trains the cells that are not finished yet, and leaves a row for each in
 // the sweep's folder. Cells share partitions and teachers.
-func Run(ctx context.Context, given config.Given, grid Grid, notes io.Writer) (runfolder.Folder, error) {
+func Run(ctx context.Context, given config.Given, grid Grid, notes io.Writer) (coordinator.Folder, error) {
 	cells, err := grid.cells(given)
 	if err != nil {
 		return "", err
@@ -140,7 +140,7 @@ func (s *sweep) open(base *config.Config, graph *dataset.Graph) error {
 	if out == "" {
 		out = filepath.Join("runs", fmt.Sprintf("%s-sweep-%.4x", coordinator.DataName(base), sha256.Sum256(settings.Bytes())))
 	}
-	s.folder = runfolder.Folder(out)
+	s.folder = coordinator.Folder(out)
 	if stored, err := os.ReadFile(s.folder.Config()); err == nil && s.folder.IsSweep() {
 		if !bytes.Equal(stored, settings.Bytes()) {
 			return fault.Inputf("%s is a sweep of other data or settings (see its config.yaml); only the lists and --seeds may change, "+
@@ -160,12 +160,12 @@ func (s *sweep) open(base *config.Config, graph *dataset.Graph) error {
 	})
 }
 
-func (s *sweep) runOf(c cell) runfolder.Folder {
-	return runfolder.Folder(filepath.Join(string(s.folder), "runs", c.name()))
+func (s *sweep) runOf(c cell) coordinator.Folder {
+	return coordinator.Folder(filepath.Join(string(s.folder), "runs", c.name()))
 }
 
 // teacherOf returns a finished run with the teacher that c needs, or "".
-func (s *sweep) teacherOf(c cell, cells []cell) runfolder.Folder {
+func (s *sweep) teacherOf(c cell, cells []cell) coordinator.Folder {
 	wanted := c.teacher()
 	for _, other := range cells {
 		if other["seed"] == c["seed"] && other.teacher() == wanted && s.runOf(other).Finished() {

@@ -80,7 +80,7 @@ func (z size) accuracyLine(rows sweep, ks []int) series {
 
 // WriteSweepPicture draws a sweep's accuracy against k as one image, in a
 // format such as "svg" or "png".
-func WriteSweepPicture(w io.Writer, rows []runfolder.SweepRow, format string) error {
+func WriteSweepPicture(w io.Writer, rows []SweepRow, format string) error {
 	if len(rows) == 0 {
 		return errEmptySweep
 	}

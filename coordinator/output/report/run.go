@@ -15,19 +15,32 @@ import (
 	"github.com/kerf-gnn/kerf/internal/units"
 )
 
+type (
+	// Folder is the path of a run, with methods that name and read its files.
+	Folder = runfolder.Folder
+	// Summary is a run's summary.json.
+	Summary = runfolder.Summary
+	// Epoch is a line of its metrics.jsonl.
+	Epoch = runfolder.Epoch
+	// MemorySample is a line of its memory.jsonl.
+	MemorySample = runfolder.MemorySample
+	// SweepRow is one run of a sweep.
+	SweepRow = runfolder.SweepRow
+)
+
 // Run is what a report shows of one run.
 type Run struct {
 	Name    string
-	Summary *runfolder.Summary
-	Epochs  []runfolder.Epoch
-	Memory  []runfolder.MemorySample
+	Summary *Summary
+	Epochs  []Epoch
+	Memory  []MemorySample
 
 	amounts []amounts
 }
 
 // NewRun reads a folder's logs. The summary is passed in because a run writes
 // it last, after its report.
-func NewRun(folder runfolder.Folder, summary *runfolder.Summary) (*Run, error) {
+func NewRun(folder Folder, summary *Summary) (*Run, error) {
 	epochs, epochsErr := folder.Metrics().Read()
 	memory, memoryErr := folder.Memory().Read()
 	path, pathErr := filepath.Abs(string(folder))

@@ -21,7 +21,7 @@ type sweep []runfolder.SweepRow
 var errEmptySweep = errors.New("the sweep has no finished run")
 
 // WriteSweep writes the report of a sweep.
-func WriteSweep(w io.Writer, rows []runfolder.SweepRow) error {
+func WriteSweep(w io.Writer, rows []SweepRow) error {
 	if len(rows) == 0 {
 		return errEmptySweep
 	}

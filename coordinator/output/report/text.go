@@ -7,13 +7,12 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/units"
 )
 
 // WriteText writes the main tables of a run's report for a terminal.
-func WriteText(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error {
+func WriteText(w io.Writer, folder Folder, s *Summary) error {
 	const fewClasses = 10
 	r := &Run{Summary: s}
 	tables, notes := append([]table{r.scoreTable()}, r.baselineTables()...), append(r.baselineNotes(), s.Notes...)
@@ -33,7 +32,7 @@ func WriteText(w io.Writer, folder runfolder.Folder, s *runfolder.Summary) error
 }
 
 // WriteSweepText does the same for a sweep.
-func WriteSweepText(w io.Writer, rows []runfolder.SweepRow) error {
+func WriteSweepText(w io.Writer, rows []SweepRow) error {
 	s := sweep(rows)
 	speed, verdicts := s.speedTable()
 	by := s.yardstick()
