@@ -151,15 +151,8 @@ func (r *run) lentGraph(teacher *model) task.Graph {
 	const passesPerEpoch = 2 // which goes over the edges forwards and backwards
 	g := task.Graph{
 		Grows: r.config.Inductive || r.parts.Staged, Passes: passesPerEpoch * r.baselineBudget(teacher),
+		EdgeBytes:  r.parts.GlobalEdgeBytes(),
 		SpareBytes: r.placement.Memory - r.onMachine(r.config, r.estimate(r.config, r.expectedSeats())),
-	}
-	const perRow, perHaloRow = 20, 14 // as a part is read
-	perEdge := int64(4)
-	if r.parts.Graph.Weighted {
-		perEdge *= 2
-	}
-	for _, part := range r.parts.Parts {
-		g.EdgeBytes += perEdge*int64(part.Edges) + perRow*int64(part.Nodes) + perHaloRow*int64(part.Halo)
 	}
 	g.Edges = func(stage dataset.Stage) (_ []propagate.Piece, err error) {
 		pieces, view := make([]propagate.Piece, len(r.parts.Parts)), partition.View{Stage: stage, Inductive: r.config.Inductive}

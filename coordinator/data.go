@@ -144,8 +144,8 @@ func (r *run) adoptParts(ctx context.Context) error {
 	return r.resolve(r.parts.Graph, r.parts.Classes, r.parts.Options.K)
 }
 
-// settle applies the recipe for a cut into k parts.
-func (r *run) settle(given config.Given, graph dataset.Summary, k int) (*config.Config, error) {
+// configFor applies the recipe for a cut into k parts.
+func (r *run) configFor(given config.Given, graph dataset.Summary, k int) (*config.Config, error) {
 	c, err := given.Resolve(graph)
 	if err == nil {
 		c.K, c.Workers = k, len(r.placement.Cores)
@@ -156,7 +156,7 @@ func (r *run) settle(given config.Given, graph dataset.Summary, k int) (*config.
 // resolve applies the recipe, refuses what the data rules out, and records the result. While a
 // race is to choose the settings, the record is what was given, from which a resumed run finds the same race.
 func (r *run) resolve(graph dataset.Summary, classes []string, k int) error {
-	c, err := r.settle(r.given, graph, k)
+	c, err := r.configFor(r.given, graph, k)
 	if err != nil {
 		return err
 	}

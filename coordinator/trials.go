@@ -20,7 +20,7 @@ type trial struct {
 // newTrial returns one that has not begun.
 func (r *run) newTrial(number int, asked config.Values) (_ trial, err error) {
 	entrant := *r
-	if entrant.config, err = r.settle(r.given.Over(asked), r.parts.Graph, r.config.K); err != nil {
+	if entrant.config, err = r.configFor(r.given.Over(asked), r.parts.Graph, r.config.K); err != nil {
 		return trial{}, err
 	}
 	if entrant.scaling, err = dataset.FitScaling(entrant.config.FeatureNorm, r.parts.ColumnStats); err != nil {

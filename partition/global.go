@@ -35,3 +35,16 @@ func (v *View) globalNumbers(numbers, nodes []int32, splits []dataset.Split, sta
 	}
 	return numbers
 }
+
+// GlobalEdgeBytes returns the memory that ReadGlobalEdges takes for all the parts.
+func (f *Folder) GlobalEdgeBytes() (bytes int64) {
+	const perRow, perHaloRow = 20, 14
+	perEdge := int64(4)
+	if f.Graph.Weighted {
+		perEdge *= 2
+	}
+	for _, part := range f.Parts {
+		bytes += perEdge*int64(part.Edges) + perRow*int64(part.Nodes) + perHaloRow*int64(part.Halo)
+	}
+	return bytes
+}

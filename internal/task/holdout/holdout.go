@@ -71,7 +71,8 @@ func Take(a *graph.Adjacency, sets graph.NodeSets, seed uint64) (s Split, err er
 	random, second := rand.New(rand.NewPCG(seed, 0)), rand.New(rand.NewPCG(seed, 1))
 	withNegative := func(u, v int32) Pairs {
 		x, y := nonEdge(a, func() (int32, int32) { return random.Int32N(int32(nodes)), random.Int32N(int32(nodes)) })
-		if us, vs := byKind[s.Kinds[u]], byKind[s.Kinds[v]]; s.Kinds[x] != s.Kinds[u] || s.Kinds[y] != s.Kinds[v] {
+		if s.Kinds[x] != s.Kinds[u] || s.Kinds[y] != s.Kinds[v] {
+			us, vs := byKind[s.Kinds[u]], byKind[s.Kinds[v]]
 			x, y = nonEdge(a, func() (int32, int32) { return us[second.IntN(len(us))], vs[second.IntN(len(vs))] })
 		}
 		return Pairs{u, v, x, y}
