@@ -6,7 +6,7 @@ const Edge = "edge"
 // The rows are the nodes of a graph of their own, so all but the reading of the data is that of Node.
 func init() {
 	const summed = "a row's features sum up the other rows of its ends"
-	tasks[Edge] = withTraits{tasks[Node], Traits{Supervised: true, Refuses: map[string]string{
+	tasks[Edge] = withTraits{tasks[Node], Traits{Supervised: true, Recipe: "edge", Refuses: map[string]string{
 		"--inductive":               summed + ", test rows among them; --time-column keeps later rows out",
 		"--label-input":             summed + ", and their labels where those may be known",
 		"--graph-features spectral": summed + " instead",

@@ -17,6 +17,7 @@ var halfLives = [...]float64{1e-4, 3e-3, 1e-1}
 //	for each value:
 //	    S/(n+Prior)
 //	    with a Span: the recent mean, to which each moment gives half
+//	    with Contrasts: how many deviations the asking row's own value lies from that mean, squashed
 //	    with Sums: Squash(S), and with a Span that under each half-life
 //
 // All are 0 without rows, and of the order of 1 with any number, so they need no scaling.
@@ -28,6 +29,8 @@ type Summary struct {
 	Span float64 `json:"span,omitempty"`
 	Ages bool    `json:"ages,omitempty"`
 	Sums bool    `json:"sums,omitempty"`
+	// Contrasts is for a question that is a row with the same values.
+	Contrasts bool `json:"contrasts,omitempty"`
 }
 
 // Width returns the number of features. It may be called on nil.
@@ -40,6 +43,9 @@ func (s *Summary) Width() int {
 		width += 2 + len(halfLives)
 	}
 	if s.Sums {
+		perValue++
+	}
+	if s.Contrasts {
 		perValue++
 	}
 	if s.Span > 0 {
@@ -72,14 +78,14 @@ type Walk struct {
 
 	first, last float64 // the times of the rows behind
 	// Each of these has the count, and then the values. faded is as of the last row.
-	sums, recent, moment []float64
-	faded                [len(halfLives)][]float64
+	sums, squares, recent, moment []float64
+	faded                         [len(halfLives)][]float64
 }
 
 // NewWalk returns one that can be started any number of times.
 func (s *Summary) NewWalk(log *Log) *Walk {
 	totals := func() []float64 { return make([]float64, 1+s.Values) }
-	w := &Walk{Summary: s, log: log, sums: totals(), recent: totals(), moment: totals()}
+	w := &Walk{Summary: s, log: log, sums: totals(), squares: totals(), recent: totals(), moment: totals()}
 	for i := range w.faded {
 		w.faded[i] = totals()
 	}
@@ -90,6 +96,7 @@ func (s *Summary) NewWalk(log *Log) *Walk {
 func (w *Walk) Start(rows []int32) {
 	w.rows = rows
 	clear(w.sums)
+	clear(w.squares)
 	clear(w.recent)
 	for _, faded := range w.faded {
 		clear(faded)
@@ -127,11 +134,13 @@ func (w *Walk) Advance(now float64) {
 // Weigh counts a row so many times more. With -1 it takes a row out of its own summary; that needs a log without times.
 func (w *Walk) Weigh(row int32, times float64) { w.add(w.sums, row, times) }
 
+// add enters a row in some totals, and in the squares.
 func (w *Walk) add(totals []float64, row int32, weight float64) {
 	totals[0] += weight
 	_, values := w.log.Values.Row(int(row))
 	for i, value := range values {
 		totals[1+i] += weight * float64(value)
+		w.squares[1+i] += weight * float64(value) * float64(value)
 	}
 }
 
@@ -168,8 +177,8 @@ func (w *Walk) fades(now float64) (left [len(halfLives)]float64) {
 	return left
 }
 
-// Write sets the Width features of the rows behind, as of now.
-func (w *Walk) Write(features []float32, now float64) {
+// Write sets the Width features of the rows behind, as of now. Only Contrasts read the asking row's own values.
+func (w *Walk) Write(features []float32, now float64, own []float32) {
 	count := w.sums[0]
 	if count == 0 {
 		clear(features[:w.Width()])
@@ -193,6 +202,9 @@ func (w *Walk) Write(features []float32, now float64) {
 		if w.Span > 0 {
 			put(w.recent[i])
 		}
+		if w.Contrasts {
+			put(w.contrast(i, own[i-1]))
+		}
 		if w.Sums {
 			put(Squash(w.sums[i]))
 		}
@@ -200,6 +212,14 @@ func (w *Walk) Write(features []float32, now float64) {
 			putFaded(i)
 		}
 	}
+}
+
+// contrast takes the rows to hold one more, a tenth from their mean, so that a few equal ones make no value look extreme.
+func (w *Walk) contrast(i int, own float32) float64 {
+	count := w.sums[0]
+	mean := w.sums[i] / count
+	scatter := max(w.squares[i]-count*mean*mean, 0) + 0.01
+	return Squash((float64(own) - mean) / math.Sqrt(scatter/count))
 }
 
 // nearness falls with the logarithm of an age: from 3.5 at a millionth of the span, to 0.2 at the whole.

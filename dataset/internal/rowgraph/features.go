@@ -147,11 +147,11 @@ func (w walks) start(rows []int32) {
 	}
 }
 
-// write sets one history's features as of a place.
-func (w walks) write(features []float32, place float64) {
+// write sets one history's features for a row, from its place and its summarised values.
+func (w walks) write(features []float32, place float64, own []float32) {
 	for _, walk := range w {
 		walk.Advance(place)
-		walk.Write(features, place)
+		walk.Write(features, place, own)
 		features = features[walk.Width():]
 	}
 }
@@ -173,7 +173,8 @@ func (t *Table) sumUp(ctx context.Context) (graph.Features, error) {
 					if amongThem {
 						w[0].Weigh(asker, -1)
 					}
-					w.write(features[i*width/count:], t.places[asker])
+					_, own := t.columns.Values.Row(int(asker))
+					w.write(features[i*width/count:], t.places[asker], own)
 					if amongThem {
 						w[0].Weigh(asker, 1)
 					}
@@ -214,7 +215,7 @@ func (t *Table) Add(n NewRow) (features []float32, sources []int32) {
 	histories, w, count := t.describe(features, r), t.newWalks(), t.Encoding.Histories()
 	for i, v := range views[:count] {
 		w.start(t.indices[v.among].Of(r.keys[v.asked]))
-		w.write(histories[i*len(histories)/count:], r.place)
+		w.write(histories[i*len(histories)/count:], r.place, n.Own.Pick(t.Encoding.Summarised).Values)
 	}
 	return features, t.latest(nil, r)
 }

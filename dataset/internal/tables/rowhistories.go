@@ -37,7 +37,7 @@ func (r *rowReader) chooseHistories() (err error) {
 func (r *rowReader) fitHistories() (err error) {
 	e, o := r.table.Encoding, r.options
 	e.Links, e.Summarised = linksPerEnd, columns.Summarisable(r.graph.Encoding.Columns, summarisedColumns)
-	e.History = history.Summary{Values: len(e.Summarised), Sums: len(e.Summarised) <= fewValues}
+	e.History = history.Summary{Values: len(e.Summarised), Contrasts: true, Sums: len(e.Summarised) <= fewValues}
 	if r.timeline == nil {
 		o.Notef("each row learns of the other rows of its two ends, and of their training labels; " +
 			"if the rows have times, --time-column keeps the future out")
