@@ -12,36 +12,52 @@ import (
 // data had Given one, and whether validation nodes were then Carved out of its training nodes.
 type SplitRule = loading.SplitRule
 
-// AdoptClasses numbers the labels by a model's classes, and returns how many training nodes have one of them.
-// It tells the options' Notes, and leaves nodes of any other class unlabelled.
+// AdoptClasses numbers the labels by a model's classes or tags, and returns how many training nodes then have one.
+// It tells the options' Notes. Nodes of any other class become unlabelled, and other tags are left out.
 func (g *Graph) AdoptClasses(classes []string, options Options) (training int) {
-	index := map[string]int32{}
-	for label, class := range classes {
-		index[columns.PlainSpelling(class)] = int32(label)
-	}
-	var unknown []string
-	renumbered := make([]int32, len(g.Classes))
-	for label, class := range g.Classes {
-		var found bool
-		if renumbered[label], found = index[columns.PlainSpelling(class)]; !found {
-			renumbered[label], unknown = Unlabelled, append(unknown, class)
+	o := &loading.Options{Flags: loading.Flags(options)}
+	switch g.Targets.Type() {
+	case TagLabels:
+		numbers, unknown := numberBy(classes, g.Classes)
+		g.Targets = g.Targets.Renumber(numbers)
+		if len(unknown) > 0 {
+			o.Notef("warning: the model does not know the tag %s, and leaves it out", table.ListNames(unknown))
 		}
-	}
-	for node, label := range g.Labels {
-		if label != Unlabelled {
-			g.Labels[node] = renumbered[label]
+	case ClassLabel:
+		numbers, unknown := numberBy(classes, g.Classes)
+		for node, label := range g.Labels {
+			if label != Unlabelled {
+				g.Labels[node] = numbers[label]
+			}
 		}
-		if g.Labels[node] != Unlabelled && g.Splits[node] == Train {
-			training++
+		if len(unknown) > 0 {
+			o.Notef("warning: the model does not know the class %s, and reads such nodes as unlabelled", table.ListNames(unknown))
 		}
 	}
 	g.Classes = slices.Clone(classes)
-	o := loading.Options{Flags: loading.Flags(options)}
-	if len(unknown) > 0 {
-		o.Notef("warning: the model does not know the class %s, and reads such nodes as unlabelled", table.ListNames(unknown))
+	for node, label := range g.Labels {
+		if label != Unlabelled && g.Splits[node] == Train {
+			training++
+		}
 	}
 	if training > 0 {
 		o.Notef("the model reads the labels of %d training nodes, and none for the node's own answer", training)
 	}
 	return training
+}
+
+// numberBy returns the place of each name among the known ones, or Unlabelled, and those that have none.
+func numberBy(known, names []string) (numbers []int32, unknown []string) {
+	index := map[string]int32{}
+	for label, name := range known {
+		index[columns.PlainSpelling(name)] = int32(label)
+	}
+	for _, name := range names {
+		number, found := index[columns.PlainSpelling(name)]
+		if !found {
+			number, unknown = Unlabelled, append(unknown, name)
+		}
+		numbers = append(numbers, number)
+	}
+	return numbers, unknown
 }

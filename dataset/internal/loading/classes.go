@@ -74,6 +74,9 @@ func (g *Graph) CheckSplit(o *Options) error {
 	if !slices.Contains(g.Splits, graph.Train) {
 		return fault.Inputf("%s has no training %s with a class", source, o.Noun())
 	}
+	if g.Targets.Type() != graph.ClassLabel {
+		return g.checkTargets(source)
+	}
 	for node, label := range g.Labels {
 		if g.Splits[node] == graph.NoSplit {
 			continue
@@ -111,8 +114,11 @@ func (g *Graph) NoteUntrainedClasses(o *Options) {
 	if len(untrained) > 0 {
 		o.Warnf("no training %s has the class %s, so the model cannot learn it", o.Noun(), table.ListNames(untrained))
 	}
+	if g.Targets.Type() == graph.TagLabels {
+		g.noteUntrainedTags(o)
+	}
 	sizes := g.countSplits()
 	if sizes[graph.NoSplit] > 0 {
-		o.Notef("%d %ss have a class but are in no split, so they neither train nor are scored", sizes[graph.NoSplit], o.Noun())
+		o.Notef("%d %ss have a label but are in no split, so they neither train nor are scored", sizes[graph.NoSplit], o.Noun())
 	}
 }

@@ -110,9 +110,12 @@ func (g *Graph) CompleteSplit(o *Options) {
 	if g.Splits == nil {
 		g.SplitAtRandom(o.SplitSeed)
 		if !o.Predicting && len(g.Classes) > 0 {
-			sizes := g.countSplits()
-			o.Notef("the data has no split: %d nodes train, %d validate and %d test, drawn class by class with --split-seed %d",
-				sizes[graph.Train], sizes[graph.Validation], sizes[graph.Test], o.SplitSeed)
+			sizes, drawn := g.countSplits(), "class by class"
+			if g.Targets.Type() != graph.ClassLabel {
+				drawn = "at random"
+			}
+			o.Notef("the data has no split: %d nodes train, %d validate and %d test, drawn %s with --split-seed %d",
+				sizes[graph.Train], sizes[graph.Validation], sizes[graph.Test], drawn, o.SplitSeed)
 		}
 		return
 	}

@@ -17,14 +17,8 @@ import (
 	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
-// readClasses labels the nodes.
-func readClasses(g *loading.Graph, f *columns.Field, o *Options) error {
-	names, labels := f.Cells(nil), labelSpellings{}
-	for _, name := range names {
-		if len(labels) <= 2*arrays.MaxClasses { // beyond it, setClasses refuses them
-			labels[name]++
-		}
-	}
+// readClassNames labels the nodes by their cells, which it overwrites.
+func readClassNames(g *loading.Graph, f *columns.Field, names []string, labels labelSpellings, o *Options) error {
 	unlabelled, err := findUnlabelled(g, f, labels, o)
 	if err != nil {
 		return err
@@ -73,7 +67,7 @@ func checkClasses(g *loading.Graph, f *columns.Field, names []string) error {
 	distinct, present := columns.CountValues(names, arrays.MaxClasses)
 	if distinct == present || 2*distinct > present && slices.ContainsFunc(g.Classes, columns.IsFraction) {
 		return fault.Inputf("%s column %q has %d different values in %d rows, such as %.60q, so they are not classes; "+
-			"group amounts into bands, or name another --label-column", f.Sheet.Path, f.Name, distinct, present, g.Classes[0])
+			"pass --label-type number if they are amounts, or name another --label-column", f.Sheet.Path, f.Name, distinct, present, g.Classes[0])
 	}
 	return nil
 }

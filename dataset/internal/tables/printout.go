@@ -40,7 +40,7 @@ func (r *tableReader) report(fields []*columns.Field, decisions []columns.Decisi
 	add(r.roles.id, "the id")
 	add(r.roles.source, "the source")
 	add(r.roles.target, "the target")
-	class := fmt.Sprintf("the class, one of %d", len(g.Classes))
+	class := describeLabels(g)
 	if r.roles.labelReason != "" {
 		class += " (" + r.roles.labelReason + "; --label-column picks another)"
 	}
@@ -83,7 +83,7 @@ func (r *tableReader) report(fields []*columns.Field, decisions []columns.Decisi
 		o.Notef("%s: %d features", o.Features, extra.matrix.Cols)
 	}
 	if !o.Predicting && r.roles.label != nil && slices.Contains(g.Labels, graph.Unlabelled) {
-		o.Notef("%ss without a class are predicted, but not trained on", o.Noun())
+		o.Notef("%ss without a label are predicted, but not trained on", o.Noun())
 	}
 	splitGiven := r.roles.split != nil || r.roles.time != nil || r.roles.masks != nil
 	for i, d := range decisions {

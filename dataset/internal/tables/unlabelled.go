@@ -75,12 +75,17 @@ func (l labelSpellings) suspects(column string) (sure, doubtful []string) {
 	return sure, doubtful
 }
 
+// unlabelledWords returns those of the flag, or else of a trained model.
+func (o *Options) unlabelledWords() []string {
+	if o.Unlabelled == nil && o.Encoding != nil {
+		return o.Encoding.Unlabelled
+	}
+	return o.Unlabelled
+}
+
 // findUnlabelled returns the labels that mean "not known", other than the empty one.
 func findUnlabelled(g *loading.Graph, f *columns.Field, labels labelSpellings, o *Options) ([]string, error) {
-	words := o.Unlabelled
-	if words == nil && o.Encoding != nil {
-		words = o.Encoding.Unlabelled
-	}
+	words := o.unlabelledWords()
 	typed, none := labels.typed(), len(words) > 0 && strings.Join(words, "") == ""
 	var unlabelled []string
 	for _, label := range slices.Sorted(maps.Keys(labels)) {

@@ -1,0 +1,130 @@
+package tables
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/columns"
+	"github.com/kerf-gnn/kerf/dataset/internal/loading"
+)
+
+// readTags reads any number of tags from each cell. An empty cell has no label, unless --unlabelled= says that all have one.
+func readTags(g *loading.Graph, f *columns.Field, cells []string, labels labelSpellings, o *Options) error {
+	unlabelled, err := findUnlabelled(g, f, labels, o)
+	if err != nil {
+		return err
+	}
+	if words := o.unlabelledWords(); len(words) == 0 || strings.Join(words, "") != "" {
+		unlabelled = append(unlabelled, "")
+	}
+	for _, label := range unlabelled {
+		delete(labels, label)
+	}
+	separator := labels.separator()
+	width, _ := labels.multiHot(separator)
+	err = g.SetTags(fmt.Sprintf("%s column %q", f.Sheet.Path, f.Name), len(cells), func(node int) ([]string, bool) {
+		if slices.Contains(unlabelled, cells[node]) {
+			return nil, false
+		}
+		items := splitTags(cells[node], separator)
+		if width > 0 {
+			return placesOfOnes(items), true
+		}
+		return items, true
+	})
+	if err == nil && !o.Predicting {
+		noteRespeltTags(g.Classes, o)
+		if slices.Contains(unlabelled, "") && slices.Contains(cells, "") {
+			o.Notef("an empty cell in column %q means that the tags are not known; if it means none, pass --unlabelled=", f.Name)
+		}
+	}
+	return err
+}
+
+func noteRespeltTags(tags []string, o *Options) {
+	spellings := map[string]string{}
+	for _, tag := range tags {
+		if other, seen := spellings[strings.ToLower(tag)]; seen {
+			o.Warnf("%q and %q are taken as two tags; if they are one, spell them alike", other, tag)
+		}
+		spellings[strings.ToLower(tag)] = tag
+	}
+}
+
+// separator returns the first of |, ; and the comma that some label has outside brackets.
+func (l labelSpellings) separator() string {
+	for _, separator := range []string{"|", ";"} {
+		for label := range l {
+			if strings.Contains(label, separator) && !inBrackets(label) {
+				return separator
+			}
+		}
+	}
+	return ","
+}
+
+func inBrackets(cell string) bool {
+	if len(cell) < 2 {
+		return false
+	}
+	ends := cell[:1] + cell[len(cell)-1:]
+	return cell == "set()" || ends == "[]" || ends == "{}" || ends == "()" && !strings.ContainsAny(cell[1:len(cell)-1], "()")
+}
+
+// listItem is one of a list as Python, NumPy, PostgreSQL or Spark prints it: in quotes, or up to a separator.
+var listItem = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|[^,;|\s][^,;|]*`)
+
+var escaped = regexp.MustCompile(`\\(.)`)
+
+// splitTags returns the items of a list in brackets, or else those between separators.
+func splitTags(cell, separator string) []string {
+	var items []string
+	switch {
+	case !inBrackets(cell):
+		items = strings.Split(cell, separator)
+	case cell == "set()":
+	case strings.HasPrefix(cell, `["`) && json.Unmarshal([]byte(cell), &items) == nil:
+	case strings.Trim(cell[1:len(cell)-1], "0123456789. \n") == "":
+		items = strings.Fields(cell[1 : len(cell)-1])
+	default:
+		items = nil
+		for _, match := range listItem.FindAllStringSubmatch(cell[1:len(cell)-1], -1) {
+			item := match[0]
+			if item[0] == item[len(item)-1] && strings.ContainsAny(item[:1], `"'`) {
+				item = escaped.ReplaceAllString(match[1]+match[2], "$1")
+			}
+			items = append(items, item)
+		}
+	}
+	for i, item := range items {
+		items[i] = columns.PlainSpelling(strings.TrimSpace(item))
+	}
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+}
+
+// multiHot returns the length of the labels if all are lists of 0 and 1 that have the same, and the most ones in any.
+func (l labelSpellings) multiHot(separator string) (width, most int) {
+	notBinary := func(item string) bool { return !slices.Contains([]string{"0", "0.", "1", "1.", "false", "true"}, item) }
+	for label := range l {
+		items := splitTags(label, separator)
+		if len(items) < 2 || width > 0 && len(items) != width || slices.ContainsFunc(items, notBinary) {
+			return 0, 0
+		}
+		width, most = len(items), max(most, len(placesOfOnes(items)))
+	}
+	return width, most
+}
+
+// placesOfOnes names each tag of a multi-hot list by its place, from 0.
+func placesOfOnes(items []string) (tags []string) {
+	for place, item := range items {
+		if item[0] == '1' || item == "true" {
+			tags = append(tags, strconv.Itoa(place))
+		}
+	}
+	return tags
+}
