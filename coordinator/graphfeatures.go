@@ -160,7 +160,7 @@ func newFeatureProbe(g *dataset.Graph, offer Offer) *featureProbe {
 	if many && g.Features.Sparse() { // a bag of words
 		return nil
 	}
-	sample := signal.Draw(g.Labels, g.Splits, func(node int) uint64 {
+	sample := signal.Draw(g.Strata(), g.Splits, func(node int) uint64 {
 		return uint64(keyed.Key(crc32.ChecksumIEEE([]byte(g.ID(node)))).With(0))
 	})
 	if len(sample.Nodes) < leastNodes {

@@ -56,6 +56,12 @@ func (g *Graph) inner() *loading.Graph { return (*loading.Graph)(g) }
 // ID returns a node's id as the user wrote it.
 func (g *Graph) ID(node int) string { return g.inner().ID(node) }
 
+// Strata returns a class for each training node, whatever the labels are: a band of the numbers, or the rarest tag.
+func (g *Graph) Strata() []int32 {
+	labels, _ := g.inner().Strata()
+	return labels
+}
+
 // SplitAtRandom splits the labelled nodes 60/20/20, class by class. The draw depends
 // on the seed and the nodes' ids, not on their order.
 func (g *Graph) SplitAtRandom(seed uint64) { g.inner().SplitAtRandom(seed) }

@@ -99,7 +99,7 @@ func TestOneHotClasses(t *testing.T) {
 		g, _ := load(t, smallNPZ(t, map[string][]byte{"y": y}))
 		require.Equal(t, []int32{1, 0, Unlabelled}, g.Labels)
 	}
-	requireRefusal(t, smallNPZ(t, map[string][]byte{"y": npyFile("|u1", false, []byte{0, 1, 1, 1, 1, 0}, 3, 2)}), "not one-hot: row 1")
+	requireRefusal(t, smallNPZ(t, map[string][]byte{"y": npyFile("|u1", false, []byte{0, 1, 2, 1, 1, 0}, 3, 2)}), "not one-hot: row 1")
 	for _, y := range [][]byte{npyFile("|u1", false, []byte{0, 1, 0, 1, 0, 1}, 3, 2), ints(1, -1, 1)} {
 		requireRefusal(t, smallNPZ(t, map[string][]byte{"y": y}), `only the class "1"`)
 	}

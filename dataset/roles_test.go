@@ -34,7 +34,7 @@ func TestEdgesThatAllMissPointAtTheColumns(t *testing.T) {
 
 func TestColumnsThatHoldNoClassesAreRefused(t *testing.T) {
 	refuse := func(want string, class func(int) any) {
-		requireRefusal(t, withTables(t, Options{LabelColumn: "y"}, thirtyRows("id,y", class), oneEdge), want)
+		requireRefusal(t, withTables(t, Options{LabelColumn: "y", LabelType: "class"}, thirtyRows("id,y", class), oneEdge), want)
 	}
 	refuse(`only the class "fraud"`, func(i int) any { return []string{"fraud", ""}[i%2] })
 	refuse("25 different values in 30 rows", func(i int) any { return float64(i%25) + 0.5 })

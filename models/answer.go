@@ -7,6 +7,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 	"github.com/kerf-gnn/kerf/internal/task"
 )
@@ -62,6 +63,32 @@ func (m *Model) Text(answer Answer) string {
 		return task.JoinTags(m.Classes, answer.Tagged.Tags)
 	}
 	return m.Classes[answer.Class]
+}
+
+// FigureNames names the numbers that go with each answer, as the columns of a table.
+func (m *Model) FigureNames() []string {
+	switch {
+	case m.LabelType == dataset.NumberLabel:
+		return []string{"low", "high"}
+	case m.LabelType == dataset.TagLabels:
+		return runfolder.ProbabilityColumns(m.Classes)
+	case m.Scored():
+		return []string{"confidence", "score"}
+	}
+	return []string{"confidence"}
+}
+
+// Figures returns those numbers.
+func (m *Model) Figures(answer Answer) []float32 {
+	switch {
+	case m.LabelType == dataset.NumberLabel:
+		return []float32{answer.Low, answer.High}
+	case m.LabelType == dataset.TagLabels:
+		return answer.Tagged.Probabilities
+	case m.Scored():
+		return []float32{answer.Confidence, answer.Score}
+	}
+	return []float32{answer.Confidence}
 }
 
 // Answers turns rows of logits into answers, by the calibration and the

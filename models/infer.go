@@ -26,6 +26,7 @@ func (m *Model) LoadGraph(ctx context.Context, options dataset.Options) (*datase
 			"only a model of --student mlp predicts without them")
 	}
 	options.Predicting, options.Encoding, options.Directed = true, m.Encoding, options.Directed || m.Directed
+	options.LabelType = m.LabelType.String()
 	if m.ReadsLabels() {
 		options.TrainedSplit = &m.Split
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/models"
@@ -12,25 +13,30 @@ import (
 // response makes its predictions one at a time, as they are written: together they can fill hundreds of MiB.
 type response struct {
 	rows   int
-	logits int // in each row
+	logits int // in each row, with the probabilities of tags
 	row    func(int) prediction
 	list   func(int) list // in place of row, from a model that ranks
 }
 
 type prediction struct {
-	Node       id        `json:"node"`
-	Kind       string    `json:"kind,omitempty"`
-	Prediction string    `json:"prediction"`
-	Confidence float32   `json:"confidence"`
-	Score      *float32  `json:"score,omitempty"`
-	Logits     []float32 `json:"logits,omitempty"`
+	Node          id                 `json:"node"`
+	Kind          string             `json:"kind,omitempty"`
+	Prediction    any                `json:"prediction"` // text, or a number
+	Confidence    float32            `json:"confidence,omitzero"`
+	Score         *float32           `json:"score,omitempty"`
+	Low           *float32           `json:"low,omitempty"`
+	High          *float32           `json:"high,omitempty"`
+	Tags          []string           `json:"tags,omitzero"`
+	Probabilities map[string]float32 `json:"probabilities,omitempty"`
+	Logits        []float32          `json:"logits,omitempty"`
 }
 
 type health struct {
-	Status  string      `json:"status"`
-	Nodes   int         `json:"nodes"`
-	Model   models.Spec `json:"model"`
-	Classes []string    `json:"classes"`
+	Status    string            `json:"status"`
+	Nodes     int               `json:"nodes"`
+	Model     models.Spec       `json:"model"`
+	LabelType dataset.LabelType `json:"label_type,omitempty"`
+	Classes   []string          `json:"classes"`
 }
 
 // service answers for known nodes from one pass over the graph at its start.
@@ -57,7 +63,7 @@ func newService(ctx context.Context, p *predictor) (s *service, err error) {
 }
 
 func (s *service) health() health {
-	return health{Status: "ok", Nodes: s.graph.Nodes(), Model: s.model.Spec, Classes: s.model.Classes}
+	return health{Status: "ok", Nodes: s.graph.Nodes(), Model: s.model.Spec, LabelType: s.model.LabelType, Classes: s.model.Classes}
 }
 
 func (s *service) answer(ctx context.Context, body []byte) (response, error) {
@@ -80,7 +86,7 @@ func (s *service) answer(ctx context.Context, body []byte) (response, error) {
 		return response{}, err
 	}
 	classes, shown := s.model.Spec.Classes, s.logitsShown(r)
-	return response{rows: len(nodes), logits: shown, row: func(i int) prediction {
+	return response{rows: len(nodes), logits: shown + len(s.model.Thresholds), row: func(i int) prediction {
 		node := int(nodes[i])
 		return s.describe(id(s.graph.ID(node)), s.answers[node], s.known[node*classes:][:shown])
 	}}, nil
@@ -163,9 +169,20 @@ func (s *service) checkKinds(given *newNode) error {
 
 func (s *service) describe(node id, answer models.Answer, logits []float32) prediction {
 	kind, own := graph.SplitID(string(node), s.model.Encoding.HasKinds())
-	p := prediction{Node: id(own), Kind: kind, Prediction: s.model.Classes[answer.Class], Confidence: answer.Confidence, Logits: logits}
-	if s.model.Scored() {
+	p := prediction{Node: id(own), Kind: kind, Prediction: s.model.Text(answer), Confidence: answer.Confidence, Logits: logits}
+	switch {
+	case s.model.Scored():
 		p.Score = &answer.Score
+	case answer.Tagged != nil:
+		p.Tags, p.Probabilities = graph.Pick(s.model.Classes, answer.Tagged.Tags), map[string]float32{}
+		for tag, probability := range answer.Tagged.Probabilities {
+			p.Probabilities[s.model.Classes[tag]] = probability
+		}
+	case s.model.Amount != nil:
+		p.Prediction = answer.Amount
+		if s.model.Amount.Margins != nil {
+			p.Low, p.High = &answer.Low, &answer.High
+		}
 	}
 	return p
 }

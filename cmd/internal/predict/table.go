@@ -82,11 +82,9 @@ func (p *predictor) logits(ctx context.Context, ids []string) ([]float32, error)
 }
 
 func (t Table) header(model *models.Model) []string {
-	names := append(spreadsheet.NodeHeader(model.Encoding.HasKinds()), "prediction", "confidence")
+	names := append(spreadsheet.NodeHeader(model.Encoding.HasKinds()), "prediction")
 	names[0] = model.Encoding.Noun()
-	if model.Scored() {
-		names = append(names, "score")
-	}
+	names = append(names, model.FigureNames()...)
 	for i := 0; t.Logits && i < len(model.Classes); i++ {
 		names = append(names, "logit_"+model.Classes[i])
 	}
@@ -103,9 +101,9 @@ func (t Table) writeRows(ctx context.Context, w io.Writer, p *predictor, answers
 		}
 		kind, own := graph.SplitID(id(row), p.model.Encoding.HasKinds())
 		record = spreadsheet.AppendNode(record[:0], kind, own)
-		record = append(record, spreadsheet.SafeCell(classes[answer.Class]), spreadsheet.Number(answer.Confidence))
-		if p.model.Scored() {
-			record = append(record, spreadsheet.Number(answer.Score))
+		record = append(record, spreadsheet.SafeCell(p.model.Text(answer)))
+		for _, figure := range p.model.Figures(answer) {
+			record = append(record, spreadsheet.Figure(figure))
 		}
 		for i := 0; t.Logits && i < len(classes); i++ {
 			record = append(record, spreadsheet.Number(logits[row*len(classes)+i]))

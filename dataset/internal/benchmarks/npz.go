@@ -145,7 +145,7 @@ func (r *npzReader) readClasses(ctx context.Context) (err error) {
 	if r.labelsKey() == "" {
 		return nil
 	}
-	if err := readLabels(ctx, g, r.Open(r.labelsKey())); err != nil {
+	if err := readLabels(ctx, g, r.Open(r.labelsKey()), r.options); err != nil {
 		return err
 	}
 	// Names are a courtesy: pickled or incomplete ones leave the numbers in place.

@@ -1,7 +1,6 @@
 package benchmarks
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -47,54 +46,6 @@ func readEdgeArray(a *npy.Array, nodes int, byRow bool) (arrays.Edges, error) {
 		}
 	}
 	return edges, nil
-}
-
-// readLabels reads a class for each node, as numbers, as text or as one-hot rows.
-func readLabels(ctx context.Context, g *loading.Graph, a *npy.Array) error {
-	rows, cols, err := a.Matrix()
-	if err != nil || cols == 0 || rows != len(g.Labels) {
-		return a.WrongShape("[%d], one class for each node", len(g.Labels))
-	}
-	if cols > 1 {
-		numbers, err := readOneHot(ctx, a)
-		if err != nil {
-			return err
-		}
-		return setNumberedClasses(g, a.Name, numbers)
-	}
-	if a.Text() {
-		names, err := a.Strings()
-		if err != nil {
-			return err
-		}
-		return g.SetClasses(a.Name, names)
-	}
-	numbers := make([]float64, a.Len)
-	if err := a.Float64s(numbers); err != nil {
-		return err
-	}
-	return setNumberedClasses(g, a.Name, numbers)
-}
-
-// readOneHot returns the column of each row's 1, and NaN for a row of zeros.
-func readOneHot(ctx context.Context, a *npy.Array) ([]float64, error) {
-	matrix, err := arrays.ReadDense(ctx, a)
-	if err != nil {
-		return nil, err
-	}
-	matrix = matrix.ToSparse()
-	numbers := slices.Repeat([]float64{math.NaN()}, matrix.Rows)
-	for node := range numbers {
-		columns, values := matrix.Row(node)
-		if len(values) > 1 || len(values) == 1 && values[0] != 1 {
-			return nil, fault.Inputf("%s has shape %v but is not one-hot: row %d holds %v; save one class for each node",
-				a.Name, a.Shape, node, values[:min(len(values), 4)])
-		}
-		if len(columns) == 1 {
-			numbers[node] = float64(columns[0])
-		}
-	}
-	return numbers, nil
 }
 
 // setNumberedClasses labels the nodes. A negative number or NaN is no class.

@@ -27,6 +27,8 @@ type Hints struct {
 	Memory *Memory
 	// TwinColumns lets the first two columns have one name, as the ends of an edge may. The second gets ".1" after it.
 	TwinColumns bool
+	// Tags names a column whose lists, in Parquet, are to become JSON: an empty one is then not null, and an item may hold a comma.
+	Tags string
 	// Ragged is a clause for the error about a row of another width, unless the first row has one of Names.
 	Ragged string
 

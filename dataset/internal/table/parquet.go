@@ -1,6 +1,7 @@
 package table
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +24,9 @@ type parquetColumn struct {
 	list        bool
 	appendValue formatter
 	vector      []parquetColumn // the leaves of a vector of Spark's, which has no values of its own
+	// emptyLevel is the definition level of a list without items. With asJSON, that is written as [] and items in quotes.
+	emptyLevel int
+	asJSON     bool
 }
 
 // parquetColumns returns the leaves of a file's schema. A struct's are named
@@ -31,10 +35,15 @@ type parquetColumn struct {
 func parquetColumns(file *parquet.File) (columns []parquetColumn) {
 	elements := slices.DeleteFunc(slices.Clone(file.Metadata().Schema[1:]), func(e format.SchemaElement) bool { return !e.Type.Valid })
 	var walk func(column *parquet.Column, name string)
+	emptyLevel := 0
 	walk = func(column *parquet.Column, name string) {
+		if column.Repeated() {
+			emptyLevel = column.MaxDefinitionLevel() - 1
+		}
 		if column.Leaf() {
 			list := column.MaxRepetitionLevel() > 0
-			columns = append(columns, parquetColumn{name, list, formatterOf(column.Type(), &elements[column.Index()], list), nil})
+			appendValue := formatterOf(column.Type(), &elements[column.Index()], list)
+			columns = append(columns, parquetColumn{name: name, list: list, appendValue: appendValue, emptyLevel: emptyLevel})
 		}
 		for _, child := range column.Columns() {
 			if len(column.Columns()) == 1 && (column.Repeated() || child.Repeated()) {
@@ -50,7 +59,7 @@ func parquetColumns(file *parquet.File) (columns []parquetColumn) {
 	return columns
 }
 
-func (t *Table) openParquet(file *os.File) (err error) {
+func (t *Table) openParquet(file *os.File, tags string) (err error) {
 	defer t.blameParquet(&err)
 	info, err := file.Stat()
 	if err != nil {
@@ -80,6 +89,9 @@ func (t *Table) openParquet(file *os.File) (err error) {
 		return err
 	}
 	t.Notation.point = true
+	if at := t.Find(tags); at >= 0 && at < len(columns) {
+		columns[at].asJSON = columns[at].list
+	}
 
 	filled := slices.DeleteFunc(slices.Clone(content.RowGroups()), func(group parquet.RowGroup) bool { return group.NumRows() == 0 })
 	reader := parquet.NewRowGroupRowReader(wholeGroup{parquet.MultiRowGroup(filled...)})
@@ -171,6 +183,9 @@ func cutLeaf(row parquet.Row) (values []parquet.Value, rest parquet.Row) {
 }
 
 func (c parquetColumn) appendCell(text []byte, values []parquet.Value) []byte {
+	if c.asJSON {
+		return c.appendJSON(text, values)
+	}
 	if len(values) == 1 && values[0].IsNull() {
 		return text
 	}
@@ -185,4 +200,18 @@ func (c parquetColumn) appendCell(text []byte, values []parquet.Value) []byte {
 		}
 	}
 	return append(text, ']')
+}
+
+func (c parquetColumn) appendJSON(text []byte, values []parquet.Value) []byte {
+	if values[0].DefinitionLevel() < c.emptyLevel {
+		return text
+	}
+	items := []string{}
+	for _, value := range values {
+		if !value.IsNull() {
+			items = append(items, string(c.appendValue(nil, value)))
+		}
+	}
+	list, _ := json.Marshal(items) // strings always encode
+	return append(text, list...)
 }

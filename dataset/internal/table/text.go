@@ -35,7 +35,7 @@ func Open(path string, hints Hints) (*Table, error) {
 	buffered := bufio.NewReaderSize(file, 1<<16)
 	magic, _ := buffered.Peek(4)
 	if string(magic) == "PAR1" {
-		err = t.openParquet(file)
+		err = t.openParquet(file, hints.Tags)
 	} else {
 		t.delimiter = ','
 		err = t.openText(buffered, hints.Encoding, func(start string) (int, error) { return t.findLayout(start, hints) })

@@ -17,8 +17,8 @@ import (
 	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
-// readClassNames labels the nodes by their cells, which it overwrites.
-func readClassNames(g *loading.Graph, f *columns.Field, names []string, labels labelSpellings, o *Options) error {
+// readClasses labels the nodes by their cells, which it overwrites.
+func readClasses(g *loading.Graph, f *columns.Field, names []string, labels labelSpellings, o *Options) error {
 	unlabelled, err := findUnlabelled(g, f, labels, o)
 	if err != nil {
 		return err

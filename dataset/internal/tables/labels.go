@@ -15,8 +15,8 @@ import (
 	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
-// readClasses gives the nodes their classes, numbers or tags.
-func readClasses(g *loading.Graph, f *columns.Field, o *Options) error {
+// readLabels gives the nodes their classes, numbers or tags.
+func readLabels(g *loading.Graph, f *columns.Field, o *Options) error {
 	cells, labels := f.Cells(nil), labelSpellings{}
 	for _, cell := range cells {
 		if len(labels) <= 2*arrays.MaxClasses { // so many tell the type, and are too many for classes
@@ -38,7 +38,7 @@ func readClasses(g *loading.Graph, f *columns.Field, o *Options) error {
 	case graph.TagLabels:
 		return readTags(g, f, cells, labels, o)
 	}
-	return readClassNames(g, f, cells, labels, o)
+	return readClasses(g, f, cells, labels, o)
 }
 
 // chooseLabelType follows a trained model, then the flag, then the labels.

@@ -184,6 +184,13 @@ func (r *roles) guessSplit(sheet *table.Sheet, trained *columns.Encoding) int {
 
 // guessLabel takes a column only if nothing speaks for another.
 func (r *roles) guessLabel(sheet *table.Sheet, o *Options) error {
+	if kind, _ := o.GivenLabelType(); kind != graph.ClassLabel {
+		r.label, r.labelReason = r.take(sheet.Find(append([]string{"tags"}, labelNames...)...)), "by its name"
+		if r.label == nil {
+			return fault.Inputf("%s: which column holds the %s? Name it with --label-column (%s)", sheet.Path, kind, describeColumns(sheet.Table))
+		}
+		return nil
+	}
 	if !sheet.Headed && len(r.rest) > 0 {
 		last := r.rest[len(r.rest)-1]
 		cells := last.Cells(nil)
@@ -217,7 +224,7 @@ func (r *roles) guessLabel(sheet *table.Sheet, o *Options) error {
 		r.label, r.labelReason = r.take(candidates[0].Column), "the only column that could be"
 		return nil
 	case len(candidates) == 0:
-		return fault.Inputf("%s has no column that looks like classes; name one with --label-column (%s)",
+		return fault.Inputf("%s has no column that looks like classes; name the labels with --label-column (%s)",
 			sheet.Path, describeColumns(sheet.Table))
 	}
 	return fault.Inputf("%s: which column holds the class? Name it with --label-column; the candidates are %s",

@@ -141,7 +141,7 @@ func loadSheet(ctx context.Context, paths []string, o *Options) (*table.Sheet, e
 	if o.Encoding != nil {
 		names = append(names, o.Encoding.IDColumn)
 	}
-	hints := table.Hints{Encoding: o.TextEncoding, Names: names}
+	hints := table.Hints{Encoding: o.TextEncoding, Names: names, Tags: o.tagColumn()}
 	if paths[0] == o.Nodes {
 		hints.Memory = o.memory.nodes
 	}
@@ -190,7 +190,7 @@ func (r *tableReader) readLabelColumn() error {
 	if r.roles.label == nil {
 		return nil
 	}
-	return readClasses(r.graph, r.roles.label, r.options)
+	return readLabels(r.graph, r.roles.label, r.options)
 }
 
 // readSplit reads the nodes' labels, and splits the nodes.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
 	"github.com/kerf-gnn/kerf/dataset/internal/loading"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // readTags reads any number of tags from each cell. An empty cell has no label, unless --unlabelled= says that all have one.
@@ -127,4 +128,15 @@ func placesOfOnes(items []string) (tags []string) {
 		}
 	}
 	return tags
+}
+
+// tagColumn names the column whose lists would be tags, if one is known before the table is read.
+func (o *Options) tagColumn() string {
+	if o.Encoding == nil {
+		return o.LabelColumn
+	}
+	if o.Encoding.LabelType == graph.TagLabels {
+		return o.Encoding.LabelColumn
+	}
+	return ""
 }
