@@ -30,6 +30,18 @@ func (tagging) Columns(s *runfolder.Summary, m *runfolder.Model) []Column {
 // TagAnswer has each tag's calibrated probability, which is negated unless it reaches the tag's threshold.
 type TagAnswer []float32
 
+// NewTagAnswer returns the answer with these probabilities and tags.
+func NewTagAnswer(probabilities []float32, tags []int32) TagAnswer {
+	answer := make(TagAnswer, len(probabilities))
+	for tag, probability := range probabilities {
+		answer[tag] = -probability
+	}
+	for _, tag := range tags {
+		answer[tag] = probabilities[tag]
+	}
+	return answer
+}
+
 // Probability returns that of a tag.
 func (a TagAnswer) Probability(tag int) float32 { return float32(math.Abs(float64(a[tag]))) }
 

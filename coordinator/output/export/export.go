@@ -79,6 +79,8 @@ type guide struct {
 	Labels      int               `json:"labels,omitempty"`
 	Directed    bool              `json:"directed"`
 	Weighted    bool              `json:"weighted"`
+	LabelType   dataset.LabelType `json:"label_type,omitempty"`
+	Thresholds  []float64         `json:"thresholds,omitempty"`
 	Classes     []string          `json:"classes"`
 	Temperature float64           `json:"temperature"`
 	Positive    *int              `json:"positive,omitempty"`
@@ -108,6 +110,9 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 	}
 	if model.Scoring.Rank > 0 {
 		about.Version, about.Scoring = 2, model.Scoring
+	}
+	if model.LabelType != dataset.ClassLabel {
+		about.Version, about.LabelType, about.Thresholds = 2, model.LabelType, model.Thresholds
 	}
 	if model.Scored() {
 		about.Positive = &model.Positive

@@ -5,15 +5,15 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
-	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task"
-	"github.com/kerf-gnn/kerf/internal/task/score"
 	"github.com/kerf-gnn/kerf/models"
 	"github.com/kerf-gnn/kerf/partition"
 )
@@ -90,10 +90,10 @@ func checkCut(folder *partition.Folder, model *models.Model) error {
 	return nil
 }
 
-// comparison is the classes that a model gives some nodes, before and after it is rounded.
+// comparison is the answers that a model gives some nodes, before and after it is rounded.
 type comparison struct {
 	task.Rows
-	before, after []int32
+	before, after []models.Answer
 }
 
 // compare answers on the graph that the run's workers saw at a stage.
@@ -101,7 +101,7 @@ func (s source) compare(ctx context.Context, parts []*partition.Part, stage data
 	local := partition.Join(parts, partition.View{
 		Stage: stage, Inductive: s.summary.Inductive, DropCut: s.summary.Mode != "exact", Owners: make([]int32, s.summary.Partition.K),
 	})
-	c := comparison{Rows: task.Rows{Nodes: local.Nodes, Labels: local.Labels, Splits: local.Splits}}
+	c := comparison{Rows: task.Rows{Nodes: local.Nodes, Labels: local.Labels, Targets: local.Targets, Splits: local.Splits}}
 	if len(local.Nodes) == 0 {
 		return c, nil
 	}
@@ -111,9 +111,7 @@ func (s source) compare(ctx context.Context, parts []*partition.Part, stage data
 	}
 	before, errBefore := s.model.Predict(ctx, g)
 	after, errAfter := rounded.Predict(ctx, g)
-	for row := range min(len(before), len(after)) {
-		c.before, c.after = append(c.before, before[row].Class), append(c.after, after[row].Class)
-	}
+	c.before, c.after = before, after
 	return c, cmp.Or(errBefore, errAfter)
 }
 
@@ -131,17 +129,52 @@ func (s source) printChange(ctx context.Context, w io.Writer, parts []*partition
 	if s.role == runfolder.Student && s.summary.Student.Withheld != nil {
 		test = slices.DeleteFunc(test, func(row int32) bool { return !task.Withheld(s.summary.Seed, all.Nodes[row]) })
 	}
-	agreement := func(a, b, rows []int32) float64 {
-		return 100 * score.NewTally(graph.Pick(a, rows), graph.Pick(b, rows), len(s.model.Classes)).Rates().Accuracy
-	}
+	name := s.summary.Yardstick()
 	show := func(split dataset.Split, c comparison, rows []int32) {
-		if len(rows) > 0 {
-			from, to := agreement(c.Labels, c.before, rows), agreement(c.Labels, c.after, rows)
-			fmt.Fprintf(w, "%-4s accuracy: %.2f%% in float32, %.2f%% in int8 (%+.2f points), on %d nodes\n", split, from, to, to-from, len(rows))
+		if len(rows) == 0 {
+			return
 		}
+		from, to := s.score(c.Rows, c.before, rows), s.score(c.Rows, c.after, rows)
+		if s.model.LabelType == dataset.NumberLabel {
+			fmt.Fprintf(w, "%-4s %s: %.5g in float32, %.5g in int8 (%+.2g), on %d nodes\n", split, metric.Of(name).Title, from, to, to-from, len(rows))
+			return
+		}
+		fmt.Fprintf(w, "%-4s %s: %.2f%% in float32, %.2f%% in int8 (%+.2f points), on %d nodes\n",
+			split, metric.Of(name).Title, 100*from, 100*to, 100*(to-from), len(rows))
 	}
 	show(dataset.Validation, validating, validating.In(dataset.Validation))
 	show(dataset.Test, all, test)
-	_, err = fmt.Fprintf(w, "The answer is the same for %.2f%% of the %d nodes\n", agreement(all.before, all.after, all.All()), len(all.Nodes))
+	_, err = fmt.Fprintln(w, s.agreement(all))
 	return err
+}
+
+// score measures the answers for some of the known rows by the run's yardstick.
+func (s source) score(known task.Rows, answers []models.Answer, rows []int32) float64 {
+	var table task.Table
+	for _, answer := range answers {
+		row := []float32{task.Class: float32(answer.Class), task.Score: answer.Score}
+		if s.model.LabelType == dataset.NumberLabel {
+			row = []float32{task.Amount: answer.Amount, task.Low: answer.Low, task.High: answer.High}
+		} else if answer.Tagged != nil {
+			row = task.NewTagAnswer(answer.Tagged.Probabilities, answer.Tagged.Tags)
+		}
+		table.Width, table.Values = len(row), append(table.Values, row...)
+	}
+	evaluator := task.For(task.Node, s.model.LabelType).Evaluator(task.Data{Rows: known, Classes: s.model.Classes})
+	return *evaluator.Measure(table, rows).By(s.summary.Yardstick())
+}
+
+func (s source) agreement(c comparison) string {
+	var same, moved float64
+	for row, before := range c.before {
+		if s.model.Text(before) == s.model.Text(c.after[row]) {
+			same++
+		}
+		moved += math.Abs(float64(c.after[row].Amount - before.Amount))
+	}
+	nodes := float64(max(len(c.before), 1))
+	if s.model.LabelType == dataset.NumberLabel {
+		return fmt.Sprintf("The answers of the %d nodes move by %.2g on average", len(c.before), moved/nodes)
+	}
+	return fmt.Sprintf("The answer is the same for %.2f%% of the %d nodes", 100*same/nodes, len(c.before))
 }

@@ -14,7 +14,9 @@ import (
 
 // convert returns the model's ONNX graph.
 func convert(model *models.Model) *onnx.Graph {
-	return program.Compile(model.Spec, program.Options{}).ONNX(model.Weights, model.Scaling, model.Weighted())
+	g := program.Compile(model.Spec, program.Options{}).ONNX(model.Weights, model.Scaling, model.Weighted())
+	addAnswers(g, model)
+	return g
 }
 
 // checkONNX runs the graph's operators by their definitions on a small random
@@ -26,7 +28,7 @@ func checkONNX(ctx context.Context, g *onnx.Graph, model *models.Model) (float64
 	if err != nil {
 		return 0, err
 	}
-	sample.Classes = model.Classes
+	sample.Classes, sample.Targets = model.Classes, sampleTargets(model.LabelType, sample.Nodes())
 	labelled := min(model.Spec.Labels, 2) // the first nodes, whose own answers take other passes
 	for node := range labelled {
 		sample.Labels[node], sample.Splits[node] = int32(node%model.Spec.Classes), dataset.Train
@@ -43,7 +45,7 @@ func checkONNX(ctx context.Context, g *onnx.Graph, model *models.Model) (float64
 	if !(difference <= tolerance*size) {
 		return difference, fmt.Errorf("the ONNX graph's logits differ from the model's by %.2g", difference)
 	}
-	return difference, nil
+	return difference, checkAnswers(g, model, sample, labelled, want)
 }
 
 // sampleGraph returns a directed graph whose features are ordinary once scaled. Its last node has no edges.

@@ -52,30 +52,51 @@ func readLabels(ctx context.Context, g *loading.Graph, a *npy.Array, o *loading.
 	return nil
 }
 
-// readHot takes the column of each row's 1 as its class, and a row of zeros for none.
-// Unless kind is given, a row with several ones shows that the columns are tags.
-func readHot(ctx context.Context, g *loading.Graph, a *npy.Array, kind graph.LabelType, given bool, o *loading.Options) error {
+// readOnes reads a matrix of 0 and 1, whose rows may have several ones only if so allowed. It says whether any has.
+func readOnes(ctx context.Context, a *npy.Array, allowed bool) (matrix graph.Features, several bool, _ error) {
 	matrix, err := arrays.ReadDense(ctx, a)
 	if err != nil {
-		return err
+		return matrix, false, err
 	}
 	matrix = matrix.ToSparse()
+	for node := range matrix.Rows {
+		_, values := matrix.Row(node)
+		several = several || len(values) > 1
+		if several && !allowed || slices.ContainsFunc(values, func(value float32) bool { return value != 1 }) {
+			return matrix, several, fault.Inputf("%s has shape %v but is not one-hot: row %d holds %v; "+
+				"save one class for each node, or 0 or 1 for each tag", a.Name, a.Shape, node, values[:min(len(values), 4)])
+		}
+	}
+	return matrix, several, nil
+}
+
+// readOneHot returns the column of each row's 1, and NaN for a row of zeros.
+func readOneHot(ctx context.Context, a *npy.Array) ([]float64, error) {
+	matrix, _, err := readOnes(ctx, a, false)
+	if err != nil {
+		return nil, err
+	}
+	return hotColumns(matrix), nil
+}
+
+func hotColumns(matrix graph.Features) []float64 {
 	numbers := slices.Repeat([]float64{math.NaN()}, matrix.Rows)
 	for node := range numbers {
-		columns, values := matrix.Row(node)
-		if len(values) > 1 && !given {
-			kind = graph.TagLabels
-		}
-		if len(values) > 1 && kind != graph.TagLabels || slices.ContainsFunc(values, func(value float32) bool { return value != 1 }) {
-			return fault.Inputf("%s has shape %v but is not one-hot: row %d holds %v; save one class for each node, or 0 or 1 for each tag",
-				a.Name, a.Shape, node, values[:min(len(values), 4)])
-		}
-		if len(columns) == 1 {
+		if columns, _ := matrix.Row(node); len(columns) > 0 {
 			numbers[node] = float64(columns[0])
 		}
 	}
-	if kind != graph.TagLabels {
-		return setNumberedClasses(g, a.Name, numbers)
+	return numbers
+}
+
+// readHot reads classes or tags. Unless kind is given, a row with several ones shows that they are tags.
+func readHot(ctx context.Context, g *loading.Graph, a *npy.Array, kind graph.LabelType, given bool, o *loading.Options) error {
+	matrix, several, err := readOnes(ctx, a, kind == graph.TagLabels || !given)
+	if err != nil {
+		return err
+	}
+	if kind != graph.TagLabels && !several {
+		return setNumberedClasses(g, a.Name, hotColumns(matrix))
 	}
 	o.Notef("%s: the labels are tags, named by their columns from 0", a.Name)
 	return g.SetTags(a.Name, matrix.Rows, func(node int) (names []string, known bool) {

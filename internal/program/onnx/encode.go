@@ -58,7 +58,9 @@ func (g *Graph) Marshal() []byte {
 	if g.Labels > 0 {
 		graph = graph.bytes(input, valueInfo(LabelsName, floatTensor, free("N"), fixed(g.Labels)))
 	}
-	graph = graph.bytes(output, valueInfo(logitsName, floatTensor, free("N"), fixed(g.Outputs)))
+	for _, name := range append(slices.Clone(g.Answers), LogitsName) {
+		graph = graph.bytes(output, valueInfo(name, floatTensor, free("N"), fixed(g.Outputs)))
+	}
 	// ir_version, producer_name, graph, opset_import.version
 	return message{}.integer(1, irVersion).text(2, "kerf").bytes(7, graph).bytes(8, message{}.integer(2, opset))
 }

@@ -82,6 +82,8 @@ var operators = map[string]operator{
 	"Abs":      unary(math.Abs),
 	"Sqrt":     unary(math.Sqrt),
 	"Exp":      unary(math.Exp),
+	"Sinh":     unary(math.Sinh),
+	"Sigmoid":  unary(func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }),
 	"Relu":     unary(func(x float64) float64 { return max(x, 0) }),
 	"Elu":      unary(func(x float64) float64 { return max(x, 0) + math.Expm1(min(x, 0)) }),
 	"LeakyRelu": func(n *node, in []tensor) tensor {
@@ -166,8 +168,13 @@ func layerNorm(n *node, in []tensor) tensor {
 	return normalise(n, in, mean, matMul(nil, []tensor{squares, averager}))
 }
 
-// Evaluate returns the graph's output for some nodes and edges.
+// Evaluate returns the graph's logits for some nodes and edges.
 func (g *Graph) Evaluate(features graph.Features, edges graph.Adjacency, labels ...float32) []float64 {
+	return g.Output(LogitsName, features, edges, labels)
+}
+
+// Output does the same for any of the graph's outputs.
+func (g *Graph) Output(name string, features graph.Features, edges graph.Adjacency, labels []float32) []float64 {
 	ends := slices.Concat(edges.Sources, edges.Targets())
 	values := map[string]tensor{
 		FeaturesName: tensorOf(features.ToDense().Values, features.Rows, features.Cols),
@@ -188,5 +195,5 @@ func (g *Graph) Evaluate(features graph.Features, edges graph.Adjacency, labels 
 		}
 		values[n.output] = operators[n.op](&n, inputs)
 	}
-	return values[logitsName].values
+	return values[name].values
 }

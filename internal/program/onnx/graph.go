@@ -9,7 +9,7 @@ const (
 	EdgesName    = "edge_index"
 	WeightsName  = "edge_weight"
 	LabelsName   = "labels"
-	logitsName   = "logits"
+	LogitsName   = "logits"
 )
 
 // Graph is a model as ONNX operators. Its methods add one or a few, and return the name of the result.
@@ -19,6 +19,9 @@ type Graph struct {
 	Weighted bool
 	// Labels, unless it is 0, is the width of a last input, labels [N, Labels].
 	Labels int
+
+	// Answers names the outputs that come before the logits, each as wide as those.
+	Answers []string
 
 	constants []constant
 	nodes     []node // each after those that it reads
@@ -52,7 +55,12 @@ func (g *Graph) ApplyWith(op string, inputs []string, attributes Attributes) str
 }
 
 // Finish makes the last operator's result the output.
-func (g *Graph) Finish() { g.nodes[len(g.nodes)-1].output = logitsName }
+func (g *Graph) Finish() { g.nodes[len(g.nodes)-1].output = LogitsName }
+
+// Answer makes the last operator's result one of the Answers.
+func (g *Graph) Answer(name string) {
+	g.nodes[len(g.nodes)-1].output, g.Answers = name, append(g.Answers, name)
+}
 
 func (g *Graph) declare(c constant) string {
 	c.name = fmt.Sprint("constant_", len(g.constants))
