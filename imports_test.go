@@ -53,7 +53,8 @@ func TestTheTopLevelInternalPackagesAreLeaves(t *testing.T) {
 func TestPublicPackagesShowNoInternalTypes(t *testing.T) {
 	for _, folder := range []string{
 		"dataset", "dataset/dataflags", "models", "partition", "partition/metis", "worker", "worker/cuda",
-		"coordinator", "coordinator/config", "coordinator/sweep", "coordinator/output/report", "coordinator/output/terminal",
+		"coordinator", "coordinator/config", "coordinator/sweep",
+		"coordinator/output/export", "coordinator/output/graphfile", "coordinator/output/report", "coordinator/output/terminal",
 	} {
 		paths, err := filepath.Glob(folder + "/*.go")
 		require.NoError(t, err)

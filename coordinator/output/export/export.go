@@ -15,11 +15,20 @@ import (
 	"github.com/kerf-gnn/kerf/partition"
 )
 
+type (
+	// Folder is the path of a run, with methods that name and read its files.
+	Folder = runfolder.Folder
+	// Summary is a run's summary.json.
+	Summary = runfolder.Summary
+	// Phase names one of a run's models: "teacher" or "student".
+	Phase = runfolder.Phase
+)
+
 // Request names one model of a run, and where it goes.
 type Request struct {
-	Run  runfolder.Folder
-	Role runfolder.Phase // empty for the last one trained
-	Part int             // of an isolated run; else negative
+	Run  Folder
+	Role Phase // empty for the last one trained
+	Part int   // of an isolated run; else negative
 	Out  string
 	// Write writes a file at a path of the user's choosing.
 	Write func(path string, write func(io.Writer) error) error
@@ -27,8 +36,8 @@ type Request struct {
 
 // source is a run's model.
 type source struct {
-	summary *runfolder.Summary
-	role    runfolder.Phase
+	summary *Summary
+	role    Phase
 	path    string
 	model   *models.Model
 }
@@ -48,7 +57,7 @@ func (r Request) open() (s source, err error) {
 	return s, err
 }
 
-func (r Request) modelPath(summary *runfolder.Summary, role runfolder.Phase) (string, error) {
+func (r Request) modelPath(summary *Summary, role Phase) (string, error) {
 	isolated := summary.Mode == "isolated"
 	switch k := summary.Partition.K; {
 	case role == runfolder.Student && summary.Student == nil:
@@ -64,7 +73,7 @@ func (r Request) modelPath(summary *runfolder.Summary, role runfolder.Phase) (st
 }
 
 // Parts opens the partition that a finished run trained on.
-func Parts(run runfolder.Folder, summary *runfolder.Summary) (*partition.Folder, error) {
+func Parts(run Folder, summary *Summary) (*partition.Folder, error) {
 	folder, err := partition.Open(run.PartitionsOf(summary))
 	if err == nil && folder.GraphHash != summary.Graph.Hash {
 		return nil, fault.Inputf("%s no longer holds the graph that %s was trained on; partition that graph into it again", folder.Dir, run)

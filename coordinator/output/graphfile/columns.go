@@ -14,7 +14,7 @@ import (
 
 // ReadColumns reads the user's own columns from the file that a run's settings name, since the run keeps only
 // their features. It returns nil if they name none.
-func ReadColumns(ctx context.Context, folder runfolder.Folder) (*dataset.NodeColumns, error) {
+func ReadColumns(ctx context.Context, folder export.Folder) (*dataset.NodeColumns, error) {
 	summary, err := folder.ReadSummary()
 	if err != nil {
 		return nil, err

@@ -56,7 +56,7 @@ type encoder interface {
 
 // Write exports a finished run. A node's prediction is that of model: the
 // teacher, the student, or when empty the last one trained. GEXF also gets the columns, which may be nil.
-func Write(w io.Writer, folder runfolder.Folder, format Format, model runfolder.Phase, columns *dataset.NodeColumns) error {
+func Write(w io.Writer, folder export.Folder, format Format, model export.Phase, columns *dataset.NodeColumns) error {
 	summary, err := folder.ReadSummary()
 	if err != nil {
 		return err
