@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
@@ -181,21 +180,21 @@ func (r *run) noGraphModel(teacher *model) *model {
 		Hidden: shape.Hidden, Norm: shape.Norm, Residual: shape.Residual, Head: shape.Head,
 	}
 	m.training.Epochs, m.training.Patience = r.baselineBudget(teacher), 0
-	m.training.LearningRate *= r.noGraphHaste()
+	m.training.LearningRate = r.noGraphRate()
 	m.training.Dropout = models.Dropout{}
 	return m
 }
 
-// noGraphHaste returns the factor on the teacher's learning rate. Adam moves all weights of a unit equally far,
-// so many inputs of one sign, as in a long bag of words, overshoot and cost the first epochs.
-func (r *run) noGraphHaste() float64 {
-	const haste, harmlessInputs = 3, 4
+// noGraphRate returns that learning rate. Adam moves every weight by about the rate, so a step moves a unit by the rate
+// times its inputs if those have one sign, as in a bag of words. That is kept below 1; validation scores collapse near 8.
+func (r *run) noGraphRate() float64 {
+	const usual = 0.02
 	if r.scaling.Rows || r.scaling.Mean != nil {
-		return haste
+		return usual
 	}
 	graph := r.parts.Graph
 	inputs := graph.Density*float64(graph.Features) - float64(graph.GraphFeatures+graph.HistoryFeatures)
-	return haste / math.Sqrt(max(inputs/harmlessInputs, 1))
+	return min(usual, 1/max(inputs, 1))
 }
 
 // firstBaselineJob is above the id of any other job.
