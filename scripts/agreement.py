@@ -5,6 +5,7 @@
 Each model is trained on GRAPH, a plain .npz, and its logits are compared on that
 graph and on random ones of 1, 3 and 1,000 nodes. The trainer keeps no logits, so
 it is compared by its answers and their confidence. Run `make build` first.
+The cases `number` and `tags` make such labels of GRAPH's classes, and compare the answers too.
 """
 
 import argparse
@@ -33,6 +34,8 @@ CASES = {
     "gin": "--gnn gin --norm batch --student none",
     "gcnii": "--gnn gcnii --layers 4 --norm layer --student none",
     "mlp": "--gnn gcn --student mlp --student-epochs 30",
+    "number": "--gnn sage --norm layer --student none",
+    "tags": "--gnn sage --norm layer --student none",
 }
 
 
@@ -51,6 +54,23 @@ def random_graph(like: np.ndarray, nodes: int, path: Path) -> Path:
     return path
 
 
+def relabelled(graph: Path, name: str, path: Path) -> Path:
+    """A number has a long tail, and a node's tags are its class and, for every third node, the next."""
+    arrays = dict(np.load(graph))
+    classes, rng = arrays["y"].clip(0), np.random.default_rng(0)
+    one_hot = np.eye(classes.max() + 1, dtype=np.float32)
+    tags = one_hot[classes] + one_hot[(classes + 1) % len(one_hot)] * (np.arange(len(classes)) % 3 == 0)[:, None]
+    np.savez(path, **arrays | {"y": tags if name == "tags" else np.exp(classes % 5 + rng.normal(size=len(classes)))})
+    return path
+
+
+def figures(table: pd.DataFrame) -> np.ndarray:
+    """Return the numbers beside each answer. Those of amounts are logarithms, so that their errors are relative."""
+    if "low" in table:
+        return np.arcsinh(table[["prediction", "low", "high"]].to_numpy())
+    return table.filter(regex="^(confidence$|p_)").to_numpy()
+
+
 def differences(model: Path, exported: Path, graph: Path) -> tuple[pd.DataFrame, float, float]:
     """Return predict's table, and how far onnxruntime's logits and PyG's are from it."""
     table = pd.read_csv(io.StringIO(run("predict", "--model", model, "--dataset", graph, "--logits")))
@@ -59,21 +79,31 @@ def differences(model: Path, exported: Path, graph: Path) -> tuple[pd.DataFrame,
     arrays = np.load(graph)
     x, (edges, _) = torch.from_numpy(arrays["x"]).float(), remove_self_loops(torch.from_numpy(arrays["edge_index"]).long())
     edges = (coalesce if about.get("directed") else to_undirected)(edges, num_nodes=len(x))
-    (by_onnx,) = onnxruntime.InferenceSession(exported).run(["logits"], {"x": x.numpy(), "edge_index": edges.numpy()})
-    by_pyg = module(kerf_pyg.scale(x, about["scaling"]), edges).detach().numpy()
+    by_onnx = np.hstack(onnxruntime.InferenceSession(exported).run(None, {"x": x.numpy(), "edge_index": edges.numpy()}))
+    logits = module(kerf_pyg.scale(x, about["scaling"]), edges).detach()
+    by_pyg = logits.numpy()
+    if about.get("label_type") == "number":
+        by_onnx[:, :3] = np.arcsinh(by_onnx[:, :3])
+        by_pyg = np.hstack([torch.stack(kerf_pyg.amounts(logits, about["amount"]), 1).asinh(), logits])
+    elif about.get("label_type") == "tags":
+        by_pyg = np.hstack([kerf_pyg.tags(logits, about)[0], logits])
+    if "label_type" in about:
+        ours = np.hstack([figures(table), ours])
     return table, np.abs(by_onnx - ours).max(), np.abs(by_pyg - ours).max()
 
 
 def check(name: str, graph: Path, unseen: list[Path], folder: Path) -> bool:
     role = "student" if name == "mlp" else "teacher"
+    if name in ("number", "tags"):
+        graph = relabelled(graph, name, folder.with_suffix(".npz"))
     model, exported = folder / f"{role}.safetensors", folder / "model.onnx"
     run("coordinator", "--dataset", graph, "--out", folder, *f"--k 4 --hidden 32 --epochs 30 {CASES[name]}".split())
     run("coordinator", "export", folder, "--format", "onnx", "--out", exported)
     table, *on_graph = differences(model, exported, graph)
-    trained = pd.read_csv(folder / "predictions.csv")
-    answers = (trained[role] != table.prediction).sum()
+    trained = pd.read_csv(folder / "predictions.csv").rename(columns={role: "prediction"})
+    answers = 0 if name == "number" else (trained.prediction.fillna("") != table.prediction.fillna("")).sum()
     found = [
-        np.abs(trained.confidence - table.confidence).max(),
+        np.abs(figures(trained) - figures(table)).max(),
         *on_graph,
         *np.max([differences(model, exported, path)[1:] for path in unseen], axis=0),
     ]

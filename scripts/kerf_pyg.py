@@ -3,6 +3,9 @@
     model, about = load("runs/cora/teacher.safetensors")
     logits = model(scale(x, about["scaling"]), edge_index)
 
+For a number, `amounts(logits, about["amount"])` gives the answers in the label's units.
+For tags, `tags(logits, about)` gives their probabilities, and which reach their thresholds.
+
 The file stands alone: copy it into your own project.
 """
 
@@ -154,3 +157,20 @@ def scale(x: Tensor, scaling: dict[str, Any]) -> Tensor:
     if scaling.get("rows"):
         x = torch.nn.functional.normalize(x, p=1)
     return (x - x.new_tensor(scaling.get("mean", 0))) * x.new_tensor(scaling.get("scale", 1))
+
+
+def amounts(outputs: Tensor, fit: dict[str, Any]) -> tuple[Tensor, Tensor, Tensor]:
+    """Return the amounts that a model's outputs stand for, and the two ends of their 90% intervals."""
+
+    def amount(margin: float, gain: float) -> Tensor:
+        value = (outputs[:, 0].double() + margin) * fit["deviation"] + fit["mean"]
+        return (gain * (fit["knee"] * value.sinh() if "knee" in fit else value)).clamp(fit["least"], fit["most"])
+
+    answer, (below, above) = amount(0, fit["gain"]), fit.get("margins", (torch.nan, torch.nan))
+    return answer, amount(below, 1).minimum(answer), amount(above, 1).maximum(answer)
+
+
+def tags(logits: Tensor, about: dict[str, Any]) -> tuple[Tensor, Tensor]:
+    """Return each tag's calibrated probability, and whether the node is said to have it."""
+    probabilities = (logits / about.get("temperature", 1)).sigmoid()
+    return probabilities, probabilities >= logits.new_tensor(about["thresholds"])

@@ -6,6 +6,8 @@ Each case is a safetensors file. It holds the graph, the loss of each of ten Ada
 steps, and the logits before and after them. Under each name of the state_dict it
 stacks three tensors: the first weights, their gradient, and the last weights. The
 "gradient" of a running statistic is the statistic of the first batch.
+Where the labels are numbers or tags, `y` only marks the training nodes, and `targets` has them.
+A teacher is the same model with its first weights times TEACHER.
 PyG works in float64, and the results are rounded to float32.
 
     python scripts/oracle.py --sampled-softmax internal/task/testdata
@@ -14,6 +16,7 @@ writes instead the loss of recommendations and its gradient, for some outputs an
 """
 
 import argparse
+import copy
 import json
 import warnings
 from collections.abc import Iterator
@@ -24,9 +27,12 @@ import torch
 from kerf_pyg import Spec, build, is_output
 from safetensors.torch import save_file
 from torch import Tensor
+from torch.nn import functional
 from torch_geometric.utils import coalesce, remove_self_loops, to_undirected
 
 NODES, STEPS, RATE, DECAY, MOMENTUM = 24, 10, 0.01, 5e-4, 0.1
+TEACHER, ALPHA, TEMPERATURE, BEND = -1.5, 0.7, 2, 0.8
+SCALE = {"knee": 2, "mean": 0.3, "deviation": 1.5}
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Case:
     density: float = 1
     directed: bool = False
     weighted: bool = False
+    labels: str = ""  # classes, or else "number" or "tags"
+    taught: bool = False
 
 
 def cases() -> Iterator[Case]:
@@ -62,6 +70,10 @@ def cases() -> Iterator[Case]:
     yield Case("gcn-skip-head", replace(gcn, norm="batch", skip=True, head=True))
     yield Case("gat-skip-head-sparse", replace(kinds["gat"], features=20, norm="layer", skip=True, head=True), density=0.1)
     yield Case("sage-skip", replace(sage, skip=True, residual=True))
+    for labels, outputs in (("number", 1), ("tags", 5)):
+        spec = replace(sage, classes=outputs, layers=2, norm="layer")
+        yield Case(f"sage-{labels}", spec, labels=labels)
+        yield Case(f"sage-{labels}-taught", spec, labels=labels, taught=True)
 
 
 def random_graph(case: Case) -> dict[str, Tensor]:
@@ -74,6 +86,9 @@ def random_graph(case: Case) -> dict[str, Tensor]:
         "y": torch.randint(-1, case.spec.classes, (NODES,)),
         "edge_index": edges,
     }
+    if case.labels:
+        amounts, tags = 3 * torch.randn(NODES, 1) ** 3, torch.rand(NODES, case.spec.classes) < 0.3
+        graph |= {"y": torch.randint(-1, 2, (NODES,)).clamp(max=0), "targets": amounts if case.labels == "number" else tags}
     return graph | {"edge_weight": weights} if case.weighted else graph
 
 
@@ -105,14 +120,36 @@ def gradients(model: torch.nn.Module, first: dict[str, Tensor]) -> dict[str, Ten
     return found
 
 
+def loss(case: Case, graph: dict[str, Tensor], outputs: Tensor, taught: Tensor) -> Tensor:
+    if not case.labels:
+        return functional.cross_entropy(outputs, graph["y"], ignore_index=-1)
+    own, targets = outputs[graph["y"] == 0], graph["targets"][graph["y"] == 0].double()
+    if case.labels == "number":
+        scaled = (torch.asinh(targets / SCALE["knee"]) - SCALE["mean"]) / SCALE["deviation"]
+        hard, soft = functional.huber_loss(own, scaled, delta=BEND), functional.huber_loss(outputs, taught, delta=BEND)
+    else:
+        hard = functional.binary_cross_entropy_with_logits(own, targets, reduction="sum") / len(own)
+        teacher, student = (torch.distributions.Bernoulli(logits=logits / TEMPERATURE) for logits in (taught, outputs))
+        soft = TEMPERATURE**2 * torch.distributions.kl_divergence(teacher, student).sum() / NODES
+    return (1 - ALPHA) * hard + ALPHA * soft if case.taught else hard
+
+
+def teacher_of(model: torch.nn.Module) -> torch.nn.Module:
+    teacher = copy.deepcopy(model).requires_grad_(False).eval()
+    for weight in teacher.parameters():
+        weight *= TEACHER
+    return teacher
+
+
 def train(case: Case) -> dict[str, Tensor]:
     graph, model = random_graph(case), random_model(case.spec)
     inputs = (graph["x"].double(), graph["edge_index"], graph["edge_weight"].double() if case.weighted else None)
     optimiser = torch.optim.Adam(model.parameters(), lr=RATE, weight_decay=DECAY)
     states, losses, logits = [snapshot(model)], [], [model.eval()(*inputs)]
+    taught = teacher_of(model)(*inputs)
     for step in range(STEPS):
         optimiser.zero_grad()
-        losses.append(torch.nn.functional.cross_entropy(model.train()(*inputs), graph["y"], ignore_index=-1))
+        losses.append(loss(case, graph, model.train()(*inputs), taught))
         losses[-1].backward()
         if step == 0:
             states.append(gradients(model, states[0]))
@@ -177,6 +214,9 @@ def main() -> None:
         torch.manual_seed(seed)
         tensors = {name: tensor.detach().float().contiguous() for name, tensor in well_conditioned(case).items()}
         about = {"spec": asdict(case.spec), "directed": case.directed, "rate": RATE, "decay": DECAY}
+        if case.labels:
+            task = {"labelType": case.labels, "scale": SCALE, "bend": BEND, "alpha": ALPHA, "temperature": TEMPERATURE}
+            about |= {"task": task, "teacher": TEACHER * case.taught}
         save_file(tensors, folder / f"{case.name}.safetensors", {"case": json.dumps(about)})
 
 

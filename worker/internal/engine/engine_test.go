@@ -191,6 +191,37 @@ func TestPartsWorkersAndThreadsNeverChangeTheAnswer(t *testing.T) {
 	})
 }
 
+func TestNumbersAndTagsAreLearntAlikeOnAnyParts(t *testing.T) {
+	for seed := range uint64(12) {
+		graph, a, random := randomJob(t, seed, kinds[int(seed)%len(kinds)])
+		a.Task.LabelType = []dataset.LabelType{dataset.NumberLabel, dataset.TagLabels}[seed%2]
+		a.Task.Scale, a.Task.Bend, a.Task.Prior = task.AmountScale{Deviation: 0.5}, 1, make([]float32, a.Model.Classes)
+		if a.Task.LabelType == dataset.NumberLabel {
+			a.Model.Classes = 1
+		}
+		if d := a.Distillation; d != nil {
+			d.Teacher.Classes = a.Model.Classes
+			d.Weights = d.Teacher.Initial(1)
+		}
+		if seed%4 >= 2 {
+			a.Fanout, a.BatchSize = slices.Repeat([]int{3}, a.Model.Layers), 9
+		}
+		values := make([]float32, graph.Nodes()*a.Model.Classes)
+		for i := range values {
+			values[i] = float32(random.IntN(2))
+		}
+		clear(graph.Labels)
+		graph.Targets = targetsOf(a.Task.LabelType, values, a.Model.Classes)
+
+		one, many := whole(t, graph, a), newTeam(t, graph, randomParts(random, graph.Nodes(), 7), 5, 2, a)
+		step := protocol.Step{Number: 3, Weights: a.Model.Initial(seed)}
+		want, got := one.step(step), many.step(step)
+		require.InEpsilon(t, want.Loss, got.Loss, 1e-5, seed)
+		require.Less(t, distance(want.Values, got.Values), 1e-3, seed)
+		require.Equal(t, got, many.step(step), "a step is a pure function")
+	}
+}
+
 func TestTheLossFallsAsItsGradientSays(t *testing.T) { eachKind(t, 3, checkSlope) }
 
 func checkSlope(t *testing.T, seed uint64, kind models.Spec) {

@@ -27,6 +27,8 @@ type oracle struct {
 	Spec        models.Spec
 	Directed    bool
 	Rate, Decay float64
+	Task        task.Spec
+	Teacher     float32 // the factor that makes a teacher of the first weights, or 0
 
 	graph                          *dataset.Graph
 	first, gradient, last          []float32 // in the model's layout
@@ -82,11 +84,38 @@ func (o *oracle) readGraph(t *testing.T, take func(name string) []float32) {
 	o.graph, err = dataset.NewGraph(features, edges, o.Directed)
 	require.NoError(t, err)
 	o.graph.Labels = integers(take("y"))
+	o.graph.Targets = targetsOf(o.Task.LabelType, take("targets"), o.Spec.Classes)
 	for node, label := range o.graph.Labels {
 		if label != dataset.Unlabelled {
 			o.graph.Splits[node] = dataset.Train
 		}
 	}
+}
+
+// targetsOf reads a number for each node, or a row of 0 and 1.
+func targetsOf(labels dataset.LabelType, values []float32, width int) (t dataset.Targets) {
+	switch labels {
+	case dataset.NumberLabel:
+		for _, value := range values {
+			t.Numbers = append(t.Numbers, float64(value))
+		}
+	case dataset.TagLabels:
+		ones := new(dataset.Dense(width, values)).ToSparse()
+		t.TagOffsets, t.Tags = ones.Offsets, ones.Columns
+	}
+	return t
+}
+
+func (o *oracle) assignment() protocol.Assignment {
+	a := protocol.Assignment{Model: o.Spec, Task: o.Task}
+	a.Task.Prior = make([]float32, o.Spec.Classes)
+	if o.Teacher != 0 {
+		a.Distillation = &protocol.Distillation{Teacher: o.Spec}
+		for _, weight := range o.first {
+			a.Distillation.Weights = append(a.Distillation.Weights, o.Teacher*weight)
+		}
+	}
+	return a
 }
 
 // place copies a tensor's three stacked states into the flat ones.
@@ -136,7 +165,7 @@ func TestLogitsGradientsAndTenAdamStepsEqualPyGs(t *testing.T) {
 			t.Run(fmt.Sprint(strings.TrimSuffix(filepath.Base(path), ".safetensors"), split), func(t *testing.T) {
 				o := readOracle(t, path)
 				partOf := randomParts(rand.New(rand.NewPCG(1, 2)), o.graph.Nodes(), split.parts)
-				m := newTeam(t, o.graph, partOf, split.workers, 1, protocol.Assignment{Model: o.Spec})
+				m := newTeam(t, o.graph, partOf, split.workers, 1, o.assignment())
 
 				require.InDeltaSlice(t, o.firstLogits, m.logits(o.first), 1e-5, "logits")
 				step := m.step(protocol.Step{Weights: o.first})
