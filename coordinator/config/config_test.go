@@ -95,6 +95,7 @@ func TestWrittenSettingsReadBackTheSame(t *testing.T) {
 		c, text := defaults(), rapid.OneOf(rapid.SampledFrom([]string{"null", "007", "~", "a: b", "yes"}), rapid.StringMatching(`[ -~é]{1,8}`))
 		c.Data.LabelColumn, c.PositiveClass = text.Draw(t, "column"), text.Draw(t, "class")
 		c.Data.IgnoreColumns = rapid.SliceOfN(text, 1, 3).Draw(t, "ignored")
+		c.Data.EdgeFeatures = rapid.SliceOfN(text, 1, 3).Draw(t, "edge features")
 		c.Seed, c.Teacher.LearningRate = rapid.Uint64().Draw(t, "seed"), rapid.Float64Range(1e-9, 10).Draw(t, "rate")
 		c.Hidden, c.K = rapid.IntRange(0, 9).Draw(t, "hidden"), rapid.SampledFrom([]int{AutoK, 3}).Draw(t, "k")
 		c.Fanout, c.MemoryLimit = rapid.SampledFrom([][]int{nil, {-1}, {15, -1}}).Draw(t, "fanout"), rapid.Int64Range(-1, 1<<40).Draw(t, "limit")
