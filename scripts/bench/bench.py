@@ -10,6 +10,7 @@ from functools import partial
 
 import inference
 import recommend
+import rows
 import tuned
 from measure import Measured, MissingData, kerf, peer
 
@@ -98,6 +99,7 @@ LARGE_ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "products": partial(sampled, "products"),
     "inference": inference.whole_graph,
     "tuned": tuned.time_to_accuracy,
+    "edge": rows.epoch,
     "recommend": recommend.epoch,
     "gowalla": recommend.whole_command,
 }
