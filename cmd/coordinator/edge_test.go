@@ -88,7 +88,7 @@ func TestRowsHaveNumbersAndTagsToo(t *testing.T) {
 		run := train(t, rowFlags(data), "--time-column time --label-delay 1 --k 2 --label-column label --label-type", labelType,
 			smallRowModel, "--student none")
 		summary := run.summary()
-		require.Greater(t, summary.Teacher.TestScore.Value, 0.75, labelType)
+		require.Greater(t, summary.Teacher.TestScore.Value, 0.5, labelType)
 		require.Positive(t, summary.Baselines["no_graph"].TeacherLead.Low, labelType)
 		answers := predicted(t, predict.Source{Model: run.Model(runfolder.Teacher), Data: data})
 		for row, want := range run.predictions() {

@@ -48,7 +48,7 @@ def with_pyg(edges: Any, gnn: str) -> tuple[Any, Convolution]:
     from torch_sparse import SparseTensor
 
     if gnn == "sage":
-        return SparseTensor.from_scipy(edges.T.tocsr(), has_value=False), lambda a, b, _: pyg.SAGEConv(a, b)
+        return SparseTensor.from_scipy(edges, has_value=False), lambda a, b, _: pyg.SAGEConv(a, b)
     edges = edges + scipy.sparse.eye(edges.shape[0], format="csr")
     if gnn == "gat":
         index = torch.from_numpy(np.stack(edges.nonzero())).long()
@@ -87,15 +87,23 @@ def sampled(data: Any, x: Tensor, y: Tensor, flags: argparse.Namespace) -> Calla
     return lambda: ((blocks, x[inputs], slice(None), y[outputs]) for inputs, outputs, blocks in loader)
 
 
-def adjacency(data: Any, nodes: int) -> Any:
-    """A row for each source. Edges run both ways unless the file says that they are directed."""
+def symmetric(data: Any, nodes: int) -> Any:
     import scipy.sparse  # here, because the GPU check imports this file on hosts without it
 
     sources, targets = data["edge_index"]
     listed = scipy.sparse.csr_matrix((sources != targets, (sources, targets)), shape=(nodes, nodes))
-    edges = (listed if "directed" in data else listed + listed.T).astype(np.float32)
+    edges = (listed + listed.T).astype(np.float32)
     edges.eliminate_zeros()
     return edges
+
+
+def as_listed(data: Any, nodes: int, peer: str) -> Any:
+    """Directed edges, with a row for each source in DGL and for each target in PyG."""
+    import scipy.sparse
+
+    sources, targets = data["edge_index"]
+    edges = scipy.sparse.csr_matrix((np.ones(len(sources), np.float32), (sources, targets)), shape=(nodes, nodes))
+    return edges if peer == "dgl" else edges.T.tocsr()
 
 
 def parse_flags() -> argparse.Namespace:
@@ -118,7 +126,8 @@ def main() -> None:
     if flags.fanout:
         convolution, batches = dgl_layer("sage"), sampled(data, x, y, flags)
     else:
-        graph, convolution = (with_dgl if flags.peer == "dgl" else with_pyg)(adjacency(data, len(y)), flags.gnn)
+        edges = as_listed(data, len(y), flags.peer) if "directed" in data else symmetric(data, len(y))
+        graph, convolution = (with_dgl if flags.peer == "dgl" else with_pyg)(edges, flags.gnn)
         whole: list[Batch] = [([graph] * flags.layers, x, train, y[train])]
         batches = whole.copy
     network = Network(convolution, x.shape[1], int(y.max()) + 1, flags)
