@@ -197,6 +197,10 @@ func (c *Config) check() error {
 		return fault.Inputf("--tune chooses a teacher, and --teacher names one; leave one of them out")
 	case c.Tune > 1 && c.Mode == Isolated:
 		return fault.Inputf("--tune chooses one model, and --mode isolated trains one for each part; leave one of them out")
+	case len(c.Data.EdgeFeatures) > 0 && !c.Traits().Supervised:
+		return fault.Inputf("--edge-features cannot go with --task %s: the nodes' features would sum up the held-out edges too", c.Task)
+	case len(c.Data.EdgeFeatures) > 0 && c.Inductive:
+		return fault.Inputf("--edge-features cannot go with --inductive: the nodes' features would sum up the test nodes' edges too")
 	case c.TeacherRun != "" && c.StudentKind == NoStudent:
 		return fault.Inputf("--teacher trains only a student, so --student none leaves nothing to do")
 	}

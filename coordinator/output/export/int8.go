@@ -129,18 +129,19 @@ func (s source) printChange(ctx context.Context, w io.Writer, parts []*partition
 	if s.role == runfolder.Student && s.summary.Student.Withheld != nil {
 		test = slices.DeleteFunc(test, func(row int32) bool { return !task.Withheld(s.summary.Seed, all.Nodes[row]) })
 	}
-	name := s.summary.Yardstick()
+	name, noun := s.summary.Yardstick(), s.summary.Graph.Noun()
 	show := func(split dataset.Split, c comparison, rows []int32) {
 		if len(rows) == 0 {
 			return
 		}
 		from, to := s.score(c.Rows, c.before, rows), s.score(c.Rows, c.after, rows)
 		if s.model.LabelType == dataset.NumberLabel {
-			fmt.Fprintf(w, "%-4s %s: %.5g in float32, %.5g in int8 (%+.2g), on %d nodes\n", split, metric.Of(name).Title, from, to, to-from, len(rows))
+			fmt.Fprintf(w, "%-4s %s: %.5g in float32, %.5g in int8 (%+.2g), on %d %ss\n",
+				split, metric.Of(name).Title, from, to, to-from, len(rows), noun)
 			return
 		}
-		fmt.Fprintf(w, "%-4s %s: %.2f%% in float32, %.2f%% in int8 (%+.2f points), on %d nodes\n",
-			split, metric.Of(name).Title, 100*from, 100*to, 100*(to-from), len(rows))
+		fmt.Fprintf(w, "%-4s %s: %.2f%% in float32, %.2f%% in int8 (%+.2f points), on %d %ss\n",
+			split, metric.Of(name).Title, 100*from, 100*to, 100*(to-from), len(rows), noun)
 	}
 	show(dataset.Validation, validating, validating.In(dataset.Validation))
 	show(dataset.Test, all, test)
@@ -174,7 +175,7 @@ func (s source) agreement(c comparison) string {
 	}
 	nodes := float64(max(len(c.before), 1))
 	if s.model.LabelType == dataset.NumberLabel {
-		return fmt.Sprintf("The answers of the %d nodes move by %.2g on average", len(c.before), moved/nodes)
+		return fmt.Sprintf("The answers of the %d %ss move by %.2g on average", len(c.before), s.summary.Graph.Noun(), moved/nodes)
 	}
-	return fmt.Sprintf("The answer is the same for %.2f%% of the %d nodes", 100*same/nodes, len(c.before))
+	return fmt.Sprintf("The answer is the same for %.2f%% of the %d %ss", 100*same/nodes, len(c.before), s.summary.Graph.Noun())
 }

@@ -39,6 +39,7 @@ type Nodes struct {
 	Classes []string
 	Splits  []graph.Split
 	Stages  []graph.Stage
+	OfRows  bool // they are the rows of a table of edges
 }
 
 // MayFit reports whether statistics may be taken from a node's features: not

@@ -36,6 +36,7 @@ type leakProbe struct {
 	labels  []int // one for each of nodes
 	sizes   []int
 	classes []string
+	noun    string
 }
 
 func newLeakProbe(g Nodes) *leakProbe {
@@ -48,7 +49,7 @@ func newLeakProbe(g Nodes) *leakProbe {
 	random := rand.New(rand.NewPCG(0, 0))
 	shuffle := func() { random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] }) }
 	shuffle()
-	p, sizes, numbers := &leakProbe{}, make([]int, len(g.Classes)), make([]int, len(g.Classes))
+	p, sizes, numbers := &leakProbe{noun: graph.Noun(g.OfRows)}, make([]int, len(g.Classes)), make([]int, len(g.Classes))
 	taken := 0
 	for _, node := range nodes {
 		if label := g.Labels[node]; taken < maxLeakNodes || sizes[label] < rareLeakNodes && taken < 2*maxLeakNodes {
@@ -95,7 +96,7 @@ func leakIn[T cmp.Ordered](p *leakProbe, sample []T) string {
 		}
 	}
 	if mean >= likelyLeak {
-		return fmt.Sprintf("tells the class of %.0f%% of the training nodes", 100*mean)
+		return fmt.Sprintf("tells the class of %.0f%% of the training %ss", 100*mean, p.noun)
 	}
 	// A column of 0 and 1 cannot tell three classes apart, but it can give one away.
 	for label, size := range p.sizes {
@@ -103,7 +104,7 @@ func leakIn[T cmp.Ordered](p *leakProbe, sample []T) string {
 		unlikely := min(size, nodes-size) >= minSingledOut ||
 			len(p.sizes) <= fewLeakClasses && math.Pow(chance, float64(size-1)) < negligible
 		if unlikely && recalls[label]-chance >= likelyLeak*(1-chance) {
-			return fmt.Sprintf("tells which training nodes have the class %.60q", p.classes[label])
+			return fmt.Sprintf("tells which training %ss have the class %.60q", p.noun, p.classes[label])
 		}
 	}
 	return ""

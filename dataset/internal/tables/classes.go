@@ -93,7 +93,7 @@ func noteOddClasses(g *loading.Graph, o *Options) {
 		spellings[key] = class
 	}
 	if len(lone) > 0 {
-		o.Warnf("only one node has the class %s", table.ListNames(lone))
+		o.Warnf("only one %s has the class %s", o.Noun(), table.ListNames(lone))
 	}
 }
 

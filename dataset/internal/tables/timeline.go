@@ -75,7 +75,7 @@ func readTimeline(g *loading.Graph, f *columns.Field, o *Options) (*timeline, er
 			return nil, f.Errorf(node, "%v", err)
 		}
 		if math.IsNaN(at.time) {
-			return nil, f.Errorf(node, "is a missing time; without one, what the node may see is unknown")
+			return nil, f.Errorf(node, "is a missing time; without one, what the %s may see is unknown", o.Noun())
 		}
 		t.times[node] = at.time
 		t.spelt.note(at)
@@ -157,8 +157,8 @@ func (t *timeline) warnOfLaterDates(fields []*columns.Field, encoded []columns.C
 			}
 		}
 		if later > 0 {
-			o.Warnf("column %q is later than %q for %d nodes; unless it was known in advance, it carries the future: "+
-				"leave it out with --ignore-columns", f.Name, t.Nodes.Name, later)
+			o.Warnf("column %q is later than %q for %d %ss; unless it was known in advance, it carries the future: "+
+				"leave it out with --ignore-columns", f.Name, t.Nodes.Name, later, o.Noun())
 		}
 	}
 }
