@@ -47,9 +47,9 @@ func (s *raceSheet) readSpecial(key string, value *yaml.Node) (bool, error) {
 // leastValidation is the fewest validation nodes on which a choice is more than noise.
 const leastValidation = 100
 
-// raceFor returns the race for data of some size, with the candidates that suit them.
+// raceFor returns the race for data of some size and type of label, with the candidates that suit them.
 func raceFor(data facts) (s *raceSheet) {
-	for _, name := range []string{"large", "usual"} {
+	for _, name := range []string{"large", "number", "tags", "usual"} {
 		s = &raceSheet{}
 		s.values = readEmbedded("races/"+name, s.readSpecial)
 		if s.suits == nil || s.suits.holds(data, nil, nil) {

@@ -21,7 +21,7 @@ func newSigmoids(width int) *sigmoids {
 // of returns σ(z) for each z = scale·logit, valid until the next call, and the sum of log(1 + eᶻ).
 //
 // Both follow from e = exp(−|z|). The softmax kernel gives all of those at once, as ratios to a leading
-// exp(0), and the logarithms of the 1 + e are taken of their product.
+// exp(0), and the logarithms of the 1 + e are taken of their product. It takes |z| to be at most 50.
 func (s *sigmoids) of(logits []float32, scale float32) (probabilities []float32, softplus float64) {
 	s.room[0], probabilities = 0, s.room[1:][:len(logits)]
 	for i, logit := range logits {

@@ -81,7 +81,7 @@ func (r *Run) roles() []role {
 func (r role) name() string { return string(r.phase) }
 
 func (r *Run) columns(m role) []task.Column {
-	return task.Of(r.Summary.Task).Columns(r.Summary, m.Model)
+	return task.For(r.Summary.Task, r.Summary.Graph.LabelType).Columns(r.Summary, m.Model)
 }
 
 func describeModel(m *runfolder.Model) string {

@@ -41,10 +41,7 @@ func OfErrors(labels, answers []float64, name string) *Statistic {
 	if len(labels) == 0 {
 		return nil
 	}
-	s := &Statistic{Examples: len(labels), Trials: len(labels), Range: &[2]float64{math.Inf(-1), 1}}
-	if name != "r2" {
-		s.Range, s.LowerIsBetter = &[2]float64{0, math.Inf(1)}, true
-	}
+	s := &Statistic{Examples: len(labels), Trials: len(labels), NoShare: true, LowerIsBetter: name != "r2"}
 	s.Of = func(times []int32) float64 { return weighErrors(labels, answers, times).Named(name) }
 	return s
 }

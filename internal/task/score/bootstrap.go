@@ -17,8 +17,8 @@ type Statistic struct {
 	Trials int
 	// Of returns the metric when example i counts times[i] times.
 	Of func(times []int32) float64
-	// Range bounds a metric that is no share of the examples.
-	Range         *[2]float64
+	// NoShare marks a metric that need not lie between 0 and 1, such as an error.
+	NoShare       bool
 	LowerIsBetter bool
 }
 
@@ -71,7 +71,7 @@ type Bootstrap struct {
 }
 
 // Resample draws the same samples for all the statistics, which must be of the same examples.
-// Only a variance is read from them, so a large test set, whose intervals are narrow anyway, gets few.
+// Only their spread is read, so a large test set, whose intervals are narrow anyway, gets few.
 func Resample(seed uint64, statistics ...*Statistic) []Bootstrap {
 	const fewest, most, drawsInAll = 50, 400, 1 << 19
 	examples := statistics[0].Examples
@@ -98,9 +98,8 @@ const z95 = 1.959964
 // Interval returns the metric and its 95% interval. For a share that is Wilson's, for as many trials as would give a
 // proportion the same variance, so it stays within [0, 1] and has a width even when every answer is right.
 func (b Bootstrap) Interval() (value, low, high float64) {
-	if ends := b.of.Range; ends != nil {
-		half := z95 * math.Sqrt(variance(b.replicates))
-		return b.value, max(b.value-half, ends[0]), min(b.value+half, ends[1])
+	if b.of.NoShare {
+		return percentiles(b.value, b.replicates)
 	}
 	const rounding = 1e-20
 	p, trials := b.value, b.trials
@@ -124,14 +123,23 @@ func (b Bootstrap) Lead(other Bootstrap) (lead, low, high float64) {
 	lead = b.value - other.value
 	if b.of.LowerIsBetter {
 		lead = -lead
+		for i := range differences {
+			differences[i] = -differences[i]
+		}
 	}
-	if b.of.Range != nil {
-		half := z95 * math.Sqrt(variance(differences))
-		return lead, lead - half, lead + half
+	if b.of.NoShare {
+		return percentiles(lead, differences)
 	}
 	least := z95 / b.trials
 	half := z95 * math.Sqrt(variance(differences)+least*least)
 	return lead, max(lead-half, -1), min(lead+half, 1)
+}
+
+// percentiles returns a value and the middle 95% of its replicates, which a few large errors make lopsided.
+func percentiles(value float64, replicates []float64) (_, low, high float64) {
+	sorted := slices.Sorted(slices.Values(replicates))
+	beyond := max((len(sorted)+1)/40-1, 0)
+	return value, min(sorted[beyond], value), max(sorted[len(sorted)-1-beyond], value)
 }
 
 func variance(values []float64) float64 {
