@@ -17,7 +17,7 @@ func TestServeTellsTwoKindsApart(t *testing.T) {
 	rows, address := rowsOf(t, Table{Source: source, IDs: []string{"user:1", "film:1"}}), serve(t, source)
 	known := post(t, address, `{"ids": ["user:1", "film:1"]}`, http.StatusOK).Predictions
 	for i, kind := range []string{"user", "film"} {
-		require.Equal(t, []string{"1", kind, rows[1+i][2]}, []string{string(known[i].Node), known[i].Kind, known[i].Prediction})
+		require.Equal(t, []any{"1", kind, rows[1+i][2]}, []any{string(known[i].Node), known[i].Kind, known[i].Prediction})
 	}
 	require.NotEqual(t, known[0].Confidence, known[1].Confidence)
 

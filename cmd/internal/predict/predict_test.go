@@ -130,7 +130,7 @@ func post(t *testing.T, address, body string, status int) outcome {
 }
 
 func requireSame(t *testing.T, row []string, p prediction) {
-	require.Equal(t, row[:2], []string{string(p.Node), p.Prediction})
+	require.Equal(t, []any{row[0], row[1]}, []any{string(p.Node), p.Prediction})
 	require.InDeltaSlice(t, numbers(t, row[2:]), append([]float32{p.Confidence, *p.Score}, p.Logits...), 1e-5)
 }
 

@@ -72,7 +72,8 @@ func TestANewNodeHasTheFeaturesOfTheEdgesThatItKnows(t *testing.T) {
 	nodes, edges := shoppers()
 	data := dataset.Options{Nodes: write(t, nodes), Edges: write(t, edges)}
 	model := untrainedOn(t, dataset.Options{
-		Nodes: data.Nodes, Edges: data.Edges, LabelColumn: "churned", TimeColumn: "joined", EdgeFeatures: []string{"amount"},
+		Nodes: data.Nodes, Edges: data.Edges, LabelColumn: "churned", TimeColumn: "joined",
+		EdgeTimeColumn: "time", EdgeFeatures: []string{"amount"},
 	})
 	grown := dataset.Options{Nodes: write(t, nodes+"new,30,,8.5\n"), Edges: write(t, edges+"new,n11,9,0,1\nnew,n1,-2,0,3\nn1,new,1,0,4\nnew,n2,9,0,9\n")}
 	want := rowsOf(t, Table{Source: Source{Model: model, Data: grown}, IDs: []string{"new"}, Logits: true})[1]

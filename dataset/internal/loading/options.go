@@ -118,7 +118,7 @@ func (o *Options) Validate() error {
 	case !tables && (o.Features+o.TextEncoding != "" || len(o.IgnoreColumns)+len(o.Unlabelled) > 0 || nodeColumn != "" || edgeColumn != ""):
 		return fault.Inputf("--features, --text-encoding and the column flags are for tables and graph files; pass --nodes and --edges")
 	case tables && o.Nodes == "" && (nodeColumn != "" || !o.Predicting && !o.LabelsOptional):
-		return fault.Inputf("--edges needs --nodes, a table with each node's id and class")
+		return fault.Inputf("--edges needs --nodes, a table with each node's id and class; for a label on each edge, pass --task edge")
 	case tables && o.Edges == "" && !o.Predicting:
 		return fault.Inputf("--nodes needs --edges, a table with each edge's source and target")
 	case o.SplitColumn != "" && o.TimeColumn != "":
