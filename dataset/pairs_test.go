@@ -13,7 +13,7 @@ import (
 func pairsWith(t *testing.T, o Options, header string, rest func(row int) string) (*Graph, error) {
 	text := header + "\n"
 	for row := range 60 {
-		text += fmt.Sprintf("u%d,i%d,%s\n", 11-row%12, row*7%11, rest(row))
+		text += fmt.Sprintf("%d,%d,%s\n", 11-row%12, (row/12+row*7)%12, rest(row))
 	}
 	o.Edges, o.Pairs, o.LabelsOptional = filepath.Join(t.TempDir(), "pairs.csv"), true, true
 	require.NoError(t, os.WriteFile(o.Edges, []byte(text), 0o666))
@@ -54,6 +54,6 @@ func TestThePairsSplitAndTimeAreFound(t *testing.T) {
 		require.NoError(t, err, c.columns)
 		require.Equal(t, []bool{c.split, c.time}, []bool{g.Pairs.Splits != nil, g.Pairs.Times != nil}, c.columns)
 		require.Nil(t, g.Times, "the nodes have none")
-		require.Equal(t, []string{"user_id:u0", "user_id:u11"}, []string{g.ID(0), g.ID(11)}, "in the order of the ids")
+		require.Equal(t, []string{"user_id:0", "user_id:11"}, []string{g.ID(0), g.ID(11)}, "in the order of the ids")
 	}
 }

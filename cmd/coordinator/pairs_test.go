@@ -25,7 +25,8 @@ import (
 var features = map[string]string{
 	"sampled": "--fanout 4,4 --batch-size 600", "gat": "--gnn gat --heads 2", "isolated": "--mode isolated",
 	"inductive": "--inductive", "mlp": "--student mlp", "link": "--task link --embedding-size 16",
-	"tables": "", "remote": "", "resumed": "", "taught": "", "int8": "",
+	"recommend": "--task recommend --embedding-size 8 --eval-every 12",
+	"tables":    "", "remote": "", "resumed": "", "taught": "", "int8": "",
 }
 
 // Every pair of features is in one of these, or is a clash.
@@ -33,12 +34,16 @@ var (
 	combinations = []string{
 		"tables sampled gat isolated inductive mlp remote resumed taught int8",
 		"tables sampled gat link remote resumed",
+		"tables sampled gat recommend remote resumed",
 		// The first leaves halos, a GNN student and the teacher's own training untried.
 		"sampled gat inductive remote resumed int8",
 		"tables isolated remote resumed int8",
 	}
-	// link_test.go has their refusals.
-	clashes = []string{"link isolated", "link inductive", "link mlp", "link taught", "link int8"}
+	// link_test.go and recommend_test.go have their refusals.
+	clashes = []string{
+		"link isolated", "link inductive", "link mlp", "link taught", "link int8", "link recommend",
+		"recommend isolated", "recommend inductive", "recommend mlp", "recommend taught", "recommend int8",
+	}
 )
 
 func TestFeaturesWorkTogether(t *testing.T) {
@@ -75,7 +80,7 @@ func combine(t *testing.T, names []string) {
 	plain, run := train(t, settings, student), newResult(t)
 
 	phases := []runfolder.Phase{runfolder.Teacher, runfolder.Student}
-	if has("link") {
+	if has("link") || has("recommend") {
 		phases = phases[:1]
 	}
 	if has("taught") {
@@ -109,6 +114,11 @@ func combine(t *testing.T, names []string) {
 	}
 	if has("link") {
 		require.Greater(t, summary.Link.TestAUC, 0.65)
+		return
+	}
+	if has("recommend") {
+		require.Positive(t, summary.Baselines["popularity"].TeacherLead.Low)
+		sameLists(t, plain.recommendations(), run.recommendations())
 		return
 	}
 	require.Greater(t, summary.Teacher.TestAccuracy, 2*summary.MajorityBaseline)

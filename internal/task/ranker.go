@@ -31,10 +31,19 @@ type ranker struct {
 	validation *ranking.Validation
 	wanted     Wanted // the sample's validation pairs, for the loss
 	scoring    ranking.Scoring
+	best       validated // of the epochs so far, which saves validating it again
 
 	lists     [][]ranking.Match // the teacher's, by source
 	qualities [rankers]Table
 	found     [rankers][]bool // by test pair
+}
+
+// validated is what validation made of some outputs.
+type validated struct {
+	outputs   Table // zero for the nodes that it does not read
+	blend     ranking.Blend
+	qualities []ranking.Quality
+	Metrics
 }
 
 func (recommendation) Evaluator(d Data) Evaluator {
@@ -81,19 +90,23 @@ func (r *ranker) In(split graph.Split) []int32 {
 }
 
 func (r *ranker) Spec([]int32) Spec {
-	targets := r.pairs.Targets
-	scored := graph.Span(int(targets.First), int(targets.First+targets.Count))
-	if !r.pairs.OneKind() {
-		scored = slices.Concat(r.validation.Sample, scored)
+	return Spec{Name: Recommend, LabelType: graph.PairLabels, Wanted: r.want(r.pairs.Supervision), Scored: r.scored()}
+}
+
+// scored returns the nodes whose outputs validation reads.
+func (r *ranker) scored() []int32 {
+	targets := graph.Span(int(r.pairs.Targets.First), int(r.pairs.Targets.First+r.pairs.Targets.Count))
+	if r.pairs.OneKind() {
+		return targets
 	}
-	return Spec{Name: Recommend, LabelType: graph.PairLabels, Wanted: r.want(r.pairs.Supervision), Scored: scored}
+	return slices.Concat(r.validation.Sample, targets)
 }
 
 func (r *ranker) Bytes(outputs int) int64 {
 	sources, targets, nodes := int(r.pairs.Sources.Count), int(r.pairs.Targets.Count), len(r.Parts)
 	fewer := min(sources, targets)
-	// Two blocks on the shorter side and the targets' vectors; the outputs as they come, and as a table; the lists.
-	values := int64(2*fewer+targets)*int64(ranking.HighestRank(sources+targets, fewer)) + 2*int64(nodes)*int64(outputs) +
+	// Two blocks on the shorter side and the targets' vectors; the outputs as they come, as a table, and the best; the lists.
+	values := int64(2*fewer+targets)*int64(ranking.HighestRank(sources+targets, fewer)) + 3*int64(nodes)*int64(outputs) +
 		int64(sources)*2*ranking.Cutoff
 	const perPair = 40 // its splits, the edges that they came from, and the normalised matrix both ways
 	return 4*values + perPair*int64(len(r.pairs.Known.Sources))
@@ -122,11 +135,20 @@ func (t Table) dense() kernel.Dense { return kernel.NewDense(t.Values, len(t.Val
 // Score is that of the best blend. The projection alone is one of them, so no epoch scores below it.
 func (r *ranker) Score(partials []Partial) Metrics {
 	all := join(partials, 0)
-	outputs := NewTable(len(r.Parts), r.EmbeddingSize)
+	outputs := NewTable(len(r.Parts), len(all.Values)/len(all.Nodes))
 	outputs.Set(all.Nodes, all.Values)
-	// It runs to its end, because its result goes into checkpoints.
-	_, qualities, _ := r.validation.ChooseBlend(context.Background(), outputs.dense())
-	return Metrics{Metric: r.metricOf(ranking.Mean(qualities)), Loss: r.loss(outputs.dense())}
+	v, _ := r.validate(context.Background(), outputs) // to its end, because the result goes into checkpoints
+	if v.Metric >= r.best.Metric {
+		r.best = v
+	}
+	return v.Metrics
+}
+
+func (r *ranker) validate(ctx context.Context, outputs Table) (v validated, err error) {
+	v.outputs = outputs
+	v.blend, v.qualities, err = r.validation.ChooseBlend(ctx, outputs.dense())
+	v.Metrics = Metrics{Metric: r.metricOf(ranking.Mean(v.qualities)), Loss: r.loss(outputs.dense())}
+	return v, err
 }
 
 // loss is the training loss on the sample's validation pairs, with negative samples that stay the same.
@@ -143,13 +165,17 @@ func (r *ranker) loss(outputs kernel.Dense) float64 {
 
 func (*ranker) Fit([]Partial) Calibration { return Calibration{} }
 
-func (r *ranker) Choose(ctx context.Context, results *Results) (ranking.Scoring, error) {
-	blend, qualities, err := r.validation.ChooseBlend(ctx, results.Answers.dense())
+func (r *ranker) Choose(ctx context.Context, results *Results) (_ ranking.Scoring, err error) {
+	v := r.best
+	differs := func(node int32) bool { return !slices.Equal(v.outputs.Row(node), results.Answers.Row(node)) }
+	if v.outputs.Width != results.Answers.Width || slices.ContainsFunc(r.scored(), differs) { // as in a run that was resumed
+		v, err = r.validate(ctx, results.Answers)
+	}
 	results.Validation = r.newQualities()
-	for i, q := range qualities {
+	for i, q := range v.qualities {
 		setQuality(results.Validation, r.validation.Sample[i], q)
 	}
-	r.scoring.Blend, r.validation.Projection = blend, ranking.Projection{}
+	r.scoring.Blend, r.validation.Projection, r.best = v.blend, ranking.Projection{}, validated{}
 	return r.scoring, err
 }
 

@@ -46,6 +46,9 @@ func (r *tableReader) readPairs(ctx context.Context) error {
 		return err
 	}
 	defer edges.Close()
+	if o.Bipartite == nil && !o.Predicting && edges.namesThingsAtOneEnd() {
+		o.Bipartite = new(true)
+	}
 	if r.nodes, err = numberNodes(ctx, edges, nodeList{r.index, r.roles.id.NameOrEmpty()}, o); err != nil {
 		return err
 	}
@@ -72,6 +75,12 @@ func (r *tableReader) readPairs(ctx context.Context) error {
 		return err
 	}
 	return r.concludeEdges(edges, tally)
+}
+
+// namesThingsAtOneEnd reports whether the header is like user_id,item_id. Whatever the ids, nobody ranks those as one kind.
+func (e *edgeTable) namesThingsAtOneEnd() bool {
+	source, target := e.endNames()
+	return hasWord(source, thingWords) != hasWord(target, thingWords) && !namesRole(source) && !namesRole(target)
 }
 
 // sortUnlisted numbers the nodes that only the edges name in the order of their ids. In the order of

@@ -115,7 +115,7 @@ func (v *Validation) ChooseRank(ctx context.Context) (chosen int, err error) {
 // against a target, as it should where new ones are in demand.
 func blends() []Blend {
 	all := []Blend{BySpectrum}
-	for _, weight := range []float32{0.02, 0.06, 0.2, 0.6, 2} {
+	for _, weight := range []float32{0.03, 0.12, 0.5, 2, 8} {
 		all = append(all, Blend{Spectral: 1, Popularity: weight})
 		for _, popularity := range []float32{0, 0.5, 1, -1} {
 			all = append(all, Blend{Spectral: 1, Learned: weight, Popularity: weight * popularity})
