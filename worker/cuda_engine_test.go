@@ -127,6 +127,8 @@ func TestTheLossAndFirstGradientAreTheCPUs(t *testing.T) {
 			a.Distillation = &protocol.Distillation{Teacher: a.Model, Weights: a.Model.Initial(2)}
 			a.Task = task.Spec{Alpha: 0.7, Temperature: 2}
 		}},
+		{"labels", func(a *protocol.Assignment) { a.Model.Labels = classes }},
+		{"sampled labels", func(a *protocol.Assignment) { a.Model.Labels, a.Fanout, a.BatchSize = classes, []int{3}, 30 }},
 	}
 	d := open(t)
 	for layout, graph := range map[string]*dataset.Graph{"dense": starredGraph(t, 1), "sparse": starredGraph(t, 0.05)} {
