@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
@@ -33,7 +34,7 @@ func (m *Model) adoptLabels(data *dataset.Graph, options dataset.Options) error 
 		where = "column " + m.Encoding.LabelColumn
 	}
 	return fault.Inputf("the model reads the labels of training nodes (--label-input), and %s has none; "+
-		"give the data its %s, or use the run's student.safetensors, which needs none", data.Name, where)
+		"give the data its %s, or use the run's student.safetensors, which needs none", cmp.Or(options.Nodes, data.Name), where)
 }
 
 // checkGraph refuses one whose features or labels are not of the model's kind.

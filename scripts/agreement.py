@@ -33,6 +33,8 @@ CASES = {
     "skip-head": "--gnn gat --heads 2 --layers 3 --norm layer --skip --head --student none",
     "gin": "--gnn gin --norm batch --student none",
     "gcnii": "--gnn gcnii --layers 4 --norm layer --student none",
+    "quantile": "--gnn gcn --feature-norm quantile --student none",
+    "labels": "--gnn sage --label-input --skip --student none",
     "mlp": "--gnn gcn --student mlp --student-epochs 30",
     "number": "--gnn sage --norm layer --student none",
     "tags": "--gnn sage --norm layer --student none",
@@ -64,6 +66,18 @@ def relabelled(graph: Path, name: str, path: Path) -> Path:
     return path
 
 
+def training_nodes(graph: Path) -> np.ndarray:
+    """Mark those of a random graph: every third."""
+    return np.arange(len(np.load(graph)["x"])) % 3 == 0
+
+
+def labelled(graph: Path) -> Path:
+    """Return a random graph with the class 0 for its training nodes."""
+    path, trains = graph.with_suffix(".labelled.npz"), training_nodes(graph)
+    np.savez(path, **np.load(graph), y=np.where(trains, 0, -1), train_mask=trains)
+    return path
+
+
 def figures(table: pd.DataFrame) -> np.ndarray:
     """Return the numbers beside each answer. Those of amounts are logarithms, so that their errors are relative."""
     if "low" in table:
@@ -71,16 +85,23 @@ def figures(table: pd.DataFrame) -> np.ndarray:
     return table.filter(regex="^(confidence$|p_)").to_numpy()
 
 
-def differences(model: Path, exported: Path, graph: Path) -> tuple[pd.DataFrame, float, float]:
-    """Return predict's table, and how far onnxruntime's logits and PyG's are from it."""
+def differences(model: Path, exported: Path, graph: Path, trains: np.ndarray) -> tuple[pd.DataFrame, float, float]:
+    """Return predict's table, and how far onnxruntime's logits and PyG's are from it. trains marks the training nodes."""
     table = pd.read_csv(io.StringIO(run("predict", "--model", model, "--dataset", graph, "--logits")))
     ours = table.filter(like="logit_").to_numpy()
     module, about = kerf_pyg.load(model)
     arrays = np.load(graph)
     x, (edges, _) = torch.from_numpy(arrays["x"]).float(), remove_self_loops(torch.from_numpy(arrays["edge_index"]).long())
     edges = (coalesce if about.get("directed") else to_undirected)(edges, num_nodes=len(x))
-    by_onnx = np.hstack(onnxruntime.InferenceSession(exported).run(None, {"x": x.numpy(), "edge_index": edges.numpy()}))
-    logits = module(kerf_pyg.scale(x, about["scaling"]), edges).detach()
+    inputs, scaled = {"x": x.numpy(), "edge_index": edges.numpy()}, kerf_pyg.scale(x, about["scaling"])
+    compared = np.full(len(x), True)
+    if about["spec"].get("labels"):
+        one_hot = arrays["y"].astype(str)[:, None] == np.array(about["classes"])
+        inputs["labels"] = (one_hot & trains[:, None]).astype(np.float32)
+        scaled = torch.cat([scaled, torch.from_numpy(inputs["labels"])], 1)
+        compared = ~trains  # predict hides a training node's own label
+    by_onnx = np.hstack(onnxruntime.InferenceSession(exported).run(None, inputs))
+    logits = module(scaled, edges).detach()
     by_pyg = logits.numpy()
     if about.get("label_type") == "number":
         by_onnx[:, :3] = np.arcsinh(by_onnx[:, :3])
@@ -89,23 +110,25 @@ def differences(model: Path, exported: Path, graph: Path) -> tuple[pd.DataFrame,
         by_pyg = np.hstack([kerf_pyg.tags(logits, about)[0], logits])
     if "label_type" in about:
         ours = np.hstack([figures(table), ours])
-    return table, np.abs(by_onnx - ours).max(), np.abs(by_pyg - ours).max()
+    return table, np.abs(by_onnx - ours)[compared].max(initial=0), np.abs(by_pyg - ours)[compared].max(initial=0)
 
 
 def check(name: str, graph: Path, unseen: list[Path], folder: Path) -> bool:
     role = "student" if name == "mlp" else "teacher"
     if name in ("number", "tags"):
         graph = relabelled(graph, name, folder.with_suffix(".npz"))
+    if name == "labels":
+        unseen = [labelled(path) for path in unseen]
     model, exported = folder / f"{role}.safetensors", folder / "model.onnx"
     run("coordinator", "--dataset", graph, "--out", folder, *f"--k 4 --hidden 32 --epochs 30 {CASES[name]}".split())
     run("coordinator", "export", folder, "--format", "onnx", "--out", exported)
-    table, *on_graph = differences(model, exported, graph)
     trained = pd.read_csv(folder / "predictions.csv").rename(columns={role: "prediction"})
+    table, *on_graph = differences(model, exported, graph, (trained.split == "train").to_numpy())
     answers = 0 if name == "number" else (trained.prediction.fillna("") != table.prediction.fillna("")).sum()
     found = [
         np.abs(figures(trained) - figures(table)).max(),
         *on_graph,
-        *np.max([differences(model, exported, path)[1:] for path in unseen], axis=0),
+        *np.max([differences(model, exported, path, training_nodes(path))[1:] for path in unseen], axis=0),
     ]
     print(f"| {name} | {answers} | {' | '.join(f'{value:.0e}' for value in found)} |", flush=True)
     return answers == 0 and all(value <= TOLERANCE for value in found)
