@@ -83,6 +83,8 @@ ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "gcn": partial(race, "arxiv-sized, GCN 3×256, batch norm: epoch", "arxiv.npz", deep("gcn")),
     "sage": partial(race, "arxiv-sized, SAGE 3×256, batch norm: epoch", "arxiv.npz", deep("sage")),
     "gat": partial(race, "arxiv-sized, GAT 3×256, 4 heads, batch norm: epoch", "arxiv.npz", deep("gat", epochs=4)),
+    "number": partial(race, "arxiv-sized, a number, GCN 3×256, batch norm: epoch", "arxiv-number.npz", deep("gcn")),
+    "tags": partial(race, "arxiv-sized, 40 tags, GCN 3×256, batch norm: epoch", "arxiv-tags.npz", deep("gcn")),
     "physics": partial(race, "Coauthor Physics, GCN 2×64: epoch", "physics.npz", shallow("gcn", 64, epochs=10)),
     "computers": partial(race, "Amazon Computers, SAGE 2×128: epoch", "computers.npz", shallow("sage", 128)),
     "cora": partial(

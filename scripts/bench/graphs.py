@@ -1,6 +1,7 @@
 """Write the graphs of the benchmark as the plain .npz that Kerf and the peers both read.
 
     graphs.py arxiv OUT.npz             a synthetic graph of that size
+    graphs.py arxiv-number OUT.npz      the same with a number as each label; arxiv-tags has tags
     graphs.py arxiv OUT                 the same as an OGB folder of gzipped CSV
     graphs.py SOURCE OUT.npz            Planetoid's Cora from its folder, or a gnn-benchmark .npz
 
@@ -62,6 +63,17 @@ def synthetic(size: Size) -> Graph:
     return graph | split(rng.permutation(n), size.train, size.validation)
 
 
+def relabelled(graph: Graph, label_type: str) -> Graph:
+    """A number is the class with noise. Tags are the class and two more at random."""
+    rng, classes = np.random.default_rng(1), graph["y"]
+    if label_type == "number":
+        return graph | {"y": (classes / classes.std() + rng.normal(0, 0.3, len(classes))).astype(np.float32)}
+    tags = np.zeros((len(classes), classes.max() + 1), np.float32)
+    for column in (classes, *rng.integers(0, tags.shape[1], (2, len(classes)))):
+        tags[np.arange(len(classes)), column] = 1
+    return graph | {"y": tags}
+
+
 def cora(folder: Path) -> Graph:
     import scipy.sparse  # here, because the GPU check imports this file on hosts without it
 
@@ -116,7 +128,10 @@ def write_ogb(graph: Graph, folder: Path) -> None:
 def main() -> None:
     source, out = sys.argv[1], Path(sys.argv[2])
     draft = out.with_name("draft-" + out.name)
-    if source not in SIZES:
+    size, _, label_type = source.partition("-")
+    if size in SIZES and label_type:
+        np.savez(draft, **relabelled(synthetic(SIZES[size]), label_type))
+    elif source not in SIZES:
         np.savez_compressed(draft, **(gnn_benchmark if source.endswith(".npz") else cora)(Path(source)))
     elif out.suffix == ".npz":
         np.savez(draft, **synthetic(SIZES[source]))

@@ -1,4 +1,4 @@
-"""Train a node classifier in DGL or PyG, and print seconds per epoch and peak memory as JSON.
+"""Train a model of classes, a number or tags in DGL or PyG, and print seconds per epoch and peak memory as JSON.
 
 The flags mean what they mean to Kerf. An epoch is forward, loss, backward and Adam's step,
 without evaluation. Only DGL samples, and only SAGE.
@@ -106,6 +106,15 @@ def as_listed(data: Any, nodes: int, peer: str) -> Any:
     return edges if peer == "dgl" else edges.T.tocsr()
 
 
+def objective(y: Tensor) -> tuple[int, Callable[[Tensor, Tensor], Tensor]]:
+    """Return the outputs and the loss that Kerf has for such labels."""
+    if y.ndim == 2:
+        return y.shape[1], lambda logits, tags: functional.binary_cross_entropy_with_logits(logits, tags) * y.shape[1]
+    if y.is_floating_point():
+        return 1, lambda outputs, numbers: functional.huber_loss(outputs[:, 0], numbers, delta=3)
+    return int(y.max()) + 1, functional.cross_entropy
+
+
 def parse_flags() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=["dgl", "pyg"])
@@ -130,7 +139,8 @@ def main() -> None:
         graph, convolution = (with_dgl if flags.peer == "dgl" else with_pyg)(edges, flags.gnn)
         whole: list[Batch] = [([graph] * flags.layers, x, train, y[train])]
         batches = whole.copy
-    network = Network(convolution, x.shape[1], int(y.max()) + 1, flags)
+    outputs, loss = objective(y)
+    network = Network(convolution, x.shape[1], outputs, flags)
     adam = torch.optim.Adam(network.parameters(), lr=flags.lr)
 
     seconds = []
@@ -138,7 +148,7 @@ def main() -> None:
         start = time.perf_counter()
         for graphs, features, rows, labels in batches():
             adam.zero_grad()
-            functional.cross_entropy(network.train()(graphs, features)[rows], labels).backward()
+            loss(network.train()(graphs, features)[rows], labels).backward()
             adam.step()
         seconds.append(time.perf_counter() - start)
         if epoch % flags.eval_every == 0 and not flags.fanout:
