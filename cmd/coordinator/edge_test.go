@@ -66,6 +66,9 @@ func TestRowsAreLearntAlikeAtAnyKAndWithoutTestLabels(t *testing.T) {
 	cut := train(t, "--partitions", parts, smallRowModel, "--student none --baselines=false")
 	require.InEpsilonSlice(t, run.losses(runfolder.Teacher)[:15], cut.losses(runfolder.Teacher)[:15], 1e-3)
 	command(t, "--task node --partitions", parts).ends(fault.BadInput).says("hold rows")
+	command(t, rowFlags(data), "--inductive").ends(fault.BadInput).says("test rows among them")
+	command(t, "--edge-features amount --inductive").ends(fault.BadInput).says("the test nodes' edges")
+	command(t, "--edge-features amount --task link").ends(fault.BadInput).says("held-out edges")
 
 	exported := filepath.Join(t.TempDir(), "rows.onnx")
 	command(t, "export", cut, "--format onnx --out", runfolder.Folder(exported)).ends(fault.Done)

@@ -26,6 +26,7 @@ var features = map[string]string{
 	"sampled": "--fanout 4,4 --batch-size 600", "gat": "--gnn gat --heads 2", "isolated": "--mode isolated",
 	"inductive": "--inductive", "mlp": "--student mlp", "link": "--task link --embedding-size 16",
 	"recommend": "--task recommend --embedding-size 8 --eval-every 12",
+	"edge":      "--task edge --time-column time --label-delay 0 --skip",
 	"tables":    "", "remote": "", "resumed": "", "taught": "", "int8": "",
 }
 
@@ -35,14 +36,16 @@ var (
 		"tables sampled gat isolated inductive mlp remote resumed taught int8",
 		"tables sampled gat link remote resumed",
 		"tables sampled gat recommend remote resumed",
+		"tables sampled gat edge isolated mlp remote resumed taught int8",
 		// The first leaves halos, a GNN student and the teacher's own training untried.
 		"sampled gat inductive remote resumed int8",
 		"tables isolated remote resumed int8",
 	}
-	// link_test.go and recommend_test.go have their refusals.
+	// link_test.go, recommend_test.go and edge_test.go have their refusals.
 	clashes = []string{
 		"link isolated", "link inductive", "link mlp", "link taught", "link int8", "link recommend",
 		"recommend isolated", "recommend inductive", "recommend mlp", "recommend taught", "recommend int8",
+		"edge link", "edge recommend", "edge inductive",
 	}
 )
 
@@ -68,6 +71,9 @@ func combine(t *testing.T, names []string) {
 	student := []any{"--student-hidden 8 --student-epochs 12 --student-lr 0.05"}
 	if has("tables") {
 		data = clubs(t)
+		if has("edge") {
+			data = cardPayments(t, 1200, verdict)
+		}
 		settings = append(settings, "--nodes", runfolder.Folder(data.Nodes), "--edges", runfolder.Folder(data.Edges))
 	}
 	for _, name := range names {
@@ -121,8 +127,12 @@ func combine(t *testing.T, names []string) {
 		sameLists(t, plain.recommendations(), run.recommendations())
 		return
 	}
-	require.Greater(t, summary.Teacher.TestAccuracy, 2*summary.MajorityBaseline)
-	require.Greater(t, summary.Student.TestAccuracy, 1.5*summary.MajorityBaseline)
+	teacherLead, studentLead := 2.0, 1.5
+	if has("edge") { // of two classes, the commoner has two thirds
+		teacherLead, studentLead = 1.1, 1.1
+	}
+	require.Greater(t, summary.Teacher.TestAccuracy, teacherLead*summary.MajorityBaseline)
+	require.Greater(t, summary.Student.TestAccuracy, studentLead*summary.MajorityBaseline)
 
 	source, part, ofPart := predict.Source{Model: run.Model(runfolder.Student), Data: data}, -1, ""
 	if has("isolated") {
