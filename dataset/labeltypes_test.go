@@ -51,6 +51,7 @@ func TestAutoTellsClassesNumbersAndTagsApart(t *testing.T) {
 		{"tags", "tags", cycling("red;blue", "blue;red", "red", "green")},
 		{"mostly single numbered tags", "tags", cycling("1", "2", "3", "4", "5", "6", "1|2", "2|6")},
 		{"lists", "tags", cycling(`["a", "b"]`, `["c"]`)},
+		{"lists and a bare tag", "tags", cycling(`["a", "b"]`, `["a", "c"]`, "d")},
 		{"years", doubt, func(int) any { return int(45+12*normal()) + 1900 }},
 		{"half stars", doubt, func(int) any { return float64(random.IntN(10)) / 2 }},
 		{"commas", doubt, cycling("red, blue", "blue, red", "red")},
@@ -138,6 +139,8 @@ func TestAmountsAreReadAsFeaturesAre(t *testing.T) {
 	requireRefusal(t, asNumbers("1", "2.5", "pending"), "line 4", "is not a number", `--unlabelled="pending"`)
 	requireRefusal(t, asNumbers("1", "inf"), "line 3", "not a finite number")
 	requireRefusal(t, asNumbers("3.5", "3.50"), "the same label")
+	totalled := "id,y\n0,1.5\n1,2.25\n2,4\nTotal,7.75\n"
+	requireRefusal(t, withTables(t, Options{LabelColumn: "y"}, totalled, oneEdge), "row of totals")
 	o := asNumbers(strings.Fields("1 2 3 4 5 6 7 8 9 10 11 -999")...)
 	requireRefusal(t, o, "--unlabelled=-999")
 	o.Unlabelled = []string{"-999"}

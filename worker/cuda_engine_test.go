@@ -111,6 +111,23 @@ func distance(want, got []float64) float64 {
 	return math.Sqrt(difference / size)
 }
 
+// withTargets returns a graph whose classes have become numbers or tags.
+func withTargets(graph *dataset.Graph, labels dataset.LabelType) *dataset.Graph {
+	changed := *graph
+	for node, class := range graph.Labels {
+		switch labels {
+		case dataset.NumberLabel:
+			changed.Targets.Numbers = append(changed.Targets.Numbers, float64(class))
+		case dataset.TagLabels:
+			changed.Targets.TagOffsets = append(changed.Targets.TagOffsets, int32(node))
+		}
+	}
+	if labels == dataset.TagLabels {
+		changed.Targets.TagOffsets, changed.Targets.Tags = append(changed.Targets.TagOffsets, int32(graph.Nodes())), graph.Labels
+	}
+	return &changed
+}
+
 func TestTheLossAndFirstGradientAreTheCPUs(t *testing.T) {
 	ways := []struct {
 		name   string
@@ -127,6 +144,12 @@ func TestTheLossAndFirstGradientAreTheCPUs(t *testing.T) {
 			a.Distillation = &protocol.Distillation{Teacher: a.Model, Weights: a.Model.Initial(2)}
 			a.Task = task.Spec{Alpha: 0.7, Temperature: 2}
 		}},
+		{"number", func(a *protocol.Assignment) {
+			a.Model.Classes, a.Task = 1, task.Spec{LabelType: dataset.NumberLabel, Scale: task.AmountScale{Deviation: 2}, Bend: 1}
+		}},
+		{"sampled tags", func(a *protocol.Assignment) {
+			a.Task, a.Fanout, a.BatchSize = task.Spec{LabelType: dataset.TagLabels, Prior: make([]float32, classes)}, []int{4, 3, -1}, 30
+		}},
 		{"labels", func(a *protocol.Assignment) { a.Model.Labels = classes }},
 		{"sampled labels", func(a *protocol.Assignment) { a.Model.Labels, a.Fanout, a.BatchSize = classes, []int{3}, 30 }},
 	}
@@ -139,6 +162,7 @@ func TestTheLossAndFirstGradientAreTheCPUs(t *testing.T) {
 					spec.Norm, spec.Residual = []string{"batch", "layer", "none"}[(i+j)%3], j%2 == 0
 					a := protocol.Assignment{Model: spec, Seed: 3, Dropout: models.Dropout{Input: 0.2 * float64((i+j)%2), Hidden: 0.5, Attention: 0.3}}
 					way.change(&a)
+					graph := withTargets(graph, a.Task.LabelType)
 					want := firstAnswers(t, graph, a, cpu.New(1))
 					for _, team := range [][]device.Backend{{d}, {cpu.New(1), d}} {
 						got := firstAnswers(t, graph, a, team...)

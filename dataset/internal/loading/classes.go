@@ -72,7 +72,7 @@ func (g *Graph) CheckSplit(o *Options) error {
 		source = o.Edges
 	}
 	if !slices.Contains(g.Splits, graph.Train) {
-		return fault.Inputf("%s has no training %s with a class", source, o.Noun())
+		return fault.Inputf("%s has no training %s with a label", source, o.Noun())
 	}
 	if g.Targets.Type() != graph.ClassLabel {
 		return g.checkTargets(source)

@@ -144,3 +144,17 @@ func refuseStandIn(f *columns.Field, labels labelSpellings, o *Options) error {
 	return f.Errorf(slices.Index(f.Cells(nil), negative[0]), "(%d nodes) may mean that the label is not known; "+
 		"pass --unlabelled=%s if it does, or --unlabelled= if it is an amount", labels[negative[0]], word)
 }
+
+// isEmptyOrSum reports whether a row's label is what a row of totals would have after all the others.
+func isEmptyOrSum(f *columns.Field, row int) bool {
+	total, err := f.Sheet.Notation.Number(f.Cell(row))
+	if err != nil {
+		return f.Cell(row) == ""
+	}
+	sum := 0.0
+	for earlier := range row {
+		number, _ := f.Sheet.Notation.Number(f.Cell(earlier)) // 0 if it is none
+		sum += number
+	}
+	return math.Abs(sum-total) <= 1e-3*math.Abs(total)
+}

@@ -125,10 +125,13 @@ func autocorrelation(sizes []int) float64 {
 func (l labelSpellings) judgeLists() verdict {
 	separator := l.separator()
 	first, later, lengths, labelsWith := map[string]bool{}, map[string]bool{}, map[int]bool{}, map[string]int{}
-	bracketed, fractions := true, false
+	lists, fractions := 0, false
 	for label := range l {
 		items := splitTags(label, separator)
-		bracketed, lengths[len(items)] = bracketed && inBrackets(label), true
+		lengths[len(items)] = true
+		if inBrackets(label) {
+			lists++
+		}
 		for i, item := range items {
 			labelsWith[item]++
 			fractions = fractions || columns.IsFraction(item)
@@ -139,7 +142,7 @@ func (l labelSpellings) judgeLists() verdict {
 			}
 		}
 	}
-	moving := 0
+	bracketed, moving := 2*lists > len(l), 0
 	for item := range later {
 		if first[item] {
 			moving++

@@ -175,7 +175,7 @@ func (r *tableReader) readNodes(ctx context.Context) (err error) {
 	e.IDColumn, e.LabelColumn, e.SplitColumn = r.roles.id.Name, r.roles.label.NameOrEmpty(), r.roles.split.NameOrEmpty()
 	last := sheet.Rows() - 1
 	if slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, table.Fold(r.roles.id.Cell(last))) &&
-		r.roles.label != nil && r.roles.label.Cell(last) == "" {
+		r.roles.label != nil && isEmptyOrSum(r.roles.label, last) {
 		return r.roles.id.Errorf(last, "looks like a row of totals, not a node; delete it, or move it up if it is one")
 	}
 	if r.index, err = readIDs(r.roles.id); err != nil {
