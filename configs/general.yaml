@@ -26,6 +26,10 @@ cases:
     input-dropout: 0.5
   - when: {labels-per-class: [0, 50], features: [100, .inf], sparse: 1, encoded: 0}
     feature-norm: row
+  # Rows that share many of their words all point one way. Until that is taken out, a model
+  # answers with the commonest class for dozens of epochs, and a narrow one may never recover.
+  - when: {labels-per-class: [50.001, .inf], features: [100, .inf], sparse: 1, density: [0.1, 1]}
+    feature-norm: centre
   # Amounts among one-hot columns, or in a list or matrix beside a table's columns.
   - when: {unscaled: 1, sparse: 1}
     feature-norm: amounts

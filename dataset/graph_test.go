@@ -92,6 +92,7 @@ func TestScalingIgnoresTestAndLaterNodes(t *testing.T) {
 	require.InDeltaSlice(t, []float32{1 / 1.1, 0.1 / 1.1, 5 / 5.1, 0.1 / 5.1, -1, 0}, scaled(NormRow, g.Features), 1e-6)
 	g.Features = g.Features.ToSparse()
 	require.InDeltaSlice(t, []float32{0.5, 0.1, 2.5, 0.1, -3.5, 0}, scaled(NormStandard, g.Features), 1e-6)
+	require.InDeltaSlice(t, []float32{-2, 0, 2, 0, -10, -0.1}, scaled(NormCentre, g.Features), 1e-6)
 
 	_, err = FitScaling("unit", ColumnStats{})
 	require.ErrorContains(t, err, `"unit"`)

@@ -11,6 +11,7 @@ import (
 const (
 	NormNone     = "none"
 	NormRow      = "row"
+	NormCentre   = "centre"
 	NormStandard = "standard"
 	NormAmounts  = "amounts"
 	NormQuantile = "quantile"
@@ -70,6 +71,8 @@ func FitScaling(kind string, stats ColumnStats) (Scaling, error) {
 		return Scaling{}, nil
 	case NormRow:
 		return Scaling{Rows: true}, nil
+	case NormCentre:
+		return Scaling{Mean: stats.Mean}, nil
 	case NormAmounts:
 		return stats.Amounts, nil
 	case NormQuantile:
@@ -90,5 +93,5 @@ func FitScaling(kind string, stats ColumnStats) (Scaling, error) {
 		}
 		return scaling, nil
 	}
-	return Scaling{}, fault.Inputf("--feature-norm %q is none of none, row, standard, amounts and quantile", kind)
+	return Scaling{}, fault.Inputf("--feature-norm %q is none of none, row, centre, standard, amounts and quantile", kind)
 }
