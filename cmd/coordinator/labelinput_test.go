@@ -120,3 +120,9 @@ func TestALocalTeacherReadsItsPartsLabels(t *testing.T) {
 	r.teacherRepeatedOn(predict.Source{Part: filepath.Join(r.Partitions(), "part-1.zst")})
 	command(t, "--label-input --task link --k 1").ends(fault.BadInput).says("--label-input cannot go with --task link")
 }
+
+func TestAStoredTeacherWithLabelsAndQuantilesKeepsItsAnswers(t *testing.T) {
+	const sample = "../format2/labels/"
+	data := dataset.Options{Nodes: format1 + sample + "nodes.csv", Edges: format1 + "edges.csv"}
+	sameAnswers(t, sample+"teacher.csv", predicted(t, predict.Source{Model: format1 + sample + "teacher.safetensors", Data: data}))
+}
