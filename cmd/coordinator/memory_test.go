@@ -61,7 +61,7 @@ func TestTheMemoryEstimateIsNearThePeak(t *testing.T) {
 		{"--workers 2 --gnn gcnii --student none", bulky},
 		{"--workers 2 --gnn gat --student none", star},
 		{"--workers 2 --student gnn --student-epochs 1", manyClasses},
-		{"--workers 2 --label-input --student none", manyClasses},
+		{"--workers 2 --label-input --student none --partitions", partsOf(t, 8000, 1000, web(8000))},
 		{"--workers 2 --k 2 --task link --edges", write(t, "edges.csv", "source,target\n"+unlabelled.String())},
 	} {
 		for _, worker := range train(t, "--recipe none --layers 3 --hidden 256 --epochs 1", work).summary().Workers {
