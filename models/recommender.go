@@ -136,7 +136,8 @@ func (r *Recommender) Similar(ctx context.Context, node int32, n int) ([]Match, 
 	set := r.graph.Sets.Of(node, r.graph.Nodes())
 	likeness := r.likeness[set]()
 	if !likeness.Knows(node - set.First) {
-		return nil, fault.Inputf("%.60q has no edges, and the model uses no columns, so nothing is known to be like it", r.graph.ID(int(node)))
+		return nil, fault.Inputf("%.60q has no edges, and columns count for nothing in this model, so no node is like it",
+			r.graph.ID(int(node)))
 	}
 	nearest, err := likeness.Nearest(ctx, node-set.First, n)
 	return inGraph(nearest, set), err

@@ -66,7 +66,9 @@ func shop(t *testing.T, rows []purchase) dataset.Options {
 const briefRanking = "--task recommend --hidden 32 --embedding-size 16 --lr 0.03 --workers 1"
 
 func shopFlags(data dataset.Options) []any {
-	return []any{"--nodes", runfolder.Folder(data.Nodes), "--nodes", runfolder.Folder(data.MoreNodes[0]), "--edges", runfolder.Folder(data.Edges)}
+	return []any{
+		"--nodes", runfolder.Folder(data.Nodes), "--nodes", runfolder.Folder(data.MoreNodes[0]), "--edges", runfolder.Folder(data.Edges),
+	}
 }
 
 func records(t *testing.T, text string) [][]string {
@@ -220,6 +222,7 @@ func TestWhatRecommendingCannotDoIsRefused(t *testing.T) {
 
 func TestAFormat2ModelStillRecommends(t *testing.T) {
 	const folder = "testdata/format2/recommend/"
-	table := predict.Table{Source: predict.Source{Model: folder + "teacher.safetensors", Data: shop(t, purchases())}, IDs: []string{"=0", "=1"}}
+	source := predict.Source{Model: folder + "teacher.safetensors", Data: shop(t, purchases())}
+	table := predict.Table{Source: source, IDs: []string{"=0", "=1"}}
 	sameLists(t, records(t, string(read(t, folder+"teacher.csv"))), ranked(t, predict.Ranking{Table: table}))
 }

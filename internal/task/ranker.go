@@ -105,8 +105,9 @@ func (r *ranker) scored() []int32 {
 func (r *ranker) Bytes(outputs int) int64 {
 	sources, targets, nodes := int(r.pairs.Sources.Count), int(r.pairs.Targets.Count), len(r.Parts)
 	fewer := min(sources, targets)
-	// Two blocks on the shorter side and the targets' vectors; the outputs as they come, as a table, and the best; the lists.
-	values := int64(2*fewer+targets)*int64(ranking.HighestRank(sources+targets, fewer)) + 3*int64(nodes)*int64(outputs) +
+	// Two blocks on the shorter side and the targets' vectors, those of training until they are collected;
+	// the outputs as they come, as a table, and the best; the lists.
+	values := int64(2*fewer+2*targets)*int64(ranking.HighestRank(sources+targets, fewer)) + 3*int64(nodes)*int64(outputs) +
 		int64(sources)*2*ranking.Cutoff
 	const perPair = 40 // its splits, the edges that they came from, and the normalised matrix both ways
 	return 4*values + perPair*int64(len(r.pairs.Known.Sources))
@@ -127,7 +128,8 @@ func (r *ranker) count(pairs graph.Adjacency) int {
 }
 
 func (r *ranker) describeSplit() string {
-	return fmt.Sprintf("%d pairs train, %d validate and %d test", r.count(r.pairs.Training), r.count(r.pairs.Validation), r.count(r.pairs.Test))
+	return fmt.Sprintf("%d pairs train, %d validate and %d test",
+		r.count(r.pairs.Training), r.count(r.pairs.Validation), r.count(r.pairs.Test))
 }
 
 func (t Table) dense() kernel.Dense { return kernel.NewDense(t.Values, len(t.Values)/t.Width, t.Width) }

@@ -55,7 +55,8 @@ func TestTheSampledSoftmaxIsPyTorchs(t *testing.T) {
 	}
 	backend, nodes := cpu.New(1), graph.Span(0, len(oracle.Outputs))
 	rows := Rows{Nodes: nodes, Splits: make([]graph.Split, len(nodes))}
-	objective, err := Of(Recommend).Objective(Spec{Wanted: wanted}, Shard{Rows: rows, Backend: backend, Peers: solitary{backend, nodes}, Seed: oracle.Seed})
+	shard := Shard{Rows: rows, Backend: backend, Peers: solitary{backend, nodes}, Seed: oracle.Seed}
+	objective, err := Of(Recommend).Objective(Spec{Wanted: wanted}, shard)
 	require.NoError(t, err)
 	batch, err := objective.Batch(oracle.Step, nil)
 	require.NoError(t, err)

@@ -69,8 +69,8 @@ func TestServeGivesTheCommandsLists(t *testing.T) {
 	table := Table{Source: library(t, "recommend", spectralScoring())}
 	address, known := serve(t, table.Source), table
 	known.IDs = []string{"reader_id:0"}
-	require.Equal(t, listsOf(t, Ranking{Table: known, Top: 4})[0][1:], listsOf(t, Ranking{Table: table, Neighbours: []string{"b0", "b3", "b6", "b9"}})[0][1:],
-		"a new reader of the same books")
+	ofTheSameBooks := listsOf(t, Ranking{Table: table, Neighbours: []string{"b0", "b3", "b6", "b9"}})
+	require.Equal(t, listsOf(t, Ranking{Table: known})[0][1:], ofTheSameBooks[0][1:])
 	for body, r := range map[string]Ranking{
 		`{"ids": [0], "top": 3}`:                               {Table: known, Top: 3},
 		`{"node": {"neighbours": ["b1", "book_id:b4", "b1"]}}`: {Table: table, Neighbours: []string{"b1", "b4"}},

@@ -9,6 +9,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/task/ranking"
 	"github.com/kerf-gnn/kerf/partition"
 )
@@ -48,7 +49,7 @@ func (r Request) writeVectors(ctx context.Context, s source, stdout io.Writer) e
 
 // answeringParts opens the parts from which the run's written answers came.
 func (r Request) answeringParts(summary *runfolder.Summary) (*partition.Folder, error) {
-	if summary.Recommend != nil {
+	if task.Of(summary.Task).Traits().HoldsOutEdges {
 		return partition.Open(r.Run.EveryEdge())
 	}
 	return Parts(r.Run, summary)

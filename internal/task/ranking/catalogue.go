@@ -65,9 +65,21 @@ func (c Catalogue) Counts() []int {
 	return counts
 }
 
-func weightAt(weights []float32, pair int) float32 {
-	if weights == nil {
+// degrees returns the weight of each source's pairs, and of each target's.
+func (c Catalogue) degrees() (sources, targets []float64) {
+	sources, targets = make([]float64, c.Sources.Count), make([]float64, c.Targets.Count)
+	for source := range sources {
+		for pair := c.Known.Offsets[source]; pair < c.Known.Offsets[source+1]; pair++ {
+			sources[source] += c.weight(pair)
+			targets[c.Known.Sources[pair]] += c.weight(pair)
+		}
+	}
+	return sources, targets
+}
+
+func (c Catalogue) weight(pair int32) float64 {
+	if c.Known.Weights == nil {
 		return 1
 	}
-	return weights[pair]
+	return float64(c.Known.Weights[pair])
 }

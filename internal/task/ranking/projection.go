@@ -16,9 +16,12 @@ const (
 	cheapRank = 128
 	// discount is the power of a target's degree by which it counts less in a source's row.
 	discount = 0.3
+	// Degrees are raised by these shares of their mean. Otherwise the leading vectors would be spent on a few
+	// small groups at the fringe (Qin and Rohe, "Regularized spectral clustering", NeurIPS 2013).
+	sourcesRaise, targetsRaise = 1.0, 0.5
 )
 
-// Basis is the leading singular vectors V of D^-½·R·D^-½, where R has a row of pairs for each source and D holds degrees.
+// Basis is the leading singular vectors V of D^-½·R·D^-½, where R has a row of pairs for each source and D holds raised degrees.
 type Basis struct {
 	targets kernel.Dense // D^½·V
 	values  []float32    // the squares of the singular values
@@ -27,33 +30,45 @@ type Basis struct {
 
 // Fit returns a basis for projections of up to some rank.
 func Fit(ctx context.Context, c Catalogue, rank int) (*Basis, error) {
-	degrees := make([]float64, c.Targets.Count)
-	for pair, target := range c.Known.Sources {
-		degrees[target] += float64(weightAt(c.Known.Weights, pair))
-	}
+	ofSources, degrees := c.degrees()
+	raise(ofSources, sourcesRaise)
+	unit := raise(degrees, targetsRaise) // in which neither factor below can overflow
 	a := svd.Matrix{Rows: c.Known, RowKeys: Keys(c.Sources, c.ID), ColumnKeys: Keys(c.Targets, c.ID)}
 	a.Rows.Weights = make([]float32, len(c.Known.Sources))
-	for source := range a.Rows.Nodes() {
-		degree := float64(c.Known.Degree(source))
-		for pair := int(a.Rows.Offsets[source]); pair < int(a.Rows.Offsets[source+1]); pair++ {
-			weight := float64(weightAt(c.Known.Weights, pair))
-			a.Rows.Weights[pair] = float32(weight / math.Sqrt(degree*degrees[a.Rows.Sources[pair]]))
+	for source, degree := range ofSources {
+		for pair := a.Rows.Offsets[source]; pair < a.Rows.Offsets[source+1]; pair++ {
+			a.Rows.Weights[pair] = float32(c.weight(pair) / math.Sqrt(degree*degrees[a.Rows.Sources[pair]]))
 		}
 	}
 	values, vectors, err := svd.Leading(ctx, a, max(rank, cheapRank))
 	if err != nil {
 		return nil, err
 	}
-	// In units of the mean weight, so that neither factor can overflow.
-	unit := graph.Sum(degrees) / float64(max(len(c.Known.Sources), 1))
 	b := &Basis{targets: vectors, values: values, inward: make([]float32, len(degrees))}
 	for target, degree := range degrees {
 		if degree > 0 {
 			scale(vectors.Row(target), math.Sqrt(degree/unit))
-			b.inward[target] = float32(math.Pow(max(degree/unit, 1e-12), -0.5-discount))
+			b.inward[target] = float32(math.Pow(degree/unit, -0.5-discount))
 		}
 	}
 	return b, nil
+}
+
+// raise adds a share of their mean to the degrees that are not zero, and returns that mean.
+func raise(degrees []float64, share float64) float64 {
+	linked := 0.0
+	for _, degree := range degrees {
+		if degree > 0 {
+			linked++
+		}
+	}
+	mean := graph.Sum(degrees) / max(linked, 1)
+	for i, degree := range degrees {
+		if degree > 0 {
+			degrees[i] += share * mean
+		}
+	}
+	return mean
 }
 
 // Projection scores a source whose row of pairs is r by r·D^-discount·V·F·Vᵀ·D^½ (Shen et al., "How Powerful is Graph

@@ -33,7 +33,8 @@ func naiveBest(c *candidates, q Query, b Blend, n int) []Match {
 	}
 	all := []Match{}
 	for node := range c.count {
-		score := b.Spectral*dot(c.spectral.Row(node), q.spectral) + b.Learned*dot(c.learned.Row(node), q.learned) + b.Popularity*c.popularity[node]
+		score := b.Spectral*dot(c.spectral.Row(node), q.spectral) + b.Learned*dot(c.learned.Row(node), q.learned)
+		score += b.Popularity * c.popularity[node]
 		if !slices.Contains(q.barred, int32(node)) {
 			all = append(all, Match{int32(node), score})
 		}
