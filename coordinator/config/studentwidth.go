@@ -12,6 +12,9 @@ import (
 func (c *Config) widenStudent(data dataset.Summary) {
 	teacher := c.TeacherSpec(data.Features, data.Classes)
 	needed := min(int(math.Round(5*math.Log2(float64(max(teacher.Classes, 4))/4))), teacher.Hidden)
+	if data.LabelType == dataset.TagLabels { // they combine freely, so each needs a direction of its own
+		needed = max(needed, min(teacher.Classes, teacher.Hidden/2))
+	}
 	if c.StudentKind != NoStudent && c.StudentHidden == 0 && c.StudentSpec(teacher).Hidden < needed {
 		c.StudentHidden = needed
 	}

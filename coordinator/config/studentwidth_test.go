@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/kerf-gnn/kerf/dataset"
 )
 
 func TestTheDefaultStudentIsWideEnoughForItsClasses(t *testing.T) {
@@ -23,5 +25,14 @@ func TestTheDefaultStudentIsWideEnoughForItsClasses(t *testing.T) {
 		for _, config := range []*Config{resolved, stored} {
 			require.Equal(t, c.want, config.StudentSpec(config.TeacherSpec(data.Features, c.classes)).Hidden, "%+v", c)
 		}
+	}
+}
+
+func TestTheDefaultStudentHasADirectionForEachTag(t *testing.T) {
+	for tags, want := range map[int]int{5: 13, 20: 20, 50: 32} {
+		data := shaped(50_000, 32, false, slices.Repeat([]int{10}, tags)...)
+		data.LabelType = dataset.TagLabels
+		c := resolve(t, data, "", "")
+		require.Equal(t, want, c.StudentSpec(c.TeacherSpec(data.Features, tags)).Hidden)
 	}
 }
