@@ -88,14 +88,15 @@ func firstAnswers(t *testing.T, graph *dataset.Graph, a protocol.Assignment, dev
 	}
 	require.NoError(t, workers.Wait())
 
-	all := answers{gradient: make([]float64, len(gradients[0].Values)), logits: make([]float64, graph.Nodes()*classes)}
+	width := a.Model.Classes
+	all := answers{gradient: make([]float64, len(gradients[0].Values)), logits: make([]float64, graph.Nodes()*width)}
 	for rank := range devices {
 		all.loss += gradients[rank].Loss
 		for i, value := range gradients[rank].Values {
 			all.gradient[i] += float64(value)
 		}
 		for i, value := range predictions[rank].Values {
-			all.logits[int(predictions[rank].Nodes[i/classes])*classes+i%classes] = float64(value)
+			all.logits[int(predictions[rank].Nodes[i/width])*width+i%width] = float64(value)
 		}
 	}
 	return all

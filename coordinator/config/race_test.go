@@ -55,8 +55,10 @@ func TestTheUsersFlagsHoldInEveryTrial(t *testing.T) {
 func TestEveryCandidateAndVariationIsValid(t *testing.T) {
 	files, err := fs.Glob(configs.Recipes, "races/*")
 	require.NoError(t, err)
-	require.Len(t, files, 2)
-	for _, data := range []dataset.Summary{validated(5000, 500), validated(200_000, 500)} {
+	all := []dataset.Summary{validated(5000, 500), validated(200_000, 500), validated(5000, 500), validated(5000, 500)}
+	all[2].LabelType, all[3].LabelType = dataset.NumberLabel, dataset.TagLabels
+	require.Len(t, files, len(all))
+	for _, data := range all {
 		s := raceFor(factsOf(data))
 		var settings []Values
 		for _, candidate := range s.candidates {
