@@ -147,6 +147,9 @@ func (r *run) summariseModel(m *model) (*runfolder.Model, error) {
 		widest = max(widest, m.spec.Hidden)
 	}
 	s.InferenceMiB = float64(4*(layout.Size+2*rows*widest)) / (1 << 20)
+	if r.ranker != nil {
+		s.InferenceMiB += mebibytes(r.ranker.Bytes(m.spec.Classes))
+	}
 
 	if m.withholds {
 		teacher, onSeen, teacherOnSeen := measure(m.teacher.Test, counted), measure(m.Test, seen), measure(m.teacher.Test, seen)

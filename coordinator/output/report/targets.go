@@ -21,6 +21,8 @@ func describeLabels(g runfolder.Graph) string {
 		return fmt.Sprintf("the number %.60q", g.Number)
 	case g.LabelType == graph.TagLabels:
 		return count(len(g.Tags)) + " tags"
+	case g.LabelType == graph.PairLabels:
+		return g.LabelType.Describe(0)
 	case g.Classes == 0:
 		return "no labels"
 	}
