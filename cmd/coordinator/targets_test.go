@@ -112,6 +112,12 @@ func TestANumberAndTagsAreLearntReportedAndDeployed(t *testing.T) {
 			require.NoError(t, err)
 			require.InEpsilon(t, metric.Of(c.metric).Plotted(s.Teacher.TestScore.Value), figure, 1e-3, "the run's own figure")
 
+			gexf := r.path("pages.gexf")
+			command(t, "export --format gexf", r, "--out", gexf).ends(fault.Done)
+			back, err := dataset.Load(t.Context(), dataset.Options{Dataset: string(gexf)})
+			require.NoError(t, err)
+			require.Equal(t, []any{label, 2}, []any{back.Targets.Type().String(), back.Features.Cols}, "no copy of the label is a feature")
+
 			scrambled := pages(t, 1600, label, true)
 			r.sameModels(train(t, tableFlags(scrambled), onPages, "--k 3 --label-input --baselines=false"))
 			teacherOn := func(data dataset.Options) [][]string {

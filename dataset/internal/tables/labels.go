@@ -27,8 +27,7 @@ func readLabels(g *loading.Graph, f *columns.Field, o *Options) error {
 	if err != nil {
 		return err
 	}
-	if kind != graph.ClassLabel && o.LabelsOptional {
-		o.Notef("column %q holds no classes, so it is not used", f.Name)
+	if kind != graph.ClassLabel && o.LabelsOptional { // such a task has a use only for classes
 		return nil
 	}
 	g.Encoding.LabelType = kind
@@ -85,6 +84,9 @@ func describeLabels(g *loading.Graph) string {
 		return fmt.Sprintf("the label: a number, from %.7g to %.7g", least, most)
 	case graph.TagLabels:
 		return fmt.Sprintf("the label: tags, any of %d", len(g.Classes))
+	}
+	if len(g.Classes) == 0 {
+		return "not used: it holds no classes"
 	}
 	if len(g.Classes) > 2 && !slices.ContainsFunc(g.Classes, func(class string) bool { return !isPlainNumber(class) }) {
 		return fmt.Sprintf("the class, one of %d; --label-type number would learn an amount", len(g.Classes))

@@ -39,7 +39,9 @@ func ReadNodeColumns(ctx context.Context, o *Options) (*NodeColumns, error) {
 		return nil, err
 	}
 	c.fields = slices.DeleteFunc(c.fields, func(f *columns.Field) bool {
-		return f.Column == id || f.Name == e.SplitColumn || f.Name == "class" && e.LabelColumn == "class" || table.Fold(f.Name) == ""
+		// An export spells numbers and tags anew, so whoever reads it back would not know their column for a copy.
+		exported := f.Name == e.LabelColumn && (f.Name == "class" || e.LabelType != graph.ClassLabel)
+		return f.Column == id || f.Name == e.SplitColumn || exported || table.Fold(f.Name) == ""
 	})
 	c.Names = columns.NamesOf(c.fields)
 	return c, nil

@@ -82,7 +82,7 @@ func (r *tableReader) report(fields []*columns.Field, decisions []columns.Decisi
 	if extra.matrix != nil {
 		o.Notef("%s: %d features", o.Features, extra.matrix.Cols)
 	}
-	if !o.Predicting && r.roles.label != nil && slices.Contains(g.Labels, graph.Unlabelled) {
+	if !o.Predicting && len(g.Classes) > 0 && slices.Contains(g.Labels, graph.Unlabelled) {
 		o.Notef("%ss without a label are predicted, but not trained on", o.Noun())
 	}
 	splitGiven := r.roles.split != nil || r.roles.time != nil || r.roles.masks != nil
