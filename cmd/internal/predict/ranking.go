@@ -76,12 +76,7 @@ func (r Ranking) Write(ctx context.Context, stdout, notes io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if r.Out == "" {
-		err = write(stdout)
-	} else {
-		err = guard.Write(r.Out, write)
-	}
-	if err != nil {
+	if err := r.deliver(guard, stdout, write); err != nil {
 		return err
 	}
 	fmt.Fprintf(notes, "ranked in %.1f ms: loading %.1f ms, vectors %.1f ms, searching and writing %.1f ms; peak memory %.1f MiB\n",

@@ -54,18 +54,21 @@ func (t Table) Write(ctx context.Context, stdout, notes io.Writer) error {
 		return err
 	}
 	write := func(w io.Writer) error { return t.writeRows(ctx, w, p, answers, logits) }
-	if t.Out == "" {
-		err = write(stdout)
-	} else {
-		err = guard.Write(t.Out, write)
-	}
-	if err != nil {
+	if err := t.deliver(guard, stdout, write); err != nil {
 		return err
 	}
 	fmt.Fprintf(notes, "predicted %d %ss in %.1f ms: loading %.1f ms, inference %.1f ms, writing %.1f ms; peak memory %.1f MiB\n",
 		len(answers), p.model.Encoding.Noun(), milliseconds(time.Since(began)), milliseconds(loaded.Sub(began)), milliseconds(computed.Sub(loaded)),
 		milliseconds(time.Since(computed)), peakMiB())
 	return nil
+}
+
+// deliver writes to the table's file, or without one to stdout.
+func (t Table) deliver(guard outfile.Guard, stdout io.Writer, write func(io.Writer) error) error {
+	if t.Out == "" {
+		return write(stdout)
+	}
+	return guard.Write(t.Out, write)
 }
 
 func milliseconds(d time.Duration) float64 { return 1000 * d.Seconds() }
