@@ -124,7 +124,7 @@ func Worker(job Job, all Share, card *protocol.GPU) (e Estimate) {
 func Coordinator(job Job, jobs int) int64 {
 	const copies = 4 // of each job's weights: current, best, and Adam's two moments
 	whole := Share{Nodes: float64(job.Graph.Nodes)}
-	return int64(2*idle() + perRow*whole.Nodes + job.answers(whole) + word*float64((copies*jobs+weightCopies)*job.Model.Layout().Size))
+	return int64(2*idle() + perRow*whole.Nodes + job.answers(whole) + job.keptAnswers() + word*float64((copies*jobs+weightCopies)*job.Model.Layout().Size))
 }
 
 func (j Job) trainingRows(s Share) float64 {
@@ -180,4 +180,15 @@ func (j Job) answers(s Share) float64 {
 		validation = float64(j.Model.Classes) * float64(j.Graph.ValidationNodes) / float64(j.Graph.Nodes)
 	}
 	return 2 * word * s.Nodes * max(validation, float64(work.Decoder(j.Model.Classes, task.Calibration{}).Width()))
+}
+
+// keptAnswers is what the coordinator holds of both models' and the baselines' answers, beyond the few values
+// of each that perRow covers. Only those of tags are wider.
+func (j Job) keptAnswers() float64 {
+	const tables, covered = 11, 3 // the first was measured, with the garbage between collections
+	work := j.Task.Task()
+	if !work.Traits().Supervised {
+		return 0
+	}
+	return tables * word * float64(j.Graph.Nodes) * float64(max(work.Decoder(j.Model.Classes, task.Calibration{}).Width()-covered, 0))
 }
