@@ -143,7 +143,7 @@ func (r *run) plan(m *model, index int, parts []protocol.PartFile, training []in
 	plan := job.Plan{
 		ID: index, Parts: parts, Trainable: m.spec.Layout().Trainable, Nodes: r.parts.Graph.Nodes,
 		Assignment:   assignment(c, m.spec, m.training),
-		LearningRate: m.training.LearningRate, WeightDecay: m.training.WeightDecay, EMA: m.training.EMA,
+		LearningRate: m.training.LearningRate, WeightDecay: m.training.WeightDecay,
 		Epochs: m.training.Epochs, Patience: m.training.Patience, EvalEvery: c.EvalEvery,
 		Evaluator: r.evaluator,
 	}

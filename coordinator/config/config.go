@@ -113,7 +113,6 @@ type Training struct {
 	WeightDecay  float64
 	Epochs       int
 	Patience     int
-	EMA          float64
 }
 
 // defaults are the settings before any recipe.

@@ -122,7 +122,6 @@ func (t *Training) bind(flags *pflag.FlagSet, prefix string) {
 	flags.Var(probability(&t.Dropout.Attention), prefix+"attn-dropout", "dropout of gat's attention")
 	flags.Var(positive(&t.LearningRate), prefix+"lr", "Adam's learning rate")
 	flags.Var(notNegative(&t.WeightDecay), prefix+"weight-decay", "Adam's L2 penalty")
-	flags.Var(probability(&t.EMA), prefix+"ema", "evaluate and keep a moving average of the weights, with this decay a step")
 	flags.Var(between(&t.Epochs, 1, mostEpochs), prefix+"epochs", "the most epochs")
 	flags.Var(between(&t.Patience, 0, mostEpochs), prefix+"patience", "stop after this many epochs without a better one; 0 never stops early")
 }

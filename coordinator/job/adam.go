@@ -45,9 +45,9 @@ func (a *Adam) update(weights []float32, gradients [][]float32, rate, decay floa
 	})
 }
 
-// follow moves running means by a share of the way to the latest values.
-func follow(running, latest []float32, share float32) {
-	for i, value := range latest {
-		running[i] += share * (value - running[i])
+// follow moves running statistics towards those of a batch.
+func follow(running, batch []float32) {
+	for i, value := range batch {
+		running[i] += momentum * (value - running[i])
 	}
 }

@@ -115,7 +115,7 @@ func (j *Job) askNext() {
 	state := j.State
 	switch {
 	case state.Open != nil:
-		j.ask(validating, protocol.Request{Evaluate: &protocol.Evaluate{Weights: state.evaluated(), Want: protocol.Scores}})
+		j.ask(validating, protocol.Request{Evaluate: &protocol.Evaluate{Weights: state.Weights, Want: protocol.Scores}})
 	case j.PauseAt > 0 && (state.Stopped || state.Epochs >= j.PauseAt):
 		j.finish()
 	case !state.Stopped:
@@ -217,10 +217,7 @@ func (j *Job) step() error {
 		return err
 	}
 	state.Adam.update(state.Weights[:j.Trainable], gradients, j.LearningRate, j.WeightDecay)
-	follow(state.Weights[j.Trainable:], j.replies[0].Gradient.Statistics, momentum)
-	if j.EMA > 0 {
-		state.average(j.EMA)
-	}
+	follow(state.Weights[j.Trainable:], j.replies[0].Gradient.Statistics)
 	tally.Batches++
 	tally.Seconds += j.stopwatch() - j.askedAt
 	if j.replies[0].Gradient.MidEpoch {
@@ -265,7 +262,7 @@ func (j *Job) validate() error {
 		return err
 	}
 	if state.BestEpoch == 0 || beats(metrics, state.BestVerdict) {
-		state.Best = append(state.Best[:0], state.evaluated()...)
+		state.Best = append(state.Best[:0], state.Weights...)
 		state.BestEpoch, state.BestVerdict = epoch.Number, metrics
 	}
 	epoch.Metrics, state.Open = &metrics, nil
@@ -283,9 +280,9 @@ func (j *Job) end(epoch Epoch) {
 		return
 	}
 	if !j.Validates {
-		state.Best, state.BestEpoch = state.evaluated(), epoch.Number
+		state.Best, state.BestEpoch = state.Weights, epoch.Number
 	}
-	state.Stopped, state.Weights, state.Average, state.Adam = true, nil, nil, Adam{}
+	state.Stopped, state.Weights, state.Adam = true, nil, Adam{}
 }
 
 func checkFinite(name string, value float64, epoch int) error {

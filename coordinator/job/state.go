@@ -9,7 +9,6 @@ package job
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
@@ -25,7 +24,6 @@ type Plan struct {
 
 	LearningRate float64
 	WeightDecay  float64
-	EMA          float64 // the decay of State.Average; 0 keeps none
 	Epochs       int
 	Patience     int // 0 never stops early
 	EvalEvery    int
@@ -58,8 +56,6 @@ func beats(m, other task.Metrics) bool {
 type State struct {
 	Weights []float32
 	Adam    Adam
-	// Average is a moving average of Weights. Where there is one, it is what is evaluated and kept.
-	Average []float32
 
 	Epochs int // that have ended
 	// Begun adds up the batches of the epoch that is under way.
@@ -74,24 +70,6 @@ type State struct {
 	Stopped bool
 	// Diverged says that a trial stopped because its loss was no longer a number.
 	Diverged bool
-}
-
-// evaluated returns the weights that stand for the model so far.
-func (s *State) evaluated() []float32 {
-	if s.Average != nil {
-		return s.Average
-	}
-	return s.Weights
-}
-
-// average moves Average towards Weights. Early on it reaches back only over the last ninth
-// of the steps, so that it forgets the first weights whatever the decay.
-func (s *State) average(decay float64) {
-	if s.Average == nil {
-		s.Average = slices.Clone(s.Weights)
-	}
-	steps := float64(s.Adam.Steps)
-	follow(s.Average, s.Weights, float32(1-min(decay, (1+steps)/(10+steps))))
 }
 
 // Tally is a sum over the steps of an epoch.
