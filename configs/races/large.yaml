@@ -12,6 +12,13 @@ head: true
 candidates:
   - {gnn: gcn, layers: 3, hidden: 64, skip: true}
   - {gnn: sage, layers: 5, hidden: 64, residual: true, dropout: 0.1}
+  # What the columns leave unexplained of an amount is often shared by neighbours.
+  - {when: {number: 1}, gnn: sage, layers: 3, hidden: 64, residual: true, label-input: true}
+
+cases:
+  # Its validation ranks every target.
+  - when: {task: recommend}
+    eval-every: 20
 
 vary:
   gnn: [gcn, sage, gat]

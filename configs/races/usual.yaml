@@ -12,8 +12,11 @@ head: true
 # The recipe's own model runs first. Near-ties go to the earlier of two.
 candidates:
   - {gnn: gcn, layers: 2, hidden: 64, skip: true, dropout: 0.3, weight-decay: 5e-4}
-  - {gnn: gat, layers: 2, hidden: 64, heads: 1, lr: 0.01, epochs: 500}
-  - {gnn: gcn, layers: 3, hidden: 128, skip: true}
+  - {gnn: gat, layers: 2, hidden: 64, heads: 1}
+  - {gnn: gcn, layers: 3, hidden: 64, skip: true, lr: 0.01, dropout: 0.3}
+  # Many columns overfit through a skip. Few leave room for the neighbours' labels.
+  - {when: {features: [300, .inf], density: [0.1, 1]}, gnn: gcn, layers: 2, hidden: 64}
+  - {when: {features: [0, 299]}, gnn: gcn, layers: 3, hidden: 64, skip: true, lr: 0.02, dropout: 0.2, label-input: true}
   - {gnn: gcn, layers: 5, hidden: 64, norm: none, dropout: 0.2, weight-decay: 1e-3}
   # Where degrees are high, a few hops reach every node.
   - {when: {degree: [0, 12]}, gnn: sage, layers: 12, hidden: 64, residual: true, dropout: 0.1}
@@ -25,6 +28,9 @@ cases:
     hidden: 256
   - when: {task: link}
     weight-decay: 0
+  # Its validation ranks every target.
+  - when: {task: recommend}
+    eval-every: 20
 
 # Each further trial of --tune is one of the above, with some of these drawn anew.
 vary:
@@ -36,3 +42,4 @@ vary:
   lr: [0.002, 0.005, 0.01]
   weight-decay: [0, 5e-5, 5e-4]
   skip: [true, false]
+  label-input: [false, false, true]
