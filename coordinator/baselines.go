@@ -150,7 +150,7 @@ func (r *run) lentGraph(teacher *model) task.Graph {
 	const passesPerEpoch = 2 // which goes over the edges forwards and backwards
 	g := task.Graph{
 		Grows: r.config.Inductive || r.parts.Staged, Passes: passesPerEpoch * r.baselineBudget(teacher),
-		EdgeBytes:  r.parts.GlobalEdgeBytes(),
+		EdgeBytes: r.parts.GlobalEdgeBytes(), Histories: r.lentHistories(),
 		SpareBytes: r.placement.Memory - r.onMachine(r.config, r.estimate(r.config, r.expectedSeats())),
 	}
 	g.Edges = func(stage dataset.Stage) (_ []propagate.Piece, err error) {

@@ -46,9 +46,6 @@ func (r *run) caveats(s *runfolder.Summary) (notes []string) {
 	}
 	addf(s.Graph.Synthetic, "The graph is synthetic, so its accuracy says nothing about real data.")
 	addf(s.Mode != config.Exact, "Mode %s dropped %d of %d edges.", s.Mode, s.Partition.DroppedEdges, s.Graph.Edges)
-	if rows := r.parts.Encoding.OfRows(); rows != nil && rows.Labels != nil && !rows.Labels.OnlyTraining {
-		addf(len(s.Baselines) > 0, "The models read each label once it is known (--label-delay), and the baselines only those of training.")
-	}
 	addf(r.source != nil, "The teacher is that of %s.", r.config.TeacherRun)
 	if s.Student != nil && s.Student.Withheld != nil {
 		w, format := s.Student.Withheld, metric.Of(s.Yardstick()).Format

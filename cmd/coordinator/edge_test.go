@@ -123,6 +123,34 @@ func TestCoinFlipsOfOneMomentStayCoinFlips(t *testing.T) {
 	require.InDelta(t, 0.5, accuracy(0, "--ignore-columns time"), 0.15)
 }
 
+// Each merchant turns good or bad now and then, so only its latest labels tell, and training has none of the test's.
+func TestTheNeighboursOfRowsReadTheLabelsThatTheModelDoes(t *testing.T) {
+	baseline := func(labels [2]string, flags string) runfolder.Baseline {
+		random, table := rand.New(rand.NewPCG(5, 6)), "customer,merchant,time,label\n"
+		var bad [10]int
+		for row := range 1500 {
+			merchant := random.IntN(len(bad))
+			if random.IntN(15) == 0 {
+				bad[merchant] = 1 - bad[merchant]
+			}
+			table += fmt.Sprintf("c%d,m%d,%d,%s\n", random.IntN(50), merchant, row, labels[bad[merchant]])
+		}
+		run := train(t, "--task edge --edges", write(t, "turns.csv", table), "--time-column time --label-column label", flags,
+			"--hidden 4 --epochs 1 --k 2 --student none")
+		return run.summary().Baselines["neighbours"]
+	}
+	for _, c := range []struct {
+		labelType string
+		labels    [2]string
+		least     float64
+	}{{"class", [2]string{"ok", "fraud"}, 0.85}, {"number", [2]string{"-3", "12.5"}, 0.6}, {"tags", [2]string{"a|b", "c"}, 0.85}} {
+		b := baseline(c.labels, "--label-delay 0 --label-type "+c.labelType)
+		require.Contains(t, b.Method, "the recent labels", c.labelType)
+		require.Greater(t, b.TestScore.Value, c.least, c.labelType)
+	}
+	require.Less(t, baseline([2]string{"ok", "fraud"}, "--label-delay 400").TestScore.Value, 0.7, "it waits for labels too")
+}
+
 func TestAFormat2ModelOfRowsKeepsItsAnswers(t *testing.T) {
 	const sample = "testdata/format2/rows/"
 	data := dataset.Options{Nodes: sample + "customers.csv", Edges: sample + "payments.csv"}

@@ -2,7 +2,6 @@ package task
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/graph"
@@ -20,13 +19,16 @@ type averaging struct {
 	// output turns a mean of such values into an output, and unreached holds those of a node that no label reaches.
 	output    func(mean float32) float32
 	unreached []float32
+	// follow turns the outputs of such a row into those of a guess from its Histories.
+	follow func(guess Guess, outputs []float32)
 }
 
 func (a averaging) neighbours(ctx context.Context, g Graph) (Baseline, error) {
 	b, width, choices := Baseline{Name: "neighbours"}, len(a.Classes), g.stepChoices()
 	validation, test := a.In(graph.Validation), a.In(graph.Test)
 	answerWidth := a.task.Decoder(width, Calibration{}).Width()
-	forOutputs := 4 * int64(width) * int64(len(choices)*len(validation)+len(test))
+	rules := len(g.Histories.Rules)
+	forOutputs := 4 * int64(width) * int64((len(choices)+rules)*len(validation)+(1+rules)*len(test))
 	b.LeftOut = g.lacksRoom(forOutputs + (propagate.BytesPerNode+4*int64(answerWidth))*int64(len(a.Labels)))
 	if b.LeftOut != "" {
 		return b, nil
@@ -35,23 +37,39 @@ func (a averaging) neighbours(ctx context.Context, g Graph) (Baseline, error) {
 	if err != nil {
 		return b, err
 	}
-	chosen, best := len(choices)-1, 0.0
+	byRule, err := a.historyOutputs(g.Histories, validation)
+	if err != nil {
+		return b, err
+	}
+	tried = append(tried, byRule...)
+	chosen, best := len(tried)-1, 0.0
 	for i := 0; i < len(tried) && len(validation) > 0; i++ {
 		if value := a.evaluator.Score(tried[i:][:1]).Metric; i == 0 || value > best {
 			chosen, best = i, value
 		}
 	}
-	final, err := a.outputs(ctx, g, graph.Predicting, test, choices[chosen:][:1])
+	final, err := a.testOutputs(ctx, g, chosen)
 	if err != nil {
 		return b, err
 	}
 	b.Answers = NewTable(len(a.Labels), answerWidth)
-	b.Answers.Set(test, a.task.Decoder(width, a.evaluator.Fit(tried[chosen:][:1])).Decode(final[0].Values))
-	b.Method, b.Test = fmt.Sprintf("training labels, propagated %d steps", choices[chosen]), a.evaluator.Measure(b.Answers, test)
-	if choices[chosen] == 1 {
-		b.Method = "the mean of the neighbours' training labels"
-	}
+	b.Answers.Set(test, a.task.Decoder(width, a.evaluator.Fit(tried[chosen:][:1])).Decode(final.Values))
+	b.Method, b.Test = g.method(chosen, "mean"), a.evaluator.Measure(b.Answers, test)
 	return b, nil
+}
+
+// testOutputs follows one of the stepChoices, or of the rules after them.
+func (a averaging) testOutputs(ctx context.Context, g Graph, chosen int) (Partial, error) {
+	steps, test := g.stepChoices(), a.In(graph.Test)
+	if chosen >= len(steps) {
+		byRule, err := a.historyOutputs(g.Histories, test)
+		return byRule[chosen-len(steps)], err
+	}
+	propagated, err := a.outputs(ctx, g, graph.Predicting, test, steps[chosen:][:1])
+	if err != nil {
+		return Partial{}, err
+	}
+	return propagated[0], nil
 }
 
 // outputs returns those of the asked nodes after each of some numbers of steps, which ascend.

@@ -35,12 +35,13 @@ type Graph struct {
 	// EdgeBytes is what Edges takes, of the SpareBytes that the machine has.
 	EdgeBytes, SpareBytes int64
 	// Passes is the most times that a baseline may go over the edges.
-	Passes int
+	Passes    int
+	Histories Histories
 }
 
 // lacksRoom says why the edges and so many bytes more do not fit, or returns "".
 func (g Graph) lacksRoom(bytes int64) string {
-	if need := g.EdgeBytes + bytes; need > g.SpareBytes {
+	if need := g.EdgeBytes + g.Histories.PartBytes + bytes; need > g.SpareBytes {
 		return fmt.Sprintf("the coordinator would need about %s for it, and this machine has %s to spare",
 			units.Bytes(need), units.Bytes(max(g.SpareBytes, 0)))
 	}
@@ -80,19 +81,32 @@ func (g Graph) stepChoices() []int {
 	return slices.DeleteFunc([]int{1, 2, 4, 8, 16, 32}, func(steps int) bool { return steps > g.Passes })
 }
 
+// method names one of the stepChoices, or of the rules after them. summary is what a step makes of the labels.
+func (g Graph) method(chosen int, summary string) string {
+	steps := g.stepChoices()
+	switch {
+	case chosen >= len(steps):
+		return g.Histories.Rules[chosen-len(steps)]
+	case steps[chosen] == 1:
+		return fmt.Sprintf("the %s of the neighbours' training labels", summary)
+	}
+	return fmt.Sprintf("training labels, propagated %d steps", steps[chosen])
+}
+
 // vote sums up the shares of the classes that have reached a node.
 type vote struct {
 	class      int32 // with the largest share
 	top, total float32
 }
 
-// neighbours propagates the training labels, for as many steps as suit the validation nodes best.
+// neighbours propagates the training labels, for as many steps as suit the validation nodes best,
+// unless a rule on the Histories suits them better.
 func (e classEvaluator) neighbours(ctx context.Context, g Graph) (Baseline, error) {
 	b := Baseline{Name: "neighbours"}
 	choices := g.stepChoices()
 	validation, test := e.In(graph.Validation), e.In(graph.Test)
 	const bytesPerVote, bytesPerAnswer = 12, 4 * answerWidth
-	forVotes := bytesPerVote * int64(len(choices)) * int64(len(validation)+len(test))
+	forVotes := bytesPerVote * int64(len(choices)+len(g.Histories.Rules)) * int64(len(validation)+len(test))
 	b.LeftOut = g.lacksRoom(forVotes + (propagate.BytesPerNode+bytesPerAnswer)*int64(len(e.Labels)))
 	if b.LeftOut != "" {
 		return b, nil
@@ -104,20 +118,22 @@ func (e classEvaluator) neighbours(ctx context.Context, g Graph) (Baseline, erro
 	if err != nil {
 		return b, err
 	}
+	byRule, err := e.historyVotes(g.Histories, asked)
+	if err != nil {
+		return b, err
+	}
+	votes = append(votes, byRule...)
 	b.Answers = e.constantAnswers()
 	chosen := e.bestVotes(b.Answers, validation, votes)
 	e.count(b.Answers, asked, votes[chosen])
-	if g.Grows {
+	if g.Grows && chosen < len(choices) {
 		if votes, err = e.votes(ctx, g, graph.Predicting, test, choices[chosen:][:1]); err != nil {
 			return b, err
 		}
 		e.count(b.Answers, test, votes[0])
 	}
 	e.decide(b.Answers, validation, test)
-	b.Method, b.Test = fmt.Sprintf("training labels, propagated %d steps", choices[chosen]), e.Measure(b.Answers, test)
-	if choices[chosen] == 1 {
-		b.Method = "the vote of the neighbours' training labels"
-	}
+	b.Method, b.Test = g.method(chosen, "vote"), e.Measure(b.Answers, test)
 	return b, nil
 }
 

@@ -194,6 +194,7 @@ func (e numberEvaluator) Baselines(ctx context.Context, g Graph) ([]Baseline, er
 		Data: e.Data, task: regression{}, evaluator: e, unreached: []float32{0},
 		fill:   func(node int32, _ int, row []float32) { row[0] = float32(e.scale.Forward(e.Targets.Numbers[node])) },
 		output: func(mean float32) float32 { return mean },
+		follow: func(guess Guess, outputs []float32) { outputs[0] = float32(e.scale.Forward(float64(guess.Means[0]))) },
 	}.neighbours(ctx, g)
 	return []Baseline{constant, neighbours}, err
 }

@@ -293,6 +293,10 @@ func (e tagEvaluator) Baselines(ctx context.Context, g Graph) ([]Baseline, error
 	answer := tagDecoder{tags: width}.Decode(slices.Clone(e.prior))
 	constant := Baseline{Name: "constant", Method: "each tag's share in training", Answers: Table{width, slices.Repeat(answer, len(e.Labels))}}
 	constant.Test = e.Measure(constant.Answers, e.In(graph.Test))
+	output := func(share float32) float32 {
+		const doubt = 1e-4
+		return logit(doubt + (1-2*doubt)*float64(share))
+	}
 	neighbours, err := averaging{
 		Data: e.Data, task: tagging{}, evaluator: e, unreached: e.prior,
 		fill: func(node int32, first int, row []float32) {
@@ -302,9 +306,12 @@ func (e tagEvaluator) Baselines(ctx context.Context, g Graph) ([]Baseline, error
 				}
 			}
 		},
-		output: func(share float32) float32 {
-			const doubt = 1e-4
-			return logit(doubt + (1-2*doubt)*float64(share))
+		output: output,
+		follow: func(guess Guess, outputs []float32) {
+			for i, tag := range g.Histories.Marks {
+				share := 1 / (1 + math.Exp(-float64(e.prior[tag])))
+				outputs[tag] = output(guess.Means[i] + guess.Prior*float32(share))
+			}
 		},
 	}.neighbours(ctx, g)
 	return []Baseline{constant, neighbours}, err

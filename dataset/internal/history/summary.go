@@ -38,9 +38,15 @@ func (s *Summary) Width() int {
 	if s == nil {
 		return 0
 	}
-	width, perValue := 1, 1
+	ofRows, perValue := s.layout()
+	return ofRows + s.Values*perValue
+}
+
+// layout returns the number of features that the rows' number and ages take, and that each value takes after them.
+func (s *Summary) layout() (ofRows, perValue int) {
+	ofRows, perValue = 1, 1
 	if s.Ages {
-		width += 2 + len(halfLives)
+		ofRows += 2 + len(halfLives)
 	}
 	if s.Sums {
 		perValue++
@@ -54,7 +60,22 @@ func (s *Summary) Width() int {
 	if s.Span > 0 && s.Sums {
 		perValue += len(halfLives)
 	}
-	return width + s.Values*perValue
+	return ofRows, perValue
+}
+
+// AddMeans adds weight times each value's mean, or its recent one, from a summary's features. It returns the share that
+// zeros have in those means. For recent ones that is taken as if no two rows had one time.
+func (s *Summary) AddMeans(means []float32, weight float32, features []float32, recent bool) (zeros float32) {
+	first, perValue := s.layout()
+	count := Unsquash(2 * float64(features[0]))
+	zeros = float32(s.Prior / (count + s.Prior))
+	if recent {
+		first, zeros = first+1, float32(math.Exp2(-count))
+	}
+	for i := range means {
+		means[i] += weight * features[first+i*perValue]
+	}
+	return zeros
 }
 
 // Valid reports whether a stored summary can be used.
@@ -227,3 +248,6 @@ func (w *Walk) nearness(age float64) float64 { return math.Log1p(1/(age/w.Span+1
 
 // Squash keeps small numbers as they are, and takes the logarithm of large ones.
 func Squash(x float64) float64 { return math.Copysign(math.Log1p(math.Abs(x)), x) }
+
+// Unsquash undoes Squash.
+func Unsquash(x float64) float64 { return math.Copysign(math.Expm1(math.Abs(x)), x) }
