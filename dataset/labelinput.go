@@ -50,10 +50,10 @@ func (g *Graph) AdoptClasses(classes []string, options Options) (training int) {
 func numberBy(known, names []string) (numbers []int32, unknown []string) {
 	index := map[string]int32{}
 	for label, name := range known {
-		index[columns.PlainSpelling(name)] = int32(label)
+		index[columns.LabelKey(name)] = int32(label)
 	}
 	for _, name := range names {
-		number, found := index[columns.PlainSpelling(name)]
+		number, found := index[columns.LabelKey(name)]
 		if !found {
 			number, unknown = Unlabelled, append(unknown, name)
 		}

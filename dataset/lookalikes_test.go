@@ -47,6 +47,22 @@ func TestRatingsWithoutAHeaderAreAskedAbout(t *testing.T) {
 	require.Equal(t, townSize, g.Nodes(), "two kinds would have had loops")
 }
 
+func TestAThingsAuthorIsNoThing(t *testing.T) {
+	for _, header := range []string{"user_id,post_author_id", "customer_id,store_manager_id", "video_creator_id,user_id"} {
+		requireRefusal(t, edgesAlone(t, pairRows(header, "%d,%d", ratings(50, 30))), "--bipartite if")
+	}
+	requireKinds(t, edgesAlone(t, pairRows("user_id,author_post_id", "%d,%d", ratings(50, 30))), "user_id", 50, "author_post_id", 30)
+}
+
+func TestKeysThatDifferInLetterCaseAreRefused(t *testing.T) {
+	for _, format := range []string{"ann%d@example.com", "0x%038xab", "cust-1%d"} {
+		edges := pairRows("from,to", format+","+format, town(1))
+		requireTown(t, edgesAlone(t, edges))
+		twin := strings.ToUpper(fmt.Sprintf(format+","+format+"\n", 7, 8))
+		requireRefusal(t, edgesAlone(t, edges+twin), "letter case", "--edges-as-given")
+	}
+}
+
 func TestPlainListsStayOneKind(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		pairs := slices.Concat(town(rapid.Uint64().Draw(r, "seed")), town(1), town(2), [][2]int{{7, 7}})
@@ -112,7 +128,28 @@ func TestIDsRoundedToFloat32AreRefused(t *testing.T) {
 	requireRefusal(t, edgesAlone(t, file.String()), "float32")
 }
 
+func TestAFewIDsRoundedToFloat32AreRefused(t *testing.T) {
+	type edge struct{ Source, Target float32 }
+	for _, first := range []int{1000, 20_000_001, 123_456_789, 1_234_567_890} {
+		id := func(row, end int) int { return first + (row*(1+6*end)+end)%24*(1+first/5_000_000) }
+		floats := func(bits int) Options {
+			spell := func(id int) string { return strconv.FormatFloat(float64(id), 'f', -1, bits) + ".0" }
+			return edgesAlone(t, rowsOf("source,target", 48, func(i int) string { return spell(id(i, 0)) + "," + spell(id(i, 1)) }))
+		}
+		var file bytes.Buffer
+		require.NoError(t, parquet.Write(&file, []edge{{1, float32(id(0, 0))}, {1, float32(id(1, 0))}, {2, 1}}))
+		if first < 1<<24 {
+			load(t, edgesAlone(t, file.String()))
+			continue
+		}
+		requireRefusal(t, edgesAlone(t, file.String()), "stored as float32")
+		requireRefusal(t, floats(32), "float32")
+		load(t, floats(64))
+	}
+}
+
 func TestIDsInStepsAreNotTakenForFloats(t *testing.T) {
+	load(t, edgesAlone(t, pairRows("source,target", "3100%03d0.0,3100%03d0.0", drawPairs(1, even(300), even(300)))))
 	pairs := town(1)
 	rapid.Check(t, func(r *rapid.T) {
 		step := rapid.SampledFrom([]int{1, 5, 10, 100, 500, 1000, 1_000_000}).Draw(r, "step")

@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -42,9 +43,39 @@ func TestColumnsThatHoldNoClassesAreRefused(t *testing.T) {
 }
 
 func TestDoubtfulClassesAreNamed(t *testing.T) {
-	_, notes := load(t, withTables(t, Options{}, "id,label,split\n0,0,train\n1,New,train\n2,new,test\n", oneEdge))
-	require.Contains(t, notes, `"New" and "new" are taken as two classes`)
+	_, notes := load(t, withTables(t, Options{}, "id,label,split\n0,0,train\n1,old,train\n2,new,test\n", oneEdge))
+	require.Contains(t, notes, `only one node has the class "0"`)
 	require.Contains(t, notes, `no training node has the class "new"`)
+}
+
+func TestSpellingsOfALabelAreMergedOrAskedAbout(t *testing.T) {
+	with := func(o Options, labels ...string) Options {
+		o.LabelColumn = "y"
+		return withTables(t, o, thirtyRows("id,y", func(i int) any { return labels[i%len(labels)] }), oneEdge)
+	}
+	for _, c := range []struct{ messy, clean []string }{
+		{[]string{"gold", "GOLD", "gold", "Silver", "Silver", "silver"}, []string{"gold", "gold", "gold", "Silver", "Silver", "Silver"}},
+		{[]string{"yes", "yes", "Yes", "no", "no", "NO"}, []string{"yes", "yes", "yes", "no", "no", "no"}},
+		{[]string{">50K", ">50K.", "<=50K"}, []string{">50K", ">50K", "<=50K"}},
+		{[]string{"jazz|rock", "ROCK", "rock|Jazz|jazz"}, []string{"jazz|rock", "rock", "rock|jazz"}},
+	} {
+		got, notes := load(t, with(Options{}, c.messy...))
+		want, _ := load(t, with(Options{}, c.clean...))
+		require.Equal(t, []any{want.Classes, want.Labels, want.Targets}, []any{got.Classes, got.Labels, got.Targets})
+		require.Contains(t, notes, "read as other spellings of a label")
+	}
+	g, _ := load(t, with(Options{Unlabelled: []string{"pending"}}, "gold", "silver", "pending", "Pending"))
+	require.Equal(t, []string{"gold", "silver"}, g.Classes)
+
+	g, _ = load(t, with(Options{}, "GOLD", "SILVER"))
+	labels := slices.Clone(g.Labels)
+	g.AdoptClasses([]string{"gold", "silver"}, Options{})
+	require.Equal(t, labels, g.Labels, "a model reads them as its own")
+
+	requireRefusal(t, with(Options{}, "AA", "Aa", "aa"), "letter case", "--label-type class")
+	g, _ = load(t, with(Options{LabelType: "class"}, "AA", "Aa", "aa"))
+	require.Len(t, g.Classes, 3)
+	requireRefusal(t, with(Options{}, "ml|db", "ML", "db|os", "os"), "letter case", "--label-type tags")
 }
 
 func TestADataFramesIndexIsTheID(t *testing.T) {

@@ -105,6 +105,7 @@ func (a *appended) match(part *Table) error {
 	if err := a.checkLike(part); err != nil {
 		return err
 	}
+	w.Float32 = append(w.Float32, part.Float32...)
 	names := part.Names
 	if !part.Headed {
 		names = a.first.Names

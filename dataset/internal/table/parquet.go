@@ -22,6 +22,7 @@ const parquetBatch = 512
 type parquetColumn struct {
 	name        string
 	list        bool
+	kind        parquet.Kind
 	appendValue formatter
 	vector      []parquetColumn // the leaves of a vector of Spark's, which has no values of its own
 	// emptyLevel is the definition level of a list without items. With asJSON, that is written as [] and items in quotes.
@@ -43,7 +44,9 @@ func parquetColumns(file *parquet.File) (columns []parquetColumn) {
 		if column.Leaf() {
 			list := column.MaxRepetitionLevel() > 0
 			appendValue := formatterOf(column.Type(), &elements[column.Index()], list)
-			columns = append(columns, parquetColumn{name: name, list: list, appendValue: appendValue, emptyLevel: emptyLevel})
+			columns = append(columns, parquetColumn{
+				name: name, list: list, kind: column.Type().Kind(), appendValue: appendValue, emptyLevel: emptyLevel,
+			})
 		}
 		for _, child := range column.Columns() {
 			if len(column.Columns()) == 1 && (column.Repeated() || child.Repeated()) {
@@ -76,6 +79,9 @@ func (t *Table) openParquet(file *os.File, tags string) (err error) {
 	var names []string
 	for _, column := range columns {
 		names = append(names, column.name)
+		if column.kind == parquet.Float {
+			t.Float32 = append(t.Float32, column.name)
+		}
 	}
 	if len(names) == 0 {
 		return errors.New("it has no columns")

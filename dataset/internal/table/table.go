@@ -31,6 +31,8 @@ type Table struct {
 	Index string
 	// Lacking lists the appended files without some column of the first. It is complete after a Scan.
 	Lacking []Lack
+	// Float32 names the columns that a file stores as such. It is complete after a Scan.
+	Float32 []string
 
 	appended      *appended      // nil for one file
 	exact, folded map[string]int // columns by name, made by the first Find

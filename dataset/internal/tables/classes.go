@@ -1,13 +1,8 @@
 package tables
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/arrays"
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
@@ -23,7 +18,14 @@ func readClasses(g *loading.Graph, f *columns.Field, names []string, labels labe
 	if err != nil {
 		return err
 	}
-	if renamed := renameLabels(labels, unlabelled); len(renamed) > 0 {
+	for _, label := range unlabelled {
+		delete(labels, label)
+	}
+	renamed := labels.mergeSpellings(o)
+	for _, label := range unlabelled {
+		renamed[label] = ""
+	}
+	if len(renamed) > 0 {
 		for node, name := range names {
 			if class, ok := renamed[name]; ok {
 				names[node] = class
@@ -36,26 +38,8 @@ func readClasses(g *loading.Graph, f *columns.Field, names []string, labels labe
 	if err := checkClasses(g, f, names); err != nil && !o.LabelsOptional {
 		return err
 	}
-	noteOddClasses(g, o)
-	return nil
-}
-
-// renameLabels maps the unlabelled words to "", and a class's other spellings, as 1.0 beside 1, to its shortest.
-func renameLabels(labels labelSpellings, unlabelled []string) map[string]string {
-	renamed, classes := map[string]string{}, map[string]string{}
-	shortestFirst := func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
-	for _, label := range slices.SortedFunc(maps.Keys(labels), shortestFirst) {
-		value := columns.PlainSpelling(label)
-		if class, seen := classes[value]; seen {
-			renamed[label] = class
-		} else {
-			classes[value] = label
-		}
-	}
-	for _, label := range unlabelled {
-		renamed[label] = ""
-	}
-	return renamed
+	noteLoneClasses(g, o)
+	return checkCaseTwins(g.Classes, graph.ClassLabel, f, o)
 }
 
 // checkClasses refuses a column that nothing could be learnt from, though a run would end with a score.
@@ -72,8 +56,8 @@ func checkClasses(g *loading.Graph, f *columns.Field, names []string) error {
 	return nil
 }
 
-// noteOddClasses points at classes that may be slips of the pen.
-func noteOddClasses(g *loading.Graph, o *Options) {
+// noteLoneClasses points at classes that may be slips of the pen.
+func noteLoneClasses(g *loading.Graph, o *Options) {
 	sizes := make([]int, len(g.Classes))
 	for _, label := range g.Labels {
 		if label != graph.Unlabelled {
@@ -81,16 +65,10 @@ func noteOddClasses(g *loading.Graph, o *Options) {
 		}
 	}
 	var lone []string
-	spellings := map[string]string{}
 	for label, class := range g.Classes {
-		key := strings.ToLower(strings.TrimRight(strings.TrimSuffix(norm.NFKC.String(class), ".0"), "."))
-		switch other, seen := spellings[key]; {
-		case seen:
-			o.Warnf("%q and %q are taken as two classes; if they are one, spell them alike", other, class)
-		case sizes[label] == 1:
+		if sizes[label] == 1 {
 			lone = append(lone, class)
 		}
-		spellings[key] = class
 	}
 	if len(lone) > 0 {
 		o.Warnf("only one %s has the class %s", o.Noun(), table.ListNames(lone))

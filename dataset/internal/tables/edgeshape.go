@@ -117,10 +117,7 @@ func (s *edgeShape) checkCells(end *columnSample) error {
 		return s.doubt("column %q holds several ids in a cell, such as %.60q; save a row for each edge, as pandas' explode does",
 			end.name, example)
 	}
-	if id := roundedToFloat32(end.cells); id != "" {
-		return s.doubt("column %q has only ids that a float32 can hold, so %q seemingly %s", end.name, id, roundedCause)
-	}
-	return nil
+	return s.checkFloat32(end)
 }
 
 // groupsDigits reports whether an end's cells are ids like 030 555 0184. Unlike lists, those recur or are at both ends.

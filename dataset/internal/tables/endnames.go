@@ -23,16 +23,17 @@ var (
 		one two other in out head tail a b x y i j u v sender receiver recipient payer payee beneficiary counterparty caller callee
 		citing cited follower followee followed following follows friend neighbor neighbour parent child manager boss supervisor
 		winner loser home away rater ratee referrer referred partner peer contact related similar linked next previous
-		mother father spouse`)
+		mother father spouse reply`)
 	// personWords name who rates, buys, visits or writes.
-	personWords = strings.Fields("user customer client member account person people employee student patient author player")
+	personWords = strings.Fields(`user customer client member account person people employee emp student patient author player
+		creator owner admin`)
 	// thingWords name what people rate, buy, visit or write.
 	thingWords = strings.Fields(`item product movie film book song track artist album game anime video article post page ad
 		merchant store shop business restaurant place venue location tag word subject topic genre category paper course job
 		recipe device group disease drug isbn asin sku`)
 	// amountWords name numbers and times that describe an edge.
 	amountWords = strings.Fields(`weight amount value count total sum price cost rating score rank distance duration length
-		quantity qty age years year month day hour time timestamp date frequency freq strength minutes seconds plays`)
+		quantity qty age years year month day hour time timestamp ts date frequency freq strength minutes seconds plays`)
 )
 
 var wordPattern = regexp.MustCompile(`\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+`)
@@ -89,7 +90,16 @@ func namesTwoEntities(first, second string) bool {
 
 // namesPersonAndThing reports whether two names are like user_id and post_id, in either order.
 func namesPersonAndThing(first, second string) bool {
-	return hasWord(first, personWords) && hasWord(second, thingWords) || hasWord(first, thingWords) && hasWord(second, personWords)
+	return hasWord(first, personWords) && namesThing(second) || namesThing(first) && hasWord(second, personWords)
+}
+
+// namesThing reports whether a name is like post_id or movie_title, but not post_author_id or store_manager.
+func namesThing(name string) bool { return hasWord(name, thingWords) && !endsInPerson(name) }
+
+// endsInPerson reports whether a name's last word, which says what it is, is a person.
+func endsInPerson(name string) bool {
+	words := wordsOf(name)
+	return len(words) > 0 && (isAmong(words[len(words)-1], personWords) || words[len(words)-1] == "manager")
 }
 
 // namesAmount reports whether a name is one of amountWords and no more.

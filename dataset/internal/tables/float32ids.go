@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kerf-gnn/kerf/dataset/internal/columns"
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 )
 
@@ -19,13 +20,25 @@ func fitsFloat32(value float64) bool {
 	return value == rounded || value == shortest
 }
 
+// checkFloat32 refuses an end whose ids a float32 has rounded, by the file's own word or by their values.
+func (s *edgeShape) checkFloat32(end *columnSample) error {
+	if slices.Contains(s.Float32, end.name) && end.high >= exactInFloat32 {
+		return s.doubt("column %q is stored as float32, which skips whole numbers beyond %d, so %.0f %s",
+			end.name, exactInFloat32, end.high, roundedCause)
+	}
+	if id := roundedToFloat32(end.cells); id != "" {
+		return s.doubt("column %q has only ids that a float32 can hold, so %q seemingly %s", end.name, id, roundedCause)
+	}
+	return nil
+}
+
 // roundedToFloat32 returns an example if all the large ids are float32s, and chance cannot explain that. Ids that are
 // given out in steps, such as thousands, may all be; but then so are the numbers some steps further.
+// A few ids cannot show that. But if they are spelt as floats, only the width is in question, and less evidence does.
 func roundedToFloat32(ids []string) (example string) {
 	const (
-		safeDigits = 6 // any number with so few survives a float32
-		steps      = 8
-		unlikely   = 1e-6
+		safeDigits            = 6 // any number with so few survives a float32
+		fewFloats, manyFloats = 4, 64
 	)
 	var large []float64
 	for _, id := range ids {
@@ -42,20 +55,29 @@ func roundedToFloat32(ids []string) (example string) {
 	}
 	slices.Sort(large)
 	large = slices.Compact(large)
-	if len(large) < handful {
-		return ""
-	}
-	step, fitting := stepOf(large), 0
-	for i, value := range large {
-		if fitsFloat32(value + step*float64(1+i%steps)) {
-			fitting++
-		}
-	}
-	count := float64(len(large))
-	if math.Pow(float64(fitting)/count, count) > unlikely {
+	fewSpeltAsFloats := len(large) >= fewFloats && len(large) < manyFloats && !columns.IsDigits(example)
+	switch {
+	case fewSpeltAsFloats && chanceOfFitting(large, 1) < 1e-2:
+	case len(large) >= handful && chanceOfFitting(large, stepOf(large)) < 1e-6:
+	default:
 		return ""
 	}
 	return example
+}
+
+// chanceOfFitting estimates that of so many ids all being float32s, from the numbers a few steps after each.
+func chanceOfFitting(ids []float64, step float64) float64 {
+	const steps = 8
+	fitting := 0
+	for _, id := range ids {
+		for i := range steps {
+			if fitsFloat32(id + step*float64(1+i)) {
+				fitting++
+			}
+		}
+	}
+	count := float64(len(ids))
+	return math.Pow(float64(fitting)/(steps*count), count)
 }
 
 // stepOf returns the greatest common divisor of the gaps between sorted numbers, or 1 if it is just the gap between floats.

@@ -167,12 +167,15 @@ func (e *edgeTable) checkSpelling(index *idIndex, o *Options) error {
 	if padded != nil {
 		o.Warnf("%s are taken as two ids, though they differ only in leading zeros", padded[0])
 	}
-	warnOfCaseTwins(index, o)
-	return nil
+	return e.checkIDCase(index, o)
 }
 
-// warnOfCaseTwins does not refuse them, as words and titles may well differ so.
-func warnOfCaseTwins(index *idIndex, o *Options) {
+// caseless matches ids in lower case whose case means nothing: e-mail addresses, hexadecimal keys and codes like u-17.
+var caseless = regexp.MustCompile(`^(\S+@\S+\.\S+|(0x)?[0-9a-f-]{16,}|[a-z]+[-_]?[0-9]{2,})$`)
+
+// checkIDCase only warns of other ids that differ in letter case alone, as words and titles may well differ so.
+func (e *edgeTable) checkIDCase(index *idIndex, o *Options) error {
+	var twins []string
 	lowered := map[string]string{} // the ids with capitals
 	for _, id := range index.ids {
 		lower := strings.ToLower(id)
@@ -183,10 +186,17 @@ func warnOfCaseTwins(index *idIndex, o *Options) {
 		if index.find(lower) >= 0 {
 			twin = lower
 		}
-		if twin != "" {
-			o.Warnf("%.60q and %.60q are taken as two ids, though they differ only in letter case", twin, id)
-			return
+		switch {
+		case twin == "":
+			lowered[lower] = id
+		case caseless.MatchString(lower):
+			return e.doubt("the ids %.60q and %.60q differ only in letter case, and would be two nodes; write each id in one way", twin, id)
+		case twins == nil:
+			twins = []string{twin, id}
 		}
-		lowered[lower] = id
 	}
+	if twins != nil {
+		o.Warnf("%.60q and %.60q are taken as two ids, though they differ only in letter case", twins[0], twins[1])
+	}
+	return nil
 }

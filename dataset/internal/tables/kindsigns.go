@@ -52,7 +52,7 @@ func (e *edgeTable) beginsAsOneKind(listed nodeList) bool {
 		}
 	}
 	source, target := e.endNames()
-	return !hasWord(source+" "+target, thingWords) && !namesKind(listed.column, source) && !namesKind(listed.column, target)
+	return !namesThing(source) && !namesThing(target) && !namesKind(listed.column, source) && !namesKind(listed.column, target)
 }
 
 // namesOneKind reports whether the header is one like source,target or node1,node2.
@@ -117,7 +117,7 @@ func (e *edgeTable) showsTwoKinds(s *survey, listed nodeList, o *Options) (bool,
 	k := signsOf(s, listed.index)
 	source, target := e.endNames()
 	role := namesRole(source) || namesRole(target)
-	things := hasWord(source, thingWords) || hasWord(target, thingWords)
+	things := namesThing(source) || namesThing(target)
 	plain := e.anonymous() || e.namesOneKind()
 	switch {
 	case k.shared == 0:
@@ -148,8 +148,9 @@ func (e *edgeTable) hasTwoRanges(k kindSigns, things bool) bool {
 	if e.ends == byUser && (e.namesRowsOfPeople(source, target) || e.namesRowsOfPeople(target, source)) {
 		unlike, entities = true, true
 	}
-	// Mentors, or the papers that are cited, may be just the early ones of a kind.
-	if !unlike && (k.ordered() || k.loops == 0 && k.chanceLoops() > 5) {
+	// Authors, mentors, or the papers that are cited, may be just the early ones of a kind.
+	people := endsInPerson(source) && endsInPerson(target)
+	if !unlike && (people || k.ordered() || k.loops == 0 && k.chanceLoops() > 5) {
 		return false
 	}
 	// A node is seldom its own neighbour, but user 7 may well rate film 7.

@@ -66,9 +66,9 @@ func chooseLabelType(f *columns.Field, labels labelSpellings, o *Options) (graph
 func (o *Options) unknownLabels() func(label string) bool {
 	words := map[string]bool{}
 	for _, word := range o.unlabelledWords() {
-		words[columns.PlainSpelling(word)] = true
+		words[columns.LabelKey(word)] = true
 	}
-	return func(label string) bool { return len(words) > 0 && words[columns.PlainSpelling(label)] }
+	return func(label string) bool { return len(words) > 0 && words[columns.LabelKey(label)] }
 }
 
 // describeLabels says what became of the label's column.

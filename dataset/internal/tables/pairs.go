@@ -80,7 +80,7 @@ func (r *tableReader) readPairs(ctx context.Context) error {
 // namesThingsAtOneEnd reports whether the header is like user_id,item_id. Whatever the ids, nobody ranks those as one kind.
 func (e *edgeTable) namesThingsAtOneEnd() bool {
 	source, target := e.endNames()
-	return hasWord(source, thingWords) != hasWord(target, thingWords) && !namesRole(source) && !namesRole(target)
+	return namesThing(source) != namesThing(target) && !namesRole(source) && !namesRole(target)
 }
 
 // sortUnlisted numbers the nodes that only the edges name in the order of their ids. In the order of

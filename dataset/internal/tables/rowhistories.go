@@ -156,11 +156,11 @@ func (r *rowReader) encodeLabels() {
 	g, t, inputs := r.graph, r.table, r.table.Encoding.Labels
 	valueOf := map[string]int{}
 	for value, name := range inputs.Names {
-		valueOf[columns.PlainSpelling(name)] = value + 1
+		valueOf[columns.LabelKey(name)] = value + 1
 	}
 	values := make([]int, len(g.Classes)) // by class or tag, from 1
 	for mark, name := range g.Classes {
-		values[mark] = valueOf[columns.PlainSpelling(name)]
+		values[mark] = valueOf[columns.LabelKey(name)]
 	}
 	rows := len(g.Labels)
 	t.Labels, t.Telling = graph.Features{Rows: rows, Cols: inputs.Values, Values: make([]float32, rows*inputs.Values)}, make([]bool, rows)

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -37,23 +38,35 @@ func readTags(g *loading.Graph, f *columns.Field, cells []string, labels labelSp
 		}
 		return items, true
 	})
-	if err == nil && !o.Predicting {
-		noteRespeltTags(g.Classes, o)
-		if slices.Contains(unlabelled, "") && slices.Contains(cells, "") {
-			o.Notef("an empty cell in column %q means that the tags are not known; if it means none, pass --unlabelled=", f.Name)
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	mergeTags(g, o)
+	if o.Predicting {
+		return nil
+	}
+	if slices.Contains(unlabelled, "") && slices.Contains(cells, "") {
+		o.Notef("an empty cell in column %q means that the tags are not known; if it means none, pass --unlabelled=", f.Name)
+	}
+	return checkCaseTwins(g.Classes, graph.TagLabels, f, o)
 }
 
-func noteRespeltTags(tags []string, o *Options) {
-	spellings := map[string]string{}
-	for _, tag := range tags {
-		if other, seen := spellings[strings.ToLower(tag)]; seen {
-			o.Warnf("%q and %q are taken as two tags; if they are one, spell them alike", other, tag)
-		}
-		spellings[strings.ToLower(tag)] = tag
+// mergeTags makes one tag of its several spellings.
+func mergeTags(g *loading.Graph, o *Options) {
+	counts := labelSpellings{}
+	for _, tag := range g.Targets.Tags {
+		counts[g.Classes[tag]]++
 	}
+	renamed := counts.mergeSpellings(o)
+	if len(renamed) == 0 {
+		return
+	}
+	kept := slices.DeleteFunc(slices.Clone(g.Classes), func(name string) bool { return renamed[name] != "" })
+	numbers := make([]int32, len(g.Classes))
+	for tag, name := range g.Classes {
+		numbers[tag] = int32(slices.Index(kept, cmp.Or(renamed[name], name)))
+	}
+	g.Classes, g.Targets = kept, g.Targets.Renumber(numbers)
 }
 
 // separator returns the first of |, ; and the comma that some label has outside brackets.

@@ -89,7 +89,7 @@ func findUnlabelled(g *loading.Graph, f *columns.Field, labels labelSpellings, o
 	typed, none := labels.typed(), len(words) > 0 && strings.Join(words, "") == ""
 	var unlabelled []string
 	for _, label := range slices.Sorted(maps.Keys(labels)) {
-		named := slices.ContainsFunc(words, func(word string) bool { return columns.PlainSpelling(word) == columns.PlainSpelling(label) })
+		named := slices.ContainsFunc(words, func(word string) bool { return columns.LabelKey(word) == columns.LabelKey(label) })
 		if label != "" && (named || typed && !none && table.Missing(label)) {
 			unlabelled = append(unlabelled, label)
 		}
