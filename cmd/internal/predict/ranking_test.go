@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,7 +83,7 @@ func TestServeGivesTheCommandsLists(t *testing.T) {
 		require.NoError(t, json.NewDecoder(answer.Body).Decode(&reply))
 		require.NoError(t, answer.Body.Close())
 		require.Len(t, reply.Predictions, 1, body)
-		matches, rows := append(reply.Predictions[0].Targets, reply.Predictions[0].Similar...), listsOf(t, r)
+		matches, rows := slices.Concat(reply.Predictions[0].Targets, reply.Predictions[0].Similar), listsOf(t, r)
 		require.Len(t, matches, len(rows))
 		for i, row := range rows {
 			require.Contains(t, row[1:3], string(matches[i].Node), body)
