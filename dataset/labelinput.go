@@ -18,13 +18,13 @@ func (g *Graph) AdoptClasses(classes []string, options Options) (training int) {
 	o := &loading.Options{Flags: loading.Flags(options)}
 	switch g.Targets.Type() {
 	case TagLabels:
-		numbers, unknown := numberBy(classes, g.Classes)
+		numbers, unknown := columns.NumberLabels(classes, g.Classes)
 		g.Targets = g.Targets.Renumber(numbers)
 		if len(unknown) > 0 {
 			o.Notef("warning: the model does not know the tag %s, and leaves it out", table.ListNames(unknown))
 		}
 	case ClassLabel:
-		numbers, unknown := numberBy(classes, g.Classes)
+		numbers, unknown := columns.NumberLabels(classes, g.Classes)
 		for node, label := range g.Labels {
 			if label != Unlabelled {
 				g.Labels[node] = numbers[label]
@@ -44,20 +44,4 @@ func (g *Graph) AdoptClasses(classes []string, options Options) (training int) {
 		o.Notef("the model reads the labels of %d training nodes, and none for the node's own answer", training)
 	}
 	return training
-}
-
-// numberBy returns the place of each name among the known ones, or Unlabelled, and those that have none.
-func numberBy(known, names []string) (numbers []int32, unknown []string) {
-	index := map[string]int32{}
-	for label, name := range known {
-		index[columns.LabelKey(name)] = int32(label)
-	}
-	for _, name := range names {
-		number, found := index[columns.LabelKey(name)]
-		if !found {
-			number, unknown = Unlabelled, append(unknown, name)
-		}
-		numbers = append(numbers, number)
-	}
-	return numbers, unknown
 }

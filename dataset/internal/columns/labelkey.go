@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // word matches a label whose letter case means nothing, unlike that of a code such as AA or Aa.
@@ -19,4 +21,20 @@ func LabelKey(label string) string {
 		return strings.ToLower(key)
 	}
 	return key
+}
+
+// NumberLabels returns the place of each name among the known ones, or Unlabelled, and those that have none.
+func NumberLabels(known, names []string) (numbers []int32, unknown []string) {
+	index := map[string]int32{}
+	for label, name := range known {
+		index[LabelKey(name)] = int32(label)
+	}
+	for _, name := range names {
+		number, found := index[LabelKey(name)]
+		if !found {
+			number, unknown = graph.Unlabelled, append(unknown, name)
+		}
+		numbers = append(numbers, number)
+	}
+	return numbers, unknown
 }

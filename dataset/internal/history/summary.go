@@ -152,8 +152,8 @@ func (w *Walk) Advance(now float64) {
 	w.endMoment(at)
 }
 
-// Weigh counts a row so many times more. With -1 it takes a row out of its own summary; that needs a log without times.
-func (w *Walk) Weigh(row int32, times float64) { w.add(w.sums, row, times) }
+// Weigh adds to a row's weight. With -1 it takes a row out of its own summary; that needs a log without times.
+func (w *Walk) Weigh(row int32, weight float64) { w.add(w.sums, row, weight) }
 
 // add enters a row in some totals, and in the squares.
 func (w *Walk) add(totals []float64, row int32, weight float64) {

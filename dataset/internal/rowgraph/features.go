@@ -119,11 +119,13 @@ func (t *Table) describe(features []float32, r row) []float32 {
 
 // latest appends the rows that send messages to r: those of each of its ends, in either role.
 func (t *Table) latest(rows []int32, r row) []int32 {
-	histories := t.Encoding.Histories()
-	for _, v := range views[:histories] {
+	perRole := t.Encoding.Links
+	if !t.Encoding.Ends.HasKinds() { // an end is a source in some rows, and a target in others
+		perRole /= 2
+	}
+	for _, v := range views[:t.Encoding.Histories()] {
 		if v.among != pair {
-			roles := histories / 3
-			rows = append(rows, history.Latest(t.indices[v.among].Of(r.keys[v.asked]), t.places, r.place, t.Encoding.Links/roles)...)
+			rows = append(rows, history.Latest(t.indices[v.among].Of(r.keys[v.asked]), t.places, r.place, perRole)...)
 		}
 	}
 	slices.Sort(rows)
@@ -165,18 +167,20 @@ func (t *Table) sumUp(ctx context.Context) (graph.Features, error) {
 		const leastKeys = 256
 		spread.Over(askers.Keys(), leastKeys, func(first, end int) {
 			w := t.newWalks()
+			ofColumns := w[0]
 			for key := int32(first); key < int32(end) && ctx.Err() == nil; key++ {
 				w.start(t.indices[v.among].Of(key))
 				for _, asker := range askers.Of(key) {
 					_, features := all.Row(int(asker))
+					// Without times the columns' sums are over all the entity's rows, so the asker takes itself out.
 					amongThem := t.Times == nil && t.keys[v.among][asker] == key
 					if amongThem {
-						w[0].Weigh(asker, -1)
+						ofColumns.Weigh(asker, -1)
 					}
 					_, own := t.columns.Values.Row(int(asker))
 					w.write(features[i*width/count:], t.places[asker], own)
 					if amongThem {
-						w[0].Weigh(asker, 1)
+						ofColumns.Weigh(asker, 1)
 					}
 				}
 			}
@@ -201,7 +205,7 @@ func (t *Table) Add(n NewRow) (features []float32, sources []int32) {
 	r := row{keys: [...]int32{from, to, t.pairOf(from, to), t.pairOf(to, from)}, place: n.Time, own: rowOf{&n.Own, 0}}
 	switch {
 	case t.Times == nil:
-		r.place = last
+		r.place = lastPlace
 	case math.IsNaN(n.Time):
 		r.place = after(t.Times[t.order[len(t.order)-1]])
 	}
@@ -212,10 +216,12 @@ func (t *Table) Add(n NewRow) (features []float32, sources []int32) {
 		}
 	}
 	features = make([]float32, t.Own.Cols+t.Encoding.Width())
-	histories, w, count := t.describe(features, r), t.newWalks(), t.Encoding.Histories()
+	histories := t.describe(features, r)
+	w, own := t.newWalks(), n.Own.Pick(t.Encoding.Summarised).Values
+	count := t.Encoding.Histories()
 	for i, v := range views[:count] {
 		w.start(t.indices[v.among].Of(r.keys[v.asked]))
-		w.write(histories[i*len(histories)/count:], r.place, n.Own.Pick(t.Encoding.Summarised).Values)
+		w.write(histories[i*len(histories)/count:], r.place, own)
 	}
 	return features, t.latest(nil, r)
 }

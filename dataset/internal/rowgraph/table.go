@@ -48,9 +48,9 @@ type Table struct {
 	Facts []keyed.Key
 	// Splits are read only without times.
 	Splits []graph.Split
-	// Labels are the values that Encoding.Labels sums up, of the rows that are Telling.
-	Labels  graph.Features
-	Telling []bool
+	// Labels are the values that Encoding.Labels sums up, of the rows whose labels are Readable by others.
+	Labels   graph.Features
+	Readable []bool
 
 	places          []float64
 	order           []int32 // by place
@@ -60,8 +60,8 @@ type Table struct {
 	columns, labels history.Log
 }
 
-// last is the place, without times, of the rows that do not train.
-const last = 2
+// lastPlace is the place, without times, of the rows that do not train.
+const lastPlace = 2
 
 // arrange puts the rows in order, and files them under their keys.
 func (t *Table) arrange() {
@@ -96,7 +96,7 @@ func (t *Table) drawPlaces() []float64 {
 	}
 	places := make([]float64, len(t.Facts))
 	for row, fact := range t.Facts {
-		places[row] = last
+		places[row] = lastPlace
 		if trained[fact] {
 			places[row] = Uniform(fact.With(0))
 		}
@@ -136,7 +136,7 @@ func (t *Table) timesOfLabels() []float64 {
 	times, delay := make([]float64, len(t.places)), t.Encoding.Labels.Delay
 	for row, place := range t.places {
 		switch {
-		case !t.Telling[row]:
+		case !t.Readable[row]:
 			times[row] = math.NaN()
 		case delay > 0: // 0.1 + 0.7 is rounded to less than 0.8, and must not pass for earlier
 			times[row] = after(after(place + delay))

@@ -154,27 +154,21 @@ func (r *rowReader) checkLabelInputs() error {
 // encodeLabels gives the table the values of the labels that may be inputs. All others stay zero.
 func (r *rowReader) encodeLabels() {
 	g, t, inputs := r.graph, r.table, r.table.Encoding.Labels
-	valueOf := map[string]int{}
-	for value, name := range inputs.Names {
-		valueOf[columns.LabelKey(name)] = value + 1
-	}
-	values := make([]int, len(g.Classes)) // by class or tag, from 1
-	for mark, name := range g.Classes {
-		values[mark] = valueOf[columns.LabelKey(name)]
-	}
+	values, _ := columns.NumberLabels(inputs.Names, g.Classes)
 	rows := len(g.Labels)
-	t.Labels, t.Telling = graph.Features{Rows: rows, Cols: inputs.Values, Values: make([]float32, rows*inputs.Values)}, make([]bool, rows)
+	t.Labels = graph.Features{Rows: rows, Cols: inputs.Values, Values: make([]float32, rows*inputs.Values)}
+	t.Readable = make([]bool, rows)
 	for row, label := range g.Labels {
-		t.Telling[row] = label != graph.Unlabelled && (!inputs.OnlyTraining || g.Splits[row] == graph.Train)
+		t.Readable[row] = label != graph.Unlabelled && (!inputs.OnlyTraining || g.Splits[row] == graph.Train)
 		_, features := t.Labels.Row(row)
 		switch {
-		case !t.Telling[row]:
+		case !t.Readable[row]:
 		case g.Targets.Type() == graph.NumberLabel:
 			features[0] = float32(history.Squash((g.Targets.Numbers[row] - inputs.Centre) / inputs.Spread))
 		default:
 			for _, mark := range r.marksOf(row) {
-				if values[mark] > 0 {
-					features[values[mark]-1] = 1
+				if values[mark] != graph.Unlabelled {
+					features[values[mark]] = 1
 				}
 			}
 		}

@@ -43,8 +43,8 @@ func (r *rowReader) splitRows() (err error) {
 	return err
 }
 
-// periodsOf returns the first and the last time in each split.
-func (r *rowReader) periodsOf() (first, last [graph.Test + 1]float64) {
+// periods returns the first and the last time in each split.
+func (r *rowReader) periods() (first, last [graph.Test + 1]float64) {
 	for split := range first {
 		first[split], last[split] = math.Inf(1), math.Inf(-1)
 	}
@@ -56,11 +56,11 @@ func (r *rowReader) periodsOf() (first, last [graph.Test + 1]float64) {
 
 // splitFollowsTimes reports whether no row is earlier than one of a split before its own.
 func (r *rowReader) splitFollowsTimes() bool {
-	first, last := r.periodsOf()
+	first, last := r.periods()
 	return last[graph.Train] <= first[graph.Validation] && max(last[graph.Train], last[graph.Validation]) <= first[graph.Test]
 }
 
-// validateOnLatest moves the latest training rows to a split that has no validation rows, if it follows the times.
+// validateOnLatest makes the latest training rows validate, if the split follows the times and has none that do.
 func (r *rowReader) validateOnLatest() {
 	g := r.graph
 	if slices.Contains(g.Splits, graph.Validation) || !slices.Contains(g.Splits, graph.Train) || !r.splitFollowsTimes() {
@@ -98,7 +98,7 @@ func (r *rowReader) moveToValidation(moves func(row int) bool) {
 // stageByTime hides from training what is later than its last row, and likewise from validation.
 func (r *rowReader) stageByTime() {
 	g := r.graph
-	_, last := r.periodsOf()
+	_, last := r.periods()
 	g.Stages = make([]graph.Stage, len(g.Times))
 	for row, time := range g.Times {
 		switch {
