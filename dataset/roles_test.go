@@ -56,6 +56,7 @@ func TestSpellingsOfALabelAreMergedOrAskedAbout(t *testing.T) {
 	for _, c := range []struct{ messy, clean []string }{
 		{[]string{"gold", "GOLD", "gold", "Silver", "Silver", "silver"}, []string{"gold", "gold", "gold", "Silver", "Silver", "Silver"}},
 		{[]string{"yes", "yes", "Yes", "no", "no", "NO"}, []string{"yes", "yes", "yes", "no", "no", "no"}},
+		{[]string{"gold", "b'gold'", "gold\u200b", "at risk", "at risk", "At_risk"}, []string{"gold", "gold", "gold", "at risk", "at risk", "at risk"}},
 		{[]string{">50K", ">50K.", "<=50K"}, []string{">50K", ">50K", "<=50K"}},
 		{[]string{"jazz|rock", "ROCK", "rock|Jazz|jazz"}, []string{"jazz|rock", "rock", "rock|jazz"}},
 	} {
@@ -72,10 +73,12 @@ func TestSpellingsOfALabelAreMergedOrAskedAbout(t *testing.T) {
 	g.AdoptClasses([]string{"gold", "silver"}, Options{})
 	require.Equal(t, labels, g.Labels, "a model reads them as its own")
 
-	requireRefusal(t, with(Options{}, "AA", "Aa", "aa"), "letter case", "--label-type class")
+	for _, labels := range [][]string{{"AA", "Aa", "aa"}, {"1", "01", "2"}, {"0", "1", "True"}} {
+		requireRefusal(t, with(Options{}, labels...), "two spellings", "--label-type class")
+	}
 	g, _ = load(t, with(Options{LabelType: "class"}, "AA", "Aa", "aa"))
 	require.Len(t, g.Classes, 3)
-	requireRefusal(t, with(Options{}, "ml|db", "ML", "db|os", "os"), "letter case", "--label-type tags")
+	requireRefusal(t, with(Options{}, "ml|db", "ML", "db|os", "os"), "two spellings", "--label-type tags")
 }
 
 func TestADataFramesIndexIsTheID(t *testing.T) {

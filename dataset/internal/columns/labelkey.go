@@ -10,15 +10,22 @@ import (
 	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
-// word matches a label whose letter case means nothing, unlike that of a code such as AA or Aa.
-var word = regexp.MustCompile(`\pL{4}|^(?i:yes|no)$`)
+var (
+	// word matches a label whose letter case means nothing, unlike that of a code such as AA or Aa.
+	word = regexp.MustCompile(`\pL{4}|^(?i:yes|no)$`)
+	// quoted matches text as Python prints it, or its bytes.
+	quoted    = regexp.MustCompile(`^b?'(.+)'$`)
+	invisible = regexp.MustCompile(`\p{Cf}`)
+	wordBreak = regexp.MustCompile(`(\pL)[ _-]+(\pL)`)
+)
 
-// LabelKey is equal for the spellings of one class or tag: 1 and 1.0, gold and GOLD, >50K and >50K. with a full stop.
+// LabelKey is equal for the spellings of one class or tag: 1 and 1.0, gold, 'gold' and GOLD, at_risk and At risk.
 func LabelKey(label string) string {
-	key := PlainSpelling(norm.NFKC.String(label))
+	key := invisible.ReplaceAllString(norm.NFKC.String(label), "")
+	key = PlainSpelling(quoted.ReplaceAllString(key, "$1"))
 	key = cmp.Or(strings.TrimSuffix(key, "."), key)
 	if word.MatchString(key) {
-		return strings.ToLower(key)
+		return strings.ToLower(wordBreak.ReplaceAllString(key, "$1 $2"))
 	}
 	return key
 }

@@ -39,7 +39,7 @@ func readClasses(g *loading.Graph, f *columns.Field, names []string, labels labe
 		return err
 	}
 	noteLoneClasses(g, o)
-	return checkCaseTwins(g.Classes, graph.ClassLabel, f, o)
+	return checkTwins(g.Classes, graph.ClassLabel, f, o)
 }
 
 // checkClasses refuses a column that nothing could be learnt from, though a run would end with a score.

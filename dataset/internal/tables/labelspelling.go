@@ -37,19 +37,20 @@ func (l labelSpellings) mergeSpellings(o *Options) (renamed map[string]string) {
 	return renamed
 }
 
-// checkCaseTwins refuses classes or tags that differ only in letter case, and are too short to be sure of.
-func checkCaseTwins(names []string, kind graph.LabelType, f *columns.Field, o *Options) error {
+// checkTwins refuses classes or tags that may be one or two: A and a, 01 and 1, True and 1.
+func checkTwins(names []string, kind graph.LabelType, f *columns.Field, o *Options) error {
 	if _, given := o.GivenLabelType(); given || o.LabelsOptional || o.Encoding != nil {
 		return nil
 	}
-	lowered := map[string]string{}
+	seen := map[string]string{}
 	for _, name := range names {
-		lower := strings.ToLower(name)
-		if twin, seen := lowered[lower]; seen {
-			return fault.Inputf("%s column %q has %.60q and %.60q, which differ only in letter case; spell them alike if they "+
-				"are one label, or pass --label-type %s if they are two", f.Sheet.Path, f.Name, twin, name, kind)
+		key := plainNumber(strings.ToLower(name))
+		key = cmp.Or(map[string]string{"false": "0", "true": "1"}[key], key)
+		if twin, found := seen[key]; found {
+			return fault.Inputf("%s column %q has %.60q and %.60q, which may be two spellings of one label; spell them alike if they "+
+				"are, or pass --label-type %s if they are two", f.Sheet.Path, f.Name, twin, name, kind)
 		}
-		lowered[lower] = name
+		seen[key] = name
 	}
 	return nil
 }

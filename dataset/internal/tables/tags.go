@@ -48,7 +48,7 @@ func readTags(g *loading.Graph, f *columns.Field, cells []string, labels labelSp
 	if slices.Contains(unlabelled, "") && slices.Contains(cells, "") {
 		o.Notef("an empty cell in column %q means that the tags are not known; if it means none, pass --unlabelled=", f.Name)
 	}
-	return checkCaseTwins(g.Classes, graph.TagLabels, f, o)
+	return checkTwins(g.Classes, graph.TagLabels, f, o)
 }
 
 // mergeTags makes one tag of its several spellings.
