@@ -3,6 +3,7 @@ package tables
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -152,7 +153,7 @@ func (l labelSpellings) judgeLists() verdict {
 	switch width, most := l.multiHot(separator); {
 	case width > 0 && most > 1:
 		return asTags
-	case width > 0, len(later) == 0:
+	case width > 0, len(later) == 0, l.areRanges(), !bracketed && (l.repeatParts(separator) || l.areTree(separator)):
 		return asClasses
 	case bracketed && fractions && len(lengths) == 1:
 		return verdict{graph.TagLabels, "has lists of fractions, of which only one could be learnt as a number"}
@@ -164,6 +165,55 @@ func (l labelSpellings) judgeLists() verdict {
 		return verdict{graph.TagLabels, "has parts between " + separator + " that may be the steps of a path"}
 	}
 	return asClasses
+}
+
+// areRanges reports whether the labels are bins such as [0, 10] and [10, 20]: each begins where another ends.
+func (l labelSpellings) areRanges() bool {
+	var ranges [][2]float64
+	for label := range l {
+		var low, high float64
+		if _, err := fmt.Sscanf(strings.Trim(label, "[]()"), "%g,%g", &low, &high); err != nil || strings.Count(label, ",") > 1 {
+			return false
+		}
+		ranges = append(ranges, [2]float64{low, high})
+	}
+	slices.SortFunc(ranges, func(a, b [2]float64) int { return cmp.Compare(a[0], b[0]) })
+	for i := 1; i < len(ranges); i++ {
+		if ranges[i][0] != ranges[i-1][1] {
+			return false
+		}
+	}
+	return true
+}
+
+// repeatParts reports whether the labels are pairs in which a part may come twice, as in A|A and A|G. A tag does not.
+func (l labelSpellings) repeatParts(separator string) (repeats bool) {
+	for label := range l {
+		parts := splitTags(label, separator)
+		if len(parts) != 2 {
+			return false
+		}
+		repeats = repeats || parts[0] == parts[1]
+	}
+	return repeats
+}
+
+// areTree reports whether the labels are paths from several branching roots, in which a part always follows the same one.
+func (l labelSpellings) areTree(separator string) bool {
+	parents, roots := map[string]string{}, map[string]bool{}
+	for label := range l {
+		parts, parent := splitTags(label, separator), ""
+		for _, part := range parts {
+			if known, seen := parents[part]; seen && known != parent {
+				return false
+			}
+			parents[part], parent = parent, part
+		}
+		if len(parts) > 1 {
+			roots[parts[0]] = true
+		}
+	}
+	return len(roots) > 1
 }
 
 // example returns the commonest label, or for tags the commonest with several.
