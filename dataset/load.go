@@ -36,6 +36,9 @@ func Load(ctx context.Context, options Options) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.Pairs && g.Directed {
+		return nil, fault.Inputf("--task recommend cannot go with --directed on this --dataset; pass its pairs with --edges")
+	}
 	if err := tables.CheckTimed(g, o); err != nil {
 		return nil, err
 	}

@@ -57,3 +57,32 @@ func TestThePairsSplitAndTimeAreFound(t *testing.T) {
 		require.Equal(t, []string{"user_id:0", "user_id:11"}, []string{g.ID(0), g.ID(11)}, "in the order of the ids")
 	}
 }
+
+func TestPeopleGetTheLists(t *testing.T) {
+	for header, want := range map[string][]string{
+		"item_id,user_id,n":                 {"user_id", "item_id"},
+		"order_id,customer_id,product_id":   {"customer_id", "product_id"},
+		"InvoiceNo,StockCode,CustomerID":    {"CustomerID", "StockCode"},
+		"playlist_id,track_id,user_id":      {"playlist_id", "track_id"},
+		"order_id,product_id,customer_city": {"order_id", "product_id"},
+	} {
+		g, err := pairsWith(t, Options{}, header, func(row int) string { return fmt.Sprint("x", row%11) })
+		require.NoError(t, err, header)
+		require.Equal(t, want, []string{g.Sets[0].Name, g.Sets[1].Name})
+	}
+	g, err := pairsWith(t, Options{SourceColumn: "item_id"}, "item_id,user_id,n", func(int) string { return "1" })
+	require.NoError(t, err)
+	require.Equal(t, "item_id", g.Sets[0].Name)
+}
+
+func TestRatingsAreOfTwoKindsUnderAnyHeader(t *testing.T) {
+	for _, header := range []string{"", "source,target,rating,timestamp\n"} {
+		text := header
+		for row := range 600 {
+			text += fmt.Sprintf("%d,%d,%d,%d\n", 1+row%59, 1+row%31, 1+row*row%5, 880_000_000+row*7919%600*3600)
+		}
+		g, _ := load(t, Options{Edges: writeFile(t, "ratings.csv", text), Pairs: true, LabelsOptional: true})
+		require.Equal(t, 59+31, g.Nodes(), header)
+		require.NotNil(t, g.Pairs.Times)
+	}
+}

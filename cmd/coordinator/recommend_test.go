@@ -212,9 +212,36 @@ func TestRecommendationsDoNotDependOnTheLayout(t *testing.T) {
 	sameLists(t, one.recommendations(), four.recommendations())
 }
 
+func TestFollowsKeepTheirDirection(t *testing.T) {
+	const people, circles = 120, 4
+	nodes, edges, follows := "id,circle\n", "follower,followee,split\n0,0,train\n", map[[2]string]bool{}
+	random := rand.New(rand.NewPCG(1, 2))
+	for person := range people {
+		nodes += fmt.Sprintf("%d,circle %d\n", person, person%circles)
+		for i, place := range random.Perm(people / circles)[:8] {
+			other := place*circles + person%circles
+			edges += fmt.Sprintf("%d,%d,%s\n", person, other, []string{"test", "train"}[min(i, 1)])
+			follows[[2]string{strconv.Itoa(person), strconv.Itoa(other)}] = i > 0
+		}
+	}
+	data := dataset.Options{Nodes: string(write(t, "people.csv", nodes)), Edges: string(write(t, "follows.csv", edges)), Directed: true}
+	run := train(t, briefRanking, "--directed --epochs 2 --nodes", runfolder.Folder(data.Nodes), "--edges", runfolder.Folder(data.Edges))
+	lists, followers := run.recommendations(), 0
+	for _, row := range lists[1:] {
+		require.NotEqual(t, row[0], row[2])
+		require.False(t, follows[[2]string{row[0], row[2]}], row)
+		if follows[[2]string{row[2], row[0]}] {
+			followers++
+		}
+	}
+	require.Greater(t, followers, people, "they may be followed back")
+	source := predict.Source{Model: run.Model(runfolder.Teacher), Data: data}
+	sameLists(t, lists, ranked(t, predict.Ranking{Table: predict.Table{Source: source}}))
+}
+
 func TestWhatRecommendingCannotDoIsRefused(t *testing.T) {
 	for _, flags := range []string{
-		"--student mlp", "--teacher x", "--mode isolated", "--directed", "--inductive", "--partitions x", "--metric auc", "--label-column x",
+		"--student mlp", "--teacher x", "--mode isolated", "--inductive", "--partitions x", "--metric auc", "--label-column x",
 	} {
 		command(t, "--task recommend", flags).ends(fault.BadInput).says("cannot go with " + strings.Fields(flags)[0])
 	}

@@ -7,6 +7,8 @@ type NodeSet struct {
 	Name  string `json:"name"`
 	First int32  `json:"first"`
 	Count int32  `json:"count"`
+	// Twin says that these are the first set's nodes again, in the same order, as the targets of directed pairs.
+	Twin bool `json:"twin,omitempty"`
 }
 
 // NodeSets are the kinds of node in a graph, in the order of their ranges. There are none when all nodes are of one kind.

@@ -47,7 +47,6 @@ func (recommendation) Traits() Traits {
 			"--link-offset":        "its loss compares a source's targets with each other, so an offset changes nothing",
 			"--partitions":         "ready-made parts still hold the pairs that must be held out",
 			"--mode isolated":      "a source must be compared with the targets of every part",
-			"--directed":           "a pair informs both its ends; --bipartite keeps a node as a source apart from it as a target",
 			"partition":            "it cuts the graph itself, once it has held out pairs; run train",
 			"predict":              "the model ranks nodes; pass --top N for each source's best targets, or --similar ID",
 			"export --format gexf": drawn, "export --format gml": drawn,

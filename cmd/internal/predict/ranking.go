@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kerf-gnn/kerf/cmd/internal/outfile"
-	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/spreadsheet"
@@ -36,8 +34,6 @@ var rankingHeader = regexp.MustCompile(`^(source,rank,target|rank,node(,kind)?),
 
 func (r Ranking) check() error {
 	switch {
-	case r.IDs != nil && len(r.IDs) == 0:
-		return fault.Inputf("--ids is empty; list some ids, or leave it out for every source")
 	case countTrue(r.IDs != nil, r.Neighbours != nil, r.Similar != "") > 1:
 		return fault.Inputf("--ids, --neighbours and --similar each say whose list is wanted; pass one")
 	case r.Logits:
@@ -52,8 +48,8 @@ func countTrue(conditions ...bool) int {
 
 // Write ranks, writes the table, and reports time and memory to notes.
 func (r Ranking) Write(ctx context.Context, stdout, notes io.Writer) error {
-	guard := outfile.Guard{Inputs: append(r.Data.Paths(), r.Model), Wrote: outfile.Begins(rankingHeader)}
-	if err := cmp.Or(r.check(), guard.Check(r.Out)); err != nil {
+	guard, err := r.guardOut(rankingHeader)
+	if err := cmp.Or(r.check(), err); err != nil {
 		return err
 	}
 	began := time.Now()
@@ -87,17 +83,13 @@ func (r Ranking) Write(ctx context.Context, stdout, notes io.Writer) error {
 
 // findAsked returns the nodes that the flags name, so that a wrong id is refused before the long work.
 func (r Ranking) findAsked(p *predictor) ([]int32, error) {
-	flag, ids := "--ids", p.ofKind(sourceKind, r.IDs)
-	if r.Similar != "" {
-		flag, ids = "--similar", []string{r.Similar}
-	} else if r.Neighbours != nil {
-		flag, ids = "--neighbours", p.ofKind(targetKind, r.Neighbours)
+	switch {
+	case r.Similar != "":
+		return p.findTyped("--similar", []string{r.Similar})
+	case r.Neighbours != nil:
+		return p.findTyped("--neighbours", p.ofKind(targetKind, r.Neighbours))
 	}
-	nodes, err := p.findAll(flag, ids)
-	if err != nil {
-		return nil, fmt.Errorf("%w%s", err, dataset.Lookalike(ids[len(nodes)], p.graph.IDs))
-	}
-	return nodes, nil
+	return p.findTyped("--ids", p.ofKind(sourceKind, r.IDs))
 }
 
 // The kinds of node, as indices.

@@ -101,7 +101,7 @@ func (s Source) readData(ctx context.Context, model *models.Model, notes io.Writ
 	if err := checkWeighted(model, "--weight-column", s.Data.WeightColumn != ""); err != nil {
 		return nil, err
 	}
-	directed := model.Directed
+	directed := model.Directed || model.Encoding.OfPairs() != nil && model.Encoding.HasKinds()
 	if timing := model.Encoding.Timing(); timing != nil {
 		directed = timing.Directed
 	}

@@ -30,11 +30,8 @@ var tableHeader = regexp.MustCompile(`^.*,prediction\b`)
 
 // Write predicts, writes the table, and reports time and memory to notes.
 func (t Table) Write(ctx context.Context, stdout, notes io.Writer) error {
-	if t.IDs != nil && len(t.IDs) == 0 {
-		return fault.Inputf("--ids is empty; list some ids, or leave it out to predict every node")
-	}
-	guard := outfile.Guard{Inputs: append(t.Data.Paths(), t.Model, t.Part), Wrote: outfile.Begins(tableHeader)}
-	if err := guard.Check(t.Out); err != nil {
+	guard, err := t.guardOut(tableHeader)
+	if err != nil {
 		return err
 	}
 	began := time.Now()
@@ -63,6 +60,15 @@ func (t Table) Write(ctx context.Context, stdout, notes io.Writer) error {
 	return nil
 }
 
+// guardOut refuses flags that ask for no rows, or for a file that is no earlier table with this header.
+func (t Table) guardOut(header *regexp.Regexp) (outfile.Guard, error) {
+	guard := outfile.Guard{Inputs: append(t.Data.Paths(), t.Model, t.Part), Wrote: outfile.Begins(header)}
+	if t.IDs != nil && len(t.IDs) == 0 {
+		return guard, fault.Inputf("--ids is empty; list some ids, or leave it out to predict every node")
+	}
+	return guard, guard.Check(t.Out)
+}
+
 // deliver writes to the table's file, or without one to stdout.
 func (t Table) deliver(guard outfile.Guard, stdout io.Writer, write func(io.Writer) error) error {
 	if t.Out == "" {
@@ -77,11 +83,20 @@ func (p *predictor) logits(ctx context.Context, ids []string) ([]float32, error)
 	if ids == nil {
 		return p.model.Logits(ctx, p.graph)
 	}
-	nodes, err := p.findAll("--ids", ids)
-	if err != nil { // the search reads every id, which a server could not afford
-		return nil, fmt.Errorf("%w%s", err, dataset.Lookalike(ids[len(nodes)], p.graph.IDs))
+	nodes, err := p.findTyped("--ids", ids)
+	if err != nil {
+		return nil, err
 	}
 	return p.model.LogitsOf(ctx, p.graph, nodes)
+}
+
+// findTyped is findAll with a hint at a misspelt id. That search reads every id, which a server could not afford.
+func (p *predictor) findTyped(flag string, ids []string) ([]int32, error) {
+	nodes, err := p.findAll(flag, ids)
+	if err != nil {
+		return nil, fmt.Errorf("%w%s", err, dataset.Lookalike(ids[len(nodes)], p.graph.IDs))
+	}
+	return nodes, nil
 }
 
 func (t Table) header(model *models.Model) []string {

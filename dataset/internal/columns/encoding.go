@@ -200,10 +200,17 @@ type NodeKind struct {
 	Name string `json:"name"`
 	// Listed says that the table of nodes has the rows of this kind. Otherwise the edges name its nodes.
 	Listed bool `json:"listed,omitempty"`
+	// Twin is as in graph.NodeSet.
+	Twin bool `json:"twin,omitempty"`
 }
 
 // HasKinds reports whether the nodes are of two kinds, so that their ids are KIND:ID. It may be called on nil.
 func (e *Encoding) HasKinds() bool { return e != nil && e.Kinds != nil }
+
+// HasTwins reports whether the second kind is the first one again, as targets. It may be called on nil.
+func (e *Encoding) HasTwins() bool {
+	return e != nil && slices.ContainsFunc(e.Kinds, func(kind NodeKind) bool { return kind.Twin })
+}
 
 // CheckKind refuses an id that does not begin with its kind, if there are two. It may be called on nil.
 func (e *Encoding) CheckKind(id string) error {

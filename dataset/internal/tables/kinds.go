@@ -215,7 +215,7 @@ func (n numbering) apply(g *loading.Graph) {
 	g.IDs = make([]string, 0, len(n.rows))
 	for end, kind := range n.kinds {
 		index := n.ends[end]
-		g.Sets = append(g.Sets, graph.NodeSet{Name: kind.Name, First: index.first, Count: int32(len(index.ids))})
+		g.Sets = append(g.Sets, graph.NodeSet{Name: kind.Name, First: index.first, Count: int32(len(index.ids)), Twin: kind.Twin})
 		for _, id := range index.ids {
 			g.IDs = append(g.IDs, graph.JoinID(kind.Name, id))
 		}
@@ -260,6 +260,11 @@ func (n numbering) spreadMatrix(matrix *graph.Features) *graph.Features {
 }
 
 func (n numbering) report(o *Options) {
+	if n.kinds != nil && n.kinds[targetEnd].Twin {
+		o.Notef("  each of the %d nodes counts twice: as a source of kind %q, and as a target of kind %q",
+			len(n.ends[sourceEnd].ids), n.kinds[sourceEnd].Name, n.kinds[targetEnd].Name)
+		return
+	}
 	for end, kind := range n.kinds {
 		from := "named by the edges alone"
 		if kind.Listed {

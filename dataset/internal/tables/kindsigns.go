@@ -14,7 +14,7 @@ import (
 // kindsTold reports whether there are two kinds, as far as the model, the flag or the header says. It is nil if the ids must show it.
 func kindsTold(e *edgeTable, listed nodeList, o *Options) (two *bool, err error) {
 	if o.Predicting {
-		trained := o.Encoding.HasKinds()
+		trained := o.Encoding.HasKinds() && !o.Encoding.HasTwins()
 		if o.Bipartite != nil && *o.Bipartite != trained {
 			return nil, fault.Inputf("--bipartite=%t: the model was trained with --bipartite=%t; leave the flag out", *o.Bipartite, trained)
 		}
@@ -122,6 +122,8 @@ func (e *edgeTable) showsTwoKinds(s *survey, listed nodeList, o *Options) (bool,
 	switch {
 	case k.shared == 0:
 		return e.keepsEndsApart(k, listed, plain || role, o)
+	case plain && o.pairs != nil && !o.pairs.directed && k.woven() && k.loops > 0 && (k.countTwice() || e.likeRatings):
+		return true, nil // pairs to rank seldom are of one kind, and then nobody rates themself
 	case plain:
 		return false, e.checkPlainList(k, o)
 	case !role && e.hasTwoRanges(k, things):

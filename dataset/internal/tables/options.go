@@ -17,7 +17,7 @@ import (
 type Options struct {
 	*loading.Options
 	memory memoryTables
-	pairs  *pairColumns // nil unless the edges are pairs to rank
+	pairs  *pairFlags // nil unless the edges are pairs to rank
 }
 
 func (o *Options) nodePaths() []string { return slices.Concat([]string{o.Nodes}, o.MoreNodes) }

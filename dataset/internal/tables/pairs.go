@@ -16,16 +16,22 @@ import (
 
 // Where the edges are pairs to rank, the split and the time are columns of theirs, and the nodes have neither.
 
-// pairColumns holds what the flags say of those columns.
-type pairColumns struct{ split, time string }
+// pairFlags holds what the flags say of those columns, and of the pairs' direction.
+type pairFlags struct {
+	split, time string
+	directed    bool
+}
 
-// AdoptPairs takes the flags for the split and the time away from the nodes, if the edges are pairs to rank.
+// AdoptPairs takes the flags for the split, the time and the direction away from the graph, if the edges are pairs to rank.
 func (o *Options) AdoptPairs() {
 	if o.Edges == "" || !o.Pairs && o.Encoding.OfPairs() == nil {
 		return
 	}
-	o.pairs = &pairColumns{o.SplitColumn, cmp.Or(o.TimeColumn, o.EdgeTimeColumn)}
-	o.SplitColumn, o.TimeColumn, o.EdgeTimeColumn = "", "", ""
+	o.pairs = &pairFlags{o.SplitColumn, cmp.Or(o.TimeColumn, o.EdgeTimeColumn), o.Directed}
+	if o.Encoding != nil {
+		o.pairs.directed = o.Encoding.HasTwins()
+	}
+	o.SplitColumn, o.TimeColumn, o.EdgeTimeColumn, o.Directed = "", "", "", false
 }
 
 // readPairs reads the tables.
@@ -46,6 +52,7 @@ func (r *tableReader) readPairs(ctx context.Context) error {
 		return err
 	}
 	defer edges.Close()
+	edges.putPeopleFirst(o)
 	if o.Bipartite == nil && !o.Predicting && edges.namesThingsAtOneEnd() {
 		o.Bipartite = new(true)
 	}
@@ -56,6 +63,12 @@ func (r *tableReader) readPairs(ctx context.Context) error {
 	if second != nil {
 		r.addTable(second)
 	}
+	ends, twins := r.nodes.ends, o.pairs.directed && r.nodes.kinds == nil
+	if twins {
+		r.nodes.twin(edges, r.index != nil)
+	} else if r.nodes.kinds == nil && !o.Predicting {
+		o.Notef("%s: a pair counts for both its nodes; --directed keeps its direction, as follows need", edges.Path)
+	}
 	r.adoptNodes()
 	edges.record(g.Encoding, o)
 	if err := r.readRest(ctx); err != nil {
@@ -64,9 +77,12 @@ func (r *tableReader) readPairs(ctx context.Context) error {
 	if len(edges.Names) > len(edges.endColumns()) {
 		edges.keepRows()
 	}
-	list, tally, err := edges.read(ctx, r.nodes.ends, o)
+	list, tally, err := edges.read(ctx, ends, o)
 	if err != nil {
 		return err
+	}
+	if twins {
+		r.nodes.leadToTwins(list)
 	}
 	if list, err = r.splitPairs(edges, list); err != nil {
 		return err
@@ -75,12 +91,6 @@ func (r *tableReader) readPairs(ctx context.Context) error {
 		return err
 	}
 	return r.concludeEdges(edges, tally)
-}
-
-// namesThingsAtOneEnd reports whether the header is like user_id,item_id. Whatever the ids, nobody ranks those as one kind.
-func (e *edgeTable) namesThingsAtOneEnd() bool {
-	source, target := e.endNames()
-	return namesThing(source) != namesThing(target) && !namesRole(source) && !namesRole(target)
 }
 
 // sortUnlisted numbers the nodes that only the edges name in the order of their ids. In the order of

@@ -330,6 +330,9 @@ func (r *tableReader) applyEncoding(ctx context.Context, extra featureFile) erro
 			}
 		}
 	}
+	if len(absent) > 0 && o.Nodes+o.Features == "" {
+		return fault.Inputf("the model was trained on columns of the nodes: %s; pass their table with --nodes", table.ListNames(absent))
+	}
 	if len(absent) > 0 {
 		files := cmp.Or(o.Nodes, o.Edges)
 		if len(extra.fields) > 0 && o.Features != "" {

@@ -70,7 +70,7 @@ func (s *Scorer) QueryOf(source int32) Query {
 		weights = s.Known.Weights[first:end]
 	}
 	q := s.QueryOfNew(s.Known.Sources[first:end], weights, s.outputsOf(s.Sources).Row(int(source)))
-	if s.OneKind() {
+	if s.OneKind() || s.Targets.Twin {
 		at, _ := slices.BinarySearch(q.barred, source)
 		q.barred = slices.Insert(q.barred, at, source)
 	}
