@@ -72,7 +72,6 @@ func TestBadArraysAreRefused(t *testing.T) {
 		"4294967297 is not":                {"edge_index": npyFile("<i8", false, []int64{0, 1, 1, 1<<32 + 1}, 2, 2)},
 		"x: the value at [1, 0] is +Inf":   {"x": npyFile("<f8", false, []float64{1, 1e300, 3}, 3, 1)},
 		"y has shape [2]":                  {"y": ints(0, 1)},
-		"class 0.5":                        {"y": npyFile("<f4", false, []float32{0, 0.5, 1}, 3)},
 		"node 1 is in both train and test": {"train_idx": ints(0, 1), "test_idx": ints(1)},
 		`type "|O"`:                        {"x": npyFile("|O", false, []byte{0})},
 		"has no edge_index":                {"edge_index": nil},
@@ -81,6 +80,9 @@ func TestBadArraysAreRefused(t *testing.T) {
 	} {
 		requireRefusal(t, smallNPZ(t, changes), "g.npz", want)
 	}
+	fractions := smallNPZ(t, map[string][]byte{"y": npyFile("<f4", false, []float32{0, 0.5, 1}, 3)})
+	fractions.LabelType = "class"
+	requireRefusal(t, fractions, "g.npz", "class 0.5")
 	file := zipFile(t, smallArrays(nil))
 	file[bytes.Index(file, []byte{0, 0, 0x80, 0x3f})] ^= 1
 	requireRefusal(t, Options{Dataset: writeFile(t, "g.npz", file)}, "g.npz: x", "checksum")
