@@ -43,6 +43,7 @@ func TestAutoTellsClassesNumbersAndTagsApart(t *testing.T) {
 		{"paths", "class", cycling("Toys|Cars", "Toys|Dolls", "Food|Fruit")},
 		{"a tree of paths", "class", cycling("Toys", "Toys|Cars", "Toys|Cars|Red", "Food|Fruit", "Food")},
 		{"bins", "class", cycling("[0, 10]", "[10, 20.5]", "[20.5,30]")},
+		{"routes", "class", cycling("LHR JFK", "JFK LHR", "LHR CDG")},
 		{"genotypes", "class", cycling("A|A", "A|G", "G|A", "G|G")},
 		{"places", "class", cycling("Salem, OR", "Portland, OR", "Portland, ME", "New York, New York")},
 		{"names with separators", "class", cycling("Health; fitness", "Sport", "R&D (new)")},
@@ -58,6 +59,7 @@ func TestAutoTellsClassesNumbersAndTagsApart(t *testing.T) {
 		{"lists and a bare tag", "tags", cycling(`["a", "b"]`, `["a", "c"]`, "d")},
 		{"years", doubt, func(int) any { return int(45+12*normal()) + 1900 }},
 		{"half stars", doubt, func(int) any { return float64(random.IntN(10)) / 2 }},
+		{"spaces", doubt, cycling("red blue", "blue red", "red")},
 		{"commas", doubt, cycling("red, blue", "blue, red", "red")},
 		{"paths of any depth", doubt, cycling("Toys", "Toys|Cars", "Toys|Dolls")},
 	} {

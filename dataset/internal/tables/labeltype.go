@@ -3,7 +3,6 @@ package tables
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -153,6 +152,8 @@ func (l labelSpellings) judgeLists() verdict {
 	switch width, most := l.multiHot(separator); {
 	case width > 0 && most > 1:
 		return asTags
+	case len(later) == 0 && l.shuffleWords():
+		return verdict{graph.TagLabels, "has words that occur alone and together in any order, but tags need | or ; between them"}
 	case width > 0, len(later) == 0, l.areRanges(), !bracketed && (l.repeatParts(separator) || l.areTree(separator)):
 		return asClasses
 	case bracketed && fractions && len(lengths) == 1:
@@ -167,12 +168,28 @@ func (l labelSpellings) judgeLists() verdict {
 	return asClasses
 }
 
+// shuffleWords reports whether some labels are like "red blue", "blue red" and "red".
+func (l labelSpellings) shuffleWords() bool {
+	orders := map[string]string{} // by the sorted words
+	for label := range l {
+		words := strings.Fields(label)
+		sorted, order := strings.Join(slices.Sorted(slices.Values(words)), " "), strings.Join(words, " ")
+		if other, seen := orders[sorted]; seen && other != order && slices.ContainsFunc(words, func(word string) bool { return l[word] > 0 }) {
+			return true
+		}
+		orders[sorted] = order
+	}
+	return false
+}
+
 // areRanges reports whether the labels are bins such as [0, 10] and [10, 20]: each begins where another ends.
 func (l labelSpellings) areRanges() bool {
 	var ranges [][2]float64
 	for label := range l {
-		var low, high float64
-		if _, err := fmt.Sscanf(strings.Trim(label, "[]()"), "%g,%g", &low, &high); err != nil || strings.Count(label, ",") > 1 {
+		first, second, _ := strings.Cut(strings.Trim(label, "[]()"), ",")
+		low, isLow := table.Plain(strings.TrimSpace(first))
+		high, isHigh := table.Plain(strings.TrimSpace(second))
+		if !isLow || !isHigh {
 			return false
 		}
 		ranges = append(ranges, [2]float64{low, high})
