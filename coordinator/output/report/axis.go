@@ -80,15 +80,20 @@ func (s shading) Plot(c draw.Canvas, p *plot.Plot) {
 	x, _ := p.Transforms(&c)
 	style := p.X.Tick.Label
 	style.XAlign, style.YAlign = draw.XCenter, draw.YBottom
-	free := c.Min.X // where the next name may start
+	room := func(b band) vg.Length { return style.Width(b.name) + fontSize/2 }
+	free, needed := c.Min.X, vg.Length(0) // where the next name may start, and the room for those after it
+	for _, b := range s {
+		needed += room(b)
+	}
 	for _, b := range s {
 		left, right := x(b.from), x(b.to)
 		c.FillPolygon(b.colour.translucent(0x20), []vg.Point{
 			{X: left, Y: c.Min.Y}, {X: right, Y: c.Min.Y}, {X: right, Y: c.Max.Y}, {X: left, Y: c.Max.Y},
 		})
+		needed -= room(b)
 		reach := style.Width(b.name) / 2
-		middle := max(min((left+right)/2, c.Max.X-reach), free+reach)
-		style.Color, free = b.colour, middle+reach+fontSize/2
+		middle := max(min((left+right)/2, c.Max.X-needed-reach), free+reach)
+		style.Color, free = b.colour, middle-reach+room(b)
 		c.FillText(style, vg.Point{X: middle, Y: c.Max.Y + 2}, b.name)
 	}
 }
