@@ -86,3 +86,14 @@ func TestRatingsAreOfTwoKindsUnderAnyHeader(t *testing.T) {
 		require.NotNil(t, g.Pairs.Times)
 	}
 }
+
+func TestAForgottenTableOfNodesIsNamed(t *testing.T) {
+	items, one := "item_id,genre\n", func(int) string { return "1" }
+	for item := range 12 {
+		items += fmt.Sprintf("%d,genre %d\n", item, item%3)
+	}
+	g, err := pairsWith(t, Options{Nodes: writeFile(t, "items.csv", items)}, "user_id,item_id,n", one)
+	require.NoError(t, err)
+	_, err = pairsWith(t, Options{Encoding: g.Encoding}, "user_id,item_id,n", one)
+	require.ErrorContains(t, err, `"genre"; pass their table with --nodes`)
+}
