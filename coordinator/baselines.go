@@ -219,7 +219,7 @@ func (r *run) noGraph(ctx context.Context, teacher *model) (task.Baseline, error
 		plan := j.Plan
 		plan.ID, plan.EvalEvery = firstBaselineJob+index, max(plan.Epochs/evaluations, 1)
 		plan.Assignment.DropCut = true // it needs no halo
-		plan.Assignment.Scaling = withoutGraphFeatures(r.scaling, r.parts.Graph)
+		plan.Assignment.Scaling = masked(r.scaling, graph.Features, graph.HistoryFeatures+graph.GraphFeatures)
 		m.jobs[index] = job.New(plan, j.State)
 	}
 	err := r.drive(ctx, m)

@@ -79,7 +79,7 @@ func (r *run) prepareData(ctx context.Context) error {
 	if r.source != nil && r.source.summary.Graph.Hash != r.parts.GraphHash {
 		return fault.Inputf("--teacher %s learnt other data, or another split of it; leave the data flags out to use the same", r.source.folder)
 	}
-	if r.scaling, err = dataset.FitScaling(r.config.FeatureNorm, r.parts.ColumnStats); err != nil {
+	if r.scaling, err = r.fitScaling(); err != nil {
 		return err
 	}
 	if r.nodes, err = r.parts.ReadNodes(); err != nil {

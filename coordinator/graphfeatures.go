@@ -116,15 +116,23 @@ func withFeaturesForLinks(ctx context.Context, g *dataset.Graph, validation hold
 	return g.WithGraphFeatures(ctx, dataset.GraphFeatureOptions{OnlyDegrees: true})
 }
 
-// withoutGraphFeatures returns the scaling that also turns the features from the edges into zeros.
-func withoutGraphFeatures(scaling dataset.Scaling, s dataset.Summary) dataset.Scaling {
-	made := s.HistoryFeatures + s.GraphFeatures
-	if made == 0 {
+// fitScaling returns what the settings make of the parts' features.
+func (r *run) fitScaling() (dataset.Scaling, error) {
+	scaling, err := dataset.FitScaling(r.config.FeatureNorm, r.parts.ColumnStats)
+	if r.config.MaskGraphFeatures {
+		scaling = masked(scaling, r.parts.Graph.Features, r.parts.Graph.GraphFeatures)
+	}
+	return scaling, err
+}
+
+// masked returns the scaling that also turns the last few of the features into zeros.
+func masked(scaling dataset.Scaling, features, last int) dataset.Scaling {
+	if last == 0 {
 		return scaling
 	}
-	scale := slices.Repeat([]float32{1}, s.Features)
+	scale := slices.Repeat([]float32{1}, features)
 	copy(scale, scaling.Scale)
-	clear(scale[s.Features-made:])
+	clear(scale[features-last:])
 	scaling.Scale = scale
 	return scaling
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/checkpoint"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/coordinator/job"
-	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
@@ -23,7 +22,7 @@ func (r *run) newTrial(number int, asked config.Values) (_ trial, err error) {
 	if entrant.config, err = r.configFor(r.given.Over(asked), r.parts.Graph, r.config.K); err != nil {
 		return trial{}, err
 	}
-	if entrant.scaling, err = dataset.FitScaling(entrant.config.FeatureNorm, r.parts.ColumnStats); err != nil {
+	if entrant.scaling, err = entrant.fitScaling(); err != nil {
 		return trial{}, err
 	}
 	spec := entrant.teacher().spec

@@ -13,6 +13,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/models"
 )
 
 // beacons is paths of nine nodes, of which only the first has a feature that tells the path's class.
@@ -52,15 +53,15 @@ func TestWithNoFlagsADeepModelWinsWhereTheAnswerIsFarAway(t *testing.T) {
 	summary := run.summary()
 	require.GreaterOrEqual(t, summary.Teacher.Layers, 8)
 	require.Greater(t, summary.Teacher.TestAccuracy, 0.95)
-	require.Len(t, summary.Trials, 6)
-	require.Equal(t, 7, bytes.Count(read(t, string(run.path("tuning.csv"))), []byte("\n")))
+	require.Len(t, summary.Trials, 7)
+	require.Equal(t, 8, bytes.Count(read(t, string(run.path("tuning.csv"))), []byte("\n")))
 	require.Contains(t, string(read(t, run.Report())), "How the teacher was chosen")
 
 	spent := 0
 	for _, trial := range summary.Trials {
 		spent += trial.Epochs
 	}
-	require.LessOrEqual(t, spent, 3*20+50+2*100, "the losers are dropped early")
+	require.LessOrEqual(t, spent, 3*20+2*50+2*100, "the losers are dropped early")
 	require.Len(t, run.epochs(runfolder.Teacher), run.winner().Epochs)
 }
 
@@ -91,6 +92,20 @@ func TestARaceReadsNoTestLabelAndEndsAlikeAfterAKill(t *testing.T) {
 	again := train(t, "--config", runfolder.Folder(clean.Config()))
 	require.Empty(t, again.summary().Trials, "config.yaml holds the winner")
 	require.InEpsilonSlice(t, clean.losses(runfolder.Teacher), again.losses(runfolder.Teacher), 1e-3)
+}
+
+func TestARaceTriesTheColumnsAloneUnlessGraphFeaturesWereAskedFor(t *testing.T) {
+	graph, err := beacons(t, 60).WithGraphFeatures(t.Context(), dataset.GraphFeatureOptions{})
+	require.NoError(t, err)
+	settings := []any{"--student none --epochs 2 --baselines=false --partitions", byPath(t, graph)}
+	masks := func(trial runfolder.Trial) bool { return trial.Settings["mask-graph-features"] == "true" }
+	require.True(t, slices.ContainsFunc(train(t, settings).summary().Trials, masks))
+	require.False(t, slices.ContainsFunc(train(t, settings, "--graph-features spectral").summary().Trials, masks))
+
+	model, err := models.Load(train(t, settings, "--tune 1 --mask-graph-features").Model(runfolder.Teacher))
+	require.NoError(t, err)
+	require.NotContains(t, model.Scaling.Scale[:2], float32(0))
+	require.Equal(t, make([]float32, graph.Features.Cols-2), model.Scaling.Scale[2:])
 }
 
 func TestARaceThatCannotChooseIsAnError(t *testing.T) {

@@ -14,6 +14,8 @@ candidates:
   - {gnn: gcn, layers: 2, hidden: 64, skip: true, dropout: 0.3, weight-decay: 5e-4}
   - {gnn: gat, layers: 2, hidden: 64, heads: 1}
   - {gnn: gcn, layers: 3, hidden: 64, skip: true, lr: 0.01, dropout: 0.3}
+  # Features from the edges that help a linear model may still make a GNN overfit.
+  - {when: {from-edges: 1, featureless: 0, unset: [graph-features]}, gnn: gcn, layers: 3, hidden: 64, skip: true, lr: 0.01, dropout: 0.3, mask-graph-features: true}
   # Many columns overfit through a skip. Few leave room for the neighbours' labels.
   - {when: {features: [300, .inf], density: [0.1, 1]}, gnn: gcn, layers: 2, hidden: 64}
   - {when: {features: [0, 299]}, gnn: gcn, layers: 3, hidden: 64, skip: true, lr: 0.02, dropout: 0.2, label-input: true}

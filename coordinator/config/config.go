@@ -71,6 +71,8 @@ type Config struct {
 	Head     bool
 	// LabelInput gives the teacher the training labels beside the features.
 	LabelInput bool
+	// MaskGraphFeatures turns the features from the edges into zeros, for both models.
+	MaskGraphFeatures bool
 	// architectures holds the options of each, by its name.
 	architectures map[string]program.Architecture
 

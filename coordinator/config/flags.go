@@ -96,6 +96,7 @@ func (c *Config) bindTeacher(flags *pflag.FlagSet) {
 	flags.BoolVar(&c.Skip, "skip", false, "add a learned linear map of each layer's input to its output")
 	flags.BoolVar(&c.Head, "head", false, "end with a linear layer, so that every convolution is a hidden one")
 	flags.BoolVar(&c.LabelInput, "label-input", false, "let the teacher read the labels of the training nodes around each node")
+	flags.BoolVar(&c.MaskGraphFeatures, "mask-graph-features", false, "let the models ignore the features from the edges that the parts hold")
 	flags.Var(oneOf(&c.FeatureNorm, "none", "row", "centre", "standard", "amounts", "quantile"), "feature-norm",
 		"scale rows to sum 1, columns to mean 0, or all columns or only the amounts to variance 1; quantile also makes long tails normal")
 	c.Teacher.bind(flags, "")

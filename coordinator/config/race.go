@@ -48,7 +48,7 @@ func (s *raceSheet) readSpecial(key string, value *yaml.Node) (bool, error) {
 const leastValidation = 100
 
 // raceFor returns the race for data of some size and type of label, with the candidates that suit them.
-func raceFor(data facts) (s *raceSheet) {
+func raceFor(data facts, given Values) (s *raceSheet) {
 	for _, name := range []string{"large", "number", "tags", "usual"} {
 		s = &raceSheet{}
 		s.values = readEmbedded("races/"+name, s.readSpecial)
@@ -56,7 +56,7 @@ func raceFor(data facts) (s *raceSheet) {
 			break
 		}
 	}
-	s.candidates = slices.DeleteFunc(s.candidates, func(c sheetCase) bool { return !c.when.holds(data, nil, nil) })
+	s.candidates = slices.DeleteFunc(s.candidates, func(c sheetCase) bool { return !c.when.holds(data, nil, given) })
 	return s
 }
 
@@ -67,7 +67,7 @@ func (g Given) Race(summary dataset.Summary, allowed func(*Config) bool) (Race, 
 		return Race{}, err
 	}
 	data := factsOf(summary.AsOfTraining())
-	s := raceFor(data)
+	s := raceFor(data, g.Values())
 	wanted, attempts := own.Tune, 20*own.Tune // draws may repeat, above all when the user has fixed much
 	open := g.LeavesModelOpen(own) && own.Recipe == generalRecipe && own.Fanout == nil
 	if own.Tune == AutoTune && open && summary.ValidationNodes >= leastValidation {

@@ -59,7 +59,7 @@ func TestEveryCandidateAndVariationIsValid(t *testing.T) {
 	all[2].LabelType, all[3].LabelType = dataset.NumberLabel, dataset.TagLabels
 	require.Len(t, files, len(all))
 	for _, data := range all {
-		s := raceFor(factsOf(data))
+		s := raceFor(factsOf(data), nil)
 		var settings []Values
 		for _, candidate := range s.candidates {
 			settings = append(settings, candidate.values)

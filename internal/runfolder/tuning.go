@@ -27,7 +27,7 @@ func (t Trial) Describe() string {
 	if t.Settings["norm"] != "none" {
 		text += ", " + t.Settings["norm"] + " norm"
 	}
-	for _, flag := range []string{"skip", "residual", "head", "label-input"} {
+	for _, flag := range []string{"skip", "residual", "head", "label-input", "mask-graph-features"} {
 		if t.Settings[flag] == "true" {
 			text += ", " + flag
 		}
