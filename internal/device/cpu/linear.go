@@ -20,6 +20,10 @@ func skipsGradients(x *matrix, out int) bool {
 	return x.gated && (1-x.zeros)*(2*float64(out)+128) < float64(out)
 }
 
+// isNarrow reports whether a product has so few columns, as with a number or two classes,
+// that a dense kernel would leave most of its lanes idle.
+func isNarrow(in, out int) bool { return out <= 4 && in >= 32 }
+
 type packer func(room []float32, b kernel.Dense) kernel.Panels
 
 // packed returns the panels of w, and the matrix that holds them.
@@ -30,6 +34,9 @@ func (d *Device) packed(pack packer, w kernel.Dense) (kernel.Panels, *matrix) {
 
 // multiplier returns the function that sets a tile to x·w, and the matrix that it needs.
 func (d *Device) multiplier(w kernel.Dense, sparse bool) (func(t *thread, dst, x kernel.Dense), *matrix) {
+	if isNarrow(w.Rows, w.Cols) {
+		return d.narrowMultiplier(w)
+	}
 	if !sparse {
 		panels, room := d.packed(d.kernels.PackForDense, w)
 		return func(_ *thread, dst, x kernel.Dense) { d.kernels.Multiply(dst, x, panels, false) }, room
@@ -41,6 +48,23 @@ func (d *Device) multiplier(w kernel.Dense, sparse bool) (func(t *thread, dst, x
 			d.kernels.MultiplySparse(dst, d.compress(t, x.Columns(from, to)), panels, from, from > 0)
 			t.rewind(mark)
 		})
+	}, room
+}
+
+// narrowMultiplier takes one dot product for each value of x·w.
+func (d *Device) narrowMultiplier(w kernel.Dense) (func(t *thread, dst, x kernel.Dense), *matrix) {
+	turned := d.storedMatrix(w.Cols, w.Rows)
+	defer turned.Release()
+	d.kernels.Transpose(turned.whole(), w)
+	panels, room := d.packed(d.kernels.PackForDots, turned.whole())
+	return func(t *thread, dst, x kernel.Dense) {
+		mark := t.mark()
+		all := d.compress(t, kernel.NewDense(t.filled(dst.Rows*dst.Cols, 1), dst.Rows, dst.Cols))
+		d.kernels.DotsSparse(all, x, panels)
+		for i := range dst.Rows {
+			copy(dst.Row(i), all.Values[i*dst.Cols:])
+		}
+		t.rewind(mark)
 	}, room
 }
 
@@ -112,10 +136,10 @@ func (d *Device) LinearGrad(input, gradient device.Matrix, weights, dw []float32
 }
 
 // weightGradient returns the functions that add a tile's xᵀ·g to a sum, and that set dw to the sum.
-// If only g is mostly zero, the sum is kept transposed, so that g is the sparse side.
+// If g is narrow, or only g is mostly zero, the sum is kept transposed, so that g is the sparse side.
 func (d *Device) weightGradient(x, g *matrix, dw kernel.Dense) (add func(t *thread, x, g kernel.Dense), finish func()) {
 	sums := d.newPartials(len(dw.Data))
-	if sparse := skipsZeros(x, g.cols); sparse || !skipsZeros(g, x.cols) {
+	if sparse := skipsZeros(x, g.cols); sparse || !skipsZeros(g, x.cols) && !isNarrow(x.cols, g.cols) {
 		return func(t *thread, x, g kernel.Dense) {
 			d.addOuterProduct(t, kernel.NewDense(sums.of(t), dw.Rows, dw.Cols), x, g, sparse)
 		}, func() { sums.total(dw.Data) }
