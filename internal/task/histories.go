@@ -31,7 +31,7 @@ func (e classEvaluator) historyVotes(h Histories, asked []int32) ([][]vote, erro
 	}
 	training := e.labelsIn(graph.Train)
 	counts := score.Counts(training, len(e.Classes))
-	commonest := int32(score.Argmax(counts))
+	commonest := score.Argmax(counts)
 	votes := make([][]vote, len(h.Rules))
 	for rule := range votes {
 		votes[rule] = make([]vote, len(asked))
