@@ -122,7 +122,7 @@ func TestARaceTakesTheWholeGraphOnEachWorkerOnlyWhereThatFits(t *testing.T) {
 		return command(t, settings, "--memory-limit", limit).ends(fault.Done).stdout.String()
 	}
 	require.Regexp(t, `(?s)racing the teacher: gat.*worker-1 +24000 `, plan("auto"))
-	require.Regexp(t, `(?s)racing the teacher: gat.*worker-1 +12000 `, plan("110MiB"))
+	require.Regexp(t, `(?s)racing the teacher: gat.*worker-1 +12000 `, plan("95MiB"))
 }
 
 func TestACheckpointOfFormat2GoesOnWithItsRace(t *testing.T) {

@@ -34,7 +34,7 @@ func entrants(t *testing.T, data dataset.Summary, line string) (all []*Config) {
 func TestThereIsARaceOnlyWhereTheModelIsOpen(t *testing.T) {
 	data := validated(5000, 500)
 	for line, trials := range map[string]int{
-		"": 6, "--epochs 7": 6, "--tune 20": 20, "--tune 3": 3, "--tune 4 --layers 2 --recipe none": 4,
+		"": 7, "--epochs 7": 7, "--tune 20": 20, "--tune 3": 3, "--tune 4 --layers 2 --recipe none": 4,
 		"--tune 1": 1, "--layers 2": 1, "--hidden 8": 1, "--recipe general": 1, "--mode isolated": 1, "--fanout 5,5": 1, "--task link": 1,
 	} {
 		require.Len(t, entrants(t, data, line), trials, line)

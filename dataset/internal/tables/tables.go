@@ -330,7 +330,7 @@ func (r *tableReader) applyEncoding(ctx context.Context, extra featureFile) erro
 			}
 		}
 	}
-	if len(absent) > 0 && o.Nodes+o.Features == "" {
+	if len(absent) > 0 && o.Nodes+o.Features == "" && o.Encoding.Rows == nil {
 		return fault.Inputf("the model was trained on columns of the nodes: %s; pass their table with --nodes", table.ListNames(absent))
 	}
 	if len(absent) > 0 {
