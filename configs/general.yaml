@@ -60,8 +60,8 @@ cases:
   - when: {gnn: gat}
     lr: 0.005
 
-  # A student with about as many units as classes learns slowly, and has no room for the teacher's doubts.
-  - when: {labels-per-class: [50.001, .inf], classes: [8, 50], nodes: [0, 100000], norm: layer, number: 0, tags: 0}
+  # A student of a few units learns slowly, and has no room for the teacher's doubts.
+  - when: {labels-per-class: [50.001, .inf], classes: [2, 50], nodes: [0, 100000], norm: layer, number: 0, tags: 0}
     student-epochs: 400
     student-lr: 0.05
     temperature: 1
