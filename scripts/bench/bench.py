@@ -12,9 +12,9 @@ import inference
 import recommend
 import rows
 import tuned
+from inference import Row
 from measure import Measured, MissingData, kerf, peer
 
-Row = tuple[str, str, str, float]  # the work, Kerf's figure, what it is held against, how many times better Kerf is
 TRAINING = "--dropout 0.5 --lr 0.01"
 
 

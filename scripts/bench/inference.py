@@ -13,7 +13,7 @@ from pathlib import Path
 
 from measure import ROOT, graph
 
-Row = tuple[str, str, str, float]
+Row = tuple[str, str, str, float]  # the work, Kerf's figure, what it is held against, how many times better Kerf is
 PREDICT = ROOT / "bin/predict"
 TEACHER = "--gnn gcn --layers 3 --hidden 256 --norm batch --dropout 0.5"
 
