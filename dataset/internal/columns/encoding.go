@@ -53,6 +53,8 @@ type Encoding struct {
 	Edges *EdgeEncoding `json:"edges,omitempty"`
 	// Rows is nil unless the nodes are the rows of a table of edges, which then has the Columns.
 	Rows *RowEncoding `json:"rows,omitempty"`
+	// Database is nil unless the data was several tables, which then have the columns.
+	Database *DatabaseEncoding `json:"database,omitempty"`
 	// Graph is nil unless features that are made from the edges follow those of the columns.
 	Graph *GraphFeatures `json:"graph,omitempty"`
 }
