@@ -51,11 +51,16 @@ func (d *Device) multiplier(w kernel.Dense, sparse bool) (func(t *thread, dst, x
 	}, room
 }
 
+func (d *Device) transposed(w kernel.Dense) *matrix {
+	turned := d.storedMatrix(w.Cols, w.Rows)
+	d.kernels.Transpose(turned.whole(), w)
+	return turned
+}
+
 // narrowMultiplier takes one dot product for each value of x·w.
 func (d *Device) narrowMultiplier(w kernel.Dense) (func(t *thread, dst, x kernel.Dense), *matrix) {
-	turned := d.storedMatrix(w.Cols, w.Rows)
+	turned := d.transposed(w)
 	defer turned.Release()
-	d.kernels.Transpose(turned.whole(), w)
 	panels, room := d.packed(d.kernels.PackForDots, turned.whole())
 	return func(t *thread, dst, x kernel.Dense) {
 		mark := t.mark()
@@ -70,9 +75,8 @@ func (d *Device) narrowMultiplier(w kernel.Dense) (func(t *thread, dst, x kernel
 
 // transposedMultiplier is multiplier for x·wᵀ.
 func (d *Device) transposedMultiplier(w kernel.Dense, sparse bool) (func(t *thread, dst, x kernel.Dense), *matrix) {
-	turned := d.storedMatrix(w.Cols, w.Rows)
+	turned := d.transposed(w)
 	defer turned.Release()
-	d.kernels.Transpose(turned.whole(), w)
 	return d.multiplier(turned.whole(), sparse)
 }
 

@@ -324,8 +324,8 @@ TEXT ·gemmAVX2(SB), NOSPLIT, $0-128
 	ANDQ    $0x07, AX
 	LEAQ    tailLanes<>+0(SB), CX
 	VMOVUPS (CX)(AX*4), Y15
-	CMPQ    cols+112(FP), $0x00000008
-	JLE     narrower1
+	CMPQ    cols+112(FP), $0x00000010
+	JNE     partial1
 	MOVQ    c_base+0(FP), AX
 	MOVQ    a_base+32(FP), CX
 	MOVQ    rows+96(FP), DX
@@ -369,38 +369,38 @@ block2:
 	PREFETCHT1 (BX)
 
 rows3:
-	CMPQ       accumulate+120(FP), $0x00
-	JE         skip4
-	MOVQ       AX, BX
-	MOVQ       cStride+24(FP), SI
-	SHLQ       $0x02, SI
-	VMOVUPS    (BX), Y0
-	VMASKMOVPS 32(BX), Y15, Y1
-	CMPQ       DX, $0x01
-	JLE        rows5
-	ADDQ       SI, BX
-	VMOVUPS    (BX), Y2
-	VMASKMOVPS 32(BX), Y15, Y3
-	CMPQ       DX, $0x02
-	JLE        rows5
-	ADDQ       SI, BX
-	VMOVUPS    (BX), Y4
-	VMASKMOVPS 32(BX), Y15, Y5
-	CMPQ       DX, $0x03
-	JLE        rows5
-	ADDQ       SI, BX
-	VMOVUPS    (BX), Y6
-	VMASKMOVPS 32(BX), Y15, Y7
-	CMPQ       DX, $0x04
-	JLE        rows5
-	ADDQ       SI, BX
-	VMOVUPS    (BX), Y8
-	VMASKMOVPS 32(BX), Y15, Y9
-	CMPQ       DX, $0x05
-	JLE        rows5
-	ADDQ       SI, BX
-	VMOVUPS    (BX), Y10
-	VMASKMOVPS 32(BX), Y15, Y11
+	CMPQ    accumulate+120(FP), $0x00
+	JE      skip4
+	MOVQ    AX, BX
+	MOVQ    cStride+24(FP), SI
+	SHLQ    $0x02, SI
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	CMPQ    DX, $0x01
+	JLE     rows5
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y2
+	VMOVUPS 32(BX), Y3
+	CMPQ    DX, $0x02
+	JLE     rows5
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y4
+	VMOVUPS 32(BX), Y5
+	CMPQ    DX, $0x03
+	JLE     rows5
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y6
+	VMOVUPS 32(BX), Y7
+	CMPQ    DX, $0x04
+	JLE     rows5
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y8
+	VMOVUPS 32(BX), Y9
+	CMPQ    DX, $0x05
+	JLE     rows5
+	ADDQ    SI, BX
+	VMOVUPS (BX), Y10
+	VMOVUPS 32(BX), Y11
 
 rows5:
 skip4:
@@ -454,80 +454,33 @@ repeat6:
 	MOVQ         cStride+24(FP), SI
 	SHLQ         $0x02, SI
 	VMOVUPS      Y0, (BX)
-	TESTQ        $0x00000007, cols+112(FP)
-	JNZ          ragged8
 	VMOVUPS      Y1, 32(BX)
-	JMP          stored9
+	CMPQ         DX, $0x01
+	JLE          rows7
+	ADDQ         SI, BX
+	VMOVUPS      Y2, (BX)
+	VMOVUPS      Y3, 32(BX)
+	CMPQ         DX, $0x02
+	JLE          rows7
+	ADDQ         SI, BX
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y5, 32(BX)
+	CMPQ         DX, $0x03
+	JLE          rows7
+	ADDQ         SI, BX
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	CMPQ         DX, $0x04
+	JLE          rows7
+	ADDQ         SI, BX
+	VMOVUPS      Y8, (BX)
+	VMOVUPS      Y9, 32(BX)
+	CMPQ         DX, $0x05
+	JLE          rows7
+	ADDQ         SI, BX
+	VMOVUPS      Y10, (BX)
+	VMOVUPS      Y11, 32(BX)
 
-ragged8:
-	VMASKMOVPS Y1, Y15, 32(BX)
-
-stored9:
-	CMPQ    DX, $0x01
-	JLE     rows7
-	ADDQ    SI, BX
-	VMOVUPS Y2, (BX)
-	TESTQ   $0x00000007, cols+112(FP)
-	JNZ     ragged10
-	VMOVUPS Y3, 32(BX)
-	JMP     stored11
-
-ragged10:
-	VMASKMOVPS Y3, Y15, 32(BX)
-
-stored11:
-	CMPQ    DX, $0x02
-	JLE     rows7
-	ADDQ    SI, BX
-	VMOVUPS Y4, (BX)
-	TESTQ   $0x00000007, cols+112(FP)
-	JNZ     ragged12
-	VMOVUPS Y5, 32(BX)
-	JMP     stored13
-
-ragged12:
-	VMASKMOVPS Y5, Y15, 32(BX)
-
-stored13:
-	CMPQ    DX, $0x03
-	JLE     rows7
-	ADDQ    SI, BX
-	VMOVUPS Y6, (BX)
-	TESTQ   $0x00000007, cols+112(FP)
-	JNZ     ragged14
-	VMOVUPS Y7, 32(BX)
-	JMP     stored15
-
-ragged14:
-	VMASKMOVPS Y7, Y15, 32(BX)
-
-stored15:
-	CMPQ    DX, $0x04
-	JLE     rows7
-	ADDQ    SI, BX
-	VMOVUPS Y8, (BX)
-	TESTQ   $0x00000007, cols+112(FP)
-	JNZ     ragged16
-	VMOVUPS Y9, 32(BX)
-	JMP     stored17
-
-ragged16:
-	VMASKMOVPS Y9, Y15, 32(BX)
-
-stored17:
-	CMPQ    DX, $0x05
-	JLE     rows7
-	ADDQ    SI, BX
-	VMOVUPS Y10, (BX)
-	TESTQ   $0x00000007, cols+112(FP)
-	JNZ     ragged18
-	VMOVUPS Y11, 32(BX)
-	JMP     stored19
-
-ragged18:
-	VMASKMOVPS Y11, Y15, 32(BX)
-
-stored19:
 rows7:
 	MOVQ   cStride+24(FP), BX
 	IMUL3Q $0x18, BX, BX
@@ -540,7 +493,224 @@ rows7:
 	VZEROUPPER
 	RET
 
-narrower1:
+partial1:
+	CMPQ cols+112(FP), $0x00000008
+	JLE  narrower8
+	MOVQ c_base+0(FP), AX
+	MOVQ a_base+32(FP), CX
+	MOVQ rows+96(FP), DX
+
+block9:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	MOVQ       AX, BX
+	MOVQ       cStride+24(FP), SI
+	SHLQ       $0x02, SI
+	PREFETCHT1 (BX)
+	CMPQ       DX, $0x01
+	JLE        rows10
+	ADDQ       SI, BX
+	PREFETCHT1 (BX)
+	CMPQ       DX, $0x02
+	JLE        rows10
+	ADDQ       SI, BX
+	PREFETCHT1 (BX)
+	CMPQ       DX, $0x03
+	JLE        rows10
+	ADDQ       SI, BX
+	PREFETCHT1 (BX)
+	CMPQ       DX, $0x04
+	JLE        rows10
+	ADDQ       SI, BX
+	PREFETCHT1 (BX)
+	CMPQ       DX, $0x05
+	JLE        rows10
+	ADDQ       SI, BX
+	PREFETCHT1 (BX)
+
+rows10:
+	CMPQ       accumulate+120(FP), $0x00
+	JE         skip11
+	MOVQ       AX, BX
+	MOVQ       cStride+24(FP), SI
+	SHLQ       $0x02, SI
+	VMOVUPS    (BX), Y0
+	VMASKMOVPS 32(BX), Y15, Y1
+	CMPQ       DX, $0x01
+	JLE        rows12
+	ADDQ       SI, BX
+	VMOVUPS    (BX), Y2
+	VMASKMOVPS 32(BX), Y15, Y3
+	CMPQ       DX, $0x02
+	JLE        rows12
+	ADDQ       SI, BX
+	VMOVUPS    (BX), Y4
+	VMASKMOVPS 32(BX), Y15, Y5
+	CMPQ       DX, $0x03
+	JLE        rows12
+	ADDQ       SI, BX
+	VMOVUPS    (BX), Y6
+	VMASKMOVPS 32(BX), Y15, Y7
+	CMPQ       DX, $0x04
+	JLE        rows12
+	ADDQ       SI, BX
+	VMOVUPS    (BX), Y8
+	VMASKMOVPS 32(BX), Y15, Y9
+	CMPQ       DX, $0x05
+	JLE        rows12
+	ADDQ       SI, BX
+	VMOVUPS    (BX), Y10
+	VMASKMOVPS 32(BX), Y15, Y11
+
+rows12:
+skip11:
+	MOVQ    aRow+56(FP), BX
+	SHLQ    $0x02, BX
+	LEAQ    (CX)(BX*1), SI
+	CMPQ    DX, $0x01
+	CMOVQLE CX, SI
+	LEAQ    (SI)(BX*1), DI
+	CMPQ    DX, $0x02
+	CMOVQLE CX, DI
+	LEAQ    (DI)(BX*1), R8
+	CMPQ    DX, $0x03
+	CMOVQLE CX, R8
+	LEAQ    (R8)(BX*1), R9
+	CMPQ    DX, $0x04
+	CMOVQLE CX, R9
+	LEAQ    (R9)(BX*1), BX
+	CMPQ    DX, $0x05
+	CMOVQLE CX, BX
+	MOVQ    panel_base+72(FP), R10
+	XORQ    R11, R11
+	MOVQ    depth+104(FP), R12
+
+repeat13:
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VBROADCASTSS (CX)(R11*4), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (SI)(R11*4), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (DI)(R11*4), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R8)(R11*4), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R9)(R11*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (BX)(R11*4), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $0x00000040, R10
+	ADDQ         aStep+64(FP), R11
+	DECQ         R12
+	JNZ          repeat13
+	MOVQ         AX, BX
+	MOVQ         cStride+24(FP), SI
+	SHLQ         $0x02, SI
+	VMOVUPS      Y0, (BX)
+	TESTQ        $0x00000007, cols+112(FP)
+	JNZ          ragged15
+	VMOVUPS      Y1, 32(BX)
+	JMP          stored16
+
+ragged15:
+	VMASKMOVPS Y1, Y15, 32(BX)
+
+stored16:
+	CMPQ    DX, $0x01
+	JLE     rows14
+	ADDQ    SI, BX
+	VMOVUPS Y2, (BX)
+	TESTQ   $0x00000007, cols+112(FP)
+	JNZ     ragged17
+	VMOVUPS Y3, 32(BX)
+	JMP     stored18
+
+ragged17:
+	VMASKMOVPS Y3, Y15, 32(BX)
+
+stored18:
+	CMPQ    DX, $0x02
+	JLE     rows14
+	ADDQ    SI, BX
+	VMOVUPS Y4, (BX)
+	TESTQ   $0x00000007, cols+112(FP)
+	JNZ     ragged19
+	VMOVUPS Y5, 32(BX)
+	JMP     stored20
+
+ragged19:
+	VMASKMOVPS Y5, Y15, 32(BX)
+
+stored20:
+	CMPQ    DX, $0x03
+	JLE     rows14
+	ADDQ    SI, BX
+	VMOVUPS Y6, (BX)
+	TESTQ   $0x00000007, cols+112(FP)
+	JNZ     ragged21
+	VMOVUPS Y7, 32(BX)
+	JMP     stored22
+
+ragged21:
+	VMASKMOVPS Y7, Y15, 32(BX)
+
+stored22:
+	CMPQ    DX, $0x04
+	JLE     rows14
+	ADDQ    SI, BX
+	VMOVUPS Y8, (BX)
+	TESTQ   $0x00000007, cols+112(FP)
+	JNZ     ragged23
+	VMOVUPS Y9, 32(BX)
+	JMP     stored24
+
+ragged23:
+	VMASKMOVPS Y9, Y15, 32(BX)
+
+stored24:
+	CMPQ    DX, $0x05
+	JLE     rows14
+	ADDQ    SI, BX
+	VMOVUPS Y10, (BX)
+	TESTQ   $0x00000007, cols+112(FP)
+	JNZ     ragged25
+	VMOVUPS Y11, 32(BX)
+	JMP     stored26
+
+ragged25:
+	VMASKMOVPS Y11, Y15, 32(BX)
+
+stored26:
+rows14:
+	MOVQ   cStride+24(FP), BX
+	IMUL3Q $0x18, BX, BX
+	ADDQ   BX, AX
+	MOVQ   aRow+56(FP), BX
+	IMUL3Q $0x18, BX, BX
+	ADDQ   BX, CX
+	SUBQ   $0x06, DX
+	JG     block9
+	VZEROUPPER
+	RET
+
+narrower8:
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -549,7 +719,7 @@ narrower1:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block21:
+block28:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -561,56 +731,56 @@ block21:
 	SHLQ       $0x02, DI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x01
-	JLE        rows22
+	JLE        rows29
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x02
-	JLE        rows22
+	JLE        rows29
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x03
-	JLE        rows22
+	JLE        rows29
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x04
-	JLE        rows22
+	JLE        rows29
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x05
-	JLE        rows22
+	JLE        rows29
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 
-rows22:
+rows29:
 	CMPQ       accumulate+120(FP), $0x00
-	JE         skip23
+	JE         skip30
 	MOVQ       AX, SI
 	MOVQ       cStride+24(FP), DI
 	SHLQ       $0x02, DI
 	VMASKMOVPS (SI), Y15, Y0
 	CMPQ       DX, $0x01
-	JLE        rows24
+	JLE        rows31
 	ADDQ       DI, SI
 	VMASKMOVPS (SI), Y15, Y1
 	CMPQ       DX, $0x02
-	JLE        rows24
+	JLE        rows31
 	ADDQ       DI, SI
 	VMASKMOVPS (SI), Y15, Y2
 	CMPQ       DX, $0x03
-	JLE        rows24
+	JLE        rows31
 	ADDQ       DI, SI
 	VMASKMOVPS (SI), Y15, Y3
 	CMPQ       DX, $0x04
-	JLE        rows24
+	JLE        rows31
 	ADDQ       DI, SI
 	VMASKMOVPS (SI), Y15, Y4
 	CMPQ       DX, $0x05
-	JLE        rows24
+	JLE        rows31
 	ADDQ       DI, SI
 	VMASKMOVPS (SI), Y15, Y5
 
-rows24:
-skip23:
+rows31:
+skip30:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -632,7 +802,7 @@ skip23:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat25:
+repeat32:
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (CX)(R12*4), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -651,80 +821,80 @@ repeat25:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat25
+	JNZ          repeat32
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
 	TESTQ        $0x00000007, cols+112(FP)
-	JNZ          ragged27
+	JNZ          ragged34
 	VMOVUPS      Y0, (SI)
-	JMP          stored28
+	JMP          stored35
 
-ragged27:
+ragged34:
 	VMASKMOVPS Y0, Y15, (SI)
 
-stored28:
+stored35:
 	CMPQ    DX, $0x01
-	JLE     rows26
+	JLE     rows33
 	ADDQ    DI, SI
 	TESTQ   $0x00000007, cols+112(FP)
-	JNZ     ragged29
+	JNZ     ragged36
 	VMOVUPS Y1, (SI)
-	JMP     stored30
+	JMP     stored37
 
-ragged29:
+ragged36:
 	VMASKMOVPS Y1, Y15, (SI)
 
-stored30:
+stored37:
 	CMPQ    DX, $0x02
-	JLE     rows26
+	JLE     rows33
 	ADDQ    DI, SI
 	TESTQ   $0x00000007, cols+112(FP)
-	JNZ     ragged31
+	JNZ     ragged38
 	VMOVUPS Y2, (SI)
-	JMP     stored32
+	JMP     stored39
 
-ragged31:
+ragged38:
 	VMASKMOVPS Y2, Y15, (SI)
 
-stored32:
+stored39:
 	CMPQ    DX, $0x03
-	JLE     rows26
+	JLE     rows33
 	ADDQ    DI, SI
 	TESTQ   $0x00000007, cols+112(FP)
-	JNZ     ragged33
+	JNZ     ragged40
 	VMOVUPS Y3, (SI)
-	JMP     stored34
+	JMP     stored41
 
-ragged33:
+ragged40:
 	VMASKMOVPS Y3, Y15, (SI)
 
-stored34:
+stored41:
 	CMPQ    DX, $0x04
-	JLE     rows26
+	JLE     rows33
 	ADDQ    DI, SI
 	TESTQ   $0x00000007, cols+112(FP)
-	JNZ     ragged35
+	JNZ     ragged42
 	VMOVUPS Y4, (SI)
-	JMP     stored36
+	JMP     stored43
 
-ragged35:
+ragged42:
 	VMASKMOVPS Y4, Y15, (SI)
 
-stored36:
+stored43:
 	CMPQ    DX, $0x05
-	JLE     rows26
+	JLE     rows33
 	ADDQ    DI, SI
 	TESTQ   $0x00000007, cols+112(FP)
-	JNZ     ragged37
+	JNZ     ragged44
 	VMOVUPS Y5, (SI)
-	JMP     stored38
+	JMP     stored45
 
-ragged37:
+ragged44:
 	VMASKMOVPS Y5, Y15, (SI)
 
-stored38:
-rows26:
+stored45:
+rows33:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -732,7 +902,7 @@ rows26:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block21
+	JG     block28
 	VZEROUPPER
 	RET
 
@@ -744,15 +914,48 @@ TEXT ·packAVX2(SB), NOSPLIT, $0-72
 	ANDQ    $0x07, AX
 	LEAQ    tailLanes<>+0(SB), CX
 	VMOVUPS (CX)(AX*4), Y15
-	CMPQ    cols+64(FP), $0x00000038
-	JLE     narrower39
+	CMPQ    cols+64(FP), $0x00000040
+	JNE     partial46
 	MOVQ    panel_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    stride+48(FP), DX
 	SHLQ    $0x02, DX
 	MOVQ    rows+56(FP), BX
 
-repeat40:
+repeat47:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	VMOVUPS 160(CX), Y5
+	VMOVUPS 192(CX), Y6
+	VMOVUPS 224(CX), Y7
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	ADDQ    DX, CX
+	ADDQ    $0x00000100, AX
+	DECQ    BX
+	JNZ     repeat47
+	VZEROUPPER
+	RET
+
+partial46:
+	CMPQ cols+64(FP), $0x00000038
+	JLE  narrower48
+	MOVQ panel_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ stride+48(FP), DX
+	SHLQ $0x02, DX
+	MOVQ rows+56(FP), BX
+
+repeat49:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	VMOVUPS    64(CX), Y2
@@ -772,20 +975,20 @@ repeat40:
 	ADDQ       DX, CX
 	ADDQ       $0x00000100, AX
 	DECQ       BX
-	JNZ        repeat40
+	JNZ        repeat49
 	VZEROUPPER
 	RET
 
-narrower39:
+narrower48:
 	CMPQ cols+64(FP), $0x00000030
-	JLE  narrower41
+	JLE  narrower50
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat42:
+repeat51:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	VMOVUPS    64(CX), Y2
@@ -803,20 +1006,20 @@ repeat42:
 	ADDQ       DX, CX
 	ADDQ       $0x000000e0, AX
 	DECQ       BX
-	JNZ        repeat42
+	JNZ        repeat51
 	VZEROUPPER
 	RET
 
-narrower41:
+narrower50:
 	CMPQ cols+64(FP), $0x00000028
-	JLE  narrower43
+	JLE  narrower52
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat44:
+repeat53:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	VMOVUPS    64(CX), Y2
@@ -832,20 +1035,20 @@ repeat44:
 	ADDQ       DX, CX
 	ADDQ       $0x000000c0, AX
 	DECQ       BX
-	JNZ        repeat44
+	JNZ        repeat53
 	VZEROUPPER
 	RET
 
-narrower43:
+narrower52:
 	CMPQ cols+64(FP), $0x00000020
-	JLE  narrower45
+	JLE  narrower54
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat46:
+repeat55:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	VMOVUPS    64(CX), Y2
@@ -859,20 +1062,20 @@ repeat46:
 	ADDQ       DX, CX
 	ADDQ       $0x000000a0, AX
 	DECQ       BX
-	JNZ        repeat46
+	JNZ        repeat55
 	VZEROUPPER
 	RET
 
-narrower45:
+narrower54:
 	CMPQ cols+64(FP), $0x00000018
-	JLE  narrower47
+	JLE  narrower56
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat48:
+repeat57:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	VMOVUPS    64(CX), Y2
@@ -884,20 +1087,20 @@ repeat48:
 	ADDQ       DX, CX
 	ADDQ       $0x00000080, AX
 	DECQ       BX
-	JNZ        repeat48
+	JNZ        repeat57
 	VZEROUPPER
 	RET
 
-narrower47:
+narrower56:
 	CMPQ cols+64(FP), $0x00000010
-	JLE  narrower49
+	JLE  narrower58
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat50:
+repeat59:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	VMASKMOVPS 64(CX), Y15, Y2
@@ -907,20 +1110,20 @@ repeat50:
 	ADDQ       DX, CX
 	ADDQ       $0x00000060, AX
 	DECQ       BX
-	JNZ        repeat50
+	JNZ        repeat59
 	VZEROUPPER
 	RET
 
-narrower49:
+narrower58:
 	CMPQ cols+64(FP), $0x00000008
-	JLE  narrower51
+	JLE  narrower60
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat52:
+repeat61:
 	VMOVUPS    (CX), Y0
 	VMASKMOVPS 32(CX), Y15, Y1
 	VMOVUPS    Y0, (AX)
@@ -928,24 +1131,24 @@ repeat52:
 	ADDQ       DX, CX
 	ADDQ       $0x00000040, AX
 	DECQ       BX
-	JNZ        repeat52
+	JNZ        repeat61
 	VZEROUPPER
 	RET
 
-narrower51:
+narrower60:
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat54:
+repeat63:
 	VMASKMOVPS (CX), Y15, Y0
 	VMOVUPS    Y0, (AX)
 	ADDQ       DX, CX
 	ADDQ       $0x00000020, AX
 	DECQ       BX
-	JNZ        repeat54
+	JNZ        repeat63
 	VZEROUPPER
 	RET
 
@@ -970,15 +1173,15 @@ TEXT ·compressAVX2(SB), NOSPLIT, $0-120
 	VXORPS  Y0, Y0, Y0
 	MOVL    R8, (AX)
 
-repeat55:
+repeat64:
 	VMOVUPS laneNumbers<>+0(SB), Y1
 	XORQ    R10, R10
 	MOVQ    DI, R11
 	ANDQ    $-32, R11
 	CMPQ    R10, R11
-	JGE     done57
+	JGE     done66
 
-while56:
+while65:
 	VMOVUPS   (BX)(R10*1), Y2
 	VCMPPS    $0x04, Y0, Y2, Y3
 	VMOVMSKPS Y3, R12
@@ -992,11 +1195,11 @@ while56:
 	VPADDD    every00000008<>+0(SB), Y1, Y1
 	ADDQ      $0x20, R10
 	CMPQ      R10, R11
-	JLT       while56
+	JLT       while65
 
-done57:
+done66:
 	CMPQ       R10, DI
-	JE         whole58
+	JE         whole67
 	VMASKMOVPS (BX)(R10*1), Y15, Y2
 	VCMPPS     $0x04, Y0, Y2, Y3
 	VMOVMSKPS  Y3, R10
@@ -1009,12 +1212,12 @@ done57:
 	ADDQ       R10, R8
 	VPADDD     every00000008<>+0(SB), Y1, Y1
 
-whole58:
+whole67:
 	ADDQ $0x04, AX
 	MOVL R8, (AX)
 	ADDQ SI, BX
 	DECQ rows+104(FP)
-	JNZ  repeat55
+	JNZ  repeat64
 	VZEROUPPER
 	RET
 
@@ -1036,8 +1239,8 @@ TEXT ·sparseProductNearAVX2(SB), NOSPLIT, $0-192
 	ANDQ    $0x07, AX
 	LEAQ    tailLanes<>+0(SB), CX
 	VMOVUPS (CX)(AX*4), Y15
-	CMPQ    cols+176(FP), $0x00000038
-	JLE     narrower59
+	CMPQ    cols+176(FP), $0x00000040
+	JNE     partial68
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -1047,7 +1250,7 @@ TEXT ·sparseProductNearAVX2(SB), NOSPLIT, $0-192
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat60:
+repeat69:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -1066,7 +1269,7 @@ repeat60:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip61
+	JE         skip70
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
@@ -1074,13 +1277,13 @@ repeat60:
 	VMOVUPS    128(AX), Y4
 	VMOVUPS    160(AX), Y5
 	VMOVUPS    192(AX), Y6
-	VMASKMOVPS 224(AX), Y15, Y7
+	VMOVUPS    224(AX), Y7
 
-skip61:
+skip70:
 	CMPQ DX, R10
-	JGE  done63
+	JGE  done72
 
-while62:
+while71:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -1092,13 +1295,12 @@ while62:
 	VFMADD231PS  128(R11), Y8, Y4
 	VFMADD231PS  160(R11), Y8, Y5
 	VFMADD231PS  192(R11), Y8, Y6
-	VMASKMOVPS   224(R11), Y15, Y14
-	VFMADD231PS  Y14, Y8, Y7
+	VFMADD231PS  224(R11), Y8, Y7
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while62
+	JLT          while71
 
-done63:
+done72:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -1106,105 +1308,15 @@ done63:
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
-	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged64
 	VMOVUPS Y7, 224(AX)
-	JMP     stored65
-
-ragged64:
-	VMASKMOVPS Y7, Y15, 224(AX)
-
-stored65:
-	ADDQ R9, AX
-	DECQ rows+32(FP)
-	JNZ  repeat60
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat69
 	VZEROUPPER
 	RET
 
-narrower59:
-	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower66
-	MOVQ    dense_base+0(FP), AX
-	MOVQ    values_base+88(FP), CX
-	MOVQ    offsets_base+40(FP), BX
-	MOVQ    indices_base+64(FP), SI
-	MOVQ    own_base+112(FP), DI
-	MOVQ    stride+168(FP), R8
-	SHLQ    $0x02, R8
-	MOVLQSX (BX), DX
-
-repeat67:
-	MOVQ       denseStride+24(FP), R9
-	SHLQ       $0x02, R9
-	LEAQ       (AX)(R9*8), R10
-	PREFETCHT1 (R10)
-	PREFETCHT1 64(R10)
-	PREFETCHT1 128(R10)
-	PREFETCHT1 192(R10)
-	ADDQ       $0x04, BX
-	MOVLQSX    (BX), R10
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	CMPQ       accumulate+184(FP), $0x00
-	JE         skip68
-	VMOVUPS    (AX), Y0
-	VMOVUPS    32(AX), Y1
-	VMOVUPS    64(AX), Y2
-	VMOVUPS    96(AX), Y3
-	VMOVUPS    128(AX), Y4
-	VMOVUPS    160(AX), Y5
-	VMASKMOVPS 192(AX), Y15, Y6
-
-skip68:
-	CMPQ DX, R10
-	JGE  done70
-
-while69:
-	MOVLQSX      (SI)(DX*4), R11
-	IMULQ        R8, R11
-	ADDQ         DI, R11
-	VBROADCASTSS (CX)(DX*4), Y7
-	VFMADD231PS  (R11), Y7, Y0
-	VFMADD231PS  32(R11), Y7, Y1
-	VFMADD231PS  64(R11), Y7, Y2
-	VFMADD231PS  96(R11), Y7, Y3
-	VFMADD231PS  128(R11), Y7, Y4
-	VFMADD231PS  160(R11), Y7, Y5
-	VMASKMOVPS   192(R11), Y15, Y14
-	VFMADD231PS  Y14, Y7, Y6
-	INCQ         DX
-	CMPQ         DX, R10
-	JLT          while69
-
-done70:
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged71
-	VMOVUPS Y6, 192(AX)
-	JMP     stored72
-
-ragged71:
-	VMASKMOVPS Y6, Y15, 192(AX)
-
-stored72:
-	ADDQ R9, AX
-	DECQ rows+32(FP)
-	JNZ  repeat67
-	VZEROUPPER
-	RET
-
-narrower66:
-	CMPQ    cols+176(FP), $0x00000028
+partial68:
+	CMPQ    cols+176(FP), $0x00000038
 	JLE     narrower73
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
@@ -1222,6 +1334,7 @@ repeat74:
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
 	ADDQ       $0x04, BX
 	MOVLQSX    (BX), R10
 	VXORPS     Y0, Y0, Y0
@@ -1230,6 +1343,8 @@ repeat74:
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
 	CMPQ       accumulate+184(FP), $0x00
 	JE         skip75
 	VMOVUPS    (AX), Y0
@@ -1237,7 +1352,9 @@ repeat74:
 	VMOVUPS    64(AX), Y2
 	VMOVUPS    96(AX), Y3
 	VMOVUPS    128(AX), Y4
-	VMASKMOVPS 160(AX), Y15, Y5
+	VMOVUPS    160(AX), Y5
+	VMOVUPS    192(AX), Y6
+	VMASKMOVPS 224(AX), Y15, Y7
 
 skip75:
 	CMPQ DX, R10
@@ -1247,14 +1364,15 @@ while76:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
-	VBROADCASTSS (CX)(DX*4), Y6
-	VFMADD231PS  (R11), Y6, Y0
-	VFMADD231PS  32(R11), Y6, Y1
-	VFMADD231PS  64(R11), Y6, Y2
-	VFMADD231PS  96(R11), Y6, Y3
-	VFMADD231PS  128(R11), Y6, Y4
-	VMASKMOVPS   160(R11), Y15, Y14
-	VFMADD231PS  Y14, Y6, Y5
+	VBROADCASTSS (CX)(DX*4), Y8
+	VFMADD231PS  (R11), Y8, Y0
+	VFMADD231PS  32(R11), Y8, Y1
+	VFMADD231PS  64(R11), Y8, Y2
+	VFMADD231PS  96(R11), Y8, Y3
+	VFMADD231PS  128(R11), Y8, Y4
+	VFMADD231PS  160(R11), Y8, Y5
+	VFMADD231PS  192(R11), Y8, Y6
+	VFMADD231PS  224(R11), Y8, Y7
 	INCQ         DX
 	CMPQ         DX, R10
 	JLT          while76
@@ -1265,13 +1383,15 @@ done77:
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
 	TESTQ   $0x00000007, cols+176(FP)
 	JNZ     ragged78
-	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y7, 224(AX)
 	JMP     stored79
 
 ragged78:
-	VMASKMOVPS Y5, Y15, 160(AX)
+	VMASKMOVPS Y7, Y15, 224(AX)
 
 stored79:
 	ADDQ R9, AX
@@ -1281,7 +1401,7 @@ stored79:
 	RET
 
 narrower73:
-	CMPQ    cols+176(FP), $0x00000020
+	CMPQ    cols+176(FP), $0x00000030
 	JLE     narrower80
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
@@ -1299,6 +1419,7 @@ repeat81:
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
 	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
 	ADDQ       $0x04, BX
 	MOVLQSX    (BX), R10
 	VXORPS     Y0, Y0, Y0
@@ -1306,13 +1427,17 @@ repeat81:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
 	CMPQ       accumulate+184(FP), $0x00
 	JE         skip82
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
 	VMOVUPS    96(AX), Y3
-	VMASKMOVPS 128(AX), Y15, Y4
+	VMOVUPS    128(AX), Y4
+	VMOVUPS    160(AX), Y5
+	VMASKMOVPS 192(AX), Y15, Y6
 
 skip82:
 	CMPQ DX, R10
@@ -1322,13 +1447,14 @@ while83:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
-	VBROADCASTSS (CX)(DX*4), Y5
-	VFMADD231PS  (R11), Y5, Y0
-	VFMADD231PS  32(R11), Y5, Y1
-	VFMADD231PS  64(R11), Y5, Y2
-	VFMADD231PS  96(R11), Y5, Y3
-	VMASKMOVPS   128(R11), Y15, Y14
-	VFMADD231PS  Y14, Y5, Y4
+	VBROADCASTSS (CX)(DX*4), Y7
+	VFMADD231PS  (R11), Y7, Y0
+	VFMADD231PS  32(R11), Y7, Y1
+	VFMADD231PS  64(R11), Y7, Y2
+	VFMADD231PS  96(R11), Y7, Y3
+	VFMADD231PS  128(R11), Y7, Y4
+	VFMADD231PS  160(R11), Y7, Y5
+	VFMADD231PS  192(R11), Y7, Y6
 	INCQ         DX
 	CMPQ         DX, R10
 	JLT          while83
@@ -1338,13 +1464,15 @@ done84:
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
 	TESTQ   $0x00000007, cols+176(FP)
 	JNZ     ragged85
-	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y6, 192(AX)
 	JMP     stored86
 
 ragged85:
-	VMASKMOVPS Y4, Y15, 128(AX)
+	VMASKMOVPS Y6, Y15, 192(AX)
 
 stored86:
 	ADDQ R9, AX
@@ -1354,7 +1482,7 @@ stored86:
 	RET
 
 narrower80:
-	CMPQ    cols+176(FP), $0x00000018
+	CMPQ    cols+176(FP), $0x00000028
 	JLE     narrower87
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
@@ -1371,18 +1499,23 @@ repeat88:
 	LEAQ       (AX)(R9*8), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
 	ADDQ       $0x04, BX
 	MOVLQSX    (BX), R10
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
 	CMPQ       accumulate+184(FP), $0x00
 	JE         skip89
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
-	VMASKMOVPS 96(AX), Y15, Y3
+	VMOVUPS    96(AX), Y3
+	VMOVUPS    128(AX), Y4
+	VMASKMOVPS 160(AX), Y15, Y5
 
 skip89:
 	CMPQ DX, R10
@@ -1392,12 +1525,13 @@ while90:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
-	VBROADCASTSS (CX)(DX*4), Y4
-	VFMADD231PS  (R11), Y4, Y0
-	VFMADD231PS  32(R11), Y4, Y1
-	VFMADD231PS  64(R11), Y4, Y2
-	VMASKMOVPS   96(R11), Y15, Y14
-	VFMADD231PS  Y14, Y4, Y3
+	VBROADCASTSS (CX)(DX*4), Y6
+	VFMADD231PS  (R11), Y6, Y0
+	VFMADD231PS  32(R11), Y6, Y1
+	VFMADD231PS  64(R11), Y6, Y2
+	VFMADD231PS  96(R11), Y6, Y3
+	VFMADD231PS  128(R11), Y6, Y4
+	VFMADD231PS  160(R11), Y6, Y5
 	INCQ         DX
 	CMPQ         DX, R10
 	JLT          while90
@@ -1406,13 +1540,15 @@ done91:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
 	TESTQ   $0x00000007, cols+176(FP)
 	JNZ     ragged92
-	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y5, 160(AX)
 	JMP     stored93
 
 ragged92:
-	VMASKMOVPS Y3, Y15, 96(AX)
+	VMASKMOVPS Y5, Y15, 160(AX)
 
 stored93:
 	ADDQ R9, AX
@@ -1422,7 +1558,7 @@ stored93:
 	RET
 
 narrower87:
-	CMPQ    cols+176(FP), $0x00000010
+	CMPQ    cols+176(FP), $0x00000020
 	JLE     narrower94
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
@@ -1439,16 +1575,21 @@ repeat95:
 	LEAQ       (AX)(R9*8), R10
 	PREFETCHT1 (R10)
 	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
 	ADDQ       $0x04, BX
 	MOVLQSX    (BX), R10
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
 	CMPQ       accumulate+184(FP), $0x00
 	JE         skip96
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
-	VMASKMOVPS 64(AX), Y15, Y2
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VMASKMOVPS 128(AX), Y15, Y4
 
 skip96:
 	CMPQ DX, R10
@@ -1458,11 +1599,12 @@ while97:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
-	VBROADCASTSS (CX)(DX*4), Y3
-	VFMADD231PS  (R11), Y3, Y0
-	VFMADD231PS  32(R11), Y3, Y1
-	VMASKMOVPS   64(R11), Y15, Y14
-	VFMADD231PS  Y14, Y3, Y2
+	VBROADCASTSS (CX)(DX*4), Y5
+	VFMADD231PS  (R11), Y5, Y0
+	VFMADD231PS  32(R11), Y5, Y1
+	VFMADD231PS  64(R11), Y5, Y2
+	VFMADD231PS  96(R11), Y5, Y3
+	VFMADD231PS  128(R11), Y5, Y4
 	INCQ         DX
 	CMPQ         DX, R10
 	JLT          while97
@@ -1470,13 +1612,15 @@ while97:
 done98:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
 	TESTQ   $0x00000007, cols+176(FP)
 	JNZ     ragged99
-	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y4, 128(AX)
 	JMP     stored100
 
 ragged99:
-	VMASKMOVPS Y2, Y15, 64(AX)
+	VMASKMOVPS Y4, Y15, 128(AX)
 
 stored100:
 	ADDQ R9, AX
@@ -1486,7 +1630,7 @@ stored100:
 	RET
 
 narrower94:
-	CMPQ    cols+176(FP), $0x00000008
+	CMPQ    cols+176(FP), $0x00000018
 	JLE     narrower101
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
@@ -1502,14 +1646,19 @@ repeat102:
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
 	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
 	ADDQ       $0x04, BX
 	MOVLQSX    (BX), R10
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
 	CMPQ       accumulate+184(FP), $0x00
 	JE         skip103
 	VMOVUPS    (AX), Y0
-	VMASKMOVPS 32(AX), Y15, Y1
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMASKMOVPS 96(AX), Y15, Y3
 
 skip103:
 	CMPQ DX, R10
@@ -1519,23 +1668,26 @@ while104:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
-	VBROADCASTSS (CX)(DX*4), Y2
-	VFMADD231PS  (R11), Y2, Y0
-	VMASKMOVPS   32(R11), Y15, Y14
-	VFMADD231PS  Y14, Y2, Y1
+	VBROADCASTSS (CX)(DX*4), Y4
+	VFMADD231PS  (R11), Y4, Y0
+	VFMADD231PS  32(R11), Y4, Y1
+	VFMADD231PS  64(R11), Y4, Y2
+	VFMADD231PS  96(R11), Y4, Y3
 	INCQ         DX
 	CMPQ         DX, R10
 	JLT          while104
 
 done105:
 	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
 	TESTQ   $0x00000007, cols+176(FP)
 	JNZ     ragged106
-	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y3, 96(AX)
 	JMP     stored107
 
 ragged106:
-	VMASKMOVPS Y1, Y15, 32(AX)
+	VMASKMOVPS Y3, Y15, 96(AX)
 
 stored107:
 	ADDQ R9, AX
@@ -1545,6 +1697,8 @@ stored107:
 	RET
 
 narrower101:
+	CMPQ    cols+176(FP), $0x00000010
+	JLE     narrower108
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -1559,12 +1713,17 @@ repeat109:
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
 	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
 	ADDQ       $0x04, BX
 	MOVLQSX    (BX), R10
 	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
 	CMPQ       accumulate+184(FP), $0x00
 	JE         skip110
-	VMASKMOVPS (AX), Y15, Y0
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMASKMOVPS 64(AX), Y15, Y2
 
 skip110:
 	CMPQ DX, R10
@@ -1574,21 +1733,24 @@ while111:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
-	VBROADCASTSS (CX)(DX*4), Y1
-	VMASKMOVPS   (R11), Y15, Y14
-	VFMADD231PS  Y14, Y1, Y0
+	VBROADCASTSS (CX)(DX*4), Y3
+	VFMADD231PS  (R11), Y3, Y0
+	VFMADD231PS  32(R11), Y3, Y1
+	VFMADD231PS  64(R11), Y3, Y2
 	INCQ         DX
 	CMPQ         DX, R10
 	JLT          while111
 
 done112:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
 	TESTQ   $0x00000007, cols+176(FP)
 	JNZ     ragged113
-	VMOVUPS Y0, (AX)
+	VMOVUPS Y2, 64(AX)
 	JMP     stored114
 
 ragged113:
-	VMASKMOVPS Y0, Y15, (AX)
+	VMASKMOVPS Y2, Y15, 64(AX)
 
 stored114:
 	ADDQ R9, AX
@@ -1597,15 +1759,8 @@ stored114:
 	VZEROUPPER
 	RET
 
-// func edgeDotsNearAVX2(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·edgeDotsNearAVX2(SB), NOSPLIT, $0-192
-	MOVQ    cols+176(FP), AX
-	NEGQ    AX
-	ANDQ    $0x07, AX
-	LEAQ    tailLanes<>+0(SB), CX
-	VMOVUPS (CX)(AX*4), Y15
-	CMPQ    cols+176(FP), $0x00000038
+narrower108:
+	CMPQ    cols+176(FP), $0x00000008
 	JLE     narrower115
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
@@ -1617,6 +1772,194 @@ TEXT ·edgeDotsNearAVX2(SB), NOSPLIT, $0-192
 	MOVLQSX (BX), DX
 
 repeat116:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R10
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	CMPQ       accumulate+184(FP), $0x00
+	JE         skip117
+	VMOVUPS    (AX), Y0
+	VMASKMOVPS 32(AX), Y15, Y1
+
+skip117:
+	CMPQ DX, R10
+	JGE  done119
+
+while118:
+	MOVLQSX      (SI)(DX*4), R11
+	IMULQ        R8, R11
+	ADDQ         DI, R11
+	VBROADCASTSS (CX)(DX*4), Y2
+	VFMADD231PS  (R11), Y2, Y0
+	VFMADD231PS  32(R11), Y2, Y1
+	INCQ         DX
+	CMPQ         DX, R10
+	JLT          while118
+
+done119:
+	VMOVUPS Y0, (AX)
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged120
+	VMOVUPS Y1, 32(AX)
+	JMP     stored121
+
+ragged120:
+	VMASKMOVPS Y1, Y15, 32(AX)
+
+stored121:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat116
+	VZEROUPPER
+	RET
+
+narrower115:
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVLQSX (BX), DX
+
+repeat123:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R10
+	VXORPS     Y0, Y0, Y0
+	CMPQ       accumulate+184(FP), $0x00
+	JE         skip124
+	VMASKMOVPS (AX), Y15, Y0
+
+skip124:
+	CMPQ DX, R10
+	JGE  done126
+
+while125:
+	MOVLQSX      (SI)(DX*4), R11
+	IMULQ        R8, R11
+	ADDQ         DI, R11
+	VBROADCASTSS (CX)(DX*4), Y1
+	VFMADD231PS  (R11), Y1, Y0
+	INCQ         DX
+	CMPQ         DX, R10
+	JLT          while125
+
+done126:
+	TESTQ   $0x00000007, cols+176(FP)
+	JNZ     ragged127
+	VMOVUPS Y0, (AX)
+	JMP     stored128
+
+ragged127:
+	VMASKMOVPS Y0, Y15, (AX)
+
+stored128:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat123
+	VZEROUPPER
+	RET
+
+// func edgeDotsNearAVX2(dense []float32, denseStride int, rows int, offsets []int32, indices []int32, values []float32, own []float32, halo []float32, split int, stride int, cols int, accumulate int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·edgeDotsNearAVX2(SB), NOSPLIT, $0-192
+	MOVQ    cols+176(FP), AX
+	NEGQ    AX
+	ANDQ    $0x07, AX
+	LEAQ    tailLanes<>+0(SB), CX
+	VMOVUPS (CX)(AX*4), Y15
+	CMPQ    cols+176(FP), $0x00000040
+	JNE     partial129
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVLQSX (BX), DX
+
+repeat130:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R10
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VMOVUPS    64(AX), Y4
+	VMOVUPS    96(AX), Y5
+	VMOVUPS    128(AX), Y6
+	VMOVUPS    160(AX), Y7
+	VMOVUPS    192(AX), Y8
+	VMOVUPS    224(AX), Y9
+	CMPQ       DX, R10
+	JGE        done132
+
+while131:
+	MOVLQSX      (SI)(DX*4), R11
+	IMULQ        R8, R11
+	ADDQ         DI, R11
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VFMADD231PS  (R11), Y2, Y0
+	VFMADD231PS  32(R11), Y3, Y1
+	VFMADD231PS  64(R11), Y4, Y0
+	VFMADD231PS  96(R11), Y5, Y1
+	VFMADD231PS  128(R11), Y6, Y0
+	VFMADD231PS  160(R11), Y7, Y1
+	VFMADD231PS  192(R11), Y8, Y0
+	VFMADD231PS  224(R11), Y9, Y1
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VMOVHLPS     X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDPS       X1, X0, X0
+	CMPQ         accumulate+184(FP), $0x00
+	JE           skip133
+	VADDSS       (CX)(DX*4), X0, X0
+
+skip133:
+	VMOVSS X0, (CX)(DX*4)
+	INCQ   DX
+	CMPQ   DX, R10
+	JLT    while131
+
+done132:
+	ADDQ R9, AX
+	DECQ rows+32(FP)
+	JNZ  repeat130
+	VZEROUPPER
+	RET
+
+partial129:
+	CMPQ    cols+176(FP), $0x00000038
+	JLE     narrower134
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVLQSX (BX), DX
+
+repeat135:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -1635,9 +1978,9 @@ repeat116:
 	VMOVUPS    192(AX), Y8
 	VMASKMOVPS 224(AX), Y15, Y9
 	CMPQ       DX, R10
-	JGE        done118
+	JGE        done137
 
-while117:
+while136:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -1650,8 +1993,7 @@ while117:
 	VFMADD231PS  128(R11), Y6, Y0
 	VFMADD231PS  160(R11), Y7, Y1
 	VFMADD231PS  192(R11), Y8, Y0
-	VMASKMOVPS   224(R11), Y15, Y14
-	VFMADD231PS  Y14, Y9, Y1
+	VFMADD231PS  224(R11), Y9, Y1
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
@@ -1660,25 +2002,25 @@ while117:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip119
+	JE           skip138
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip119:
+skip138:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while117
+	JLT    while136
 
-done118:
+done137:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat116
+	JNZ  repeat135
 	VZEROUPPER
 	RET
 
-narrower115:
+narrower134:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower120
+	JLE     narrower139
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -1688,7 +2030,7 @@ narrower115:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat121:
+repeat140:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -1706,9 +2048,9 @@ repeat121:
 	VMOVUPS    160(AX), Y7
 	VMASKMOVPS 192(AX), Y15, Y8
 	CMPQ       DX, R10
-	JGE        done123
+	JGE        done142
 
-while122:
+while141:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -1720,8 +2062,7 @@ while122:
 	VFMADD231PS  96(R11), Y5, Y1
 	VFMADD231PS  128(R11), Y6, Y0
 	VFMADD231PS  160(R11), Y7, Y1
-	VMASKMOVPS   192(R11), Y15, Y14
-	VFMADD231PS  Y14, Y8, Y0
+	VFMADD231PS  192(R11), Y8, Y0
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
@@ -1730,25 +2071,25 @@ while122:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip124
+	JE           skip143
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip124:
+skip143:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while122
+	JLT    while141
 
-done123:
+done142:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat121
+	JNZ  repeat140
 	VZEROUPPER
 	RET
 
-narrower120:
+narrower139:
 	CMPQ    cols+176(FP), $0x00000028
-	JLE     narrower125
+	JLE     narrower144
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -1758,7 +2099,7 @@ narrower120:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat126:
+repeat145:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -1774,9 +2115,9 @@ repeat126:
 	VMOVUPS    128(AX), Y6
 	VMASKMOVPS 160(AX), Y15, Y7
 	CMPQ       DX, R10
-	JGE        done128
+	JGE        done147
 
-while127:
+while146:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -1787,8 +2128,7 @@ while127:
 	VFMADD231PS  64(R11), Y4, Y0
 	VFMADD231PS  96(R11), Y5, Y1
 	VFMADD231PS  128(R11), Y6, Y0
-	VMASKMOVPS   160(R11), Y15, Y14
-	VFMADD231PS  Y14, Y7, Y1
+	VFMADD231PS  160(R11), Y7, Y1
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
@@ -1797,25 +2137,25 @@ while127:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip129
+	JE           skip148
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip129:
+skip148:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while127
+	JLT    while146
 
-done128:
+done147:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat126
+	JNZ  repeat145
 	VZEROUPPER
 	RET
 
-narrower125:
+narrower144:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower130
+	JLE     narrower149
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -1825,7 +2165,7 @@ narrower125:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat131:
+repeat150:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -1840,9 +2180,9 @@ repeat131:
 	VMOVUPS    96(AX), Y5
 	VMASKMOVPS 128(AX), Y15, Y6
 	CMPQ       DX, R10
-	JGE        done133
+	JGE        done152
 
-while132:
+while151:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -1852,8 +2192,7 @@ while132:
 	VFMADD231PS  32(R11), Y3, Y1
 	VFMADD231PS  64(R11), Y4, Y0
 	VFMADD231PS  96(R11), Y5, Y1
-	VMASKMOVPS   128(R11), Y15, Y14
-	VFMADD231PS  Y14, Y6, Y0
+	VFMADD231PS  128(R11), Y6, Y0
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
@@ -1862,25 +2201,25 @@ while132:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip134
+	JE           skip153
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip134:
+skip153:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while132
+	JLT    while151
 
-done133:
+done152:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat131
+	JNZ  repeat150
 	VZEROUPPER
 	RET
 
-narrower130:
+narrower149:
 	CMPQ    cols+176(FP), $0x00000018
-	JLE     narrower135
+	JLE     narrower154
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -1890,7 +2229,7 @@ narrower130:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat136:
+repeat155:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -1903,9 +2242,9 @@ repeat136:
 	VMOVUPS    64(AX), Y4
 	VMASKMOVPS 96(AX), Y15, Y5
 	CMPQ       DX, R10
-	JGE        done138
+	JGE        done157
 
-while137:
+while156:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -1914,8 +2253,7 @@ while137:
 	VFMADD231PS  (R11), Y2, Y0
 	VFMADD231PS  32(R11), Y3, Y1
 	VFMADD231PS  64(R11), Y4, Y0
-	VMASKMOVPS   96(R11), Y15, Y14
-	VFMADD231PS  Y14, Y5, Y1
+	VFMADD231PS  96(R11), Y5, Y1
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
@@ -1924,25 +2262,25 @@ while137:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip139
+	JE           skip158
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip139:
+skip158:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while137
+	JLT    while156
 
-done138:
+done157:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat136
+	JNZ  repeat155
 	VZEROUPPER
 	RET
 
-narrower135:
+narrower154:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower140
+	JLE     narrower159
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -1952,7 +2290,7 @@ narrower135:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat141:
+repeat160:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -1964,9 +2302,9 @@ repeat141:
 	VMOVUPS    32(AX), Y3
 	VMASKMOVPS 64(AX), Y15, Y4
 	CMPQ       DX, R10
-	JGE        done143
+	JGE        done162
 
-while142:
+while161:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -1974,8 +2312,7 @@ while142:
 	VXORPS       Y1, Y1, Y1
 	VFMADD231PS  (R11), Y2, Y0
 	VFMADD231PS  32(R11), Y3, Y1
-	VMASKMOVPS   64(R11), Y15, Y14
-	VFMADD231PS  Y14, Y4, Y0
+	VFMADD231PS  64(R11), Y4, Y0
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
@@ -1984,25 +2321,25 @@ while142:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip144
+	JE           skip163
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip144:
+skip163:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while142
+	JLT    while161
 
-done143:
+done162:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat141
+	JNZ  repeat160
 	VZEROUPPER
 	RET
 
-narrower140:
+narrower159:
 	CMPQ    cols+176(FP), $0x00000008
-	JLE     narrower145
+	JLE     narrower164
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2012,7 +2349,7 @@ narrower140:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat146:
+repeat165:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -2022,17 +2359,16 @@ repeat146:
 	VMOVUPS    (AX), Y2
 	VMASKMOVPS 32(AX), Y15, Y3
 	CMPQ       DX, R10
-	JGE        done148
+	JGE        done167
 
-while147:
+while166:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VFMADD231PS  (R11), Y2, Y0
-	VMASKMOVPS   32(R11), Y15, Y14
-	VFMADD231PS  Y14, Y3, Y1
+	VFMADD231PS  32(R11), Y3, Y1
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
@@ -2041,23 +2377,23 @@ while147:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip149
+	JE           skip168
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip149:
+skip168:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while147
+	JLT    while166
 
-done148:
+done167:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat146
+	JNZ  repeat165
 	VZEROUPPER
 	RET
 
-narrower145:
+narrower164:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2067,7 +2403,7 @@ narrower145:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat151:
+repeat170:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -2076,16 +2412,15 @@ repeat151:
 	MOVLQSX    (BX), R10
 	VMASKMOVPS (AX), Y15, Y2
 	CMPQ       DX, R10
-	JGE        done153
+	JGE        done172
 
-while152:
+while171:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
-	VMASKMOVPS   (R11), Y15, Y14
-	VFMADD231PS  Y14, Y2, Y0
+	VFMADD231PS  (R11), Y2, Y0
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X1, X0, X0
@@ -2094,19 +2429,19 @@ while152:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip154
+	JE           skip173
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip154:
+skip173:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while152
+	JLT    while171
 
-done153:
+done172:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat151
+	JNZ  repeat170
 	VZEROUPPER
 	RET
 
@@ -2118,8 +2453,8 @@ TEXT ·sparseProductFarAVX2(SB), NOSPLIT, $0-192
 	ANDQ    $0x07, AX
 	LEAQ    tailLanes<>+0(SB), CX
 	VMOVUPS (CX)(AX*4), Y15
-	CMPQ    cols+176(FP), $0x00000038
-	JLE     narrower155
+	CMPQ    cols+176(FP), $0x00000040
+	JNE     partial174
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2133,7 +2468,7 @@ TEXT ·sparseProductFarAVX2(SB), NOSPLIT, $0-192
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat156:
+repeat175:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2152,7 +2487,105 @@ repeat156:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip157
+	JE         skip176
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VMOVUPS    128(AX), Y4
+	VMOVUPS    160(AX), Y5
+	VMOVUPS    192(AX), Y6
+	VMOVUPS    224(AX), Y7
+
+skip176:
+	CMPQ DX, R11
+	JGE  done178
+
+while177:
+	LEAQ         24(DX), R12
+	CMPQ         R12, indices_len+72(FP)
+	CMOVQGE      DX, R12
+	MOVLQSX      (SI)(R12*4), R12
+	MOVQ         DI, R13
+	CMPQ         R12, split+160(FP)
+	CMOVQGE      R9, R13
+	IMULQ        R8, R12
+	ADDQ         R13, R12
+	PREFETCHT1   (R12)
+	PREFETCHT1   64(R12)
+	PREFETCHT1   128(R12)
+	PREFETCHT1   192(R12)
+	PREFETCHT1   255(R12)
+	MOVLQSX      (SI)(DX*4), R12
+	MOVQ         DI, R13
+	CMPQ         R12, split+160(FP)
+	CMOVQGE      R9, R13
+	IMULQ        R8, R12
+	ADDQ         R13, R12
+	VBROADCASTSS (CX)(DX*4), Y8
+	VFMADD231PS  (R12), Y8, Y0
+	VFMADD231PS  32(R12), Y8, Y1
+	VFMADD231PS  64(R12), Y8, Y2
+	VFMADD231PS  96(R12), Y8, Y3
+	VFMADD231PS  128(R12), Y8, Y4
+	VFMADD231PS  160(R12), Y8, Y5
+	VFMADD231PS  192(R12), Y8, Y6
+	VFMADD231PS  224(R12), Y8, Y7
+	INCQ         DX
+	CMPQ         DX, R11
+	JLT          while177
+
+done178:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	ADDQ    R10, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat175
+	VZEROUPPER
+	RET
+
+partial174:
+	CMPQ    cols+176(FP), $0x00000038
+	JLE     narrower179
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat180:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	CMPQ       accumulate+184(FP), $0x00
+	JE         skip181
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
@@ -2162,11 +2595,11 @@ repeat156:
 	VMOVUPS    192(AX), Y6
 	VMASKMOVPS 224(AX), Y15, Y7
 
-skip157:
+skip181:
 	CMPQ DX, R11
-	JGE  done159
+	JGE  done183
 
-while158:
+while182:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -2199,9 +2632,9 @@ while158:
 	VFMADD231PS  Y14, Y8, Y7
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while158
+	JLT          while182
 
-done159:
+done183:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -2210,23 +2643,23 @@ done159:
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged160
+	JNZ     ragged184
 	VMOVUPS Y7, 224(AX)
-	JMP     stored161
+	JMP     stored185
 
-ragged160:
+ragged184:
 	VMASKMOVPS Y7, Y15, 224(AX)
 
-stored161:
+stored185:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat156
+	JNZ  repeat180
 	VZEROUPPER
 	RET
 
-narrower155:
+narrower179:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower162
+	JLE     narrower186
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2240,7 +2673,7 @@ narrower155:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat163:
+repeat187:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2258,7 +2691,7 @@ repeat163:
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip164
+	JE         skip188
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
@@ -2267,11 +2700,11 @@ repeat163:
 	VMOVUPS    160(AX), Y5
 	VMASKMOVPS 192(AX), Y15, Y6
 
-skip164:
+skip188:
 	CMPQ DX, R11
-	JGE  done166
+	JGE  done190
 
-while165:
+while189:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -2303,9 +2736,9 @@ while165:
 	VFMADD231PS  Y14, Y7, Y6
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while165
+	JLT          while189
 
-done166:
+done190:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -2313,23 +2746,23 @@ done166:
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged167
+	JNZ     ragged191
 	VMOVUPS Y6, 192(AX)
-	JMP     stored168
+	JMP     stored192
 
-ragged167:
+ragged191:
 	VMASKMOVPS Y6, Y15, 192(AX)
 
-stored168:
+stored192:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat163
+	JNZ  repeat187
 	VZEROUPPER
 	RET
 
-narrower162:
+narrower186:
 	CMPQ    cols+176(FP), $0x00000028
-	JLE     narrower169
+	JLE     narrower193
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2343,7 +2776,7 @@ narrower162:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat170:
+repeat194:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2359,7 +2792,7 @@ repeat170:
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip171
+	JE         skip195
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
@@ -2367,11 +2800,11 @@ repeat170:
 	VMOVUPS    128(AX), Y4
 	VMASKMOVPS 160(AX), Y15, Y5
 
-skip171:
+skip195:
 	CMPQ DX, R11
-	JGE  done173
+	JGE  done197
 
-while172:
+while196:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -2401,32 +2834,32 @@ while172:
 	VFMADD231PS  Y14, Y6, Y5
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while172
+	JLT          while196
 
-done173:
+done197:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged174
+	JNZ     ragged198
 	VMOVUPS Y5, 160(AX)
-	JMP     stored175
+	JMP     stored199
 
-ragged174:
+ragged198:
 	VMASKMOVPS Y5, Y15, 160(AX)
 
-stored175:
+stored199:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat170
+	JNZ  repeat194
 	VZEROUPPER
 	RET
 
-narrower169:
+narrower193:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower176
+	JLE     narrower200
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2440,7 +2873,7 @@ narrower169:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat177:
+repeat201:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2455,18 +2888,18 @@ repeat177:
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip178
+	JE         skip202
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
 	VMOVUPS    96(AX), Y3
 	VMASKMOVPS 128(AX), Y15, Y4
 
-skip178:
+skip202:
 	CMPQ DX, R11
-	JGE  done180
+	JGE  done204
 
-while179:
+while203:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -2495,31 +2928,31 @@ while179:
 	VFMADD231PS  Y14, Y5, Y4
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while179
+	JLT          while203
 
-done180:
+done204:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged181
+	JNZ     ragged205
 	VMOVUPS Y4, 128(AX)
-	JMP     stored182
+	JMP     stored206
 
-ragged181:
+ragged205:
 	VMASKMOVPS Y4, Y15, 128(AX)
 
-stored182:
+stored206:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat177
+	JNZ  repeat201
 	VZEROUPPER
 	RET
 
-narrower176:
+narrower200:
 	CMPQ    cols+176(FP), $0x00000018
-	JLE     narrower183
+	JLE     narrower207
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2533,7 +2966,7 @@ narrower176:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat184:
+repeat208:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2546,17 +2979,17 @@ repeat184:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip185
+	JE         skip209
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
 	VMASKMOVPS 96(AX), Y15, Y3
 
-skip185:
+skip209:
 	CMPQ DX, R11
-	JGE  done187
+	JGE  done211
 
-while186:
+while210:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -2583,30 +3016,30 @@ while186:
 	VFMADD231PS  Y14, Y4, Y3
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while186
+	JLT          while210
 
-done187:
+done211:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged188
+	JNZ     ragged212
 	VMOVUPS Y3, 96(AX)
-	JMP     stored189
+	JMP     stored213
 
-ragged188:
+ragged212:
 	VMASKMOVPS Y3, Y15, 96(AX)
 
-stored189:
+stored213:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat184
+	JNZ  repeat208
 	VZEROUPPER
 	RET
 
-narrower183:
+narrower207:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower190
+	JLE     narrower214
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2620,7 +3053,7 @@ narrower183:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat191:
+repeat215:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2632,16 +3065,16 @@ repeat191:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip192
+	JE         skip216
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMASKMOVPS 64(AX), Y15, Y2
 
-skip192:
+skip216:
 	CMPQ DX, R11
-	JGE  done194
+	JGE  done218
 
-while193:
+while217:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -2667,29 +3100,29 @@ while193:
 	VFMADD231PS  Y14, Y3, Y2
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while193
+	JLT          while217
 
-done194:
+done218:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged195
+	JNZ     ragged219
 	VMOVUPS Y2, 64(AX)
-	JMP     stored196
+	JMP     stored220
 
-ragged195:
+ragged219:
 	VMASKMOVPS Y2, Y15, 64(AX)
 
-stored196:
+stored220:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat191
+	JNZ  repeat215
 	VZEROUPPER
 	RET
 
-narrower190:
+narrower214:
 	CMPQ    cols+176(FP), $0x00000008
-	JLE     narrower197
+	JLE     narrower221
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2703,7 +3136,7 @@ narrower190:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat198:
+repeat222:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2713,15 +3146,15 @@ repeat198:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip199
+	JE         skip223
 	VMOVUPS    (AX), Y0
 	VMASKMOVPS 32(AX), Y15, Y1
 
-skip199:
+skip223:
 	CMPQ DX, R11
-	JGE  done201
+	JGE  done225
 
-while200:
+while224:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -2745,26 +3178,26 @@ while200:
 	VFMADD231PS  Y14, Y2, Y1
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while200
+	JLT          while224
 
-done201:
+done225:
 	VMOVUPS Y0, (AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged202
+	JNZ     ragged226
 	VMOVUPS Y1, 32(AX)
-	JMP     stored203
+	JMP     stored227
 
-ragged202:
+ragged226:
 	VMASKMOVPS Y1, Y15, 32(AX)
 
-stored203:
+stored227:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat198
+	JNZ  repeat222
 	VZEROUPPER
 	RET
 
-narrower197:
+narrower221:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2778,7 +3211,7 @@ narrower197:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat205:
+repeat229:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2787,14 +3220,14 @@ repeat205:
 	MOVLQSX    (BX), R11
 	VXORPS     Y0, Y0, Y0
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip206
+	JE         skip230
 	VMASKMOVPS (AX), Y15, Y0
 
-skip206:
+skip230:
 	CMPQ DX, R11
-	JGE  done208
+	JGE  done232
 
-while207:
+while231:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -2817,21 +3250,21 @@ while207:
 	VFMADD231PS  Y14, Y1, Y0
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while207
+	JLT          while231
 
-done208:
+done232:
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged209
+	JNZ     ragged233
 	VMOVUPS Y0, (AX)
-	JMP     stored210
+	JMP     stored234
 
-ragged209:
+ragged233:
 	VMASKMOVPS Y0, Y15, (AX)
 
-stored210:
+stored234:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat205
+	JNZ  repeat229
 	VZEROUPPER
 	RET
 
@@ -2843,8 +3276,8 @@ TEXT ·edgeDotsFarAVX2(SB), NOSPLIT, $0-192
 	ANDQ    $0x07, AX
 	LEAQ    tailLanes<>+0(SB), CX
 	VMOVUPS (CX)(AX*4), Y15
-	CMPQ    cols+176(FP), $0x00000038
-	JLE     narrower211
+	CMPQ    cols+176(FP), $0x00000040
+	JNE     partial235
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2858,7 +3291,99 @@ TEXT ·edgeDotsFarAVX2(SB), NOSPLIT, $0-192
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat212:
+repeat236:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
+	VMOVUPS    64(AX), Y4
+	VMOVUPS    96(AX), Y5
+	VMOVUPS    128(AX), Y6
+	VMOVUPS    160(AX), Y7
+	VMOVUPS    192(AX), Y8
+	VMOVUPS    224(AX), Y9
+	CMPQ       DX, R11
+	JGE        done238
+
+while237:
+	LEAQ         24(DX), R12
+	CMPQ         R12, indices_len+72(FP)
+	CMOVQGE      DX, R12
+	MOVLQSX      (SI)(R12*4), R12
+	MOVQ         DI, R13
+	CMPQ         R12, split+160(FP)
+	CMOVQGE      R9, R13
+	IMULQ        R8, R12
+	ADDQ         R13, R12
+	PREFETCHT1   (R12)
+	PREFETCHT1   64(R12)
+	PREFETCHT1   128(R12)
+	PREFETCHT1   192(R12)
+	PREFETCHT1   255(R12)
+	MOVLQSX      (SI)(DX*4), R12
+	MOVQ         DI, R13
+	CMPQ         R12, split+160(FP)
+	CMOVQGE      R9, R13
+	IMULQ        R8, R12
+	ADDQ         R13, R12
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VFMADD231PS  (R12), Y2, Y0
+	VFMADD231PS  32(R12), Y3, Y1
+	VFMADD231PS  64(R12), Y4, Y0
+	VFMADD231PS  96(R12), Y5, Y1
+	VFMADD231PS  128(R12), Y6, Y0
+	VFMADD231PS  160(R12), Y7, Y1
+	VFMADD231PS  192(R12), Y8, Y0
+	VFMADD231PS  224(R12), Y9, Y1
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VMOVHLPS     X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDPS       X1, X0, X0
+	CMPQ         accumulate+184(FP), $0x00
+	JE           skip239
+	VADDSS       (CX)(DX*4), X0, X0
+
+skip239:
+	VMOVSS X0, (CX)(DX*4)
+	INCQ   DX
+	CMPQ   DX, R11
+	JLT    while237
+
+done238:
+	ADDQ R10, AX
+	DECQ rows+32(FP)
+	JNZ  repeat236
+	VZEROUPPER
+	RET
+
+partial235:
+	CMPQ    cols+176(FP), $0x00000038
+	JLE     narrower240
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat241:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2877,9 +3402,9 @@ repeat212:
 	VMOVUPS    192(AX), Y8
 	VMASKMOVPS 224(AX), Y15, Y9
 	CMPQ       DX, R11
-	JGE        done214
+	JGE        done243
 
-while213:
+while242:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -2919,25 +3444,25 @@ while213:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip215
+	JE           skip244
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip215:
+skip244:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while213
+	JLT    while242
 
-done214:
+done243:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat212
+	JNZ  repeat241
 	VZEROUPPER
 	RET
 
-narrower211:
+narrower240:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower216
+	JLE     narrower245
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2951,7 +3476,7 @@ narrower211:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat217:
+repeat246:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2969,9 +3494,9 @@ repeat217:
 	VMOVUPS    160(AX), Y7
 	VMASKMOVPS 192(AX), Y15, Y8
 	CMPQ       DX, R11
-	JGE        done219
+	JGE        done248
 
-while218:
+while247:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -3010,25 +3535,25 @@ while218:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip220
+	JE           skip249
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip220:
+skip249:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while218
+	JLT    while247
 
-done219:
+done248:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat217
+	JNZ  repeat246
 	VZEROUPPER
 	RET
 
-narrower216:
+narrower245:
 	CMPQ    cols+176(FP), $0x00000028
-	JLE     narrower221
+	JLE     narrower250
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3042,7 +3567,7 @@ narrower216:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat222:
+repeat251:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3058,9 +3583,9 @@ repeat222:
 	VMOVUPS    128(AX), Y6
 	VMASKMOVPS 160(AX), Y15, Y7
 	CMPQ       DX, R11
-	JGE        done224
+	JGE        done253
 
-while223:
+while252:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -3097,25 +3622,25 @@ while223:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip225
+	JE           skip254
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip225:
+skip254:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while223
+	JLT    while252
 
-done224:
+done253:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat222
+	JNZ  repeat251
 	VZEROUPPER
 	RET
 
-narrower221:
+narrower250:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower226
+	JLE     narrower255
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3129,7 +3654,7 @@ narrower221:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat227:
+repeat256:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3144,9 +3669,9 @@ repeat227:
 	VMOVUPS    96(AX), Y5
 	VMASKMOVPS 128(AX), Y15, Y6
 	CMPQ       DX, R11
-	JGE        done229
+	JGE        done258
 
-while228:
+while257:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -3182,25 +3707,25 @@ while228:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip230
+	JE           skip259
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip230:
+skip259:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while228
+	JLT    while257
 
-done229:
+done258:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat227
+	JNZ  repeat256
 	VZEROUPPER
 	RET
 
-narrower226:
+narrower255:
 	CMPQ    cols+176(FP), $0x00000018
-	JLE     narrower231
+	JLE     narrower260
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3214,7 +3739,7 @@ narrower226:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat232:
+repeat261:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3227,9 +3752,9 @@ repeat232:
 	VMOVUPS    64(AX), Y4
 	VMASKMOVPS 96(AX), Y15, Y5
 	CMPQ       DX, R11
-	JGE        done234
+	JGE        done263
 
-while233:
+while262:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -3263,25 +3788,25 @@ while233:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip235
+	JE           skip264
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip235:
+skip264:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while233
+	JLT    while262
 
-done234:
+done263:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat232
+	JNZ  repeat261
 	VZEROUPPER
 	RET
 
-narrower231:
+narrower260:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower236
+	JLE     narrower265
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3295,7 +3820,7 @@ narrower231:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat237:
+repeat266:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3307,9 +3832,9 @@ repeat237:
 	VMOVUPS    32(AX), Y3
 	VMASKMOVPS 64(AX), Y15, Y4
 	CMPQ       DX, R11
-	JGE        done239
+	JGE        done268
 
-while238:
+while267:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -3342,25 +3867,25 @@ while238:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip240
+	JE           skip269
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip240:
+skip269:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while238
+	JLT    while267
 
-done239:
+done268:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat237
+	JNZ  repeat266
 	VZEROUPPER
 	RET
 
-narrower236:
+narrower265:
 	CMPQ    cols+176(FP), $0x00000008
-	JLE     narrower241
+	JLE     narrower270
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3374,7 +3899,7 @@ narrower236:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat242:
+repeat271:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3384,9 +3909,9 @@ repeat242:
 	VMOVUPS    (AX), Y2
 	VMASKMOVPS 32(AX), Y15, Y3
 	CMPQ       DX, R11
-	JGE        done244
+	JGE        done273
 
-while243:
+while272:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -3417,23 +3942,23 @@ while243:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip245
+	JE           skip274
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip245:
+skip274:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while243
+	JLT    while272
 
-done244:
+done273:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat242
+	JNZ  repeat271
 	VZEROUPPER
 	RET
 
-narrower241:
+narrower270:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3447,7 +3972,7 @@ narrower241:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat247:
+repeat276:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3456,9 +3981,9 @@ repeat247:
 	MOVLQSX    (BX), R11
 	VMASKMOVPS (AX), Y15, Y2
 	CMPQ       DX, R11
-	JGE        done249
+	JGE        done278
 
-while248:
+while277:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -3488,19 +4013,19 @@ while248:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip250
+	JE           skip279
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip250:
+skip279:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while248
+	JLT    while277
 
-done249:
+done278:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat247
+	JNZ  repeat276
 	VZEROUPPER
 	RET
 
@@ -3512,8 +4037,8 @@ TEXT ·maximaFarAVX2(SB), NOSPLIT, $0-192
 	ANDQ    $0x07, AX
 	LEAQ    tailLanes<>+0(SB), CX
 	VMOVUPS (CX)(AX*4), Y15
-	CMPQ    cols+176(FP), $0x00000038
-	JLE     narrower251
+	CMPQ    cols+176(FP), $0x00000040
+	JNE     partial280
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -3527,7 +4052,7 @@ TEXT ·maximaFarAVX2(SB), NOSPLIT, $0-192
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat252:
+repeat281:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -3546,9 +4071,102 @@ repeat252:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       CX, R10
-	JGE        done254
+	JGE        done283
 
-while253:
+while282:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 255(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Y8
+	VMAXPS     Y8, Y0, Y0
+	VMOVUPS    32(R11), Y8
+	VMAXPS     Y8, Y1, Y1
+	VMOVUPS    64(R11), Y8
+	VMAXPS     Y8, Y2, Y2
+	VMOVUPS    96(R11), Y8
+	VMAXPS     Y8, Y3, Y3
+	VMOVUPS    128(R11), Y8
+	VMAXPS     Y8, Y4, Y4
+	VMOVUPS    160(R11), Y8
+	VMAXPS     Y8, Y5, Y5
+	VMOVUPS    192(R11), Y8
+	VMAXPS     Y8, Y6, Y6
+	VMOVUPS    224(R11), Y8
+	VMAXPS     Y8, Y7, Y7
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while282
+
+done283:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat281
+	VZEROUPPER
+	RET
+
+partial280:
+	CMPQ    cols+176(FP), $0x00000038
+	JLE     narrower284
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat285:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	CMPQ       CX, R10
+	JGE        done287
+
+while286:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -3587,9 +4205,9 @@ while253:
 	VMAXPS     Y8, Y7, Y7
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while253
+	JLT        while286
 
-done254:
+done287:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -3598,23 +4216,23 @@ done254:
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged255
+	JNZ     ragged288
 	VMOVUPS Y7, 224(AX)
-	JMP     stored256
+	JMP     stored289
 
-ragged255:
+ragged288:
 	VMASKMOVPS Y7, Y15, 224(AX)
 
-stored256:
+stored289:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat252
+	JNZ  repeat285
 	VZEROUPPER
 	RET
 
-narrower251:
+narrower284:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower257
+	JLE     narrower290
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -3628,7 +4246,7 @@ narrower251:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat258:
+repeat291:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -3646,9 +4264,9 @@ repeat258:
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	CMPQ       CX, R10
-	JGE        done260
+	JGE        done293
 
-while259:
+while292:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -3685,9 +4303,9 @@ while259:
 	VMAXPS     Y7, Y6, Y6
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while259
+	JLT        while292
 
-done260:
+done293:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -3695,23 +4313,23 @@ done260:
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged261
+	JNZ     ragged294
 	VMOVUPS Y6, 192(AX)
-	JMP     stored262
+	JMP     stored295
 
-ragged261:
+ragged294:
 	VMASKMOVPS Y6, Y15, 192(AX)
 
-stored262:
+stored295:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat258
+	JNZ  repeat291
 	VZEROUPPER
 	RET
 
-narrower257:
+narrower290:
 	CMPQ    cols+176(FP), $0x00000028
-	JLE     narrower263
+	JLE     narrower296
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -3725,7 +4343,7 @@ narrower257:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat264:
+repeat297:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -3741,9 +4359,9 @@ repeat264:
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	CMPQ       CX, R10
-	JGE        done266
+	JGE        done299
 
-while265:
+while298:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -3777,32 +4395,32 @@ while265:
 	VMAXPS     Y6, Y5, Y5
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while265
+	JLT        while298
 
-done266:
+done299:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged267
+	JNZ     ragged300
 	VMOVUPS Y5, 160(AX)
-	JMP     stored268
+	JMP     stored301
 
-ragged267:
+ragged300:
 	VMASKMOVPS Y5, Y15, 160(AX)
 
-stored268:
+stored301:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat264
+	JNZ  repeat297
 	VZEROUPPER
 	RET
 
-narrower263:
+narrower296:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower269
+	JLE     narrower302
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -3816,7 +4434,7 @@ narrower263:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat270:
+repeat303:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -3831,9 +4449,9 @@ repeat270:
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	CMPQ       CX, R10
-	JGE        done272
+	JGE        done305
 
-while271:
+while304:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -3865,31 +4483,31 @@ while271:
 	VMAXPS     Y5, Y4, Y4
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while271
+	JLT        while304
 
-done272:
+done305:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged273
+	JNZ     ragged306
 	VMOVUPS Y4, 128(AX)
-	JMP     stored274
+	JMP     stored307
 
-ragged273:
+ragged306:
 	VMASKMOVPS Y4, Y15, 128(AX)
 
-stored274:
+stored307:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat270
+	JNZ  repeat303
 	VZEROUPPER
 	RET
 
-narrower269:
+narrower302:
 	CMPQ    cols+176(FP), $0x00000018
-	JLE     narrower275
+	JLE     narrower308
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -3903,7 +4521,7 @@ narrower269:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat276:
+repeat309:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -3916,9 +4534,9 @@ repeat276:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       CX, R10
-	JGE        done278
+	JGE        done311
 
-while277:
+while310:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -3947,30 +4565,30 @@ while277:
 	VMAXPS     Y4, Y3, Y3
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while277
+	JLT        while310
 
-done278:
+done311:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged279
+	JNZ     ragged312
 	VMOVUPS Y3, 96(AX)
-	JMP     stored280
+	JMP     stored313
 
-ragged279:
+ragged312:
 	VMASKMOVPS Y3, Y15, 96(AX)
 
-stored280:
+stored313:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat276
+	JNZ  repeat309
 	VZEROUPPER
 	RET
 
-narrower275:
+narrower308:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower281
+	JLE     narrower314
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -3984,7 +4602,7 @@ narrower275:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat282:
+repeat315:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -3996,9 +4614,9 @@ repeat282:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	CMPQ       CX, R10
-	JGE        done284
+	JGE        done317
 
-while283:
+while316:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -4025,29 +4643,29 @@ while283:
 	VMAXPS     Y3, Y2, Y2
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while283
+	JLT        while316
 
-done284:
+done317:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged285
+	JNZ     ragged318
 	VMOVUPS Y2, 64(AX)
-	JMP     stored286
+	JMP     stored319
 
-ragged285:
+ragged318:
 	VMASKMOVPS Y2, Y15, 64(AX)
 
-stored286:
+stored319:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat282
+	JNZ  repeat315
 	VZEROUPPER
 	RET
 
-narrower281:
+narrower314:
 	CMPQ    cols+176(FP), $0x00000008
-	JLE     narrower287
+	JLE     narrower320
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4061,7 +4679,7 @@ narrower281:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat288:
+repeat321:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4071,9 +4689,9 @@ repeat288:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       CX, R10
-	JGE        done290
+	JGE        done323
 
-while289:
+while322:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -4097,26 +4715,26 @@ while289:
 	VMAXPS     Y2, Y1, Y1
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while289
+	JLT        while322
 
-done290:
+done323:
 	VMOVUPS Y0, (AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged291
+	JNZ     ragged324
 	VMOVUPS Y1, 32(AX)
-	JMP     stored292
+	JMP     stored325
 
-ragged291:
+ragged324:
 	VMASKMOVPS Y1, Y15, 32(AX)
 
-stored292:
+stored325:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat288
+	JNZ  repeat321
 	VZEROUPPER
 	RET
 
-narrower287:
+narrower320:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4130,7 +4748,7 @@ narrower287:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat294:
+repeat327:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4139,9 +4757,9 @@ repeat294:
 	MOVLQSX    (DX), R10
 	VXORPS     Y0, Y0, Y0
 	CMPQ       CX, R10
-	JGE        done296
+	JGE        done329
 
-while295:
+while328:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -4163,21 +4781,21 @@ while295:
 	VMAXPS     Y1, Y0, Y0
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while295
+	JLT        while328
 
-done296:
+done329:
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged297
+	JNZ     ragged330
 	VMOVUPS Y0, (AX)
-	JMP     stored298
+	JMP     stored331
 
-ragged297:
+ragged330:
 	VMASKMOVPS Y0, Y15, (AX)
 
-stored298:
+stored331:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat294
+	JNZ  repeat327
 	VZEROUPPER
 	RET
 
@@ -4189,8 +4807,8 @@ TEXT ·countMatchesFarAVX2(SB), NOSPLIT, $0-192
 	ANDQ    $0x07, AX
 	LEAQ    tailLanes<>+0(SB), CX
 	VMOVUPS (CX)(AX*4), Y15
-	CMPQ    cols+176(FP), $0x00000018
-	JLE     narrower299
+	CMPQ    cols+176(FP), $0x00000020
+	JNE     partial332
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4204,7 +4822,96 @@ TEXT ·countMatchesFarAVX2(SB), NOSPLIT, $0-192
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat300:
+repeat333:
+	MOVQ       denseStride+24(FP), R9
+	SHLQ       $0x02, R9
+	LEAQ       (AX)(R9*8), R10
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $0x04, DX
+	MOVLQSX    (DX), R10
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VMOVUPS    64(AX), Y6
+	VMOVUPS    96(AX), Y7
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	CMPQ       CX, R10
+	JGE        done335
+
+while334:
+	LEAQ       24(CX), R11
+	CMPQ       R11, indices_len+72(FP)
+	CMOVQGE    CX, R11
+	MOVLQSX    (BX)(R11*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 127(R11)
+	MOVLQSX    (BX)(CX*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Y8
+	VMOVUPS    every3f800000<>+0(SB), Y9
+	VCMPPS     $0x00, Y4, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y0, Y0
+	VMOVUPS    32(R11), Y8
+	VMOVUPS    every3f800000<>+0(SB), Y9
+	VCMPPS     $0x00, Y5, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y1, Y1
+	VMOVUPS    64(R11), Y8
+	VMOVUPS    every3f800000<>+0(SB), Y9
+	VCMPPS     $0x00, Y6, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y2, Y2
+	VMOVUPS    96(R11), Y8
+	VMOVUPS    every3f800000<>+0(SB), Y9
+	VCMPPS     $0x00, Y7, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y3, Y3
+	INCQ       CX
+	CMPQ       CX, R10
+	JLT        while334
+
+done335:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	ADDQ    R9, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat333
+	VZEROUPPER
+	RET
+
+partial332:
+	CMPQ    cols+176(FP), $0x00000018
+	JLE     narrower336
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), DX
+	MOVQ    indices_base+64(FP), BX
+	MOVQ    own_base+112(FP), SI
+	MOVQ    stride+168(FP), DI
+	SHLQ    $0x02, DI
+	MOVQ    split+160(FP), CX
+	IMULQ   DI, CX
+	MOVQ    halo_base+136(FP), R8
+	SUBQ    CX, R8
+	MOVLQSX (DX), CX
+
+repeat337:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4221,9 +4928,9 @@ repeat300:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       CX, R10
-	JGE        done302
+	JGE        done339
 
-while301:
+while338:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -4264,30 +4971,30 @@ while301:
 	VADDPS     Y9, Y3, Y3
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while301
+	JLT        while338
 
-done302:
+done339:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged303
+	JNZ     ragged340
 	VMOVUPS Y3, 96(AX)
-	JMP     stored304
+	JMP     stored341
 
-ragged303:
+ragged340:
 	VMASKMOVPS Y3, Y15, 96(AX)
 
-stored304:
+stored341:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat300
+	JNZ  repeat337
 	VZEROUPPER
 	RET
 
-narrower299:
+narrower336:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower305
+	JLE     narrower342
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4301,7 +5008,7 @@ narrower299:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat306:
+repeat343:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4316,9 +5023,9 @@ repeat306:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	CMPQ       CX, R10
-	JGE        done308
+	JGE        done345
 
-while307:
+while344:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -4354,29 +5061,29 @@ while307:
 	VADDPS     Y7, Y2, Y2
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while307
+	JLT        while344
 
-done308:
+done345:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged309
+	JNZ     ragged346
 	VMOVUPS Y2, 64(AX)
-	JMP     stored310
+	JMP     stored347
 
-ragged309:
+ragged346:
 	VMASKMOVPS Y2, Y15, 64(AX)
 
-stored310:
+stored347:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat306
+	JNZ  repeat343
 	VZEROUPPER
 	RET
 
-narrower305:
+narrower342:
 	CMPQ    cols+176(FP), $0x00000008
-	JLE     narrower311
+	JLE     narrower348
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4390,7 +5097,7 @@ narrower305:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat312:
+repeat349:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4402,9 +5109,9 @@ repeat312:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       CX, R10
-	JGE        done314
+	JGE        done351
 
-while313:
+while350:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -4434,26 +5141,26 @@ while313:
 	VADDPS     Y5, Y1, Y1
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while313
+	JLT        while350
 
-done314:
+done351:
 	VMOVUPS Y0, (AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged315
+	JNZ     ragged352
 	VMOVUPS Y1, 32(AX)
-	JMP     stored316
+	JMP     stored353
 
-ragged315:
+ragged352:
 	VMASKMOVPS Y1, Y15, 32(AX)
 
-stored316:
+stored353:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat312
+	JNZ  repeat349
 	VZEROUPPER
 	RET
 
-narrower311:
+narrower348:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4467,7 +5174,7 @@ narrower311:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat318:
+repeat355:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4477,9 +5184,9 @@ repeat318:
 	VMASKMOVPS (AX), Y15, Y1
 	VXORPS     Y0, Y0, Y0
 	CMPQ       CX, R10
-	JGE        done320
+	JGE        done357
 
-while319:
+while356:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -4504,21 +5211,21 @@ while319:
 	VADDPS     Y3, Y0, Y0
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while319
+	JLT        while356
 
-done320:
+done357:
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged321
+	JNZ     ragged358
 	VMOVUPS Y0, (AX)
-	JMP     stored322
+	JMP     stored359
 
-ragged321:
+ragged358:
 	VMASKMOVPS Y0, Y15, (AX)
 
-stored322:
+stored359:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat318
+	JNZ  repeat355
 	VZEROUPPER
 	RET
 
@@ -4540,8 +5247,8 @@ TEXT ·payMatchesFarAVX2(SB), NOSPLIT, $0-192
 	ANDQ    $0x07, AX
 	LEAQ    tailLanes<>+0(SB), CX
 	VMOVUPS (CX)(AX*4), Y15
-	CMPQ    cols+176(FP), $0x00000018
-	JLE     narrower323
+	CMPQ    cols+176(FP), $0x00000020
+	JNE     partial360
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -4555,7 +5262,101 @@ TEXT ·payMatchesFarAVX2(SB), NOSPLIT, $0-192
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat324:
+repeat361:
+	MOVQ       denseStride+24(FP), R10
+	SHLQ       $0x02, R10
+	LEAQ       (AX)(R10*8), R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	ADDQ       $0x04, BX
+	MOVLQSX    (BX), R11
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VMOVUPS    64(AX), Y6
+	VMOVUPS    96(AX), Y7
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	CMPQ       DX, R11
+	JGE        done363
+
+while362:
+	LEAQ       24(DX), R12
+	CMPQ       R12, indices_len+72(FP)
+	CMOVQGE    DX, R12
+	MOVLQSX    (SI)(R12*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 127(R12)
+	MOVLQSX    (SI)(DX*4), R13
+	MOVQ       DI, R14
+	CMPQ       R13, split+160(FP)
+	CMOVQGE    R9, R14
+	IMULQ      R8, R13
+	ADDQ       R14, R13
+	MOVQ       CX, R14
+	MOVQ       own_base+112(FP), R15
+	SUBQ       R15, R14
+	PREFETCHT1 (R12)(R14*1)
+	PREFETCHT1 64(R12)(R14*1)
+	VMOVUPS    (R13), Y8
+	VMOVUPS    (R13)(R14*1), Y9
+	VCMPPS     $0x00, Y4, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y0, Y0
+	VMOVUPS    32(R13), Y8
+	VMOVUPS    32(R13)(R14*1), Y9
+	VCMPPS     $0x00, Y5, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y1, Y1
+	VMOVUPS    64(R13), Y8
+	VMOVUPS    64(R13)(R14*1), Y9
+	VCMPPS     $0x00, Y6, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y2, Y2
+	VMOVUPS    96(R13), Y8
+	VMOVUPS    96(R13)(R14*1), Y9
+	VCMPPS     $0x00, Y7, Y8, Y8
+	VANDPS     Y8, Y9, Y9
+	VADDPS     Y9, Y3, Y3
+	INCQ       DX
+	CMPQ       DX, R11
+	JLT        while362
+
+done363:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	ADDQ    R10, AX
+	DECQ    rows+32(FP)
+	JNZ     repeat361
+	VZEROUPPER
+	RET
+
+partial360:
+	CMPQ    cols+176(FP), $0x00000018
+	JLE     narrower364
+	MOVQ    dense_base+0(FP), AX
+	MOVQ    values_base+88(FP), CX
+	MOVQ    offsets_base+40(FP), BX
+	MOVQ    indices_base+64(FP), SI
+	MOVQ    own_base+112(FP), DI
+	MOVQ    stride+168(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    split+160(FP), DX
+	IMULQ   R8, DX
+	MOVQ    halo_base+136(FP), R9
+	SUBQ    DX, R9
+	MOVLQSX (BX), DX
+
+repeat365:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -4572,9 +5373,9 @@ repeat324:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       DX, R11
-	JGE        done326
+	JGE        done367
 
-while325:
+while366:
 	LEAQ       24(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
@@ -4620,30 +5421,30 @@ while325:
 	VADDPS     Y9, Y3, Y3
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while325
+	JLT        while366
 
-done326:
+done367:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged327
+	JNZ     ragged368
 	VMOVUPS Y3, 96(AX)
-	JMP     stored328
+	JMP     stored369
 
-ragged327:
+ragged368:
 	VMASKMOVPS Y3, Y15, 96(AX)
 
-stored328:
+stored369:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat324
+	JNZ  repeat365
 	VZEROUPPER
 	RET
 
-narrower323:
+narrower364:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower329
+	JLE     narrower370
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -4657,7 +5458,7 @@ narrower323:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat330:
+repeat371:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -4672,9 +5473,9 @@ repeat330:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	CMPQ       DX, R11
-	JGE        done332
+	JGE        done373
 
-while331:
+while372:
 	LEAQ       24(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
@@ -4715,29 +5516,29 @@ while331:
 	VADDPS     Y7, Y2, Y2
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while331
+	JLT        while372
 
-done332:
+done373:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged333
+	JNZ     ragged374
 	VMOVUPS Y2, 64(AX)
-	JMP     stored334
+	JMP     stored375
 
-ragged333:
+ragged374:
 	VMASKMOVPS Y2, Y15, 64(AX)
 
-stored334:
+stored375:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat330
+	JNZ  repeat371
 	VZEROUPPER
 	RET
 
-narrower329:
+narrower370:
 	CMPQ    cols+176(FP), $0x00000008
-	JLE     narrower335
+	JLE     narrower376
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -4751,7 +5552,7 @@ narrower329:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat336:
+repeat377:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -4763,9 +5564,9 @@ repeat336:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       DX, R11
-	JGE        done338
+	JGE        done379
 
-while337:
+while378:
 	LEAQ       24(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
@@ -4799,26 +5600,26 @@ while337:
 	VADDPS     Y5, Y1, Y1
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while337
+	JLT        while378
 
-done338:
+done379:
 	VMOVUPS Y0, (AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged339
+	JNZ     ragged380
 	VMOVUPS Y1, 32(AX)
-	JMP     stored340
+	JMP     stored381
 
-ragged339:
+ragged380:
 	VMASKMOVPS Y1, Y15, 32(AX)
 
-stored340:
+stored381:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat336
+	JNZ  repeat377
 	VZEROUPPER
 	RET
 
-narrower335:
+narrower376:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -4832,7 +5633,7 @@ narrower335:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat342:
+repeat383:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -4842,9 +5643,9 @@ repeat342:
 	VMASKMOVPS (AX), Y15, Y1
 	VXORPS     Y0, Y0, Y0
 	CMPQ       DX, R11
-	JGE        done344
+	JGE        done385
 
-while343:
+while384:
 	LEAQ       24(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
@@ -4873,21 +5674,21 @@ while343:
 	VADDPS     Y3, Y0, Y0
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while343
+	JLT        while384
 
-done344:
+done385:
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged345
+	JNZ     ragged386
 	VMOVUPS Y0, (AX)
-	JMP     stored346
+	JMP     stored387
 
-ragged345:
+ragged386:
 	VMASKMOVPS Y0, Y15, (AX)
 
-stored346:
+stored387:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat342
+	JNZ  repeat383
 	VZEROUPPER
 	RET
 
@@ -4906,14 +5707,14 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-88
 	SHLQ    $0x02, BX
 	MOVQ    rows+72(FP), SI
 
-repeat347:
+repeat388:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JGE  done349
+	JGE  done390
 
-while348:
+while389:
 	VMOVUPS    (CX)(DI*1), Y0
 	VMOVUPS    (DX)(DI*1), Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -4922,11 +5723,11 @@ while348:
 	VMOVUPS    Y0, (AX)(DI*1)
 	ADDQ       $0x20, DI
 	CMPQ       DI, R8
-	JLT        while348
+	JLT        while389
 
-done349:
+done390:
 	CMPQ       DI, BX
-	JE         whole350
+	JE         whole391
 	VMASKMOVPS (CX)(DI*1), Y15, Y0
 	VMASKMOVPS (DX)(DI*1), Y15, Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -4934,12 +5735,12 @@ done349:
 	VADDPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)(DI*1)
 
-whole350:
+whole391:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat347
+	JNZ  repeat388
 	VZEROUPPER
 	RET
 
@@ -4958,14 +5759,14 @@ TEXT ·maximumAVX2(SB), NOSPLIT, $0-88
 	SHLQ    $0x02, BX
 	MOVQ    rows+72(FP), SI
 
-repeat351:
+repeat392:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JGE  done353
+	JGE  done394
 
-while352:
+while393:
 	VMOVUPS    (CX)(DI*1), Y0
 	VMOVUPS    (DX)(DI*1), Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -4974,11 +5775,11 @@ while352:
 	VMOVUPS    Y0, (AX)(DI*1)
 	ADDQ       $0x20, DI
 	CMPQ       DI, R8
-	JLT        while352
+	JLT        while393
 
-done353:
+done394:
 	CMPQ       DI, BX
-	JE         whole354
+	JE         whole395
 	VMASKMOVPS (CX)(DI*1), Y15, Y0
 	VMASKMOVPS (DX)(DI*1), Y15, Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -4986,12 +5787,12 @@ done353:
 	VMAXPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)(DI*1)
 
-whole354:
+whole395:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat351
+	JNZ  repeat392
 	VZEROUPPER
 	RET
 
@@ -5010,14 +5811,14 @@ TEXT ·divideAVX2(SB), NOSPLIT, $0-88
 	SHLQ    $0x02, BX
 	MOVQ    rows+72(FP), SI
 
-repeat355:
+repeat396:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JGE  done357
+	JGE  done398
 
-while356:
+while397:
 	VMOVUPS    (CX)(DI*1), Y0
 	VMOVUPS    (DX)(DI*1), Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -5027,11 +5828,11 @@ while356:
 	VMOVUPS    Y0, (AX)(DI*1)
 	ADDQ       $0x20, DI
 	CMPQ       DI, R8
-	JLT        while356
+	JLT        while397
 
-done357:
+done398:
 	CMPQ       DI, BX
-	JE         whole358
+	JE         whole399
 	VMASKMOVPS (CX)(DI*1), Y15, Y0
 	VMASKMOVPS (DX)(DI*1), Y15, Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -5040,12 +5841,12 @@ done357:
 	VDIVPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)(DI*1)
 
-whole358:
+whole399:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat355
+	JNZ  repeat396
 	VZEROUPPER
 	RET
 
@@ -5065,14 +5866,14 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-112
 	SHLQ    $0x02, SI
 	MOVQ    rows+96(FP), DI
 
-repeat359:
+repeat400:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JGE  done361
+	JGE  done402
 
-while360:
+while401:
 	VMOVUPS     (CX)(R8*1), Y0
 	VMOVUPS     (DX)(R8*1), Y1
 	VMOVUPS     (BX)(R8*1), Y2
@@ -5081,11 +5882,11 @@ while360:
 	VMOVUPS     Y0, (AX)(R8*1)
 	ADDQ        $0x20, R8
 	CMPQ        R8, R9
-	JLT         while360
+	JLT         while401
 
-done361:
+done402:
 	CMPQ        R8, SI
-	JE          whole362
+	JE          whole403
 	VMASKMOVPS  (CX)(R8*1), Y15, Y0
 	VMASKMOVPS  (DX)(R8*1), Y15, Y1
 	VMASKMOVPS  (BX)(R8*1), Y15, Y2
@@ -5093,11 +5894,11 @@ done361:
 	VFMADD213PS Y2, Y1, Y0
 	VMASKMOVPS  Y0, Y15, (AX)(R8*1)
 
-whole362:
+whole403:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	DECQ DI
-	JNZ  repeat359
+	JNZ  repeat400
 	VZEROUPPER
 	RET
 
@@ -5119,14 +5920,14 @@ TEXT ·combineAVX2(SB), NOSPLIT, $0-160
 	SHLQ    $0x02, R8
 	MOVQ    rows+144(FP), R9
 
-repeat363:
+repeat404:
 	XORQ R10, R10
 	MOVQ R8, R11
 	ANDQ $-32, R11
 	CMPQ R10, R11
-	JGE  done365
+	JGE  done406
 
-while364:
+while405:
 	VMOVUPS     (CX)(R10*1), Y0
 	VMOVUPS     (DX)(R10*1), Y1
 	VMOVUPS     (BX)(R10*1), Y2
@@ -5139,11 +5940,11 @@ while364:
 	VMOVUPS     Y0, (AX)(R10*1)
 	ADDQ        $0x20, R10
 	CMPQ        R10, R11
-	JLT         while364
+	JLT         while405
 
-done365:
+done406:
 	CMPQ        R10, R8
-	JE          whole366
+	JE          whole407
 	VMASKMOVPS  (CX)(R10*1), Y15, Y0
 	VMASKMOVPS  (DX)(R10*1), Y15, Y1
 	VMASKMOVPS  (BX)(R10*1), Y15, Y2
@@ -5155,12 +5956,12 @@ done365:
 	VFMADD213PS Y1, Y2, Y0
 	VMASKMOVPS  Y0, Y15, (AX)(R10*1)
 
-whole366:
+whole407:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat363
+	JNZ  repeat404
 	VZEROUPPER
 	RET
 
@@ -5182,7 +5983,7 @@ TEXT ·combineRowsAVX2(SB), NOSPLIT, $0-160
 	SHLQ    $0x02, R8
 	MOVQ    rows+144(FP), R9
 
-repeat367:
+repeat408:
 	VBROADCASTSS (BX), Y2
 	ADDQ         $0x04, BX
 	VBROADCASTSS (SI), Y3
@@ -5193,9 +5994,9 @@ repeat367:
 	MOVQ         R8, R11
 	ANDQ         $-32, R11
 	CMPQ         R10, R11
-	JGE          done369
+	JGE          done410
 
-while368:
+while409:
 	VMOVUPS     (CX)(R10*1), Y0
 	VMOVUPS     (DX)(R10*1), Y1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -5205,11 +6006,11 @@ while368:
 	VMOVUPS     Y0, (AX)(R10*1)
 	ADDQ        $0x20, R10
 	CMPQ        R10, R11
-	JLT         while368
+	JLT         while409
 
-done369:
+done410:
 	CMPQ        R10, R8
-	JE          whole370
+	JE          whole411
 	VMASKMOVPS  (CX)(R10*1), Y15, Y0
 	VMASKMOVPS  (DX)(R10*1), Y15, Y1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -5218,12 +6019,12 @@ done369:
 	VFMADD213PS Y1, Y2, Y0
 	VMASKMOVPS  Y0, Y15, (AX)(R10*1)
 
-whole370:
+whole411:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat367
+	JNZ  repeat408
 	VZEROUPPER
 	RET
 
@@ -5253,14 +6054,14 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-136
 	SHLQ         $0x02, SI
 	MOVQ         rows+120(FP), DI
 
-repeat371:
+repeat412:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JGE  done373
+	JGE  done414
 
-while372:
+while413:
 	VMOVUPS      (AX)(R8*1), Y0
 	VMOVUPS      (CX)(R8*1), Y1
 	VMOVUPS      (DX)(R8*1), Y2
@@ -5284,11 +6085,11 @@ while372:
 	VMOVUPS      Y3, (BX)(R8*1)
 	ADDQ         $0x20, R8
 	CMPQ         R8, R9
-	JLT          while372
+	JLT          while413
 
-done373:
+done414:
 	CMPQ         R8, SI
-	JE           whole374
+	JE           whole415
 	VMASKMOVPS   (AX)(R8*1), Y15, Y0
 	VMASKMOVPS   (CX)(R8*1), Y15, Y1
 	VMASKMOVPS   (DX)(R8*1), Y15, Y2
@@ -5311,13 +6112,13 @@ done373:
 	VMASKMOVPS   Y2, Y15, (DX)(R8*1)
 	VMASKMOVPS   Y3, Y15, (BX)(R8*1)
 
-whole374:
+whole415:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	ADDQ SI, DX
 	ADDQ SI, BX
 	DECQ DI
-	JNZ  repeat371
+	JNZ  repeat412
 	VZEROUPPER
 	RET
 
@@ -5339,9 +6140,9 @@ TEXT ·columnSumsAVX2(SB), NOSPLIT, $0-112
 	MOVQ    SI, R8
 	ANDQ    $-32, R8
 	CMPQ    DI, R8
-	JGE     done376
+	JGE     done417
 
-while375:
+while416:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD (CX), Y2
@@ -5350,7 +6151,7 @@ while375:
 	MOVQ    BX, R10
 	MOVQ    rows+96(FP), R11
 
-repeat377:
+repeat418:
 	VMOVUPS      (R9)(DI*1), Y4
 	VMOVUPS      (R10)(DI*1), Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -5366,7 +6167,7 @@ repeat377:
 	ADDQ         SI, R9
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          repeat377
+	JNZ          repeat418
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, (CX)
@@ -5375,11 +6176,11 @@ repeat377:
 	ADDQ         $0x00000040, CX
 	ADDQ         $0x20, DI
 	CMPQ         DI, R8
-	JLT          while375
+	JLT          while416
 
-done376:
+done417:
 	CMPQ    DI, SI
-	JE      whole378
+	JE      whole419
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD (CX), Y2
@@ -5387,7 +6188,7 @@ done376:
 	MOVQ    BX, BX
 	MOVQ    rows+96(FP), R8
 
-repeat379:
+repeat420:
 	VMASKMOVPS   (DX)(DI*1), Y15, Y4
 	VMASKMOVPS   (BX)(DI*1), Y15, Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -5403,7 +6204,7 @@ repeat379:
 	ADDQ         SI, DX
 	ADDQ         SI, BX
 	DECQ         R8
-	JNZ          repeat379
+	JNZ          repeat420
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, (CX)
@@ -5411,7 +6212,7 @@ repeat379:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000040, CX
 
-whole378:
+whole419:
 	VZEROUPPER
 	RET
 
@@ -5431,7 +6232,7 @@ TEXT ·rowSumsAVX2(SB), NOSPLIT, $0-112
 	SHLQ    $0x02, SI
 	MOVQ    rows+96(FP), DI
 
-repeat380:
+repeat421:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5440,9 +6241,9 @@ repeat380:
 	MOVQ   SI, R9
 	ANDQ   $-32, R9
 	CMPQ   R8, R9
-	JGE    done382
+	JGE    done423
 
-while381:
+while422:
 	VMOVUPS      (DX)(R8*1), Y4
 	VMOVUPS      (BX)(R8*1), Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -5457,11 +6258,11 @@ while381:
 	VFMADD231PD  Y7, Y9, Y3
 	ADDQ         $0x20, R8
 	CMPQ         R8, R9
-	JLT          while381
+	JLT          while422
 
-done382:
+done423:
 	CMPQ         R8, SI
-	JE           whole383
+	JE           whole424
 	VMASKMOVPS   (DX)(R8*1), Y15, Y4
 	VMASKMOVPS   (BX)(R8*1), Y15, Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -5475,7 +6276,7 @@ done382:
 	VADDPD       Y7, Y1, Y1
 	VFMADD231PD  Y7, Y9, Y3
 
-whole383:
+whole424:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -5491,7 +6292,7 @@ whole383:
 	ADDQ         SI, DX
 	ADDQ         SI, BX
 	DECQ         DI
-	JNZ          repeat380
+	JNZ          repeat421
 	VZEROUPPER
 	RET
 
@@ -5519,24 +6320,24 @@ TEXT ·identityAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat384:
+repeat425:
 	CMPQ         SI, $0x00
-	JE           skip385
+	JE           skip426
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip385:
+skip426:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done387
+	JGE  done428
 
-while386:
+while427:
 	VMOVUPS  (CX)(R9*1), Y1
 	CMPQ     SI, $0x00
-	JE       skip388
+	JE       skip429
 	VPSRLD   $0x10, Y6, Y3
 	VXORPS   Y6, Y3, Y3
 	VPMULLD  every7feb352d<>+0(SB), Y3, Y3
@@ -5549,18 +6350,18 @@ while386:
 	VANDPS   Y3, Y1, Y1
 	VPADDD   everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip388:
+skip429:
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while386
+	JLT     while427
 
-done387:
+done428:
 	CMPQ       R9, DI
-	JE         whole389
+	JE         whole430
 	VMASKMOVPS (CX)(R9*1), Y15, Y1
 	CMPQ       SI, $0x00
-	JE         skip390
+	JE         skip431
 	VPSRLD     $0x10, Y6, Y3
 	VXORPS     Y6, Y3, Y3
 	VPMULLD    every7feb352d<>+0(SB), Y3, Y3
@@ -5573,15 +6374,15 @@ done387:
 	VANDPS     Y3, Y1, Y1
 	VPADDD     everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip390:
+skip431:
 	VMASKMOVPS Y1, Y15, (AX)(R9*1)
 
-whole389:
+whole430:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat384
+	JNZ  repeat425
 	VZEROUPPER
 	RET
 
@@ -5649,25 +6450,25 @@ TEXT ·reluAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat391:
+repeat432:
 	CMPQ         SI, $0x00
-	JE           skip392
+	JE           skip433
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip392:
+skip433:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done394
+	JGE  done435
 
-while393:
+while434:
 	VMOVUPS  (CX)(R9*1), Y1
 	VMAXPS   Y1, Y0, Y1
 	CMPQ     SI, $0x00
-	JE       skip395
+	JE       skip436
 	VPSRLD   $0x10, Y6, Y3
 	VXORPS   Y6, Y3, Y3
 	VPMULLD  every7feb352d<>+0(SB), Y3, Y3
@@ -5680,19 +6481,19 @@ while393:
 	VANDPS   Y3, Y1, Y1
 	VPADDD   everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip395:
+skip436:
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while393
+	JLT     while434
 
-done394:
+done435:
 	CMPQ       R9, DI
-	JE         whole396
+	JE         whole437
 	VMASKMOVPS (CX)(R9*1), Y15, Y1
 	VMAXPS     Y1, Y0, Y1
 	CMPQ       SI, $0x00
-	JE         skip397
+	JE         skip438
 	VPSRLD     $0x10, Y6, Y3
 	VXORPS     Y6, Y3, Y3
 	VPMULLD    every7feb352d<>+0(SB), Y3, Y3
@@ -5705,15 +6506,15 @@ done394:
 	VANDPS     Y3, Y1, Y1
 	VPADDD     everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip397:
+skip438:
 	VMASKMOVPS Y1, Y15, (AX)(R9*1)
 
-whole396:
+whole437:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat391
+	JNZ  repeat432
 	VZEROUPPER
 	RET
 
@@ -5741,27 +6542,27 @@ TEXT ·reluGradAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat398:
+repeat439:
 	CMPQ         SI, $0x00
-	JE           skip399
+	JE           skip440
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip399:
+skip440:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done401
+	JGE  done442
 
-while400:
+while441:
 	VMOVUPS  (CX)(R9*1), Y1
 	VMOVUPS  (DX)(R9*1), Y2
 	VCMPPS   $0x0e, Y0, Y1, Y1
 	VANDPS   Y1, Y2, Y2
 	CMPQ     SI, $0x00
-	JE       skip402
+	JE       skip443
 	VPSRLD   $0x10, Y6, Y3
 	VXORPS   Y6, Y3, Y3
 	VPMULLD  every7feb352d<>+0(SB), Y3, Y3
@@ -5774,21 +6575,21 @@ while400:
 	VANDPS   Y3, Y2, Y2
 	VPADDD   everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip402:
+skip443:
 	VMOVUPS Y2, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while400
+	JLT     while441
 
-done401:
+done442:
 	CMPQ       R9, DI
-	JE         whole403
+	JE         whole444
 	VMASKMOVPS (CX)(R9*1), Y15, Y1
 	VMASKMOVPS (DX)(R9*1), Y15, Y2
 	VCMPPS     $0x0e, Y0, Y1, Y1
 	VANDPS     Y1, Y2, Y2
 	CMPQ       SI, $0x00
-	JE         skip404
+	JE         skip445
 	VPSRLD     $0x10, Y6, Y3
 	VXORPS     Y6, Y3, Y3
 	VPMULLD    every7feb352d<>+0(SB), Y3, Y3
@@ -5801,15 +6602,15 @@ done401:
 	VANDPS     Y3, Y2, Y2
 	VPADDD     everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip404:
+skip445:
 	VMASKMOVPS Y2, Y15, (AX)(R9*1)
 
-whole403:
+whole444:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat398
+	JNZ  repeat439
 	VZEROUPPER
 	RET
 
@@ -5837,21 +6638,21 @@ TEXT ·eluAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat405:
+repeat446:
 	CMPQ         SI, $0x00
-	JE           skip406
+	JE           skip447
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip406:
+skip447:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done408
+	JGE  done449
 
-while407:
+while448:
 	VMOVUPS      (CX)(R9*1), Y1
 	VMINPS       Y1, Y0, Y3
 	VMOVUPS      everyc2480000<>+0(SB), Y5
@@ -5874,7 +6675,7 @@ while407:
 	VMAXPS       Y1, Y0, Y1
 	VADDPS       Y3, Y1, Y1
 	CMPQ         SI, $0x00
-	JE           skip409
+	JE           skip450
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -5887,15 +6688,15 @@ while407:
 	VANDPS       Y3, Y1, Y1
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip409:
+skip450:
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while407
+	JLT     while448
 
-done408:
+done449:
 	CMPQ         R9, DI
-	JE           whole410
+	JE           whole451
 	VMASKMOVPS   (CX)(R9*1), Y15, Y1
 	VMINPS       Y1, Y0, Y3
 	VMOVUPS      everyc2480000<>+0(SB), Y5
@@ -5918,7 +6719,7 @@ done408:
 	VMAXPS       Y1, Y0, Y1
 	VADDPS       Y3, Y1, Y1
 	CMPQ         SI, $0x00
-	JE           skip411
+	JE           skip452
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -5931,15 +6732,15 @@ done408:
 	VANDPS       Y3, Y1, Y1
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip411:
+skip452:
 	VMASKMOVPS Y1, Y15, (AX)(R9*1)
 
-whole410:
+whole451:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat405
+	JNZ  repeat446
 	VZEROUPPER
 	RET
 
@@ -6057,21 +6858,21 @@ TEXT ·eluGradAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat412:
+repeat453:
 	CMPQ         SI, $0x00
-	JE           skip413
+	JE           skip454
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip413:
+skip454:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done415
+	JGE  done456
 
-while414:
+while455:
 	VMOVUPS      (CX)(R9*1), Y1
 	VMOVUPS      (DX)(R9*1), Y2
 	VMINPS       Y1, Y0, Y1
@@ -6093,7 +6894,7 @@ while414:
 	VPADDD       Y4, Y5, Y1
 	VMULPS       Y1, Y2, Y2
 	CMPQ         SI, $0x00
-	JE           skip416
+	JE           skip457
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -6106,15 +6907,15 @@ while414:
 	VANDPS       Y3, Y2, Y2
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip416:
+skip457:
 	VMOVUPS Y2, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while414
+	JLT     while455
 
-done415:
+done456:
 	CMPQ         R9, DI
-	JE           whole417
+	JE           whole458
 	VMASKMOVPS   (CX)(R9*1), Y15, Y1
 	VMASKMOVPS   (DX)(R9*1), Y15, Y2
 	VMINPS       Y1, Y0, Y1
@@ -6136,7 +6937,7 @@ done415:
 	VPADDD       Y4, Y5, Y1
 	VMULPS       Y1, Y2, Y2
 	CMPQ         SI, $0x00
-	JE           skip418
+	JE           skip459
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -6149,15 +6950,15 @@ done415:
 	VANDPS       Y3, Y2, Y2
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip418:
+skip459:
 	VMASKMOVPS Y2, Y15, (AX)(R9*1)
 
-whole417:
+whole458:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat412
+	JNZ  repeat453
 	VZEROUPPER
 	RET
 
@@ -6168,7 +6969,7 @@ TEXT ·softmaxAVX2(SB), NOSPLIT, $0-56
 	MOVQ offsets_base+24(FP), CX
 	MOVQ segments+48(FP), DX
 
-repeat419:
+repeat460:
 	MOVLQSX (CX), BX
 	ADDQ    $0x04, CX
 	MOVLQSX (CX), SI
@@ -6185,23 +6986,23 @@ repeat419:
 	MOVQ    SI, R8
 	ANDQ    $-32, R8
 	CMPQ    DI, R8
-	JGE     done421
+	JGE     done462
 
-while420:
+while461:
 	VMOVUPS (BX)(DI*1), Y2
 	VMAXPS  Y2, Y0, Y0
 	ADDQ    $0x20, DI
 	CMPQ    DI, R8
-	JLT     while420
+	JLT     while461
 
-done421:
+done462:
 	CMPQ       DI, SI
-	JE         whole422
+	JE         whole463
 	VMASKMOVPS (BX)(DI*1), Y15, Y2
 	VMAXPS     Y2, Y0, Y2
 	VBLENDVPS  Y15, Y2, Y0, Y0
 
-whole422:
+whole463:
 	VEXTRACTF128 $0x01, Y0, X3
 	VMAXPS       X3, X0, X0
 	VMOVHLPS     X0, X0, X3
@@ -6215,9 +7016,9 @@ whole422:
 	MOVQ         SI, R8
 	ANDQ         $-32, R8
 	CMPQ         DI, R8
-	JGE          done424
+	JGE          done465
 
-while423:
+while464:
 	VMOVUPS      (BX)(DI*1), Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -6240,11 +7041,11 @@ while423:
 	VADDPS       Y2, Y1, Y1
 	ADDQ         $0x20, DI
 	CMPQ         DI, R8
-	JLT          while423
+	JLT          while464
 
-done424:
+done465:
 	CMPQ         DI, SI
-	JE           whole425
+	JE           whole466
 	VMASKMOVPS   (BX)(DI*1), Y15, Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -6267,7 +7068,7 @@ done424:
 	VADDPS       Y2, Y1, Y2
 	VBLENDVPS    Y15, Y2, Y1, Y1
 
-whole425:
+whole466:
 	VEXTRACTF128 $0x01, Y1, X3
 	VADDPS       X3, X1, X1
 	VMOVHLPS     X1, X1, X3
@@ -6281,9 +7082,9 @@ whole425:
 	MOVQ         SI, R8
 	ANDQ         $-32, R8
 	CMPQ         DI, R8
-	JGE          done427
+	JGE          done468
 
-while426:
+while467:
 	VMOVUPS      (BX)(DI*1), Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -6307,11 +7108,11 @@ while426:
 	VMOVUPS      Y2, (BX)(DI*1)
 	ADDQ         $0x20, DI
 	CMPQ         DI, R8
-	JLT          while426
+	JLT          while467
 
-done427:
+done468:
 	CMPQ         DI, SI
-	JE           whole428
+	JE           whole469
 	VMASKMOVPS   (BX)(DI*1), Y15, Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -6334,9 +7135,9 @@ done427:
 	VMULPS       Y1, Y2, Y2
 	VMASKMOVPS   Y2, Y15, (BX)(DI*1)
 
-whole428:
+whole469:
 	DECQ DX
-	JNZ  repeat419
+	JNZ  repeat460
 	VZEROUPPER
 	RET
 
@@ -6359,12 +7160,12 @@ TEXT ·gemmAVX512(SB), NOSPLIT, $0-128
 	LEAQ  tailBits<>+0(SB), CX
 	KMOVW (CX)(AX*2), K1
 	CMPQ  cols+112(FP), $0x00000030
-	JLE   narrower429
+	JLE   narrower470
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
 
-block430:
+block471:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6397,44 +7198,44 @@ block430:
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x01
-	JLE        rows431
+	JLE        rows472
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x02
-	JLE        rows431
+	JLE        rows472
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x03
-	JLE        rows431
+	JLE        rows472
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x04
-	JLE        rows431
+	JLE        rows472
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x05
-	JLE        rows431
+	JLE        rows472
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 
-rows431:
+rows472:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip432
+	JE        skip473
 	MOVQ      AX, BX
 	MOVQ      cStride+24(FP), SI
 	SHLQ      $0x02, SI
@@ -6443,43 +7244,43 @@ rows431:
 	VMOVUPS   128(BX), Z2
 	VMOVUPS.Z 192(BX), K1, Z3
 	CMPQ      DX, $0x01
-	JLE       rows433
+	JLE       rows474
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z4
 	VMOVUPS   64(BX), Z5
 	VMOVUPS   128(BX), Z6
 	VMOVUPS.Z 192(BX), K1, Z7
 	CMPQ      DX, $0x02
-	JLE       rows433
+	JLE       rows474
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z8
 	VMOVUPS   64(BX), Z9
 	VMOVUPS   128(BX), Z10
 	VMOVUPS.Z 192(BX), K1, Z11
 	CMPQ      DX, $0x03
-	JLE       rows433
+	JLE       rows474
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z12
 	VMOVUPS   64(BX), Z13
 	VMOVUPS   128(BX), Z14
 	VMOVUPS.Z 192(BX), K1, Z15
 	CMPQ      DX, $0x04
-	JLE       rows433
+	JLE       rows474
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z16
 	VMOVUPS   64(BX), Z17
 	VMOVUPS   128(BX), Z18
 	VMOVUPS.Z 192(BX), K1, Z19
 	CMPQ      DX, $0x05
-	JLE       rows433
+	JLE       rows474
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z20
 	VMOVUPS   64(BX), Z21
 	VMOVUPS   128(BX), Z22
 	VMOVUPS.Z 192(BX), K1, Z23
 
-rows433:
-skip432:
+rows474:
+skip473:
 	MOVQ    aRow+56(FP), BX
 	SHLQ    $0x02, BX
 	LEAQ    (CX)(BX*1), SI
@@ -6501,7 +7302,7 @@ skip432:
 	XORQ    R11, R11
 	MOVQ    depth+104(FP), R12
 
-repeat434:
+repeat475:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -6539,7 +7340,7 @@ repeat434:
 	ADDQ         $0x00000100, R10
 	ADDQ         aStep+64(FP), R11
 	DECQ         R12
-	JNZ          repeat434
+	JNZ          repeat475
 	MOVQ         AX, BX
 	MOVQ         cStride+24(FP), SI
 	SHLQ         $0x02, SI
@@ -6548,42 +7349,42 @@ repeat434:
 	VMOVUPS      Z2, 128(BX)
 	VMOVUPS      Z3, K1, 192(BX)
 	CMPQ         DX, $0x01
-	JLE          rows435
+	JLE          rows476
 	ADDQ         SI, BX
 	VMOVUPS      Z4, (BX)
 	VMOVUPS      Z5, 64(BX)
 	VMOVUPS      Z6, 128(BX)
 	VMOVUPS      Z7, K1, 192(BX)
 	CMPQ         DX, $0x02
-	JLE          rows435
+	JLE          rows476
 	ADDQ         SI, BX
 	VMOVUPS      Z8, (BX)
 	VMOVUPS      Z9, 64(BX)
 	VMOVUPS      Z10, 128(BX)
 	VMOVUPS      Z11, K1, 192(BX)
 	CMPQ         DX, $0x03
-	JLE          rows435
+	JLE          rows476
 	ADDQ         SI, BX
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
 	VMOVUPS      Z14, 128(BX)
 	VMOVUPS      Z15, K1, 192(BX)
 	CMPQ         DX, $0x04
-	JLE          rows435
+	JLE          rows476
 	ADDQ         SI, BX
 	VMOVUPS      Z16, (BX)
 	VMOVUPS      Z17, 64(BX)
 	VMOVUPS      Z18, 128(BX)
 	VMOVUPS      Z19, K1, 192(BX)
 	CMPQ         DX, $0x05
-	JLE          rows435
+	JLE          rows476
 	ADDQ         SI, BX
 	VMOVUPS      Z20, (BX)
 	VMOVUPS      Z21, 64(BX)
 	VMOVUPS      Z22, 128(BX)
 	VMOVUPS      Z23, K1, 192(BX)
 
-rows435:
+rows476:
 	MOVQ   cStride+24(FP), BX
 	IMUL3Q $0x18, BX, BX
 	ADDQ   BX, AX
@@ -6591,13 +7392,13 @@ rows435:
 	IMUL3Q $0x18, BX, BX
 	ADDQ   BX, CX
 	SUBQ   $0x06, DX
-	JG     block430
+	JG     block471
 	VZEROUPPER
 	RET
 
-narrower429:
+narrower470:
 	CMPQ  cols+112(FP), $0x00000020
-	JLE   narrower436
+	JLE   narrower477
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -6606,7 +7407,7 @@ narrower429:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block437:
+block478:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6632,39 +7433,39 @@ block437:
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x01
-	JLE        rows438
+	JLE        rows479
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x02
-	JLE        rows438
+	JLE        rows479
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x03
-	JLE        rows438
+	JLE        rows479
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x04
-	JLE        rows438
+	JLE        rows479
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x05
-	JLE        rows438
+	JLE        rows479
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 
-rows438:
+rows479:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip439
+	JE        skip480
 	MOVQ      AX, SI
 	MOVQ      cStride+24(FP), DI
 	SHLQ      $0x02, DI
@@ -6672,38 +7473,38 @@ rows438:
 	VMOVUPS   64(SI), Z1
 	VMOVUPS.Z 128(SI), K1, Z2
 	CMPQ      DX, $0x01
-	JLE       rows440
+	JLE       rows481
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z3
 	VMOVUPS   64(SI), Z4
 	VMOVUPS.Z 128(SI), K1, Z5
 	CMPQ      DX, $0x02
-	JLE       rows440
+	JLE       rows481
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z6
 	VMOVUPS   64(SI), Z7
 	VMOVUPS.Z 128(SI), K1, Z8
 	CMPQ      DX, $0x03
-	JLE       rows440
+	JLE       rows481
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z9
 	VMOVUPS   64(SI), Z10
 	VMOVUPS.Z 128(SI), K1, Z11
 	CMPQ      DX, $0x04
-	JLE       rows440
+	JLE       rows481
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z12
 	VMOVUPS   64(SI), Z13
 	VMOVUPS.Z 128(SI), K1, Z14
 	CMPQ      DX, $0x05
-	JLE       rows440
+	JLE       rows481
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z15
 	VMOVUPS   64(SI), Z16
 	VMOVUPS.Z 128(SI), K1, Z17
 
-rows440:
-skip439:
+rows481:
+skip480:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -6725,7 +7526,7 @@ skip439:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat441:
+repeat482:
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -6758,7 +7559,7 @@ repeat441:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat441
+	JNZ          repeat482
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
@@ -6766,37 +7567,37 @@ repeat441:
 	VMOVUPS      Z1, 64(SI)
 	VMOVUPS      Z2, K1, 128(SI)
 	CMPQ         DX, $0x01
-	JLE          rows442
+	JLE          rows483
 	ADDQ         DI, SI
 	VMOVUPS      Z3, (SI)
 	VMOVUPS      Z4, 64(SI)
 	VMOVUPS      Z5, K1, 128(SI)
 	CMPQ         DX, $0x02
-	JLE          rows442
+	JLE          rows483
 	ADDQ         DI, SI
 	VMOVUPS      Z6, (SI)
 	VMOVUPS      Z7, 64(SI)
 	VMOVUPS      Z8, K1, 128(SI)
 	CMPQ         DX, $0x03
-	JLE          rows442
+	JLE          rows483
 	ADDQ         DI, SI
 	VMOVUPS      Z9, (SI)
 	VMOVUPS      Z10, 64(SI)
 	VMOVUPS      Z11, K1, 128(SI)
 	CMPQ         DX, $0x04
-	JLE          rows442
+	JLE          rows483
 	ADDQ         DI, SI
 	VMOVUPS      Z12, (SI)
 	VMOVUPS      Z13, 64(SI)
 	VMOVUPS      Z14, K1, 128(SI)
 	CMPQ         DX, $0x05
-	JLE          rows442
+	JLE          rows483
 	ADDQ         DI, SI
 	VMOVUPS      Z15, (SI)
 	VMOVUPS      Z16, 64(SI)
 	VMOVUPS      Z17, K1, 128(SI)
 
-rows442:
+rows483:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -6804,13 +7605,13 @@ rows442:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block437
+	JG     block478
 	VZEROUPPER
 	RET
 
-narrower436:
+narrower477:
 	CMPQ  cols+112(FP), $0x00000010
-	JLE   narrower443
+	JLE   narrower484
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -6819,7 +7620,7 @@ narrower436:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block444:
+block485:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6838,67 +7639,67 @@ block444:
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x01
-	JLE        rows445
+	JLE        rows486
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x02
-	JLE        rows445
+	JLE        rows486
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x03
-	JLE        rows445
+	JLE        rows486
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x04
-	JLE        rows445
+	JLE        rows486
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x05
-	JLE        rows445
+	JLE        rows486
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 
-rows445:
+rows486:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip446
+	JE        skip487
 	MOVQ      AX, SI
 	MOVQ      cStride+24(FP), DI
 	SHLQ      $0x02, DI
 	VMOVUPS   (SI), Z0
 	VMOVUPS.Z 64(SI), K1, Z1
 	CMPQ      DX, $0x01
-	JLE       rows447
+	JLE       rows488
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z2
 	VMOVUPS.Z 64(SI), K1, Z3
 	CMPQ      DX, $0x02
-	JLE       rows447
+	JLE       rows488
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z4
 	VMOVUPS.Z 64(SI), K1, Z5
 	CMPQ      DX, $0x03
-	JLE       rows447
+	JLE       rows488
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z6
 	VMOVUPS.Z 64(SI), K1, Z7
 	CMPQ      DX, $0x04
-	JLE       rows447
+	JLE       rows488
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z8
 	VMOVUPS.Z 64(SI), K1, Z9
 	CMPQ      DX, $0x05
-	JLE       rows447
+	JLE       rows488
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z10
 	VMOVUPS.Z 64(SI), K1, Z11
 
-rows447:
-skip446:
+rows488:
+skip487:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -6920,7 +7721,7 @@ skip446:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat448:
+repeat489:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VBROADCASTSS (CX)(R12*4), Z14
@@ -6946,39 +7747,39 @@ repeat448:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat448
+	JNZ          repeat489
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, K1, 64(SI)
 	CMPQ         DX, $0x01
-	JLE          rows449
+	JLE          rows490
 	ADDQ         DI, SI
 	VMOVUPS      Z2, (SI)
 	VMOVUPS      Z3, K1, 64(SI)
 	CMPQ         DX, $0x02
-	JLE          rows449
+	JLE          rows490
 	ADDQ         DI, SI
 	VMOVUPS      Z4, (SI)
 	VMOVUPS      Z5, K1, 64(SI)
 	CMPQ         DX, $0x03
-	JLE          rows449
+	JLE          rows490
 	ADDQ         DI, SI
 	VMOVUPS      Z6, (SI)
 	VMOVUPS      Z7, K1, 64(SI)
 	CMPQ         DX, $0x04
-	JLE          rows449
+	JLE          rows490
 	ADDQ         DI, SI
 	VMOVUPS      Z8, (SI)
 	VMOVUPS      Z9, K1, 64(SI)
 	CMPQ         DX, $0x05
-	JLE          rows449
+	JLE          rows490
 	ADDQ         DI, SI
 	VMOVUPS      Z10, (SI)
 	VMOVUPS      Z11, K1, 64(SI)
 
-rows449:
+rows490:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -6986,11 +7787,11 @@ rows449:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block444
+	JG     block485
 	VZEROUPPER
 	RET
 
-narrower443:
+narrower484:
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -6999,7 +7800,7 @@ narrower443:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block451:
+block492:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7011,56 +7812,56 @@ block451:
 	SHLQ       $0x02, DI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x01
-	JLE        rows452
+	JLE        rows493
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x02
-	JLE        rows452
+	JLE        rows493
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x03
-	JLE        rows452
+	JLE        rows493
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x04
-	JLE        rows452
+	JLE        rows493
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x05
-	JLE        rows452
+	JLE        rows493
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 
-rows452:
+rows493:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip453
+	JE        skip494
 	MOVQ      AX, SI
 	MOVQ      cStride+24(FP), DI
 	SHLQ      $0x02, DI
 	VMOVUPS.Z (SI), K1, Z0
 	CMPQ      DX, $0x01
-	JLE       rows454
+	JLE       rows495
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z1
 	CMPQ      DX, $0x02
-	JLE       rows454
+	JLE       rows495
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z2
 	CMPQ      DX, $0x03
-	JLE       rows454
+	JLE       rows495
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z3
 	CMPQ      DX, $0x04
-	JLE       rows454
+	JLE       rows495
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z4
 	CMPQ      DX, $0x05
-	JLE       rows454
+	JLE       rows495
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z5
 
-rows454:
-skip453:
+rows495:
+skip494:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -7082,7 +7883,7 @@ skip453:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat455:
+repeat496:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (CX)(R12*4), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -7101,33 +7902,33 @@ repeat455:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat455
+	JNZ          repeat496
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, K1, (SI)
 	CMPQ         DX, $0x01
-	JLE          rows456
+	JLE          rows497
 	ADDQ         DI, SI
 	VMOVUPS      Z1, K1, (SI)
 	CMPQ         DX, $0x02
-	JLE          rows456
+	JLE          rows497
 	ADDQ         DI, SI
 	VMOVUPS      Z2, K1, (SI)
 	CMPQ         DX, $0x03
-	JLE          rows456
+	JLE          rows497
 	ADDQ         DI, SI
 	VMOVUPS      Z3, K1, (SI)
 	CMPQ         DX, $0x04
-	JLE          rows456
+	JLE          rows497
 	ADDQ         DI, SI
 	VMOVUPS      Z4, K1, (SI)
 	CMPQ         DX, $0x05
-	JLE          rows456
+	JLE          rows497
 	ADDQ         DI, SI
 	VMOVUPS      Z5, K1, (SI)
 
-rows456:
+rows497:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -7135,7 +7936,7 @@ rows456:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block451
+	JG     block492
 	VZEROUPPER
 	RET
 
@@ -7148,14 +7949,14 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-72
 	LEAQ  tailBits<>+0(SB), CX
 	KMOVW (CX)(AX*2), K1
 	CMPQ  cols+64(FP), $0x000000f0
-	JLE   narrower457
+	JLE   narrower498
 	MOVQ  panel_base+0(FP), AX
 	MOVQ  src_base+24(FP), CX
 	MOVQ  stride+48(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  rows+56(FP), BX
 
-repeat458:
+repeat499:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7191,20 +7992,20 @@ repeat458:
 	ADDQ      DX, CX
 	ADDQ      $0x00000400, AX
 	DECQ      BX
-	JNZ       repeat458
+	JNZ       repeat499
 	VZEROUPPER
 	RET
 
-narrower457:
+narrower498:
 	CMPQ cols+64(FP), $0x000000e0
-	JLE  narrower459
+	JLE  narrower500
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat460:
+repeat501:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7238,20 +8039,20 @@ repeat460:
 	ADDQ      DX, CX
 	ADDQ      $0x000003c0, AX
 	DECQ      BX
-	JNZ       repeat460
+	JNZ       repeat501
 	VZEROUPPER
 	RET
 
-narrower459:
+narrower500:
 	CMPQ cols+64(FP), $0x000000d0
-	JLE  narrower461
+	JLE  narrower502
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat462:
+repeat503:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7283,20 +8084,20 @@ repeat462:
 	ADDQ      DX, CX
 	ADDQ      $0x00000380, AX
 	DECQ      BX
-	JNZ       repeat462
+	JNZ       repeat503
 	VZEROUPPER
 	RET
 
-narrower461:
+narrower502:
 	CMPQ cols+64(FP), $0x000000c0
-	JLE  narrower463
+	JLE  narrower504
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat464:
+repeat505:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7326,20 +8127,20 @@ repeat464:
 	ADDQ      DX, CX
 	ADDQ      $0x00000340, AX
 	DECQ      BX
-	JNZ       repeat464
+	JNZ       repeat505
 	VZEROUPPER
 	RET
 
-narrower463:
+narrower504:
 	CMPQ cols+64(FP), $0x000000b0
-	JLE  narrower465
+	JLE  narrower506
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat466:
+repeat507:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7367,20 +8168,20 @@ repeat466:
 	ADDQ      DX, CX
 	ADDQ      $0x00000300, AX
 	DECQ      BX
-	JNZ       repeat466
+	JNZ       repeat507
 	VZEROUPPER
 	RET
 
-narrower465:
+narrower506:
 	CMPQ cols+64(FP), $0x000000a0
-	JLE  narrower467
+	JLE  narrower508
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat468:
+repeat509:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7406,20 +8207,20 @@ repeat468:
 	ADDQ      DX, CX
 	ADDQ      $0x000002c0, AX
 	DECQ      BX
-	JNZ       repeat468
+	JNZ       repeat509
 	VZEROUPPER
 	RET
 
-narrower467:
+narrower508:
 	CMPQ cols+64(FP), $0x00000090
-	JLE  narrower469
+	JLE  narrower510
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat470:
+repeat511:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7443,20 +8244,20 @@ repeat470:
 	ADDQ      DX, CX
 	ADDQ      $0x00000280, AX
 	DECQ      BX
-	JNZ       repeat470
+	JNZ       repeat511
 	VZEROUPPER
 	RET
 
-narrower469:
+narrower510:
 	CMPQ cols+64(FP), $0x00000080
-	JLE  narrower471
+	JLE  narrower512
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat472:
+repeat513:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7478,20 +8279,20 @@ repeat472:
 	ADDQ      DX, CX
 	ADDQ      $0x00000240, AX
 	DECQ      BX
-	JNZ       repeat472
+	JNZ       repeat513
 	VZEROUPPER
 	RET
 
-narrower471:
+narrower512:
 	CMPQ cols+64(FP), $0x00000070
-	JLE  narrower473
+	JLE  narrower514
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat474:
+repeat515:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7511,20 +8312,20 @@ repeat474:
 	ADDQ      DX, CX
 	ADDQ      $0x00000200, AX
 	DECQ      BX
-	JNZ       repeat474
+	JNZ       repeat515
 	VZEROUPPER
 	RET
 
-narrower473:
+narrower514:
 	CMPQ cols+64(FP), $0x00000060
-	JLE  narrower475
+	JLE  narrower516
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat476:
+repeat517:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7542,20 +8343,20 @@ repeat476:
 	ADDQ      DX, CX
 	ADDQ      $0x000001c0, AX
 	DECQ      BX
-	JNZ       repeat476
+	JNZ       repeat517
 	VZEROUPPER
 	RET
 
-narrower475:
+narrower516:
 	CMPQ cols+64(FP), $0x00000050
-	JLE  narrower477
+	JLE  narrower518
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat478:
+repeat519:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7571,20 +8372,20 @@ repeat478:
 	ADDQ      DX, CX
 	ADDQ      $0x00000180, AX
 	DECQ      BX
-	JNZ       repeat478
+	JNZ       repeat519
 	VZEROUPPER
 	RET
 
-narrower477:
+narrower518:
 	CMPQ cols+64(FP), $0x00000040
-	JLE  narrower479
+	JLE  narrower520
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat480:
+repeat521:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7598,20 +8399,20 @@ repeat480:
 	ADDQ      DX, CX
 	ADDQ      $0x00000140, AX
 	DECQ      BX
-	JNZ       repeat480
+	JNZ       repeat521
 	VZEROUPPER
 	RET
 
-narrower479:
+narrower520:
 	CMPQ cols+64(FP), $0x00000030
-	JLE  narrower481
+	JLE  narrower522
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat482:
+repeat523:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7623,20 +8424,20 @@ repeat482:
 	ADDQ      DX, CX
 	ADDQ      $0x00000100, AX
 	DECQ      BX
-	JNZ       repeat482
+	JNZ       repeat523
 	VZEROUPPER
 	RET
 
-narrower481:
+narrower522:
 	CMPQ cols+64(FP), $0x00000020
-	JLE  narrower483
+	JLE  narrower524
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat484:
+repeat525:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS.Z 128(CX), K1, Z2
@@ -7646,20 +8447,20 @@ repeat484:
 	ADDQ      DX, CX
 	ADDQ      $0x000000c0, AX
 	DECQ      BX
-	JNZ       repeat484
+	JNZ       repeat525
 	VZEROUPPER
 	RET
 
-narrower483:
+narrower524:
 	CMPQ cols+64(FP), $0x00000010
-	JLE  narrower485
+	JLE  narrower526
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat486:
+repeat527:
 	VMOVUPS   (CX), Z0
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS   Z0, (AX)
@@ -7667,24 +8468,24 @@ repeat486:
 	ADDQ      DX, CX
 	ADDQ      $0x00000080, AX
 	DECQ      BX
-	JNZ       repeat486
+	JNZ       repeat527
 	VZEROUPPER
 	RET
 
-narrower485:
+narrower526:
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat488:
+repeat529:
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS   Z0, (AX)
 	ADDQ      DX, CX
 	ADDQ      $0x00000040, AX
 	DECQ      BX
-	JNZ       repeat488
+	JNZ       repeat529
 	VZEROUPPER
 	RET
 
@@ -7709,15 +8510,15 @@ TEXT ·compressAVX512(SB), NOSPLIT, $0-120
 	VXORPS Z0, Z0, Z0
 	MOVL   R8, (AX)
 
-repeat489:
+repeat530:
 	VMOVUPS laneNumbers<>+0(SB), Z1
 	XORQ    R9, R9
 	MOVQ    DI, R10
 	ANDQ    $-64, R10
 	CMPQ    R9, R10
-	JGE     done491
+	JGE     done532
 
-while490:
+while531:
 	VMOVUPS     (BX)(R9*1), Z2
 	VCMPPS      $0x04, Z0, Z2, K2
 	KMOVW       K2, R11
@@ -7731,11 +8532,11 @@ while490:
 	VPADDD      every00000010<>+0(SB), Z1, Z1
 	ADDQ        $0x40, R9
 	CMPQ        R9, R10
-	JLT         while490
+	JLT         while531
 
-done491:
+done532:
 	CMPQ        R9, DI
-	JE          whole492
+	JE          whole533
 	VMOVUPS.Z   (BX)(R9*1), K1, Z2
 	VCMPPS      $0x04, Z0, Z2, K2
 	KMOVW       K2, R9
@@ -7748,12 +8549,12 @@ done491:
 	ADDQ        R9, R8
 	VPADDD      every00000010<>+0(SB), Z1, Z1
 
-whole492:
+whole533:
 	ADDQ $0x04, AX
 	MOVL R8, (AX)
 	ADDQ SI, BX
 	DECQ rows+104(FP)
-	JNZ  repeat489
+	JNZ  repeat530
 	VZEROUPPER
 	RET
 
@@ -7776,7 +8577,7 @@ TEXT ·sparseProductNearAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower493
+	JLE     narrower534
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7786,7 +8587,7 @@ TEXT ·sparseProductNearAVX512(SB), NOSPLIT, $0-192
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat494:
+repeat535:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7801,17 +8602,17 @@ repeat494:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip495
+	JE         skip536
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
 	VMOVUPS.Z  192(AX), K1, Z3
 
-skip495:
+skip536:
 	CMPQ DX, R10
-	JGE  done497
+	JGE  done538
 
-while496:
+while537:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -7822,22 +8623,22 @@ while496:
 	VFMADD231PS  192(R11), Z4, K1, Z3
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while496
+	JLT          while537
 
-done497:
+done538:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat494
+	JNZ     repeat535
 	VZEROUPPER
 	RET
 
-narrower493:
+narrower534:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower498
+	JLE     narrower539
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7847,7 +8648,7 @@ narrower493:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat499:
+repeat540:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7860,16 +8661,16 @@ repeat499:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip500
+	JE         skip541
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS.Z  128(AX), K1, Z2
 
-skip500:
+skip541:
 	CMPQ DX, R10
-	JGE  done502
+	JGE  done543
 
-while501:
+while542:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -7879,21 +8680,21 @@ while501:
 	VFMADD231PS  128(R11), Z3, K1, Z2
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while501
+	JLT          while542
 
-done502:
+done543:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat499
+	JNZ     repeat540
 	VZEROUPPER
 	RET
 
-narrower498:
+narrower539:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower503
+	JLE     narrower544
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7903,7 +8704,7 @@ narrower498:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat504:
+repeat545:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7914,15 +8715,15 @@ repeat504:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip505
+	JE         skip546
 	VMOVUPS    (AX), Z0
 	VMOVUPS.Z  64(AX), K1, Z1
 
-skip505:
+skip546:
 	CMPQ DX, R10
-	JGE  done507
+	JGE  done548
 
-while506:
+while547:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -7931,18 +8732,18 @@ while506:
 	VFMADD231PS  64(R11), Z2, K1, Z1
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while506
+	JLT          while547
 
-done507:
+done548:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat504
+	JNZ     repeat545
 	VZEROUPPER
 	RET
 
-narrower503:
+narrower544:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -7952,7 +8753,7 @@ narrower503:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat509:
+repeat550:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -7961,14 +8762,14 @@ repeat509:
 	MOVLQSX    (BX), R10
 	VXORPS     Z0, Z0, Z0
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip510
+	JE         skip551
 	VMOVUPS.Z  (AX), K1, Z0
 
-skip510:
+skip551:
 	CMPQ DX, R10
-	JGE  done512
+	JGE  done553
 
-while511:
+while552:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -7976,13 +8777,13 @@ while511:
 	VFMADD231PS  (R11), Z1, K1, Z0
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while511
+	JLT          while552
 
-done512:
+done553:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat509
+	JNZ     repeat550
 	VZEROUPPER
 	RET
 
@@ -7995,7 +8796,7 @@ TEXT ·edgeDotsNearAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower513
+	JLE     narrower554
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8005,7 +8806,7 @@ TEXT ·edgeDotsNearAVX512(SB), NOSPLIT, $0-192
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat514:
+repeat555:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8044,9 +8845,9 @@ repeat514:
 	VMOVUPS    896(AX), Z16
 	VMOVUPS.Z  960(AX), K1, Z17
 	CMPQ       DX, R10
-	JGE        done516
+	JGE        done557
 
-while515:
+while556:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8078,25 +8879,25 @@ while515:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip517
+	JE            skip558
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip517:
+skip558:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while515
+	JLT    while556
 
-done516:
+done557:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat514
+	JNZ  repeat555
 	VZEROUPPER
 	RET
 
-narrower513:
+narrower554:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower518
+	JLE     narrower559
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8106,7 +8907,7 @@ narrower513:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat519:
+repeat560:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8143,9 +8944,9 @@ repeat519:
 	VMOVUPS    832(AX), Z15
 	VMOVUPS.Z  896(AX), K1, Z16
 	CMPQ       DX, R10
-	JGE        done521
+	JGE        done562
 
-while520:
+while561:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8176,25 +8977,25 @@ while520:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip522
+	JE            skip563
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip522:
+skip563:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while520
+	JLT    while561
 
-done521:
+done562:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat519
+	JNZ  repeat560
 	VZEROUPPER
 	RET
 
-narrower518:
+narrower559:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower523
+	JLE     narrower564
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8204,7 +9005,7 @@ narrower518:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat524:
+repeat565:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8239,9 +9040,9 @@ repeat524:
 	VMOVUPS    768(AX), Z14
 	VMOVUPS.Z  832(AX), K1, Z15
 	CMPQ       DX, R10
-	JGE        done526
+	JGE        done567
 
-while525:
+while566:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8271,25 +9072,25 @@ while525:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip527
+	JE            skip568
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip527:
+skip568:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while525
+	JLT    while566
 
-done526:
+done567:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat524
+	JNZ  repeat565
 	VZEROUPPER
 	RET
 
-narrower523:
+narrower564:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower528
+	JLE     narrower569
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8299,7 +9100,7 @@ narrower523:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat529:
+repeat570:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8332,9 +9133,9 @@ repeat529:
 	VMOVUPS    704(AX), Z13
 	VMOVUPS.Z  768(AX), K1, Z14
 	CMPQ       DX, R10
-	JGE        done531
+	JGE        done572
 
-while530:
+while571:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8363,25 +9164,25 @@ while530:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip532
+	JE            skip573
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip532:
+skip573:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while530
+	JLT    while571
 
-done531:
+done572:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat529
+	JNZ  repeat570
 	VZEROUPPER
 	RET
 
-narrower528:
+narrower569:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower533
+	JLE     narrower574
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8391,7 +9192,7 @@ narrower528:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat534:
+repeat575:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8422,9 +9223,9 @@ repeat534:
 	VMOVUPS    640(AX), Z12
 	VMOVUPS.Z  704(AX), K1, Z13
 	CMPQ       DX, R10
-	JGE        done536
+	JGE        done577
 
-while535:
+while576:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8452,25 +9253,25 @@ while535:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip537
+	JE            skip578
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip537:
+skip578:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while535
+	JLT    while576
 
-done536:
+done577:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat534
+	JNZ  repeat575
 	VZEROUPPER
 	RET
 
-narrower533:
+narrower574:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower538
+	JLE     narrower579
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8480,7 +9281,7 @@ narrower533:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat539:
+repeat580:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8509,9 +9310,9 @@ repeat539:
 	VMOVUPS    576(AX), Z11
 	VMOVUPS.Z  640(AX), K1, Z12
 	CMPQ       DX, R10
-	JGE        done541
+	JGE        done582
 
-while540:
+while581:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8538,25 +9339,25 @@ while540:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip542
+	JE            skip583
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip542:
+skip583:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while540
+	JLT    while581
 
-done541:
+done582:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat539
+	JNZ  repeat580
 	VZEROUPPER
 	RET
 
-narrower538:
+narrower579:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower543
+	JLE     narrower584
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8566,7 +9367,7 @@ narrower538:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat544:
+repeat585:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8593,9 +9394,9 @@ repeat544:
 	VMOVUPS    512(AX), Z10
 	VMOVUPS.Z  576(AX), K1, Z11
 	CMPQ       DX, R10
-	JGE        done546
+	JGE        done587
 
-while545:
+while586:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8621,25 +9422,25 @@ while545:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip547
+	JE            skip588
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip547:
+skip588:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while545
+	JLT    while586
 
-done546:
+done587:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat544
+	JNZ  repeat585
 	VZEROUPPER
 	RET
 
-narrower543:
+narrower584:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower548
+	JLE     narrower589
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8649,7 +9450,7 @@ narrower543:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat549:
+repeat590:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8674,9 +9475,9 @@ repeat549:
 	VMOVUPS    448(AX), Z9
 	VMOVUPS.Z  512(AX), K1, Z10
 	CMPQ       DX, R10
-	JGE        done551
+	JGE        done592
 
-while550:
+while591:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8701,25 +9502,25 @@ while550:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip552
+	JE            skip593
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip552:
+skip593:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while550
+	JLT    while591
 
-done551:
+done592:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat549
+	JNZ  repeat590
 	VZEROUPPER
 	RET
 
-narrower548:
+narrower589:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower553
+	JLE     narrower594
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8729,7 +9530,7 @@ narrower548:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat554:
+repeat595:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8752,9 +9553,9 @@ repeat554:
 	VMOVUPS    384(AX), Z8
 	VMOVUPS.Z  448(AX), K1, Z9
 	CMPQ       DX, R10
-	JGE        done556
+	JGE        done597
 
-while555:
+while596:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8778,25 +9579,25 @@ while555:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip557
+	JE            skip598
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip557:
+skip598:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while555
+	JLT    while596
 
-done556:
+done597:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat554
+	JNZ  repeat595
 	VZEROUPPER
 	RET
 
-narrower553:
+narrower594:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower558
+	JLE     narrower599
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8806,7 +9607,7 @@ narrower553:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat559:
+repeat600:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8827,9 +9628,9 @@ repeat559:
 	VMOVUPS    320(AX), Z7
 	VMOVUPS.Z  384(AX), K1, Z8
 	CMPQ       DX, R10
-	JGE        done561
+	JGE        done602
 
-while560:
+while601:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8852,25 +9653,25 @@ while560:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip562
+	JE            skip603
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip562:
+skip603:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while560
+	JLT    while601
 
-done561:
+done602:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat559
+	JNZ  repeat600
 	VZEROUPPER
 	RET
 
-narrower558:
+narrower599:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower563
+	JLE     narrower604
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8880,7 +9681,7 @@ narrower558:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat564:
+repeat605:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8899,9 +9700,9 @@ repeat564:
 	VMOVUPS    256(AX), Z6
 	VMOVUPS.Z  320(AX), K1, Z7
 	CMPQ       DX, R10
-	JGE        done566
+	JGE        done607
 
-while565:
+while606:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8923,25 +9724,25 @@ while565:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip567
+	JE            skip608
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip567:
+skip608:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while565
+	JLT    while606
 
-done566:
+done607:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat564
+	JNZ  repeat605
 	VZEROUPPER
 	RET
 
-narrower563:
+narrower604:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower568
+	JLE     narrower609
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8951,7 +9752,7 @@ narrower563:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat569:
+repeat610:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8968,9 +9769,9 @@ repeat569:
 	VMOVUPS    192(AX), Z5
 	VMOVUPS.Z  256(AX), K1, Z6
 	CMPQ       DX, R10
-	JGE        done571
+	JGE        done612
 
-while570:
+while611:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8991,25 +9792,25 @@ while570:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip572
+	JE            skip613
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip572:
+skip613:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while570
+	JLT    while611
 
-done571:
+done612:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat569
+	JNZ  repeat610
 	VZEROUPPER
 	RET
 
-narrower568:
+narrower609:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower573
+	JLE     narrower614
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9019,7 +9820,7 @@ narrower568:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat574:
+repeat615:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9034,9 +9835,9 @@ repeat574:
 	VMOVUPS    128(AX), Z4
 	VMOVUPS.Z  192(AX), K1, Z5
 	CMPQ       DX, R10
-	JGE        done576
+	JGE        done617
 
-while575:
+while616:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9056,25 +9857,25 @@ while575:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip577
+	JE            skip618
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip577:
+skip618:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while575
+	JLT    while616
 
-done576:
+done617:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat574
+	JNZ  repeat615
 	VZEROUPPER
 	RET
 
-narrower573:
+narrower614:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower578
+	JLE     narrower619
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9084,7 +9885,7 @@ narrower573:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat579:
+repeat620:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9097,9 +9898,9 @@ repeat579:
 	VMOVUPS    64(AX), Z3
 	VMOVUPS.Z  128(AX), K1, Z4
 	CMPQ       DX, R10
-	JGE        done581
+	JGE        done622
 
-while580:
+while621:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9118,25 +9919,25 @@ while580:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip582
+	JE            skip623
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip582:
+skip623:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while580
+	JLT    while621
 
-done581:
+done622:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat579
+	JNZ  repeat620
 	VZEROUPPER
 	RET
 
-narrower578:
+narrower619:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower583
+	JLE     narrower624
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9146,7 +9947,7 @@ narrower578:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat584:
+repeat625:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9157,9 +9958,9 @@ repeat584:
 	VMOVUPS    (AX), Z2
 	VMOVUPS.Z  64(AX), K1, Z3
 	CMPQ       DX, R10
-	JGE        done586
+	JGE        done627
 
-while585:
+while626:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9177,23 +9978,23 @@ while585:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip587
+	JE            skip628
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip587:
+skip628:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while585
+	JLT    while626
 
-done586:
+done627:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat584
+	JNZ  repeat625
 	VZEROUPPER
 	RET
 
-narrower583:
+narrower624:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9203,7 +10004,7 @@ narrower583:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat589:
+repeat630:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9212,9 +10013,9 @@ repeat589:
 	MOVLQSX    (BX), R10
 	VMOVUPS.Z  (AX), K1, Z2
 	CMPQ       DX, R10
-	JGE        done591
+	JGE        done632
 
-while590:
+while631:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9231,19 +10032,19 @@ while590:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip592
+	JE            skip633
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip592:
+skip633:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while590
+	JLT    while631
 
-done591:
+done632:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat589
+	JNZ  repeat630
 	VZEROUPPER
 	RET
 
@@ -9256,7 +10057,7 @@ TEXT ·sparseProductFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower593
+	JLE     narrower634
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9270,7 +10071,7 @@ TEXT ·sparseProductFarAVX512(SB), NOSPLIT, $0-192
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat594:
+repeat635:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9309,7 +10110,7 @@ repeat594:
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip595
+	JE         skip636
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -9327,11 +10128,11 @@ repeat594:
 	VMOVUPS    896(AX), Z14
 	VMOVUPS.Z  960(AX), K1, Z15
 
-skip595:
+skip636:
 	CMPQ DX, R11
-	JGE  done597
+	JGE  done638
 
-while596:
+while637:
 	LEAQ         6(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9383,9 +10184,9 @@ while596:
 	VFMADD231PS  960(R12), Z16, K1, Z15
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while596
+	JLT          while637
 
-done597:
+done638:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9404,13 +10205,13 @@ done597:
 	VMOVUPS Z15, K1, 960(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat594
+	JNZ     repeat635
 	VZEROUPPER
 	RET
 
-narrower593:
+narrower634:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower598
+	JLE     narrower639
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9424,7 +10225,7 @@ narrower593:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat599:
+repeat640:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9461,7 +10262,7 @@ repeat599:
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip600
+	JE         skip641
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -9478,11 +10279,11 @@ repeat599:
 	VMOVUPS    832(AX), Z13
 	VMOVUPS.Z  896(AX), K1, Z14
 
-skip600:
+skip641:
 	CMPQ DX, R11
-	JGE  done602
+	JGE  done643
 
-while601:
+while642:
 	LEAQ         6(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9532,9 +10333,9 @@ while601:
 	VFMADD231PS  896(R12), Z15, K1, Z14
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while601
+	JLT          while642
 
-done602:
+done643:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9552,13 +10353,13 @@ done602:
 	VMOVUPS Z14, K1, 896(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat599
+	JNZ     repeat640
 	VZEROUPPER
 	RET
 
-narrower598:
+narrower639:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower603
+	JLE     narrower644
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9572,7 +10373,7 @@ narrower598:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat604:
+repeat645:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9607,7 +10408,7 @@ repeat604:
 	VXORPS     Z12, Z12, Z12
 	VXORPS     Z13, Z13, Z13
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip605
+	JE         skip646
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -9623,11 +10424,11 @@ repeat604:
 	VMOVUPS    768(AX), Z12
 	VMOVUPS.Z  832(AX), K1, Z13
 
-skip605:
+skip646:
 	CMPQ DX, R11
-	JGE  done607
+	JGE  done648
 
-while606:
+while647:
 	LEAQ         6(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9675,9 +10476,9 @@ while606:
 	VFMADD231PS  832(R12), Z14, K1, Z13
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while606
+	JLT          while647
 
-done607:
+done648:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9694,13 +10495,13 @@ done607:
 	VMOVUPS Z13, K1, 832(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat604
+	JNZ     repeat645
 	VZEROUPPER
 	RET
 
-narrower603:
+narrower644:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower608
+	JLE     narrower649
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9714,7 +10515,7 @@ narrower603:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat609:
+repeat650:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9747,7 +10548,7 @@ repeat609:
 	VXORPS     Z11, Z11, Z11
 	VXORPS     Z12, Z12, Z12
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip610
+	JE         skip651
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -9762,11 +10563,11 @@ repeat609:
 	VMOVUPS    704(AX), Z11
 	VMOVUPS.Z  768(AX), K1, Z12
 
-skip610:
+skip651:
 	CMPQ DX, R11
-	JGE  done612
+	JGE  done653
 
-while611:
+while652:
 	LEAQ         7(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9812,9 +10613,9 @@ while611:
 	VFMADD231PS  768(R12), Z13, K1, Z12
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while611
+	JLT          while652
 
-done612:
+done653:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9830,13 +10631,13 @@ done612:
 	VMOVUPS Z12, K1, 768(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat609
+	JNZ     repeat650
 	VZEROUPPER
 	RET
 
-narrower608:
+narrower649:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower613
+	JLE     narrower654
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9850,7 +10651,7 @@ narrower608:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat614:
+repeat655:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -9881,7 +10682,7 @@ repeat614:
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip615
+	JE         skip656
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -9895,11 +10696,11 @@ repeat614:
 	VMOVUPS    640(AX), Z10
 	VMOVUPS.Z  704(AX), K1, Z11
 
-skip615:
+skip656:
 	CMPQ DX, R11
-	JGE  done617
+	JGE  done658
 
-while616:
+while657:
 	LEAQ         8(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -9943,9 +10744,9 @@ while616:
 	VFMADD231PS  704(R12), Z12, K1, Z11
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while616
+	JLT          while657
 
-done617:
+done658:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -9960,13 +10761,13 @@ done617:
 	VMOVUPS Z11, K1, 704(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat614
+	JNZ     repeat655
 	VZEROUPPER
 	RET
 
-narrower613:
+narrower654:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower618
+	JLE     narrower659
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9980,7 +10781,7 @@ narrower613:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat619:
+repeat660:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10009,7 +10810,7 @@ repeat619:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip620
+	JE         skip661
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10022,11 +10823,11 @@ repeat619:
 	VMOVUPS    576(AX), Z9
 	VMOVUPS.Z  640(AX), K1, Z10
 
-skip620:
+skip661:
 	CMPQ DX, R11
-	JGE  done622
+	JGE  done663
 
-while621:
+while662:
 	LEAQ         8(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -10068,9 +10869,9 @@ while621:
 	VFMADD231PS  640(R12), Z11, K1, Z10
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while621
+	JLT          while662
 
-done622:
+done663:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10084,13 +10885,13 @@ done622:
 	VMOVUPS Z10, K1, 640(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat619
+	JNZ     repeat660
 	VZEROUPPER
 	RET
 
-narrower618:
+narrower659:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower623
+	JLE     narrower664
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10104,7 +10905,7 @@ narrower618:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat624:
+repeat665:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10131,7 +10932,7 @@ repeat624:
 	VXORPS     Z8, Z8, Z8
 	VXORPS     Z9, Z9, Z9
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip625
+	JE         skip666
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10143,11 +10944,11 @@ repeat624:
 	VMOVUPS    512(AX), Z8
 	VMOVUPS.Z  576(AX), K1, Z9
 
-skip625:
+skip666:
 	CMPQ DX, R11
-	JGE  done627
+	JGE  done668
 
-while626:
+while667:
 	LEAQ         9(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -10187,9 +10988,9 @@ while626:
 	VFMADD231PS  576(R12), Z10, K1, Z9
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while626
+	JLT          while667
 
-done627:
+done668:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10202,13 +11003,13 @@ done627:
 	VMOVUPS Z9, K1, 576(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat624
+	JNZ     repeat665
 	VZEROUPPER
 	RET
 
-narrower623:
+narrower664:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower628
+	JLE     narrower669
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10222,7 +11023,7 @@ narrower623:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat629:
+repeat670:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10247,7 +11048,7 @@ repeat629:
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip630
+	JE         skip671
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10258,11 +11059,11 @@ repeat629:
 	VMOVUPS    448(AX), Z7
 	VMOVUPS.Z  512(AX), K1, Z8
 
-skip630:
+skip671:
 	CMPQ DX, R11
-	JGE  done632
+	JGE  done673
 
-while631:
+while672:
 	LEAQ         10(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -10300,9 +11101,9 @@ while631:
 	VFMADD231PS  512(R12), Z9, K1, Z8
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while631
+	JLT          while672
 
-done632:
+done673:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10314,13 +11115,13 @@ done632:
 	VMOVUPS Z8, K1, 512(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat629
+	JNZ     repeat670
 	VZEROUPPER
 	RET
 
-narrower628:
+narrower669:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower633
+	JLE     narrower674
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10334,7 +11135,7 @@ narrower628:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat634:
+repeat675:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10357,7 +11158,7 @@ repeat634:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip635
+	JE         skip676
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10367,11 +11168,11 @@ repeat634:
 	VMOVUPS    384(AX), Z6
 	VMOVUPS.Z  448(AX), K1, Z7
 
-skip635:
+skip676:
 	CMPQ DX, R11
-	JGE  done637
+	JGE  done678
 
-while636:
+while677:
 	LEAQ         12(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -10407,9 +11208,9 @@ while636:
 	VFMADD231PS  448(R12), Z8, K1, Z7
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while636
+	JLT          while677
 
-done637:
+done678:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10420,13 +11221,13 @@ done637:
 	VMOVUPS Z7, K1, 448(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat634
+	JNZ     repeat675
 	VZEROUPPER
 	RET
 
-narrower633:
+narrower674:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower638
+	JLE     narrower679
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10440,7 +11241,7 @@ narrower633:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat639:
+repeat680:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10461,7 +11262,7 @@ repeat639:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip640
+	JE         skip681
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10470,11 +11271,11 @@ repeat639:
 	VMOVUPS    320(AX), Z5
 	VMOVUPS.Z  384(AX), K1, Z6
 
-skip640:
+skip681:
 	CMPQ DX, R11
-	JGE  done642
+	JGE  done683
 
-while641:
+while682:
 	LEAQ         13(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -10508,9 +11309,9 @@ while641:
 	VFMADD231PS  384(R12), Z7, K1, Z6
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while641
+	JLT          while682
 
-done642:
+done683:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10520,13 +11321,13 @@ done642:
 	VMOVUPS Z6, K1, 384(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat639
+	JNZ     repeat680
 	VZEROUPPER
 	RET
 
-narrower638:
+narrower679:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower643
+	JLE     narrower684
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10540,7 +11341,7 @@ narrower638:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat644:
+repeat685:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10559,7 +11360,7 @@ repeat644:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip645
+	JE         skip686
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10567,11 +11368,11 @@ repeat644:
 	VMOVUPS    256(AX), Z4
 	VMOVUPS.Z  320(AX), K1, Z5
 
-skip645:
+skip686:
 	CMPQ DX, R11
-	JGE  done647
+	JGE  done688
 
-while646:
+while687:
 	LEAQ         16(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -10603,9 +11404,9 @@ while646:
 	VFMADD231PS  320(R12), Z6, K1, Z5
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while646
+	JLT          while687
 
-done647:
+done688:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10614,13 +11415,13 @@ done647:
 	VMOVUPS Z5, K1, 320(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat644
+	JNZ     repeat685
 	VZEROUPPER
 	RET
 
-narrower643:
+narrower684:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower648
+	JLE     narrower689
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10634,7 +11435,7 @@ narrower643:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat649:
+repeat690:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10651,18 +11452,18 @@ repeat649:
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip650
+	JE         skip691
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
 	VMOVUPS    192(AX), Z3
 	VMOVUPS.Z  256(AX), K1, Z4
 
-skip650:
+skip691:
 	CMPQ DX, R11
-	JGE  done652
+	JGE  done693
 
-while651:
+while692:
 	LEAQ         19(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -10692,9 +11493,9 @@ while651:
 	VFMADD231PS  256(R12), Z5, K1, Z4
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while651
+	JLT          while692
 
-done652:
+done693:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10702,13 +11503,13 @@ done652:
 	VMOVUPS Z4, K1, 256(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat649
+	JNZ     repeat690
 	VZEROUPPER
 	RET
 
-narrower648:
+narrower689:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower653
+	JLE     narrower694
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10722,7 +11523,7 @@ narrower648:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat654:
+repeat695:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10737,17 +11538,17 @@ repeat654:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip655
+	JE         skip696
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
 	VMOVUPS.Z  192(AX), K1, Z3
 
-skip655:
+skip696:
 	CMPQ DX, R11
-	JGE  done657
+	JGE  done698
 
-while656:
+while697:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -10775,22 +11576,22 @@ while656:
 	VFMADD231PS  192(R12), Z4, K1, Z3
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while656
+	JLT          while697
 
-done657:
+done698:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat654
+	JNZ     repeat695
 	VZEROUPPER
 	RET
 
-narrower653:
+narrower694:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower658
+	JLE     narrower699
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10804,7 +11605,7 @@ narrower653:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat659:
+repeat700:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10817,16 +11618,16 @@ repeat659:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip660
+	JE         skip701
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS.Z  128(AX), K1, Z2
 
-skip660:
+skip701:
 	CMPQ DX, R11
-	JGE  done662
+	JGE  done703
 
-while661:
+while702:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -10852,21 +11653,21 @@ while661:
 	VFMADD231PS  128(R12), Z3, K1, Z2
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while661
+	JLT          while702
 
-done662:
+done703:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat659
+	JNZ     repeat700
 	VZEROUPPER
 	RET
 
-narrower658:
+narrower699:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower663
+	JLE     narrower704
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10880,7 +11681,7 @@ narrower658:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat664:
+repeat705:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10891,15 +11692,15 @@ repeat664:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip665
+	JE         skip706
 	VMOVUPS    (AX), Z0
 	VMOVUPS.Z  64(AX), K1, Z1
 
-skip665:
+skip706:
 	CMPQ DX, R11
-	JGE  done667
+	JGE  done708
 
-while666:
+while707:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -10923,18 +11724,18 @@ while666:
 	VFMADD231PS  64(R12), Z2, K1, Z1
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while666
+	JLT          while707
 
-done667:
+done708:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat664
+	JNZ     repeat705
 	VZEROUPPER
 	RET
 
-narrower663:
+narrower704:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10948,7 +11749,7 @@ narrower663:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat669:
+repeat710:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10957,14 +11758,14 @@ repeat669:
 	MOVLQSX    (BX), R11
 	VXORPS     Z0, Z0, Z0
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip670
+	JE         skip711
 	VMOVUPS.Z  (AX), K1, Z0
 
-skip670:
+skip711:
 	CMPQ DX, R11
-	JGE  done672
+	JGE  done713
 
-while671:
+while712:
 	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
@@ -10986,13 +11787,13 @@ while671:
 	VFMADD231PS  (R12), Z1, K1, Z0
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while671
+	JLT          while712
 
-done672:
+done713:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat669
+	JNZ     repeat710
 	VZEROUPPER
 	RET
 
@@ -11005,7 +11806,7 @@ TEXT ·edgeDotsFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower673
+	JLE     narrower714
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11019,7 +11820,7 @@ TEXT ·edgeDotsFarAVX512(SB), NOSPLIT, $0-192
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat674:
+repeat715:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11058,9 +11859,9 @@ repeat674:
 	VMOVUPS    896(AX), Z16
 	VMOVUPS.Z  960(AX), K1, Z17
 	CMPQ       DX, R11
-	JGE        done676
+	JGE        done717
 
-while675:
+while716:
 	LEAQ          6(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11121,25 +11922,25 @@ while675:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip677
+	JE            skip718
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip677:
+skip718:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while675
+	JLT    while716
 
-done676:
+done717:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat674
+	JNZ  repeat715
 	VZEROUPPER
 	RET
 
-narrower673:
+narrower714:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower678
+	JLE     narrower719
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11153,7 +11954,7 @@ narrower673:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat679:
+repeat720:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11190,9 +11991,9 @@ repeat679:
 	VMOVUPS    832(AX), Z15
 	VMOVUPS.Z  896(AX), K1, Z16
 	CMPQ       DX, R11
-	JGE        done681
+	JGE        done722
 
-while680:
+while721:
 	LEAQ          6(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11251,25 +12052,25 @@ while680:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip682
+	JE            skip723
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip682:
+skip723:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while680
+	JLT    while721
 
-done681:
+done722:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat679
+	JNZ  repeat720
 	VZEROUPPER
 	RET
 
-narrower678:
+narrower719:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower683
+	JLE     narrower724
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11283,7 +12084,7 @@ narrower678:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat684:
+repeat725:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11318,9 +12119,9 @@ repeat684:
 	VMOVUPS    768(AX), Z14
 	VMOVUPS.Z  832(AX), K1, Z15
 	CMPQ       DX, R11
-	JGE        done686
+	JGE        done727
 
-while685:
+while726:
 	LEAQ          6(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11377,25 +12178,25 @@ while685:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip687
+	JE            skip728
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip687:
+skip728:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while685
+	JLT    while726
 
-done686:
+done727:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat684
+	JNZ  repeat725
 	VZEROUPPER
 	RET
 
-narrower683:
+narrower724:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower688
+	JLE     narrower729
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11409,7 +12210,7 @@ narrower683:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat689:
+repeat730:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11442,9 +12243,9 @@ repeat689:
 	VMOVUPS    704(AX), Z13
 	VMOVUPS.Z  768(AX), K1, Z14
 	CMPQ       DX, R11
-	JGE        done691
+	JGE        done732
 
-while690:
+while731:
 	LEAQ          7(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11499,25 +12300,25 @@ while690:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip692
+	JE            skip733
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip692:
+skip733:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while690
+	JLT    while731
 
-done691:
+done732:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat689
+	JNZ  repeat730
 	VZEROUPPER
 	RET
 
-narrower688:
+narrower729:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower693
+	JLE     narrower734
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11531,7 +12332,7 @@ narrower688:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat694:
+repeat735:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11562,9 +12363,9 @@ repeat694:
 	VMOVUPS    640(AX), Z12
 	VMOVUPS.Z  704(AX), K1, Z13
 	CMPQ       DX, R11
-	JGE        done696
+	JGE        done737
 
-while695:
+while736:
 	LEAQ          8(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11617,25 +12418,25 @@ while695:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip697
+	JE            skip738
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip697:
+skip738:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while695
+	JLT    while736
 
-done696:
+done737:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat694
+	JNZ  repeat735
 	VZEROUPPER
 	RET
 
-narrower693:
+narrower734:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower698
+	JLE     narrower739
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11649,7 +12450,7 @@ narrower693:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat699:
+repeat740:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11678,9 +12479,9 @@ repeat699:
 	VMOVUPS    576(AX), Z11
 	VMOVUPS.Z  640(AX), K1, Z12
 	CMPQ       DX, R11
-	JGE        done701
+	JGE        done742
 
-while700:
+while741:
 	LEAQ          8(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11731,25 +12532,25 @@ while700:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip702
+	JE            skip743
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip702:
+skip743:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while700
+	JLT    while741
 
-done701:
+done742:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat699
+	JNZ  repeat740
 	VZEROUPPER
 	RET
 
-narrower698:
+narrower739:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower703
+	JLE     narrower744
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11763,7 +12564,7 @@ narrower698:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat704:
+repeat745:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11790,9 +12591,9 @@ repeat704:
 	VMOVUPS    512(AX), Z10
 	VMOVUPS.Z  576(AX), K1, Z11
 	CMPQ       DX, R11
-	JGE        done706
+	JGE        done747
 
-while705:
+while746:
 	LEAQ          9(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11841,25 +12642,25 @@ while705:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip707
+	JE            skip748
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip707:
+skip748:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while705
+	JLT    while746
 
-done706:
+done747:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat704
+	JNZ  repeat745
 	VZEROUPPER
 	RET
 
-narrower703:
+narrower744:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower708
+	JLE     narrower749
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11873,7 +12674,7 @@ narrower703:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat709:
+repeat750:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11898,9 +12699,9 @@ repeat709:
 	VMOVUPS    448(AX), Z9
 	VMOVUPS.Z  512(AX), K1, Z10
 	CMPQ       DX, R11
-	JGE        done711
+	JGE        done752
 
-while710:
+while751:
 	LEAQ          10(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -11947,25 +12748,25 @@ while710:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip712
+	JE            skip753
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip712:
+skip753:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while710
+	JLT    while751
 
-done711:
+done752:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat709
+	JNZ  repeat750
 	VZEROUPPER
 	RET
 
-narrower708:
+narrower749:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower713
+	JLE     narrower754
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11979,7 +12780,7 @@ narrower708:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat714:
+repeat755:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12002,9 +12803,9 @@ repeat714:
 	VMOVUPS    384(AX), Z8
 	VMOVUPS.Z  448(AX), K1, Z9
 	CMPQ       DX, R11
-	JGE        done716
+	JGE        done757
 
-while715:
+while756:
 	LEAQ          12(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -12049,25 +12850,25 @@ while715:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip717
+	JE            skip758
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip717:
+skip758:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while715
+	JLT    while756
 
-done716:
+done757:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat714
+	JNZ  repeat755
 	VZEROUPPER
 	RET
 
-narrower713:
+narrower754:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower718
+	JLE     narrower759
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12081,7 +12882,7 @@ narrower713:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat719:
+repeat760:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12102,9 +12903,9 @@ repeat719:
 	VMOVUPS    320(AX), Z7
 	VMOVUPS.Z  384(AX), K1, Z8
 	CMPQ       DX, R11
-	JGE        done721
+	JGE        done762
 
-while720:
+while761:
 	LEAQ          13(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -12147,25 +12948,25 @@ while720:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip722
+	JE            skip763
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip722:
+skip763:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while720
+	JLT    while761
 
-done721:
+done762:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat719
+	JNZ  repeat760
 	VZEROUPPER
 	RET
 
-narrower718:
+narrower759:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower723
+	JLE     narrower764
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12179,7 +12980,7 @@ narrower718:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat724:
+repeat765:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12198,9 +12999,9 @@ repeat724:
 	VMOVUPS    256(AX), Z6
 	VMOVUPS.Z  320(AX), K1, Z7
 	CMPQ       DX, R11
-	JGE        done726
+	JGE        done767
 
-while725:
+while766:
 	LEAQ          16(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -12241,25 +13042,25 @@ while725:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip727
+	JE            skip768
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip727:
+skip768:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while725
+	JLT    while766
 
-done726:
+done767:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat724
+	JNZ  repeat765
 	VZEROUPPER
 	RET
 
-narrower723:
+narrower764:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower728
+	JLE     narrower769
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12273,7 +13074,7 @@ narrower723:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat729:
+repeat770:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12290,9 +13091,9 @@ repeat729:
 	VMOVUPS    192(AX), Z5
 	VMOVUPS.Z  256(AX), K1, Z6
 	CMPQ       DX, R11
-	JGE        done731
+	JGE        done772
 
-while730:
+while771:
 	LEAQ          19(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -12331,25 +13132,25 @@ while730:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip732
+	JE            skip773
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip732:
+skip773:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while730
+	JLT    while771
 
-done731:
+done772:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat729
+	JNZ  repeat770
 	VZEROUPPER
 	RET
 
-narrower728:
+narrower769:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower733
+	JLE     narrower774
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12363,7 +13164,7 @@ narrower728:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat734:
+repeat775:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12378,9 +13179,9 @@ repeat734:
 	VMOVUPS    128(AX), Z4
 	VMOVUPS.Z  192(AX), K1, Z5
 	CMPQ       DX, R11
-	JGE        done736
+	JGE        done777
 
-while735:
+while776:
 	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -12417,25 +13218,25 @@ while735:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip737
+	JE            skip778
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip737:
+skip778:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while735
+	JLT    while776
 
-done736:
+done777:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat734
+	JNZ  repeat775
 	VZEROUPPER
 	RET
 
-narrower733:
+narrower774:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower738
+	JLE     narrower779
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12449,7 +13250,7 @@ narrower733:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat739:
+repeat780:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12462,9 +13263,9 @@ repeat739:
 	VMOVUPS    64(AX), Z3
 	VMOVUPS.Z  128(AX), K1, Z4
 	CMPQ       DX, R11
-	JGE        done741
+	JGE        done782
 
-while740:
+while781:
 	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -12499,25 +13300,25 @@ while740:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip742
+	JE            skip783
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip742:
+skip783:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while740
+	JLT    while781
 
-done741:
+done782:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat739
+	JNZ  repeat780
 	VZEROUPPER
 	RET
 
-narrower738:
+narrower779:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower743
+	JLE     narrower784
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12531,7 +13332,7 @@ narrower738:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat744:
+repeat785:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12542,9 +13343,9 @@ repeat744:
 	VMOVUPS    (AX), Z2
 	VMOVUPS.Z  64(AX), K1, Z3
 	CMPQ       DX, R11
-	JGE        done746
+	JGE        done787
 
-while745:
+while786:
 	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -12577,23 +13378,23 @@ while745:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip747
+	JE            skip788
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip747:
+skip788:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while745
+	JLT    while786
 
-done746:
+done787:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat744
+	JNZ  repeat785
 	VZEROUPPER
 	RET
 
-narrower743:
+narrower784:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12607,7 +13408,7 @@ narrower743:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat749:
+repeat790:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12616,9 +13417,9 @@ repeat749:
 	MOVLQSX    (BX), R11
 	VMOVUPS.Z  (AX), K1, Z2
 	CMPQ       DX, R11
-	JGE        done751
+	JGE        done792
 
-while750:
+while791:
 	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
@@ -12649,19 +13450,19 @@ while750:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip752
+	JE            skip793
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip752:
+skip793:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while750
+	JLT    while791
 
-done751:
+done792:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat749
+	JNZ  repeat790
 	VZEROUPPER
 	RET
 
@@ -12674,7 +13475,7 @@ TEXT ·maximaFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower753
+	JLE     narrower794
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -12688,7 +13489,7 @@ TEXT ·maximaFarAVX512(SB), NOSPLIT, $0-192
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat754:
+repeat795:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -12727,9 +13528,9 @@ repeat754:
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
 	CMPQ       CX, R10
-	JGE        done756
+	JGE        done797
 
-while755:
+while796:
 	LEAQ       6(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -12796,9 +13597,9 @@ while755:
 	VMAXPS     Z16, Z15, Z15
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while755
+	JLT        while796
 
-done756:
+done797:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12817,13 +13618,13 @@ done756:
 	VMOVUPS Z15, K1, 960(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat754
+	JNZ     repeat795
 	VZEROUPPER
 	RET
 
-narrower753:
+narrower794:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower757
+	JLE     narrower798
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -12837,7 +13638,7 @@ narrower753:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat758:
+repeat799:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -12874,9 +13675,9 @@ repeat758:
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
 	CMPQ       CX, R10
-	JGE        done760
+	JGE        done801
 
-while759:
+while800:
 	LEAQ       6(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -12940,9 +13741,9 @@ while759:
 	VMAXPS     Z15, Z14, Z14
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while759
+	JLT        while800
 
-done760:
+done801:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -12960,13 +13761,13 @@ done760:
 	VMOVUPS Z14, K1, 896(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat758
+	JNZ     repeat799
 	VZEROUPPER
 	RET
 
-narrower757:
+narrower798:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower761
+	JLE     narrower802
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -12980,7 +13781,7 @@ narrower757:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat762:
+repeat803:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13015,9 +13816,9 @@ repeat762:
 	VXORPS     Z12, Z12, Z12
 	VXORPS     Z13, Z13, Z13
 	CMPQ       CX, R10
-	JGE        done764
+	JGE        done805
 
-while763:
+while804:
 	LEAQ       6(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -13078,9 +13879,9 @@ while763:
 	VMAXPS     Z14, Z13, Z13
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while763
+	JLT        while804
 
-done764:
+done805:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13097,13 +13898,13 @@ done764:
 	VMOVUPS Z13, K1, 832(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat762
+	JNZ     repeat803
 	VZEROUPPER
 	RET
 
-narrower761:
+narrower802:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower765
+	JLE     narrower806
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13117,7 +13918,7 @@ narrower761:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat766:
+repeat807:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13150,9 +13951,9 @@ repeat766:
 	VXORPS     Z11, Z11, Z11
 	VXORPS     Z12, Z12, Z12
 	CMPQ       CX, R10
-	JGE        done768
+	JGE        done809
 
-while767:
+while808:
 	LEAQ       7(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -13210,9 +14011,9 @@ while767:
 	VMAXPS     Z13, Z12, Z12
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while767
+	JLT        while808
 
-done768:
+done809:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13228,13 +14029,13 @@ done768:
 	VMOVUPS Z12, K1, 768(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat766
+	JNZ     repeat807
 	VZEROUPPER
 	RET
 
-narrower765:
+narrower806:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower769
+	JLE     narrower810
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13248,7 +14049,7 @@ narrower765:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat770:
+repeat811:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13279,9 +14080,9 @@ repeat770:
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
 	CMPQ       CX, R10
-	JGE        done772
+	JGE        done813
 
-while771:
+while812:
 	LEAQ       8(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -13336,9 +14137,9 @@ while771:
 	VMAXPS     Z12, Z11, Z11
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while771
+	JLT        while812
 
-done772:
+done813:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13353,13 +14154,13 @@ done772:
 	VMOVUPS Z11, K1, 704(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat770
+	JNZ     repeat811
 	VZEROUPPER
 	RET
 
-narrower769:
+narrower810:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower773
+	JLE     narrower814
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13373,7 +14174,7 @@ narrower769:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat774:
+repeat815:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13402,9 +14203,9 @@ repeat774:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	CMPQ       CX, R10
-	JGE        done776
+	JGE        done817
 
-while775:
+while816:
 	LEAQ       8(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -13456,9 +14257,9 @@ while775:
 	VMAXPS     Z11, Z10, Z10
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while775
+	JLT        while816
 
-done776:
+done817:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13472,13 +14273,13 @@ done776:
 	VMOVUPS Z10, K1, 640(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat774
+	JNZ     repeat815
 	VZEROUPPER
 	RET
 
-narrower773:
+narrower814:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower777
+	JLE     narrower818
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13492,7 +14293,7 @@ narrower773:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat778:
+repeat819:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13519,9 +14320,9 @@ repeat778:
 	VXORPS     Z8, Z8, Z8
 	VXORPS     Z9, Z9, Z9
 	CMPQ       CX, R10
-	JGE        done780
+	JGE        done821
 
-while779:
+while820:
 	LEAQ       9(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -13570,9 +14371,9 @@ while779:
 	VMAXPS     Z10, Z9, Z9
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while779
+	JLT        while820
 
-done780:
+done821:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13585,13 +14386,13 @@ done780:
 	VMOVUPS Z9, K1, 576(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat778
+	JNZ     repeat819
 	VZEROUPPER
 	RET
 
-narrower777:
+narrower818:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower781
+	JLE     narrower822
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13605,7 +14406,7 @@ narrower777:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat782:
+repeat823:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13630,9 +14431,9 @@ repeat782:
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
 	CMPQ       CX, R10
-	JGE        done784
+	JGE        done825
 
-while783:
+while824:
 	LEAQ       10(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -13678,9 +14479,9 @@ while783:
 	VMAXPS     Z9, Z8, Z8
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while783
+	JLT        while824
 
-done784:
+done825:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13692,13 +14493,13 @@ done784:
 	VMOVUPS Z8, K1, 512(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat782
+	JNZ     repeat823
 	VZEROUPPER
 	RET
 
-narrower781:
+narrower822:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower785
+	JLE     narrower826
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13712,7 +14513,7 @@ narrower781:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat786:
+repeat827:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13735,9 +14536,9 @@ repeat786:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       CX, R10
-	JGE        done788
+	JGE        done829
 
-while787:
+while828:
 	LEAQ       12(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -13780,9 +14581,9 @@ while787:
 	VMAXPS     Z8, Z7, Z7
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while787
+	JLT        while828
 
-done788:
+done829:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13793,13 +14594,13 @@ done788:
 	VMOVUPS Z7, K1, 448(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat786
+	JNZ     repeat827
 	VZEROUPPER
 	RET
 
-narrower785:
+narrower826:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower789
+	JLE     narrower830
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13813,7 +14614,7 @@ narrower785:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat790:
+repeat831:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13834,9 +14635,9 @@ repeat790:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	CMPQ       CX, R10
-	JGE        done792
+	JGE        done833
 
-while791:
+while832:
 	LEAQ       13(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -13876,9 +14677,9 @@ while791:
 	VMAXPS     Z7, Z6, Z6
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while791
+	JLT        while832
 
-done792:
+done833:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13888,13 +14689,13 @@ done792:
 	VMOVUPS Z6, K1, 384(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat790
+	JNZ     repeat831
 	VZEROUPPER
 	RET
 
-narrower789:
+narrower830:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower793
+	JLE     narrower834
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13908,7 +14709,7 @@ narrower789:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat794:
+repeat835:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13927,9 +14728,9 @@ repeat794:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	CMPQ       CX, R10
-	JGE        done796
+	JGE        done837
 
-while795:
+while836:
 	LEAQ       16(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -13966,9 +14767,9 @@ while795:
 	VMAXPS     Z6, Z5, Z5
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while795
+	JLT        while836
 
-done796:
+done837:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13977,13 +14778,13 @@ done796:
 	VMOVUPS Z5, K1, 320(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat794
+	JNZ     repeat835
 	VZEROUPPER
 	RET
 
-narrower793:
+narrower834:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower797
+	JLE     narrower838
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13997,7 +14798,7 @@ narrower793:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat798:
+repeat839:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14014,9 +14815,9 @@ repeat798:
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	CMPQ       CX, R10
-	JGE        done800
+	JGE        done841
 
-while799:
+while840:
 	LEAQ       19(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -14050,9 +14851,9 @@ while799:
 	VMAXPS     Z5, Z4, Z4
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while799
+	JLT        while840
 
-done800:
+done841:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14060,13 +14861,13 @@ done800:
 	VMOVUPS Z4, K1, 256(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat798
+	JNZ     repeat839
 	VZEROUPPER
 	RET
 
-narrower797:
+narrower838:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower801
+	JLE     narrower842
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14080,7 +14881,7 @@ narrower797:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat802:
+repeat843:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14095,9 +14896,9 @@ repeat802:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       CX, R10
-	JGE        done804
+	JGE        done845
 
-while803:
+while844:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -14128,22 +14929,22 @@ while803:
 	VMAXPS     Z4, Z3, Z3
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while803
+	JLT        while844
 
-done804:
+done845:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat802
+	JNZ     repeat843
 	VZEROUPPER
 	RET
 
-narrower801:
+narrower842:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower805
+	JLE     narrower846
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14157,7 +14958,7 @@ narrower801:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat806:
+repeat847:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14170,9 +14971,9 @@ repeat806:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       CX, R10
-	JGE        done808
+	JGE        done849
 
-while807:
+while848:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -14200,21 +15001,21 @@ while807:
 	VMAXPS     Z3, Z2, Z2
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while807
+	JLT        while848
 
-done808:
+done849:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat806
+	JNZ     repeat847
 	VZEROUPPER
 	RET
 
-narrower805:
+narrower846:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower809
+	JLE     narrower850
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14228,7 +15029,7 @@ narrower805:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat810:
+repeat851:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14239,9 +15040,9 @@ repeat810:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       CX, R10
-	JGE        done812
+	JGE        done853
 
-while811:
+while852:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -14266,18 +15067,18 @@ while811:
 	VMAXPS     Z2, Z1, Z1
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while811
+	JLT        while852
 
-done812:
+done853:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat810
+	JNZ     repeat851
 	VZEROUPPER
 	RET
 
-narrower809:
+narrower850:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14291,7 +15092,7 @@ narrower809:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat814:
+repeat855:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14300,9 +15101,9 @@ repeat814:
 	MOVLQSX    (DX), R10
 	VXORPS     Z0, Z0, Z0
 	CMPQ       CX, R10
-	JGE        done816
+	JGE        done857
 
-while815:
+while856:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -14324,13 +15125,13 @@ while815:
 	VMAXPS     Z1, Z0, Z0
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while815
+	JLT        while856
 
-done816:
+done857:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat814
+	JNZ     repeat855
 	VZEROUPPER
 	RET
 
@@ -14343,7 +15144,7 @@ TEXT ·countMatchesFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower817
+	JLE     narrower858
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14357,7 +15158,7 @@ TEXT ·countMatchesFarAVX512(SB), NOSPLIT, $0-192
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat818:
+repeat859:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14388,9 +15189,9 @@ repeat818:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       CX, R10
-	JGE        done820
+	JGE        done861
 
-while819:
+while860:
 	LEAQ       12(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -14457,9 +15258,9 @@ while819:
 	VADDPS     Z17, Z7, Z7
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while819
+	JLT        while860
 
-done820:
+done861:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14470,13 +15271,13 @@ done820:
 	VMOVUPS Z7, K1, 448(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat818
+	JNZ     repeat859
 	VZEROUPPER
 	RET
 
-narrower817:
+narrower858:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower821
+	JLE     narrower862
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14490,7 +15291,7 @@ narrower817:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat822:
+repeat863:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14518,9 +15319,9 @@ repeat822:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	CMPQ       CX, R10
-	JGE        done824
+	JGE        done865
 
-while823:
+while864:
 	LEAQ       13(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -14581,9 +15382,9 @@ while823:
 	VADDPS     Z15, Z6, Z6
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while823
+	JLT        while864
 
-done824:
+done865:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14593,13 +15394,13 @@ done824:
 	VMOVUPS Z6, K1, 384(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat822
+	JNZ     repeat863
 	VZEROUPPER
 	RET
 
-narrower821:
+narrower862:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower825
+	JLE     narrower866
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14613,7 +15414,7 @@ narrower821:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat826:
+repeat867:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14638,9 +15439,9 @@ repeat826:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	CMPQ       CX, R10
-	JGE        done828
+	JGE        done869
 
-while827:
+while868:
 	LEAQ       16(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -14695,9 +15496,9 @@ while827:
 	VADDPS     Z13, Z5, Z5
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while827
+	JLT        while868
 
-done828:
+done869:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14706,13 +15507,13 @@ done828:
 	VMOVUPS Z5, K1, 320(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat826
+	JNZ     repeat867
 	VZEROUPPER
 	RET
 
-narrower825:
+narrower866:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower829
+	JLE     narrower870
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14726,7 +15527,7 @@ narrower825:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat830:
+repeat871:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14748,9 +15549,9 @@ repeat830:
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	CMPQ       CX, R10
-	JGE        done832
+	JGE        done873
 
-while831:
+while872:
 	LEAQ       19(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -14799,9 +15600,9 @@ while831:
 	VADDPS     Z11, Z4, Z4
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while831
+	JLT        while872
 
-done832:
+done873:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14809,13 +15610,13 @@ done832:
 	VMOVUPS Z4, K1, 256(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat830
+	JNZ     repeat871
 	VZEROUPPER
 	RET
 
-narrower829:
+narrower870:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower833
+	JLE     narrower874
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14829,7 +15630,7 @@ narrower829:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat834:
+repeat875:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14848,9 +15649,9 @@ repeat834:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       CX, R10
-	JGE        done836
+	JGE        done877
 
-while835:
+while876:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -14893,22 +15694,22 @@ while835:
 	VADDPS     Z9, Z3, Z3
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while835
+	JLT        while876
 
-done836:
+done877:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat834
+	JNZ     repeat875
 	VZEROUPPER
 	RET
 
-narrower833:
+narrower874:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower837
+	JLE     narrower878
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14922,7 +15723,7 @@ narrower833:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat838:
+repeat879:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14938,9 +15739,9 @@ repeat838:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       CX, R10
-	JGE        done840
+	JGE        done881
 
-while839:
+while880:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -14977,21 +15778,21 @@ while839:
 	VADDPS     Z7, Z2, Z2
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while839
+	JLT        while880
 
-done840:
+done881:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat838
+	JNZ     repeat879
 	VZEROUPPER
 	RET
 
-narrower837:
+narrower878:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower841
+	JLE     narrower882
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -15005,7 +15806,7 @@ narrower837:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat842:
+repeat883:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -15018,9 +15819,9 @@ repeat842:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       CX, R10
-	JGE        done844
+	JGE        done885
 
-while843:
+while884:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -15051,18 +15852,18 @@ while843:
 	VADDPS     Z5, Z1, Z1
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while843
+	JLT        while884
 
-done844:
+done885:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat842
+	JNZ     repeat883
 	VZEROUPPER
 	RET
 
-narrower841:
+narrower882:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -15076,7 +15877,7 @@ narrower841:
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
 
-repeat846:
+repeat887:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -15086,9 +15887,9 @@ repeat846:
 	VMOVUPS.Z  (AX), K1, Z1
 	VXORPS     Z0, Z0, Z0
 	CMPQ       CX, R10
-	JGE        done848
+	JGE        done889
 
-while847:
+while888:
 	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
@@ -15113,13 +15914,13 @@ while847:
 	VADDPS     Z3, Z0, Z0
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while847
+	JLT        while888
 
-done848:
+done889:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat846
+	JNZ     repeat887
 	VZEROUPPER
 	RET
 
@@ -15132,7 +15933,7 @@ TEXT ·payMatchesFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower849
+	JLE     narrower890
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -15146,7 +15947,7 @@ TEXT ·payMatchesFarAVX512(SB), NOSPLIT, $0-192
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat850:
+repeat891:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -15177,9 +15978,9 @@ repeat850:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       DX, R11
-	JGE        done852
+	JGE        done893
 
-while851:
+while892:
 	LEAQ       12(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
@@ -15257,9 +16058,9 @@ while851:
 	VADDPS     Z17, Z7, Z7
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while851
+	JLT        while892
 
-done852:
+done893:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15270,13 +16071,13 @@ done852:
 	VMOVUPS Z7, K1, 448(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat850
+	JNZ     repeat891
 	VZEROUPPER
 	RET
 
-narrower849:
+narrower890:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower853
+	JLE     narrower894
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -15290,7 +16091,7 @@ narrower849:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat854:
+repeat895:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -15318,9 +16119,9 @@ repeat854:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	CMPQ       DX, R11
-	JGE        done856
+	JGE        done897
 
-while855:
+while896:
 	LEAQ       13(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
@@ -15391,9 +16192,9 @@ while855:
 	VADDPS     Z15, Z6, Z6
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while855
+	JLT        while896
 
-done856:
+done897:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15403,13 +16204,13 @@ done856:
 	VMOVUPS Z6, K1, 384(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat854
+	JNZ     repeat895
 	VZEROUPPER
 	RET
 
-narrower853:
+narrower894:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower857
+	JLE     narrower898
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -15423,7 +16224,7 @@ narrower853:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat858:
+repeat899:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -15448,9 +16249,9 @@ repeat858:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	CMPQ       DX, R11
-	JGE        done860
+	JGE        done901
 
-while859:
+while900:
 	LEAQ       16(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
@@ -15514,9 +16315,9 @@ while859:
 	VADDPS     Z13, Z5, Z5
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while859
+	JLT        while900
 
-done860:
+done901:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15525,13 +16326,13 @@ done860:
 	VMOVUPS Z5, K1, 320(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat858
+	JNZ     repeat899
 	VZEROUPPER
 	RET
 
-narrower857:
+narrower898:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower861
+	JLE     narrower902
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -15545,7 +16346,7 @@ narrower857:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat862:
+repeat903:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -15567,9 +16368,9 @@ repeat862:
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	CMPQ       DX, R11
-	JGE        done864
+	JGE        done905
 
-while863:
+while904:
 	LEAQ       19(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
@@ -15626,9 +16427,9 @@ while863:
 	VADDPS     Z11, Z4, Z4
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while863
+	JLT        while904
 
-done864:
+done905:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15636,13 +16437,13 @@ done864:
 	VMOVUPS Z4, K1, 256(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat862
+	JNZ     repeat903
 	VZEROUPPER
 	RET
 
-narrower861:
+narrower902:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower865
+	JLE     narrower906
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -15656,7 +16457,7 @@ narrower861:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat866:
+repeat907:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -15675,9 +16476,9 @@ repeat866:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       DX, R11
-	JGE        done868
+	JGE        done909
 
-while867:
+while908:
 	LEAQ       24(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
@@ -15727,22 +16528,22 @@ while867:
 	VADDPS     Z9, Z3, Z3
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while867
+	JLT        while908
 
-done868:
+done909:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat866
+	JNZ     repeat907
 	VZEROUPPER
 	RET
 
-narrower865:
+narrower906:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower869
+	JLE     narrower910
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -15756,7 +16557,7 @@ narrower865:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat870:
+repeat911:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -15772,9 +16573,9 @@ repeat870:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       DX, R11
-	JGE        done872
+	JGE        done913
 
-while871:
+while912:
 	LEAQ       24(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
@@ -15817,21 +16618,21 @@ while871:
 	VADDPS     Z7, Z2, Z2
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while871
+	JLT        while912
 
-done872:
+done913:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat870
+	JNZ     repeat911
 	VZEROUPPER
 	RET
 
-narrower869:
+narrower910:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower873
+	JLE     narrower914
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -15845,7 +16646,7 @@ narrower869:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat874:
+repeat915:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -15858,9 +16659,9 @@ repeat874:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       DX, R11
-	JGE        done876
+	JGE        done917
 
-while875:
+while916:
 	LEAQ       24(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
@@ -15896,18 +16697,18 @@ while875:
 	VADDPS     Z5, Z1, Z1
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while875
+	JLT        while916
 
-done876:
+done917:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat874
+	JNZ     repeat915
 	VZEROUPPER
 	RET
 
-narrower873:
+narrower914:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -15921,7 +16722,7 @@ narrower873:
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
 
-repeat878:
+repeat919:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -15931,9 +16732,9 @@ repeat878:
 	VMOVUPS.Z  (AX), K1, Z1
 	VXORPS     Z0, Z0, Z0
 	CMPQ       DX, R11
-	JGE        done880
+	JGE        done921
 
-while879:
+while920:
 	LEAQ       24(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
@@ -15962,13 +16763,13 @@ while879:
 	VADDPS     Z3, Z0, Z0
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while879
+	JLT        while920
 
-done880:
+done921:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat878
+	JNZ     repeat919
 	VZEROUPPER
 	RET
 
@@ -15987,14 +16788,14 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-88
 	SHLQ  $0x02, BX
 	MOVQ  rows+72(FP), SI
 
-repeat881:
+repeat922:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JGE  done883
+	JGE  done924
 
-while882:
+while923:
 	VMOVUPS    (CX)(DI*1), Z0
 	VMOVUPS    (DX)(DI*1), Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -16003,11 +16804,11 @@ while882:
 	VMOVUPS    Z0, (AX)(DI*1)
 	ADDQ       $0x40, DI
 	CMPQ       DI, R8
-	JLT        while882
+	JLT        while923
 
-done883:
+done924:
 	CMPQ       DI, BX
-	JE         whole884
+	JE         whole925
 	VMOVUPS.Z  (CX)(DI*1), K1, Z0
 	VMOVUPS.Z  (DX)(DI*1), K1, Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -16015,12 +16816,12 @@ done883:
 	VADDPS     Z1, Z0, Z0
 	VMOVUPS    Z0, K1, (AX)(DI*1)
 
-whole884:
+whole925:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat881
+	JNZ  repeat922
 	VZEROUPPER
 	RET
 
@@ -16039,14 +16840,14 @@ TEXT ·maximumAVX512(SB), NOSPLIT, $0-88
 	SHLQ  $0x02, BX
 	MOVQ  rows+72(FP), SI
 
-repeat885:
+repeat926:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JGE  done887
+	JGE  done928
 
-while886:
+while927:
 	VMOVUPS    (CX)(DI*1), Z0
 	VMOVUPS    (DX)(DI*1), Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -16055,11 +16856,11 @@ while886:
 	VMOVUPS    Z0, (AX)(DI*1)
 	ADDQ       $0x40, DI
 	CMPQ       DI, R8
-	JLT        while886
+	JLT        while927
 
-done887:
+done928:
 	CMPQ       DI, BX
-	JE         whole888
+	JE         whole929
 	VMOVUPS.Z  (CX)(DI*1), K1, Z0
 	VMOVUPS.Z  (DX)(DI*1), K1, Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -16067,12 +16868,12 @@ done887:
 	VMAXPS     Z1, Z0, Z0
 	VMOVUPS    Z0, K1, (AX)(DI*1)
 
-whole888:
+whole929:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat885
+	JNZ  repeat926
 	VZEROUPPER
 	RET
 
@@ -16091,14 +16892,14 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-88
 	SHLQ  $0x02, BX
 	MOVQ  rows+72(FP), SI
 
-repeat889:
+repeat930:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JGE  done891
+	JGE  done932
 
-while890:
+while931:
 	VMOVUPS    (CX)(DI*1), Z0
 	VMOVUPS    (DX)(DI*1), Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -16108,11 +16909,11 @@ while890:
 	VMOVUPS    Z0, (AX)(DI*1)
 	ADDQ       $0x40, DI
 	CMPQ       DI, R8
-	JLT        while890
+	JLT        while931
 
-done891:
+done932:
 	CMPQ       DI, BX
-	JE         whole892
+	JE         whole933
 	VMOVUPS.Z  (CX)(DI*1), K1, Z0
 	VMOVUPS.Z  (DX)(DI*1), K1, Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -16121,12 +16922,12 @@ done891:
 	VDIVPS     Z1, Z0, Z0
 	VMOVUPS    Z0, K1, (AX)(DI*1)
 
-whole892:
+whole933:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat889
+	JNZ  repeat930
 	VZEROUPPER
 	RET
 
@@ -16146,14 +16947,14 @@ TEXT ·affineAVX512(SB), NOSPLIT, $0-112
 	SHLQ  $0x02, SI
 	MOVQ  rows+96(FP), DI
 
-repeat893:
+repeat934:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JGE  done895
+	JGE  done936
 
-while894:
+while935:
 	VMOVUPS     (CX)(R8*1), Z0
 	VMOVUPS     (DX)(R8*1), Z1
 	VMOVUPS     (BX)(R8*1), Z2
@@ -16162,11 +16963,11 @@ while894:
 	VMOVUPS     Z0, (AX)(R8*1)
 	ADDQ        $0x40, R8
 	CMPQ        R8, R9
-	JLT         while894
+	JLT         while935
 
-done895:
+done936:
 	CMPQ        R8, SI
-	JE          whole896
+	JE          whole937
 	VMOVUPS.Z   (CX)(R8*1), K1, Z0
 	VMOVUPS.Z   (DX)(R8*1), K1, Z1
 	VMOVUPS.Z   (BX)(R8*1), K1, Z2
@@ -16174,11 +16975,11 @@ done895:
 	VFMADD213PS Z2, Z1, Z0
 	VMOVUPS     Z0, K1, (AX)(R8*1)
 
-whole896:
+whole937:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	DECQ DI
-	JNZ  repeat893
+	JNZ  repeat934
 	VZEROUPPER
 	RET
 
@@ -16200,14 +17001,14 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-160
 	SHLQ  $0x02, R8
 	MOVQ  rows+144(FP), R9
 
-repeat897:
+repeat938:
 	XORQ R10, R10
 	MOVQ R8, R11
 	ANDQ $-64, R11
 	CMPQ R10, R11
-	JGE  done899
+	JGE  done940
 
-while898:
+while939:
 	VMOVUPS     (CX)(R10*1), Z0
 	VMOVUPS     (DX)(R10*1), Z1
 	VMOVUPS     (BX)(R10*1), Z2
@@ -16220,11 +17021,11 @@ while898:
 	VMOVUPS     Z0, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, R11
-	JLT         while898
+	JLT         while939
 
-done899:
+done940:
 	CMPQ        R10, R8
-	JE          whole900
+	JE          whole941
 	VMOVUPS.Z   (CX)(R10*1), K1, Z0
 	VMOVUPS.Z   (DX)(R10*1), K1, Z1
 	VMOVUPS.Z   (BX)(R10*1), K1, Z2
@@ -16236,12 +17037,12 @@ done899:
 	VFMADD213PS Z1, Z2, Z0
 	VMOVUPS     Z0, K1, (AX)(R10*1)
 
-whole900:
+whole941:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat897
+	JNZ  repeat938
 	VZEROUPPER
 	RET
 
@@ -16263,7 +17064,7 @@ TEXT ·combineRowsAVX512(SB), NOSPLIT, $0-160
 	SHLQ  $0x02, R8
 	MOVQ  rows+144(FP), R9
 
-repeat901:
+repeat942:
 	VBROADCASTSS (BX), Z2
 	ADDQ         $0x04, BX
 	VBROADCASTSS (SI), Z3
@@ -16274,9 +17075,9 @@ repeat901:
 	MOVQ         R8, R11
 	ANDQ         $-64, R11
 	CMPQ         R10, R11
-	JGE          done903
+	JGE          done944
 
-while902:
+while943:
 	VMOVUPS     (CX)(R10*1), Z0
 	VMOVUPS     (DX)(R10*1), Z1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -16286,11 +17087,11 @@ while902:
 	VMOVUPS     Z0, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, R11
-	JLT         while902
+	JLT         while943
 
-done903:
+done944:
 	CMPQ        R10, R8
-	JE          whole904
+	JE          whole945
 	VMOVUPS.Z   (CX)(R10*1), K1, Z0
 	VMOVUPS.Z   (DX)(R10*1), K1, Z1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -16299,12 +17100,12 @@ done903:
 	VFMADD213PS Z1, Z2, Z0
 	VMOVUPS     Z0, K1, (AX)(R10*1)
 
-whole904:
+whole945:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat901
+	JNZ  repeat942
 	VZEROUPPER
 	RET
 
@@ -16334,14 +17135,14 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-136
 	SHLQ         $0x02, SI
 	MOVQ         rows+120(FP), DI
 
-repeat905:
+repeat946:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JGE  done907
+	JGE  done948
 
-while906:
+while947:
 	VMOVUPS      (AX)(R8*1), Z0
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      (DX)(R8*1), Z2
@@ -16365,11 +17166,11 @@ while906:
 	VMOVUPS      Z3, (BX)(R8*1)
 	ADDQ         $0x40, R8
 	CMPQ         R8, R9
-	JLT          while906
+	JLT          while947
 
-done907:
+done948:
 	CMPQ         R8, SI
-	JE           whole908
+	JE           whole949
 	VMOVUPS.Z    (AX)(R8*1), K1, Z0
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VMOVUPS.Z    (DX)(R8*1), K1, Z2
@@ -16392,13 +17193,13 @@ done907:
 	VMOVUPS      Z2, K1, (DX)(R8*1)
 	VMOVUPS      Z3, K1, (BX)(R8*1)
 
-whole908:
+whole949:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	ADDQ SI, DX
 	ADDQ SI, BX
 	DECQ DI
-	JNZ  repeat905
+	JNZ  repeat946
 	VZEROUPPER
 	RET
 
@@ -16420,9 +17221,9 @@ TEXT ·columnSumsAVX512(SB), NOSPLIT, $0-112
 	MOVQ  SI, R8
 	ANDQ  $-64, R8
 	CMPQ  DI, R8
-	JGE   done910
+	JGE   done951
 
-while909:
+while950:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD (CX), Z2
@@ -16431,7 +17232,7 @@ while909:
 	MOVQ    BX, R10
 	MOVQ    rows+96(FP), R11
 
-repeat911:
+repeat952:
 	VMOVUPS       (R9)(DI*1), Z4
 	VMOVUPS       (R10)(DI*1), Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -16447,7 +17248,7 @@ repeat911:
 	ADDQ          SI, R9
 	ADDQ          SI, R10
 	DECQ          R11
-	JNZ           repeat911
+	JNZ           repeat952
 	VMOVUPD       Z0, (AX)
 	VMOVUPD       Z1, 64(AX)
 	VMOVUPD       Z2, (CX)
@@ -16456,11 +17257,11 @@ repeat911:
 	ADDQ          $0x00000080, CX
 	ADDQ          $0x40, DI
 	CMPQ          DI, R8
-	JLT           while909
+	JLT           while950
 
-done910:
+done951:
 	CMPQ    DI, SI
-	JE      whole912
+	JE      whole953
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD (CX), Z2
@@ -16468,7 +17269,7 @@ done910:
 	MOVQ    BX, BX
 	MOVQ    rows+96(FP), R8
 
-repeat913:
+repeat954:
 	VMOVUPS.Z     (DX)(DI*1), K1, Z4
 	VMOVUPS.Z     (BX)(DI*1), K1, Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -16484,7 +17285,7 @@ repeat913:
 	ADDQ          SI, DX
 	ADDQ          SI, BX
 	DECQ          R8
-	JNZ           repeat913
+	JNZ           repeat954
 	VMOVUPD       Z0, (AX)
 	VMOVUPD       Z1, 64(AX)
 	VMOVUPD       Z2, (CX)
@@ -16492,7 +17293,7 @@ repeat913:
 	ADDQ          $0x00000080, AX
 	ADDQ          $0x00000080, CX
 
-whole912:
+whole953:
 	VZEROUPPER
 	RET
 
@@ -16512,7 +17313,7 @@ TEXT ·rowSumsAVX512(SB), NOSPLIT, $0-112
 	SHLQ  $0x02, SI
 	MOVQ  rows+96(FP), DI
 
-repeat914:
+repeat955:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16521,9 +17322,9 @@ repeat914:
 	MOVQ   SI, R9
 	ANDQ   $-64, R9
 	CMPQ   R8, R9
-	JGE    done916
+	JGE    done957
 
-while915:
+while956:
 	VMOVUPS       (DX)(R8*1), Z4
 	VMOVUPS       (BX)(R8*1), Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -16538,11 +17339,11 @@ while915:
 	VFMADD231PD   Z7, Z9, Z3
 	ADDQ          $0x40, R8
 	CMPQ          R8, R9
-	JLT           while915
+	JLT           while956
 
-done916:
+done957:
 	CMPQ          R8, SI
-	JE            whole917
+	JE            whole958
 	VMOVUPS.Z     (DX)(R8*1), K1, Z4
 	VMOVUPS.Z     (BX)(R8*1), K1, Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -16556,7 +17357,7 @@ done916:
 	VADDPD        Z7, Z1, Z1
 	VFMADD231PD   Z7, Z9, Z3
 
-whole917:
+whole958:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -16576,7 +17377,7 @@ whole917:
 	ADDQ          SI, DX
 	ADDQ          SI, BX
 	DECQ          DI
-	JNZ           repeat914
+	JNZ           repeat955
 	VZEROUPPER
 	RET
 
@@ -16604,24 +17405,24 @@ TEXT ·identityAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat918:
+repeat959:
 	CMPQ         SI, $0x00
-	JE           skip919
+	JE           skip960
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip919:
+skip960:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done921
+	JGE  done962
 
-while920:
+while961:
 	VMOVUPS  (CX)(R9*1), Z1
 	CMPQ     SI, $0x00
-	JE       skip922
+	JE       skip963
 	VPSRLD   $0x10, Z6, Z3
 	VXORPS   Z6, Z3, Z3
 	VPMULLD  every7feb352d<>+0(SB), Z3, Z3
@@ -16633,18 +17434,18 @@ while920:
 	VMULPS.Z Z9, Z1, K2, Z1
 	VPADDD   everye3779b10<>+0(SB), Z6, Z6
 
-skip922:
+skip963:
 	VMOVUPS Z1, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while920
+	JLT     while961
 
-done921:
+done962:
 	CMPQ      R9, DI
-	JE        whole923
+	JE        whole964
 	VMOVUPS.Z (CX)(R9*1), K1, Z1
 	CMPQ      SI, $0x00
-	JE        skip924
+	JE        skip965
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -16656,15 +17457,15 @@ done921:
 	VMULPS.Z  Z9, Z1, K2, Z1
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip924:
+skip965:
 	VMOVUPS Z1, K1, (AX)(R9*1)
 
-whole923:
+whole964:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat918
+	JNZ  repeat959
 	VZEROUPPER
 	RET
 
@@ -16702,25 +17503,25 @@ TEXT ·reluAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat925:
+repeat966:
 	CMPQ         SI, $0x00
-	JE           skip926
+	JE           skip967
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip926:
+skip967:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done928
+	JGE  done969
 
-while927:
+while968:
 	VMOVUPS  (CX)(R9*1), Z1
 	VMAXPS   Z1, Z0, Z1
 	CMPQ     SI, $0x00
-	JE       skip929
+	JE       skip970
 	VPSRLD   $0x10, Z6, Z3
 	VXORPS   Z6, Z3, Z3
 	VPMULLD  every7feb352d<>+0(SB), Z3, Z3
@@ -16732,19 +17533,19 @@ while927:
 	VMULPS.Z Z9, Z1, K2, Z1
 	VPADDD   everye3779b10<>+0(SB), Z6, Z6
 
-skip929:
+skip970:
 	VMOVUPS Z1, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while927
+	JLT     while968
 
-done928:
+done969:
 	CMPQ      R9, DI
-	JE        whole930
+	JE        whole971
 	VMOVUPS.Z (CX)(R9*1), K1, Z1
 	VMAXPS    Z1, Z0, Z1
 	CMPQ      SI, $0x00
-	JE        skip931
+	JE        skip972
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -16756,15 +17557,15 @@ done928:
 	VMULPS.Z  Z9, Z1, K2, Z1
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip931:
+skip972:
 	VMOVUPS Z1, K1, (AX)(R9*1)
 
-whole930:
+whole971:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat925
+	JNZ  repeat966
 	VZEROUPPER
 	RET
 
@@ -16792,27 +17593,27 @@ TEXT ·reluGradAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat932:
+repeat973:
 	CMPQ         SI, $0x00
-	JE           skip933
+	JE           skip974
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip933:
+skip974:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done935
+	JGE  done976
 
-while934:
+while975:
 	VMOVUPS   (CX)(R9*1), Z1
 	VMOVUPS   (DX)(R9*1), Z2
 	VCMPPS    $0x0e, Z0, Z1, K2
 	VMOVAPS.Z Z2, K2, Z2
 	CMPQ      SI, $0x00
-	JE        skip936
+	JE        skip977
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -16824,21 +17625,21 @@ while934:
 	VMULPS.Z  Z9, Z2, K2, Z2
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip936:
+skip977:
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while934
+	JLT     while975
 
-done935:
+done976:
 	CMPQ      R9, DI
-	JE        whole937
+	JE        whole978
 	VMOVUPS.Z (CX)(R9*1), K1, Z1
 	VMOVUPS.Z (DX)(R9*1), K1, Z2
 	VCMPPS    $0x0e, Z0, Z1, K2
 	VMOVAPS.Z Z2, K2, Z2
 	CMPQ      SI, $0x00
-	JE        skip938
+	JE        skip979
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -16850,15 +17651,15 @@ done935:
 	VMULPS.Z  Z9, Z2, K2, Z2
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip938:
+skip979:
 	VMOVUPS Z2, K1, (AX)(R9*1)
 
-whole937:
+whole978:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat932
+	JNZ  repeat973
 	VZEROUPPER
 	RET
 
@@ -16886,21 +17687,21 @@ TEXT ·eluAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat939:
+repeat980:
 	CMPQ         SI, $0x00
-	JE           skip940
+	JE           skip981
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip940:
+skip981:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done942
+	JGE  done983
 
-while941:
+while982:
 	VMOVUPS      (CX)(R9*1), Z1
 	VMINPS       Z1, Z0, Z3
 	VMOVUPS      everyc2480000<>+0(SB), Z5
@@ -16923,7 +17724,7 @@ while941:
 	VMAXPS       Z1, Z0, Z1
 	VADDPS       Z3, Z1, Z1
 	CMPQ         SI, $0x00
-	JE           skip943
+	JE           skip984
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -16935,15 +17736,15 @@ while941:
 	VMULPS.Z     Z9, Z1, K2, Z1
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip943:
+skip984:
 	VMOVUPS Z1, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while941
+	JLT     while982
 
-done942:
+done983:
 	CMPQ         R9, DI
-	JE           whole944
+	JE           whole985
 	VMOVUPS.Z    (CX)(R9*1), K1, Z1
 	VMINPS       Z1, Z0, Z3
 	VMOVUPS      everyc2480000<>+0(SB), Z5
@@ -16966,7 +17767,7 @@ done942:
 	VMAXPS       Z1, Z0, Z1
 	VADDPS       Z3, Z1, Z1
 	CMPQ         SI, $0x00
-	JE           skip945
+	JE           skip986
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -16978,15 +17779,15 @@ done942:
 	VMULPS.Z     Z9, Z1, K2, Z1
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip945:
+skip986:
 	VMOVUPS Z1, K1, (AX)(R9*1)
 
-whole944:
+whole985:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat939
+	JNZ  repeat980
 	VZEROUPPER
 	RET
 
@@ -17014,21 +17815,21 @@ TEXT ·eluGradAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat946:
+repeat987:
 	CMPQ         SI, $0x00
-	JE           skip947
+	JE           skip988
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip947:
+skip988:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done949
+	JGE  done990
 
-while948:
+while989:
 	VMOVUPS      (CX)(R9*1), Z1
 	VMOVUPS      (DX)(R9*1), Z2
 	VMINPS       Z1, Z0, Z1
@@ -17050,7 +17851,7 @@ while948:
 	VPADDD       Z4, Z5, Z1
 	VMULPS       Z1, Z2, Z2
 	CMPQ         SI, $0x00
-	JE           skip950
+	JE           skip991
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -17062,15 +17863,15 @@ while948:
 	VMULPS.Z     Z9, Z2, K2, Z2
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip950:
+skip991:
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while948
+	JLT     while989
 
-done949:
+done990:
 	CMPQ         R9, DI
-	JE           whole951
+	JE           whole992
 	VMOVUPS.Z    (CX)(R9*1), K1, Z1
 	VMOVUPS.Z    (DX)(R9*1), K1, Z2
 	VMINPS       Z1, Z0, Z1
@@ -17092,7 +17893,7 @@ done949:
 	VPADDD       Z4, Z5, Z1
 	VMULPS       Z1, Z2, Z2
 	CMPQ         SI, $0x00
-	JE           skip952
+	JE           skip993
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -17104,15 +17905,15 @@ done949:
 	VMULPS.Z     Z9, Z2, K2, Z2
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip952:
+skip993:
 	VMOVUPS Z2, K1, (AX)(R9*1)
 
-whole951:
+whole992:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat946
+	JNZ  repeat987
 	VZEROUPPER
 	RET
 
@@ -17123,7 +17924,7 @@ TEXT ·softmaxAVX512(SB), NOSPLIT, $0-56
 	MOVQ offsets_base+24(FP), CX
 	MOVQ segments+48(FP), DX
 
-repeat953:
+repeat994:
 	MOVLQSX (CX), BX
 	ADDQ    $0x04, CX
 	MOVLQSX (CX), SI
@@ -17140,22 +17941,22 @@ repeat953:
 	MOVQ    SI, R8
 	ANDQ    $-64, R8
 	CMPQ    DI, R8
-	JGE     done955
+	JGE     done996
 
-while954:
+while995:
 	VMOVUPS (BX)(DI*1), Z2
 	VMAXPS  Z2, Z0, Z0
 	ADDQ    $0x40, DI
 	CMPQ    DI, R8
-	JLT     while954
+	JLT     while995
 
-done955:
+done996:
 	CMPQ      DI, SI
-	JE        whole956
+	JE        whole997
 	VMOVUPS.Z (BX)(DI*1), K1, Z2
 	VMAXPS    Z2, Z0, K1, Z0
 
-whole956:
+whole997:
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VMAXPS        Y3, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X3
@@ -17171,9 +17972,9 @@ whole956:
 	MOVQ          SI, R8
 	ANDQ          $-64, R8
 	CMPQ          DI, R8
-	JGE           done958
+	JGE           done999
 
-while957:
+while998:
 	VMOVUPS      (BX)(DI*1), Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -17196,11 +17997,11 @@ while957:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         $0x40, DI
 	CMPQ         DI, R8
-	JLT          while957
+	JLT          while998
 
-done958:
+done999:
 	CMPQ         DI, SI
-	JE           whole959
+	JE           whole1000
 	VMOVUPS.Z    (BX)(DI*1), K1, Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -17222,7 +18023,7 @@ done958:
 	VPADDD       Z4, Z5, Z2
 	VADDPS       Z2, Z1, K1, Z1
 
-whole959:
+whole1000:
 	VEXTRACTF64X4 $0x01, Z1, Y3
 	VADDPS        Y3, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X3
@@ -17238,9 +18039,9 @@ whole959:
 	MOVQ          SI, R8
 	ANDQ          $-64, R8
 	CMPQ          DI, R8
-	JGE           done961
+	JGE           done1002
 
-while960:
+while1001:
 	VMOVUPS      (BX)(DI*1), Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -17264,11 +18065,11 @@ while960:
 	VMOVUPS      Z2, (BX)(DI*1)
 	ADDQ         $0x40, DI
 	CMPQ         DI, R8
-	JLT          while960
+	JLT          while1001
 
-done961:
+done1002:
 	CMPQ         DI, SI
-	JE           whole962
+	JE           whole1003
 	VMOVUPS.Z    (BX)(DI*1), K1, Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -17291,9 +18092,9 @@ done961:
 	VMULPS       Z1, Z2, Z2
 	VMOVUPS      Z2, K1, (BX)(DI*1)
 
-whole962:
+whole1003:
 	DECQ DX
-	JNZ  repeat953
+	JNZ  repeat994
 	VZEROUPPER
 	RET
 
@@ -17308,7 +18109,7 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-72
 	SHLQ $0x02, BX
 	MOVQ blocks+64(FP), SI
 
-repeat963:
+repeat1004:
 	MOVQ        DX, DI
 	LEAQ        (DX)(BX*4), R8
 	VMOVUPS     (DI), X0
@@ -17369,6 +18170,6 @@ repeat963:
 	ADDQ        CX, AX
 	ADDQ        $0x20, DX
 	DECQ        SI
-	JNZ         repeat963
+	JNZ         repeat1004
 	VZEROUPPER
 	RET

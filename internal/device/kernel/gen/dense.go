@@ -11,7 +11,7 @@ const gemmRows = 6
 
 func (s isa) gemm() {
 	s.function("gemm", "(c []float32, cStride int, a []float32, aRow, aStep int, panel []float32, rows, depth, cols, accumulate int)")
-	s.byWidth(s.gemmVectors, func(vectors int) {
+	s.byWidth(s.gemmVectors, func(s isa, vectors int) {
 		c, a, left := base("c"), base("a"), integer("rows")
 		// A narrow product would wait for memory, so it asks for the tile after a as it goes.
 		var next reg.Register
@@ -93,7 +93,7 @@ func (s isa) gemmBlock(vectors int, c, a, left, next reg.Register) {
 
 func (s isa) pack() {
 	s.function("pack", "(panel, src []float32, stride, rows, cols int)")
-	s.byWidth(s.farVectors, func(vectors int) {
+	s.byWidth(s.farVectors, func(s isa, vectors int) {
 		panel, src, stride := base("panel"), base("src"), inBytes("stride")
 		repeat(integer("rows"), func() {
 			s.loadRow(Mem{Base: src}, 0, vectors)

@@ -17,6 +17,8 @@ type isa struct {
 	// The widest panels, in vectors, of the dense product, of sparse products
 	// whose sources are in cache, and of the other sparse kernels.
 	gemmVectors, nearVectors, farVectors int
+	// whole says that the code being emitted sees only rows that fill their last vector.
+	whole bool
 }
 
 var (
@@ -150,7 +152,7 @@ func (s isa) setTail(cols Op) {
 // load reads a vector, or just the tail's lanes with zeros in the others.
 func (s isa) load(from Mem, v reg.VecPhysical, tail bool) {
 	switch {
-	case !tail:
+	case !tail || s.whole:
 		VMOVUPS(from, v)
 	case s.wide():
 		VMOVUPS_Z(from, reg.K1, v)
@@ -184,8 +186,8 @@ func (s isa) storeRow(first, count int, to Mem, cols Mem) {
 		s.store(s.vec(first+i), to.Offset(i*s.bytes()), false)
 	}
 	last, to := s.vec(first+count-1), to.Offset((count-1)*s.bytes())
-	if s.wide() {
-		s.store(last, to, true)
+	if s.wide() || s.whole {
+		s.store(last, to, !s.whole)
 		return
 	}
 	ragged, done := newLabel("ragged"), newLabel("stored")
@@ -210,16 +212,26 @@ func (s isa) prefetch(at Mem, vectors int) {
 const streamAhead = 8192
 
 // byWidth emits body once for each count of vectors up to most, and jumps to
-// the one that covers the parameter cols.
-func (s isa) byWidth(most int, body func(vectors int)) {
+// the one that covers the parameter cols. AVX2's masked load slows the sparse loops
+// by a third on older AMD cores, so the usual case, a full strip, has a body without it.
+func (s isa) byWidth(most int, body func(s isa, vectors int)) {
 	s.setTail(onStack("cols"))
+	if !s.wide() {
+		whole, partial := s, newLabel("partial")
+		whole.whole = true
+		CMPQ(onStack("cols"), U32(most*s.lanes))
+		JNE(partial)
+		body(whole, most)
+		finish()
+		here(partial)
+	}
 	for vectors := most; vectors >= 1; vectors-- {
 		narrower := newLabel("narrower")
 		if vectors > 1 {
 			CMPQ(onStack("cols"), U32((vectors-1)*s.lanes))
 			JLE(narrower)
 		}
-		body(vectors)
+		body(s, vectors)
 		finish()
 		if vectors > 1 {
 			here(narrower)

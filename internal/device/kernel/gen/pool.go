@@ -12,11 +12,11 @@ func (s isa) maxima() {
 		}
 		eachEntry(func(source Mem) {
 			for v := range w.vectors {
-				s.load(source.Offset(v*s.bytes()), s.vec(w.vectors), v == w.vectors-1)
+				w.load(source.Offset(v*s.bytes()), s.vec(w.vectors), v == w.vectors-1)
 				VMAXPS(s.vec(w.vectors), s.vec(v), s.vec(v))
 			}
 		})
-		s.storeRow(0, w.vectors, Mem{Base: w.dense}, onStack("cols"))
+		w.storeRow(0, w.vectors, Mem{Base: w.dense}, onStack("cols"))
 	})
 }
 
@@ -25,7 +25,7 @@ func (s isa) maxima() {
 func (s isa) matches(name string, paid bool) {
 	s.sparseKernel(name, true, s.farVectors/2, func(w *sparseRows, eachEntry func(func(Mem))) {
 		candidate, term := s.vec(2*w.vectors), s.vec(2*w.vectors+1)
-		s.loadRow(Mem{Base: w.dense}, w.vectors, w.vectors)
+		w.loadRow(Mem{Base: w.dense}, w.vectors, w.vectors)
 		for v := range w.vectors {
 			s.zero(s.vec(v))
 		}
@@ -38,9 +38,9 @@ func (s isa) matches(name string, paid bool) {
 			}
 			for v := range w.vectors {
 				at, tail := v*s.bytes(), v == w.vectors-1
-				s.load(source.Offset(at), candidate, tail)
+				w.load(source.Offset(at), candidate, tail)
 				if paid {
-					s.load(payload.Offset(at), term, tail)
+					w.load(payload.Offset(at), term, tail)
 				} else {
 					VMOVUPS(number(1), term)
 				}
@@ -48,6 +48,6 @@ func (s isa) matches(name string, paid bool) {
 				VADDPS(term, s.vec(v), s.vec(v))
 			}
 		})
-		s.storeRow(0, w.vectors, Mem{Base: w.dense}, onStack("cols"))
+		w.storeRow(0, w.vectors, Mem{Base: w.dense}, onStack("cols"))
 	})
 }

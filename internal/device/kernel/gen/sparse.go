@@ -26,7 +26,7 @@ func (s isa) sparseKernel(name string, far bool, most int, row func(w *sparseRow
 		form = "Far"
 	}
 	s.function(name+form, sparseParameters)
-	s.byWidth(most, func(vectors int) {
+	s.byWidth(most, func(s isa, vectors int) {
 		w := &sparseRows{isa: s, far: far, vectors: vectors}
 		w.walk(row)
 	})
@@ -100,10 +100,10 @@ func (w *sparseRows) value() Mem { return Mem{Base: w.values, Index: w.entry, Sc
 func (w *sparseRows) multiplyAdd(source Mem, v int, factor, sum reg.VecPhysical) {
 	source = source.Offset(v * w.bytes())
 	switch {
-	case v < w.vectors-1:
-		VFMADD231PS(source, factor, sum)
-	case w.wide():
+	case v == w.vectors-1 && w.wide():
 		VFMADD231PS(source, factor, reg.K1, sum)
+	case v < w.vectors-1 || w.whole || !w.far: // near sources are panels, which are padded with zeros
+		VFMADD231PS(source, factor, sum)
 	default:
 		w.load(source, ymm(14), true)
 		VFMADD231PS(ymm(14), factor, sum)
@@ -119,7 +119,7 @@ func (s isa) sparseProduct(far bool) {
 		for v := range w.vectors {
 			s.zero(s.vec(v))
 		}
-		unlessZero(onStack("accumulate"), func() { s.loadRow(Mem{Base: w.dense}, 0, w.vectors) })
+		unlessZero(onStack("accumulate"), func() { w.loadRow(Mem{Base: w.dense}, 0, w.vectors) })
 		eachEntry(func(source Mem) {
 			factor := s.vec(w.vectors)
 			VBROADCASTSS(w.value(), factor)
@@ -127,14 +127,14 @@ func (s isa) sparseProduct(far bool) {
 				w.multiplyAdd(source, v, factor, s.vec(v))
 			}
 		})
-		s.storeRow(0, w.vectors, Mem{Base: w.dense}, onStack("cols"))
+		w.storeRow(0, w.vectors, Mem{Base: w.dense}, onStack("cols"))
 	})
 }
 
 func (s isa) edgeDots(far bool) {
 	s.sparseKernel("edgeDots", far, s.farVectors, func(w *sparseRows, eachEntry func(func(Mem))) {
 		const firstOfRow = 2 // vectors 0 and 1 are two chains of sums
-		s.loadRow(Mem{Base: w.dense}, firstOfRow, w.vectors)
+		w.loadRow(Mem{Base: w.dense}, firstOfRow, w.vectors)
 		eachEntry(func(source Mem) {
 			s.zero(s.vec(0))
 			s.zero(s.vec(1))
