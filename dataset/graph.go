@@ -24,6 +24,7 @@ type Graph struct {
 	IDs              []string  // the user's ids; nil when they are the node numbers
 	Global           []int32   // of one part of a graph: each node's number in the whole
 	Sets             NodeSets  // nil when all nodes are of one kind
+	Schema           Schema    // empty unless the Sets are types, each with weights of its own
 	Rows             *RowTable // nil unless the nodes are the rows of a table of edges
 	Pairs            *PairRows // nil unless a table of edges was read with Options.Pairs
 

@@ -25,6 +25,10 @@ type Summary struct {
 	Edges  int    `json:"edges"`
 	Merged Merged `json:"merged"`
 
+	// Schema and Counts are empty unless the graph is typed.
+	Schema Schema     `json:"schema,omitzero"`
+	Counts TypeCounts `json:"counts,omitzero"`
+
 	Features int     `json:"features"`
 	Sparse   bool    `json:"sparse"`
 	Density  float64 `json:"density"` // the share of feature values that are not zero
@@ -75,6 +79,7 @@ func (g *Graph) Summary() Summary {
 		Density:   float64(nonZero) / max(1, float64(f.Rows)*float64(f.Cols)),
 		LabelType: g.Targets.Type(), Classes: len(g.Classes), TrainPerClass: make([]int, len(g.Classes)),
 	}
+	s.Schema, s.Counts = g.Schema, g.typeCounts()
 	s.LongTailed = len(g.scaleQuantiles(Scaling{}).Curves)
 	s.Rows, s.HistoryFeatures = g.Encoding.OfRows() != nil, g.Encoding.HistoryWidth()
 	if made := g.Encoding.FromGraph(); made != nil {
@@ -135,6 +140,10 @@ func (g *Graph) Hash() string {
 	digest.Write(pages.Bytes(g.Times))
 	for _, section := range [][]byte{pages.Bytes(g.Targets.Numbers), pages.Bytes(g.Targets.TagOffsets), pages.Bytes(g.Targets.Tags)} {
 		digest.Write(section)
+	}
+	if g.Schema.Typed() {
+		fmt.Fprintln(digest, g.Schema, g.Sets)
+		digest.Write(pages.Bytes(a.Relations))
 	}
 	return hex.EncodeToString(digest.Sum(nil))
 }

@@ -9,6 +9,8 @@ type Adjacency struct {
 	Offsets []int32
 	Sources []int32
 	Weights []float32 // one per source; nil when every edge weighs 1
+	// Relations has one per source in a typed graph, where two nodes may be joined more than once. It is nil in any other.
+	Relations []uint16
 }
 
 // Nodes returns the number of nodes that have a list of sources.
@@ -53,7 +55,7 @@ func (a *Adjacency) Degrees() []float32 {
 
 // Clone returns a copy that shares no memory.
 func (a *Adjacency) Clone() Adjacency {
-	return Adjacency{Offsets: slices.Clone(a.Offsets), Sources: slices.Clone(a.Sources), Weights: slices.Clone(a.Weights)}
+	return Adjacency{slices.Clone(a.Offsets), slices.Clone(a.Sources), slices.Clone(a.Weights), slices.Clone(a.Relations)}
 }
 
 // Remove takes out, in place, the edges for whose place in Sources gone is true.
@@ -68,6 +70,9 @@ func (a *Adjacency) Remove(gone func(edge int32) bool) {
 			if a.Weights != nil {
 				a.Weights[kept] = a.Weights[edge]
 			}
+			if a.Relations != nil {
+				a.Relations[kept] = a.Relations[edge]
+			}
 			kept++
 		}
 		a.Offsets[node+1] = kept
@@ -75,5 +80,8 @@ func (a *Adjacency) Remove(gone func(edge int32) bool) {
 	a.Sources = a.Sources[:kept]
 	if a.Weights != nil {
 		a.Weights = a.Weights[:kept]
+	}
+	if a.Relations != nil {
+		a.Relations = a.Relations[:kept]
 	}
 }

@@ -25,6 +25,9 @@ func (a *Adjacency) Sample(rows []int32, fanout int, bits func(row int32) uint32
 	if a.Weights != nil {
 		drawn.Weights = make([]float32, len(drawn.Sources))
 	}
+	if a.Relations != nil {
+		drawn.Relations = make([]uint16, len(drawn.Sources))
+	}
 	const leastRows = 2048
 	spread.Over(len(rows), leastRows, func(first, end int) {
 		// The edges are chosen first and read afterwards, so that the cache misses overlap.
@@ -40,6 +43,9 @@ func (a *Adjacency) Sample(rows []int32, fanout int, bits func(row int32) uint32
 			drawn.Sources[at] = a.Sources[edge]
 			if a.Weights != nil {
 				drawn.Weights[at] = a.Weights[edge]
+			}
+			if a.Relations != nil {
+				drawn.Relations[at] = a.Relations[edge]
 			}
 		}
 	})

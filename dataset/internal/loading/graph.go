@@ -32,6 +32,7 @@ type Graph struct {
 	IDs              []string
 	Global           []int32
 	Sets             graph.NodeSets
+	Schema           graph.Schema
 	Rows             *rowgraph.Table
 	Pairs            *graph.Pairs
 	Warnings         []string

@@ -1,0 +1,133 @@
+package loading
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/kerf-gnn/kerf/dataset/internal/arrays"
+	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
+)
+
+// NewTypedGraph returns a directed graph with a node for each row of each type's features, all of them unlabelled and
+// in no split. There is an edge list for each relation, whose ends are numbered within their own types.
+// A node's edges keep the order of their lists, and repeats are not merged.
+func NewTypedGraph(schema graph.Schema, features []graph.Features, edges []arrays.Edges) (*Graph, error) {
+	if len(features) != len(schema.Types) || len(edges) != len(schema.Relations) || !schema.Typed() {
+		return nil, fmt.Errorf("a schema of %d types and %d relations got %d matrices and %d edge lists",
+			len(schema.Types), len(schema.Relations), len(features), len(edges))
+	}
+	if err := schema.Check(schema.FirstColumn(len(schema.Types))); err != nil {
+		return nil, fault.Inputf("%w", err)
+	}
+	g := &Graph{Directed: true, Schema: schema}
+	nodes := 0
+	for i, t := range schema.Types {
+		if features[i].Cols != t.Features {
+			return nil, fmt.Errorf("%s has %d features, and its matrix %d", t.Name, t.Features, features[i].Cols)
+		}
+		g.Sets = append(g.Sets, graph.NodeSet{Name: t.Name, First: int32(nodes), Count: int32(features[i].Rows)})
+		nodes += features[i].Rows
+	}
+	if err := arrays.CheckLimit("nodes", nodes, arrays.MaxNodes); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(g.layOutFeatures(nodes, features), g.relate(nodes, edges)); err != nil {
+		return nil, err
+	}
+	g.Labels = slices.Repeat([]int32{graph.Unlabelled}, nodes)
+	g.Splits = make([]graph.Split, nodes)
+	return g, nil
+}
+
+// layOutFeatures puts the types' matrices along the diagonal of a sparse one.
+func (g *Graph) layOutFeatures(nodes int, matrices []graph.Features) error {
+	stored, width := 0, g.Schema.FirstColumn(len(matrices))
+	for _, matrix := range matrices {
+		nonZero, _ := graph.Inspect(matrix.Values)
+		stored += nonZero
+	}
+	err := cmp.Or(arrays.CheckLimit("features", width, arrays.MaxFeatures), arrays.CheckLimit("feature values", stored, arrays.MaxValues))
+	if err != nil {
+		return err
+	}
+	f := &g.Features
+	*f = graph.Features{Cols: width, Offsets: make([]int32, 1, nodes+1), Columns: make([]int32, 0, stored), Values: make([]float32, 0, stored)}
+	for nodeType, matrix := range matrices {
+		first := int32(g.Schema.FirstColumn(nodeType))
+		for row := range matrix.Rows {
+			columns, values := matrix.Row(row)
+			for i, value := range values {
+				column := int32(i)
+				if matrix.Sparse() {
+					column = columns[i]
+				}
+				if value != 0 {
+					f.Columns, f.Values = append(f.Columns, first+column), append(f.Values, value)
+				}
+			}
+			f.EndRow()
+		}
+	}
+	return nil
+}
+
+// relate sorts the relations' edges by target into one adjacency. It drops self loops.
+func (g *Graph) relate(nodes int, lists []arrays.Edges) error {
+	next := make([]int32, nodes+2) // counted two places on, so that filling leaves the offsets behind
+	listed, weighted := 0, false
+	for index, list := range lists {
+		if err := g.checkEnds(g.Schema.Relations[index], list); err != nil {
+			return err
+		}
+		listed += len(list.Sources)
+		weighted = weighted || list.Weights != nil
+	}
+	if err := arrays.CheckLimit("edges", listed, arrays.MaxEdges); err != nil {
+		return err
+	}
+	g.eachEdge(lists, func(_, _ int, _, target int32) { next[target+2]++ })
+	for i := 1; i < len(next); i++ {
+		next[i] += next[i-1]
+	}
+	kept := int(next[nodes+1])
+	a := graph.Adjacency{Offsets: next[:nodes+1], Sources: make([]int32, kept), Relations: make([]uint16, kept)}
+	if weighted {
+		a.Weights = slices.Repeat([]float32{1}, kept)
+	}
+	g.eachEdge(lists, func(relation, edge int, source, target int32) {
+		place := next[target+1]
+		next[target+1]++
+		a.Sources[place], a.Relations[place] = source, uint16(relation)
+		if weights := lists[relation].Weights; weights != nil {
+			a.Weights[place] = weights[edge]
+		}
+	})
+	g.Adjacency, g.Merged.SelfLoops = a, listed-kept
+	return nil
+}
+
+func (g *Graph) checkEnds(relation graph.Relation, list arrays.Edges) error {
+	outside := func(ends []int32, nodeType int) bool {
+		return len(ends) > 0 && (slices.Min(ends) < 0 || slices.Max(ends) >= g.Sets[nodeType].Count)
+	}
+	if len(list.Targets) != len(list.Sources) || list.Weights != nil && len(list.Weights) != len(list.Sources) ||
+		outside(list.Sources, relation.From) || outside(list.Targets, relation.To) {
+		return fmt.Errorf("the edges of %s do not fit the nodes that they join", relation.Name)
+	}
+	return nil
+}
+
+// eachEdge visits all but the self loops, with their ends as numbers of the whole graph.
+func (g *Graph) eachEdge(lists []arrays.Edges, visit func(relation, edge int, source, target int32)) {
+	for index, list := range lists {
+		relation := g.Schema.Relations[index]
+		firstSource, firstTarget := g.Sets[relation.From].First, g.Sets[relation.To].First
+		for edge, source := range list.Sources {
+			if target := firstTarget + list.Targets[edge]; firstSource+source != target {
+				visit(index, edge, firstSource+source, target)
+			}
+		}
+	}
+}
