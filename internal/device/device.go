@@ -83,6 +83,7 @@ type Targets struct {
 // Backend computes on one device. It is not safe for concurrent use.
 type Backend interface {
 	Storage
+	Streams
 	Products
 	Elementwise
 	Neighbours

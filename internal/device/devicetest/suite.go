@@ -45,7 +45,7 @@ var checks = []struct {
 	name string
 	run  func(*trial)
 }{
-	{"Storage", checkStorage}, {"Reset", checkReset},
+	{"Storage", checkStorage}, {"Reset", checkReset}, {"Streams", checkStreams},
 	{"Linear", checkLinear}, {"SparseLinear", checkSparseLinear},
 	{"Add", checkAdd}, {"Affine", checkAffine}, {"Combine", checkCombine}, {"ColumnSums", checkColumnSums},
 	{"Bias", checkBias}, {"LayerNorm", checkLayerNorm}, {"Activate", checkActivate}, {"Masks", checkMasks},

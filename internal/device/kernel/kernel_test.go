@@ -108,6 +108,16 @@ var trials = map[string]func(t *trial, rows, cols int){
 			t.keep(float64(index % 997))
 		}
 	},
+	"Masked": func(t *trial, _, cols int) {
+		row, mask, values := t.floats(cols), make([]uint8, (cols+7)/8), make([]float32, cols+Slack)
+		for i := range row {
+			row[i] *= float32(t.IntN(2))
+		}
+		t.MarkNonzeros(mask, row)
+		count := t.Compact(values, mask, t.floats(cols))
+		t.buffers = append(t.buffers, values[:count])
+		t.keep(float64(t.Expand(values, mask, t.floats(cols))))
+	},
 	"Transpose": func(t *trial, rows, cols int) { t.Transpose(t.strided(cols, rows), t.strided(rows, cols)) },
 	"Flat": func(t *trial, _, n int) {
 		t.Add(t.floats(n), t.floats(n), t.floats(n))

@@ -156,3 +156,12 @@ func softmaxAVX512(values []float32, offsets []int32, segments int)
 
 //go:noescape
 func transposeAVX2(dst []float32, dstStride int, src []float32, srcStride int, blocks int)
+
+//go:noescape
+func markNonzerosAVX2(mask []uint8, row []float32)
+
+//go:noescape
+func compactAVX2(values []float32, mask []uint8, row []float32) int
+
+//go:noescape
+func expandAVX2(values []float32, mask []uint8, row []float32) int

@@ -17,6 +17,7 @@ func portable() *Set {
 	return &Set{
 		Name: "Go", lanes: lanes, gemmWidth: width, nearWidth: width, farWidth: math.MaxInt32 / 2,
 		gemm: gemmGo(lanes), pack: packGo(lanes), transpose: transposeGo, compress: compressGo,
+		markNonzeros: markNonzerosGo, compact: compactGo, expand: expandGo,
 		productNear: near(productGo), productFar: productGo, dotsNear: near(dotsGo), dotsFar: dotsGo,
 		add: addGo, maximum: maximumGo, divide: divideGo,
 		maxima: maximaGo, countMatches: matchesGo, payMatches: matchesGo,

@@ -20,6 +20,9 @@ type Set struct {
 	transpose func(dst []float32, dstStride int, src []float32, srcStride, blocks int)
 	compress  func(offsets, indices []int32, values, src []float32, stride, rows, cols int)
 
+	markNonzeros    func(mask []uint8, row []float32)
+	compact, expand maskedKernel
+
 	productNear, productFar, dotsNear, dotsFar sparseKernel
 	maxima, countMatches, payMatches           sparseKernel
 

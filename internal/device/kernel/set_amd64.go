@@ -18,6 +18,7 @@ func accelerated() []*Set {
 var avx2 = Set{
 	Name: "AVX2", lanes: 8, gemmWidth: 16, nearWidth: 64, farWidth: 64,
 	gemm: gemmAVX2, pack: packAVX2, transpose: transposeAVX2, compress: compressAVX2,
+	markNonzeros: markNonzerosAVX2, compact: compactAVX2, expand: expandAVX2,
 	productNear: sparseProductNearAVX2, productFar: sparseProductFarAVX2, dotsNear: edgeDotsNearAVX2, dotsFar: edgeDotsFarAVX2,
 	add: addAVX2, maximum: maximumAVX2, divide: divideAVX2,
 	maxima: maximaFarAVX2, countMatches: countMatchesFarAVX2, payMatches: payMatchesFarAVX2,
@@ -29,6 +30,7 @@ var avx2 = Set{
 var avx512 = Set{
 	Name: "AVX-512", lanes: 16, gemmWidth: 64, nearWidth: 64, farWidth: 256,
 	gemm: gemmAVX512, pack: packAVX512, transpose: transposeAVX2, compress: compressAVX512,
+	markNonzeros: markNonzerosAVX2, compact: compactAVX2, expand: expandAVX2,
 	productNear: sparseProductNearAVX512, productFar: sparseProductFarAVX512, dotsNear: edgeDotsNearAVX512, dotsFar: edgeDotsFarAVX512,
 	add: addAVX512, maximum: maximumAVX512, divide: divideAVX512,
 	maxima: maximaFarAVX512, countMatches: countMatchesFarAVX512, payMatches: payMatchesFarAVX512,

@@ -27,5 +27,6 @@ func main() {
 		set.softmax()
 	}
 	transpose()
+	masked()
 	build.Generate()
 }
