@@ -1,6 +1,7 @@
 package columns
 
 import (
+	"math"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/history"
@@ -43,8 +44,29 @@ type LabelInputs struct {
 	OnlyTraining bool `json:"only_training,omitempty"`
 }
 
-// ClockWidth is a sine and a cosine each for the day and the week.
-const ClockWidth = 4
+// KnownAfter returns the time after which each row's label may be read, or NaN if it never may.
+func (l *LabelInputs) KnownAfter(times []float64, readable []bool) []float64 {
+	known := make([]float64, len(times))
+	for row, time := range times {
+		switch {
+		case !readable[row]:
+			known[row] = math.NaN()
+		case l.Delay > 0: // 0.1 + 0.7 is rounded to less than 0.8, and must not pass for earlier
+			known[row] = history.After(history.After(time + l.Delay))
+		default:
+			known[row] = time
+		}
+	}
+	return known
+}
+
+func (l *LabelInputs) valid() bool {
+	values := len(l.Names)
+	if l.Spread > 0 {
+		values = 1
+	}
+	return l.Valid() && l.Delay >= 0 && l.Values == values
+}
 
 // OfRows returns nil unless the nodes are the rows of a table of edges. It may be called on nil.
 func (e *Encoding) OfRows() *RowEncoding {
@@ -85,7 +107,7 @@ func (r *RowEncoding) Width() int {
 	}
 	width := r.HistoryWidth()
 	if r.Clock {
-		width += ClockWidth
+		width += history.ClockWidth
 	}
 	for end := range 2 {
 		if r.Described(end) {
@@ -99,14 +121,8 @@ func (r *RowEncoding) valid(own int) bool {
 	if r.Ends == nil || r.Ends.Rows != nil || r.Ends.Kinds != nil && len(r.Ends.Kinds) != 2 {
 		return false
 	}
-	if labels := r.Labels; labels != nil {
-		values := len(labels.Names)
-		if labels.Spread > 0 {
-			values = 1
-		}
-		if !labels.Valid() || labels.Delay < 0 || labels.Values != values {
-			return false
-		}
+	if r.Labels != nil && !r.Labels.valid() {
+		return false
 	}
 	return r.History.Valid() && r.History.Values == len(r.Summarised) && r.Links >= 0 &&
 		!slices.ContainsFunc(r.Summarised, func(feature int32) bool { return feature < 0 || int(feature) >= own }) &&

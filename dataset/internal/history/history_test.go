@@ -16,7 +16,7 @@ const own = 1.5
 
 // byDefinition returns the features of rows with one value each, of a summary with all that it can have.
 func byDefinition(s Summary, times []float64, values []float32, now float64) []float32 {
-	var count, sum, recent float64
+	var count, sum, recent, trend, trendWeight float64
 	var counts, sums [len(halfLives)]float64
 	var moments []float64
 	for row, time := range times {
@@ -42,6 +42,7 @@ func byDefinition(s Summary, times []float64, values []float32, now float64) []f
 		}
 		tied := len(slices.DeleteFunc(slices.Clone(moments[first:]), func(time float64) bool { return time != moment }))
 		recent = (recent + total/float64(tied)) / 2
+		trend, trendWeight = (1-s.Trend)*trend+total/float64(tied), (1-s.Trend)*trendWeight+1
 	}
 	scatter := 0.01
 	for row, time := range times {
@@ -52,7 +53,7 @@ func byDefinition(s Summary, times []float64, values []float32, now float64) []f
 	near := func(time float64) float64 { return math.Log(1+s.Span/(now-time+1e-6*s.Span)) / 4 }
 	for i, feature := range []float64{
 		Squash(count) / 2, near(slices.Max(moments)), near(moments[0]), Squash(counts[0]), Squash(counts[1]), Squash(counts[2]),
-		sum / (count + s.Prior), recent, Squash((own - sum/count) / math.Sqrt(scatter/count)),
+		sum / (count + s.Prior), recent, trend / trendWeight, Squash((own - sum/count) / math.Sqrt(scatter/count)),
 		Squash(sum), Squash(sums[0]), Squash(sums[1]), Squash(sums[2]),
 	} {
 		features[i] = float32(feature)
@@ -61,7 +62,7 @@ func byDefinition(s Summary, times []float64, values []float32, now float64) []f
 }
 
 func TestAWalkGivesWhatTheDefinitionDoes(t *testing.T) {
-	s := Summary{Values: 1, Prior: 1, Span: 2000, Ages: true, Contrasts: true, Sums: true}
+	s := Summary{Values: 1, Prior: 1, Span: 2000, Ages: true, Contrasts: true, Sums: true, Trend: 0.1}
 	sortedTimes := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]float64{-3, 0, 1, 2, 9, 400}), 1, 12), func(times []float64) []float64 {
 		return slices.Sorted(slices.Values(times))
 	})

@@ -50,8 +50,13 @@ func (x Index) Of(key int32) []int32 {
 	return x.lists.SourcesOf(int(key))
 }
 
-// Latest returns the last few of an entity's rows that are strictly earlier than a moment. times is by row.
+// Before returns those of an entity's rows that are strictly earlier than a moment. times is by row.
+func Before(rows []int32, times []float64, moment float64) []int32 {
+	return rows[:sort.Search(len(rows), func(i int) bool { return times[rows[i]] >= moment })]
+}
+
+// Latest returns the last few of them.
 func Latest(rows []int32, times []float64, before float64, few int) []int32 {
-	earlier := sort.Search(len(rows), func(i int) bool { return times[rows[i]] >= before })
-	return rows[max(0, earlier-few):earlier]
+	earlier := Before(rows, times, before)
+	return earlier[max(0, len(earlier)-few):]
 }

@@ -6,8 +6,11 @@ import (
 	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
-// halfLives are shares of a Summary's Span. Of three years they are 3 hours, 3 days and 4 months.
+// halfLives are those of a Summary that names none. Of three years they are 3 hours, 3 days and 4 months.
 var halfLives = [...]float64{1e-4, 3e-3, 1e-1}
+
+// FewValues is how many values can afford their Sums.
+const FewValues = 4
 
 // Summary says how some rows become features. With n rows, S the sum of a value over them, and
 // Squash(x) = sign(x)·ln(1+|x|), those are:
@@ -17,6 +20,7 @@ var halfLives = [...]float64{1e-4, 3e-3, 1e-1}
 //	for each value:
 //	    S/(n+Prior)
 //	    with a Span: the recent mean, to which each moment gives half
+//	    with a Trend: the mean to which each moment gives that share
 //	    with Contrasts: how many deviations the asking row's own value lies from that mean, squashed
 //	    with Sums: Squash(S), and with a Span that under each half-life
 //
@@ -31,6 +35,16 @@ type Summary struct {
 	Sums bool    `json:"sums,omitempty"`
 	// Contrasts is for a question that is a row with the same values.
 	Contrasts bool `json:"contrasts,omitempty"`
+	// HalfLives are shares of the Span.
+	HalfLives []float64 `json:"half_lives,omitempty"`
+	Trend     float64   `json:"trend,omitempty"`
+}
+
+func (s *Summary) halfLives() []float64 {
+	if s.HalfLives == nil {
+		return halfLives[:]
+	}
+	return s.HalfLives
 }
 
 // Width returns the number of features. It may be called on nil.
@@ -46,7 +60,7 @@ func (s *Summary) Width() int {
 func (s *Summary) layout() (ofRows, perValue int) {
 	ofRows, perValue = 1, 1
 	if s.Ages {
-		ofRows += 2 + len(halfLives)
+		ofRows += 2 + len(s.halfLives())
 	}
 	if s.Sums {
 		perValue++
@@ -57,8 +71,11 @@ func (s *Summary) layout() (ofRows, perValue int) {
 	if s.Span > 0 {
 		perValue++
 	}
+	if s.Trend > 0 {
+		perValue++
+	}
 	if s.Span > 0 && s.Sums {
-		perValue += len(halfLives)
+		perValue += len(s.halfLives())
 	}
 	return ofRows, perValue
 }
@@ -80,8 +97,9 @@ func (s *Summary) AddMeans(means []float32, weight float32, features []float32, 
 
 // Valid reports whether a stored summary can be used.
 func (s *Summary) Valid() bool {
-	const mostValues = 1 << 16
-	return s.Values >= 0 && s.Values <= mostValues && s.Prior >= 0 && s.Span >= 0 && (s.Span > 0 || !s.Ages)
+	const mostValues, mostHalfLives = 1 << 16, 16
+	return s.Values >= 0 && s.Values <= mostValues && s.Prior >= 0 && s.Span >= 0 && s.Trend >= 0 && s.Trend <= 1 &&
+		(s.Span > 0 || !s.Ages && s.Trend == 0) && len(s.HalfLives) <= mostHalfLives
 }
 
 // Log is what a summary is made of.
@@ -99,16 +117,18 @@ type Walk struct {
 
 	first, last float64 // the times of the rows behind
 	// Each of these has the count, and then the values. faded is as of the last row.
-	sums, squares, recent, moment []float64
-	faded                         [len(halfLives)][]float64
+	sums, squares, recent, trend, moment []float64
+	faded                                [][]float64
+
+	left []float64 // the result of fades
 }
 
 // NewWalk returns one that can be started any number of times.
 func (s *Summary) NewWalk(log *Log) *Walk {
 	totals := func() []float64 { return make([]float64, 1+s.Values) }
-	w := &Walk{Summary: s, log: log, sums: totals(), squares: totals(), recent: totals(), moment: totals()}
-	for i := range w.faded {
-		w.faded[i] = totals()
+	w := &Walk{Summary: s, log: log, sums: totals(), squares: totals(), recent: totals(), trend: totals(), moment: totals()}
+	for range s.halfLives() {
+		w.faded, w.left = append(w.faded, totals()), append(w.left, 0)
 	}
 	return w
 }
@@ -119,6 +139,7 @@ func (w *Walk) Start(rows []int32) {
 	clear(w.sums)
 	clear(w.squares)
 	clear(w.recent)
+	clear(w.trend)
 	for _, faded := range w.faded {
 		clear(faded)
 	}
@@ -177,6 +198,7 @@ func (w *Walk) endMoment(at float64) {
 	for i, sum := range w.moment {
 		w.sums[i] += sum
 		w.recent[i] = (w.recent[i] + sum/count) / 2
+		w.trend[i] += w.Trend * (sum/count - w.trend[i])
 	}
 	for h, fade := range w.fades(at) {
 		for i, sum := range w.moment {
@@ -188,14 +210,15 @@ func (w *Walk) endMoment(at float64) {
 }
 
 // fades returns what is left of the last row by now, under each half-life.
-func (w *Walk) fades(now float64) (left [len(halfLives)]float64) {
+func (w *Walk) fades(now float64) []float64 {
 	const forgotten = 40 // half-lives; further on come denormal numbers, which are slow
-	for h, share := range halfLives {
+	clear(w.left)
+	for h, share := range w.halfLives() {
 		if passed := (now - w.last) / (share * w.Span); passed < forgotten {
-			left[h] = math.Exp2(-passed)
+			w.left[h] = math.Exp2(-passed)
 		}
 	}
-	return left
+	return w.left
 }
 
 // Write sets the Width features of the rows behind, as of now. Only Contrasts read the asking row's own values.
@@ -214,14 +237,17 @@ func (w *Walk) Write(features []float32, now float64, own []float32) {
 	}
 	put(Squash(count) / 2)
 	if w.Ages {
-		put(w.nearness(now - w.last))
-		put(w.nearness(now - w.first))
+		put(Nearness(now-w.last, w.Span))
+		put(Nearness(now-w.first, w.Span))
 		putFaded(0)
 	}
 	for i := 1; i <= w.Values; i++ {
 		put(w.sums[i] / (count + w.Prior))
 		if w.Span > 0 {
 			put(w.recent[i])
+		}
+		if w.Trend > 0 {
+			put(w.trend[i] / w.trend[0])
 		}
 		if w.Contrasts {
 			put(w.contrast(i, own[i-1]))
@@ -242,9 +268,6 @@ func (w *Walk) contrast(i int, own float32) float64 {
 	scatter := max(w.squares[i]-count*mean*mean, 0) + 0.01
 	return Squash((float64(own) - mean) / math.Sqrt(scatter/count))
 }
-
-// nearness falls with the logarithm of an age: from 3.5 at a millionth of the span, to 0.2 at the whole.
-func (w *Walk) nearness(age float64) float64 { return math.Log1p(1/(age/w.Span+1e-6)) / 4 }
 
 // Squash keeps small numbers as they are, and takes the logarithm of large ones.
 func Squash(x float64) float64 { return math.Copysign(math.Log1p(math.Abs(x)), x) }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/arrays"
-	"github.com/kerf-gnn/kerf/dataset/internal/columns"
 	"github.com/kerf-gnn/kerf/dataset/internal/history"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/spread"
@@ -102,12 +100,8 @@ func (t *Table) describe(features []float32, r row) []float32 {
 	}
 	put(r.own)
 	if t.Encoding.Clock {
-		for i, period := range []time.Duration{24 * time.Hour, 7 * 24 * time.Hour} {
-			turns := r.place / float64(period.Microseconds())
-			sine, cosine := math.Sincos(2 * math.Pi * (turns - math.Floor(turns)))
-			features[2*i], features[2*i+1] = float32(sine), float32(cosine)
-		}
-		features = features[columns.ClockWidth:]
+		history.WriteClock(features, r.place)
+		features = features[history.ClockWidth:]
 	}
 	for end, node := range r.ends {
 		if t.Encoding.Described(end) {
@@ -207,7 +201,7 @@ func (t *Table) Add(n NewRow) (features []float32, sources []int32) {
 	case t.Times == nil:
 		r.place = lastPlace
 	case math.IsNaN(n.Time):
-		r.place = after(t.Times[t.order[len(t.order)-1]])
+		r.place = history.After(t.Times[t.order[len(t.order)-1]])
 	}
 	for end, node := range n.Ends {
 		r.ends[end] = rowOf{&t.Nodes, int(node)}

@@ -9,7 +9,6 @@ package rowgraph
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
@@ -82,7 +81,7 @@ func (t *Table) arrange() {
 	}
 	t.columns = history.Log{Times: t.Times, Values: t.Own.Pick(t.Encoding.Summarised)}
 	if t.Encoding.Labels != nil {
-		t.labels = history.Log{Times: t.timesOfLabels(), Values: t.Labels}
+		t.labels = history.Log{Times: t.Encoding.Labels.KnownAfter(t.places, t.Readable), Values: t.Labels}
 	}
 }
 
@@ -131,20 +130,3 @@ func (t *Table) pairOf(from, to int32) int32 {
 	}
 	return -1
 }
-
-func (t *Table) timesOfLabels() []float64 {
-	times, delay := make([]float64, len(t.places)), t.Encoding.Labels.Delay
-	for row, place := range t.places {
-		switch {
-		case !t.Readable[row]:
-			times[row] = math.NaN()
-		case delay > 0: // 0.1 + 0.7 is rounded to less than 0.8, and must not pass for earlier
-			times[row] = after(after(place + delay))
-		default:
-			times[row] = place
-		}
-	}
-	return times
-}
-
-func after(time float64) float64 { return math.Nextafter(time, math.Inf(1)) }

@@ -43,43 +43,17 @@ func (r *rowReader) splitRows() (err error) {
 	return err
 }
 
-// periods returns the first and the last time in each split.
-func (r *rowReader) periods() (first, last [graph.Test + 1]float64) {
-	for split := range first {
-		first[split], last[split] = math.Inf(1), math.Inf(-1)
-	}
-	for row, split := range r.graph.Splits {
-		first[split], last[split] = min(first[split], r.graph.Times[row]), max(last[split], r.graph.Times[row])
-	}
-	return first, last
-}
-
-// splitFollowsTimes reports whether no row is earlier than one of a split before its own.
-func (r *rowReader) splitFollowsTimes() bool {
-	first, last := r.periods()
-	return last[graph.Train] <= first[graph.Validation] && max(last[graph.Train], last[graph.Validation]) <= first[graph.Test]
-}
-
 // validateOnLatest makes the latest training rows validate, if the split follows the times and has none that do.
 func (r *rowReader) validateOnLatest() {
 	g := r.graph
-	if slices.Contains(g.Splits, graph.Validation) || !slices.Contains(g.Splits, graph.Train) || !r.splitFollowsTimes() {
+	if slices.Contains(g.Splits, graph.Validation) || !slices.Contains(g.Splits, graph.Train) || !g.SplitFollowsTimes() {
 		return
 	}
-	times := r.trainingTimes()
+	times := g.TrainingTimes()
 	slices.Sort(times)
 	cut := times[int((1-loading.ValidationShare)*float64(len(times)))]
 	cut = max(cut, math.Nextafter(times[0], math.Inf(1)))
 	r.moveToValidation(func(row int) bool { return g.Times[row] >= cut })
-}
-
-func (r *rowReader) trainingTimes() (times []float64) {
-	for row, split := range r.graph.Splits {
-		if split == graph.Train {
-			times = append(times, r.graph.Times[row])
-		}
-	}
-	return times
 }
 
 func (r *rowReader) moveToValidation(moves func(row int) bool) {
@@ -98,7 +72,7 @@ func (r *rowReader) moveToValidation(moves func(row int) bool) {
 // stageByTime hides from training what is later than its last row, and likewise from validation.
 func (r *rowReader) stageByTime() {
 	g := r.graph
-	_, last := r.periods()
+	_, last := g.Periods()
 	g.Stages = make([]graph.Stage, len(g.Times))
 	for row, time := range g.Times {
 		switch {
@@ -109,7 +83,7 @@ func (r *rowReader) stageByTime() {
 			g.Stages[row] = graph.Predicting
 		}
 	}
-	if !r.splitFollowsTimes() {
+	if !g.SplitFollowsTimes() {
 		r.options.Warnf("the split of %s does not follow its times, so the model learns from rows that are later than those "+
 			"it is scored on; to split by time, leave the split out with --ignore-columns", r.edges.Path)
 	}
