@@ -27,7 +27,10 @@ type JoinOptions struct {
 	// URL is the server, or several with commas between, and after a slash
 	// optionally the run. Without one, any run with the same secret will do.
 	URL string
-	// Advertise is what the coordinator calls this host. Workers accept no connections, so it is only a label.
+	// Listen is the host:port at which rows from other hosts arrive, or "none". Without a host it is the address
+	// that reaches the coordinator, and without a port that of Advertise, or else any.
+	Listen string
+	// Advertise is the host, or host:port, by which other hosts reach this one, and what the coordinator calls it.
 	Advertise string
 	// Cores is a list such as "0-3,8". The default is all that are allowed.
 	Cores   string
@@ -58,6 +61,9 @@ func Join(ctx context.Context, options JoinOptions) error {
 	if err != nil {
 		return err
 	}
+	if _, err := options.endpoint(); err != nil {
+		return err
+	}
 	secret := wire.Secret(os.Getenv(wire.SecretVariable))
 	if secret == "" {
 		return fault.Inputf("%s is not set; copy the whole join line that the coordinator prints", wire.SecretVariable)
@@ -72,13 +78,15 @@ func Join(ctx context.Context, options JoinOptions) error {
 	}
 	for served := false; !served || options.Stay; served, run = true, protocol.AnyRun {
 		options.Log.Info("looking for a coordinator at " + wire.Redact(url))
-		beacon, err := discover(ctx, url, run, secret, options)
+		hub, beacon, err := discover(ctx, url, run, secret, options)
 		if err != nil && served && fault.ExitStatus(err) == fault.Failed {
 			options.Log.Info("no further run has come")
 			return nil
 		}
 		if err == nil {
-			err = serveRun(ctx, url, beacon, secret, placement, options)
+			settings := launch.Settings{URL: url, Secret: secret, Run: beacon.Run, HubHost: beacon.HubHost}
+			err = serveRun(ctx, hub, settings, placement, options)
+			hub.Close()
 		}
 		if err != nil {
 			return err
@@ -107,17 +115,18 @@ func (o JoinOptions) place() (none launch.Placement, err error) {
 	return resources.Place(cmp.Or(o.Workers, resources.Processors())), nil
 }
 
-func serveRun(ctx context.Context, url string, beacon protocol.Beacon, secret wire.Secret, placement launch.Placement, options JoinOptions) error {
-	options.Log.Info("joining run " + beacon.Run + " with " + english.Plural(len(placement.Cores), "worker", ""))
+func serveRun(ctx context.Context, hub *wire.Conn, settings launch.Settings, placement launch.Placement, options JoinOptions) error {
+	options.Log.Info("joining run " + settings.Run + " with " + english.Plural(len(placement.Cores), "worker", ""))
 	defer holdCache(options)()
-	pool := launch.Pool{
-		Placement: placement, Memory: launch.SharedMemory(options.Log), Log: options.Log,
-		Settings: launch.Settings{
-			URL: url, Secret: secret, Run: beacon.Run, Launcher: protocol.NewName(),
-			CacheDir: options.CacheDir, Linger: options.Linger, LogDir: options.LogDir, Host: options.Advertise,
-		},
-	}
+	settings.Launcher, settings.Host, settings.Linger = protocol.NewName(), options.Advertise, options.Linger
+	settings.CacheDir, settings.LogDir = options.CacheDir, options.LogDir
+	pool := launch.Pool{Settings: settings, Placement: placement, Memory: launch.SharedMemory(options.Log), Log: options.Log}
 	defer pool.Memory.Close()
+	stop, err := takeRows(hub, &pool, options)
+	if err != nil {
+		return err
+	}
+	defer stop()
 	if err := errors.Join(pool.Run(ctx), ctx.Err()); err != nil {
 		return err
 	}
@@ -140,14 +149,18 @@ func checkWritable(flag, folder string) error {
 	return nil
 }
 
-// discover waits for the beacon of a coordinator that takes these workers.
-func discover(ctx context.Context, url string, run protocol.Subjects, secret wire.Secret, options JoinOptions) (beacon protocol.Beacon, err error) {
+// discover waits for the beacon of a coordinator that takes these workers. The caller closes the connection.
+func discover(ctx context.Context, url string, run protocol.Subjects, secret wire.Secret, options JoinOptions) (conn *wire.Conn, beacon protocol.Beacon, err error) {
 	timeout := time.After(options.Wait)
-	conn, err := wire.ConnectWithin(ctx, options.Wait, url, secret, options.Log)
-	if err != nil {
-		return beacon, err
+	// Its workers report a server that comes and goes.
+	if conn, err = wire.ConnectWithin(ctx, options.Wait, url, secret, zap.NewNop()); err != nil {
+		return nil, beacon, err
 	}
-	defer conn.Close()
+	defer func() {
+		if err != nil {
+			conn.Close()
+		}
+	}()
 	found := make(chan protocol.Beacon, 1)
 	var foreign atomic.Int64 // beacons sealed with another secret
 	err = wire.Hear(conn, run.Beacons(), func(heard protocol.Beacon) {
@@ -156,28 +169,28 @@ func discover(ctx context.Context, url string, run protocol.Subjects, secret wir
 		}
 	}, func() { foreign.Add(1) })
 	if err != nil {
-		return beacon, err
+		return conn, beacon, err
 	}
 	wrongSecret := fault.Inputf("the coordinator at %s has another secret; set %s to the one in its join line", wire.Redact(url), wire.SecretVariable)
 	for {
 		select {
 		case beacon = <-found:
-			return beacon, beacon.CheckVersion()
+			return conn, beacon, beacon.CheckVersion()
 		case <-ctx.Done():
-			return beacon, context.Cause(ctx)
+			return conn, beacon, context.Cause(ctx)
 		case <-time.After(2 * protocol.Heartbeat):
 			if err := conn.Err(); err != nil {
-				return beacon, err
+				return conn, beacon, err
 			}
 			// Only a named run's beacon is surely meant for these workers.
 			if run != protocol.AnyRun && foreign.Load() > 0 {
-				return beacon, wrongSecret
+				return conn, beacon, wrongSecret
 			}
 		case <-timeout:
 			if foreign.Load() > 0 {
-				return beacon, wrongSecret
+				return conn, beacon, wrongSecret
 			}
-			return beacon, fmt.Errorf("no coordinator at %s asked for workers within %v; start one, or raise --wait", wire.Redact(url), options.Wait)
+			return conn, beacon, fmt.Errorf("no coordinator at %s asked for workers within %v; start one, or raise --wait", wire.Redact(url), options.Wait)
 		}
 	}
 }

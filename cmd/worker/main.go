@@ -66,8 +66,12 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 	flags.DurationVar(&options.Wait, "wait", time.Minute, "the `TIME` to look for a coordinator")
 	flags.DurationVar(&options.Linger, "linger", 30*time.Second, "the `TIME` to go on once the coordinator is silent")
 	flags.BoolVar(&options.Stay, "stay", false, "serve one run after another, as a sweep needs, until none has come for --wait")
-	flags.StringVar(&options.Advertise, "advertise", "", "the `HOST` name in the coordinator's log and errors (default this host's own)")
 	cli.Group(flags, "The run")
+	flags.StringVar(&options.Listen, "listen", "",
+		"take other hosts' rows at `[HOST]:PORT`, or none (default a free port of the address that reaches the coordinator)")
+	flags.StringVar(&options.Advertise, "advertise", "",
+		"the `HOST[:PORT]` by which other hosts reach this one (default where it listens)")
+	cli.Group(flags, "Other hosts")
 	flags.StringVar(&options.Cores, "cores", "", "the cores to use, a `LIST` such as 0-3,8 (default all that are allowed)")
 	flags.IntVar(&options.Workers, "workers", 0, "start `N` processes, which share the cores (default one per core, up to the CPU quota)")
 	flags.IntVar(&card, "gpu", 0, "join with one worker, on the GPU with index `N`")

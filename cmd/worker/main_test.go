@@ -22,6 +22,8 @@ func TestBadFlagsAreRefusedBeforeConnecting(t *testing.T) {
 		join + "--linger 0s":      "at least 1s",
 		join + "--cache_dir=":     "--cache-dir must name",
 		join + "--cache-size big": "give a size",
+		join + "--listen 4223":    "such as :4223",
+		join + "--advertise ::":   "by which other hosts reach",
 		join + "--no-such-option": "unknown flag",
 	} {
 		root := cli.Prepare(command())

@@ -113,8 +113,16 @@ func (f *Fleet) start(ctx context.Context) (err error) {
 		}
 	}
 	f.pool = &launch.Pool{
-		Settings:  launch.Settings{URL: url, Secret: secret, Run: string(f.subjects), LogDir: f.options.LogDir, Launcher: f.roster.launchers[0]},
+		Settings: launch.Settings{
+			URL: url, Secret: secret, Run: string(f.subjects), LogDir: f.options.LogDir, Launcher: f.roster.launchers[0],
+		},
 		Placement: f.options.Placement, Memory: launch.SharedMemory(f.log), Embedded: f.broker != nil, Log: f.log, Died: f.onDeath,
+	}
+	if open && f.broker != nil {
+		f.pool.Settings.HubHost = f.pool.Settings.Launcher
+		if f.pool.Server, err = wire.ServeLocally(f.broker); err != nil {
+			return err
+		}
 	}
 	if err := f.watch(); err != nil {
 		return err
@@ -263,7 +271,7 @@ func (f *Fleet) close() error {
 		}
 	}
 	if f.pool != nil {
-		_ = f.pool.Memory.Close() // nothing is stored in it
+		_, _ = f.pool.Memory.Close(), f.pool.Server.File.Close() // nothing is stored in them
 	}
 	if f.conn != nil {
 		f.conn.Close()

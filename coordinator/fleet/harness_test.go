@@ -213,15 +213,11 @@ func (r *run) check() {
 		replies[slices.Index(r.workers, event.Member.ID)] = event.Reply.Gradient
 	}
 	require.NotContains(r.t, replies, (*protocol.Gradient)(nil))
-	sum, joined := make([]float32, weightCount), 0
+	var sum []float32
 	for _, gradient := range replies {
-		for i, value := range gradient.Values {
-			sum[joined+i] += value
-		}
-		if gradient.Summed {
-			joined += len(gradient.Values)
-		}
+		sum = append(sum, gradient.Values...)
 	}
+	require.Len(r.t, sum, weightCount)
 	for i, value := range sum {
 		if value != float32((i+r.ticket.Sequence)%100*15_000*len(r.workers)) {
 			require.FailNow(r.t, "wrong gradient", "value %d is %v", i, value)

@@ -30,8 +30,26 @@ func TestHostsGoByTheNamesThatTheyAdvertise(t *testing.T) {
 	r := start(t, fleet.Options{RemoteWorkers: 1, Listen: loopback, Advertise: "localhost"})
 	require.Contains(t, r.JoinLine(), "--join tls://localhost:")
 	require.False(t, r.Exposed())
-	join(t, 1, worker.JoinOptions{URL: r.joinURL(), Advertise: "node7"})
-	require.Equal(t, "node7", r.await()[0].Host)
+	join(t, 1, worker.JoinOptions{URL: r.joinURL(), Advertise: "localhost"})
+	require.Equal(t, "localhost", r.await()[0].Host)
+}
+
+func TestRowsGoStraightToEachHostThatListens(t *testing.T) {
+	t.Setenv("KERF_TOKEN", "sesame")
+	r := start(t, fleet.Options{Placement: cores(t, 1), RemoteWorkers: 3, Listen: loopback})
+	join(t, 2, worker.JoinOptions{URL: r.joinURL()})
+	join(t, 1, worker.JoinOptions{URL: r.joinURL(), Listen: "none", Advertise: "127.0.0.9"})
+	r.await()
+	r.prepare()
+	r.step()
+	for _, member := range r.Members() {
+		require.Positive(t, member.Usage.DirectBytes, member.Name)
+		if member.Remote && member.Host != "127.0.0.9" {
+			require.Positive(t, member.Usage.RelayedBytes, member.Name)
+		} else {
+			require.Zero(t, member.Usage.RelayedBytes, member.Name)
+		}
+	}
 }
 
 func TestARunInAGuestAccountStillNeedsItsSecret(t *testing.T) {

@@ -124,6 +124,8 @@ func (w *worker) record(usage protocol.Usage) {
 		ComputeSeconds: max(w.Usage.ComputeSeconds, spent.ComputeSeconds+usage.ComputeSeconds),
 		WaitSeconds:    max(w.Usage.WaitSeconds, spent.WaitSeconds+usage.WaitSeconds),
 		SentBytes:      max(w.Usage.SentBytes, spent.SentBytes+usage.SentBytes),
+		DirectBytes:    max(w.Usage.DirectBytes, spent.DirectBytes+usage.DirectBytes),
+		RelayedBytes:   max(w.Usage.RelayedBytes, spent.RelayedBytes+usage.RelayedBytes),
 		PeakRSS:        max(w.Usage.PeakRSS, spent.PeakRSS, usage.PeakRSS),
 		RSS:            usage.RSS,
 		PeakDevice:     max(w.Usage.PeakDevice, spent.PeakDevice, usage.PeakDevice),

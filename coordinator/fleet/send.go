@@ -8,49 +8,51 @@ import (
 // Send queues a request for each of the workers. It does not wait for them,
 // and keeps none of the request's slices. Lost workers are skipped.
 //
-// Local workers read a request's weights in shared memory, where the next
+// A request with weights goes to all of a job's workers, in the order of ranks.
+// If they are all local, they read the weights in shared memory, where the next
 // request overwrites them. So send one only when the last has been answered by
-// all, or its generation has been given up.
+// all, or its generation has been given up. Otherwise each gets a shard.
 func (f *Fleet) Send(request protocol.Request, to ...protocol.WorkerID) {
-	var near, far []wire.Duplex
-	board := 0
 	f.mutex.Lock()
 	if f.life.Err() != nil {
 		f.mutex.Unlock()
 		return
 	}
-	for _, id := range to {
-		w := f.roster.present[id]
-		if w == nil {
-			continue
-		}
-		w.place.asked = true
-		if w.Remote || f.pool.Memory == nil {
-			far = append(far, w.duplex)
-		} else {
-			near, board = append(near, w.duplex), w.place.slot
+	present, near := map[int]wire.Duplex{}, f.pool.Memory != nil
+	board := 0
+	for rank, id := range to {
+		if w := f.roster.present[id]; w != nil {
+			w.place.asked = true
+			present[rank], near, board = w.duplex, near && !w.Remote, w.place.slot
 		}
 	}
 	if request.Prepare != nil {
 		request.Prepare = f.complete(request.Ticket, *request.Prepare)
 	}
-	posted := request
-	if len(near) > 0 && request.Weights() != nil {
-		posted = f.post(request, board)
+	if near && len(present) > 0 && request.Weights() != nil {
+		request = f.post(request, board)
 	}
 	f.mutex.Unlock()
-	send(&posted, near)
-	send(&request, far)
+	for rank, duplex := range present {
+		own := request
+		if weights := request.Weights(); weights != nil && !near {
+			first, end := protocol.Shard(len(*weights), rank, len(to))
+			own = withWeights(request, (*weights)[first:end])
+			own.Sharded = len(*weights)
+		}
+		duplex.Send(protocol.Encode(&own)...)
+	}
 }
 
-func send(request *protocol.Request, duplexes []wire.Duplex) {
-	if len(duplexes) == 0 {
-		return
+// withWeights returns a copy of a Step or an Evaluate with other weights.
+func withWeights(request protocol.Request, weights []float32) protocol.Request {
+	if request.Step != nil {
+		request.Step = new(*request.Step)
+	} else {
+		request.Evaluate = new(*request.Evaluate)
 	}
-	pieces := protocol.Encode(request)
-	for _, duplex := range duplexes {
-		duplex.Send(pieces...)
-	}
+	*request.Weights() = weights
+	return request
 }
 
 // complete gives a generation its inboxes, and lets remote workers fetch its parts.
@@ -76,11 +78,6 @@ func (f *Fleet) post(request protocol.Request, board int) protocol.Request {
 		f.failLocked(err)
 		return request
 	}
-	if request.Step != nil {
-		request.Step = new(*request.Step)
-	} else {
-		request.Evaluate = new(*request.Evaluate)
-	}
-	*request.Weights(), request.Posted = nil, protocol.Posted{Board: board, Count: copy(room, weights)}
-	return request
+	request.Posted = protocol.Posted{Board: board, Count: copy(room, weights)}
+	return withWeights(request, nil)
 }

@@ -69,7 +69,7 @@ func (f *Fleet) beacon(ended bool) (remote int) {
 	_, remote = f.roster.count()
 	f.mutex.Unlock()
 	f.conn.Announce(f.subjects.Beacons(), protocol.Beacon{
-		Version: protocol.ThisVersion(), Run: string(f.subjects), Ended: ended,
+		Version: protocol.ThisVersion(), Run: string(f.subjects), HubHost: f.pool.Settings.HubHost, Ended: ended,
 		Hiring: f.options.Listen != "" || remote < f.options.RemoteWorkers,
 	})
 	return remote

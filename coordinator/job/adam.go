@@ -25,9 +25,8 @@ const leastShare = 1 << 16
 
 var kernels = kernel.Best()
 
-// update takes one step down the sum of the gradients, as torch.optim.Adam does.
-// The sum is taken in the order given, into the first gradient.
-func (a *Adam) update(weights []float32, gradients [][]float32, rate, decay float64) {
+// update takes one step down the gradient, as torch.optim.Adam does.
+func (a *Adam) update(weights, gradient []float32, rate, decay float64) {
 	if a.Steps == 0 {
 		a.Mean, a.Square = make([]float32, len(weights)), make([]float32, len(weights))
 	}
@@ -37,11 +36,7 @@ func (a *Adam) update(weights []float32, gradients [][]float32, rate, decay floa
 	step := kernel.AdamStep{Decay: decay, Beta1: beta1, Beta2: beta2, Stride: rate / (1 - math.Pow(beta1, float64(a.Steps))) * root, Guard: epsilon * root}
 	// The workers wait for the new weights, so their cores are free.
 	spread.Over(len(weights), leastShare, func(first, end int) {
-		sum := gradients[0][first:end]
-		for _, gradient := range gradients[1:] {
-			kernels.Add(sum, sum, gradient[first:end])
-		}
-		kernels.Adam(weights[first:end], sum, a.Mean[first:end], a.Square[first:end], step)
+		kernels.Adam(weights[first:end], gradient[first:end], a.Mean[first:end], a.Square[first:end], step)
 	})
 }
 

@@ -108,6 +108,7 @@ func (h *harness) carryOut() {
 	output := h.Output()
 	for _, order := range output.Orders {
 		fmt.Fprintf(&h.transcript, "  job %d generation %d: %s to %v\n", order.Request.Job, order.Request.Generation, describe(order.Request), order.To)
+		before := len(h.pending)
 		for _, id := range order.To {
 			if order.Request.Prepare != nil {
 				h.held[id] = order.Request.Prepare.Parts
@@ -115,6 +116,9 @@ func (h *harness) carryOut() {
 			if order.Request.Release == nil {
 				h.pending = append(h.pending, letter{id, toyAnswer(h.held[id], order.Request)})
 			}
+		}
+		if order.Request.Step != nil {
+			reduceScatter(h.pending[before:])
 		}
 	}
 	for _, epoch := range output.Epochs {
@@ -124,6 +128,18 @@ func (h *harness) carryOut() {
 		fmt.Fprintf(&h.transcript, "  job %d is done\n", outcome.Job)
 	}
 	h.epochs, h.outcomes = append(h.epochs, output.Epochs...), append(h.outcomes, output.Outcomes...)
+}
+
+// reduceScatter leaves each rank its shard of the gradients' sum.
+func reduceScatter(ranks []letter) {
+	sum := make([]float32, len(ranks[0].reply.Gradient.Values))
+	for rank, l := range ranks {
+		for i, value := range l.reply.Gradient.Values {
+			sum[i] += value
+		}
+		first, end := protocol.Shard(len(sum), rank, len(ranks))
+		l.reply.Gradient.Values = sum[first:end]
+	}
 }
 
 func describe(request protocol.Request) string {

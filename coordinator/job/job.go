@@ -35,7 +35,7 @@ type Job struct {
 	ticket  protocol.Ticket
 	team    []protocol.WorkerID // by rank
 	replies []*protocol.Reply   // to the open request, by rank
-	sum     []float32           // room to join a gradient that arrives in stretches
+	sum     []float32           // room to join a gradient that arrives in shards
 	askedAt float64
 	outcome Outcome
 
@@ -138,7 +138,7 @@ func (j *Job) receive(from protocol.WorkerID, reply *protocol.Reply) error {
 	if reply.Failure != nil {
 		return reply.Failure.Err()
 	}
-	if !j.fits(reply) {
+	if !j.fits(rank, reply) {
 		return fmt.Errorf("its reply to request %+v has the wrong shape", j.ticket)
 	}
 	j.replies[rank] = reply
@@ -157,13 +157,14 @@ func (j *Job) receive(from protocol.WorkerID, reply *protocol.Reply) error {
 }
 
 // fits checks everything about a reply that later indexing relies on.
-func (j *Job) fits(reply *protocol.Reply) bool {
+func (j *Job) fits(rank int, reply *protocol.Reply) bool {
 	switch j.status {
 	case preparing:
 		return reply.Ready != nil
 	case stepping:
 		g := reply.Gradient
-		return g != nil && (g.Summed || len(g.Values) == j.Trainable) && len(g.Statistics) == len(j.State.Weights)-j.Trainable
+		first, end := protocol.Shard(j.Trainable, rank, len(j.team))
+		return g != nil && len(g.Values) == end-first && (rank > 0 || len(g.Statistics) == len(j.State.Weights)-j.Trainable)
 	}
 	p := reply.Predictions
 	if p == nil || j.status == calibrating && len(p.Values) != len(p.Nodes)*j.Assignment.Model.Classes {
@@ -209,14 +210,10 @@ func (j *Job) step() error {
 	for _, reply := range j.replies {
 		tally.Loss += reply.Gradient.Loss
 	}
-	gradients, err := j.gradients()
-	if err != nil {
-		return err
-	}
 	if err := checkFinite("loss", tally.Loss, epoch.Number); err != nil {
 		return err
 	}
-	state.Adam.update(state.Weights[:j.Trainable], gradients, j.LearningRate, j.WeightDecay)
+	state.Adam.update(state.Weights[:j.Trainable], j.gradient(), j.LearningRate, j.WeightDecay)
 	follow(state.Weights[j.Trainable:], j.replies[0].Gradient.Statistics)
 	tally.Batches++
 	tally.Seconds += j.stopwatch() - j.askedAt
@@ -234,25 +231,16 @@ func (j *Job) step() error {
 	return nil
 }
 
-// gradients returns the terms of the step's gradient: one per rank, or a
-// single one when the workers sent stretches of their sum.
-func (j *Job) gradients() ([][]float32, error) {
-	var terms [][]float32
+// gradient joins the workers' shards of it.
+func (j *Job) gradient() []float32 {
+	if len(j.replies) == 1 {
+		return j.replies[0].Gradient.Values
+	}
 	j.sum = j.sum[:0]
 	for _, reply := range j.replies {
-		if reply.Gradient.Summed {
-			j.sum = append(j.sum, reply.Gradient.Values...)
-		} else {
-			terms = append(terms, reply.Gradient.Values)
-		}
+		j.sum = append(j.sum, reply.Gradient.Values...)
 	}
-	switch {
-	case len(terms) == len(j.replies):
-		return terms, nil
-	case len(terms) == 0 && len(j.sum) == j.Trainable:
-		return append(terms, j.sum), nil
-	}
-	return nil, fmt.Errorf("the replies to request %+v do not make one gradient", j.ticket)
+	return j.sum
 }
 
 func (j *Job) validate() error {

@@ -46,6 +46,7 @@ type Pool struct {
 	Settings Settings
 	Placement
 	Memory *exchange.Memory // from SharedMemory
+	Server wire.LocalServer // of this host; it has no File if there is none
 	Log    *zap.Logger
 	// Embedded keeps the credentials for outside servers from the workers.
 	Embedded bool
@@ -79,6 +80,7 @@ func (p *Pool) Run(ctx context.Context) error {
 		settings := p.Settings
 		settings.OwnCores, settings.Threads = ownCores, p.Threads[slot]
 		settings.Slot, settings.Cores, settings.SharesMemory = slot, cores, p.Memory != nil
+		settings.HasServer = p.Server.File != nil
 		if len(p.GPUs) > 0 {
 			settings.GPU = &p.GPUs[slot]
 		}
@@ -119,10 +121,7 @@ func (p *Pool) keep(ctx context.Context, settings Settings) error {
 	defer runtime.UnlockOSThread()
 	var deaths []time.Time
 	for {
-		settings.ID = protocol.NewWorkerID(protocol.NewName())
-		if settings.SharesMemory {
-			settings.ID = protocol.NewWorkerID(settings.Launcher)
-		}
+		settings.ID = protocol.NewWorkerID(settings.Launcher, settings.SharesMemory)
 		status, cause := p.runOnce(ctx, settings)
 		switch {
 		case ctx.Err() != nil, status == statusDone:
@@ -157,8 +156,9 @@ func (p *Pool) runOnce(ctx context.Context, settings Settings) (status int, caus
 	}), childVariable+"=1", "GOMAXPROCS="+strconv.Itoa(settings.Threads))
 	// In a process group of its own, it does not get the terminal's Ctrl-C.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	command.ExtraFiles = []*os.File{memoryFile - firstFile: nil, serverFile - firstFile: p.Server.File}
 	if p.Memory != nil {
-		command.ExtraFiles = []*os.File{p.Memory.File()}
+		command.ExtraFiles[memoryFile-firstFile] = p.Memory.File()
 	}
 	var words lastWords
 	command.Stderr = &words

@@ -29,6 +29,13 @@ const (
 	statusRetired   = 13
 )
 
+// The descriptors that a child inherits.
+const (
+	firstFile  = 3
+	memoryFile = firstFile
+	serverFile = firstFile + 1
+)
+
 // ErrDismissed is returned by a worker that the coordinator gave up for lost.
 // It is started again, to join under a new id.
 var ErrDismissed = errors.New("the coordinator had given this worker up")
@@ -42,9 +49,10 @@ func (r Retirement) Error() string { return string(r) }
 // Settings is what a worker process is told. It arrives on standard input,
 // where no other process can read the secret.
 type Settings struct {
-	URL    string
-	Secret wire.Secret
-	Run    string
+	URL     string
+	Secret  wire.Secret
+	Run     string
+	HubHost string // as in the run's protocol.Beacon
 	// CacheDir keeps the part files of a remote worker. A local one has none,
 	// and reads the coordinator's.
 	CacheDir string
@@ -64,6 +72,15 @@ type Settings struct {
 	GPU          *protocol.GPU // nil for a worker on the CPU
 	OwnCores     bool          // no other worker of the pool has any of them
 	SharesMemory bool
+	HasServer    bool
+}
+
+// Server returns the one that a worker's launcher embeds. Call it once.
+func (s Settings) Server() (server wire.LocalServer, has bool) {
+	if s.HasServer {
+		server.File = os.NewFile(serverFile, "local server")
+	}
+	return server, s.HasServer
 }
 
 // Child is the body of a worker process. Its context ends when the launcher
@@ -105,7 +122,7 @@ func runChild(child Child) error {
 	}()
 	var memory *exchange.Memory
 	if settings.SharesMemory {
-		memory = exchange.InheritMemory(os.NewFile(3, "shared memory"))
+		memory = exchange.InheritMemory(os.NewFile(memoryFile, "shared memory"))
 	}
 	return child(ctx, settings, memory)
 }

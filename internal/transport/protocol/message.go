@@ -33,6 +33,14 @@ type Request struct {
 	// Posted, when its Count is not 0, stands in for the weights of a Step or
 	// an Evaluate. The fleet sets it for the workers that share its memory.
 	Posted Posted
+	// Sharded, when it is not 0, counts the weights, of which the request holds only its rank's Shard.
+	// The fleet sets it for a job that reaches beyond its memory.
+	Sharded int
+}
+
+// Shard returns the bounds of one of several equal stretches of size values.
+func Shard(size, index, shards int) (first, end int) {
+	return index * size / shards, (index + 1) * size / shards
 }
 
 // Posted says where in shared memory some weights lie.
@@ -115,6 +123,8 @@ type Usage struct {
 	ComputeSeconds     float64 // in steps and evaluations, waiting left out
 	WaitSeconds        float64 // in steps and evaluations, blocked on its peers
 	SentBytes          int64   // rows to peers and replies to the coordinator
+	DirectBytes        int64   // straight to other hosts
+	RelayedBytes       int64   // to other hosts, by way of a server on a third
 	RSS, PeakRSS       int64   // bytes
 	Device, PeakDevice int64   // bytes of a GPU's memory
 }

@@ -11,26 +11,42 @@ import (
 const Heartbeat = 250 * time.Millisecond
 
 // WorkerID names one stay of one worker process in a run: its memory group,
-// a dash, and a random name.
+// a dash, and a random name. A group's name begins with its host's.
 type WorkerID string
 
 // NewName returns a random word that is safe in subjects and file names.
 func NewName() string { return strings.ToLower(rand.Text()[:10]) }
 
-// NewWorkerID returns a fresh id in a group of workers that share memory.
-func NewWorkerID(group string) WorkerID { return WorkerID(group + "-" + NewName()) }
+// NewWorkerID returns a fresh id on a host, which is named by its launcher.
+func NewWorkerID(host string, sharesMemory bool) WorkerID {
+	if !sharesMemory {
+		host += "_" + NewName()
+	}
+	return WorkerID(host + "-" + NewName())
+}
+
+// Group is the same for the workers that share memory.
+func (id WorkerID) Group() string {
+	group, _, _ := strings.Cut(string(id), "-")
+	return group
+}
+
+// Host is the same for the workers that one command has started.
+func (id WorkerID) Host() string {
+	host, _, _ := strings.Cut(id.Group(), "_")
+	return host
+}
 
 // SharesMemory reports whether two workers can exchange rows without the network.
-func (id WorkerID) SharesMemory(other WorkerID) bool {
-	mine, _, _ := strings.Cut(string(id), "-")
-	return strings.HasPrefix(string(other), mine+"-")
-}
+func (id WorkerID) SharesMemory(other WorkerID) bool { return id.Group() == other.Group() }
 
 // Beacon is the coordinator's heartbeat. Beacons, pulses and dismissals travel
 // as JSON, so that builds that agree on nothing else can compare versions.
 type Beacon struct {
 	Version Version
 	Run     string
+	// HubHost names the coordinator's host if that runs the server. Only then do hosts start their own.
+	HubHost string
 	Hiring  bool // workers that were not sent to this run by name may join
 	Ended   bool
 }
@@ -84,6 +100,9 @@ func (s Subjects) Pulses() string { return s.of("pulse", "all") }
 
 // Wants carries the hashes of part files that a worker misses in the store.
 func (s Subjects) Wants() string { return s.of("want", "all") }
+
+// Addresses carries the question where a host's server is.
+func (s Subjects) Addresses(host string) string { return s.of("address", host) }
 
 // Dismissals carries a Dismissal to one worker.
 func (s Subjects) Dismissals(id WorkerID) string { return s.of("dismissal", id) }

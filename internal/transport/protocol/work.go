@@ -39,18 +39,15 @@ type Step struct {
 	Weights []float32
 }
 
-// Gradient is one worker's answer to a Step. Summed over a job's workers,
-// Loss and Values give the whole loss and its gradient.
+// Gradient is one worker's answer to a Step. Summed over a job's engines, Loss and Values give the whole loss and
+// its gradient. The workers add up Values among themselves, and each replies with its rank's Shard of the sum.
 type Gradient struct {
 	Loss   float64
 	Values []float32 // one per trainable weight
 	// MidEpoch says that the epoch has more batches.
 	MidEpoch bool
-	// Summed says that the workers have added up their Values among themselves,
-	// and that each holds a stretch of the sum: joined by rank, they give it all.
-	Summed bool
 	// Statistics holds this batch's means and unbiased variances, laid out as
-	// the weights that follow the trainable ones. All workers give the same.
+	// the weights that follow the trainable ones. All engines give the same, and rank 0 sends them.
 	Statistics []float32
 }
 

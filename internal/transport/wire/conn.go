@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"sync"
@@ -28,6 +29,7 @@ type Conn struct {
 	log       *zap.Logger
 	frames    sync.Pool // of *[]byte
 	anonymous bool
+	localIP   atomic.Pointer[net.IP] // of its latest socket
 	// refusal is what the server will not do, however often it is asked.
 	refusal atomic.Pointer[error]
 }
@@ -92,24 +94,14 @@ func ConnectInProcess(server nats.InProcessConnProvider, secret Secret, log *zap
 
 func connect(urls string, secret Secret, log *zap.Logger, options ...nats.Option) (*Conn, error) {
 	c := &Conn{secret: secret, log: log}
-	options = append(options,
-		nats.Name("kerf"),
+	options = append(append(options, c.socketOptions()...),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(100*time.Millisecond),
 		nats.ReconnectJitter(50*time.Millisecond, 100*time.Millisecond),
 		nats.ReconnectBufSize(-1), // streams send again by themselves
-		nats.SetCustomDialer(dialer{}),
-		nats.PingInterval(serverSilence/4),
-		nats.MaxPingsOutstanding(120),
-		nats.FlusherTimeout(5*time.Second),
-		nats.ReconnectOnFlusherError(),
 		nats.NoCallbacksAfterClientClose(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the NATS server", zap.Error(err)) }),
 		nats.ReconnectHandler(func(c *nats.Conn) { log.Info("reconnected", zap.String("server", c.ConnectedAddr())) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			log.Warn("NATS error", zap.Error(err))
-			c.noteRefusal(err)
-		}),
 	)
 	connection, err := dial(urls, secret, options)
 	var badURL *url.Error
@@ -129,6 +121,25 @@ func connect(urls string, secret Secret, log *zap.Logger, options ...nats.Option
 	c.nats = connection
 	return c, nil
 }
+
+// socketOptions make a connection notice soon that its server is gone.
+func (c *Conn) socketOptions() []nats.Option {
+	return []nats.Option{
+		nats.Name("kerf"),
+		nats.SetCustomDialer(dialer{&c.localIP}),
+		nats.PingInterval(serverSilence / 4),
+		nats.MaxPingsOutstanding(120),
+		nats.FlusherTimeout(5 * time.Second),
+		nats.ReconnectOnFlusherError(),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			c.log.Warn("NATS error", zap.Error(err))
+			c.noteRefusal(err)
+		}),
+	}
+}
+
+// LocalIP returns the address from which a connection over the network last reached its server.
+func (c *Conn) LocalIP() net.IP { return *c.localIP.Load() }
 
 func (c *Conn) noteRefusal(err error) {
 	if errors.Is(err, nats.ErrPermissionViolation) || errors.Is(err, nats.ErrMaxSubscriptionsExceeded) || errors.Is(err, nats.ErrMaxPayload) {
@@ -185,14 +196,4 @@ func (c *Conn) publish(subject string, data []byte) {
 		c.log.Debug("message not sent", zap.String("subject", subject), zap.Error(err))
 		c.noteRefusal(err)
 	}
-}
-
-// subscribe passes on the frames of subject whose seal holds.
-func (c *Conn) subscribe(subject string, handle func(frame)) (*nats.Subscription, error) {
-	key := c.secret.keyFor(subject)
-	return c.nats.Subscribe(subject, func(message *nats.Msg) {
-		if data, sealed := key.open(message.Data); sealed && len(data) >= headerSize {
-			handle(data)
-		}
-	})
 }

@@ -5,17 +5,15 @@ import (
 	"encoding/binary"
 	"slices"
 	"sync"
-
-	"github.com/nats-io/nats.go"
 )
 
 // Receiver is the reading end of a stream.
 type Receiver struct {
-	conn         *Conn
-	subject      string // of its statuses
-	key          *key
-	subscription *nats.Subscription
-	chunks       chan frame // in order, unread; its capacity is the window
+	route   route
+	subject string // of its statuses
+	key     *key
+	frames  subscriptions
+	chunks  chan frame // in order, unread; its capacity is the window
 
 	mutex    sync.Mutex
 	received uint64
@@ -26,14 +24,18 @@ type Receiver struct {
 
 // NewReceiver opens the stream on subject, one of about fanIn into this process.
 func (c *Conn) NewReceiver(subject string, fanIn int) (*Receiver, error) {
+	return newReceiver(route{hub: c}, subject, fanIn)
+}
+
+func newReceiver(by route, subject string, fanIn int) (*Receiver, error) {
 	r := &Receiver{
-		conn: c, subject: statusSubject(subject), key: c.secret.keyFor(statusSubject(subject)),
+		route: by, subject: statusSubject(subject), key: by.hub.secret.keyFor(statusSubject(subject)),
 		chunks: make(chan frame, min(max(windowBudget/max(fanIn, 1), minWindow), maxWindow)),
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	var err error
-	if r.subscription, err = c.subscribe(subject, r.onFrame); err != nil {
+	if r.frames, err = by.subscribe(subject, r.onFrame); err != nil {
 		return nil, err
 	}
 	r.report(rewind) // the sender may have begun already
@@ -68,9 +70,7 @@ func (r *Receiver) Receive(ctx context.Context, buffer []byte) ([]byte, error) {
 }
 
 // Close ends the subscription. It does not interrupt Receive.
-func (r *Receiver) Close() {
-	_ = r.subscription.Unsubscribe() // fails only on a closed connection
-}
+func (r *Receiver) Close() { r.frames.end() }
 
 func (r *Receiver) countRead() {
 	r.mutex.Lock()
@@ -103,7 +103,7 @@ func (r *Receiver) report(kind byte) {
 	r.reported = r.read
 	data := newFrame(make([]byte, 0, headerSize+8+sealSize), kind, r.received)
 	data = binary.LittleEndian.AppendUint64(data, r.read+uint64(cap(r.chunks)))
-	r.conn.publish(r.subject, r.key.seal(data))
+	r.route.publish(r.subject, r.key.seal(data))
 }
 
 // Duplex is a stream each way between two processes.
@@ -114,11 +114,15 @@ type Duplex struct {
 
 // NewDuplex opens a Sender on out and a Receiver on in.
 func (c *Conn) NewDuplex(out, in string, fanIn int, unreachable func()) (Duplex, error) {
-	receiver, err := c.NewReceiver(in, fanIn)
+	return newDuplex(route{hub: c}, out, in, fanIn, unreachable)
+}
+
+func newDuplex(by route, out, in string, fanIn int, unreachable func()) (Duplex, error) {
+	receiver, err := newReceiver(by, in, fanIn)
 	if err != nil {
 		return Duplex{}, err
 	}
-	sender, err := c.NewSender(out, unreachable)
+	sender, err := newSender(by, out, unreachable)
 	if err != nil {
 		receiver.Close()
 		return Duplex{}, err

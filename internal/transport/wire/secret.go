@@ -9,6 +9,7 @@ import (
 	"crypto/x509"
 	"encoding/binary"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/minio/highwayhash"
@@ -55,12 +56,18 @@ func (k *key) open(message []byte) (data []byte, sealed bool) {
 // the secret, a worker can pin the certificate before the coordinator has
 // started. The derivation is slow because anyone may ask for the public half.
 func (s Secret) identity() (ed25519.PrivateKey, error) {
-	seed, err := pbkdf2.Key(sha256.New, string(s), []byte("kerf server identity"), 200_000, ed25519.SeedSize)
+	derive, _ := identities.LoadOrStore(s, sync.OnceValues(func() ([]byte, error) {
+		return pbkdf2.Key(sha256.New, string(s), []byte("kerf server identity"), 200_000, ed25519.SeedSize)
+	}))
+	seed, err := derive.(func() ([]byte, error))()
 	if err != nil {
 		return nil, err
 	}
 	return ed25519.NewKeyFromSeed(seed), nil
 }
+
+// identities spares a process one derivation for each host that it dials.
+var identities sync.Map
 
 // ServerTLS returns the set-up of a server whose certificate the secret pins.
 func (s Secret) ServerTLS() (*tls.Config, error) {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/nats-io/nats.go"
 )
 
 const (
@@ -18,12 +16,12 @@ const (
 
 // Sender is the writing end of a stream.
 type Sender struct {
-	conn         *Conn
+	route        route
 	subject      string
 	key          *key
 	bodySize     int
 	unreachable  func()
-	subscription *nats.Subscription
+	statuses     subscriptions
 	wake, closed chan struct{}
 
 	writing sync.Mutex // keeps the chunks of a message together
@@ -41,13 +39,17 @@ type Sender struct {
 // NewSender opens the stream on subject, whether or not its receiver exists
 // yet. unreachable, unless nil, is called when that has not answered for a minute.
 func (c *Conn) NewSender(subject string, unreachable func()) (*Sender, error) {
+	return newSender(route{hub: c}, subject, unreachable)
+}
+
+func newSender(by route, subject string, unreachable func()) (*Sender, error) {
 	s := &Sender{
-		conn: c, subject: subject, key: c.secret.keyFor(subject), unreachable: unreachable,
-		bodySize: int(min(c.nats.MaxPayload(), maxFrame)) - headerSize - sealSize,
+		route: by, subject: subject, key: by.hub.secret.keyFor(subject), unreachable: unreachable,
+		bodySize: int(min(by.hub.nats.MaxPayload(), maxFrame)) - headerSize - sealSize,
 		wake:     make(chan struct{}, 1), closed: make(chan struct{}), limit: minWindow,
 	}
 	var err error
-	if s.subscription, err = c.subscribe(statusSubject(subject), s.onStatus); err != nil {
+	if s.statuses, err = by.subscribe(statusSubject(subject), s.onStatus); err != nil {
 		return nil, err
 	}
 	s.probe() // a receiver that opened first answers with its whole window
@@ -71,7 +73,7 @@ func (s *Sender) Send(pieces ...[]byte) {
 		if left == 0 {
 			kind = lastChunk
 		}
-		room, _ := s.conn.frames.Get().(*[]byte)
+		room, _ := s.route.hub.frames.Get().(*[]byte)
 		if room == nil {
 			room = new([]byte)
 		}
@@ -94,7 +96,7 @@ func (s *Sender) Send(pieces ...[]byte) {
 
 // Close drops whatever has not been delivered. Call it once.
 func (s *Sender) Close() {
-	_ = s.subscription.Unsubscribe() // fails only on a closed connection
+	s.statuses.end()
 	close(s.closed)
 }
 
@@ -130,7 +132,7 @@ func (s *Sender) run() {
 			return
 		case <-s.wake:
 			for data := s.due(); data != nil; data = s.due() {
-				s.conn.publish(s.subject, data)
+				s.route.publish(s.subject, data)
 				delay = firstProbe
 			}
 			timer.Reset(delay)
@@ -155,7 +157,7 @@ func (s *Sender) due() []byte {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for ; s.first < s.received; s.first++ {
-		s.conn.frames.Put(s.pending[0])
+		s.route.hub.frames.Put(s.pending[0])
 		s.pending[0], s.pending = nil, s.pending[1:]
 	}
 	if s.next >= min(s.limit, s.first+uint64(len(s.pending))) {
@@ -179,5 +181,5 @@ func (s *Sender) probe() {
 	s.mutex.Lock()
 	sent := s.next
 	s.mutex.Unlock()
-	s.conn.publish(s.subject, s.key.seal(newFrame(nil, probe, sent)))
+	s.route.publish(s.subject, s.key.seal(newFrame(nil, probe, sent)))
 }

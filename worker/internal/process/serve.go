@@ -29,10 +29,23 @@ func (o order) cancelled() bool { return errors.Is(context.Cause(o.ctx), context
 type job struct {
 	exchange *exchange.Exchange
 	engine   Engine
-	reducer  reducer
+	shards   *shards
 }
 
-func (j *job) waitSeconds() float64 { return j.engine.WaitSeconds() + j.reducer.waited.Seconds() }
+func (j *job) waitSeconds() float64 { return j.engine.WaitSeconds() + j.shards.waited.Seconds() }
+
+// step returns this worker's shard of the gradient.
+func (j *job) step(next order) (*protocol.Gradient, error) {
+	gradient, err := j.engine.Step(next.ctx, *next.Step)
+	if err != nil {
+		return nil, err
+	}
+	if j.exchange.Rank() > 0 {
+		gradient.Statistics = nil
+	}
+	gradient.Values, err = j.shards.reduceScatter(next.ctx, gradient.Values)
+	return &gradient, err
+}
 
 // serve answers requests in turn, while receive reads ahead so that a new
 // generation can cancel the present one.
@@ -142,11 +155,13 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 		}
 	}
 	defer w.meter(held)()
-	if next.Step != nil {
-		reply.Gradient = new(protocol.Gradient)
-		if *reply.Gradient, err = held.engine.Step(next.ctx, *next.Step); err == nil {
-			err = held.reducer.reduceScatter(next.ctx, held.exchange, reply.Gradient)
+	if weights := next.Weights(); next.Sharded > 0 {
+		if *weights, err = held.shards.allGather(next.ctx, *weights, next.Sharded); err != nil {
+			return reply, err
 		}
+	}
+	if next.Step != nil {
+		reply.Gradient, err = held.step(next)
 	} else {
 		reply.Predictions = new(protocol.Predictions)
 		*reply.Predictions, err = held.engine.Evaluate(next.ctx, *next.Evaluate)
@@ -172,9 +187,10 @@ func (w *worker) prepare(next order, held *job) (err error) {
 	if prepare.Rank < 0 || prepare.Rank >= len(prepare.Peers) || prepare.Peers[prepare.Rank] != w.settings.ID {
 		return fmt.Errorf("worker %s is not rank %d of %v", w.settings.ID, prepare.Rank, prepare.Peers)
 	}
-	if held.exchange, err = w.openExchange(prepare, next.abort); err != nil {
+	if held.exchange, err = w.openExchange(next); err != nil {
 		return err
 	}
+	held.shards = newShards(held.exchange, prepare.Peers)
 	site := Site{Slot: w.settings.Slot, Threads: w.settings.Threads, Exchange: held.exchange, Parts: prepare.Parts}
 	if w.settings.CacheDir != "" {
 		for i := range site.Parts {
@@ -188,27 +204,6 @@ func (w *worker) prepare(next order, held *job) (err error) {
 		held.engine = engine
 	}
 	return err
-}
-
-func (w *worker) openExchange(prepare *protocol.Prepare, abort context.CancelCauseFunc) (*exchange.Exchange, error) {
-	layout := exchange.Layout{
-		Rank: prepare.Rank, Duplexes: make([]exchange.Duplex, len(prepare.Peers)),
-		Memory: w.memory, FirstInbox: prepare.FirstInbox, OwnCores: w.settings.OwnCores,
-	}
-	for rank, peer := range prepare.Peers {
-		if w.settings.ID.SharesMemory(peer) {
-			continue
-		}
-		out, in := w.subjects.Rows(prepare.FirstInbox+rank, prepare.Rank), w.subjects.Rows(prepare.FirstInbox+prepare.Rank, rank)
-		duplex, err := w.conn.NewDuplex(out, in, len(prepare.Peers), func() {
-			abort(fmt.Errorf("rank %d has not reached rank %d for a minute; check the routes between the NATS servers", prepare.Rank, rank))
-		})
-		if err != nil {
-			return nil, err
-		}
-		layout.Duplexes[rank] = duplex
-	}
-	return exchange.New(layout)
 }
 
 func (w *worker) drop(held *job, closeExchange func(*exchange.Exchange) error) {

@@ -70,7 +70,8 @@ type worker struct {
 	build    Builder
 	gpu      GPU // nil on the CPU
 	log      *zap.Logger
-	conn     *wire.Conn
+	conn     *wire.Conn // to the run's server
+	mesh     *wire.Mesh
 
 	mutex sync.Mutex
 	usage protocol.Usage
@@ -78,8 +79,8 @@ type worker struct {
 
 // run keeps up the heartbeats while another goroutine works. It does not wait
 // for that one, since the process ends with it.
-func (w *worker) run(ctx context.Context) (err error) {
-	if w.conn, err = wire.ConnectWithin(ctx, reconnectTimeout, w.settings.URL, w.settings.Secret, w.log); err != nil {
+func (w *worker) run(ctx context.Context) error {
+	if err := w.connect(ctx); err != nil {
 		return err
 	}
 	ctx, end := context.WithCancelCause(ctx)
@@ -145,6 +146,7 @@ func (w *worker) account(change func(*protocol.Usage)) protocol.Usage {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	change(&w.usage)
+	w.usage.DirectBytes, w.usage.RelayedBytes = w.mesh.Sent()
 	return w.usage
 }
 

@@ -23,6 +23,7 @@ type Options struct {
 	// Advertise is the host, or host:port, by which other hosts reach the server. It implies TLS.
 	Advertise string
 	Secret    wire.Secret
+	Name      string // that clients are told; the default is random
 	// StoreDir holds JetStream's files. Empty leaves JetStream off.
 	StoreDir string
 	// MaxPayload is the largest message in bytes. The default is NATS's.
@@ -46,6 +47,7 @@ func Start(options Options) (*Broker, error) {
 	}
 	config := &server.Options{
 		Host: reached.bind.IP.String(), Port: cmp.Or(reached.bind.Port, server.RANDOM_PORT), NoSigs: true,
+		ServerName:    options.Name,
 		Authorization: string(options.Secret), MaxPayload: options.MaxPayload,
 		JetStream: options.StoreDir != "", StoreDir: options.StoreDir, NoSystemAccount: options.StoreDir == "",
 		AuthTimeout: 10, TLSTimeout: 10, // seconds; many workers may start on few cores
@@ -88,8 +90,11 @@ func (b *Broker) url(host string, port int) string {
 
 // Connect returns a connection that needs no socket.
 func (b *Broker) Connect(secret wire.Secret, log *zap.Logger) (*wire.Conn, error) {
-	return wire.ConnectInProcess(b.server, secret, log)
+	return wire.ConnectInProcess(b, secret, log)
 }
+
+// InProcessConn implements nats.InProcessConnProvider.
+func (b *Broker) InProcessConn() (net.Conn, error) { return b.server.InProcessConn() }
 
 // Close stops the server.
 func (b *Broker) Close() {

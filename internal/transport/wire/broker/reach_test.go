@@ -49,6 +49,28 @@ func TestOtherHostsAreToldAnAddressThatTheyCanUse(t *testing.T) {
 	}
 }
 
+func TestAWorkersServerListensOnOneAddressUnlessToldOtherwise(t *testing.T) {
+	debian, twoCards := hostWith("127.0.1.1", "10.0.0.7"), hostWith("10.1.0.7", "10.0.0.7", "10.1.0.7")
+	for _, c := range []struct {
+		host                    network
+		listen, advertise, want string
+	}{
+		{twoCards, "", "", "10.0.0.7:0 10.0.0.7:0"},
+		{twoCards, ":4223", "", "10.0.0.7:4223 10.0.0.7:0"},
+		{twoCards, "", "node7", "10.1.0.7:0 node7:0"},
+		{twoCards, "10.1.0.7:0", "", "10.1.0.7:0 10.1.0.7:0"},
+		{twoCards, "0.0.0.0:4223", "", "0.0.0.0:4223 10.0.0.7:0"},
+		{debian, "", "node7", "10.0.0.7:0 node7:0"},
+		{debian, "", "192.0.2.1:31000", "10.0.0.7:31000 192.0.2.1:31000"},
+		{debian, ":4223", "192.0.2.1:31000", "10.0.0.7:4223 192.0.2.1:31000"},
+	} {
+		endpoint, err := ParseEndpoint(c.listen, c.advertise)
+		require.NoError(t, err)
+		options := c.host.options(endpoint, net.ParseIP("10.0.0.7"))
+		require.Equal(t, c.want, options.Listen+" "+options.Advertise)
+	}
+}
+
 func TestAnAddressThatNoOtherHostCanUseNamesAdvertise(t *testing.T) {
 	for _, flags := range [][2]string{
 		{"node7:4222", ""}, {"0.0.0.0:4222", ""},
