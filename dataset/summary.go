@@ -144,6 +144,12 @@ func (g *Graph) Hash() string {
 	if g.Schema.Typed() {
 		fmt.Fprintln(digest, g.Schema, g.Sets)
 		digest.Write(pages.Bytes(a.Relations))
+		for _, other := range g.OtherFeatures {
+			for _, section := range [][]byte{pages.Bytes(other.Offsets), pages.Bytes(other.Columns), pages.Bytes(other.Values)} {
+				fmt.Fprintln(digest, len(section))
+				digest.Write(section)
+			}
+		}
 	}
 	return hex.EncodeToString(digest.Sum(nil))
 }
@@ -167,17 +173,21 @@ func (g *Graph) trainingPeriod() *Period {
 	if g.Times == nil {
 		return nil
 	}
-	p, nonZero := &Period{}, 0
+	p, examples, nonZero := &Period{}, 0, 0
 	for node, stage := range g.Stages {
-		if stage == Training {
+		if stage != Training {
+			continue
+		}
+		p.Nodes++
+		p.Edges += len(g.Adjacency.SourcesOf(node))
+		if node < g.Features.Rows {
 			_, values := g.Features.Row(node)
 			count, _ := graph.Inspect(values)
 			nonZero += count
-			p.Nodes++
-			p.Edges += len(g.Adjacency.SourcesOf(node))
+			examples++
 		}
 	}
-	p.Density = float64(nonZero) / max(1, float64(p.Nodes)*float64(g.Features.Cols))
+	p.Density = float64(nonZero) / max(1, float64(examples)*float64(g.Features.Cols))
 	return p
 }
 

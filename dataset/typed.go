@@ -9,9 +9,9 @@ type (
 	// Schema lists the Types of node and the Relations of a typed graph. The first type is the examples:
 	// only they have labels, splits and answers.
 	Schema = graph.Schema
-	// NodeType has a Name and so many Features. One that is Through stands for edges with features.
+	// NodeType has a Name and so many Features.
 	NodeType = graph.NodeType
-	// Relation has a Name and leads From one type To another. Sum adds up its sources by the weights of their edges.
+	// Relation has a Name and leads From one type To another.
 	Relation = graph.Relation
 )
 
@@ -30,20 +30,27 @@ func (g *Graph) Examples() int {
 	return g.Nodes()
 }
 
+// FeaturesByType returns a matrix for each type of node, or the one of a plain graph.
+func (g *Graph) FeaturesByType() []Features {
+	return append([]Features{g.Features}, g.OtherFeatures...)
+}
+
 // TypeCounts is the size of each piece of a typed graph.
 type TypeCounts struct {
-	Nodes  []int `json:"nodes"`  // by type
-	Values []int `json:"values"` // by type: the features that are not zero
-	Edges  []int `json:"edges"`  // by relation
+	Nodes  []int  `json:"nodes"`  // by type
+	Values []int  `json:"values"` // by type: its features as stored, so without the zeros if they are Sparse
+	Sparse []bool `json:"sparse"`
+	Edges  []int  `json:"edges"` // by relation
 }
 
 func (g *Graph) typeCounts() (counts TypeCounts) {
 	if !g.Schema.Typed() {
 		return counts
 	}
-	for _, set := range g.Sets {
-		counts.Nodes = append(counts.Nodes, int(set.Count))
-		counts.Values = append(counts.Values, int(g.Features.Offsets[set.First+set.Count]-g.Features.Offsets[set.First]))
+	for _, features := range g.FeaturesByType() {
+		counts.Nodes = append(counts.Nodes, features.Rows)
+		counts.Values = append(counts.Values, len(features.Values))
+		counts.Sparse = append(counts.Sparse, features.Sparse())
 	}
 	counts.Edges = make([]int, len(g.Schema.Relations))
 	for _, relation := range g.Adjacency.Relations {

@@ -33,6 +33,7 @@ type Graph struct {
 	Global           []int32
 	Sets             graph.NodeSets
 	Schema           graph.Schema
+	OtherFeatures    []graph.Features
 	Rows             *rowgraph.Table
 	Pairs            *graph.Pairs
 	Warnings         []string

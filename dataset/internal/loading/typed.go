@@ -1,7 +1,6 @@
 package loading
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,10 +17,10 @@ func NewTypedGraph(schema graph.Schema, features []graph.Features, edges []array
 		return nil, fmt.Errorf("a schema of %d types and %d relations got %d matrices and %d edge lists",
 			len(schema.Types), len(schema.Relations), len(features), len(edges))
 	}
-	if err := schema.Check(schema.FirstColumn(len(schema.Types))); err != nil {
+	if err := schema.Check(); err != nil {
 		return nil, fault.Inputf("%w", err)
 	}
-	g := &Graph{Directed: true, Schema: schema}
+	g := &Graph{Directed: true, Schema: schema, Features: features[0], OtherFeatures: features[1:]}
 	nodes := 0
 	for i, t := range schema.Types {
 		if features[i].Cols != t.Features {
@@ -33,44 +32,12 @@ func NewTypedGraph(schema graph.Schema, features []graph.Features, edges []array
 	if err := arrays.CheckLimit("nodes", nodes, arrays.MaxNodes); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(g.layOutFeatures(nodes, features), g.relate(nodes, edges)); err != nil {
+	if err := g.relate(nodes, edges); err != nil {
 		return nil, err
 	}
 	g.Labels = slices.Repeat([]int32{graph.Unlabelled}, nodes)
 	g.Splits = make([]graph.Split, nodes)
 	return g, nil
-}
-
-// layOutFeatures puts the types' matrices along the diagonal of a sparse one.
-func (g *Graph) layOutFeatures(nodes int, matrices []graph.Features) error {
-	stored, width := 0, g.Schema.FirstColumn(len(matrices))
-	for _, matrix := range matrices {
-		nonZero, _ := graph.Inspect(matrix.Values)
-		stored += nonZero
-	}
-	err := cmp.Or(arrays.CheckLimit("features", width, arrays.MaxFeatures), arrays.CheckLimit("feature values", stored, arrays.MaxValues))
-	if err != nil {
-		return err
-	}
-	f := &g.Features
-	*f = graph.Features{Cols: width, Offsets: make([]int32, 1, nodes+1), Columns: make([]int32, 0, stored), Values: make([]float32, 0, stored)}
-	for nodeType, matrix := range matrices {
-		first := int32(g.Schema.FirstColumn(nodeType))
-		for row := range matrix.Rows {
-			columns, values := matrix.Row(row)
-			for i, value := range values {
-				column := int32(i)
-				if matrix.Sparse() {
-					column = columns[i]
-				}
-				if value != 0 {
-					f.Columns, f.Values = append(f.Columns, first+column), append(f.Values, value)
-				}
-			}
-			f.EndRow()
-		}
-	}
-	return nil
 }
 
 // relate sorts the relations' edges by target into one adjacency. It drops self loops.
