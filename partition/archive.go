@@ -250,10 +250,14 @@ func readValues[T element](r *archiveReader, length int) []T {
 		copy(grown, values)
 		values = grown
 		if _, err := io.ReadFull(r.decoder, pages.Bytes(values[have:])); err != nil {
-			r.err = fmt.Errorf("it claims an array of size %d that it does not hold: %w", length, err)
+			r.err = cutShort(length, err)
 		}
 	}
 	return values
+}
+
+func cutShort(length int, cause error) error {
+	return fmt.Errorf("it claims an array of size %d that it does not hold: %w", length, cause)
 }
 
 // texts reads one text for each of so many nodes, or none.

@@ -193,6 +193,8 @@ func FuzzReadPart(f *testing.F) {
 			return
 		}
 		require.Len(t, ids, len(part.Nodes))
-		require.LessOrEqual(t, len(Join([]*Part{part}, View{DropCut: true}).Nodes), len(ids))
+		local, err := Join([]Source{Path(path)}, View{DropCut: true})
+		require.NoError(t, err)
+		require.LessOrEqual(t, len(local.Nodes), len(ids))
 	})
 }

@@ -1,193 +1,218 @@
 package partition
 
 import (
+	"math"
+	"runtime"
 	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
-	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
+	"github.com/kerf-gnn/kerf/internal/host/pages"
 )
 
 // leftOut is the number of a node that a view does not keep.
 const leftOut = -1
 
-// Join makes one graph of what view keeps of one or more parts. The result
-// shares no memory with them, and may have no rows.
-func Join(parts []*Part, view View) *Local {
-	joint := newJoint(parts, view)
-	local := &Local{Adjacency: joint.newAdjacency()}
-
-	// The edges are listed twice into the same memory: as they come, to find
-	// an order of the rows that keeps neighbours close in the cache, and then in that order.
-	joint.listEdges(&local.Adjacency)
-	order := coarsen.Order(&coarsen.Graph{Offsets: local.Adjacency.Offsets, Neighbours: local.Adjacency.Sources})
-	haloOrder := joint.haloOrder(&local.Adjacency, order)
-	joint.renumber(order, haloOrder)
-	joint.listEdges(&local.Adjacency)
-
-	rows := len(joint.rows)
-	local.Nodes, local.Labels, local.Splits = make([]int32, rows), make([]int32, rows), make([]dataset.Split, rows)
-	for row, from := range joint.rows {
-		part := parts[from.part]
-		local.Nodes[row], local.Labels[row], local.Splits[row] = part.Nodes[from.row], part.Labels[from.row], part.Splits[from.row]
+// Join makes one graph of what view keeps of one or more parts. The result shares no memory with them, and may have no rows.
+//
+// It reads each part twice, and never holds them all: first to find an order of its rows that
+// keeps neighbours close in the cache, and then to put its edges and features straight in their places.
+func Join(sources []Source, view View) (*Local, error) {
+	j := &joint{view: &view, sources: sources, pieces: make([]*piece, len(sources))}
+	if err := j.eachPart(j.survey); err != nil {
+		return nil, err
 	}
-	local.Targets = graph.GatherTargets(parts[0].Targets.Type(), rows, func(row int) (*dataset.Targets, int32) {
-		return &parts[joint.rows[row].part].Targets, joint.rows[row].row
-	})
-	local.Features = graph.Gather(view.featuresOf(parts[0]), rows, func(row int) (*dataset.Features, int) {
-		return view.featuresOf(parts[joint.rows[row].part]), int(joint.rows[row].row)
-	})
-	local.Halo, local.HaloOwners = graph.Pick(joint.halo, haloOrder), graph.Pick(joint.haloOwners, haloOrder)
-	return local
+	if err := j.layOut(); err != nil {
+		return nil, err
+	}
+	if err := j.eachPart(j.fill); err != nil {
+		return nil, err
+	}
+	j.orderHalo()
+	return &j.Local, nil
 }
 
-// keeps reports whether the view has the node at row of a part's lists.
-func (v *View) keeps(splits []dataset.Split, stages []dataset.Stage, row int) bool {
-	if v.Inductive && splits[row] == dataset.Test {
-		return v.Stage >= dataset.Predicting
-	}
-	return stages == nil || stages[row] <= v.Stage
-}
-
-// featuresOf returns features that owe nothing to the nodes that the view leaves out.
-func (v *View) featuresOf(part *Part) *dataset.Features {
-	if v.Inductive && v.Stage < dataset.Predicting && part.TrainingFeatures.Rows > 0 {
-		return &part.TrainingFeatures
-	}
-	return &part.Features
-}
-
-// origin says where a joined row comes from.
-type origin struct{ part, row int32 }
-
-// joint numbers the nodes of several parts as one graph: rows, then halo.
+// joint is a Local in the making. Its rows are those of the pieces, one piece after another.
 type joint struct {
-	parts      []*Part
-	rows       []origin
-	halo       []int32 // global numbers; a view may leave some without edges
-	haloOwners []int32
-	numbers    [][]int32 // for each part, the joint number of each of its sources, or leftOut
+	Local
+	view    *View
+	sources []Source
+	pieces  []*piece
+	firsts  []int32 // the first row of each piece
+
+	// known lists the rows' nodes and then the halo's, as the parts name them. mutex guards it and HaloOwners.
+	known *graph.Index
+	mutex sync.Mutex
 }
 
-func newJoint(parts []*Part, view View) *joint {
-	j := &joint{parts: parts, numbers: make([][]int32, len(parts))}
-	for index, part := range parts {
-		j.numbers[index] = slices.Repeat([]int32{leftOut}, len(part.Nodes)+len(part.Halo))
-		j.rows = slices.Grow(j.rows, len(part.Nodes))
-		for row := range part.Nodes {
-			if view.keeps(part.Splits, part.Stages, row) {
-				j.numbers[index][row] = int32(len(j.rows))
-				j.rows = append(j.rows, origin{int32(index), int32(row)})
-			}
-		}
+func (j *joint) eachPart(visit func(index int) error) error {
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for index := range j.sources {
+		readers.Go(func() error { return visit(index) })
 	}
-	if !view.DropCut {
-		j.numberHalos(view)
-	}
-	return j
+	return readers.Wait()
 }
 
-// numberHalos points each part's halo at a joined row or at the joint halo.
-func (j *joint) numberHalos(view View) {
-	var end int32
-	for _, part := range j.parts {
-		for _, nodes := range [][]int32{part.Nodes, part.Halo} {
-			if len(nodes) > 0 {
-				end = max(end, nodes[len(nodes)-1]+1)
-			}
-		}
+func (j *joint) survey(index int) error {
+	part, err := j.sources[index].read(j.view, nil)
+	if err == nil {
+		j.pieces[index] = newPiece(part, j.view)
 	}
-	known := make([]int32, end) // by global number, the joint number plus one
-	for number, from := range j.rows {
-		known[j.parts[from.part].Nodes[from.row]] = int32(number) + 1
-	}
-	j.halo, j.haloOwners = []int32{}, []int32{}
-	for index, part := range j.parts {
-		for row, node := range part.Halo {
-			if !view.keeps(part.HaloSplits, part.HaloStages, row) {
-				continue
-			}
-			if known[node] == 0 {
-				j.halo = append(j.halo, node)
-				j.haloOwners = append(j.haloOwners, view.Owners[part.HaloParts[row]])
-				known[node] = int32(len(j.rows) + len(j.halo))
-			}
-			j.numbers[index][len(part.Nodes)+row] = known[node] - 1
-		}
-	}
+	return err
 }
 
-// newAdjacency returns an empty adjacency with room for exactly the kept edges.
-func (j *joint) newAdjacency() dataset.Adjacency {
-	edges := 0
-	for _, from := range j.rows {
-		numbers := j.numbers[from.part]
-		for _, source := range j.parts[from.part].Adjacency.SourcesOf(int(from.row)) {
-			if numbers[source] != leftOut {
-				edges++
-			}
-		}
+// ofPieces returns a list with an entry per row, given each piece's.
+func ofPieces[T any](pieces []*piece, list func(*piece) []T) []T {
+	rows := 0
+	for _, p := range pieces {
+		rows += len(p.nodes)
 	}
-	adjacency := dataset.Adjacency{Offsets: make([]int32, len(j.rows)+1), Sources: make([]int32, edges)}
-	if j.parts[0].Adjacency.Weights != nil {
-		adjacency.Weights = make([]float32, edges)
+	joined := make([]T, 0, rows)
+	for _, p := range pieces {
+		joined = append(joined, list(p)...)
 	}
-	return adjacency
+	return joined
 }
 
-// listEdges fills adjacency with the kept edges under the current numbers.
-func (j *joint) listEdges(adjacency *dataset.Adjacency) {
-	var edges int32
-	for row, from := range j.rows {
-		own, numbers := &j.parts[from.part].Adjacency, j.numbers[from.part]
-		for edge := own.Offsets[from.row]; edge < own.Offsets[from.row+1]; edge++ {
+// layOut joins all that the pieces hold, and makes room for the edges and for dense features.
+func (j *joint) layOut() error {
+	j.Nodes = ofPieces(j.pieces, func(p *piece) []int32 { return p.nodes })
+	j.Labels = ofPieces(j.pieces, func(p *piece) []int32 { return p.labels })
+	j.Splits = ofPieces(j.pieces, func(p *piece) []dataset.Split { return p.splits })
+	j.known = graph.NewIndex(slices.Clip(j.Nodes))
+
+	first, rows := j.pieces[0], len(j.Nodes)
+	offsets, edges := make([]int32, 1, rows+1), int64(0)
+	for _, p := range j.pieces {
+		j.firsts = append(j.firsts, int32(len(offsets)-1))
+		for _, degree := range p.degrees {
+			edges += int64(degree)
+			offsets = append(offsets, int32(edges))
+		}
+		for stage, count := range p.byStage {
+			j.ByStage[stage] += count
+		}
+		if p.features.Cols != first.features.Cols || p.features.Sparse() != first.features.Sparse() ||
+			p.weighted != first.weighted || p.targets.Type() != first.targets.Type() {
+			return fault.Inputf("the parts are not of one graph; make them anew with `coordinator partition`")
+		}
+	}
+	if edges > math.MaxInt32 {
+		return fault.Inputf("a worker's %d edges are more than its limit of %d; use more workers", edges, math.MaxInt32)
+	}
+	j.Adjacency = dataset.Adjacency{Offsets: offsets, Sources: pages.Make[int32](int(edges))}
+	if first.weighted {
+		j.Adjacency.Weights = pages.Make[float32](int(edges))
+	}
+
+	j.Targets = graph.GatherTargets(first.targets.Type(), rows, func(row int) (*dataset.Targets, int32) {
+		p, place := j.origin(row)
+		return &p.targets, int32(place)
+	})
+	if first.features.Sparse() {
+		j.Features = graph.Gather(&first.features, rows, func(row int) (*dataset.Features, int) {
+			p, place := j.origin(row)
+			return &p.features, place
+		})
+	} else {
+		j.Features = dataset.Features{Rows: rows, Cols: first.features.Cols, Values: pages.Make[float32](rows * first.features.Cols)}
+	}
+	for index, p := range j.pieces {
+		j.pieces[index] = &piece{places: p.places}
+	}
+	return nil
+}
+
+// origin returns the piece that a row comes from, and its place there.
+func (j *joint) origin(row int) (*piece, int) {
+	next, _ := slices.BinarySearch(j.firsts, int32(row)+1)
+	return j.pieces[next-1], row - int(j.firsts[next-1])
+}
+
+// fill puts a part's edges and dense features in their places.
+func (j *joint) fill(index int) error {
+	places, first, cols := j.pieces[index].places, j.firsts[index], j.Features.Cols
+	part, err := j.sources[index].read(j.view, func(from int, values []float32) {
+		for row := 0; row*cols < len(values); row++ {
+			if place := places[from+row]; place != leftOut {
+				copy(j.Features.Values[int(first+place)*cols:], values[row*cols:][:cols])
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	numbers, own := j.numberSources(part, places, first), &part.Adjacency
+	for row, place := range places {
+		if place == leftOut {
+			continue
+		}
+		at := j.Adjacency.Offsets[first+place]
+		for edge := own.Offsets[row]; edge < own.Offsets[row+1]; edge++ {
 			if number := numbers[own.Sources[edge]]; number != leftOut {
-				adjacency.Sources[edges] = number
+				j.Adjacency.Sources[at] = number
 				if own.Weights != nil {
-					adjacency.Weights[edges] = own.Weights[edge]
+					j.Adjacency.Weights[at] = own.Weights[edge]
 				}
-				edges++
+				at++
 			}
 		}
-		adjacency.Offsets[row+1] = edges
 	}
+	return nil
 }
 
-// haloOrder returns the halo nodes that some row reads, by owner and then by
-// first use when the rows are taken in order.
-func (j *joint) haloOrder(adjacency *dataset.Adjacency, order []int32) []int32 {
-	if len(j.halo) == 0 {
-		return nil
-	}
-	groups := make([][]int32, slices.Max(j.haloOwners)+1)
-	used := make([]bool, len(j.halo))
-	for _, row := range order {
-		for _, source := range adjacency.SourcesOf(int(row)) {
-			if node := source - int32(len(j.rows)); node >= 0 && !used[node] {
-				used[node] = true
-				groups[j.haloOwners[node]] = append(groups[j.haloOwners[node]], node)
-			}
+// numberSources returns the place among the known nodes of each of a part's sources, or leftOut.
+func (j *joint) numberSources(part *Part, places []int32, first int32) []int32 {
+	numbers := slices.Repeat([]int32{leftOut}, len(part.Nodes)+len(part.Halo))
+	for row, place := range places {
+		if place != leftOut {
+			numbers[row] = first + place
 		}
 	}
-	return slices.Concat(groups...)
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	for row, node := range part.Halo {
+		if !j.view.keepsHalo(part, row) {
+			continue
+		}
+		number := j.known.Find(node)
+		if number < 0 {
+			number = j.known.Add(node)
+			j.HaloOwners = append(j.HaloOwners, j.view.Owners[part.HaloParts[row]])
+		}
+		numbers[len(part.Nodes)+row] = number
+	}
+	return numbers
 }
 
-// renumber puts the rows and the halo in the given orders.
-func (j *joint) renumber(order, haloOrder []int32) {
-	rows := int32(len(j.rows))
-	renumbered := make([]int32, len(j.rows)+len(j.halo))
-	for number, row := range order {
-		renumbered[row] = int32(number)
+// orderHalo keeps the halo nodes that some row reads, by owner and then by first use.
+func (j *joint) orderHalo() {
+	rows := int32(len(j.Nodes))
+	halo := j.known.Nodes[rows:]
+	j.known, j.pieces, j.sources = nil, nil, nil
+	if len(halo) == 0 {
+		return
 	}
-	for number, node := range haloOrder {
-		renumbered[rows+node] = rows + int32(number)
-	}
-	for _, numbers := range j.numbers {
-		for source, number := range numbers {
-			if number != leftOut {
-				numbers[source] = renumbered[number]
-			}
+	groups, used := make([][]int32, slices.Max(j.HaloOwners)+1), make([]bool, len(halo))
+	for _, source := range j.Adjacency.Sources {
+		if member := source - rows; member >= 0 && !used[member] {
+			used[member] = true
+			groups[j.HaloOwners[member]] = append(groups[j.HaloOwners[member]], member)
 		}
 	}
-	j.rows = graph.Pick(j.rows, order)
+	order, numbers := slices.Concat(groups...), make([]int32, len(halo))
+	for place, member := range order {
+		numbers[member] = rows + int32(place)
+	}
+	for edge, source := range j.Adjacency.Sources {
+		if source >= rows {
+			j.Adjacency.Sources[edge] = numbers[source-rows]
+		}
+	}
+	j.Halo, j.HaloOwners = graph.Pick(halo, order), graph.Pick(j.HaloOwners, order)
 }

@@ -2,7 +2,9 @@ package partition
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -84,9 +86,13 @@ func incoming(adjacency *dataset.Adjacency, row int32, global func(int32) (int32
 }
 
 func TestJoinHoldsExactlyWhatTheViewKeeps(t *testing.T) {
+	folder := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		data, k := drawGraph(t), rapid.IntRange(1, 6).Draw(t, "k")
 		owners := drawOwners(t, len(data.Labels), k)
+		if rapid.Bool().Draw(t, "training features") {
+			data.TrainingFeatures = data.Features.Select(slices.Repeat([]int32{0}, data.Nodes()))
+		}
 		view := View{
 			Stage:     dataset.Stage(rapid.IntRange(0, 2).Draw(t, "stage")),
 			Inductive: rapid.Bool().Draw(t, "inductive"),
@@ -98,13 +104,14 @@ func TestJoinHoldsExactlyWhatTheViewKeeps(t *testing.T) {
 			hidden := view.Inductive && data.Splits[node] == dataset.Test && view.Stage != dataset.Predicting
 			return !late && !hidden
 		}
-		var parts []*Part
+		var parts []Source
 		for index, rank := range view.Owners {
 			if rank == view.Owners[0] {
 				parts = append(parts, Cut(data, owners, k, index))
 			}
 		}
-		local := Join(parts, view)
+		local, err := Join(parts, view)
+		require.NoError(t, err)
 
 		var nodes []int32
 		for node, part := range owners {
@@ -117,9 +124,12 @@ func TestJoinHoldsExactlyWhatTheViewKeeps(t *testing.T) {
 		require.Equal(t, len(nodes), local.Features.Rows)
 		require.Equal(t, graph.Pick(data.Labels, local.Nodes), local.Labels)
 		require.Equal(t, graph.Pick(data.Splits, local.Nodes), local.Splits)
-		all := slices.Concat(local.Nodes, local.Halo)
+		all, features := slices.Concat(local.Nodes, local.Halo), &data.Features
+		if view.Inductive && view.Stage != dataset.Predicting && data.TrainingFeatures.Rows > 0 {
+			features = &data.TrainingFeatures
+		}
 		for row, node := range local.Nodes {
-			require.Equal(t, describeRow(&data.Features, node), describeRow(&local.Features, int32(row)))
+			require.Equal(t, describeRow(features, node), describeRow(&local.Features, int32(row)))
 			require.True(t, slices.IsSorted(graph.Pick(all, local.Adjacency.SourcesOf(row))))
 			want := incoming(&data.Adjacency, node, func(source int32) (int32, bool) {
 				return source, kept(source) && (!view.DropCut || owners[source] == owners[node])
@@ -139,6 +149,15 @@ func TestJoinHoldsExactlyWhatTheViewKeeps(t *testing.T) {
 			}
 			lastUse = firstUse
 		}
-		require.Equal(t, local, Join(parts, view))
+
+		for i, source := range parts {
+			path := filepath.Join(folder, strconv.Itoa(i))
+			_, err := writePart(path, source.(*Part), data)
+			require.NoError(t, err)
+			parts[i] = Path(path)
+		}
+		stored, err := Join(parts, view)
+		require.NoError(t, err)
+		require.Equal(t, local, stored)
 	})
 }

@@ -58,4 +58,7 @@ type Local struct {
 
 	Halo       []int32 // global numbers, grouped by ascending owner
 	HaloOwners []int32 // the rank that owns each halo node
+
+	// ByStage counts the parts' own nodes, kept or not, by the first stage that sees them.
+	ByStage [dataset.Predicting + 1]int
 }

@@ -20,7 +20,7 @@ import (
 const twoMatrices = -2
 
 // ReadPart reads a part file.
-func ReadPart(path string) (*Part, error) { return readPart(path, (*Part).read) }
+func ReadPart(path string) (*Part, error) { return readPart(path, (*Part).readAll) }
 
 // ReadPartEdges reads a part file without its features.
 func ReadPartEdges(path string) (*Part, error) { return readPart(path, (*Part).readEdges) }
@@ -37,7 +37,7 @@ func readPart(path string, read func(*Part, *archiveReader) error) (*Part, error
 func ReadPartWithIDs(path string) (*Part, []string, error) {
 	var ids []string
 	part, err := readPart(path, func(part *Part, r *archiveReader) error {
-		if err := part.read(r); err != nil {
+		if err := part.readAll(r); err != nil {
 			return err
 		}
 		ids, part.Encoding = r.texts(len(part.Nodes)), int32(r.number())
@@ -110,7 +110,7 @@ func (p *Part) readEdges(r *archiveReader) error {
 		{"labels", len(p.Labels) == nodes && within(p.Labels, dataset.Unlabelled, dataset.MaxClasses)},
 		{"numbers or tags", p.Targets.Fits(nodes, dataset.MaxClasses)},
 		{"splits", validSplits(p.Splits, nodes) && validSplits(p.HaloSplits, halo)},
-		{"stages", (p.Stages == nil || len(p.Stages) == nodes) && (p.HaloStages == nil || len(p.HaloStages) == halo)},
+		{"stages", validStages(p.Stages, nodes) && validStages(p.HaloStages, halo)},
 		{"edges", validOffsets(edges.Offsets, nodes, len(edges.Sources)) && within(edges.Sources, 0, int32(nodes+halo))},
 		{"edge weights", edges.Weights == nil || len(edges.Weights) == len(edges.Sources)},
 	})
@@ -143,7 +143,7 @@ func writeRows(w *archiveWriter, features *dataset.Features, rows []int32) {
 	}
 }
 
-func (p *Part) read(r *archiveReader) error {
+func (p *Part) readAll(r *archiveReader) error {
 	if err := p.readEdges(r); err != nil {
 		return err
 	}
@@ -158,12 +158,21 @@ func (p *Part) read(r *archiveReader) error {
 }
 
 func (p *Part) readFeatures(r *archiveReader, f *dataset.Features, width int) error {
-	f.Rows, f.Cols = len(p.Nodes), width
-	f.Offsets, f.Columns, f.Values = readArray[int32](r), readArray[int32](r), readArray[float32](r)
+	stored := p.readLayout(r, f, width)
+	f.Values = readValues[float32](r, stored)
+	return checkFeatures(f, stored)
+}
 
-	fits := int64(len(f.Values)) == int64(f.Rows)*int64(f.Cols)
+// readLayout reads all of some features but their values, and returns how many those are.
+func (p *Part) readLayout(r *archiveReader, f *dataset.Features, width int) (stored int) {
+	*f = dataset.Features{Rows: len(p.Nodes), Cols: width, Offsets: readArray[int32](r), Columns: readArray[int32](r)}
+	return r.number()
+}
+
+func checkFeatures(f *dataset.Features, stored int) error {
+	fits := int64(stored) == int64(f.Rows)*int64(f.Cols)
 	if f.Sparse() {
-		fits = validOffsets(f.Offsets, f.Rows, len(f.Values)) && len(f.Columns) == len(f.Values) && within(f.Columns, 0, int32(f.Cols))
+		fits = validOffsets(f.Offsets, f.Rows, stored) && len(f.Columns) == stored && within(f.Columns, 0, int32(f.Cols))
 	}
 	return firstFlaw([]check{{"features", fits && f.Cols >= 0 && f.Cols <= dataset.MaxFeatures}})
 }
@@ -200,6 +209,10 @@ func validNodes(nodes []int32) bool {
 
 func validSplits(splits []dataset.Split, nodes int) bool {
 	return len(splits) == nodes && within(splits, dataset.NoSplit, dataset.Test+1)
+}
+
+func validStages(stages []dataset.Stage, nodes int) bool {
+	return stages == nil || len(stages) == nodes && within(stages, dataset.Training, dataset.Predicting+1)
 }
 
 func validOffsets(offsets []int32, rows, stored int) bool {

@@ -21,14 +21,14 @@ import (
 func BenchmarkStep(b *testing.B) {
 	graph, err := dataset.Load(b.Context(), dataset.Options{Dataset: os.Getenv("KERF_BENCH_GRAPH")})
 	require.NoError(b, err)
-	parts := []*partition.Part{partition.Cut(graph, make([]int32, graph.Nodes()), 1, 0)}
+	parts := []partition.Source{partition.Cut(graph, make([]int32, graph.Nodes()), 1, 0)}
 	for _, spec := range kinds {
 		b.Run(modeltest.Name(spec), func(b *testing.B) {
 			spec.Features, spec.Hidden, spec.Classes, spec.Layers, spec.Norm = graph.Features.Cols, 256, len(graph.Classes), 3, "batch"
 			exchanges, err := exchange.Group(1)
 			require.NoError(b, err)
 			d := open(b)
-			host := engine.Host{Backend: d, Exchange: exchanges[0], Parts: func() ([]*partition.Part, error) { return parts, nil }}
+			host := engine.Host{Backend: d, Exchange: exchanges[0], Parts: parts}
 			e, err := engine.Prepare(b.Context(), host, protocol.Assignment{Model: spec, Owners: []int32{0}, Dropout: models.Dropout{Hidden: 0.5}})
 			require.NoError(b, err)
 			defer e.Close()

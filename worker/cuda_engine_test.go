@@ -70,9 +70,8 @@ func firstAnswers(t *testing.T, graph *dataset.Graph, a protocol.Assignment, dev
 	workers, ctx := errgroup.WithContext(t.Context())
 	for rank, backend := range devices {
 		defer exchanges[rank].Close()
-		host := engine.Host{Backend: backend, Exchange: exchanges[rank], Parts: func() ([]*partition.Part, error) {
-			return []*partition.Part{partition.Cut(graph, partOf, len(devices), rank)}, nil
-		}}
+		part := partition.Cut(graph, partOf, len(devices), rank)
+		host := engine.Host{Backend: backend, Exchange: exchanges[rank], Parts: []partition.Source{part}}
 		workers.Go(func() error {
 			e, err := engine.Prepare(ctx, host, a)
 			if err != nil {

@@ -42,18 +42,19 @@ func Int8(ctx context.Context, r Request, stdout io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(stdout, "Wrote %s: %d bytes, %.2f times smaller than %s\n", r.Out, len(content), float64(original.Size())/float64(len(content)), s.path)
-	parts, err := r.readParts(s.summary, exact)
+	parts, err := r.partsOf(s.summary, exact)
+	if err == nil {
+		err = s.printChange(ctx, stdout, parts, rounded)
+	}
 	if fault.IsInput(err) { // the model itself needs no graph, and the parts may be another run's
 		fmt.Fprintf(stdout, "The change in accuracy is not measured: %v\n", err)
 		return nil
-	} else if err != nil {
-		return err
 	}
-	return s.printChange(ctx, stdout, parts, rounded)
+	return err
 }
 
-// readParts reads those that the model was trained on.
-func (r Request) readParts(summary *runfolder.Summary, model *models.Model) ([]*partition.Part, error) {
+// partsOf returns those that the model was trained on.
+func (r Request) partsOf(summary *runfolder.Summary, model *models.Model) ([]partition.Source, error) {
 	folder, err := Parts(r.Run, summary)
 	if err != nil {
 		return nil, err
@@ -61,17 +62,10 @@ func (r Request) readParts(summary *runfolder.Summary, model *models.Model) ([]*
 	if err := checkCut(folder, model); err != nil {
 		return nil, err
 	}
-	var parts []*partition.Part
-	for index := range folder.Parts {
-		if r.Part < 0 || r.Part == index {
-			part, err := partition.ReadPart(folder.PartPath(index))
-			if err != nil {
-				return nil, err
-			}
-			parts = append(parts, part)
-		}
+	if r.Part >= 0 {
+		return []partition.Source{partition.Path(folder.PartPath(r.Part))}, nil
 	}
-	return parts, nil
+	return folder.Sources(), nil
 }
 
 // checkCut refuses parts that were cut anew since a model that depends on the cut was trained on them.
@@ -94,14 +88,19 @@ func checkCut(folder *partition.Folder, model *models.Model) error {
 type comparison struct {
 	task.Rows
 	before, after []models.Answer
+	predictedOnly int // the nodes that validation does not see
 }
 
 // compare answers on the graph that the run's workers saw at a stage.
-func (s source) compare(ctx context.Context, parts []*partition.Part, stage dataset.Stage, rounded *models.Model) (comparison, error) {
-	local := partition.Join(parts, partition.View{
+func (s source) compare(ctx context.Context, parts []partition.Source, stage dataset.Stage, rounded *models.Model) (comparison, error) {
+	local, err := partition.Join(parts, partition.View{
 		Stage: stage, Inductive: s.summary.Inductive, DropCut: s.summary.Mode != "exact", Owners: make([]int32, s.summary.Partition.K),
 	})
+	if err != nil {
+		return comparison{}, err
+	}
 	c := comparison{Rows: task.Rows{Nodes: local.Nodes, Labels: local.Labels, Targets: local.Targets, Splits: local.Splits}}
+	c.predictedOnly = local.ByStage[dataset.Predicting]
 	if len(local.Nodes) == 0 {
 		return c, nil
 	}
@@ -116,10 +115,10 @@ func (s source) compare(ctx context.Context, parts []*partition.Part, stage data
 }
 
 // printChange scores the nodes that the run scored, so that the figures in float32 are the run's own.
-func (s source) printChange(ctx context.Context, w io.Writer, parts []*partition.Part, rounded *models.Model) error {
+func (s source) printChange(ctx context.Context, w io.Writer, parts []partition.Source, rounded *models.Model) error {
 	all, err := s.compare(ctx, parts, dataset.Predicting, rounded)
 	validating := all
-	if err == nil && (s.summary.Inductive || parts[0].Stages != nil) {
+	if err == nil && all.predictedOnly > 0 {
 		validating, err = s.compare(ctx, parts, dataset.Validating, rounded)
 	}
 	if err != nil {

@@ -39,9 +39,7 @@ func (d *Device) Load(features graph.Features) device.Matrix {
 	if features.Sparse() {
 		return d.sparseMatrix(&sparseInput{features: features}, kernel.Mask{})
 	}
-	m := d.storedMatrix(features.Rows, features.Cols)
-	copy(m.data, features.Values)
-	return m
+	return d.Wrap(features.Rows, features.Cols, features.Values, nil)
 }
 
 // Wrap implements device.Storage.

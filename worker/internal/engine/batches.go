@@ -26,12 +26,11 @@ func (e *Engine) newBatches(s *shard, rows []int32) (*batches, error) {
 		return nil, err
 	}
 	slices.Sort(seeds)
+	own := graph.NewIndex(graph.Pick(s.Nodes, rows))
 	for i, node := range seeds {
-		seeds[i] = -1
-		if int(node) < len(s.sources.number) {
-			if row := s.sources.number[node]; int(row) < len(s.Nodes) && s.Nodes[row] == node {
-				seeds[i] = row
-			}
+		seeds[i] = own.Find(node)
+		if seeds[i] >= 0 {
+			seeds[i] = rows[seeds[i]]
 		}
 	}
 	return &batches{key: keyed.New(e.assignment.Seed, keyed.Shuffling), size: e.assignment.BatchSize, seeds: seeds, epoch: -1}, nil

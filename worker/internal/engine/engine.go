@@ -23,8 +23,7 @@ import (
 type Host struct {
 	Backend  device.Backend
 	Exchange *exchange.Exchange
-	// Parts reads the worker's parts. It may be called more than once.
-	Parts func() ([]*partition.Part, error)
+	Parts    []partition.Source
 }
 
 // Engine trains one model. Its methods are collective: every worker of the job
@@ -32,7 +31,7 @@ type Host struct {
 type Engine struct {
 	backend    device.Backend
 	peers      *peers
-	parts      func() ([]*partition.Part, error)
+	parts      []partition.Source
 	assignment protocol.Assignment
 
 	// views holds what each stage of the run sees, once it has been needed.
@@ -77,18 +76,14 @@ func check(a *protocol.Assignment) error {
 }
 
 func (e *Engine) prepare() error {
-	parts, err := e.parts()
-	if err != nil {
-		return err
-	}
-	if err := e.findStages(parts); err != nil {
-		return err
-	}
-	s, err := e.join(parts, graph.Training)
+	s, err := e.join(graph.Training)
 	if err != nil {
 		return err
 	}
 	defer s.features.Release()
+	if err := e.findStages(s); err != nil {
+		return err
+	}
 	e.objective, err = e.newObjective(s)
 	if err == nil && e.assignment.Fanout != nil {
 		e.batches, err = e.newBatches(s, e.objective.Seeds())
@@ -107,16 +102,10 @@ func (e *Engine) prepare() error {
 }
 
 // findStages works out which stages add nodes to the graph, on any worker.
-func (e *Engine) findStages(parts []*partition.Part) error {
+func (e *Engine) findStages(s *shard) error {
 	added := make([]float64, len(e.sameAs))
-	for _, part := range parts {
-		for i, split := range part.Splits {
-			if e.assignment.Inductive && split == graph.Test {
-				added[graph.Predicting]++
-			} else if part.Stages != nil {
-				added[part.Stages[i]]++
-			}
-		}
+	for stage, count := range s.byStage {
+		added[stage] = float64(count)
 	}
 	err := e.peers.allReduce(added)
 	for stage := graph.Validating; stage <= graph.Predicting; stage++ {
@@ -133,11 +122,7 @@ func (e *Engine) viewAt(stage graph.Stage) (view, error) {
 	if e.views[stage].View != nil {
 		return e.views[stage], nil
 	}
-	parts, err := e.parts()
-	if err != nil {
-		return view{}, err
-	}
-	s, err := e.join(parts, stage)
+	s, err := e.join(stage)
 	if err != nil {
 		return view{}, err
 	}

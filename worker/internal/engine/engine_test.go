@@ -37,12 +37,11 @@ func newTeam(t testing.TB, graph *dataset.Graph, partOf []int32, workers, thread
 	require.NoError(t, err)
 	m := &team{t: t, engines: make([]*Engine, workers), nodes: graph.Nodes()}
 	m.all(func(rank int) (err error) {
-		m.engines[rank], err = Prepare(t.Context(), Host{Backend: cpu.New(threads), Exchange: exchanges[rank], Parts: func() (parts []*partition.Part, _ error) {
-			for part := rank; part < k; part += workers {
-				parts = append(parts, partition.Cut(graph, partOf, k, part))
-			}
-			return parts, nil
-		}}, a)
+		host := Host{Backend: cpu.New(threads), Exchange: exchanges[rank]}
+		for part := rank; part < k; part += workers {
+			host.Parts = append(host.Parts, partition.Cut(graph, partOf, k, part))
+		}
+		m.engines[rank], err = Prepare(t.Context(), host, a)
 		return err
 	})
 	t.Cleanup(func() {
@@ -250,9 +249,8 @@ func TestEdgesPastTheOffsetsAreRefused(t *testing.T) {
 	defer func() { require.NoError(t, exchanges[0].Close()) }()
 	prepare := func(most int64) error {
 		mostEdges = most
-		e, err := Prepare(t.Context(), Host{Backend: cpu.New(1), Exchange: exchanges[0], Parts: func() ([]*partition.Part, error) {
-			return []*partition.Part{partition.Cut(graph, make([]int32, 3), 1, 0)}, nil
-		}}, protocol.Assignment{Model: oneWeight, Owners: []int32{0}})
+		host := Host{Backend: cpu.New(1), Exchange: exchanges[0], Parts: []partition.Source{partition.Cut(graph, make([]int32, 3), 1, 0)}}
+		e, err := Prepare(t.Context(), host, protocol.Assignment{Model: oneWeight, Owners: []int32{0}})
 		if err == nil {
 			e.Close()
 		}

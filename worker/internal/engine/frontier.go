@@ -25,7 +25,7 @@ func (f *frontier) admit(sources []int32) (h *halo, members []int32, err error) 
 		for i, member := range members {
 			owners[i] = f.sources.owners[int(member)-f.sources.own]
 		}
-		rowOf := func(node int32) int32 { return f.Include(f.sources.number[node]) }
+		rowOf := func(node int32) int32 { return f.Include(f.sources.number(node)) }
 		h, err = newHalo(f.peers, f.backend, graph.Pick(f.sources.nodes, members), owners, rowOf)
 	})
 	return h, members, err

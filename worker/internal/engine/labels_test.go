@@ -65,8 +65,7 @@ func TestNoNodeSeesItsOwnLabel(t *testing.T) {
 		outputs := func() (taught task.Table, inStep map[int32][]float32) {
 			e := whole(t, data, a).engines[0]
 			v, b := e.views[graph.Training], e.newBatch(step.Number)
-			parts, _ := e.parts()
-			s, err := e.join(parts, graph.Training)
+			s, err := e.join(graph.Training)
 			require.NoError(t, err)
 			byRow, err := e.teacherOutputs(s, &protocol.Distillation{Teacher: a.Model, Weights: weights})
 			require.NoError(t, err)

@@ -61,7 +61,7 @@ func (p *taskPeers) AllNodes() ([]int32, error) {
 
 func (p *taskPeers) Halo(rows, nodes []int32) ([]int32, task.Halo, error) {
 	for i, node := range nodes {
-		nodes[i] = p.frontier.sources.number[node]
+		nodes[i] = p.frontier.sources.number(node)
 	}
 	p.frontier.Restart(rows)
 	h, _, err := p.frontier.admit(nodes)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
@@ -14,21 +15,22 @@ import (
 // numbering numbers the nodes that one worker reads: its own rows, then a halo.
 type numbering struct {
 	own    int
-	nodes  []int32 // the global number of each source
-	owners []int32 // of the halo's nodes, ascending
-	number []int32 // by global number; the inverse of nodes
+	nodes  []int32             // the global number of each source
+	owners []int32             // of the halo's nodes, ascending
+	index  func() *graph.Index // of nodes; a worker without peers may never need it
 }
 
 func newNumbering(own, halo, owners []int32) *numbering {
-	n := &numbering{own: len(own), nodes: slices.Concat(own, halo), owners: owners}
-	if len(n.nodes) > 0 {
-		n.number = make([]int32, slices.Max(n.nodes)+1)
+	n := &numbering{own: len(own), nodes: own, owners: owners}
+	if len(halo) > 0 {
+		n.nodes = slices.Concat(own, halo)
 	}
-	for source, node := range n.nodes {
-		n.number[node] = int32(source)
-	}
+	n.index = sync.OnceValue(func() *graph.Index { return graph.NewIndex(n.nodes) })
 	return n
 }
+
+// number returns the source that has a global number, or -1.
+func (n *numbering) number(node int32) int32 { return n.index().Find(node) }
 
 // shard is this worker's rows of the graph as one stage of the run sees it.
 type shard struct {
@@ -39,12 +41,16 @@ type shard struct {
 	halo      *halo
 	features  device.Matrix
 	sparse    bool
+	byStage   [graph.Predicting + 1]int
 }
 
 // join builds the shard that the given stage sees. It is collective.
-func (e *Engine) join(parts []*partition.Part, stage graph.Stage) (*shard, error) {
+func (e *Engine) join(stage graph.Stage) (*shard, error) {
 	a := &e.assignment
-	local := partition.Join(parts, partition.View{Stage: stage, Inductive: a.Inductive, DropCut: a.DropCut, Owners: a.Owners})
+	local, err := partition.Join(e.parts, partition.View{Stage: stage, Inductive: a.Inductive, DropCut: a.DropCut, Owners: a.Owners})
+	if err != nil {
+		return nil, err
+	}
 	a.Scaling.Apply(&local.Features)
 	if needsDense(a.Model) || a.Distillation != nil && needsDense(a.Distillation.Teacher) {
 		local.Features = local.Features.ToDense()
@@ -53,10 +59,9 @@ func (e *Engine) join(parts []*partition.Part, stage graph.Stage) (*shard, error
 		Rows:      task.Rows{Nodes: local.Nodes, Labels: local.Labels, Targets: local.Targets, Splits: local.Splits},
 		frontier:  e.newFrontier(newNumbering(local.Nodes, local.Halo, local.HaloOwners)),
 		adjacency: local.Adjacency, degrees: local.Adjacency.Degrees(),
-		features: e.backend.Load(local.Features), sparse: local.Features.Sparse(),
+		features: e.backend.Load(local.Features), sparse: local.Features.Sparse(), byStage: local.ByStage,
 	}
-	var err error
-	s.halo, err = newHalo(e.peers, e.backend, local.Halo, local.HaloOwners, func(node int32) int32 { return s.sources.number[node] })
+	s.halo, err = newHalo(e.peers, e.backend, local.Halo, local.HaloOwners, s.sources.number)
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,6 @@ package process
 import (
 	"context"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/cpu"
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
@@ -43,18 +41,9 @@ func TrainOnCPU(ctx context.Context, site Site, assignment protocol.Assignment) 
 }
 
 func (s Site) train(ctx context.Context, backend device.Backend, assignment protocol.Assignment) (Engine, error) {
-	return engine.Prepare(ctx, engine.Host{Backend: backend, Exchange: s.Exchange, Parts: s.readParts}, assignment)
-}
-
-func (s Site) readParts() ([]*partition.Part, error) {
-	parts := make([]*partition.Part, len(s.Parts))
-	var readers errgroup.Group
-	readers.SetLimit(s.Threads)
-	for i, file := range s.Parts {
-		readers.Go(func() (err error) {
-			parts[i], err = partition.ReadPart(file.Path)
-			return err
-		})
+	host := engine.Host{Backend: backend, Exchange: s.Exchange}
+	for _, file := range s.Parts {
+		host.Parts = append(host.Parts, partition.Path(file.Path))
 	}
-	return parts, readers.Wait()
+	return engine.Prepare(ctx, host, assignment)
 }

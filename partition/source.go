@@ -1,0 +1,85 @@
+package partition
+
+import (
+	"io"
+
+	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/host/pages"
+)
+
+// Source is a part that Join can read more than once: a *Part, or the Path of one.
+type Source interface {
+	// read returns the part with the Features that a view sees. Of dense ones it holds only the shape:
+	// their values go to take, unless that is nil, some whole rows at a time.
+	read(view *View, take takeRows) (*Part, error)
+}
+
+// takeRows borrows the values of a part's rows from first on.
+type takeRows func(first int, values []float32)
+
+// Path names a part file.
+type Path string
+
+// Sources returns the folder's parts.
+func (f *Folder) Sources() []Source {
+	sources := make([]Source, len(f.Parts))
+	for index := range sources {
+		sources[index] = Path(f.PartPath(index))
+	}
+	return sources
+}
+
+// hidesTests reports whether the view needs features that owe nothing to the test nodes.
+func (v *View) hidesTests() bool { return v.Inductive && v.Stage < dataset.Predicting }
+
+func (p *Part) read(view *View, take takeRows) (*Part, error) {
+	seen := *p
+	if view.hidesTests() && p.TrainingFeatures.Rows > 0 {
+		seen.Features = p.TrainingFeatures
+	}
+	if take != nil && !seen.Features.Sparse() {
+		take(0, seen.Features.Values)
+	}
+	return &seen, nil
+}
+
+func (path Path) read(view *View, take takeRows) (*Part, error) {
+	return readPart(string(path), func(part *Part, r *archiveReader) error {
+		if err := part.readEdges(r); err != nil {
+			return err
+		}
+		width := r.number()
+		if width == twoMatrices && !view.hidesTests() {
+			if err := part.streamFeatures(r, r.number(), func(int, []float32) {}); err != nil {
+				return err
+			}
+			width = r.number()
+		} else if width == twoMatrices {
+			width = r.number()
+		}
+		return part.streamFeatures(r, width, take)
+	})
+}
+
+// streamFeatures is readFeatures, but passes dense values on. Without take it stops before them.
+func (p *Part) streamFeatures(r *archiveReader, width int, take takeRows) error {
+	f := &p.Features
+	stored := p.readLayout(r, f, width)
+	if f.Sparse() {
+		f.Values = readValues[float32](r, stored)
+	}
+	if err := checkFeatures(f, stored); err != nil || f.Sparse() || take == nil || stored == 0 {
+		return err
+	}
+	const valuesAtOnce = 1 << 14
+	rowsAtOnce := max(valuesAtOnce/width, 1)
+	room := make([]float32, rowsAtOnce*width)
+	for first := 0; first < f.Rows; first += rowsAtOnce {
+		values := room[:min(rowsAtOnce, f.Rows-first)*width]
+		if _, err := io.ReadFull(r.decoder, pages.Bytes(values)); err != nil {
+			return cutShort(stored, err)
+		}
+		take(first, values)
+	}
+	return nil
+}
