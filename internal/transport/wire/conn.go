@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -27,9 +26,9 @@ type Conn struct {
 	nats      *nats.Conn
 	secret    Secret
 	log       *zap.Logger
-	frames    sync.Pool // of *[]byte
+	spare     chan frame // whose memory later chunks can have
+	dialer    dialer
 	anonymous bool
-	localIP   atomic.Pointer[net.IP] // of its latest socket
 	// refusal is what the server will not do, however often it is asked.
 	refusal atomic.Pointer[error]
 }
@@ -89,12 +88,12 @@ func retry(ctx context.Context, wait time.Duration, attempt func() error) error 
 
 // ConnectInProcess reaches an embedded server without a socket.
 func ConnectInProcess(server nats.InProcessConnProvider, secret Secret, log *zap.Logger) (*Conn, error) {
-	return connect("in-process", secret, log, nats.InProcessServer(server), nats.Token(string(secret)))
+	return connect("in-process", secret, log, nats.InProcessServer(server), nats.Token(string(secret)), nats.WriteBufferSize(batchSize))
 }
 
 func connect(urls string, secret Secret, log *zap.Logger, options ...nats.Option) (*Conn, error) {
-	c := &Conn{secret: secret, log: log}
-	options = append(append(options, c.socketOptions()...),
+	c := &Conn{secret: secret, log: log, spare: make(chan frame, windowBudget)}
+	options = append(append(c.socketOptions(), options...),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(100*time.Millisecond),
 		nats.ReconnectJitter(50*time.Millisecond, 100*time.Millisecond),
@@ -126,7 +125,8 @@ func connect(urls string, secret Secret, log *zap.Logger, options ...nats.Option
 func (c *Conn) socketOptions() []nats.Option {
 	return []nats.Option{
 		nats.Name("kerf"),
-		nats.SetCustomDialer(dialer{&c.localIP}),
+		nats.SetCustomDialer(&c.dialer),
+		nats.WriteBufferSize(maxFrame / 2), // each full chunk is written by itself
 		nats.PingInterval(serverSilence / 4),
 		nats.MaxPingsOutstanding(120),
 		nats.FlusherTimeout(5 * time.Second),
@@ -139,7 +139,7 @@ func (c *Conn) socketOptions() []nats.Option {
 }
 
 // LocalIP returns the address from which a connection over the network last reached its server.
-func (c *Conn) LocalIP() net.IP { return *c.localIP.Load() }
+func (c *Conn) LocalIP() net.IP { return c.dialer.latest.Load().LocalAddr().(*net.TCPAddr).IP }
 
 func (c *Conn) noteRefusal(err error) {
 	if errors.Is(err, nats.ErrPermissionViolation) || errors.Is(err, nats.ErrMaxSubscriptionsExceeded) || errors.Is(err, nats.ErrMaxPayload) {

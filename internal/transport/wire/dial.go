@@ -9,41 +9,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
-
-// serverSilence is how long a server may send nothing, not even the answer to a
-// ping. It lets a worker reach another before the coordinator gives it up.
-const serverSilence = 2 * time.Second
-
-// dialer makes sockets that fail when the server falls silent. The client would
-// count unanswered pings instead, but on a slow link answers queue behind rows.
-type dialer struct{ localIP *atomic.Pointer[net.IP] }
-
-func (d dialer) Dial(network, address string) (net.Conn, error) {
-	conn, err := net.DialTimeout(network, address, serverSilence)
-	if err != nil {
-		return nil, err
-	}
-	d.localIP.Store(&conn.LocalAddr().(*net.TCPAddr).IP)
-	return socket{conn}, nil
-}
-
-type socket struct{ net.Conn }
-
-func (s socket) Read(room []byte) (int, error) {
-	_ = s.SetReadDeadline(time.Now().Add(serverSilence)) // if it is closed, Read says so
-	count, err := s.Conn.Read(room)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		_ = s.Close() // the client acts only once a write that is stuck has returned
-	}
-	return count, err
-}
 
 // dial also reaches a server with handshake_first, which shows itself only by saying nothing until TLS has begun.
 func dial(urls string, secret Secret, options []nats.Option) (*nats.Conn, error) {

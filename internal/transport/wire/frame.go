@@ -8,7 +8,7 @@ import "encoding/binary"
 // that hears nothing sends a probe with its count, which uncovers a lost tail.
 // Nothing is sent twice to a peer that is merely slow.
 //
-// A frame is a kind, a number, a body and the seal.
+// A frame is a kind, a number and a body. Its route may add a seal.
 type frame []byte
 
 // The kinds of frame, with what their number means.
@@ -22,16 +22,17 @@ const (
 
 const (
 	headerSize = 9
-	// maxFrame is below the size at which NATS and Go's allocator turn slow.
-	maxFrame   = 32<<10 - 128
+	// maxFrame lets a chunk and its NATS header fill one TLS record. A server then passes it on without a
+	// copy to the heap, which it makes of every message that takes two reads.
+	maxFrame   = 16<<10 - 128
 	minPayload = 1 << 10
 
 	// A window is the number of chunks that may be sent but not yet read. All
 	// streams into one process share windowBudget, which keeps it clear of the
 	// server's limit on slow consumers.
-	minWindow    = 8
-	maxWindow    = 128
-	windowBudget = 768
+	minWindow    = 16
+	maxWindow    = 1024
+	windowBudget = 1536
 )
 
 func newFrame(room []byte, kind byte, number uint64) frame {

@@ -115,5 +115,5 @@ func relay(child net.Conn, server nats.InProcessConnProvider) {
 		defer inside.Close()
 		_, _ = io.Copy(inside, child)
 	}()
-	_, _ = io.Copy(child, inside)
+	_, _ = io.CopyBuffer(child, inside, make([]byte, batchSize))
 }

@@ -103,7 +103,7 @@ func (r *Receiver) report(kind byte) {
 	r.reported = r.read
 	data := newFrame(make([]byte, 0, headerSize+8+sealSize), kind, r.received)
 	data = binary.LittleEndian.AppendUint64(data, r.read+uint64(cap(r.chunks)))
-	r.route.publish(r.subject, r.key.seal(data))
+	r.route.publish(r.subject, r.key, data)
 }
 
 // Duplex is a stream each way between two processes.

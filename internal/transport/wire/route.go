@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
@@ -16,10 +17,12 @@ type route struct {
 	overLink, overHub *atomic.Int64
 }
 
-func (r route) publish(subject string, f frame) {
+// publish sends a frame, which should have room for a seal. A host's server needs none: it admits only those with
+// the secret, and only over TLS.
+func (r route) publish(subject string, key *key, f frame) {
 	conn, count := r.link.current(), r.overLink
 	if conn == nil {
-		conn, count = r.hub, r.overHub
+		conn, count, f = r.hub, r.overHub, key.seal(f)
 	}
 	if count != nil && f.kind() <= lastChunk {
 		count.Add(int64(len(f)))
@@ -27,7 +30,10 @@ func (r route) publish(subject string, f frame) {
 	conn.publish(subject, f)
 }
 
-// subscribe passes on the frames of subject whose seal holds. Calls of handle may overlap.
+// socket returns the one that frames now take, or nil.
+func (r route) socket() *socket { return cmp.Or(r.link.current(), r.hub).dialer.latest.Load() }
+
+// subscribe passes on the frames of subject that can be trusted. Calls of handle may overlap.
 func (r route) subscribe(subject string, handle func(frame)) (all subscriptions, err error) {
 	key := r.hub.secret.keyFor(subject)
 	for _, conn := range []*Conn{r.hub, r.home} {
@@ -35,7 +41,11 @@ func (r route) subscribe(subject string, handle func(frame)) (all subscriptions,
 			continue
 		}
 		subscription, err := conn.nats.Subscribe(subject, func(message *nats.Msg) {
-			if data, sealed := key.open(message.Data); sealed && len(data) >= headerSize {
+			data, trusted := message.Data, true
+			if conn == r.hub {
+				data, trusted = key.open(data)
+			}
+			if trusted && len(data) >= headerSize {
 				handle(data)
 			}
 		})

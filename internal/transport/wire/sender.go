@@ -28,7 +28,7 @@ type Sender struct {
 	written uint64
 
 	mutex    sync.Mutex
-	pending  []*[]byte // sealed chunks, from number first on
+	pending  []frame // chunks, from number first on
 	first    uint64
 	received uint64 // as the receiver last reported
 	next     uint64 // the next chunk to publish
@@ -73,11 +73,12 @@ func (s *Sender) Send(pieces ...[]byte) {
 		if left == 0 {
 			kind = lastChunk
 		}
-		room, _ := s.route.hub.frames.Get().(*[]byte)
-		if room == nil {
-			room = new([]byte)
+		var room frame
+		select {
+		case room = <-s.route.hub.spare:
+		default:
 		}
-		data := newFrame(slices.Grow((*room)[:0], headerSize+size+sealSize), kind, s.written)
+		data := newFrame(slices.Grow(room[:0], headerSize+size+sealSize), kind, s.written)
 		for size > 0 {
 			for len(piece) == 0 {
 				piece, pieces = pieces[0], pieces[1:]
@@ -85,10 +86,9 @@ func (s *Sender) Send(pieces ...[]byte) {
 			taken := min(size, len(piece))
 			data, piece, size = append(data, piece[:taken]...), piece[taken:], size-taken
 		}
-		*room = s.key.seal(data)
 		s.written++
 		s.mutex.Lock()
-		s.pending = append(s.pending, room)
+		s.pending = append(s.pending, data)
 		s.mutex.Unlock()
 		s.signal()
 	}
@@ -131,8 +131,7 @@ func (s *Sender) run() {
 		case <-s.closed:
 			return
 		case <-s.wake:
-			for data := s.due(); data != nil; data = s.due() {
-				s.route.publish(s.subject, data)
+			if s.publishDue() {
 				delay = firstProbe
 			}
 			timer.Reset(delay)
@@ -151,20 +150,38 @@ func (s *Sender) run() {
 	}
 }
 
+// publishDue reports whether there were any chunks to publish.
+func (s *Sender) publishDue() bool {
+	data := s.due()
+	if data == nil {
+		return false
+	}
+	socket := s.route.socket()
+	socket.cork()
+	defer socket.uncork()
+	for ; data != nil; data = s.due() {
+		s.route.publish(s.subject, s.key, data)
+	}
+	return true
+}
+
 // due returns the next chunk to publish, or nil. Only here are confirmed
 // chunks recycled, so none is overwritten while it is being published.
-func (s *Sender) due() []byte {
+func (s *Sender) due() frame {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for ; s.first < s.received; s.first++ {
-		s.route.hub.frames.Put(s.pending[0])
+		select {
+		case s.route.hub.spare <- s.pending[0]:
+		default:
+		}
 		s.pending[0], s.pending = nil, s.pending[1:]
 	}
 	if s.next >= min(s.limit, s.first+uint64(len(s.pending))) {
 		return nil
 	}
 	s.next++
-	return *s.pending[s.next-1-s.first]
+	return s.pending[s.next-1-s.first]
 }
 
 func (s *Sender) countProbe() (unconfirmed bool, probes int) {
@@ -181,5 +198,5 @@ func (s *Sender) probe() {
 	s.mutex.Lock()
 	sent := s.next
 	s.mutex.Unlock()
-	s.route.publish(s.subject, s.key.seal(newFrame(nil, probe, sent)))
+	s.route.publish(s.subject, s.key, newFrame(nil, probe, sent))
 }
