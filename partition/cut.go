@@ -6,6 +6,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
 
@@ -28,13 +29,27 @@ type cutter struct {
 	senders []uint64 // a bit for each node; clear between parts
 	halo    []int32
 	sources []int32
+	weights []float32
 }
 
 func newCutter(graph *dataset.Graph, owners []int32) *cutter {
 	return &cutter{
-		graph: graph, owners: owners, halo: []int32{}, sources: []int32{},
+		graph: graph, owners: owners, halo: []int32{}, sources: []int32{}, weights: []float32{},
 		numbers: make([]int32, len(owners)), senders: make([]uint64, len(owners)/64+1),
 	}
+}
+
+// reserve makes room for the edges of any part that has no more than so many, in scratch files if the budget has none.
+func (c *cutter) reserve(edges int) (err error) {
+	if c.sources, err = scratch.Grow(c.sources, edges); err == nil && c.graph.Adjacency.Weights != nil {
+		c.weights, err = scratch.Grow(c.weights, edges)
+	}
+	return err
+}
+
+func (c *cutter) free() {
+	scratch.Free(c.sources)
+	scratch.Free(c.weights)
 }
 
 // cut returns the part that holds nodes, without its features.
@@ -88,14 +103,15 @@ func (c *cutter) renumberEdges(nodes []int32, edges int) dataset.Adjacency {
 	c.sources = slices.Grow(c.sources, edges)
 	own := dataset.Adjacency{Offsets: make([]int32, 1, len(nodes)+1), Sources: c.sources}
 	if whole.Weights != nil {
-		own.Weights = make([]float32, 0, edges)
+		own.Weights = slices.Grow(c.weights, edges)
 	}
 	for _, node := range nodes {
-		for _, source := range whole.SourcesOf(int(node)) {
+		first, end := whole.Range(int(node))
+		for _, source := range whole.Sources[first:end] {
 			own.Sources = append(own.Sources, c.numbers[source])
 		}
 		if whole.Weights != nil {
-			own.Weights = append(own.Weights, whole.Weights[whole.Offsets[node]:whole.Offsets[node+1]]...)
+			own.Weights = append(own.Weights, whole.Weights[first:end]...)
 		}
 		own.Offsets = append(own.Offsets, int32(len(own.Sources)))
 	}

@@ -19,14 +19,19 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
 
 // manifestName is written last: a folder without it holds no partition.
 const manifestName = "partition.json"
 
-// maxWriters bounds the parts that are in memory at once.
-const maxWriters = 8
+const (
+	// maxWriters bounds the parts that are in memory at once.
+	maxWriters = 8
+	// cutterBytesPerNode is about what each of them takes for a node of the whole graph, whose halo may be nearly all.
+	cutterBytesPerNode = 24
+)
 
 // Folder is a partition on disk. A run needs nothing else of its graph.
 type Folder struct {
@@ -41,6 +46,9 @@ type Splitter func(context.Context, *dataset.Graph, Options) ([]int32, error)
 func Create(ctx context.Context, dir string, graph *dataset.Graph, options Options, split Splitter) (*Folder, error) {
 	if err := options.Validate(graph.Nodes()); err != nil {
 		return nil, err
+	}
+	if options.K < LeastParts(graph) {
+		return nil, errLargePart(options.K, LeastParts(graph))
 	}
 	start := time.Now()
 	f := &Folder{Dir: dir, Manifest: Manifest{
@@ -93,16 +101,22 @@ func (f *Folder) clear() error {
 func (f *Folder) writeFiles(ctx context.Context, graph *dataset.Graph, owners []int32) error {
 	k := f.Options.K
 	members := coarsen.Groups(owners, k)
+	edges, values := largestPart(graph, members)
+	if max(edges, values) > maxPartEntries {
+		return errLargePart(k, 2*k)
+	}
 	f.Parts = make([]PartInfo, k)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		f.NodeFile, err = writeNodes(f.Dir, graph, owners)
 		return err
 	})
-	writers := min(k, runtime.GOMAXPROCS(0), maxWriters)
+	writers := min(k, scratch.Cores(cutterBytesPerNode*int64(len(owners))), maxWriters)
 	for first := range writers {
 		group.Go(func() (err error) {
 			cutter := newCutter(graph, owners)
+			defer cutter.free()
+			err = cutter.reserve(int(edges))
 			for index := first; index < k && err == nil && ctx.Err() == nil; index += writers {
 				part := cutter.cut(index, members[index])
 				f.Parts[index] = describe(part, &graph.Features, k)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // Manifest describes a partition, and all of its graph that a run needs to know
@@ -80,7 +81,8 @@ func describe(part *Part, features *dataset.Features, k int) PartInfo {
 	for _, other := range part.HaloParts {
 		inflows[other].Halo++
 	}
-	for _, source := range part.Adjacency.Sources {
+	for edge, source := range part.Adjacency.Sources {
+		scratch.PaceValues(edge)
 		if row := int(source) - len(part.Nodes); row >= 0 {
 			inflows[part.HaloParts[row]].Edges++
 		}

@@ -1,10 +1,15 @@
 // Package graph holds what a graph is made of: edges as compressed rows, features and splits.
 package graph
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/scratch"
+)
 
 // Adjacency lists, for each node, the nodes that send it messages. Node i's
 // sources are Sources[Offsets[i]:Offsets[i+1]], without self loops or repeats.
+// A whole graph may have up to 2³² of them, so Range reads its offsets as unsigned. A part has fewer than 2³¹.
 type Adjacency struct {
 	Offsets []int32
 	Sources []int32
@@ -16,9 +21,16 @@ type Adjacency struct {
 // Nodes returns the number of nodes that have a list of sources.
 func (a *Adjacency) Nodes() int { return len(a.Offsets) - 1 }
 
+// Range returns the places of a node's edges in Sources, which the caller is about to visit.
+func (a *Adjacency) Range(node int) (first, end uint32) {
+	scratch.Visit()
+	return uint32(a.Offsets[node]), uint32(a.Offsets[node+1])
+}
+
 // SourcesOf returns the nodes that send messages to node.
 func (a *Adjacency) SourcesOf(node int) []int32 {
-	return a.Sources[a.Offsets[node]:a.Offsets[node+1]]
+	first, end := a.Range(node)
+	return a.Sources[first:end]
 }
 
 // Targets returns the node in which each edge ends.
@@ -34,7 +46,7 @@ func (a *Adjacency) Targets() []int32 {
 
 // Degree returns the weight of a node's incoming edges.
 func (a *Adjacency) Degree(node int) (degree float32) {
-	first, end := a.Offsets[node], a.Offsets[node+1]
+	first, end := a.Range(node)
 	if a.Weights == nil {
 		return float32(end - first)
 	}
@@ -62,6 +74,7 @@ func (a *Adjacency) Clone() Adjacency {
 func (a *Adjacency) Remove(gone func(edge int32) bool) {
 	var kept, edge int32
 	for node := range a.Nodes() {
+		scratch.Pace(node)
 		for ; edge < a.Offsets[node+1]; edge++ {
 			if gone(edge) {
 				continue

@@ -3,6 +3,8 @@ package graph
 import (
 	"math"
 	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // Features is a matrix with a row per node: row-major when dense, compressed
@@ -24,6 +26,7 @@ func Dense(cols int, values []float32) Features {
 
 // Row returns a row's stored values, and their columns when the matrix is sparse.
 func (f *Features) Row(row int) (columns []int32, values []float32) {
+	scratch.Visit()
 	if !f.Sparse() {
 		return nil, f.Values[row*f.Cols : (row+1)*f.Cols]
 	}
@@ -133,6 +136,20 @@ func Beside(left, right Features, sparse bool) Features {
 	return out
 }
 
+// Reserve makes room to append so many values, in scratch files if the budget has none.
+func (f *Features) Reserve(values int) (err error) {
+	if f.Values, err = scratch.Grow(f.Values, values); err == nil && f.Sparse() {
+		f.Columns, err = scratch.Grow(f.Columns, values)
+	}
+	return err
+}
+
+// Free gives back the scratch files that the matrix lies in, if any.
+func (f *Features) Free() {
+	scratch.Free(f.Values)
+	scratch.Free(f.Offsets, f.Columns)
+}
+
 // AppendRow adds a row of another matrix of the same width, dense or sparse.
 func (f *Features) AppendRow(from *Features, row int) {
 	columns, values := from.Row(row)
@@ -192,12 +209,20 @@ func (f *Features) ToSparse() Features {
 
 // Inspect counts the values that are not zero, without a branch for any of them.
 func Inspect(values []float32) (nonZero int, finite bool) {
-	const magnitude, lowestExponent = 1<<31 - 1, 1 << 23
 	var carries uint32
+	for run := range scratch.Runs(values) {
+		count, carry := inspect(run)
+		nonZero, carries = nonZero+count, carries|carry
+	}
+	return nonZero, carries>>31 == 0
+}
+
+func inspect(values []float32) (nonZero int, carries uint32) {
+	const magnitude, lowestExponent = 1<<31 - 1, 1 << 23
 	for _, value := range values {
 		bits := math.Float32bits(value) & magnitude
 		nonZero += int((bits + magnitude) >> 31)
 		carries |= bits + lowestExponent // only an exponent of all ones reaches the sign
 	}
-	return nonZero, carries>>31 == 0
+	return nonZero, carries
 }

@@ -39,7 +39,7 @@ func (a *Adjacency) Sample(rows []int32, fanout int, bits func(row int32) uint32
 			choose(drawn.SourcesOf(i), a.Offsets[rows[i]], a.Offsets[rows[i]+1], random)
 		}
 		for at := drawn.Offsets[first]; at < drawn.Offsets[end]; at++ {
-			edge := drawn.Sources[at]
+			edge := uint32(drawn.Sources[at])
 			drawn.Sources[at] = a.Sources[edge]
 			if a.Weights != nil {
 				drawn.Weights[at] = a.Weights[edge]

@@ -3,7 +3,9 @@ package scratch
 import (
 	"fmt"
 	"iter"
+	"math"
 	"slices"
+	"sort"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -13,7 +15,7 @@ import (
 
 // Number is what an array may hold. The collector does not look for pointers in a file.
 type Number interface {
-	~uint8 | ~int32 | ~uint32 | ~int | ~int64 | ~uint64 | ~float32 | ~float64
+	~uint8 | ~uint16 | ~int32 | ~uint32 | ~int | ~int64 | ~uint64 | ~float32 | ~float64
 }
 
 // mappings has the memory of each mapped array, by its first byte.
@@ -99,12 +101,52 @@ func free(start *byte) {
 	}
 }
 
+// Grow is slices.Grow for an array of Make, or a slice of the heap. It frees values if it moves them.
+func Grow[T Number](values []T, more int) ([]T, error) {
+	if more <= cap(values)-len(values) {
+		return values, nil
+	}
+	size := len(values) + max(more, len(values))
+	if Fits(sizeOf[T](size)) && !InFile(values) {
+		return slices.Grow(values, more), nil
+	}
+	larger, err := Map[T](size)
+	if err != nil {
+		return values, err
+	}
+	Copy(larger, values)
+	Free(values)
+	return larger[:len(values)], nil
+}
+
+// Bands cuts the rows of a compressed sparse matrix into ranges whose entries fit the Window, at entryBytes each.
+// A loop that would visit all rows at random makes one pass for each range instead. There is only
+// one unless entries is InFile. The offsets are read as unsigned.
+func Bands(offsets, entries []int32, entryBytes int) iter.Seq2[int32, int32] {
+	return func(yield func(first, end int32) bool) {
+		most := int64(math.MaxInt64)
+		if InFile(entries) {
+			most = max(Window(), smallBytes) / int64(entryBytes)
+		}
+		for first, rows := 0, len(offsets)-1; first < rows; {
+			fitting := sort.Search(rows-first, func(i int) bool { return int64(uint32(offsets[first+i+1]-offsets[first])) > most })
+			end := first + max(fitting, 1)
+			if !yield(int32(first), int32(end)) {
+				return
+			}
+			first = end
+		}
+	}
+}
+
+// runLength is how many values a loop takes in order between two looks.
+const runLength = 1 << 16
+
 // Runs yields values in pieces, and paces between them.
 func Runs[T Number](values []T) iter.Seq[[]T] {
-	const runLength = 1 << 16
 	return func(yield func([]T) bool) {
 		for run := range slices.Chunk(values, runLength) {
-			Pace(0)
+			Visit()
 			if !yield(run) {
 				return
 			}

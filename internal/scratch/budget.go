@@ -2,6 +2,7 @@ package scratch
 
 import (
 	"math"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
@@ -104,13 +105,43 @@ func Window() int64 {
 	return max(pageShare(limit), settledShare(limit)-(all-files+mappings.baseline)) / 2
 }
 
-// Pace gives back the pages of the mapped arrays if they take the process past its budget. A loop over such an
-// array calls it with the number of each row. It acts on 0 and on one number in sixteen, whatever their stride,
-// and costs one load while nothing is mapped.
+// Visit gives back the pages of the mapped arrays if they take the process past its budget. A loop that jumps about
+// in one calls it before each row, because one touch can map 2 MiB. It costs one load while nothing is mapped.
+func Visit() {
+	if mappedBytes.Load() > 0 {
+		look()
+	}
+}
+
+// Pace is Visit for a loop that takes short rows in order. It acts on 0 and on one row in sixteen, whatever their stride.
 func Pace(row int) {
 	const goldenRatio = 0x9e3779b1
 	if mappedBytes.Load() > 0 && uint32(row)*goldenRatio < 1<<28 {
 		look()
+	}
+}
+
+// PaceValues is Visit for a loop that takes every value in order.
+func PaceValues(index int) {
+	if index%runLength == 0 {
+		Visit()
+	}
+}
+
+// Cores returns how many of the process's cores may each hold so many bytes on the heap, which is at least one.
+func Cores(bytesEach int64) int {
+	cores := int64(runtime.GOMAXPROCS(0))
+	if limit := Budget(); limit > 0 {
+		cores = min(cores, max(1, arrayShare(limit)/max(bytesEach, 1)))
+	}
+	return int(cores)
+}
+
+// Shrink makes room for a child process, if this one holds much of its budget.
+func Shrink() {
+	if all, _ := resident(); Budget() > 0 && all > arrayShare(Budget()) {
+		Evict()
+		debug.FreeOSMemory()
 	}
 }
 

@@ -2,7 +2,7 @@
 //
 // The files have no name, so they go with the process however it ends. Their space is reserved before they are
 // mapped, so a full disk is an error and never a signal. A mapped array is an ordinary slice: the code that reads it
-// is the same as for one on the heap, and only calls Pace now and then, which gives back the pages that it has touched.
+// is the same as for one on the heap, and only calls Visit now and then, which gives back the pages that it has touched.
 package scratch
 
 import (

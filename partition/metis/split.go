@@ -8,6 +8,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/partition"
 	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
@@ -43,7 +44,13 @@ func Split(ctx context.Context, graph *dataset.Graph, options partition.Options)
 	if graph.Times != nil {
 		return partition.SplitInTime(graph, options.K), nil
 	}
-	links := linksOf(graph)
+	links, err := linksOf(graph)
+	if err != nil {
+		return nil, err
+	}
+	if graph.Directed {
+		defer links.Free()
+	}
 	loads := loadsOf(graph, links, options)
 	parts, err := splitCoarsely(ctx, links, loads, options.K, clusterSizes(links, options.K))
 	if err != nil {
@@ -55,12 +62,12 @@ func Split(ctx context.Context, graph *dataset.Graph, options partition.Options)
 }
 
 // linksOf returns a graph's edges without their direction.
-func linksOf(graph *dataset.Graph) *coarsen.Graph {
-	links := &coarsen.Graph{Offsets: graph.Adjacency.Offsets, Neighbours: graph.Adjacency.Sources}
+func linksOf(graph *dataset.Graph) (*coarsen.Graph, error) {
+	links := &coarsen.Graph{Offsets: graph.Adjacency.Offsets, Neighbours: graph.Adjacency.Sources, Spills: true}
 	if graph.Directed {
 		return links.Symmetric()
 	}
-	return links
+	return links, nil
 }
 
 // loadsOf returns what is to be balanced, nodes first.
@@ -100,10 +107,15 @@ func splitCoarsely(ctx context.Context, links *coarsen.Graph, loads []coarsen.Lo
 		return nil, err
 	}
 	if len(sizes) == 0 {
+		scratch.Shrink()
 		return callInChild(ctx, newRequest(links, loads, k))
 	}
 	coarsening := coarsen.Coarsening{MaxSize: sizes[0], MaxDegree: keptDegree, Rounds: 1}
-	level := coarsening.Coarsen(links, loads[0].Amounts)
+	level, err := coarsening.Coarsen(links, loads[0].Amounts)
+	if err != nil {
+		return nil, err
+	}
+	defer level.Graph.Free()
 	coarseLoads := make([]coarsen.Load, len(loads))
 	for i, load := range loads {
 		coarseLoads[i] = load.Contract(level)

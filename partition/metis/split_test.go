@@ -119,7 +119,8 @@ func TestCoarseningCutsNoWorseThanMETISAlone(t *testing.T) {
 	requireEven(t, parts, options.K, nodeTolerance, one)
 	requireEven(t, parts, options.K, edgeTolerance, func(node int) int { return len(graph.Adjacency.SourcesOf(node)) })
 
-	links := linksOf(graph)
+	links, err := linksOf(graph)
+	require.NoError(t, err)
 	plain, err := callInChild(t.Context(), newRequest(links, loadsOf(graph, links, options), options.K))
 	require.NoError(t, err)
 	require.Less(t, float64(cutEdges(graph, parts)), 1.03*float64(cutEdges(graph, plain)))
@@ -137,7 +138,8 @@ func TestTrainingNodesAreBalancedOnRequest(t *testing.T) {
 
 func TestHeavyEdgesDoNotOverflow(t *testing.T) {
 	graph, options := smallWorld(t, 2000, 10_000), partition.Options{K: 4}
-	links := linksOf(graph)
+	links, err := linksOf(graph)
+	require.NoError(t, err)
 	cut := func(weight int32) float64 {
 		links.Weights = slices.Repeat([]int32{weight}, len(links.Neighbours))
 		parts, err := callInChild(t.Context(), newRequest(links, loadsOf(graph, links, options), options.K))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // Level is a graph whose nodes are clusters of a finer graph's.
@@ -24,11 +25,18 @@ type Coarsening struct {
 
 // Coarsen clusters g, whose nodes have the given sizes, and contracts each
 // cluster into a node. The result is symmetric.
-func (c Coarsening) Coarsen(g *Graph, sizes []int32) Level {
+func (c Coarsening) Coarsen(g *Graph, sizes []int32) (Level, error) {
 	labels, totals := c.propagate(g, sizes)
 	c.gatherLoners(g, sizes, labels, totals)
 	old := Renumber(labels, len(labels))
-	return Level{Sizes: graph.Pick(totals, old), Labels: labels, Graph: c.contract(g, labels, len(old)).Symmetric()}
+	level := Level{Sizes: graph.Pick(totals, old), Labels: labels}
+	coarse, err := c.contract(g, labels, len(old))
+	if err != nil {
+		return level, err
+	}
+	defer coarse.Free()
+	level.Graph, err = coarse.Symmetric()
+	return level, err
 }
 
 // propagate moves each node to the cluster with room that it is tied to most.
@@ -94,13 +102,16 @@ func (c Coarsening) gatherLoners(g *Graph, sizes, labels, totals []int32) {
 // contract sums the edges between clusters and keeps each cluster's heaviest.
 // Long-range edges hardly ever merge, so with all of them a coarse graph would
 // be nearly as large as the fine one.
-func (c Coarsening) contract(g *Graph, labels []int32, count int) *Graph {
-	coarse := &Graph{Offsets: make([]int32, 1, count+1)}
-	votes := newTally(count)
+func (c Coarsening) contract(g *Graph, labels []int32, count int) (*Graph, error) {
+	coarse, err := g.derive(count, min(count*c.MaxDegree, len(g.Neighbours)), true)
+	if err != nil {
+		return nil, err
+	}
+	votes, members := newTally(count), Groups(labels, count)
 	var kept []int32
-	for label, members := range Groups(labels, count) {
-		for _, node := range members {
-			votes.add(g, node, labels)
+	for label, near := range g.byLabel(labels, count) {
+		for _, node := range members[label] {
+			votes.add(near, node, labels)
 		}
 		votes.weights[label] = 0
 		kept = heaviest(kept[:0], votes, c.MaxDegree)
@@ -111,10 +122,11 @@ func (c Coarsening) contract(g *Graph, labels []int32, count int) *Graph {
 		// Symmetric adds the two directions. Halving keeps the sum of a
 		// graph's weights from doubling with each level.
 		for edge, weight := range coarse.Weights {
+			scratch.PaceValues(edge)
 			coarse.Weights[edge] = (weight + 1) / 2
 		}
 	}
-	return coarse
+	return coarse, nil
 }
 
 // heaviest appends up to limit labels of the largest positive weights to kept,

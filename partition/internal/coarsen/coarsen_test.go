@@ -79,7 +79,8 @@ func TestCoarseningKeepsSizesAndSymmetry(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g := drawGraph(t, 100, 0)
 		coarsening := Coarsening{MaxSize: rapid.Int32Range(1, 9).Draw(t, "size"), MaxDegree: 3, Rounds: 2}
-		level := coarsening.Coarsen(g, ones(g.Nodes()))
+		level, err := coarsening.Coarsen(g, ones(g.Nodes()))
+		require.NoError(t, err)
 		require.Equal(t, Load{Amounts: ones(g.Nodes())}.Contract(level).Amounts, level.Sizes)
 		require.LessOrEqual(t, slices.Max(level.Sizes), coarsening.MaxSize)
 
@@ -103,13 +104,15 @@ func TestStarsAndLoneNodesShrink(t *testing.T) {
 	for leaf := int32(1); leaf < 1000; leaf++ {
 		rows[0], rows[leaf] = append(rows[0], leaf), []int32{0}
 	}
-	level := Coarsening{MaxSize: 10, MaxDegree: 4, Rounds: 1}.Coarsen(fromRows(rows), ones(len(rows)))
+	level, err := Coarsening{MaxSize: 10, MaxDegree: 4, Rounds: 1}.Coarsen(fromRows(rows), ones(len(rows)))
+	require.NoError(t, err)
 	require.Len(t, level.Sizes, 200)
 }
 
 func TestRefineEvensOutAnyStart(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		g := drawGraph(t, 100, 0).Symmetric()
+		g, err := drawGraph(t, 100, 0).Symmetric()
+		require.NoError(t, err)
 		nodes := g.Nodes()
 		k := rapid.IntRange(1, nodes).Draw(t, "k")
 		parts := rapid.SliceOfN(rapid.Int32Range(0, int32(k)-1), nodes, nodes).Draw(t, "parts")

@@ -4,74 +4,162 @@
 package coarsen
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
-// Graph lists node i's neighbours in Neighbours[Offsets[i]:Offsets[i+1]].
+// Graph lists node i's neighbours in Neighbours[Offsets[i]:Offsets[i+1]], with the offsets read as unsigned.
 type Graph struct {
 	Offsets    []int32
 	Neighbours []int32
 	Weights    []int32 // one per neighbour; nil when every edge weighs 1
+	// Spills lets the graphs that are made from this one lie in scratch files. Only then can making them fail.
+	Spills bool
 }
 
 // Nodes returns the number of nodes.
 func (g *Graph) Nodes() int { return len(g.Offsets) - 1 }
 
+// Free gives back the scratch files that the graph lies in, if any.
+func (g *Graph) Free() { scratch.Free(g.Neighbours, g.Weights) }
+
 func (g *Graph) neighboursOf(node int32) []int32 {
-	return g.Neighbours[g.Offsets[node]:g.Offsets[node+1]]
+	scratch.Visit()
+	return g.Neighbours[uint32(g.Offsets[node]):uint32(g.Offsets[node+1])]
 }
 
 func (g *Graph) weight(edge int32) int32 {
 	if g.Weights == nil {
 		return 1
 	}
-	return g.Weights[edge]
+	return g.Weights[uint32(edge)]
+}
+
+// entryBytes is what an edge takes at one of its ends.
+func (g *Graph) entryBytes() int {
+	if g.Weights == nil {
+		return 4
+	}
+	return 8
+}
+
+// derive returns a graph without nodes that has room for so many nodes and edges.
+func (g *Graph) derive(nodes, edges int, weighted bool) (*Graph, error) {
+	allocate := scratch.Make[int32]
+	if !g.Spills {
+		allocate = func(count int) ([]int32, error) { return make([]int32, count), nil }
+	}
+	neighbours, err := allocate(edges)
+	derived := &Graph{Offsets: make([]int32, 1, nodes+1), Neighbours: neighbours[:0], Spills: g.Spills}
+	if err == nil && weighted {
+		derived.Weights, err = allocate(edges)
+		derived.Weights = derived.Weights[:0]
+	}
+	return derived, err
 }
 
 // Symmetric returns g with each edge listed once at both of its ends, weighing
 // the sum of its two directions.
-func (g *Graph) Symmetric() *Graph {
-	nodes := int32(g.Nodes())
-	reversed := g.reversed()
-	both := &Graph{
-		Offsets:    make([]int32, 1, nodes+1),
-		Neighbours: make([]int32, 0, 2*len(g.Neighbours)),
-		Weights:    make([]int32, 0, 2*len(g.Neighbours)),
+func (g *Graph) Symmetric() (*Graph, error) {
+	reversed, err := g.reversed()
+	if err != nil {
+		return nil, err
+	}
+	defer reversed.Free()
+	both, err := g.derive(g.Nodes(), 2*len(g.Neighbours), true)
+	if err != nil {
+		return nil, err
 	}
 	self := graph.Span(0, g.Nodes())
 	votes := newTally(g.Nodes())
-	for node := range nodes {
+	for node := range int32(g.Nodes()) {
 		votes.add(g, node, self)
 		votes.add(reversed, node, self)
 		both.appendRow(votes.labels(), votes.weights)
 		votes.reset()
 	}
-	return both
+	return both, nil
 }
 
-func (g *Graph) reversed() *Graph {
-	reversed := &Graph{Offsets: starts(g.Neighbours, g.Nodes()), Neighbours: make([]int32, len(g.Neighbours))}
+func (g *Graph) reversed() (*Graph, error) {
+	edges := len(g.Neighbours)
+	reversed, err := g.derive(0, edges, g.Weights != nil)
+	if err != nil {
+		return nil, err
+	}
+	reversed.Offsets, reversed.Neighbours = starts(g.Neighbours, g.Nodes()), reversed.Neighbours[:edges]
 	if g.Weights != nil {
-		reversed.Weights = make([]int32, len(g.Weights))
+		reversed.Weights = reversed.Weights[:edges]
 	}
 	next := slices.Clone(reversed.Offsets)
-	for node := range int32(g.Nodes()) {
-		for edge := g.Offsets[node]; edge < g.Offsets[node+1]; edge++ {
-			slot := &next[g.Neighbours[edge]]
-			reversed.Neighbours[*slot] = node
-			if g.Weights != nil {
-				reversed.Weights[*slot] = g.Weights[edge]
+	for first, end := range scratch.Bands(reversed.Offsets, reversed.Neighbours, g.entryBytes()) {
+		for node := range int32(g.Nodes()) {
+			for i, neighbour := range g.neighboursOf(node) {
+				if uint32(neighbour-first) >= uint32(end-first) {
+					continue
+				}
+				slot := uint32(next[neighbour])
+				reversed.Neighbours[slot] = node
+				if g.Weights != nil {
+					reversed.Weights[slot] = g.weight(g.Offsets[node] + int32(i))
+				}
+				next[neighbour]++
 			}
-			*slot++
 		}
 	}
-	return reversed
+	return reversed, nil
+}
+
+// byLabel yields each of count labels in turn, with a graph in which the rows of its nodes can be read
+// at random. That is g, unless it lies in a file: one pass then copies the rows of as many labels as fit.
+func (g *Graph) byLabel(labels []int32, count int) iter.Seq2[int32, *Graph] {
+	return func(yield func(int32, *Graph) bool) {
+		offsets := make([]int32, count+1)
+		for node, label := range labels {
+			offsets[label+1] += g.Offsets[node+1] - g.Offsets[node]
+		}
+		accumulate(offsets)
+		near := g
+		if scratch.InFile(g.Neighbours) {
+			near = &Graph{Offsets: make([]int32, len(g.Offsets))}
+		}
+		for first, end := range scratch.Bands(offsets, g.Neighbours, g.entryBytes()) {
+			if near != g {
+				near.copyRows(g, int(offsets[end]-offsets[first]), func(node int32) bool { return first <= labels[node] && labels[node] < end })
+			}
+			for label := first; label < end; label++ {
+				if !yield(label, near) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// copyRows overwrites g with the rows of the wanted nodes, which have so many edges. The other rows become empty.
+func (g *Graph) copyRows(from *Graph, edges int, wanted func(node int32) bool) {
+	g.Neighbours = slices.Grow(g.Neighbours[:0], edges)
+	if from.Weights != nil {
+		g.Weights = slices.Grow(g.Weights[:0], edges)
+	}
+	for node := range int32(from.Nodes()) {
+		if wanted(node) {
+			neighbours := from.neighboursOf(node)
+			g.Neighbours = append(g.Neighbours, neighbours...)
+			if from.Weights != nil {
+				g.Weights = append(g.Weights, from.Weights[uint32(from.Offsets[node]):][:len(neighbours)]...)
+			}
+		}
+		g.Offsets[node+1] = int32(len(g.Neighbours))
+	}
 }
 
 // appendRow adds a node; weights is indexed by neighbour.
 func (g *Graph) appendRow(neighbours, weights []int32) {
+	scratch.Pace(len(g.Offsets))
 	g.Neighbours = append(g.Neighbours, neighbours...)
 	for _, neighbour := range neighbours {
 		g.Weights = append(g.Weights, weights[neighbour])
@@ -97,13 +185,19 @@ func Groups(labels []int32, count int) [][]int32 {
 // and then len(keys).
 func starts(keys []int32, count int) []int32 {
 	offsets := make([]int32, count+1)
-	for _, key := range keys {
+	for i, key := range keys {
+		scratch.PaceValues(i)
 		offsets[key+1]++
 	}
-	for key := range count {
-		offsets[key+1] += offsets[key]
-	}
+	accumulate(offsets)
 	return offsets
+}
+
+// accumulate turns counts, row i's at offsets[i+1], into offsets.
+func accumulate(offsets []int32) {
+	for i := 1; i < len(offsets); i++ {
+		offsets[i] += offsets[i-1]
+	}
 }
 
 // Renumber numbers labels, which are below count, in the order in which they first occur.

@@ -17,7 +17,7 @@ const (
 
 // Order returns g's nodes in an order that keeps neighbours close together:
 // the node of each row. Neighbours numbered beyond g's nodes are ignored, and
-// g need not be symmetric.
+// g need not be symmetric. It must not be one that Spills.
 func Order(g *Graph) []int32 {
 	places := inverse(order(g, slices.Repeat([]int32{1}, g.Nodes()), smallestCluster, int32(g.Nodes())))
 	for range strayRounds {
@@ -65,7 +65,7 @@ func order(g *Graph, sizes []int32, maxSize, totalSize int32) []int32 {
 	if maxSize >= totalSize {
 		return graph.Span(0, g.Nodes())
 	}
-	level := Coarsening{MaxSize: maxSize, MaxDegree: 16, Rounds: 2}.Coarsen(g, sizes)
+	level, _ := Coarsening{MaxSize: maxSize, MaxDegree: 16, Rounds: 2}.Coarsen(g, sizes) // g does not spill
 	clusters := order(level.Graph, level.Sizes, 2*maxSize, totalSize)
 	places := graph.Pick(inverse(clusters), level.Labels)
 	pulls := make([]float32, g.Nodes())

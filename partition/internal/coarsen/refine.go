@@ -116,8 +116,8 @@ func (r *refiner) improve(margins []int32, key keyed.Key, heat float64) {
 			continue
 		}
 		r.move(node, best)
-		for edge := r.graph.Offsets[node]; edge < r.graph.Offsets[node+1]; edge++ {
-			margins[r.graph.Neighbours[edge]] -= 2 * r.graph.weight(edge)
+		for i, neighbour := range r.graph.neighboursOf(node) {
+			margins[neighbour] -= 2 * r.graph.weight(r.graph.Offsets[node]+int32(i))
 		}
 	}
 }
