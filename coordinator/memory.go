@@ -24,6 +24,7 @@ type Seat struct {
 	Machine  string // the name of a remote worker's host
 	GPU      *GPU
 	capacity int
+	launcher string // the same for the workers of one host
 
 	Share capacity.Share
 	Host  capacity.Estimate
@@ -49,16 +50,16 @@ func (r *run) estimate(c *config.Config, seats []Seat) []Seat {
 }
 
 func (r *run) shares(c *config.Config, seats []Seat) []capacity.Share {
-	parts, capacities := r.parts.Parts, make([]int, len(seats))
+	parts, capacities, hosts := r.parts.Parts, make([]int, len(seats)), make([]string, len(seats))
 	for i, seat := range seats {
-		capacities[i] = seat.capacity
+		capacities[i], hosts[i] = seat.capacity, seat.launcher
 	}
 	var each capacity.Share
 	switch isolated := c.Mode == config.Isolated; {
 	case c.K != len(parts):
 		each = capacity.Guess(&r.parts.Manifest, c.K)
 	case !isolated:
-		return capacity.Shares(parts, r.assignParts(capacities), len(seats))
+		return capacity.Shares(parts, r.assignParts(capacities, hosts), len(seats))
 	default: // a worker may be given any part, one at a time
 		for _, part := range parts {
 			if float64(part.Nodes) > each.Nodes {

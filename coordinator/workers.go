@@ -54,6 +54,7 @@ func (r *run) awaitWorkers(ctx context.Context) error {
 	for i, member := range members {
 		workers[i] = workerOf(member)
 		seats[i] = Seat{Name: member.Name, Remote: member.Remote, GPU: member.GPU, capacity: workers[i].Capacity}
+		seats[i].launcher = member.ID.Host()
 		if member.Remote {
 			seats[i].Machine = member.Host
 		}
@@ -72,6 +73,6 @@ func workerOf(member fleet.Member) job.Worker {
 	return job.Worker{Name: member.Name, ID: member.ID, Capacity: member.Capacity}
 }
 
-func (r *run) assignParts(capacities []int) []int32 {
-	return partition.Assign(&r.parts.Manifest, capacities)
+func (r *run) assignParts(capacities []int, hosts []string) []int32 {
+	return partition.AssignOnHosts(&r.parts.Manifest, capacities, hosts)
 }

@@ -94,7 +94,7 @@ func newHarness(t require.TestingT, parts int, ids ...string) *harness {
 	for _, id := range ids {
 		workers = append(workers, worker(id))
 	}
-	deal := func(capacities []int) (owners []int32) {
+	deal := func(capacities []int, _ []string) (owners []int32) {
 		for part := range parts {
 			owners = append(owners, int32(len(capacities)-1-part%len(capacities)))
 		}

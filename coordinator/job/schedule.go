@@ -17,8 +17,8 @@ type Worker struct {
 	awaited bool // a replacement is on its way
 }
 
-// Assign returns, for each part, an index into the workers' capacities.
-type Assign func(capacities []int) []int32
+// Assign returns, for each part, an index into the workers' capacities and hosts.
+type Assign func(capacities []int, hosts []string) []int32
 
 // Schedule seats jobs at workers, and seats them again when workers change.
 type Schedule struct {
@@ -134,12 +134,12 @@ func (s *Schedule) seatIdle() {
 }
 
 func (s *Schedule) holders(workers []Worker) []protocol.WorkerID {
-	capacities := make([]int, len(workers))
+	capacities, hosts := make([]int, len(workers)), make([]string, len(workers))
 	for i, worker := range workers {
-		capacities[i] = worker.Capacity
+		capacities[i], hosts[i] = worker.Capacity, worker.ID.Host()
 	}
 	var holders []protocol.WorkerID
-	for _, at := range s.assign(capacities) {
+	for _, at := range s.assign(capacities, hosts) {
 		holders = append(holders, workers[at].ID)
 	}
 	return holders

@@ -138,7 +138,7 @@ func integers(values []float32) (whole []int32) {
 // train runs the coordinator's job, and so its optimiser, with the team as its one worker.
 func (o *oracle) train(m *team) (losses, weights []float32) {
 	worker := job.Worker{Name: "team", ID: "team", Capacity: 1}
-	schedule := job.NewSchedule([]job.Worker{worker}, func([]int) []int32 { return []int32{0} }, func() float64 { return 0 })
+	schedule := job.NewSchedule([]job.Worker{worker}, func([]int, []string) []int32 { return []int32{0} }, func() float64 { return 0 })
 	state := job.Fresh(slices.Clone(o.first))
 	schedule.Spread(job.New(job.Plan{
 		Parts: make([]protocol.PartFile, 1), Trainable: o.Spec.Layout().Trainable,
