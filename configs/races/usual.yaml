@@ -11,6 +11,20 @@ head: true
 
 # The recipe's own model runs first. Near-ties go to the earlier of two.
 candidates:
+  # Where neighbours are unlike each other, words are learnt by heart unless they are scaled down and kept off the root.
+  - when: {sparse: 1, encoded: 0, features: [100, .inf], density: [0, 0.1], homophily: [-.inf, 0.2]}
+    gnn: gcn
+    layers: 2
+    hidden: 64
+    norm: none
+    feature-norm: row
+    lr: 0.02
+    dropout: 0.6
+    weight-decay: 7e-4
+    student-epochs: 400
+    student-lr: 0.05
+    temperature: 1
+    alpha: 1
   - {gnn: gcn, layers: 2, hidden: 64, skip: true, dropout: 0.3, weight-decay: 5e-4}
   - {gnn: gat, layers: 2, hidden: 64, heads: 1}
   - {gnn: gcn, layers: 3, hidden: 64, skip: true, lr: 0.01, dropout: 0.3}
