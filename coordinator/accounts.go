@@ -21,6 +21,7 @@ func (r *run) account(member fleet.Member) *runfolder.Worker {
 		worker.GPU, worker.PeakDeviceMiB = member.GPU.String(), mebibytes(usage.PeakDevice)
 	}
 	worker.ComputeSeconds, worker.WaitSeconds, worker.SentBytes = usage.ComputeSeconds, usage.WaitSeconds, usage.SentBytes
+	worker.DirectBytes, worker.RelayedBytes = usage.DirectBytes, usage.RelayedBytes
 	return worker
 }
 

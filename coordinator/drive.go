@@ -99,7 +99,10 @@ func (d *driver) feed(event fleet.Event) error {
 		if event.Reply.Ready != nil {
 			d.credit(member)
 		}
-		return d.schedule.Receive(workerOf(member), event.Reply)
+		came := d.seconds()
+		err := d.schedule.Receive(workerOf(member), event.Reply)
+		d.timesheet.enter(event, came, d.seconds())
+		return err
 	case fleet.Joined:
 		d.progress.clear()
 		d.sayf("%s has joined", member.Name)

@@ -47,6 +47,7 @@ func (r *run) finish(ctx context.Context, teacher, student *model) error {
 		summary.SlowestWorker = slowest(workers)
 	}
 	summary.Warnings, summary.Notes = append(r.allWarnings(summary), summary.Warnings...), append(summary.Notes, r.caveats(summary)...)
+	r.explainSpeed(summary)
 	r.sample()
 	_, peak := affinity.Resident()
 	summary.Coordinator.PeakRSSMiB, summary.WallSeconds = mebibytes(peak), r.seconds()

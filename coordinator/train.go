@@ -49,6 +49,7 @@ type run struct {
 	schedule  *job.Schedule
 	seats     []Seat
 	roster    map[string]*runfolder.Worker // by name
+	timesheet timesheet
 
 	parts     *partition.Folder
 	nodes     *partition.NodeTable

@@ -48,9 +48,12 @@ type Summary struct {
 	Workers []Worker `json:"workers"`
 	// SlowestWorker indexes the worker that computed longest, when it kept the
 	// others waiting.
-	SlowestWorker *int    `json:"slowest_worker,omitempty"`
-	Coordinator   Process `json:"coordinator"`
-	WallSeconds   float64 `json:"wall_seconds"`
+	SlowestWorker *int        `json:"slowest_worker,omitempty"`
+	Bottleneck    *Bottleneck `json:"bottleneck,omitempty"`
+	// Network is nil if nothing went from host to host.
+	Network     *Network `json:"network,omitempty"`
+	Coordinator Process  `json:"coordinator"`
+	WallSeconds float64  `json:"wall_seconds"`
 	// Notes are sentences that a reader of the figures should know.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -211,6 +214,8 @@ type Worker struct {
 	ComputeSeconds     float64 `json:"compute_seconds"`
 	WaitSeconds        float64 `json:"wait_seconds"`
 	SentBytes          int64   `json:"sent_bytes"`
+	DirectBytes        int64   `json:"direct_bytes,omitempty"`
+	RelayedBytes       int64   `json:"relayed_bytes,omitempty"`
 	GPU                string  `json:"gpu,omitempty"`
 	PeakDeviceMiB      float64 `json:"peak_device_mib,omitempty"`
 }
