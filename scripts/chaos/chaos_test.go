@@ -15,19 +15,23 @@ func TestMain(m *testing.M) {
 
 // TestRounds deals every blow once, on the generated demo graph.
 func TestRounds(t *testing.T) {
-	s := setup{bin: t.TempDir(), dir: t.TempDir()}
+	s := setup{bin: t.TempDir(), dir: t.TempDir(), epochs: 100}
 	output, err := exec.Command("go", "build", "-o", s.bin, "../../cmd/coordinator", "../../cmd/worker").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
 	for seed, p := range []plan{
-		{mode: "exact", layout: embedded, blows: []blow{{action: killWorker, epochs: 10}, {action: interrupt, epochs: 50}, {action: killCoordinator, epochs: 130}}},
-		{mode: "exact", layout: outside, blows: []blow{{action: restartServer, epochs: 4}, {action: freezeWorker, epochs: 120}}},
-		{mode: "isolated", layout: remote, blows: []blow{{action: killWorker, epochs: 40, victim: 1}, {action: restartServer, epochs: 500}}},
+		{recipe: "exact", layout: embedded, blows: []blow{{action: killWorker, epochs: 10}, {action: interrupt, epochs: 50}, {action: killCoordinator, epochs: 130}}},
+		{recipe: "exact", layout: outside, blows: []blow{{action: restartServer, epochs: 4}, {action: freezeWorker, epochs: 120}}},
+		{recipe: "isolated", layout: remote, blows: []blow{{action: killWorker, epochs: 40, victim: 1}, {action: restartServer, epochs: 500}}},
+		{recipe: "sage", layout: hosts, blows: []blow{{action: cutBothWays, epochs: 10}, {action: moveHost, epochs: 60}}},
 	} {
 		p.seed = uint64(seed)
 		verdict, err := s.play(t.Context(), p)
 		require.NoError(t, err, "%v", p)
 		require.NotContains(t, verdict, "too late")
+		if p.layout == hosts {
+			require.Contains(t, verdict, "route mixed")
+		}
 		t.Logf("%v: %s", p, verdict)
 	}
 }

@@ -7,19 +7,26 @@ import (
 	"time"
 )
 
-// Each model trains for epochs, on parts parts.
-const (
-	epochs = 100
-	parts  = 4
-)
+const parts = 4
 
-// layout is where a round's two workers and its server run.
+// recipes gives the flags of each way to train.
+var recipes = map[string]string{
+	"exact":    "--mode exact --gnn gcn --norm batch",
+	"sage":     "--mode exact --gnn sage",
+	"gat":      "--mode exact --gnn gat",
+	"sampled":  "--mode exact --gnn sage --fanout 4,3,2",
+	"local":    "--mode local",
+	"isolated": "--mode isolated",
+}
+
+// layout is where a round's workers and its server run.
 type layout string
 
 const (
-	embedded layout = "embedded" // both local
+	embedded layout = "embedded" // two, both local
 	outside  layout = "outside"  // both local, on a server of its own
 	remote   layout = "remote"   // one joins that server as another host would
+	hosts    layout = "hosts"    // two local, and two hosts with one each, which send each other rows
 )
 
 type action string
@@ -30,6 +37,10 @@ const (
 	restartServer   action = "restart server"
 	killCoordinator action = "kill coordinator"
 	interrupt       action = "Ctrl-C"
+	cutOneWay       action = "cut link one way"
+	cutBothWays     action = "cut link both ways"
+	refuseLink      action = "refuse link"
+	moveHost        action = "move host"
 )
 
 // blow is an action at a moment: a delay after so many epochs have ended.
@@ -38,27 +49,34 @@ type blow struct {
 	action action
 	epochs int
 	delay  time.Duration
-	victim int // picks among the workers
+	victim int // picks among the workers or the hosts
 }
 
 type plan struct {
 	seed   uint64
-	mode   string
+	recipe string
 	layout layout
 	blows  []blow
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-func drawPlan(seed uint64) plan {
+func drawPlan(seed uint64, epochs int) plan {
 	random := rand.New(rand.NewPCG(seed, 0))
-	p := plan{seed: seed, mode: pick(random, "exact", "exact", "exact", "local", "isolated"), layout: pick(random, embedded, outside, remote)}
+	p := plan{
+		seed:   seed,
+		recipe: pick(random, "exact", "exact", "sage", "gat", "sampled", "local", "isolated"),
+		layout: pick(random, embedded, outside, remote, hosts, hosts, hosts),
+	}
 	actions := []action{killWorker, killWorker, freezeWorker, killCoordinator, interrupt}
-	if p.layout != embedded {
+	switch p.layout {
+	case outside, remote:
 		actions = append(actions, restartServer, restartServer)
+	case hosts:
+		actions = append(actions, cutOneWay, cutBothWays, cutBothWays, refuseLink, moveHost, moveHost)
 	}
 	perModel := epochs
-	if p.mode == "isolated" {
+	if p.recipe == "isolated" {
 		perModel *= parts
 	}
 	for range 1 + random.IntN(3) {
@@ -75,7 +93,7 @@ func drawPlan(seed uint64) plan {
 }
 
 func (p plan) String() string {
-	text := fmt.Sprintf("%s, %s", p.mode, p.layout)
+	text := fmt.Sprintf("%s, %s", p.recipe, p.layout)
 	for _, b := range p.blows {
 		text += fmt.Sprintf(", %s at %d", b.action, b.epochs)
 	}

@@ -8,10 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
@@ -22,12 +25,14 @@ const (
 	secret = "chaos"
 	// hang is how long a round may take.
 	hang = 2 * time.Minute
-	poll = time.Millisecond
+	// A blow must land soon after its epoch. All else can wait a little.
+	poll, idlePoll = 2 * time.Millisecond, 20 * time.Millisecond
 )
 
 // setup is what all rounds share.
 type setup struct {
 	bin, dir string
+	epochs   int      // of each model
 	data     []string // the flags that choose the graph
 }
 
@@ -39,21 +44,21 @@ type round struct {
 	folder runfolder.Folder
 	log    *os.File
 
-	address                   string
-	server, coordinator, host *process
+	address             string // of the run's server
+	ips                 int    // loopback addresses taken
+	server, coordinator *process
+	hosts               []*host
 
 	notes []string
 	// moved is set once parts may have changed workers, which reorders sums.
 	moved bool
 }
 
-// play runs a plan, and compares it with the undisturbed run of its mode and layout.
+// play runs a plan, and compares it with the undisturbed run of its recipe and layout.
 func (s *setup) play(ctx context.Context, p plan) (verdict string, err error) {
-	calm := s.newRound(plan{mode: p.mode, layout: p.layout}, fmt.Sprintf("calm-%s-%s", p.mode, p.layout))
-	if !calm.folder.Finished() {
-		if err := calm.run(ctx); err != nil {
-			return "", fmt.Errorf("the undisturbed run: %w", err)
-		}
+	calm := s.newRound(plan{recipe: p.recipe, layout: p.layout}, fmt.Sprintf("calm-%s-%s", p.recipe, p.layout))
+	if err := calm.runOnce(ctx); err != nil {
+		return "", fmt.Errorf("the undisturbed run: %w", err)
 	}
 	r := s.newRound(p, fmt.Sprint("round-", p.seed))
 	if err := r.run(ctx); err != nil {
@@ -62,12 +67,30 @@ func (s *setup) play(ctx context.Context, p plan) (verdict string, err error) {
 	if verdict, err = compare(calm.folder, r.folder, r.moved); err != nil {
 		return "", err
 	}
+	if summary, err := r.folder.ReadSummary(); err != nil {
+		return "", err
+	} else if summary.Network != nil {
+		r.notes = append(r.notes, "route "+string(summary.Network.Route))
+	}
 	return strings.Join(append(r.notes, verdict), "; "), os.RemoveAll(r.dir)
 }
 
 func (s *setup) newRound(p plan, name string) *round {
 	dir := filepath.Join(s.dir, name)
 	return &round{setup: s, plan: p, dir: dir, folder: runfolder.Folder(filepath.Join(dir, "run"))}
+}
+
+// runOnce leaves the run to whichever of the rounds side by side needs it first.
+func (r *round) runOnce(ctx context.Context) error {
+	lock := flock.New(r.dir + ".lock")
+	if err := errors.Join(os.MkdirAll(r.setup.dir, 0o755), lock.Lock()); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if r.folder.Finished() {
+		return nil
+	}
+	return r.run(ctx)
 }
 
 func (r *round) run(ctx context.Context) (err error) {
@@ -82,7 +105,9 @@ func (r *round) run(ctx context.Context) (err error) {
 	defer cancel()
 	err = r.train(ctx)
 	r.coordinator.kill()
-	r.host.kill()
+	for _, h := range r.hosts {
+		h.stop()
+	}
 	r.server.kill()
 	if err = errors.Join(err, checkOrphans()); err != nil {
 		output, _ := os.ReadFile(r.log.Name())
@@ -92,16 +117,20 @@ func (r *round) run(ctx context.Context) (err error) {
 }
 
 func (r *round) train(ctx context.Context) (err error) {
-	if r.layout != embedded {
-		if r.server, r.address, err = startServer("127.0.0.1:0", r.dir, r.log); err != nil {
-			return err
-		}
+	switch r.layout {
+	case outside, remote:
+		r.server, r.address, err = startServer(r.newIP()+":0", r.dir, r.log)
+	case hosts:
+		r.address, err = r.newAddress()
+	}
+	if err != nil {
+		return err
 	}
 	if err := r.startCoordinator(); err != nil {
 		return err
 	}
 	for _, b := range r.blows {
-		if err := r.until(ctx, func() bool { return r.epochsDone() >= b.epochs }); err != nil {
+		if err := r.until(ctx, poll, func() bool { return r.epochsDone() >= b.epochs }); err != nil {
 			return err
 		}
 		time.Sleep(b.delay)
@@ -126,28 +155,34 @@ func (r *round) command(name string, arguments ...string) *exec.Cmd {
 	return command
 }
 
-// startCoordinator begins the run or resumes it, with its remote worker.
+// startCoordinator begins the run or resumes it, with its hosts.
 func (r *round) startCoordinator() (err error) {
 	arguments := []string{"resume", string(r.folder)}
 	if _, err := os.Stat(r.folder.Config()); err != nil {
 		if err := os.RemoveAll(string(r.folder)); err != nil { // it died before it wrote its settings
 			return err
 		}
-		count := strconv.Itoa(epochs)
-		arguments = append([]string{
-			"--out", string(r.folder), "--mode", r.mode, "--k", strconv.Itoa(parts), "--layers", "2", "--hidden", "64",
+		count := strconv.Itoa(r.setup.epochs)
+		arguments = slices.Concat([]string{
+			"--out", string(r.folder), "--k", strconv.Itoa(parts), "--layers", "3", "--hidden", "32", "--baselines=false",
 			"--epochs", count, "--student-epochs", count, "--patience", "0", "--checkpoint-seconds", "0.02",
-		}, r.data...)
+		}, strings.Fields(recipes[r.recipe]), r.data)
 	}
+	remoteWorkers := 0
 	switch url := "nats://" + r.address; r.layout {
 	case embedded:
 		arguments = append(arguments, "--workers", "2")
 	case outside:
 		arguments = append(arguments, "--workers", "2", "--nats", url)
 	case remote:
-		arguments = append(arguments, "--workers", "1", "--remote-workers", "1", "--nats", url)
-		r.host, err = start(r.command("worker", "--join", url, "--workers", "1", "--linger", "3s", "--cache-dir", filepath.Join(r.dir, "cache")), r.log)
-		if err != nil {
+		arguments, remoteWorkers = append(arguments, "--workers", "1", "--nats", url), 1
+	case hosts:
+		arguments, remoteWorkers = append(arguments, "--workers", "2", "--listen", r.address), 2
+	}
+	arguments, r.hosts = append(arguments, "--remote-workers", strconv.Itoa(remoteWorkers)), nil
+	for place := range remoteWorkers {
+		r.hosts = append(r.hosts, nil)
+		if err := r.startHost(place); err != nil {
 			return err
 		}
 	}
@@ -161,28 +196,30 @@ func (r *round) epochsDone() int {
 }
 
 // until waits for a condition, or for the coordinator's end.
-func (r *round) until(ctx context.Context, met func() bool) error {
+func (r *round) until(ctx context.Context, pause time.Duration, met func() bool) error {
 	for !met() && r.coordinator.running() && ctx.Err() == nil {
-		time.Sleep(poll)
+		time.Sleep(pause)
 	}
 	return context.Cause(ctx)
 }
 
-// awaitEnd waits for the coordinator, and for the remote worker to leave by itself.
+// awaitEnd waits for the coordinator, and for the hosts to leave by themselves.
 func (r *round) awaitEnd(ctx context.Context) error {
-	if err := r.until(ctx, func() bool { return false }); err != nil || r.host == nil {
-		return err
+	select {
+	case <-r.coordinator.done:
+		r.awaitHosts(ctx)
+	case <-ctx.Done():
 	}
-	// A host that has no worker is still looking for a coordinator, and a
-	// frozen one cannot leave.
-	for r.host.running() && len(r.host.workers()) > 0 && ctx.Err() == nil {
-		for _, pid := range r.host.workers() {
-			_ = syscall.Kill(pid, syscall.SIGCONT)
-		}
-		time.Sleep(10 * poll)
-	}
-	r.host.kill()
 	return context.Cause(ctx)
+}
+
+// awaitProgress notes how long training took to go on after a blow.
+func (r *round) awaitProgress(ctx context.Context, b blow) error {
+	// One epoch's line may already have been on its way.
+	began, before := time.Now(), r.epochsDone()
+	err := r.until(ctx, idlePoll/2, func() bool { return r.epochsDone() >= before+2 })
+	r.notes = append(r.notes, fmt.Sprintf("went on %.2f s after %s", time.Since(began).Seconds(), b.action))
+	return err
 }
 
 func (r *round) strike(ctx context.Context, b blow) (err error) {
@@ -196,6 +233,10 @@ func (r *round) strike(ctx context.Context, b blow) (err error) {
 		return r.stopAndResume(ctx, syscall.SIGKILL)
 	case interrupt:
 		return r.stopAndResume(ctx, syscall.SIGINT)
+	case cutOneWay, cutBothWays, refuseLink:
+		return r.cutLinks(ctx, b)
+	case moveHost:
+		return r.moveHost(ctx, b)
 	case freezeWorker:
 		return r.strikeWorker(ctx, b, syscall.SIGSTOP)
 	}
@@ -219,11 +260,11 @@ func (r *round) stopAndResume(ctx context.Context, signal syscall.Signal) error 
 
 func (r *round) strikeWorker(ctx context.Context, b blow, signal syscall.Signal) error {
 	parent := r.coordinator
-	if r.host != nil && b.victim == 1 {
-		parent, r.moved = r.host, true
+	if r.hosts != nil && b.victim == 1 {
+		parent, r.moved = r.hosts[0].process, true
 	}
 	var workers []int
-	err := r.until(ctx, func() bool {
+	err := r.until(ctx, poll, func() bool {
 		workers = parent.workers()
 		return len(workers) > 0
 	})
@@ -231,15 +272,11 @@ func (r *round) strikeWorker(ctx context.Context, b blow, signal syscall.Signal)
 		r.notes = append(r.notes, "too late to "+string(b.action))
 		return err
 	}
-	// One epoch's line may already have been on its way.
-	began, before := time.Now(), r.epochsDone()
-	if parent == r.host && b.epochs == 0 {
+	if parent != r.coordinator && b.epochs == 0 {
 		// No step can start without it, so it must thaw.
 		time.Sleep(time.Second)
 		_ = syscall.Kill(workers[0], syscall.SIGCONT)
 		return nil
 	}
-	err = r.until(ctx, func() bool { return r.epochsDone() >= before+2 })
-	r.notes = append(r.notes, fmt.Sprintf("went on %.2f s after %s", time.Since(began).Seconds(), b.action))
-	return err
+	return r.awaitProgress(ctx, b)
 }
