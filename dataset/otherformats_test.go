@@ -58,7 +58,7 @@ func TestOGBsOtherLayoutsAreNamed(t *testing.T) {
 		"each of many graphs":    smallOGB(map[string]string{"raw/graph-label": "1\n"}),
 		"--task link --edges":    unlabelled,
 		"several kinds of node":  {"m/raw/relations/a___to___b/edge.csv.gz": gzipped("0,1\n")},
-		"binary layout":          {"p/raw/data.npz": zipFile(t, smallArrays(nil))},
+		"binary layout without":  {"p/raw/data.npz": zipFile(t, smallArrays(nil))},
 	} {
 		requireRefusal(t, Options{Dataset: writeFile(t, "a.zip", zipFile(t, members))}, "OGB", want)
 	}

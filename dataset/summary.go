@@ -9,6 +9,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/host/pages"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // Summary describes a graph in a few numbers. None of them depends on a
@@ -135,7 +136,9 @@ func (g *Graph) Hash() string {
 		packNames(g.Classes), packNames(g.IDs), encoding,
 	} {
 		fmt.Fprintln(digest, len(section))
-		digest.Write(section)
+		for run := range scratch.Runs(section) {
+			digest.Write(run)
+		}
 	}
 	digest.Write(pages.Bytes(g.Times))
 	for _, section := range [][]byte{pages.Bytes(g.Targets.Numbers), pages.Bytes(g.Targets.TagOffsets), pages.Bytes(g.Targets.Tags)} {

@@ -94,11 +94,12 @@ const (
 
 // The limits on input. Anything larger is refused before memory is set aside for it.
 const (
-	MaxNodes    = arrays.MaxNodes
-	MaxEdges    = arrays.MaxEdges
-	MaxFeatures = arrays.MaxFeatures
-	MaxClasses  = arrays.MaxClasses
-	MaxValues   = arrays.MaxValues
+	MaxNodes       = arrays.MaxNodes
+	MaxEdges       = arrays.MaxEdges
+	MaxFeatures    = arrays.MaxFeatures
+	MaxClasses     = arrays.MaxClasses
+	MaxValues      = arrays.MaxValues
+	MaxDenseValues = arrays.MaxDenseValues
 )
 
 // Unlabelled is the label of a node without a class.

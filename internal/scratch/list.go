@@ -1,6 +1,7 @@
 package scratch
 
 import (
+	"bufio"
 	"fmt"
 
 	"github.com/kerf-gnn/kerf/internal/host/pages"
@@ -12,8 +13,8 @@ type List[T Number] struct {
 	pieces  [][]T // those that are not in the file
 	lengths []int // of all
 	count   int
+	checked int // the count at which the budget was last asked
 	file    *File
-	written int64
 }
 
 // Len returns the number of values.
@@ -23,7 +24,11 @@ func (l *List[T]) Len() int { return l.count }
 func (l *List[T]) Append(piece []T) error {
 	l.pieces, l.lengths = append(l.pieces, piece), append(l.lengths, len(piece))
 	l.count += len(piece)
-	if l.file == nil && (sizeOf[T](l.count) <= smallBytes || heapHasRoom(0)) {
+	if sizeOf[T](l.count-l.checked) <= smallBytes {
+		return nil
+	}
+	l.checked = l.count
+	if l.file == nil && heapHasRoom(0) {
 		return nil
 	}
 	return l.spill()
@@ -38,13 +43,15 @@ func (l *List[T]) spill() (err error) {
 	if err := l.file.Grow(sizeOf[T](l.count)); err != nil {
 		return err
 	}
+	const bufferBytes = 1 << 18
+	out := bufio.NewWriterSize(l.file, bufferBytes)
 	for _, piece := range l.pieces {
-		if _, err := l.file.WriteAt(pages.Bytes(piece), l.written); err != nil {
-			return fmt.Errorf("writing a scratch file: %w", err)
-		}
-		l.written += sizeOf[T](len(piece))
+		_, _ = out.Write(pages.Bytes(piece)) // Flush reports its error
 	}
 	l.pieces = nil
+	if err := out.Flush(); err != nil {
+		return fmt.Errorf("writing a scratch file: %w", err)
+	}
 	return nil
 }
 
@@ -72,6 +79,9 @@ func (l *List[T]) Pieces() ([][]T, error) {
 	defer l.Discard()
 	if l.file == nil {
 		return l.pieces, nil
+	}
+	if err := l.spill(); err != nil {
+		return nil, err
 	}
 	joined, err := mapArray[T](l.file, l.count)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
@@ -25,29 +26,43 @@ func (e *Edges) Add(source, target int32) {
 	e.Targets = append(e.Targets, target)
 }
 
+// Free gives back the scratch files that the list lies in, if any.
+func (e *Edges) Free() {
+	scratch.Free(e.Sources, e.Targets)
+	scratch.Free(e.Weights)
+}
+
+// MakeEdges returns a list of so many edges without weights, in scratch files if the budget has no room.
+func MakeEdges(count int) (edges Edges, err error) {
+	if edges.Sources, err = scratch.Make[int32](count); err == nil {
+		edges.Targets, err = scratch.Make[int32](count)
+	}
+	return edges, err
+}
+
 // EdgeList collects edges in pieces, so that a long list is copied only once.
 type EdgeList struct {
-	sources, targets [][]int32
-	weights          [][]float32
+	sources, targets scratch.List[int32]
+	weights          scratch.List[float32]
 	Count            int
 }
 
 // Add appends a piece of the file that source names.
 func (l *EdgeList) Add(source string, edges Edges) error {
-	l.sources, l.targets = append(l.sources, edges.Sources), append(l.targets, edges.Targets)
-	l.weights = append(l.weights, edges.Weights)
 	l.Count += len(edges.Sources)
 	if l.Count > MaxEdges {
 		return fault.Inputf("%s has more edges than the limit of %d", source, MaxEdges)
 	}
-	return nil
+	return cmp.Or(l.sources.Append(edges.Sources), l.targets.Append(edges.Targets), l.weights.Append(edges.Weights))
 }
 
 // Join empties the list.
-func (l *EdgeList) Join() Edges {
-	edges := Edges{slices.Concat(l.sources...), slices.Concat(l.targets...), slices.Concat(l.weights...)}
-	*l = EdgeList{}
-	return edges
+func (l *EdgeList) Join() (Edges, error) {
+	sources, sourceErr := l.sources.Join()
+	targets, targetErr := l.targets.Join()
+	weights, weightErr := l.weights.Join()
+	l.Count = 0
+	return Edges{Sources: sources, Targets: targets, Weights: weights}, cmp.Or(sourceErr, targetErr, weightErr)
 }
 
 // Merged counts the listed edges that an Adjacency does not hold on their own.
@@ -80,6 +95,7 @@ func NewAdjacency(nodes int, edges Edges, directed bool) (graph.Adjacency, Merge
 	}
 	a := graph.Adjacency{Offsets: make([]int32, nodes+1)}
 	for i := range listed {
+		scratch.PaceValues(i)
 		source, target := ends(i)
 		if uint(source) >= uint(nodes) || uint(target) >= uint(nodes) {
 			return graph.Adjacency{}, Merged{}, fault.Inputf("edge %d joins %d and %d, but the nodes are numbered 0 to %d",
@@ -91,26 +107,44 @@ func NewAdjacency(nodes int, edges Edges, directed bool) (graph.Adjacency, Merge
 	}
 	next := accumulate(a.Offsets)
 	kept := int(a.Offsets[nodes])
-	a.Sources = make([]int32, kept)
-	if edges.Weights != nil {
-		a.Weights = make([]float32, kept)
+	entryBytes, err := makeEntries(&a, kept, edges.Weights != nil)
+	if err != nil {
+		return graph.Adjacency{}, Merged{}, err
 	}
-	for i := range listed {
-		if source, target := ends(i); source != target {
-			a.Sources[next[target]] = source
-			if a.Weights != nil {
-				a.Weights[next[target]] = edges.Weights[i]
+	for first, end := range scratch.Bands(a.Offsets, a.Sources, entryBytes) {
+		for i := range listed {
+			scratch.PaceValues(i)
+			if source, target := ends(i); inBand(target, first, end) && source != target {
+				a.Sources[next[target]] = source
+				if a.Weights != nil {
+					a.Weights[next[target]] = edges.Weights[i]
+				}
+				next[target]++
 			}
-			next[target]++
 		}
 	}
 	a.Sources, a.Weights = mergeRows(a.Offsets, a.Sources, a.Weights)
 	merged := Merged{SelfLoops: listed - kept, Repeats: kept - len(a.Sources)}
-	if !directed {
-		a = mirror(a)
+	if directed {
+		return a, merged, nil
 	}
-	return a, merged, nil
+	defer scratch.Free(a.Sources)
+	defer scratch.Free(a.Weights)
+	both, err := mirror(a)
+	return both, merged, err
 }
+
+// makeEntries gives an adjacency so many sources, and returns the bytes that each takes with its weight.
+func makeEntries(a *graph.Adjacency, count int, weighted bool) (entryBytes int, err error) {
+	entryBytes = 4
+	if weighted {
+		entryBytes = 8
+	}
+	a.Sources, a.Weights, err = scratch.MakeEntries[float32](count, weighted)
+	return entryBytes, err
+}
+
+func inBand(row, first, end int32) bool { return uint32(row-first) < uint32(end-first) }
 
 // accumulate turns counts, row i's at offsets[i+1], into offsets, and returns
 // a copy of where each row starts.
@@ -127,6 +161,7 @@ func mergeRows(offsets, columns []int32, values []float32) ([]int32, []float32) 
 	spread.Over(len(offsets)-1, 1, func(first, end int) {
 		var keys []uint64
 		for row := first; row < end; row++ {
+			scratch.Visit()
 			from, to := offsets[row], offsets[row+1]
 			if values == nil {
 				slices.Sort(columns[from:to])
@@ -137,6 +172,7 @@ func mergeRows(offsets, columns []int32, values []float32) ([]int32, []float32) 
 	})
 	var kept, from int32
 	for row := 1; row < len(offsets); row++ {
+		scratch.Pace(row)
 		previous := int32(-1)
 		for ; from < offsets[row]; from++ {
 			if columns[from] != previous {
@@ -173,30 +209,42 @@ func sortEntries(columns []int32, values []float32, keys []uint64) []uint64 {
 
 // mirror lists at both ends the edges that lower holds at their higher end.
 // A row's lower sources are copied, and its higher ones arrive in order.
-func mirror(lower graph.Adjacency) graph.Adjacency {
-	nodes := lower.Nodes()
-	both := graph.Adjacency{Offsets: make([]int32, nodes+1), Sources: make([]int32, 2*len(lower.Sources))}
-	if lower.Weights != nil {
-		both.Weights = make([]float32, len(both.Sources))
+func mirror(lower graph.Adjacency) (graph.Adjacency, error) {
+	nodes := int32(lower.Nodes())
+	both := graph.Adjacency{Offsets: make([]int32, nodes+1)}
+	entryBytes, err := makeEntries(&both, 2*len(lower.Sources), lower.Weights != nil)
+	if err != nil {
+		return both, err
 	}
 	for node := range nodes {
 		both.Offsets[node+1] = lower.Offsets[node+1] - lower.Offsets[node]
 	}
-	for _, source := range lower.Sources {
+	for i, source := range lower.Sources {
+		scratch.PaceValues(i)
 		both.Offsets[source+1]++
 	}
 	next := accumulate(both.Offsets)
-	for node := range nodes {
-		for i := lower.Offsets[node]; i < lower.Offsets[node+1]; i++ {
-			source := lower.Sources[i]
-			here, there := next[node], next[source]
-			both.Sources[here], both.Sources[there] = source, int32(node)
-			if both.Weights != nil {
-				both.Weights[here], both.Weights[there] = lower.Weights[i], lower.Weights[i]
+	place := func(row, source int32, edge uint32) {
+		slot := uint32(next[row])
+		both.Sources[slot] = source
+		if both.Weights != nil {
+			both.Weights[slot] = lower.Weights[edge]
+		}
+		next[row]++
+	}
+	for first, end := range scratch.Bands(both.Offsets, both.Sources, entryBytes) {
+		for node := first; node < nodes; node++ {
+			from, to := lower.Range(int(node))
+			for edge := from; edge < to; edge++ {
+				source := lower.Sources[edge]
+				if node < end {
+					place(node, source, edge)
+				}
+				if inBand(source, first, end) {
+					place(source, node, edge)
+				}
 			}
-			next[node]++
-			next[source]++
 		}
 	}
-	return both
+	return both, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset/internal/npy"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // ReadDense reads a dense array as features.
@@ -40,18 +41,30 @@ func ReadDense(ctx context.Context, a *npy.Array) (graph.Features, error) {
 		}
 	}
 	features, err := builder.Finish()
-	if a.Fortran && err == nil {
-		features = Transpose(features)
+	if !a.Fortran || err != nil {
+		return features, err
 	}
-	return features, err
+	defer features.Free()
+	if features.Sparse() {
+		return Transpose(features), nil
+	}
+	values, err := scratch.Make[float32](len(features.Values))
+	if err != nil {
+		return graph.Features{}, err
+	}
+	transposeDense(values, features)
+	return graph.Dense(features.Rows, values), nil
 }
 
 // ReadIndices reads a whole array of numbers from 0 to limit-1.
 func ReadIndices(a *npy.Array, limit int) ([]int32, error) {
-	if err := CheckLimit("entries", a.Len, 2*MaxEdges); err != nil {
+	if err := CheckLimit("entries", a.Len, MaxEdges); err != nil {
 		return nil, fmt.Errorf("%s: %w", a.Name, err)
 	}
-	indices := make([]int32, a.Len)
+	indices, err := scratch.Make[int32](a.Len)
+	if err != nil {
+		return nil, err
+	}
 	return indices, a.Indices(indices, limit)
 }
 
@@ -82,7 +95,9 @@ func ReadCompressed(open func(key string) *npy.Array, rows, cols int, withValues
 	if err := CheckLimit("features", cols, MaxFeatures); err != nil {
 		return f, fmt.Errorf("%s: %w", data.Name, err)
 	}
-	f.Values = make([]float32, data.Len)
+	if f.Values, err = scratch.Make[float32](data.Len); err != nil {
+		return f, err
+	}
 	if err := data.Float32s(f.Values); err != nil {
 		return f, err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
-	"github.com/kerf-gnn/kerf/internal/host/pages"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // firstReview is how many values a Builder sees before it first reviews its layout.
@@ -35,41 +35,90 @@ func (b *Builder) Add(values []float32) error {
 			column := slices.IndexFunc(row, notFinite)
 			return fault.Inputf("the value at [%d, %d] is %v; features must be finite in float32", f.Rows, column, row[column])
 		}
-		if len(f.Values) > MaxValues-len(row) {
-			return ErrTooManyValues
+		if err := b.reserve(nonZero); err != nil {
+			return err
 		}
 		f.AppendDense(row)
-		b.nonZero += int64(nonZero)
-		if seen := int64(f.Rows) * int64(f.Cols); seen >= b.review {
-			b.review = 2 * seen
-			if err := b.chooseLayout(); err != nil {
-				return err
-			}
+		if err := b.count(nonZero); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// AddMatrix appends the rows of a matrix in either layout.
+func (b *Builder) AddMatrix(piece *graph.Features) error {
+	for row := range piece.Rows {
+		_, values := piece.Row(row)
+		nonZero, _ := graph.Inspect(values)
+		if err := b.reserve(nonZero); err != nil {
+			return err
+		}
+		b.Features.AppendRow(piece, row)
+		if err := b.count(nonZero); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reserve makes room for a row with so many values that are not zero.
+func (b *Builder) reserve(nonZero int) error {
+	scratch.Pace(b.Features.Rows)
+	return reserve(&b.Features, int64(nonZero), 1)
+}
+
+// count notes the row that has just been added, and reviews the layout if that is due.
+func (b *Builder) count(nonZero int) error {
+	b.nonZero += int64(nonZero)
+	seen := int64(b.Features.Rows) * int64(b.Features.Cols)
+	if seen < b.review {
+		return nil
+	}
+	b.review = 2 * seen
+	return b.chooseLayout()
+}
+
 // ErrTooManyValues refuses features beyond MaxValues.
 var ErrTooManyValues = fault.Inputf("the features hold more values than the limit of %d", MaxValues)
 
-// chooseLayout gives the matrix the layout that suits the rows so far.
-func (b *Builder) chooseLayout() error {
-	f := &b.Features
-	if MostlyZero(b.nonZero, f.Rows, f.Cols) {
-		*f = f.ToSparse()
-	} else if f.Sparse() {
-		rows := max(b.rows, f.Rows)
-		if int64(rows)*int64(f.Cols) > MaxValues {
-			return ErrTooManyValues
-		}
-		dense := graph.Features{Cols: f.Cols, Values: pages.Make[float32](rows * f.Cols)[:0]}
-		for row := range f.Rows {
-			dense.AppendRow(f, row)
-		}
-		*f = dense
+// reserve makes room in f for so many more rows, with so many values that are not zero.
+func reserve(f *graph.Features, nonZero int64, rows int) error {
+	more, limit := nonZero, int64(MaxValues)
+	if !f.Sparse() {
+		more, limit = int64(rows)*int64(f.Cols), MaxDenseValues
 	}
-	return nil
+	if int64(len(f.Values))+more > limit {
+		return fault.Inputf("the features hold more values than the limit of %d", limit)
+	}
+	return f.Reserve(int(more))
+}
+
+// stack copies matrices into one of the layout that suits them, with room for so many rows if it is dense.
+func stack(pieces []*graph.Features, sparse bool, nonZero int64, rows int) (graph.Features, error) {
+	out := graph.Features{Cols: pieces[0].Cols}
+	if sparse {
+		out.Offsets = []int32{0}
+	}
+	if err := reserve(&out, nonZero, rows); err != nil {
+		return graph.Features{}, err
+	}
+	for _, piece := range pieces {
+		for row := range piece.Rows {
+			out.AppendRow(piece, row)
+		}
+	}
+	return out, nil
+}
+
+// chooseLayout gives the matrix the layout that suits the rows so far.
+func (b *Builder) chooseLayout() (err error) {
+	old := b.Features
+	if sparse := MostlyZero(b.nonZero, old.Rows, old.Cols); sparse != old.Sparse() {
+		b.Features, err = stack([]*graph.Features{&old}, sparse, b.nonZero, max(b.rows, old.Rows))
+		old.Free()
+	}
+	return err
 }
 
 // Finish returns the matrix.
@@ -100,14 +149,7 @@ func Tidy(f graph.Features) graph.Features {
 func Transpose(f graph.Features) graph.Features {
 	out := graph.Features{Rows: f.Cols, Cols: f.Rows, Values: make([]float32, len(f.Values))}
 	if !f.Sparse() {
-		const tile = 256 // output rows that stay in cache together
-		for first := 0; first < f.Cols; first += tile {
-			for row := range f.Rows {
-				for col := first; col < min(first+tile, f.Cols); col++ {
-					out.Values[col*f.Rows+row] = f.Values[row*f.Cols+col]
-				}
-			}
-		}
+		transposeDense(out.Values, f)
 		return out
 	}
 	out.Offsets, out.Columns = make([]int32, f.Cols+1), make([]int32, len(f.Values))
@@ -125,6 +167,21 @@ func Transpose(f graph.Features) graph.Features {
 	return out
 }
 
+func transposeDense(out []float32, f graph.Features) {
+	tile := 256 // output rows that stay in cache together
+	if scratch.InFile(f.Values) {
+		tile = max(tile, int(scratch.Window()/4/int64(f.Rows)))
+	}
+	for first := 0; first < f.Cols; first += tile {
+		for row := range f.Rows {
+			_, values := f.Row(row)
+			for col := first; col < min(first+tile, f.Cols); col++ {
+				out[col*f.Rows+row] = values[col]
+			}
+		}
+	}
+}
+
 // Compact copies a sparse matrix into whichever layout is smaller.
 func Compact(f *graph.Features) graph.Features {
 	if MostlyZero(int64(len(f.Values)), f.Rows, f.Cols) {
@@ -136,17 +193,10 @@ func Compact(f *graph.Features) graph.Features {
 // Join stacks pieces into the layout that suits them all.
 func Join(pieces []*graph.Features) (graph.Features, error) {
 	var nonZero int64
-	rows, like := 0, graph.Features{Cols: pieces[0].Cols}
+	rows := 0
 	for _, piece := range pieces {
 		count, _ := graph.Inspect(piece.Values)
 		nonZero, rows = nonZero+int64(count), rows+piece.Rows
 	}
-	stored := int64(rows) * int64(like.Cols)
-	if MostlyZero(nonZero, rows, like.Cols) {
-		like.Offsets, stored = []int32{0}, nonZero
-	}
-	if stored > MaxValues {
-		return graph.Features{}, ErrTooManyValues
-	}
-	return graph.Concat(append([]*graph.Features{&like}, pieces...)...), nil
+	return stack(pieces, MostlyZero(nonZero, rows, pieces[0].Cols), nonZero, rows)
 }

@@ -9,11 +9,12 @@ import (
 // The limits on input. Anything larger is refused before memory is set aside for it.
 const (
 	MaxNodes    = 500_000_000
-	MaxEdges    = 1_000_000_000 // as listed; twice as many must fit an int32
+	MaxEdges    = 2_000_000_000 // as listed; twice as many must fit a uint32
 	MaxFeatures = 10_000_000
 	MaxClasses  = 100_000
-	// MaxValues bounds the feature values held: all of a dense matrix, the
-	// non-zero ones of a sparse one.
+	// MaxDenseValues bounds a dense matrix that is read from files. It is lower on a 32-bit machine.
+	MaxDenseValues = min(16_000_000_000, math.MaxInt)
+	// MaxValues bounds the non-zero values of a sparse matrix, and the features that are made from edges or ids.
 	MaxValues = math.MaxInt32
 )
 

@@ -28,6 +28,9 @@ type matrixEntry struct {
 	value           float32
 }
 
+// maxEntries leaves room for the mirror image of a symmetric matrix.
+const maxEntries = MaxEdges / 2
+
 // spareRows is how many more rows than entries a matrix may have, so that a few bytes cannot claim all memory.
 const spareRows = 1 << 20
 
@@ -36,9 +39,9 @@ func (m *Sparse) checkSize(entries int) error {
 	switch longest := max(m.Rows, m.Cols); {
 	case m.Rows <= 0 || m.Cols <= 0 || entries < 0:
 		return fault.Inputf("%s has the impossible size %d × %d with %d entries", m.Path, m.Rows, m.Cols, entries)
-	case longest > MaxNodes || entries > MaxEdges:
+	case longest > MaxNodes || entries > maxEntries:
 		return fault.Inputf("%s has the size %d × %d with %d entries; the limits are %d nodes and %d edges",
-			m.Path, m.Rows, m.Cols, entries, MaxNodes, MaxEdges)
+			m.Path, m.Rows, m.Cols, entries, MaxNodes, maxEntries)
 	case longest-spareRows > 2*entries:
 		return fault.Inputf("%s has the size %d × %d but only %d entries, which leaves more than the limit of %d nodes without any; "+
 			"save the entries as a table of edges", m.Path, m.Rows, m.Cols, entries, spareRows)

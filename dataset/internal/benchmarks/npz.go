@@ -110,6 +110,7 @@ func (r *npzReader) readEdges(nodes int) (err error) {
 	if err != nil {
 		return err
 	}
+	defer edges.Free()
 	return r.graph.Connect(nodes, edges)
 }
 

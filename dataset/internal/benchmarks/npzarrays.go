@@ -28,7 +28,10 @@ func readEdgeArray(a *npy.Array, nodes int, byRow bool) (arrays.Edges, error) {
 	if err := arrays.CheckLimit("edges", count, arrays.MaxEdges); err != nil {
 		return arrays.Edges{}, fmt.Errorf("%s: %w", a.Name, err)
 	}
-	edges := arrays.Edges{Sources: make([]int32, count), Targets: make([]int32, count)}
+	edges, err := arrays.MakeEdges(count)
+	if err != nil {
+		return edges, err
+	}
 	if byRow == a.Fortran {
 		if err := a.Indices(edges.Sources, nodes); err != nil {
 			return arrays.Edges{}, err

@@ -28,7 +28,7 @@ type ogb struct {
 
 // findOGB looks in files and one folder down.
 func findOGB(files fs.FS, name string) (ogb, bool) {
-	for _, pattern := range []string{"raw/edge.csv*", "*/raw/edge.csv*"} {
+	for _, pattern := range []string{"raw/edge.csv*", "*/raw/edge.csv*", "raw/data.npz", "*/raw/data.npz"} {
 		if found, _ := fs.Glob(files, pattern); len(found) == 1 {
 			return ogb{files, name, path.Dir(path.Dir(found[0]))}, true
 		}
@@ -37,6 +37,9 @@ func findOGB(files fs.FS, name string) (ogb, bool) {
 }
 
 func (d ogb) read(ctx context.Context, name string, o *loading.Options) (*loading.Graph, error) {
+	if _, inTables := d.locate("raw/edge"); !inTables {
+		return d.readBinary(ctx, name, o)
+	}
 	if err := d.checkTask(); err != nil {
 		return nil, err
 	}
@@ -188,7 +191,12 @@ func (d ogb) readEdges(ctx context.Context, g *loading.Graph) error {
 	if err := d.checkCount(ctx, "raw/num-edge-list", list.Count, t.Path); err != nil {
 		return err
 	}
-	return g.Connect(len(g.Labels), list.Join())
+	edges, err := list.Join()
+	if err != nil {
+		return err
+	}
+	defer edges.Free()
+	return g.Connect(len(g.Labels), edges)
 }
 
 func (d ogb) readSplits(ctx context.Context, g *loading.Graph, o *loading.Options) error {

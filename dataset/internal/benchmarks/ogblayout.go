@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kerf-gnn/kerf/dataset/internal/arrays"
 	"github.com/kerf-gnn/kerf/dataset/internal/loading"
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -19,14 +18,9 @@ func refuseOtherOGB(files fs.FS, name string) error {
 		below, _ := fs.Glob(files, "*/"+pattern)
 		return len(here)+len(below) > 0
 	}
-	switch {
-	case holds("raw/triplet-type-list.csv*") || holds("raw/relations") || holds("raw/edge_index_dict.npz"):
+	if holds("raw/triplet-type-list.csv*") || holds("raw/relations") || holds("raw/edge_index_dict.npz") {
 		return fault.Inputf("%s is an OGB graph with several kinds of node and edge, which --dataset does not read; "+
 			"save one kind of node as a table, and pass it with --nodes and its edges with --edges", name)
-	case holds("raw/data.npz"):
-		return fault.Inputf("%s is in OGB's binary layout, which --dataset does not read; save edge_index and node_feat of "+
-			"raw/data.npz, and node_label of raw/node-label.npz, in one .npz as edge_index, x and y (at most %d edges)",
-			name, arrays.MaxEdges)
 	}
 	return nil
 }

@@ -3,14 +3,20 @@ package columns
 import (
 	"cmp"
 	"context"
+	"runtime"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/arrays"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
-// encodeBatch is the number of nodes in one piece of the matrix.
-const encodeBatch = 2048
+const (
+	// encodeBatch is the number of nodes in one piece of the matrix.
+	encodeBatch = 512
+	// batchesPerCore are made before they join the matrix.
+	batchesPerCore = 8
+)
 
 // Warnf receives a warning for the user.
 type Warnf func(format string, args ...any)
@@ -48,29 +54,45 @@ func Encode(ctx context.Context, e *Encoding, trained bool, known Nodes, inputs 
 			return graph.Features{}, err
 		}
 	}
-	pieces := make([]*graph.Features, (nodes-1)/encodeBatch+1)
-	errs := make([]error, len(pieces))
-	spread.Over(len(pieces), 1, func(first, end int) {
-		rows := graph.Features{Cols: width}
-		for i := first; i < end && ctx.Err() == nil; i++ {
-			rows = graph.Features{Cols: width, Offsets: append(rows.Offsets[:0], 0), Columns: rows.Columns[:0], Values: rows.Values[:0]}
-			for node := i * encodeBatch; node < min((i+1)*encodeBatch, nodes); node++ {
-				if errs[i] = encodeRow(&rows, node, known.ID, coders, inputs); errs[i] != nil {
-					return
-				}
-			}
-			pieces[i] = new(arrays.Compact(&rows))
+	builder := arrays.NewBuilder(nodes, width)
+	round := batchesPerCore * encodeBatch * runtime.GOMAXPROCS(0)
+	for first := 0; first < nodes; first += round {
+		pieces, err := encodeRows(first, min(first+round, nodes), width, func(rows *graph.Features, node int) error {
+			return encodeRow(rows, node, known.ID, coders, inputs)
+		})
+		for i := 0; i < len(pieces) && err == nil; i++ {
+			err = builder.AddMatrix(&pieces[i])
 		}
-	})
-	if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
-		return graph.Features{}, err
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return graph.Features{}, err
+		}
 	}
 	for i := range coders {
 		if unseen := coders[i].unseen.Load(); unseen > 0 && trained {
 			warnf("column %q has %d values that training did not see; they count as missing", coders[i].Name, unseen)
 		}
 	}
-	return arrays.Join(pieces)
+	return builder.Finish()
+}
+
+// encodeRows returns the features of the nodes from first up to end, in pieces that it makes on every core.
+func encodeRows(first, end, width int, encode func(rows *graph.Features, node int) error) ([]graph.Features, error) {
+	pieces := make([]graph.Features, (end-first-1)/encodeBatch+1)
+	errs := make([]error, len(pieces))
+	spread.Over(len(pieces), 1, func(firstPiece, endPiece int) {
+		rows := graph.Features{Cols: width}
+		for i := firstPiece; i < endPiece; i++ {
+			rows = graph.Features{Cols: width, Offsets: append(rows.Offsets[:0], 0), Columns: rows.Columns[:0], Values: rows.Values[:0]}
+			for node := first + i*encodeBatch; node < min(first+(i+1)*encodeBatch, end); node++ {
+				scratch.Visit()
+				if errs[i] = encode(&rows, node); errs[i] != nil {
+					return
+				}
+			}
+			pieces[i] = arrays.Compact(&rows)
+		}
+	})
+	return pieces, cmp.Or(errs...)
 }
 
 // adaptTo takes up how a file writes the column's numbers and dates.

@@ -3,9 +3,11 @@ package columns
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // Field is one column of a table, seen node by node.
@@ -41,17 +43,43 @@ func (f *Field) Cell(node int) string {
 	return ""
 }
 
-// Cells returns every node's cell, in scratch if it has room.
-func (f *Field) Cells(scratch []string) []string {
+// Cells returns every node's cell, in room if it is large enough.
+func (f *Field) Cells(room []string) []string {
 	nodes := f.Sheet.Rows()
 	if f.Rows != nil {
 		nodes = len(f.Rows)
 	}
-	cells := slices.Grow(scratch[:0], nodes)[:nodes]
+	cells := slices.Grow(room[:0], nodes)[:nodes]
+	var copies shortCopies
 	for node := range cells {
+		if f.Rows == nil {
+			scratch.Pace(node)
+		} else {
+			scratch.Visit()
+		}
 		cells[node] = f.Cell(node)
+		if f.Sheet.InFile {
+			cells[node] = copies.of(cells[node])
+		}
 	}
 	return cells
+}
+
+// shortCopies moves short cells from a file to the heap, so that a column can be read again without a pass over
+// the whole table. Long ones, such as lists, are most of a table, and stay.
+type shortCopies struct{ text strings.Builder }
+
+func (c *shortCopies) of(cell string) string {
+	const longest, pieceBytes = 64, 1 << 16
+	if len(cell) > longest {
+		return cell
+	}
+	if c.text.Cap()-c.text.Len() < len(cell) {
+		c.text.Reset()
+		c.text.Grow(pieceBytes)
+	}
+	c.text.WriteString(cell)
+	return c.text.String()[c.text.Len()-len(cell):]
 }
 
 // NameOrEmpty may be called on nil.

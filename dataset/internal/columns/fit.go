@@ -9,6 +9,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
@@ -272,7 +273,9 @@ func powerMeans(values []float64, centre float64) (absolute, square float64) {
 func FitAll(nodes Nodes, fields []*Field, verbatim bool) ([]Decision, error) {
 	decisions, errs := make([]Decision, len(fields)), make([]error, len(fields))
 	leaks := newLeakProbe(nodes)
-	spread.Over(len(fields), 1, func(first, end int) {
+	const bytesPerCell = 48 // its text, its header and its number
+	cores := scratch.Cores(bytesPerCell * int64(len(nodes.Labels)))
+	spread.Over(len(fields), max(1, len(fields)/cores), func(first, end int) {
 		t := fitter{nodes: nodes, leaks: leaks, verbatim: verbatim}
 		for i := first; i < end; i++ {
 			if decisions[i], errs[i] = t.fit(fields[i]); errs[i] != nil {

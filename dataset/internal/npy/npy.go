@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // Magic starts every .npy file.
@@ -123,6 +124,7 @@ func (a *Array) Boolean() bool { return a.kind == 'b' }
 
 // next returns the bytes of the next count values, little-endian. They last until the next read.
 func (a *Array) next(count int) ([]byte, error) {
+	scratch.Visit() // the values may be going to a file
 	want := count * a.size
 	a.done += count
 	if a.done == a.Len {

@@ -67,5 +67,5 @@ func possibleEdges(g *loading.Graph) int {
 	} else if !g.Directed {
 		pairs /= 2
 	}
-	return int(min(pairs, 2*arrays.MaxEdges))
+	return int(min(pairs, arrays.MaxEdges))
 }

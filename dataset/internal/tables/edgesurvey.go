@@ -9,6 +9,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset/internal/arrays"
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // The ends of an edge, as indices.
@@ -63,6 +64,7 @@ func (s *survey) nodeOf(id string) int32 {
 func surveyOf(index *idIndex, edges arrays.Edges) *survey {
 	s := &survey{index: index, degrees: make([][2]uint32, len(index.ids))}
 	for i, source := range edges.Sources {
+		scratch.PaceValues(i)
 		s.mark(source, edges.Targets[i])
 	}
 	return s

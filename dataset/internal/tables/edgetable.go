@@ -161,7 +161,10 @@ func (e *edgeTable) read(ctx context.Context, nodes endIndices, o *Options) (arr
 	if err != nil {
 		return arrays.Edges{}, tally, err
 	}
-	edges := list.Join()
+	edges, err := list.Join()
+	if err != nil {
+		return arrays.Edges{}, tally, err
+	}
 	if err := e.checkRows(&sample, edges, tally, nodes, o); err != nil {
 		return arrays.Edges{}, tally, err
 	}

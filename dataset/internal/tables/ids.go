@@ -17,6 +17,8 @@ type idIndex struct {
 	slots []idSlot // the others: open addressing, at most half full
 	shift int
 	seed  maphash.Seed
+	// size is the logarithm of the slots that there is room for. They, and small, are set aside only when an id needs them.
+	size int
 }
 
 type idSlot struct {
@@ -28,8 +30,20 @@ type idSlot struct {
 const hashedKey = 1 << 63
 
 func newIDIndex(nodes int) *idIndex {
-	size := bits.Len(uint(2*nodes + 8))
-	return &idIndex{make([]string, 0, nodes), make([]int32, 2<<size), make([]idSlot, 1<<size), 64 - size, maphash.MakeSeed()}
+	return &idIndex{
+		ids: make([]string, 0, nodes), slots: make([]idSlot, 1), shift: 64,
+		seed: maphash.MakeSeed(), size: bits.Len(uint(2*nodes + 8)),
+	}
+}
+
+// makeRoom sets aside the memory in which a key belongs.
+func (x *idIndex) makeRoom(key uint64) {
+	switch isSmall := key < 2<<x.size; {
+	case isSmall && key >= uint64(len(x.small)):
+		x.small = append(x.small, make([]int32, int(key)+1-len(x.small))...)
+	case !isSmall && len(x.slots) == 1:
+		x.slots, x.shift = make([]idSlot, 1<<x.size), 64-x.size
+	}
 }
 
 // key takes a numeral's value only if no other id has it: 7, but not 007.
@@ -69,7 +83,7 @@ func (x *idIndex) find(id string) int32 {
 
 // add gives a new id the next node, and returns the id's node.
 func (x *idIndex) add(id string) int {
-	if 2*len(x.ids) >= len(x.slots) {
+	if 2*len(x.ids) >= 1<<x.size {
 		larger := newIDIndex(len(x.ids))
 		for _, known := range x.ids {
 			larger.add(known)
@@ -77,6 +91,7 @@ func (x *idIndex) add(id string) int {
 		*x = *larger
 	}
 	key := x.key(id)
+	x.makeRoom(key)
 	node, slot := x.entry(key, id)
 	if *node == 0 {
 		x.ids = append(x.ids, id)

@@ -89,6 +89,9 @@ func Read(ctx context.Context, o *Options) (*loading.Graph, error) {
 			edgeErr = r.connect(edges.Path, list, &tally)
 			features.keep(list, tally.times.all())
 		}
+		if features == nil {
+			list.Free()
+		}
 	})
 	err = r.readRest(ctx)
 	if err != nil {

@@ -47,17 +47,17 @@ func (g *Graph) entryBytes() int {
 }
 
 // derive returns a graph without nodes that has room for so many nodes and edges.
-func (g *Graph) derive(nodes, edges int, weighted bool) (*Graph, error) {
-	allocate := scratch.Make[int32]
-	if !g.Spills {
-		allocate = func(count int) ([]int32, error) { return make([]int32, count), nil }
+func (g *Graph) derive(nodes, edges int, weighted bool) (_ *Graph, err error) {
+	derived := &Graph{Offsets: make([]int32, 1, nodes+1), Spills: g.Spills}
+	if g.Spills {
+		derived.Neighbours, derived.Weights, err = scratch.MakeEntries[int32](edges, weighted)
+	} else {
+		derived.Neighbours = make([]int32, edges)
+		if weighted {
+			derived.Weights = make([]int32, edges)
+		}
 	}
-	neighbours, err := allocate(edges)
-	derived := &Graph{Offsets: make([]int32, 1, nodes+1), Neighbours: neighbours[:0], Spills: g.Spills}
-	if err == nil && weighted {
-		derived.Weights, err = allocate(edges)
-		derived.Weights = derived.Weights[:0]
-	}
+	derived.Neighbours, derived.Weights = derived.Neighbours[:0], derived.Weights[:0]
 	return derived, err
 }
 
