@@ -176,7 +176,7 @@ func (r *run) noGraphModel(teacher *model) *model {
 	m.keep = func(int, runfolder.Epoch) {} // metrics.jsonl is of the teacher and the student
 	shape := teacher.spec
 	m.spec = models.Spec{
-		Architecture: models.MLP, Features: shape.Features, Classes: shape.Classes, Layers: min(shape.Layers, mostLayers),
+		Architecture: models.MLP, Schema: shape.Schema, Features: shape.Features, Classes: shape.Classes, Layers: min(shape.Layers, mostLayers),
 		Hidden: shape.Hidden, Norm: shape.Norm, Residual: shape.Residual, Head: shape.Head,
 	}
 	m.training.Epochs, m.training.Patience = r.baselineBudget(teacher), 0

@@ -19,7 +19,10 @@ func CheckModels(c *config.Config, graph dataset.Summary, classes []string) erro
 	if c.Tune > 1 && graph.ValidationNodes == 0 && c.Traits().Supervised {
 		return fault.Inputf("--tune chooses on validation nodes, and %s has none; add some to its split, or leave the flag out", graph.Name)
 	}
-	teacher := c.TeacherSpec(graph.Features, graph.Classes)
+	if err := checkTyped(c, graph); err != nil {
+		return err
+	}
+	teacher := c.TeacherSpec(graph)
 	if err := teacher.Validate(); err != nil {
 		return err
 	}
@@ -39,7 +42,7 @@ func CheckModels(c *config.Config, graph dataset.Summary, classes []string) erro
 	case c.LabelInput && graph.Timed():
 		return fault.Inputf("--label-input cannot go with --time-column: a label may become known only long after its node's time")
 	}
-	if graph.Weighted && !teacher.UsesEdgeWeights() {
+	if graph.Weighted && !graph.Schema.Typed() && !teacher.UsesEdgeWeights() {
 		return fault.Inputf("--weight-column: this model cannot use edge weights; leave the flag out, " +
 			"or choose --gnn gcn, or --gnn sage with --aggregator mean")
 	}
@@ -47,4 +50,16 @@ func CheckModels(c *config.Config, graph dataset.Summary, classes []string) erro
 		return fmt.Errorf("the student: %w", err)
 	}
 	return c.Work().Check(c.Options, classes)
+}
+
+// checkTyped refuses what a graph of several tables rules out.
+func checkTyped(c *config.Config, graph dataset.Summary) error {
+	switch {
+	case !graph.Schema.Typed():
+	case !c.Traits().Supervised:
+		return fault.Inputf("--task %s learns from one list of edges, and %s has several tables; pass that list with --edges", c.Task, graph.Name)
+	case c.Mode != config.Exact:
+		return fault.Inputf("--mode %s would cut the examples of %s off from the rows of their other tables; use --mode exact", c.Mode, graph.Name)
+	}
+	return nil
 }

@@ -85,10 +85,14 @@ func (r *run) prepareData(ctx context.Context) error {
 	if r.nodes, err = r.parts.ReadNodes(); err != nil {
 		return err
 	}
-	r.evaluator = r.config.Work().Evaluator(task.Data{
+	data := task.Data{
 		Options: r.config.Options, Rows: r.rows(), ID: r.nodes.ID, Parts: r.nodes.Parts,
 		Classes: r.parts.Classes, Sets: r.parts.Sets, OfRows: graph.Rows, HeldOut: r.heldOut,
-	})
+	}
+	if graph.Schema.Typed() { // its examples are of one kind
+		data.Sets, data.Others = nil, graph.Nodes-graph.Examples()
+	}
+	r.evaluator = r.config.Work().Evaluator(data)
 	r.ranker, _ = r.evaluator.(task.Ranker)
 	return nil
 }

@@ -62,8 +62,8 @@ func (r *run) drive(ctx context.Context, m *model) (err error) {
 	}
 	d.progress.finish()
 	m.seconds = r.seconds() - began
-	if err == nil && m.role != runfolder.Race && m.answered != r.parts.Graph.Nodes {
-		return fmt.Errorf("the workers predicted %d of %d nodes", m.answered, r.parts.Graph.Nodes)
+	if err == nil && m.role != runfolder.Race && m.answered != r.parts.Graph.Examples() {
+		return fmt.Errorf("the workers predicted %d of %d nodes", m.answered, r.parts.Graph.Examples())
 	}
 	return err
 }

@@ -36,7 +36,7 @@ func (r *run) waysToFit(seats []Seat) (ways []string) {
 	for batch := c.Batch(); batch >= leastBatch && seats[0].GPU == nil; batch /= 2 {
 		sampled = append(sampled, config.Values{"fanout": fanout, "batch-size": strconv.Itoa(batch)})
 	}
-	for hidden := c.TeacherSpec(r.parts.Graph.Features, 1).Hidden / 2; hidden >= leastHidden; hidden /= 2 {
+	for hidden := c.TeacherSpec(r.parts.Graph).Hidden / 2; hidden >= leastHidden; hidden /= 2 {
 		narrower = append(narrower, config.Values{"hidden": strconv.Itoa(hidden)})
 	}
 	for _, changes := range [][]config.Values{spread, sampled, narrower, isolated} {

@@ -73,9 +73,11 @@ func (r *run) shares(c *config.Config, seats []Seat) []capacity.Share {
 // footprintJobs returns the teacher and, if there is one, the student.
 func (r *run) footprintJobs(c *config.Config) []capacity.Job {
 	graph := r.parts.Graph
-	teacher := capacity.Job{Assignment: assignment(c, c.TeacherSpec(graph.Features, graph.Classes), c.Teacher), Graph: graph, Trained: r.source != nil}
+	teacher := capacity.Job{Assignment: assignment(c, c.TeacherSpec(graph), c.Teacher), Graph: graph, Trained: r.source != nil}
 	teacher.Scaling = r.scaling
-	if r.parts.Staged {
+	if graph.Schema.Typed() && graph.Timed() {
+		teacher.Unseen = 1 - float64(graph.TrainingPeriod.Nodes)/float64(graph.Nodes)
+	} else if r.parts.Staged {
 		teacher.Unseen = float64(graph.ValidationNodes+graph.TestNodes) / float64(graph.Nodes)
 	} else if c.Inductive {
 		teacher.Unseen = float64(graph.TestNodes) / float64(graph.Nodes)

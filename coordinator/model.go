@@ -44,8 +44,7 @@ type model struct {
 }
 
 func (r *run) teacher() *model {
-	graph := r.parts.Graph
-	return &model{role: runfolder.Teacher, spec: r.config.TeacherSpec(graph.Features, graph.Classes), training: r.config.Teacher}
+	return &model{role: runfolder.Teacher, spec: r.config.TeacherSpec(r.parts.Graph), training: r.config.Teacher}
 }
 
 func (r *run) studentOf(teacher *model) *model {
@@ -95,7 +94,7 @@ func (r *run) makeJobs(m *model) error {
 	}
 	count := len(files) / partsPerJob
 	saved, begun := r.learnt.Models[m.role]
-	if begun && (saved.Spec != m.spec || len(saved.Jobs) != count) {
+	if begun && (!saved.Spec.Equal(m.spec) || len(saved.Jobs) != count) {
 		return fault.Inputf("%s no longer describes the %s in the checkpoint; undo the change, or start a new run", r.folder.Config(), m.role)
 	}
 
@@ -141,7 +140,7 @@ func assignment(c *config.Config, spec models.Spec, training config.Training) pr
 func (r *run) plan(m *model, index int, parts []protocol.PartFile, training []int32) job.Plan {
 	c := r.config
 	plan := job.Plan{
-		ID: index, Parts: parts, Trainable: m.spec.Layout().Trainable, Nodes: r.parts.Graph.Nodes,
+		ID: index, Parts: parts, Trainable: m.spec.Layout().Trainable, Nodes: r.parts.Graph.Examples(),
 		Assignment:   assignment(c, m.spec, m.training),
 		LearningRate: m.training.LearningRate, WeightDecay: m.training.WeightDecay,
 		Epochs: m.training.Epochs, Patience: m.training.Patience, EvalEvery: c.EvalEvery,
@@ -149,6 +148,9 @@ func (r *run) plan(m *model, index int, parts []protocol.PartFile, training []in
 	}
 	a, supervised := &plan.Assignment, c.Traits().Supervised
 	a.Scaling, a.Task = r.scaling, r.evaluator.Spec(training)
+	if m.spec.Schema.Typed() {
+		a.Sets = r.parts.Sets
+	}
 	plan.Calibrates = supervised &&
 		slices.ContainsFunc(parts, func(part protocol.PartFile) bool { return r.parts.Parts[part.Index].ValidationNodes > 0 })
 	plan.Validates = plan.Calibrates || !supervised

@@ -15,11 +15,11 @@ import (
 func (r *run) collect(m *model, outcome job.Outcome) {
 	decoder := r.config.Work().Decoder(m.spec.Classes, outcome.Calibration)
 	if m.Answers.Values == nil {
-		m.Answers = task.NewTable(r.parts.Graph.Nodes, decoder.Width())
+		m.Answers = task.NewTable(r.parts.Graph.Examples(), decoder.Width())
 		m.Test = m.Answers
 	}
 	if m.Validation.Values == nil && outcome.Validation != nil {
-		m.Validation = task.NewTable(r.parts.Graph.Nodes, decoder.Width())
+		m.Validation = task.NewTable(r.parts.Graph.Examples(), decoder.Width())
 	}
 	for _, p := range outcome.Validation {
 		m.Validation.Set(p.Nodes, decoder.Decode(p.Values))

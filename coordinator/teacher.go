@@ -95,7 +95,7 @@ func (s *sourceRun) weights(path string, spec models.Spec) ([]float32, error) {
 	if err != nil {
 		return nil, err
 	}
-	if teacher.Spec != spec {
+	if !teacher.Spec.Equal(spec) {
 		return nil, fault.Inputf("%s is not the model that %s describes", path, s.folder.Config())
 	}
 	return teacher.Weights, nil

@@ -74,7 +74,7 @@ func (r *run) enterTrials() (trials []trial, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if t.Spec != saved.Spec {
+		if !t.Spec.Equal(saved.Spec) {
 			return nil, fault.Inputf("%s no longer describes the trials in the checkpoint; undo the change, or start a new run", r.folder.Config())
 		}
 		t.Trial = saved

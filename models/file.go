@@ -23,7 +23,7 @@ const FormatVersion = 2
 
 // version returns the oldest format whose readers give the model's answers.
 func (m *Model) version() int {
-	if m.Encoding.NeedsFormat2() || m.Spec.Skip || m.Spec.Head ||
+	if m.Encoding.NeedsFormat2() || m.Spec.Skip || m.Spec.Head || m.Spec.Schema.Typed() ||
 		m.LabelType != dataset.ClassLabel || m.ReadsLabels() || m.Scaling.Curves != nil {
 		return 2
 	}

@@ -42,10 +42,23 @@ func (g *gat) Build(b *program.Builder) *program.Node {
 		if last {
 			heads = 1
 		}
-		scorer := func(end string) *program.Tensor {
-			return b.Tensor(name+".att_"+end, program.Vector, program.Glorot(heads, out/heads), 1, heads, out/heads)
-		}
-		h := b.Linear(x, b.Weight(name+".lin.weight", x.Width, out, program.Glorot(x.Width, out)))
-		return b.Bias(name+".bias", b.Attend(h, scorer("src"), scorer("dst")), 0)
+		h := project(b, name+".lin", x, out)
+		return b.Bias(name+".bias", b.Attend(h, scorer(b, name+".att_src", heads, out), scorer(b, name+".att_dst", heads, out)), 0)
 	})
+}
+
+// BuildTyped takes the bipartite GATConv, which has no self loops.
+func (g *gat) BuildTyped(b *program.Builder) *program.Node {
+	return buildTyped(b, b.ELU, func(name string, relation int, x, z *program.Node) *program.Node {
+		x, z = project(b, name+".lin_src", x, b.Hidden), project(b, name+".lin_dst", z, b.Hidden)
+		return b.AttendAcross(relation, x, z, scorer(b, name+".att_src", g.Heads, b.Hidden), scorer(b, name+".att_dst", g.Heads, b.Hidden))
+	})
+}
+
+func project(b *program.Builder, name string, x *program.Node, out int) *program.Node {
+	return b.Linear(x, b.Weight(name+".weight", x.Width, out, program.Glorot(x.Width, out)))
+}
+
+func scorer(b *program.Builder, name string, heads, width int) *program.Tensor {
+	return b.Tensor(name, program.Vector, program.Glorot(heads, width/heads), 1, heads, width/heads)
 }

@@ -2,7 +2,6 @@ package models
 
 import (
 	"context"
-	"math"
 	"runtime"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/cpu"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/host/pages"
 	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/task"
@@ -56,48 +56,47 @@ func (m *Model) Predict(ctx context.Context, graph *dataset.Graph) ([]Answer, er
 	return m.Answers(logits)
 }
 
-// Logits returns a row of Spec.Classes values for each of the graph's nodes.
+// Logits returns a row of Spec.Classes values for each of the graph's nodes, or of a typed graph's examples.
 // Like all inference, it changes neither the model nor the graph, and may run
 // in several goroutines at once.
-func (m *Model) Logits(ctx context.Context, graph *dataset.Graph) ([]float32, error) {
-	if err := m.checkGraph(graph); err != nil {
+func (m *Model) Logits(ctx context.Context, data *dataset.Graph) ([]float32, error) {
+	if err := m.checkGraph(data); err != nil {
 		return nil, err
 	}
-	whole := program.Hop{Adjacency: graph.Adjacency, Own: graph.Nodes(), Degrees: graph.Adjacency.Degrees}
-	return m.run(ctx, graph.Features, m.knownOf(graph, nil), whole)
+	whole := &excerpt{features: data.FeaturesByType(), hops: []program.Hop{{Adjacency: data.Adjacency, Own: data.Nodes(), Degrees: data.Adjacency.Degrees}}}
+	if data.Schema.Typed() {
+		whole.grouping = data.Sets.Group(graph.Span(0, data.Nodes()))
+	}
+	return m.run(ctx, whole, m.knownOf(data, nil))
 }
 
-// run computes the logits of the first hop's targets. The last hop that is given stands for all farther ones too.
-func (m *Model) run(ctx context.Context, features dataset.Features, known task.Rows, hops ...program.Hop) ([]float32, error) {
-	if features.Rows == 0 {
+// run computes the logits of the nodes that an excerpt answers.
+func (m *Model) run(ctx context.Context, x *excerpt, known task.Rows) ([]float32, error) {
+	if x.features[0].Rows == 0 {
 		return nil, nil
 	}
-	options := program.Options{Sparse: features.Sparse() && m.Scaling.Mean == nil} // a mean fills them
-	if len(hops) > 0 && features.Rows > 2*hops[len(hops)-1].Adjacency.Nodes() {
-		options.Schedule = program.Sampled
-	}
-	p := program.Compile(m.Spec, options)
-	if p.Dense {
-		features = features.ToDense()
-	}
+	p := program.Compile(m.Spec, x.options(m.Scaling))
 	backend := cpu.New(runtime.GOMAXPROCS(0))
 	defer backend.Reset()
-	pass := &program.Pass{Backend: backend, Weights: m.Weights}
-	for hop := range p.Hops() {
-		if hop >= len(hops) {
-			pass.Blocks = append(pass.Blocks, pass.Blocks[hop-1])
-			continue
-		}
-		if edges := int64(len(hops[hop].Sources)) + int64(features.Rows); program.SelfLoops(p.Weightings) && edges > math.MaxInt32 {
-			return nil, fault.Inputf("the graph has %d edges with self loops, and one pass takes at most %d; predict it part by part", edges, math.MaxInt32)
-		}
-		pass.Blocks = append(pass.Blocks, program.NewBlock(backend, hops[hop], noHalo{ctx, backend}, p.Weightings))
+	blocks, err := x.blocks(ctx, backend, p)
+	if err != nil {
+		return nil, err
 	}
-	x := m.scaled(backend, features)
+	pass, inputs := &program.Pass{Backend: backend, Weights: m.Weights, Blocks: blocks}, make([]device.Matrix, len(x.features))
+	for nodeType, features := range x.features {
+		if p.Dense {
+			features = features.ToDense()
+		}
+		var scaling dataset.Scaling
+		if nodeType == 0 {
+			scaling = m.Scaling
+		}
+		inputs[nodeType] = scaled(backend, features, scaling)
+	}
 	forward := func(labels program.Labels) ([]float32, error) {
-		values := p.Start(x)
+		values := p.Start(inputs...)
 		p.Show(values, labels, nil)
-		if err := p.Run(pass, values, 1, len(p.Nodes)); err != nil {
+		if err := p.Run(pass, values, 0, len(p.Nodes)); err != nil {
 			return nil, err
 		}
 		output := values[p.Output().Index]
@@ -108,19 +107,16 @@ func (m *Model) run(ctx context.Context, features dataset.Features, known task.R
 	if !m.ReadsLabels() {
 		return forward(nil)
 	}
-	targets := features.Rows
-	if len(hops) > 0 {
-		targets = hops[0].Adjacency.Nodes()
-	}
-	return m.withLabels(backend, known, targets, func(labels program.Labels) ([]float32, error) {
-		x.Retain() // each pass takes it over
+	return m.withLabels(backend, known, x.answered(), func(labels program.Labels) ([]float32, error) {
+		for _, input := range inputs {
+			input.Retain() // each pass takes it over
+		}
 		return forward(labels)
 	})
 }
 
 // scaled puts the normalised features on the device.
-func (m *Model) scaled(backend device.Backend, features dataset.Features) device.Matrix {
-	scaling := m.Scaling
+func scaled(backend device.Backend, features dataset.Features, scaling dataset.Scaling) device.Matrix {
 	if features.Sparse() || scaling.Rows || scaling.Curves != nil {
 		features.Values = slices.Clone(features.Values)
 		scaling.Apply(&features)

@@ -42,6 +42,9 @@ func (m *Model) checkGraph(data *dataset.Graph) error {
 	if m.ReadsLabels() && (!slices.Equal(data.Classes, m.Classes) || len(data.Splits) != data.Nodes() || data.Targets.Type() != m.LabelType) {
 		return fault.Inputf("the model reads the labels of training nodes, so the graph needs Splits, and Labels under the model's Classes")
 	}
+	if !data.Schema.Equal(m.Spec.Schema) {
+		return fault.Inputf("the graph's types of node and relations are not the model's; give it the kind of data that it was trained on")
+	}
 	return m.checkWidth(data.Features.Cols)
 }
 
@@ -51,7 +54,7 @@ func (m *Model) knownOf(data *dataset.Graph, nodes []int32) task.Rows {
 		return task.Rows{}
 	}
 	if nodes == nil {
-		nodes = graph.Span(0, data.Nodes())
+		nodes = graph.Span(0, data.Examples())
 	}
 	held := slices.Clone(nodes)
 	added := slices.Index(held, int32(data.Nodes()))

@@ -11,6 +11,9 @@ type mlp struct{ program.Plain }
 
 func init() { program.Register(MLP, func() program.Architecture { return &mlp{} }) }
 
+// BuildTyped reads the examples alone.
+func (m mlp) BuildTyped(b *program.Builder) *program.Node { return m.Build(b) }
+
 func (mlp) Build(b *program.Builder) *program.Node {
 	return stack(b, b.ReLU, func(name string, x *program.Node, out int, _ bool) *program.Node { return b.Dense(name, x, out) })
 }

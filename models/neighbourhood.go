@@ -45,6 +45,9 @@ type NewNode struct {
 
 // LogitsOfNew returns the logits that a node would have if it were added to the graph.
 func (m *Model) LogitsOfNew(ctx context.Context, data *dataset.Graph, node NewNode) ([]float32, error) {
+	if data.Schema.Typed() {
+		return nil, fault.Inputf("a model of several tables answers only for rows of those tables; add the row to its table")
+	}
 	if err := cmp.Or(m.checkGraph(data), m.checkOwnWidth(len(node.Features)), checkNodes(data, node.Neighbours), node.checkValues()); err != nil {
 		return nil, err
 	}
@@ -95,8 +98,8 @@ func notFinite(value float32) bool { return !(math.Abs(float64(value)) <= math.M
 
 func checkNodes(data *dataset.Graph, nodes []int32) error {
 	for _, node := range nodes {
-		if node < 0 || int(node) >= data.Nodes() {
-			return fault.Inputf("there is no node %d in a graph of %d", node, data.Nodes())
+		if node < 0 || int(node) >= data.Examples() {
+			return fault.Inputf("there is no node %d in a graph of %d", node, data.Examples())
 		}
 	}
 	return nil
@@ -185,11 +188,23 @@ func (n *neighbourhood) logits(ctx context.Context, m *Model) ([]float32, error)
 		sources := n.Rows
 		hops[hop] = program.Hop{Adjacency: edges, Own: len(sources), Degrees: func() []float32 { return n.degrees(sources) }}
 	}
+	if n.data.Schema.Typed() {
+		return n.typedLogits(ctx, m, hops)
+	}
 	features := graph.Gather(&n.data.Features, len(n.Rows), func(row int) (*dataset.Features, int) {
 		if int(n.Rows[row]) == n.data.Nodes() {
 			return n.added, 0
 		}
 		return &n.data.Features, int(n.Rows[row])
 	})
-	return m.run(ctx, features, m.knownOf(n.data, n.Rows), hops...)
+	return m.run(ctx, &excerpt{features: []dataset.Features{features}, hops: hops}, m.knownOf(n.data, n.Rows))
+}
+
+func (n *neighbourhood) typedLogits(ctx context.Context, m *Model, hops []program.Hop) ([]float32, error) {
+	x := &excerpt{hops: hops, grouping: n.data.Sets.Group(n.Rows)}
+	nodes := n.data.Sets.Within(n.Rows, x.grouping)
+	for nodeType, features := range n.data.FeaturesByType() {
+		x.features = append(x.features, features.Select(nodes[nodeType]))
+	}
+	return m.run(ctx, x, m.knownOf(n.data, nodes[0]))
 }

@@ -28,8 +28,18 @@ func (s *sage) Build(b *program.Builder) *program.Node {
 		ofRoot := b.Weight(name+".lin_r.weight", x.Width, out, bound)
 		neighbours := b.Aggregate(x, program.Weighting{Kind: program.Mean})
 		if s.Aggregator == "pool" {
-			neighbours = b.Pool(b.ReLU(b.Dense(name+".lin", x, x.Width)))
+			neighbours = b.Pool(b.ReLU(b.Dense(name+".lin", x, x.Width)), 0)
 		}
 		return b.Bias(name+".lin_l.bias", b.Add(b.Linear(neighbours, ofNeighbours), b.Linear(x, ofRoot)), bound)
+	})
+}
+
+func (s *sage) BuildTyped(b *program.Builder) *program.Node {
+	if s.Aggregator != "pool" {
+		return buildTyped(b, b.ReLU, meanMessage(b))
+	}
+	return buildTyped(b, b.ReLU, func(name string, relation int, x, _ *program.Node) *program.Node {
+		peaks := b.Pool(b.ReLU(b.Dense(name+".lin", x, x.Width)), relation)
+		return b.Linear(peaks, b.Weight(name+".lin_l.weight", x.Width, b.Hidden, program.Kaiming(x.Width)))
 	})
 }

@@ -13,6 +13,8 @@ type Part struct {
 	Splits   []dataset.Split
 	Stages   []dataset.Stage
 	Features dataset.Features // as loaded, not yet scaled
+	// OtherFeatures has a matrix for each type of a typed graph after the first. Nodes are those of one type after another.
+	OtherFeatures []dataset.Features
 	// TrainingFeatures is as in dataset.Graph.
 	TrainingFeatures dataset.Features
 	Times            []float64 // of a graph with times, where the ids were read
@@ -50,6 +52,8 @@ type Local struct {
 	Targets  dataset.Targets
 	Splits   []dataset.Split
 	Features dataset.Features // a copy that the caller may change
+	// OtherFeatures is as in a Part, and the rows too are those of one type after another. Targets has only the first type's.
+	OtherFeatures []dataset.Features
 
 	// Adjacency has a row per own node, whose sources are in the order of the
 	// whole graph, so that sums and samples do not depend on the parts. Source s

@@ -70,7 +70,7 @@ func (e Estimate) Max(other Estimate) Estimate {
 // Worker returns what a worker takes for a job, on a card or, if that is nil, on the CPU.
 func Worker(job Job, all Share, card *protocol.GPU) (e Estimate) {
 	if job.Scaling.Mean != nil || program.Compile(job.Model, program.Options{Sparse: true}).Dense {
-		job.Graph.Sparse, all.FeatureValues = false, all.Nodes*float64(job.Model.Features)
+		job.Graph.Sparse, all.FeatureValues = false, job.examples(all)*float64(job.Model.Features)
 	}
 	policy := shapes.Policy{Tiled: card == nil, TensorCores: card != nil && card.Hopper}
 	seen, weights := all.scaled(1-job.Unseen), word*float64(job.Model.Layout().Size)
@@ -131,11 +131,14 @@ func (j Job) trainingRows(s Share) float64 {
 	return s.Nodes * float64(j.Graph.TrainNodes) / float64(j.Graph.Nodes)
 }
 
-func (j Job) features(s Share) float64 {
-	if j.Graph.Sparse {
-		return 2 * word * s.FeatureValues
+func (j Job) features(s Share) (bytes float64) {
+	for _, t := range j.types(s) {
+		if t.sparse {
+			bytes += word * t.values // their columns
+		}
+		bytes += word * t.values
 	}
-	return word * s.FeatureValues
+	return bytes
 }
 
 func (j Job) adjacency(s Share) float64 {
@@ -170,16 +173,16 @@ func (j Job) teacherOutputs(s Share) float64 {
 	if j.Distillation == nil {
 		return 0
 	}
-	return word * s.Nodes * float64(j.Model.Classes)
+	return word * j.examples(s) * float64(j.Model.Classes)
 }
 
 // answers is the largest evaluation's, as a reply and on the wire: all answers, or the validation nodes' outputs.
 func (j Job) answers(s Share) float64 {
 	work, validation := j.Task.Task(), 0.0
 	if work.Traits().Supervised {
-		validation = float64(j.Model.Classes) * float64(j.Graph.ValidationNodes) / float64(j.Graph.Nodes)
+		validation = float64(j.Model.Classes) * float64(j.Graph.ValidationNodes) / float64(j.Graph.Examples())
 	}
-	return 2 * word * s.Nodes * max(validation, float64(work.Decoder(j.Model.Classes, task.Calibration{}).Width()))
+	return 2 * word * j.examples(s) * max(validation, float64(work.Decoder(j.Model.Classes, task.Calibration{}).Width()))
 }
 
 // keptAnswers is what the coordinator holds of both models' and the baselines' answers, beyond the few values
@@ -190,5 +193,5 @@ func (j Job) keptAnswers() float64 {
 	if !work.Traits().Supervised {
 		return 0
 	}
-	return tables * word * float64(j.Graph.Nodes) * float64(max(work.Decoder(j.Model.Classes, task.Calibration{}).Width()-covered, 0))
+	return tables * word * float64(j.Graph.Examples()) * float64(max(work.Decoder(j.Model.Classes, task.Calibration{}).Width()-covered, 0))
 }

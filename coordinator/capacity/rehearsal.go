@@ -1,6 +1,8 @@
 package capacity
 
 import (
+	"slices"
+
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/shapes"
 	"github.com/kerf-gnn/kerf/internal/keyed"
@@ -13,29 +15,33 @@ type rehearsal struct {
 	Job
 	share   Share
 	backend *shapes.Device
-	rows    float64 // that the batch has so far
+	rows    []float64 // by type, that the batch has so far
 
 	halos     map[int]float64 // the most rows that have crossed at each width
 	objective task.Footprint
 }
 
-func (r *rehearsal) load() device.Matrix {
-	if r.Graph.Sparse {
-		return r.backend.Sparse(int(r.share.Nodes), r.Model.Features, int(r.share.FeatureValues))
+func (r *rehearsal) load() (features []device.Matrix) {
+	for _, t := range r.types(r.share) {
+		if t.sparse {
+			features = append(features, r.backend.Sparse(int(t.nodes), t.width, int(t.values)))
+		} else {
+			features = append(features, r.backend.Dense(int(t.nodes), t.width))
+		}
 	}
-	return r.backend.Dense(int(r.share.Nodes), r.Model.Features)
+	return features
 }
 
-func (r *rehearsal) view(features device.Matrix, spec program.Spec, dropout program.Rates) *program.View {
+func (r *rehearsal) view(features []device.Matrix, spec program.Spec, dropout program.Rates) *program.View {
 	if spec.Labels > 0 { // the table from which each pass picks them
 		r.backend.Dense(int(r.trainingRows(r.share)), spec.Labels)
 	}
 	v, _ := program.NewView(spec, r, program.Setting{
-		Backend: r.backend, Features: features, Sparse: r.Graph.Sparse, Dropout: dropout, Fanout: r.Fanout,
+		Backend: r.backend, Features: features, Sparse: r.Graph.Sparse, Rows: r.Graph.Counts.Nodes, Dropout: dropout, Fanout: r.Fanout,
 	})
 	return v.Showing(func(rows []int32) device.Matrix {
 		if rows == nil {
-			return r.backend.Dense(int(r.share.Nodes), spec.Labels)
+			return r.backend.Dense(int(r.examples(r.share)), spec.Labels)
 		}
 		return r.backend.Dense(len(rows), spec.Labels)
 	})
@@ -44,7 +50,7 @@ func (r *rehearsal) view(features device.Matrix, spec program.Spec, dropout prog
 // prepare has a teacher, if there is one, give its outputs, and returns the view that training uses.
 func (r *rehearsal) prepare() *program.View {
 	features := r.load()
-	defer features.Release()
+	defer program.Values(features).Release()
 	if r.Distillation != nil {
 		teacher := r.view(features, r.Distillation.Teacher, program.Rates{})
 		evaluate(teacher)
@@ -63,13 +69,13 @@ func evaluate(v *program.View) {
 
 func (r *rehearsal) step(v *program.View) {
 	work, s := r.Task.Task(), r.share
-	counts := task.Counts{Rows: int(s.Nodes), Edges: int(s.Edges), BatchEdges: int(s.Edges), Nodes: r.Graph.Nodes, Distils: r.Distillation != nil}
+	counts := task.Counts{Rows: int(r.examples(s)), Edges: int(s.Edges), BatchEdges: int(s.Edges), Nodes: r.Graph.Examples(), Distils: r.Distillation != nil}
 	if r.Fanout != nil {
-		seeds := r.Graph.Nodes
+		seeds := counts.Nodes
 		if !counts.Distils && work.Traits().Supervised {
 			seeds = r.Graph.TrainNodes
 		}
-		counts.BatchEdges = counts.Rows * min(r.BatchSize, seeds) / r.Graph.Nodes
+		counts.BatchEdges = counts.Rows * min(r.BatchSize, seeds) / counts.Nodes
 	}
 	in, _ := v.Input(1, make([]int32, min(counts.BatchEdges*max(work.Traits().RowsPerSeed, 1), counts.Rows)))
 	defer in.Release()
@@ -88,46 +94,75 @@ func (r *rehearsal) step(v *program.View) {
 
 func (r *rehearsal) crosses(width int, rows float64) { r.halos[width] = max(r.halos[width], rows) }
 
-func (r *rehearsal) block(h hop, inPlace bool, weightings []program.Weighting) program.Block {
-	block := program.Block{
-		Graphs: map[program.Weighting]device.Graph{}, Halo: halo{r, h}, Targets: int(h.targets), Own: int(h.own), InPlace: inPlace,
+// block returns that of a hop for each of the weightings' relations.
+func (r *rehearsal) block(targets, own []float64, hops map[int]hop, weightings []program.Weighting) program.Block {
+	block := program.NewBlock(make([]int, len(own)), make([]int, len(own)))
+	for nodeType := range own {
+		block.Targets[nodeType], block.Own[nodeType] = int(targets[nodeType]), int(own[nodeType])
 	}
 	for _, weighting := range weightings {
+		h, s := hops[weighting.Relation], r.relation(r.share, weighting.Relation)
+		block.Halos[weighting.Relation] = halo{r, h}
 		block.Graphs[weighting] = r.backend.GraphOf(shapes.Counts{
-			Targets: block.Targets, Own: block.Own, Halo: int(h.halo), Edges: int(h.edges + h.targets),
-			LargestDegree: int(min(r.share.LargestDegree, h.edges)),
+			Targets: block.Targets[s.to], Own: block.Own[s.from] + weighting.Stacked(block.Targets[s.to]), Halo: int(h.halo),
+			Edges: int(h.edges + h.targets), LargestDegree: int(min(s.LargestDegree, h.edges)),
 		})
 	}
 	return block
 }
 
-func (r *rehearsal) Whole(weightings []program.Weighting) (program.Block, error) {
-	s := r.share
-	return r.block(hop{targets: s.Nodes, own: s.Nodes, halo: s.Halo, served: s.Served, edges: s.Edges}, false, weightings), nil
-}
-
-func (r *rehearsal) Restart(rows []int32) { r.rows = float64(len(rows)) }
-
-func (r *rehearsal) Widen(fanout int, _ keyed.Key, inPlace bool, weightings []program.Weighting) (program.Block, []int32, error) {
-	h := r.share.around(r.rows, fanout)
-	if inPlace {
-		h.own = r.share.Nodes
-	} else {
-		r.rows = h.own
+// allRows returns the worker's, by type.
+func (r *rehearsal) allRows() (rows []float64) {
+	for _, t := range r.types(r.share) {
+		rows = append(rows, t.nodes)
 	}
-	return r.block(h, inPlace, weightings), make([]int32, int(r.rows)), nil
+	return rows
 }
 
-func (*rehearsal) Numbers([]int32) []int32 { return nil }
+func (r *rehearsal) Whole(weightings []program.Weighting) (program.Block, error) {
+	hops := map[int]hop{}
+	for _, relation := range program.Relations(weightings) {
+		s := r.relation(r.share, relation)
+		hops[relation] = hop{targets: s.Nodes, halo: s.Halo, served: s.Served, edges: s.Edges}
+	}
+	return r.block(r.allRows(), r.allRows(), hops, weightings), nil
+}
+
+func (r *rehearsal) Restart(nodeType int, rows []int32) {
+	r.rows = make([]float64, len(r.allRows()))
+	r.rows[nodeType] = float64(len(rows))
+}
+
+func (r *rehearsal) Widen(fanout int, _ keyed.Key, inPlace bool, weightings []program.Weighting) (program.Block, [][]int32, error) {
+	targets, own, hops := r.rows, slices.Clone(r.rows), map[int]hop{}
+	for _, relation := range program.Relations(weightings) {
+		s := r.relation(r.share, relation)
+		hops[relation] = s.around(targets[s.to], own[s.from], fanout)
+		own[s.from] = hops[relation].own
+	}
+	if inPlace {
+		own = r.allRows()
+	} else {
+		r.rows = own
+	}
+	block, rows := r.block(targets, own, hops, weightings), make([][]int32, len(own))
+	block.InPlace = inPlace
+	for nodeType, count := range r.rows {
+		rows[nodeType] = make([]int32, int(count))
+	}
+	return block, rows, nil
+}
+
+func (*rehearsal) Numbers(int, []int32) []int32 { return nil }
 
 // Chunks returns only one, which stands for the largest.
-func (r *rehearsal) Chunks() ([]int, error) {
-	s := r.share
+func (r *rehearsal) Chunks(relation int) ([]int, error) {
+	s := r.relation(r.share, relation)
 	return []int{0, int(min(program.ChunkSize/(program.ChunkEdgesPerRow+s.Edges/max(s.Nodes, 1)), s.Nodes))}, nil
 }
 
-func (r *rehearsal) Store(width int) (func(device.Matrix, int), func() device.Matrix) {
-	store := r.backend.Dense(int(r.share.Nodes), width)
+func (r *rehearsal) Store(nodeType, width int) (func(device.Matrix, int), func() device.Matrix) {
+	store := r.backend.Dense(int(r.allRows()[nodeType]), width)
 	return func(chunk device.Matrix, _ int) { r.backend.Read(chunk, 0, nil) }, func() device.Matrix { return store }
 }
 

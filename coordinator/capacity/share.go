@@ -89,7 +89,8 @@ func distinct(draws, nodes float64) float64 {
 type hop struct{ targets, own, halo, served, edges float64 }
 
 // around returns the hop in which some rows draw their sources. If they take all, the largest hub is among them.
-func (s Share) around(rows float64, fanout int) hop {
+// So many of the sources' type are in the batch already.
+func (s relationShare) around(rows, reached float64, fanout int) hop {
 	degree, hub := s.Edges/max(s.Nodes, 1), s.LargestDegree
 	if fanout != graph.EveryNeighbour {
 		degree, hub = distinct(degree, float64(fanout)), 0 // degrees vary, so some nodes have fewer neighbours than that
@@ -99,7 +100,7 @@ func (s Share) around(rows float64, fanout int) hop {
 	cut := s.CutEdges / max(s.Edges, 1)
 	halo := reach(cut, s.Halo)
 	return hop{
-		targets: rows, own: rows + (1-rows/max(s.Nodes, 1))*reach(1, s.Nodes), edges: min(rows*degree+hub, s.Edges),
+		targets: rows, own: reached + (1-reached/max(s.sources, 1))*reach(1, s.sources), edges: min(rows*degree+hub, s.Edges),
 		halo: halo, served: s.Served * halo / max(s.Halo, 1),
 	}
 }

@@ -153,14 +153,14 @@ func (c *Config) Batch() int { return cmp.Or(c.BatchSize, usualBatch) }
 // widthShares gives the student's share of the teacher's hidden width.
 var widthShares = map[string]float64{"big": 0.1, "medium": 0.2, "small": 0.5}
 
-// TeacherSpec returns the teacher's architecture for data of the given shape.
-func (c *Config) TeacherSpec(features, classes int) models.Spec {
+// TeacherSpec returns the teacher's architecture for some data.
+func (c *Config) TeacherSpec(data dataset.Summary) models.Spec {
 	spec := models.Spec{
-		Architecture: c.GNN, Features: features, Classes: c.Work().Outputs(c.Options, classes),
+		Architecture: c.GNN, Schema: data.Schema, Features: data.Features, Classes: c.Work().Outputs(c.Options, data.Classes),
 		Layers: c.Layers, Hidden: c.Hidden, Norm: c.Norm, Residual: c.Residual, Skip: c.Skip, Head: c.Head,
 	}
 	if spec.Hidden == 0 {
-		spec.Hidden = features
+		spec.Hidden = data.Features
 	}
 	if encoder := c.Work().LabelEncoder(spec.Classes, task.AmountScale{}); c.LabelInput && encoder != nil {
 		spec.Labels = encoder.Width()

@@ -127,7 +127,7 @@ func TestStudentWidthsAndHeads(t *testing.T) {
 		"--gnn gat --hidden 64 --student mlp":                      {13, 0},
 	} {
 		c := resolve(t, cora, line, "")
-		student := c.StudentSpec(c.TeacherSpec(cora.Features, cora.Classes))
+		student := c.StudentSpec(c.TeacherSpec(cora))
 		require.NoError(t, student.Validate())
 		var options struct{ Heads int }
 		require.NoError(t, json.Unmarshal([]byte(cmp.Or(student.Options, "{}")), &options))
@@ -140,7 +140,7 @@ func TestEveryRecipeGivesValidModels(t *testing.T) {
 		for _, gnn := range []string{"gcn", "sage", "gat", "gat --hidden 50"} {
 			for _, data := range []dataset.Summary{cora, shaped(500_000, 20, false, 1000, 99_000), shaped(2, 1, false, 1, 0)} {
 				c := resolve(t, data, "--recipe "+recipe+" --gnn "+gnn, "")
-				teacher := c.TeacherSpec(data.Features, data.Classes)
+				teacher := c.TeacherSpec(data)
 				require.NoError(t, teacher.Validate(), recipe, gnn)
 				require.NoError(t, c.StudentSpec(teacher).Validate(), recipe, gnn)
 			}
@@ -171,7 +171,7 @@ func TestAModelThatIsSpeltOutGetsNoExtras(t *testing.T) {
 	for _, data := range []dataset.Summary{shaped(90_000, 128, false, 9000, 9000, 9000), shaped(30_000, 8000, true, 9000, 9000)} {
 		c := resolve(t, data, "--layers 3 --hidden 256 --dropout 0.5", "")
 		require.Equal(t, models.Dropout{Hidden: 0.5}, c.Teacher.Dropout)
-		require.Equal(t, models.Spec{Architecture: "gcn", Layers: 3, Hidden: 256, Norm: "none"}, c.TeacherSpec(0, 0))
+		require.Equal(t, models.Spec{Architecture: "gcn", Layers: 3, Hidden: 256, Norm: "none"}, c.TeacherSpec(dataset.Summary{}))
 	}
 }
 

@@ -25,7 +25,7 @@ func entrants(t *testing.T, data dataset.Summary, line string) (all []*Config) {
 	for _, trial := range race.Trials {
 		c, err := given.Over(trial).Resolve(data)
 		require.NoError(t, err)
-		require.NoError(t, c.TeacherSpec(data.Features, data.Classes).Validate())
+		require.NoError(t, c.TeacherSpec(data).Validate())
 		all = append(all, c)
 	}
 	return all

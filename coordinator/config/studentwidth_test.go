@@ -23,7 +23,7 @@ func TestTheDefaultStudentIsWideEnoughForItsClasses(t *testing.T) {
 		stored, err := Given{}.With(resolved.Values()).Resolve(data)
 		require.NoError(t, err)
 		for _, config := range []*Config{resolved, stored} {
-			require.Equal(t, c.want, config.StudentSpec(config.TeacherSpec(data.Features, c.classes)).Hidden, "%+v", c)
+			require.Equal(t, c.want, config.StudentSpec(config.TeacherSpec(data)).Hidden, "%+v", c)
 		}
 	}
 }
@@ -33,6 +33,6 @@ func TestTheDefaultStudentHasADirectionForEachTag(t *testing.T) {
 		data := shaped(50_000, 32, false, slices.Repeat([]int{10}, tags)...)
 		data.LabelType = dataset.TagLabels
 		c := resolve(t, data, "", "")
-		require.Equal(t, want, c.StudentSpec(c.TeacherSpec(data.Features, tags)).Hidden)
+		require.Equal(t, want, c.StudentSpec(c.TeacherSpec(data)).Hidden)
 	}
 }

@@ -1,5 +1,7 @@
 package graph
 
+import "slices"
+
 // Frontier is the rows that a batch needs so far, as it grows hop by hop. Rows
 // are only ever added, so each hop's targets are the first of its sources.
 type Frontier struct {
@@ -37,19 +39,16 @@ func (f *Frontier) Include(row int32) int32 {
 // Admit includes the own ones among sources, and gives the others, ascending, to request, which may
 // include more. It then renumbers sources as places in Rows, followed by places in that halo.
 func (f *Frontier) Admit(sources []int32, request func(halo []int32)) {
+	var halo []int32
 	for _, source := range sources {
 		if source < f.own {
 			f.Include(source)
-		} else {
+		} else if f.place[source] == 0 {
 			f.place[source] = 1
+			halo = append(halo, source)
 		}
 	}
-	var halo []int32
-	for i, wanted := range f.place[f.own:] {
-		if wanted != 0 {
-			halo = append(halo, f.own+int32(i))
-		}
-	}
+	f.sortHalo(halo)
 	request(halo)
 	for i, member := range halo {
 		f.place[member] = int32(len(f.Rows) + i + 1)
@@ -59,5 +58,20 @@ func (f *Frontier) Admit(sources []int32, request func(halo []int32)) {
 	}
 	for _, member := range halo {
 		f.place[member] = 0
+	}
+}
+
+// sortHalo orders the halo's members that have a place. Where they are many, it is quicker to list them anew.
+func (f *Frontier) sortHalo(members []int32) {
+	const placesPerComparison = 32
+	if len(members)*placesPerComparison < len(f.place[f.own:]) {
+		slices.Sort(members)
+		return
+	}
+	members = members[:0]
+	for i, wanted := range f.place[f.own:] {
+		if wanted != 0 {
+			members = append(members, f.own+int32(i))
+		}
 	}
 }

@@ -20,11 +20,11 @@ func (b *Builder) site(kind int, probability float64) dropout {
 	return dropout{kind: kind, index: b.sites[kind] - 1, probability: probability}
 }
 
-func (d dropout) in(pass *Pass) device.Dropout {
-	if !pass.training() {
+func (d dropout) in(c *Call) device.Dropout {
+	if !c.training() {
 		return device.Dropout{}
 	}
-	return device.Dropout{Probability: d.probability, Key: pass.Key.With(d.index).With(d.kind), Nodes: pass.Nodes}
+	return device.Dropout{Probability: d.probability, Key: c.Key.With(d.index).With(d.kind), Nodes: c.Nodes[c.node.Type]}
 }
 
 // activate is y = dropout(f(x)).
@@ -46,7 +46,7 @@ func (b *Builder) Dropout(x *Node) *Node {
 		return beside(b.Dropout(x.halves[0]), x.halves[1])
 	}
 	kind, probability := atHidden, b.rates.Hidden
-	if x == b.inputs[0] {
+	if x.Op == nil && !x.labels {
 		kind, probability = atInput, b.rates.Input
 	}
 	if probability == 0 {
@@ -63,7 +63,7 @@ func onlyDrops(node *Node) bool {
 
 // Forward implements Op. dx = dropout(g)·f'(x), with the same mask.
 func (op activate) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
-	x, mask := in[0], op.dropout.in(c.Pass)
+	x, mask := in[0], op.dropout.in(c)
 	return c.Backend.Activate(c.save(x), op.function, mask), func(g device.Matrix) ([]device.Matrix, error) {
 		return []device.Matrix{c.Backend.ActivateGrad(g, x, op.function, mask)}, nil
 	}, nil

@@ -14,13 +14,12 @@ func (op aggregate) Reads() (Weighting, bool) { return op.weighting, true }
 
 // Forward implements Op. dx[j] = Σ_i w[i,j]·g[i].
 func (op aggregate) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
-	edges := c.block.Graphs[op.weighting]
-	halo, err := c.block.Halo.Fetch(in[0])
+	halo, err := c.halo.Fetch(in[0])
 	if err != nil {
 		return nil, nil, err
 	}
-	return c.Backend.Aggregate(edges, in[0], halo), func(g device.Matrix) ([]device.Matrix, error) {
-		return c.returnHalo(c.Backend.AggregateGrad(edges, g))
+	return c.Backend.Aggregate(c.edges, in[0], halo), func(g device.Matrix) ([]device.Matrix, error) {
+		return c.returnHalo(c.Backend.AggregateGrad(c.edges, g))
 	}, nil
 }
 

@@ -22,6 +22,12 @@ type Architecture interface {
 	Narrow(hidden int)
 }
 
+// Relational is an Architecture that also has a form for typed graphs.
+type Relational interface {
+	// BuildTyped describes the model, from each type's b.Input on, and returns its output, which is of the first type.
+	BuildTyped(b *Builder) *Node
+}
+
 // Option is a flag that one architecture has.
 type Option struct {
 	Name, Usage string
@@ -65,6 +71,12 @@ func (s Spec) architecture() (Architecture, error) {
 		return nil, fault.Inputf("unknown architecture %q: use %s", s.Architecture, names)
 	}
 	architecture := fresh()
+	if s.Schema.Typed() && !isRelational(architecture) {
+		others := Architectures()
+		maps.DeleteFunc(others, func(_ string, other Architecture) bool { return !isRelational(other) })
+		return nil, fault.Inputf("%s has no form with weights for each type of node and each relation: use %s",
+			s.Architecture, strings.Join(slices.Sorted(maps.Keys(others)), ", "))
+	}
 	if s.Options != "" {
 		if err := json.Unmarshal([]byte(s.Options), architecture); err != nil {
 			return nil, fault.Inputf("the options of %s: %w", s.Architecture, err)
@@ -76,6 +88,11 @@ func (s Spec) architecture() (Architecture, error) {
 		}
 	}
 	return architecture, architecture.Resolve(s.Hidden)
+}
+
+func isRelational(architecture Architecture) bool {
+	_, is := architecture.(Relational)
+	return is
 }
 
 func (o Option) check() error {

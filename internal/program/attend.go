@@ -18,28 +18,32 @@ var attended = Weighting{Kind: attention, SelfLoops: true}
 
 // Attend scores each edge by two vectors of the shape [1, heads, width of a head].
 func (b *Builder) Attend(x *Node, source, target *Tensor) *Node {
-	op := attend{heads: source.Shape[1], source: source, target: target, dropout: b.site(atAttention, b.rates.Attention)}
-	return b.add(op, []*Node{x}, source, target)
+	return b.add(b.attention(source, target), []*Node{x}, source, target)
+}
+
+func (b *Builder) attention(source, target *Tensor) attend {
+	return attend{heads: source.Shape[1], source: source, target: target, dropout: b.site(atAttention, b.rates.Attention)}
+}
+
+func (op attend) scores(c *Call) device.Attention {
+	return device.Attention{Heads: op.heads, Source: c.weights(op.source), Target: c.weights(op.target), Dropout: op.dropout.in(c)}
 }
 
 func (attend) Reads() (Weighting, bool) { return attended, true }
 
 // Forward implements Op.
 func (op attend) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
-	x, edges := in[0], c.block.Graphs[attended]
-	scores := device.Attention{
-		Heads: op.heads, Source: c.weights(op.source), Target: c.weights(op.target), Dropout: op.dropout.in(c.Pass),
-	}
-	halo, err := c.block.Halo.Fetch(x)
+	x, scores := in[0], op.scores(c)
+	halo, err := c.halo.Fetch(x)
 	if err != nil {
 		return nil, nil, err
 	}
-	return c.Backend.Attend(edges, c.save(x), halo, scores), func(g device.Matrix) ([]device.Matrix, error) {
+	return c.Backend.Attend(c.edges, c.save(x), halo, scores), func(g device.Matrix) ([]device.Matrix, error) {
 		halo, err := c.fetchAgain(x, g)
 		if err != nil {
 			return nil, err
 		}
-		return c.returnHalo(c.Backend.AttendGrad(edges, g, x, halo, scores, c.gradient(op.source), c.gradient(op.target)))
+		return c.returnHalo(c.Backend.AttendGrad(c.edges, g, x, halo, scores, c.gradient(op.source), c.gradient(op.target)))
 	}, nil
 }
 

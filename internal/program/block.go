@@ -17,57 +17,68 @@ type Halo interface {
 	Release()
 }
 
-// Hop is the edges into some targets, before any weighting. Target i is also source i.
+// Hop is one relation's edges into some targets, before any weighting. Within one type, target i is also source i.
 type Hop struct {
 	graph.Adjacency
 	Own, Halo int // how many sources there are of each kind
-	// Degrees and Nodes return each source's degree in the whole graph, and its global number. Only dropout needs Nodes.
+	// Degrees returns each source's degree in the whole graph, for a relation within one type.
 	Degrees func() []float32
-	Nodes   func() []int32
+	// Nodes and Targets return the number that each source and each target has among its type. Only dropout needs them.
+	Nodes, Targets func() []int32
 	// Count returns how many edges a target has in the whole graph. It is nil unless they are a sample.
 	Count func(target int) int
 	// InPlace, if set, renumbers the sources as rows of a matrix that has all of a worker's rows.
 	InPlace func(edges *device.Edges)
 }
 
-// Block is a hop on the device. Its targets are the first of its Own sources, unless it is InPlace.
+// Block is the hops of some relations on the device.
 type Block struct {
-	Graphs       map[Weighting]device.Graph
-	Halo         Halo
-	Targets, Own int
+	Graphs map[Weighting]device.Graph
+	Halos  map[int]Halo // by relation
+	// Targets and Own count, by type, the rows that the block leads to and from. Unless it is InPlace, the former are the first of the latter.
+	Targets, Own []int
 	InPlace      bool
 }
 
-// NewBlock puts a hop on the device under some weightings; only one if it is in place.
-func NewBlock(backend device.Backend, hop Hop, halo Halo, weightings []Weighting) Block {
-	block := Block{Graphs: map[Weighting]device.Graph{}, Halo: halo, Targets: hop.Adjacency.Nodes(), InPlace: hop.InPlace != nil}
-	for _, weighting := range weightings {
-		edges := weighting.apply(hop)
-		if block.InPlace {
-			hop.InPlace(&edges)
-		}
-		block.Graphs[weighting], block.Own = backend.Graph(edges), edges.Own
-	}
-	return block
+// NewBlock returns one without edges.
+func NewBlock(targets, own []int) Block {
+	return Block{Graphs: map[Weighting]device.Graph{}, Halos: map[int]Halo{}, Targets: targets, Own: own}
 }
 
-// Release frees the block's graphs and its halo.
+// Add puts a relation's hop on the device under those weightings that are of it; only one if it is in place.
+func (b *Block) Add(backend device.Backend, relation int, hop Hop, halo Halo, weightings []Weighting) {
+	b.Halos[relation], b.InPlace = halo, hop.InPlace != nil
+	for _, weighting := range weightings {
+		if weighting.Relation != relation {
+			continue
+		}
+		edges := weighting.apply(hop)
+		if b.InPlace {
+			hop.InPlace(&edges)
+		}
+		b.Graphs[weighting] = backend.Graph(edges)
+	}
+}
+
+// Release frees the block's graphs and its halos.
 func (b Block) Release() {
 	for _, edges := range b.Graphs {
 		edges.Release()
 	}
-	b.Halo.Release()
+	for _, halo := range b.Halos {
+		halo.Release()
+	}
 }
 
 // fetchAgain is for a gradient that needs the sources of x. That is cheaper than holding their halo.
 func (c *Call) fetchAgain(x, g device.Matrix) (device.Matrix, error) {
 	c.Backend.Materialise(g) // it may still be reading the last exchange
-	return c.block.Halo.Fetch(x)
+	return c.halo.Fetch(x)
 }
 
 // returnHalo ends the Backward of an op that crosses edges.
 func (c *Call) returnHalo(own, halo device.Matrix) ([]device.Matrix, error) {
-	dx, err := c.block.Halo.Return(own, halo)
+	dx, err := c.halo.Return(own, halo)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,10 @@
 package program
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/graph"
+)
 
 // Rates holds the probabilities of dropping a value in training.
 type Rates struct {
@@ -10,10 +14,11 @@ type Rates struct {
 // Builder collects the nodes and tensors of a model. Each op adds a method to it.
 type Builder struct {
 	Spec
-	// X is the features, followed by the labels if the spec has them.
+	// X is the features of the first type, or the only one, followed by the labels if the spec has them.
 	X *Node
 
-	inputs  []*Node // those two
+	schema  graph.Schema
+	inputs  []*Node // each type's features, and then the labels
 	rates   Rates
 	tensors []*Tensor
 	sites   [atAttention + 1]int // how many of each kind there are so far
@@ -21,16 +26,27 @@ type Builder struct {
 
 // NewBuilder begins a model.
 func NewBuilder(spec Spec, rates Rates) *Builder {
-	features := &Node{Width: spec.Features}
-	b := &Builder{Spec: spec, X: features, inputs: []*Node{features}, rates: rates}
+	b := &Builder{Spec: spec, schema: spec.Schema.OrPlain(spec.Features), rates: rates}
+	for index, nodeType := range b.schema.Types {
+		b.inputs = append(b.inputs, &Node{Width: nodeType.Features, Type: index})
+	}
+	b.X = b.inputs[0]
 	if spec.Labels > 0 {
 		labels := &Node{Width: spec.Labels, labels: true}
-		b.X, b.inputs = beside(features, labels), append(b.inputs, labels)
+		b.X, b.inputs = beside(b.X, labels), append(b.inputs, labels)
 	}
 	return b
 }
 
-// add returns a node as wide as its first input.
+// Input returns the features of a type: X for the first.
+func (b *Builder) Input(nodeType int) *Node {
+	if nodeType == 0 {
+		return b.X
+	}
+	return b.inputs[nodeType]
+}
+
+// add returns a node as wide as its first input, and of its type unless the op crosses a relation.
 func (b *Builder) add(op Op, in []*Node, params ...*Tensor) *Node {
 	if in[0].halves != nil {
 		return b.addToHalves(op, in)
@@ -41,7 +57,11 @@ func (b *Builder) add(op Op, in []*Node, params ...*Tensor) *Node {
 		}
 		param.used = true
 	}
-	return &Node{Op: op, In: in, Params: slices.Clip(params), Width: in[0].Width}
+	node := &Node{Op: op, In: in, Params: slices.Clip(params), Width: in[0].Width, Type: in[0].Type}
+	if weighting, crosses := op.Reads(); crosses {
+		node.Type = b.schema.Relations[weighting.Relation].To
+	}
+	return node
 }
 
 // Norm applies the spec's norm, as the PyTorch module of the given name.

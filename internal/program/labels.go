@@ -31,13 +31,13 @@ func (p *Program) inputs() int {
 	return slices.IndexFunc(p.Nodes, func(node *Node) bool { return node.Op != nil })
 }
 
-// Labels returns the label columns of some of a shard's rows, or for nil those of all.
+// Labels returns the label columns of some of a shard's rows of the first type, or for nil those of all.
 type Labels func(rows []int32) device.Matrix
 
 // Show gives the values of a pass over some rows their labels, if the model reads them.
 func (p *Program) Show(values Values, labels Labels, rows []int32) {
-	if p.inputs() > 1 {
-		values[1] = labels(rows)
+	if p.inputs() > p.features {
+		values[p.features] = labels(rows)
 	}
 }
 

@@ -14,48 +14,50 @@ const (
 	ChunkEdgesPerRow = 8
 )
 
-// cut returns the Index of the first node from the given one on that crosses edges, or the number of nodes.
+// cut returns the Index at which the piece ends that begins at another: that of the next node which
+// crosses edges or is of another type, or the number of nodes.
 func (p *Program) cut(from int) int {
-	if i := slices.IndexFunc(p.Nodes[from:], (*Node).crosses); i >= 0 {
-		return from + i
+	ends := func(node *Node) bool { return node.crosses() || node.Type != p.Nodes[from].Type }
+	if i := slices.IndexFunc(p.Nodes[from+1:], ends); i >= 0 {
+		return from + 1 + i
 	}
 	return len(p.Nodes)
 }
 
 // runLayered cuts the program at the ops that cross edges, and runs each piece a chunk of rows at
 // a time. It stores all rows only of the values that live across a cut, and never a whole halo.
-func (v *View) runLayered(pass Pass) (Values, error) {
-	chunks, err := v.shard.Chunks()
-	if err != nil {
-		return nil, err
-	}
+func (v *View) runLayered(pass Pass) (_ Values, err error) {
 	v.Backend.Trim()
 	p := v.layered
-	whole := p.Start(v.Features.Retain())
+	whole := v.start(p)
 	p.Show(whole, v.labels, nil)
-	err = p.Run(&pass, whole, 1, p.cut(1))
-	for from := p.cut(1); from < len(p.Nodes) && err == nil; from = p.cut(from + 1) {
-		err = v.sweep(pass, whole, from, p.cut(from+1), chunks)
-		v.Backend.Trim()
-		if len(chunks) > 64 {
-			debug.FreeOSMemory() // the layer before may be gigabytes
+	for from := p.inputs(); from < len(p.Nodes) && err == nil; from = p.cut(from) {
+		if p.Nodes[from].crosses() {
+			err = v.sweep(pass, whole, from, p.cut(from))
+		} else {
+			err = p.Run(&pass, whole, from, p.cut(from))
 		}
 	}
 	return whole, err
 }
 
 // sweep takes whole, which has all rows, from one cut to the next.
-func (v *View) sweep(pass Pass, whole Values, from, to int, chunks []int) error {
+func (v *View) sweep(pass Pass, whole Values, from, to int) error {
 	p := v.layered
+	nodeType := p.Nodes[from].Type
+	weighting, _ := p.Nodes[from].Reads()
+	chunks, err := v.shard.Chunks(weighting.Relation)
+	if err != nil {
+		return err
+	}
 	live := slices.DeleteFunc(slices.Clone(p.Nodes[from:to]), func(node *Node) bool { return node.LastRead < to })
 	fills, takes := make([]func(device.Matrix, int), len(live)), make([]func() device.Matrix, len(live))
 	for i, node := range live {
-		fills[i], takes[i] = v.shard.Store(node.Width)
+		fills[i], takes[i] = v.shard.Store(nodeType, node.Width)
 	}
-	weighting, _ := p.Nodes[from].Reads()
 	for chunk, first := range chunks[:len(chunks)-1] {
-		v.shard.Restart(graph.Span(first, chunks[chunk+1]))
-		block, rows, err := v.shard.Widen(graph.EveryNeighbour, 0, weighting.Kind != attention, []Weighting{weighting})
+		v.shard.Restart(nodeType, graph.Span(first, chunks[chunk+1]))
+		block, rows, err := v.shard.Widen(graph.EveryNeighbour, 0, weighting.Kind < attention, []Weighting{weighting})
 		if err != nil {
 			return err
 		}
@@ -76,6 +78,10 @@ func (v *View) sweep(pass Pass, whole Values, from, to int, chunks []int) error 
 	whole.drop(p.Nodes, to)
 	for i, node := range live {
 		whole[node.Index] = takes[i]()
+	}
+	v.Backend.Trim()
+	if len(chunks) > 64 {
+		debug.FreeOSMemory() // the layer before may be gigabytes
 	}
 	return nil
 }

@@ -18,12 +18,17 @@ type Options struct {
 	Schedule Schedule
 	Sparse   bool // of the features
 	Dropout  Rates
+	// Rows may give the number of nodes of each type. It must be the same on all workers.
+	Rows []int
 }
 
 // Compile returns the program of a valid spec.
 func Compile(spec Spec, options Options) *Program {
 	b := NewBuilder(spec, options.Dropout)
 	architecture, _ := spec.architecture()
+	if spec.Schema.Typed() {
+		return b.Compile(architecture.(Relational).BuildTyped(b), options)
+	}
 	return b.Compile(architecture.Build(b), options)
 }
 
@@ -35,8 +40,12 @@ func (b *Builder) Compile(output *Node, options Options) *Program {
 		skipCancelledBias(node)
 		chooseSide(node, options)
 	}
-	p := &Program{Nodes: b.analyse(output, options), Layout: layOut(b.tensors), Dense: !onlyMultiplied(b.inputs[0])}
+	p := &Program{Nodes: b.analyse(output, options), Layout: layOut(b.tensors), Schema: b.schema}
 	for _, node := range p.Nodes {
+		if node.Op == nil && !node.labels {
+			p.features++
+			p.Dense = p.Dense || !onlyMultiplied(node)
+		}
 		if node.static || node.labels {
 			p.Static++
 		}
@@ -50,7 +59,9 @@ func (b *Builder) Compile(output *Node, options Options) *Program {
 
 // analyse returns the nodes that output depends on, in the order in which they run, and derives their fields.
 func (b *Builder) analyse(output *Node, options Options) []*Node {
-	nodes := slices.Concat(b.inputs, sorted(output))
+	computed := sorted(output)
+	unread := func(input *Node) bool { return input.readers == nil }
+	nodes := append(slices.DeleteFunc(slices.Clone(b.inputs), unread), computed...)
 	if options.Schedule == Layered {
 		hoistProducts(nodes)
 	}
@@ -61,12 +72,11 @@ func (b *Builder) analyse(output *Node, options Options) []*Node {
 		}
 	}
 	for _, node := range slices.Backward(nodes) {
-		hop := node.Hop
-		if node.crosses() {
-			hop++
-		}
 		for _, input := range node.In {
-			input.Hop = max(input.Hop, hop)
+			input.Hop = max(input.Hop, node.Hop)
+		}
+		if node.crosses() {
+			node.In[0].Hop = max(node.In[0].Hop, node.Hop+1)
 		}
 	}
 	return nodes
@@ -159,6 +169,8 @@ func chooseSide(product *Node, options Options) {
 	case options.Sparse && isFeatures(x):
 	case options.Schedule == Sampled, options.Schedule == Repeated && x.static:
 		aggregateFirst = true
+	case options.Rows != nil && x.Type != sum.Type: // the product runs over the fewer rows
+		aggregateFirst = options.Rows[sum.Type] <= options.Rows[x.Type]
 	case x.Width == product.Width: // x needs no gradient, or is stored anyway
 		aggregateFirst = !x.Learned || options.Schedule == Layered
 	default:
@@ -167,7 +179,7 @@ func chooseSide(product *Node, options Options) {
 	if !aggregateFirst {
 		sum.Op, product.Op = product.Op, sum.Op
 		sum.Params, product.Params = product.Params, nil
-		sum.Width = product.Width
+		sum.Width, sum.Type = product.Width, x.Type
 	}
 }
 

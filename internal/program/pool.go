@@ -3,26 +3,28 @@ package program
 import "github.com/kerf-gnn/kerf/internal/device"
 
 // pool is y[i] = max(0, max_j x[j]).
-type pool struct{}
+type pool struct{ relation int }
 
-// Pool takes the maximum over each node's sources, and 0.
-func (b *Builder) Pool(x *Node) *Node { return b.add(pool{}, []*Node{x}) }
+// Pool takes the maximum over each node's sources in a relation, and 0.
+func (b *Builder) Pool(x *Node, relation int) *Node { return b.add(pool{relation}, []*Node{x}) }
 
-func (pool) Reads() (Weighting, bool) { return Weighting{Kind: unweighted}, true }
+func (op pool) Reads() (Weighting, bool) {
+	return Weighting{Kind: unweighted, Relation: op.relation}, true
+}
 
 // Forward implements Op.
 func (pool) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
-	x, edges := in[0], c.block.Graphs[Weighting{Kind: unweighted}]
-	halo, err := c.block.Halo.Fetch(x)
+	x := in[0]
+	halo, err := c.halo.Fetch(x)
 	if err != nil {
 		return nil, nil, err
 	}
-	return c.Backend.Pool(edges, c.save(x), halo), func(g device.Matrix) ([]device.Matrix, error) {
+	return c.Backend.Pool(c.edges, c.save(x), halo), func(g device.Matrix) ([]device.Matrix, error) {
 		halo, err := c.fetchAgain(x, g)
 		if err != nil {
 			return nil, err
 		}
-		return c.returnHalo(c.Backend.PoolGrad(edges, g, x, halo))
+		return c.returnHalo(c.Backend.PoolGrad(c.edges, g, x, halo))
 	}, nil
 }
 

@@ -12,8 +12,8 @@ import (
 type Pass struct {
 	Backend device.Backend
 	Weights []float32
-	Blocks  []Block // by hop: the output's own edges come first
-	Nodes   []int32 // the global number of each row
+	Blocks  []Block   // by hop: the output's own edges come first
+	Nodes   [][]int32 // by type, the number that each row has among all nodes of that type
 
 	// The remaining fields are zero in inference.
 
@@ -30,9 +30,11 @@ func (p *Pass) training() bool { return p.Gradient != nil }
 type Call struct {
 	*Pass
 	// Rows is how many rows are needed of the result. Only a product's first input can have more.
-	Rows  int
-	node  *Node
-	block Block
+	Rows int
+	node *Node
+	// Those of an op that crosses edges.
+	edges device.Graph
+	halo  Halo
 }
 
 // differentiates reports whether the op's Backward will be called.
@@ -52,10 +54,13 @@ func (c *Call) gradient(t *Tensor) []float32 { return t.Span.In(c.Gradient) }
 // Values holds a reference to each value that is still to be read, by its node's Index.
 type Values []device.Matrix
 
-// Start takes over the features.
-func (p *Program) Start(features device.Matrix) Values {
+// Start takes over the features of each type. Those that the program does not read may be nil.
+func (p *Program) Start(features ...device.Matrix) Values {
 	values := make(Values, len(p.Nodes))
-	values[0] = features
+	for _, input := range p.Nodes[:p.features] {
+		values[input.Index] = features[input.Type].Retain()
+	}
+	Values(features).Release()
 	return values
 }
 
@@ -96,12 +101,13 @@ func (p *Program) Forward(pass *Pass, values Values, node *Node) (Backward, erro
 	values.drop(node.In, node.Index+1)
 	call := &Call{Pass: pass, Rows: in[0].Rows(), node: node}
 	if node.Hop < len(pass.Blocks) {
-		call.block = pass.Blocks[node.Hop]
-		call.Rows = call.block.Targets
+		call.Rows = pass.Blocks[node.Hop].Targets[node.Type]
 	}
 	// The rows that a nearer hop needs are the first of a farther one's.
-	if node.crosses() {
-		in[0] = firstRows(pass.Backend, in[0], call.block.Own)
+	if weighting, crosses := node.Reads(); crosses {
+		block := &pass.Blocks[node.Hop]
+		call.edges, call.halo = block.Graphs[weighting], block.Halos[weighting.Relation]
+		in[0] = firstRows(pass.Backend, in[0], block.Own[node.In[0].Type])
 	} else if !is[linear](node) {
 		in[0] = firstRows(pass.Backend, in[0], call.Rows)
 	}

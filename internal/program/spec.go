@@ -2,10 +2,13 @@ package program
 
 import (
 	"encoding/json"
+	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/keyed"
 )
 
@@ -32,9 +35,14 @@ type Spec struct {
 	Head bool `json:"head,omitempty"`
 	// Labels counts the input columns that follow the Features, in which training nodes show their labels.
 	Labels int `json:"labels,omitempty"`
+	// Schema is empty unless the model is of a typed graph. Features then counts those of its first type.
+	Schema graph.Schema `json:"schema,omitzero"`
 	// Options is the architecture's own, as a JSON object. In the spec's JSON they stand beside the fields above.
 	Options string `json:"-"`
 }
+
+// Equal reports whether two specs are the same.
+func (s Spec) Equal(other Spec) bool { return reflect.DeepEqual(s, other) }
 
 // Configured returns the spec with the options that an architecture of its kind holds.
 func Configured(s Spec, architecture Architecture) Spec {
@@ -98,6 +106,9 @@ func (s Spec) Validate() error {
 	case !slices.Contains([]string{"none", "batch", "layer"}, s.Norm):
 		return fault.Inputf("unknown norm %q: use none, batch or layer", s.Norm)
 	}
+	if err := s.checkSchema(); err != nil {
+		return fault.Inputf("the model's schema: %w", err)
+	}
 	if _, err := s.architecture(); err != nil {
 		return err
 	}
@@ -109,6 +120,15 @@ func (s Spec) Validate() error {
 		return fault.Inputf("the model would have %d weights and the limit is %d: make it narrower", weights, MaxWeights)
 	}
 	return nil
+}
+
+func (s Spec) checkSchema() error {
+	for index, nodeType := range s.Schema.Types {
+		if nodeType.Features > MaxWidth || index == 0 && nodeType.Features != s.Features {
+			return fmt.Errorf("the type of node %q cannot have %d features", nodeType.Name, nodeType.Features)
+		}
+	}
+	return s.Schema.Check()
 }
 
 // NeedsEdges reports whether the model reads the graph at all.

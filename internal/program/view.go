@@ -11,23 +11,24 @@ import (
 type Shard interface {
 	// Whole returns the block of all rows.
 	Whole(weightings []Weighting) (Block, error)
-	// Restart begins a batch with some rows, and Widen adds their sources. It returns their block,
-	// and the rows that a pass over it must select: a block in place reads the rest where they lie.
-	Restart(rows []int32)
-	Widen(fanout int, key keyed.Key, inPlace bool, weightings []Weighting) (Block, []int32, error)
-	// Numbers returns the global numbers of some rows, or for nil those of all.
-	Numbers(rows []int32) []int32
-	// Chunks returns the first row of each chunk of a layered pass, and the end of the last.
-	Chunks() ([]int, error)
-	// Store returns the ways to fill a matrix of all rows chunk by chunk, and then to take it.
-	Store(width int) (fill func(chunk device.Matrix, first int), take func() device.Matrix)
+	// Restart begins a batch with some rows of one type, and Widen adds their sources. It returns their block, and
+	// by type the rows that a pass over it must select: a block in place reads the rest where they lie.
+	Restart(nodeType int, rows []int32)
+	Widen(fanout int, key keyed.Key, inPlace bool, weightings []Weighting) (Block, [][]int32, error)
+	// Numbers returns those that some rows have among all nodes of their type, or for nil those of all its rows.
+	Numbers(nodeType int, rows []int32) []int32
+	// Chunks returns the first row of each chunk of a layered pass over a relation, and the end of the last.
+	Chunks(relation int) ([]int, error)
+	// Store returns the ways to fill a matrix of all rows of a type chunk by chunk, and then to take it.
+	Store(nodeType, width int) (fill func(chunk device.Matrix, first int), take func() device.Matrix)
 }
 
 // Setting says how a View runs a model.
 type Setting struct {
 	Backend  device.Backend
-	Features device.Matrix // borrowed
+	Features []device.Matrix // by type; borrowed
 	Sparse   bool
+	Rows     []int // as in Options
 	Dropout  Rates
 	// Fanout, if set, gives the neighbours that a batch draws at each hop, by Key. The last stands for all farther hops.
 	Fanout []int
@@ -63,23 +64,35 @@ func (in *Input) Release() {
 
 // NewView computes what all passes share.
 func NewView(spec Spec, shard Shard, s Setting) (*View, error) {
-	s.Features.Retain()
+	options := Options{Schedule: Repeated, Sparse: s.Sparse, Dropout: s.Dropout, Rows: s.Rows}
 	if s.Fanout != nil {
+		options.Schedule, s.Features = Sampled, Values(s.Features).clone()
 		return &View{
-			Program: Compile(spec, Options{Schedule: Sampled, Sparse: s.Sparse, Dropout: s.Dropout}), Setting: s,
-			shard: shard, layered: Compile(spec, Options{Schedule: Layered, Sparse: s.Sparse}),
+			Program: Compile(spec, options), Setting: s,
+			shard: shard, layered: Compile(spec, Options{Schedule: Layered, Sparse: s.Sparse, Rows: s.Rows}),
 		}, nil
 	}
-	v := &View{Program: Compile(spec, Options{Schedule: Repeated, Sparse: s.Sparse, Dropout: s.Dropout}), Setting: s}
+	v := &View{Program: Compile(spec, options), Setting: s}
 	block, err := shard.Whole(v.Weightings)
 	if err != nil {
 		return nil, err
 	}
 	v.whole = Input{
-		Pass:   Pass{Backend: s.Backend, Blocks: slices.Repeat([]Block{block}, v.Hops()), Nodes: shard.Numbers(nil)},
-		Values: v.Start(s.Features), blocks: []Block{block},
+		Pass:   Pass{Backend: s.Backend, Blocks: slices.Repeat([]Block{block}, v.Hops()), Nodes: numbers(shard, make([][]int32, len(v.Schema.Types)))},
+		Values: v.start(v.Program), blocks: []Block{block},
 	}
-	return v, v.runStatic(&v.whole, 1)
+	return v, v.runStatic(&v.whole, v.features)
+}
+
+// start returns the inputs of one of the view's programs, with all rows.
+func (v *View) start(p *Program) Values { return p.Start(Values(v.Features).clone()...) }
+
+func numbers(shard Shard, rows [][]int32) [][]int32 {
+	nodes := make([][]int32, len(rows))
+	for nodeType := range rows {
+		nodes[nodeType] = shard.Numbers(nodeType, rows[nodeType])
+	}
+	return nodes
 }
 
 // runStatic computes the static nodes from an Index on. No halo outlives it.
@@ -92,44 +105,42 @@ func (v *View) runStatic(in *Input, from int) error {
 }
 
 // Input returns what a training step needs for the outputs of some rows; of all, without sampling.
-func (v *View) Input(step int, rows []int32) (_ *Input, err error) {
+func (v *View) Input(step int, seeds []int32) (_ *Input, err error) {
 	if v.Fanout == nil {
 		in := &Input{Pass: v.whole.Pass, Values: v.whole.Values.clone()}
 		v.Show(in.Values, v.labels, nil)
 		return in, nil
 	}
-	v.shard.Restart(rows)
-	blocks := make([]Block, v.Hops())
+	v.shard.Restart(0, seeds)
+	blocks, rows := make([]Block, v.Hops()), [][]int32{seeds}
 	for hop := range blocks {
-		weightings, inPlace := v.Weightings, hop == len(blocks)-1 && v.startsInPlace()
-		if inPlace {
-			first, _ := v.Nodes[1].Reads()
-			weightings = []Weighting{first}
-		}
+		weightings, inPlace := v.weightingsAt(hop), hop == len(blocks)-1 && v.startsInPlace()
 		fanout := v.Fanout[min(hop, len(v.Fanout)-1)]
 		if blocks[hop], rows, err = v.shard.Widen(fanout, v.Key.With(step).With(hop), inPlace, weightings); err != nil {
 			return nil, err
 		}
 	}
-	in := &Input{Pass: Pass{Backend: v.Backend, Blocks: blocks, Nodes: v.shard.Numbers(rows)}, blocks: blocks}
+	in := &Input{Pass: Pass{Backend: v.Backend, Blocks: blocks, Nodes: numbers(v.shard, rows)}, blocks: blocks}
+	whole := v.start(v.Program)
+	defer whole.Release()
 	var next int
-	if in.Values, next, err = v.gather(&in.Pass, v.Start(v.Features), rows, 1, len(v.Nodes)); err != nil {
+	if in.Values, next, err = v.gather(&in.Pass, whole, rows, v.features, len(v.Nodes)); err != nil {
 		return nil, err
 	}
-	v.Show(in.Values, v.labels, rows)
+	v.Show(in.Values, v.labels, rows[0])
 	return in, v.runStatic(in, next)
 }
 
 // startsInPlace reports whether the farthest hop only sums features, which a batch then need not copy.
 func (p *Program) startsInPlace() bool {
-	first := p.Nodes[1]
+	first := p.Nodes[p.features]
 	rival := func(n *Node) bool { return n.crosses() && n.Hop == first.Hop }
-	return first.static && first.crosses() && first.Hop == p.Hops()-1 && !slices.ContainsFunc(p.Nodes[2:], rival)
+	return first.static && first.crosses() && first.Hop == p.Hops()-1 && !slices.ContainsFunc(p.Nodes[p.features+1:], rival)
 }
 
-// gather returns some rows of the values in whole that the nodes from one Index up to another read.
+// gather returns some rows, given by type, of the values in whole that the nodes from one Index up to another read.
 // If the first node's block is in place, that node reads all rows and is computed now; next says which is due.
-func (p *Program) gather(pass *Pass, whole Values, rows []int32, from, to int) (values Values, next int, err error) {
+func (p *Program) gather(pass *Pass, whole Values, rows [][]int32, from, to int) (values Values, next int, err error) {
 	values, next = make(Values, len(whole)), from
 	if first := p.Nodes[from]; first.crosses() && pass.Blocks[first.Hop].InPlace {
 		all := whole.clone()
@@ -141,7 +152,7 @@ func (p *Program) gather(pass *Pass, whole Values, rows []int32, from, to int) (
 	for _, node := range p.Nodes[next:to] {
 		for _, input := range node.In {
 			if input.Index < from && values[input.Index] == nil {
-				values[input.Index] = pass.Backend.Select(whole[input.Index], rows)
+				values[input.Index] = pass.Backend.Select(whole[input.Index], rows[input.Type])
 			}
 		}
 	}
@@ -170,7 +181,7 @@ func (v *View) Outputs(weights []float32) (device.Matrix, error) {
 // Release frees all that the view holds.
 func (v *View) Release() {
 	if v.Fanout != nil {
-		v.Features.Release()
+		Values(v.Features).Release()
 	}
 	v.whole.Values.Release()
 	v.whole.Release()

@@ -16,6 +16,7 @@ type Weighting struct {
 	Kind WeightingKind
 	// SelfLoops gives each node an edge of weight 1 from itself, which counts in its degree.
 	SelfLoops bool
+	Relation  int // in the schema. Self loops and Symmetric need one within a type.
 }
 
 // WeightingKind says what becomes of the weight w of an edge from j to i. d is the weight of a node's incoming edges.
@@ -23,23 +24,45 @@ type WeightingKind uint8
 
 // The kinds of weighting.
 const (
-	Sum        WeightingKind = iota // w
-	Mean                            // w/d[i]
-	Symmetric                       // w/√(d[i]·d[j])
-	unweighted                      // none
-	attention                       // none; the op reads its targets' rows too, and the sources' numbers
+	Sum              WeightingKind = iota // w
+	Mean                                  // w/d[i]
+	Symmetric                             // w/√(d[i]·d[j])
+	unweighted                            // none
+	attention                             // none; the op reads its targets' rows too, and the sources' numbers
+	stackedAttention                      // likewise, where the targets are no sources
 )
 
 // Weighs reports whether the edges have weights.
 func (w Weighting) Weighs() bool { return w.Kind < unweighted }
+
+// Stacked returns how many of so many targets lie in front of the own sources: all or none.
+func (w Weighting) Stacked(targets int) int {
+	if w.Kind == stackedAttention {
+		return targets
+	}
+	return 0
+}
 
 // SelfLoops reports whether any of some weightings adds them.
 func SelfLoops(weightings []Weighting) bool {
 	return slices.ContainsFunc(weightings, func(w Weighting) bool { return w.SelfLoops })
 }
 
+// Relations returns those that some weightings read, ascending.
+func Relations(weightings []Weighting) []int {
+	relations := make([]int, len(weightings))
+	for i, w := range weightings {
+		relations[i] = w.Relation
+	}
+	slices.Sort(relations)
+	return slices.Compact(relations)
+}
+
 // apply returns a hop's edges as the op reads them.
 func (w Weighting) apply(hop Hop) device.Edges {
+	if w.Kind == stackedAttention {
+		return stacked(hop)
+	}
 	out := device.Edges{Adjacency: graph.Adjacency{Offsets: hop.Offsets, Sources: hop.Sources}, Own: hop.Own, Halo: hop.Halo}
 	targets := hop.Adjacency.Nodes()
 	if w.SelfLoops {

@@ -39,6 +39,8 @@ type Data struct {
 	Parts   []int32 // by node
 	Classes []string
 	Sets    graph.NodeSets
+	// Others counts the last nodes, which are no examples and get no answer.
+	Others  int
 	OfRows  bool // the nodes are the rows of a table of edges
 	HeldOut holdout.Split
 }

@@ -17,7 +17,7 @@ type wording struct {
 // writePredictions is the Evaluator.Write of every supervised task.
 func (d Data) writePredictions(folder runfolder.Folder, teacher, student Table, w wording) error {
 	return folder.WritePredictions(func(yield func(runfolder.Prediction) bool) {
-		for node := range int32(len(d.Labels)) {
+		for node := range int32(len(d.Labels) - d.Others) {
 			answer := teacher.Row(node)
 			row := runfolder.Prediction{Part: int(d.Parts[node]), Split: d.Splits[node].String(), Teacher: w.answer(answer)}
 			row.Kind, row.Node = graph.SplitID(d.ID(int(node)), d.Sets != nil)

@@ -105,6 +105,10 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 		return err
 	}
 	model := s.model
+	if model.Spec.Schema.Typed() {
+		return fault.Inputf("%s is a model of several tables, whose input is a graph that Kerf makes of them; an ONNX graph "+
+			"here takes one matrix and one list of edges. Run the model with `predict`", s.path)
+	}
 	graph := convert(model)
 	difference, err := checkONNX(ctx, graph, model)
 	if err != nil {

@@ -123,7 +123,7 @@ const hiddenDropout, attentionDropout = 2, 3
 
 func (m *chain) nextDropout(kind int, probability float64) device.Dropout {
 	m.dropouts[kind]++
-	return device.Dropout{Probability: probability, Key: m.pass.Key.With(m.dropouts[kind] - 1).With(kind), Nodes: m.pass.Nodes}
+	return device.Dropout{Probability: probability, Key: m.pass.Key.With(m.dropouts[kind] - 1).With(kind), Nodes: m.pass.Nodes[0]}
 }
 
 func (m *chain) activate(f device.Function) {
@@ -147,7 +147,8 @@ func (m *chain) block(node *program.Node) (e device.Edges, halo table) {
 	e = m.edges(m.height, m.height-m.height/4, 1+m.height/3, weighting.Weighs())
 	others := &fixedHalo{trial: m.trial, values: m.normal(e.Halo, node.Width, 1)}
 	m.halos, m.height = append(m.halos, others), len(e.Offsets)-1
-	block := program.Block{Graphs: map[program.Weighting]device.Graph{weighting: m.graph(e)}, Halo: others, Targets: m.height, Own: e.Own}
+	block := program.NewBlock([]int{m.height}, []int{e.Own})
+	block.Graphs[weighting], block.Halos[0] = m.graph(e), others
 	m.pass.Blocks = slices.Insert(m.pass.Blocks, 0, block)
 	return e, others.values
 }
@@ -159,7 +160,7 @@ func (m *chain) aggregate() {
 }
 
 func (m *chain) pool() {
-	node := m.builder.Pool(m.latest)
+	node := m.builder.Pool(m.latest, 0)
 	e, halo := m.block(node)
 	m.add(node, func(x, _ table) table { return x.above(halo).pooled(e) })
 }
@@ -197,7 +198,7 @@ func (c *trial) follows(name string, build func(m *chain)) {
 		builder := program.NewBuilder(program.Spec{Features: c.cols}, rates)
 		builder.X.Learned = true
 		m = &chain{trial: c, builder: builder, latest: builder.X, height: c.rows, margin: 1, dropouts: map[int]int{}, pass: program.Pass{
-			Backend: c.Device, Nodes: c.picks(c.rows, math.MaxInt32), Key: keyed.Key(c.random.Uint64()),
+			Backend: c.Device, Nodes: [][]int32{c.picks(c.rows, math.MaxInt32)}, Key: keyed.Key(c.random.Uint64()),
 			AllReduce: func([]float64) error { return nil },
 		}}
 		build(m)

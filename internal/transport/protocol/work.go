@@ -13,6 +13,7 @@ type Assignment struct {
 	DropCut   bool    // local and isolated modes
 	Inductive bool
 	Scaling   graph.Scaling
+Sets graph.NodeSets // the nodes of each type, if the model has a schema
 
 	Model   program.Spec
 	Dropout program.Rates

@@ -20,61 +20,150 @@ var (
 
 // Whole implements program.Shard.
 func (s *shard) Whole(weightings []program.Weighting) (program.Block, error) {
-	if edges := len(s.adjacency.Sources); program.SelfLoops(weightings) && int64(edges)+int64(len(s.Nodes)) > mostEdges {
-		return program.Block{}, fmt.Errorf("a worker's %d edges and %d self loops are more than its limit of %d; use more workers, or --fanout",
-			edges, len(s.Nodes), mostEdges)
+	counts := make([]int, len(s.types))
+	for index, t := range s.types {
+		counts[index] = len(t.nodes)
 	}
-	return program.NewBlock(s.backend, program.Hop{
-		Adjacency: s.adjacency, Own: len(s.Nodes), Halo: len(s.sources.owners),
-		Degrees: func() []float32 { return s.degrees }, Nodes: func() []int32 { return s.sources.nodes },
-	}, s.halo, weightings), nil
+	block := program.NewBlock(counts, counts)
+	for _, index := range program.Relations(weightings) {
+		r := s.relations[index]
+		from, to := s.types[r.From], s.types[r.To]
+		if edges := len(r.adjacency.Sources); program.SelfLoops(weightings) && int64(edges)+int64(len(to.nodes)) > mostEdges {
+			return block, fmt.Errorf("a worker's %d edges and %d self loops are more than its limit of %d; use more workers, or --fanout",
+				edges, len(to.nodes), mostEdges)
+		}
+		hop, h := program.Hop{
+			Adjacency: r.adjacency, Own: len(from.nodes), Halo: len(from.sources.owners), Degrees: func() []float32 { return r.degrees },
+			Nodes: func() []int32 { return from.sources.nodes }, Targets: func() []int32 { return to.nodes },
+		}, r.halo
+		if h == nil {
+			var err error
+			if h, err = from.narrowHalo(&hop); err != nil {
+				return block, err
+			}
+		}
+		block.Add(s.backend, index, hop, h, weightings)
+	}
+	return block, nil
+}
+
+// narrowHalo leaves a hop from all of the type's rows with only the halo that its edges read. It is collective.
+func (t *nodeType) narrowHalo(hop *program.Hop) (*halo, error) {
+	t.Restart(graph.Span(0, len(t.nodes)))
+	hop.Sources = slices.Clone(hop.Sources)
+	h, members, err := t.admit(hop.Sources)
+	hop.Halo, hop.Nodes = len(members), func() []int32 { return slices.Concat(t.nodes, graph.Pick(t.sources.nodes, members)) }
+	return h, err
+}
+
+// Restart implements program.Shard.
+func (s *shard) Restart(nodeType int, rows []int32) {
+	for index, t := range s.types {
+		if index == nodeType {
+			t.Restart(rows)
+		} else {
+			t.Restart(nil)
+		}
+	}
+}
+
+// reached returns the batch's rows so far, and how many they are, by type.
+func (s *shard) reached() (rows [][]int32, counts []int) {
+	for _, t := range s.types {
+		rows, counts = append(rows, t.Rows), append(counts, len(t.Rows))
+	}
+	return rows, counts
+}
+
+// draw is a sample of one relation's edges. Its sources are places among the first own rows of the batch, and then among members.
+type draw struct {
+	graph.Adjacency
+	own     int
+	members []int32
+	halo    *halo
 }
 
 // Widen implements program.Shard.
-func (s *shard) Widen(fanout int, key keyed.Key, inPlace bool, weightings []program.Weighting) (program.Block, []int32, error) {
-	targets := s.frontier.Rows
-	drawn := s.adjacency.Sample(targets, fanout, func(row int32) uint32 { return key.Of(s.Nodes[row]) })
-	h, members, err := s.admit(drawn.Sources)
-	if err != nil {
-		return program.Block{}, nil, err
+func (s *shard) Widen(fanout int, key keyed.Key, inPlace bool, weightings []program.Weighting) (_ program.Block, _ [][]int32, err error) {
+	targets, targetCounts := s.reached()
+	relations := program.Relations(weightings)
+	draws := make([]draw, len(relations))
+	for i, index := range relations {
+		r, d, key := s.relations[index], &draws[i], key
+		if index > 0 {
+			key = key.With(index)
+		}
+		from, nodes := s.types[r.From], s.types[r.To].nodes
+		d.Adjacency = r.adjacency.Sample(targets[r.To], fanout, func(row int32) uint32 { return key.Of(nodes[row]) })
+		if d.halo, d.members, err = from.admit(d.Sources); err != nil {
+			return program.Block{}, nil, err
+		}
+		d.own = len(from.Rows)
 	}
-	rows := s.frontier.Rows
-	hop := program.Hop{
-		Adjacency: drawn, Own: len(rows), Halo: len(members),
-		Degrees: func() []float32 { return graph.Pick(s.degrees, slices.Concat(rows, members)) },
-		Nodes:   func() []int32 { return graph.Pick(s.sources.nodes, slices.Concat(rows, members)) },
-		Count:   func(target int) int { return len(s.adjacency.SourcesOf(int(targets[target]))) },
+	rows, counts := s.reached()
+	block := program.NewBlock(targetCounts, counts)
+	for i, index := range relations {
+		r := s.relations[index]
+		hop := s.hopOf(r, draws[i], targets[r.To], rows[r.From])
+		if inPlace {
+			block.Own[r.From] = len(s.types[r.From].nodes)
+			leaveInPlace(&hop, draws[i].halo, rows[r.From], block.Own[r.From])
+		}
+		block.Add(s.backend, index, hop, draws[i].halo, weightings)
 	}
-	if !inPlace {
-		return program.NewBlock(s.backend, hop, h, weightings), rows, nil
+	if inPlace {
+		return block, targets, nil
 	}
+	return block, rows, nil
+}
+
+// hopOf returns a draw for some targets as a hop from rows, to which later draws may have added.
+func (s *shard) hopOf(r *relation, d draw, targets, rows []int32) program.Hop {
+	if added := int32(len(rows) - d.own); added > 0 && len(d.members) > 0 {
+		for i, source := range d.Sources {
+			if int(source) >= d.own {
+				d.Sources[i] += added
+			}
+		}
+	}
+	return program.Hop{
+		Adjacency: d.Adjacency, Own: len(rows), Halo: len(d.members),
+		Degrees: func() []float32 { return graph.Pick(r.degrees, slices.Concat(rows, d.members)) },
+		Nodes:   func() []int32 { return graph.Pick(s.types[r.From].sources.nodes, slices.Concat(rows, d.members)) },
+		Targets: func() []int32 { return graph.Pick(s.types[r.To].nodes, targets) },
+		Count:   func(target int) int { return len(r.adjacency.SourcesOf(int(targets[target]))) },
+	}
+}
+
+// leaveInPlace has a hop and its halo read the batch's rows where they lie among all.
+func leaveInPlace(hop *program.Hop, h *halo, rows []int32, all int) {
 	h.served = graph.Pick(rows, h.served)
 	hop.InPlace = func(edges *device.Edges) {
 		for i, source := range edges.Sources {
 			if int(source) < len(rows) {
 				edges.Sources[i] = rows[source]
 			} else {
-				edges.Sources[i] = source + int32(len(s.Nodes)-len(rows))
+				edges.Sources[i] = source + int32(all-len(rows))
 			}
 		}
-		edges.Own = len(s.Nodes)
+		edges.Own = all
 	}
-	return program.NewBlock(s.backend, hop, h, weightings), targets, nil
 }
 
 // Numbers implements program.Shard.
-func (s *shard) Numbers(rows []int32) []int32 {
+func (s *shard) Numbers(nodeType int, rows []int32) []int32 {
 	if rows == nil {
-		return s.Nodes
+		return s.types[nodeType].nodes
 	}
-	return graph.Pick(s.Nodes, rows)
+	return graph.Pick(s.types[nodeType].nodes, rows)
 }
 
 // Chunks implements program.Shard. Every worker gets equally many, since each chunk is a collective round.
-func (s *shard) Chunks() ([]int, error) {
+func (s *shard) Chunks(relation int) ([]int, error) {
+	edges := &s.relations[relation].adjacency
 	bounds, size := []int{0}, 0
-	for row := range s.Nodes {
-		size += program.ChunkEdgesPerRow + len(s.adjacency.SourcesOf(row))
+	for row := range edges.Nodes() {
+		size += program.ChunkEdgesPerRow + len(edges.SourcesOf(row))
 		if size >= chunkSize {
 			bounds, size = append(bounds, row+1), 0
 		}
@@ -83,14 +172,15 @@ func (s *shard) Chunks() ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(bounds, slices.Repeat([]int{len(s.Nodes)}, int(slices.Max(counts))+1-len(bounds))...), nil
+	return append(bounds, slices.Repeat([]int{edges.Nodes()}, int(slices.Max(counts))+1-len(bounds))...), nil
 }
 
 // Store implements program.Shard, in the host's memory.
-func (s *shard) Store(width int) (func(device.Matrix, int), func() device.Matrix) {
-	values := pages.Make[float32](len(s.Nodes) * width)
+func (s *shard) Store(nodeType, width int) (func(device.Matrix, int), func() device.Matrix) {
+	rows := len(s.types[nodeType].nodes)
+	values := pages.Make[float32](rows * width)
 	return func(chunk device.Matrix, first int) {
 			s.backend.Read(chunk, 0, values[first*width:][:chunk.Rows()*width])
 		},
-		func() device.Matrix { return s.backend.Wrap(len(s.Nodes), width, values, nil) }
+		func() device.Matrix { return s.backend.Wrap(rows, width, values, nil) }
 }

@@ -80,7 +80,7 @@ func (e *Engine) prepare() error {
 	if err != nil {
 		return err
 	}
-	defer s.features.Release()
+	defer s.releaseFeatures()
 	if err := e.findStages(s); err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (e *Engine) viewAt(stage graph.Stage) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	defer s.features.Release()
+	defer s.releaseFeatures()
 	e.views[stage], err = e.newView(s, e.assignment.Model, program.Rates{})
 	return e.views[stage], err
 }

@@ -80,7 +80,7 @@ func TestNoNodeSeesItsOwnLabel(t *testing.T) {
 			require.NoError(t, err)
 			slopes := task.ReadAll(e.backend, gradient)
 			inStep = map[int32][]float32{}
-			for row, node := range b.input.Pass.Nodes {
+			for row, node := range b.input.Pass.Nodes[0] {
 				if row < gradient.Rows() && slices.Max(slopes.Row(int32(row))) > 0 {
 					inStep[node] = values.Row(int32(row))
 				}

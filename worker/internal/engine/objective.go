@@ -12,8 +12,11 @@ import (
 func (e *Engine) newObjective(s *shard) (_ task.Objective, err error) {
 	a := &e.assignment
 	lent := task.Shard{
-		Rows: s.Rows, Edges: s.adjacency, Sources: s.sources.nodes,
+		Rows:    s.Rows,
 		Backend: e.backend, Peers: &taskPeers{engine: e, own: s.Nodes}, Seed: a.Seed, Sampled: a.Fanout != nil || a.Model.Labels > 0,
+	}
+	if !a.Model.Schema.Typed() {
+		lent.Edges, lent.Sources = s.relations[0].adjacency, s.types[0].sources.nodes
 	}
 	if a.Distillation != nil {
 		if lent.Teacher, err = e.teacherOutputs(s, a.Distillation); err != nil {

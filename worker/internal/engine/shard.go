@@ -32,16 +32,34 @@ func newNumbering(own, halo, owners []int32) *numbering {
 // number returns the source that has a global number, or -1.
 func (n *numbering) number(node int32) int32 { return n.index().Find(node) }
 
-// shard is this worker's rows of the graph as one stage of the run sees it.
+// shard is this worker's rows of the graph as one stage of the run sees it. A plain graph has one type and one relation.
 type shard struct {
-	task.Rows
+	task.Rows // of the first type
+	peers     *peers
+	backend   device.Backend
+	types     []*nodeType
+	relations []*relation
+
+	features []device.Matrix // by type; nil where no model reads them
+	sparse   bool            // those of the first type
+	totals   []int           // of a typed graph: each type's rows on all workers
+	byStage  [graph.Predicting + 1]int
+}
+
+// nodeType is a worker's rows of one type, and the halo of that type. Its nodes are numbered from 0
+// in the whole graph, so that no type's random draws depend on how many nodes the others have.
+type nodeType struct {
 	*frontier
+	nodes []int32 // of the own rows
+}
+
+// relation is the edges of one relation that end in a worker's rows.
+type relation struct {
+	graph.Relation
 	adjacency graph.Adjacency
-	degrees   []float32 // of every source, in the whole graph
-	halo      *halo
-	features  device.Matrix
-	sparse    bool
-	byStage   [graph.Predicting + 1]int
+	// Only a plain graph's has these: the halo of all its edges, and the degree of every source in the whole graph.
+	halo    *halo
+	degrees []float32
 }
 
 // join builds the shard that the given stage sees. It is collective.
@@ -51,28 +69,58 @@ func (e *Engine) join(stage graph.Stage) (*shard, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.Scaling.Apply(&local.Features)
-	if needsDense(a.Model) || a.Distillation != nil && needsDense(a.Distillation.Teacher) {
-		local.Features = local.Features.ToDense()
-	}
+	examples := local.Features.Rows
 	s := &shard{
-		Rows:      task.Rows{Nodes: local.Nodes, Labels: local.Labels, Targets: local.Targets, Splits: local.Splits},
-		frontier:  e.newFrontier(newNumbering(local.Nodes, local.Halo, local.HaloOwners)),
-		adjacency: local.Adjacency, degrees: local.Adjacency.Degrees(),
-		features: e.backend.Load(local.Features), sparse: local.Features.Sparse(), byStage: local.ByStage,
+		Rows:  task.Rows{Nodes: local.Nodes[:examples], Labels: local.Labels[:examples], Targets: local.Targets, Splits: local.Splits[:examples]},
+		peers: e.peers, backend: e.backend, byStage: local.ByStage,
 	}
-	s.halo, err = newHalo(e.peers, e.backend, local.Halo, local.HaloOwners, s.sources.number)
+	if a.Model.Schema.Typed() {
+		err = e.divideByType(s, local)
+	} else {
+		err = e.adoptPlain(s, local)
+	}
 	if err != nil {
 		return nil, err
 	}
-	ofHalo, err := s.halo.values(s.degrees)
-	s.degrees = append(s.degrees, ofHalo...)
-	return s, err
+	e.loadFeatures(s, local)
+	return s, nil
 }
 
-func needsDense(spec program.Spec) bool {
-	return program.Compile(spec, program.Options{Sparse: true}).Dense
+func (e *Engine) adoptPlain(s *shard, local *partition.Local) (err error) {
+	sources := newNumbering(local.Nodes, local.Halo, local.HaloOwners)
+	r := &relation{adjacency: local.Adjacency, degrees: local.Adjacency.Degrees()}
+	s.types, s.relations = []*nodeType{{e.newFrontier(sources), local.Nodes}}, []*relation{r}
+	if r.halo, err = newHalo(e.peers, e.backend, local.Halo, local.HaloOwners, sources.number); err != nil {
+		return err
+	}
+	ofHalo, err := r.halo.values(r.degrees)
+	r.degrees = append(r.degrees, ofHalo...)
+	return err
 }
+
+// loadFeatures puts those on the device that the model or its teacher reads.
+func (e *Engine) loadFeatures(s *shard, local *partition.Local) {
+	a := &e.assignment
+	readers := []*program.Program{program.Compile(a.Model, program.Options{Sparse: true})}
+	if a.Distillation != nil {
+		readers = append(readers, program.Compile(a.Distillation.Teacher, program.Options{Sparse: true}))
+	}
+	a.Scaling.Apply(&local.Features)
+	dense := slices.ContainsFunc(readers, func(p *program.Program) bool { return p.Dense })
+	s.sparse, s.features = local.Features.Sparse() && !dense, make([]device.Matrix, len(s.types))
+	for index, features := range append([]graph.Features{local.Features}, local.OtherFeatures...) {
+		if !slices.ContainsFunc(readers, func(p *program.Program) bool { return p.ReadsFeatures(index) }) {
+			continue
+		}
+		if dense {
+			features = features.ToDense()
+		}
+		s.features[index] = e.backend.Load(features)
+	}
+}
+
+// releaseFeatures leaves them to the views that hold them.
+func (s *shard) releaseFeatures() { program.Values(s.features).Release() }
 
 // view is a model laid over a shard, and what is known of the shard's rows.
 type view struct {
@@ -84,7 +132,7 @@ type view struct {
 // newView is collective.
 func (e *Engine) newView(s *shard, spec program.Spec, dropout program.Rates) (view, error) {
 	v, err := program.NewView(spec, s, program.Setting{
-		Backend: e.backend, Features: s.features, Sparse: s.sparse, Dropout: dropout,
+		Backend: e.backend, Features: s.features, Sparse: s.sparse, Rows: s.totals, Dropout: dropout,
 		Fanout: e.assignment.Fanout, Key: keyed.New(e.assignment.Seed, keyed.Sampling),
 	})
 	return view{v, s.Rows, e.newLabelColumns(spec, s.Rows)}, err

@@ -41,7 +41,7 @@ func (g *tangle) Build(b *program.Builder) *program.Node {
 		case 0, 1:
 			x = b.Aggregate(x, program.Weighting{Kind: program.WeightingKind(random.IntN(3)), SelfLoops: random.IntN(2) == 0})
 		case 2:
-			x = b.Pool(b.ELU(b.Dense(name, x, b.Hidden)))
+			x = b.Pool(b.ELU(b.Dense(name, x, b.Hidden)), 0)
 		case 3:
 			scorer := func(end string) *program.Tensor { return b.Tensor(name+end, program.Vector, 0.5, 1, 2, b.Hidden/2) }
 			x = b.Attend(hidden(name, x), scorer("source"), scorer("target"))
