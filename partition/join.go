@@ -11,7 +11,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
-	"github.com/kerf-gnn/kerf/internal/host/pages"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // leftOut is the number of a node that a view does not keep.
@@ -52,6 +52,9 @@ type joint struct {
 func (j *joint) eachPart(visit func(index int) error) error {
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
+	if scratch.Followed().Least > 0 {
+		readers.SetLimit(1)
+	}
 	for index := range j.sources {
 		readers.Go(func() error { return visit(index) })
 	}
@@ -60,10 +63,12 @@ func (j *joint) eachPart(visit func(index int) error) error {
 
 func (j *joint) survey(index int) error {
 	part, err := j.sources[index].read(j.view, nil)
-	if err == nil {
-		j.pieces[index] = newPiece(part, j.view)
+	if err != nil {
+		return err
 	}
-	return err
+	defer part.free()
+	j.pieces[index] = newPiece(part, j.view)
+	return nil
 }
 
 // ofPieces returns a list with an entry per row, given each piece's.
@@ -105,9 +110,9 @@ func (j *joint) layOut() error {
 	if edges > math.MaxInt32 {
 		return fault.Inputf("a worker's %d edges are more than its limit of %d; use more workers", edges, math.MaxInt32)
 	}
-	j.Adjacency = dataset.Adjacency{Offsets: offsets, Sources: pages.Make[int32](int(edges))}
+	j.Adjacency = dataset.Adjacency{Offsets: offsets, Sources: scratch.Array[int32](int(edges))}
 	if first.weighted {
-		j.Adjacency.Weights = pages.Make[float32](int(edges))
+		j.Adjacency.Weights = scratch.Beside[float32](j.Adjacency.Sources, int(edges))
 	}
 
 	j.Targets = graph.GatherTargets(first.targets.Type(), rows, func(row int) (*dataset.Targets, int32) {
@@ -120,7 +125,7 @@ func (j *joint) layOut() error {
 			return &p.features, place
 		})
 	} else {
-		j.Features = dataset.Features{Rows: rows, Cols: first.features.Cols, Values: pages.Make[float32](rows * first.features.Cols)}
+		j.Features = dataset.Features{Rows: rows, Cols: first.features.Cols, Values: scratch.Array[float32](rows * first.features.Cols)}
 	}
 	for index, p := range j.pieces {
 		j.pieces[index] = &piece{places: p.places}
@@ -134,36 +139,64 @@ func (j *joint) origin(row int) (*piece, int) {
 	return j.pieces[next-1], row - int(j.firsts[next-1])
 }
 
-// fill puts a part's edges and dense features in their places.
+// fill puts a part's edges and dense features in their places. If those are
+// in files, it reads the part once for each stretch of rows that fits a window.
 func (j *joint) fill(index int) error {
-	places, first, cols := j.pieces[index].places, j.firsts[index], j.Features.Cols
-	part, err := j.sources[index].read(j.view, func(from int, values []float32) {
-		for row := 0; row*cols < len(values); row++ {
-			if place := places[from+row]; place != leftOut {
-				copy(j.Features.Values[int(first+place)*cols:], values[row*cols:][:cols])
-			}
-		}
-	})
-	if err != nil {
-		return err
+	first, end := j.firsts[index], int32(len(j.Nodes))
+	if index+1 < len(j.firsts) {
+		end = j.firsts[index+1]
 	}
-	numbers, own := j.numberSources(part, places, first), &part.Adjacency
-	for row, place := range places {
-		if place == leftOut {
-			continue
+	cols := j.Features.Cols
+	var values []float32
+	if !j.Features.Sparse() {
+		values = j.Features.Values[int(first)*cols : int(end)*cols]
+	}
+	var part *Part
+	for low, high := range scratch.Windows(values, int(end-first), 1) {
+		part.free()
+		var err error
+		if part, err = j.sources[index].read(j.view, j.placing(index, values, int32(low), int32(high))); err != nil {
+			return err
 		}
-		at := j.Adjacency.Offsets[first+place]
-		for edge := own.Offsets[row]; edge < own.Offsets[row+1]; edge++ {
-			if number := numbers[own.Sources[edge]]; number != leftOut {
-				j.Adjacency.Sources[at] = number
-				if own.Weights != nil {
-					j.Adjacency.Weights[at] = own.Weights[edge]
-				}
-				at++
+	}
+	defer part.free()
+	numbers := j.numberSources(part, j.pieces[index].places, first)
+	for low, high := range scratch.Bands(j.Adjacency.Offsets[first:end+1], j.Adjacency.Sources, j.Adjacency.EdgeBytes()) {
+		for row, place := range j.pieces[index].places {
+			if place >= low && place < high {
+				scratch.Pace(row)
+				j.copyEdges(int(first+place), &part.Adjacency, row, numbers)
 			}
 		}
 	}
 	return nil
+}
+
+// placing copies those of a part's rows into values whose places lie from low up to high.
+func (j *joint) placing(index int, values []float32, low, high int32) takeRows {
+	places, cols := j.pieces[index].places, j.Features.Cols
+	return func(from int, rows []float32) {
+		scratch.Visit()
+		for row := 0; row*cols < len(rows); row++ {
+			if place := places[from+row]; place >= low && place < high {
+				copy(values[int(place)*cols:], rows[row*cols:][:cols])
+			}
+		}
+	}
+}
+
+// copyEdges gives a joined row the kept edges of a part's row.
+func (j *joint) copyEdges(joined int, own *dataset.Adjacency, row int, numbers []int32) {
+	at := j.Adjacency.Offsets[joined]
+	for edge := own.Offsets[row]; edge < own.Offsets[row+1]; edge++ {
+		if number := numbers[own.Sources[edge]]; number != leftOut {
+			j.Adjacency.Sources[at] = number
+			if own.Weights != nil {
+				j.Adjacency.Weights[at] = own.Weights[edge]
+			}
+			at++
+		}
+	}
 }
 
 // numberSources returns the place among the known nodes of each of a part's sources, or leftOut.
@@ -199,7 +232,8 @@ func (j *joint) orderHalo() {
 		return
 	}
 	groups, used := make([][]int32, slices.Max(j.HaloOwners)+1), make([]bool, len(halo))
-	for _, source := range j.Adjacency.Sources {
+	for edge, source := range j.Adjacency.Sources {
+		scratch.PaceValues(edge)
 		if member := source - rows; member >= 0 && !used[member] {
 			used[member] = true
 			groups[j.HaloOwners[member]] = append(groups[j.HaloOwners[member]], member)
@@ -210,6 +244,7 @@ func (j *joint) orderHalo() {
 		numbers[member] = rows + int32(place)
 	}
 	for edge, source := range j.Adjacency.Sources {
+		scratch.PaceValues(edge)
 		if source >= rows {
 			j.Adjacency.Sources[edge] = numbers[source-rows]
 		}

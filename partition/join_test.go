@@ -12,6 +12,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // drawGraph draws a directed graph, with or without each optional column.
@@ -155,6 +156,9 @@ func TestJoinHoldsExactlyWhatTheViewKeeps(t *testing.T) {
 			_, err := writePart(path, source.(*Part), data)
 			require.NoError(t, err)
 			parts[i] = Path(path)
+		}
+		if rapid.Bool().Draw(t, "in files") {
+			defer scratch.Follow(scratch.Plan{Least: 16, Pages: 128}, func(err error) { panic(err) })()
 		}
 		stored, err := Join(parts, view)
 		require.NoError(t, err)

@@ -11,6 +11,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/host/pages"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // A part file holds three zstd frames, so that a reader can stop after what it
@@ -95,10 +96,10 @@ func (p *Part) writeEdges(w *archiveWriter) {
 
 func (p *Part) readEdges(r *archiveReader) error {
 	p.Index = r.number()
-	for _, numbers := range []*[]int32{&p.Nodes, &p.Labels, &p.Halo, &p.HaloParts, &p.Adjacency.Offsets, &p.Adjacency.Sources} {
+	for _, numbers := range []*[]int32{&p.Nodes, &p.Labels, &p.Halo, &p.HaloParts, &p.Adjacency.Offsets} {
 		*numbers = readArray[int32](r)
 	}
-	p.Adjacency.Weights = readArray[float32](r)
+	p.Adjacency.Sources, p.Adjacency.Weights = readEdgeArray[int32](r), readEdgeArray[float32](r)
 	p.Splits, p.HaloSplits = readArray[dataset.Split](r), readArray[dataset.Split](r)
 	p.Stages, p.HaloStages = readArray[dataset.Stage](r), readArray[dataset.Stage](r)
 	p.Targets = r.targets()
@@ -195,7 +196,8 @@ func firstFlaw(checks []check) error {
 
 // within reports whether all values lie in [low, high).
 func within[T element](values []T, low, high T) bool {
-	for _, value := range values {
+	for i, value := range values {
+		scratch.PaceValues(i)
 		if value < low || value >= high {
 			return false
 		}

@@ -2,9 +2,11 @@ package partition
 
 import (
 	"io"
+	"unsafe"
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/host/pages"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // Source is a part that Join can read more than once: a *Part, or the Path of one.
@@ -27,6 +29,34 @@ func (f *Folder) Sources() []Source {
 		sources[index] = Path(f.PartPath(index))
 	}
 	return sources
+}
+
+// free gives back the scratch files that hold the edges of a part, which may be nil.
+func (p *Part) free() {
+	if p != nil {
+		scratch.Free(p.Adjacency.Sources)
+		scratch.Free(p.Adjacency.Weights)
+	}
+}
+
+// readEdgeArray is readArray for one with an entry per edge, which a scratch.Plan may put in a file.
+func readEdgeArray[T element](r *archiveReader) []T {
+	length := r.number()
+	if length == absent {
+		return nil
+	}
+	size := int64(length) * int64(unsafe.Sizeof(T(0)))
+	if !scratch.Followed().Spills(size) || size > r.trusted {
+		return readValues[T](r, length)
+	}
+	values := scratch.Array[T](length)
+	for run := range scratch.Runs(values) {
+		if _, err := io.ReadFull(r.decoder, pages.Bytes(run)); err != nil {
+			r.err = cutShort(length, err)
+			break
+		}
+	}
+	return values
 }
 
 // hidesTests reports whether the view needs features that owe nothing to the test nodes.

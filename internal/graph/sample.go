@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
@@ -28,15 +29,14 @@ func (a *Adjacency) Sample(rows []int32, fanout int, bits func(row int32) uint32
 	if a.Relations != nil {
 		drawn.Relations = make([]uint16, len(drawn.Sources))
 	}
-	const leastRows = 2048
-	spread.Over(len(rows), leastRows, func(first, end int) {
-		// The edges are chosen first and read afterwards, so that the cache misses overlap.
+	// draw chooses the edges first and reads them afterwards, so that the cache misses overlap.
+	draw := func(first, end int) {
 		for i := first; i < end; i++ {
 			var random uint32
 			if fanout != EveryNeighbour {
 				random = bits(rows[i])
 			}
-			choose(drawn.SourcesOf(i), a.Offsets[rows[i]], a.Offsets[rows[i]+1], random)
+			choose(drawn.Sources[drawn.Offsets[i]:drawn.Offsets[i+1]], a.Offsets[rows[i]], a.Offsets[rows[i]+1], random)
 		}
 		for at := drawn.Offsets[first]; at < drawn.Offsets[end]; at++ {
 			edge := uint32(drawn.Sources[at])
@@ -48,8 +48,33 @@ func (a *Adjacency) Sample(rows []int32, fanout int, bits func(row int32) uint32
 				drawn.Relations[at] = a.Relations[edge]
 			}
 		}
-	})
+	}
+	const leastRows = 2048
+	for low, high := range scratch.Bands(a.Offsets, a.Sources, a.EdgeBytes()) {
+		spread.Over(len(rows), leastRows, func(first, end int) {
+			for first < end {
+				next := first
+				for next < end && rows[next] >= low && rows[next] < high {
+					next++
+				}
+				draw(first, next)
+				first = next + 1
+			}
+		})
+	}
 	return drawn
+}
+
+// EdgeBytes returns the memory that each edge takes.
+func (a *Adjacency) EdgeBytes() int {
+	bytes := 4
+	if a.Weights != nil {
+		bytes += 4
+	}
+	if a.Relations != nil {
+		bytes += 2
+	}
+	return bytes
 }
 
 // choose fills chosen with distinct numbers from first up to end, by Floyd's algorithm.

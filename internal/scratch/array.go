@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"os"
 	"slices"
 	"sort"
 	"sync"
@@ -76,14 +77,31 @@ func mapArray[T Number](file *File, count int) ([]T, error) {
 
 func startOf[T Number](values []T) *byte { return (*byte)(unsafe.Pointer(unsafe.SliceData(values))) }
 
-// InFile reports whether values is a mapped array, or its beginning.
-func InFile[T Number](values []T) bool {
-	mappings.Lock()
-	defer mappings.Unlock()
-	return mappings.byStart[startOf(values)] != nil
+func address(at *byte) uintptr { return uintptr(unsafe.Pointer(at)) }
+
+var pageSize = os.Getpagesize()
+
+// mappingAt returns the memory of the mapped array that holds a byte, or nil.
+func mappingAt(at *byte) []byte {
+	for start, memory := range mappings.byStart {
+		if address(at)-address(start) < uintptr(len(memory)) {
+			return memory
+		}
+	}
+	return nil
 }
 
-// Free gives back the files of the arrays that are InFile, after which no part of them may be touched.
+// InFile reports whether values is a mapped array, or a part of one.
+func InFile[T Number](values []T) bool {
+	if mappedBytes.Load() == 0 {
+		return false
+	}
+	mappings.Lock()
+	defer mappings.Unlock()
+	return mappingAt(startOf(values)) != nil
+}
+
+// Free gives back the files of mapped arrays, after which no part of them may be touched.
 // It leaves any other slice to the collector.
 func Free[T Number](arrays ...[]T) {
 	mappings.Lock()
@@ -124,13 +142,16 @@ func Grow[T Number](values []T, more int) ([]T, error) {
 // one unless entries is InFile. The offsets are read as unsigned.
 func Bands(offsets, entries []int32, entryBytes int) iter.Seq2[int32, int32] {
 	return func(yield func(first, end int32) bool) {
-		most := int64(math.MaxInt64)
-		if InFile(entries) {
-			most = max(Window(), smallBytes) / int64(entryBytes)
+		most, inFile := int64(math.MaxInt64), InFile(entries)
+		if inFile {
+			most = Window() / int64(entryBytes)
 		}
 		for first, rows := 0, len(offsets)-1; first < rows; {
 			fitting := sort.Search(rows-first, func(i int) bool { return int64(uint32(offsets[first+i+1]-offsets[first])) > most })
 			end := first + max(fitting, 1)
+			if inFile {
+				makeRoom(int64(uint32(offsets[end]-offsets[first])) * int64(entryBytes))
+			}
 			if !yield(int32(first), int32(end)) {
 				return
 			}

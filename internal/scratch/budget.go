@@ -95,6 +95,9 @@ func heapHasRoom(bytes int64) bool {
 
 // Window returns how many bytes of mapped arrays a loop can visit at random, while it reads others in order.
 func Window() int64 {
+	if plan := Followed(); plan.Least > 0 {
+		return plan.Window()
+	}
 	limit := Budget()
 	if limit == 0 {
 		return math.MaxInt64
@@ -102,7 +105,7 @@ func Window() int64 {
 	mappings.Lock()
 	defer mappings.Unlock()
 	all, files := resident()
-	return max(pageShare(limit), settledShare(limit)-(all-files+mappings.baseline)) / 2
+	return max(pageShare(limit)/2, (settledShare(limit)-(all-files+mappings.baseline))/2, smallBytes)
 }
 
 // Visit gives back the pages of the mapped arrays if they take the process past its budget. A loop that jumps about
@@ -158,10 +161,30 @@ func look() {
 	mappings.Lock()
 	defer mappings.Unlock()
 	all, files := resident()
-	if limit := Budget(); limit > 0 && all > settledShare(limit) && files-mappings.baseline > pageShare(limit) {
+	if crowded(all, files-mappings.baseline) {
 		evictAll()
 	}
 	nextLook.Store(int64(time.Since(began) + lookInterval))
+}
+
+// makeRoom comes before visits at random, which can map so many bytes between two looks.
+func makeRoom(bytes int64) {
+	mappings.Lock()
+	defer mappings.Unlock()
+	all, files := resident()
+	mapped := files - mappings.baseline
+	more := min(bytes, mappedBytes.Load()-mapped)
+	if crowded(all+more, mapped+more) {
+		evictAll()
+	}
+}
+
+func crowded(all, mapped int64) bool {
+	if plan := Followed(); plan.Least > 0 {
+		return plan.crowded(all, mapped)
+	}
+	limit := Budget()
+	return limit > 0 && all > settledShare(limit) && mapped > pageShare(limit)
 }
 
 func watch(stop <-chan struct{}) {
@@ -188,7 +211,10 @@ func Evict() {
 }
 
 func evictAll() {
+	_, before := resident()
 	for _, memory := range mappings.byStart {
 		evict(memory)
 	}
+	_, mappings.baseline = resident() // shared memory counts as a file, and may have grown
+	traffic.read.Add(max(before-mappings.baseline, 0))
 }

@@ -3,6 +3,8 @@ package cpu
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // arena reuses blocks of memory, so that a step pays for no page faults.
@@ -12,20 +14,21 @@ type block struct {
 	values []float32
 	unmap  func()
 	taken  bool
+	inFile bool
 }
 
 // take returns n floats of no particular content, and the way to give them back.
-func (a *arena) take(n int) (values []float32, free func()) {
+func (a *arena) take(n int, inFile bool) (values []float32, free func()) {
 	var best *block
 	for _, b := range a.blocks {
 		// A much larger block is left for the matrix that it was made for.
-		fits := !b.taken && len(b.values) >= n && len(b.values) <= 2*max(n, smallestBlock)
+		fits := !b.taken && b.inFile == inFile && len(b.values) >= n && len(b.values) <= 2*max(n, smallestBlock)
 		if fits && (best == nil || len(b.values) < len(best.values)) {
 			best = b
 		}
 	}
 	if best == nil {
-		best = newBlock(sizeClass(n))
+		best = makeBlock(sizeClass(n), inFile)
 		a.blocks = append(a.blocks, best)
 	}
 	best.taken = true
@@ -39,6 +42,14 @@ const smallestBlock = 1 << 12
 func sizeClass(n int) int {
 	step := max(1<<bits.Len(uint(n))/8, smallestBlock)
 	return max((n+step-1)/step, 1) * step
+}
+
+func makeBlock(n int, inFile bool) *block {
+	if !inFile {
+		return newBlock(n)
+	}
+	values := scratch.Array[float32](n)
+	return &block{values: values, unmap: func() { scratch.Free(values) }, inFile: true}
 }
 
 func heapBlock(n int) *block { return &block{values: make([]float32, n), unmap: func() {}} }

@@ -136,15 +136,15 @@ func (a *attending) head(h int) (first, end int) { return h * a.width, (h + 1) *
 // Attend implements device.Neighbours.
 func (d *Device) Attend(edges device.Graph, own, halo device.Matrix, attention device.Attention) device.Matrix {
 	a, held := d.attending(edges, own, halo, attention)
-	return d.newMatrix(edges.Targets(), own.Cols(), op{held: held, run: func(t *thread, first int, dst, _ kernel.Dense) {
+	return d.acrossEdges(edges.Targets(), own.Cols(), randomReads{Sources: a.sources}, held, func(t *thread, first int, dst kernel.Dense, w window) {
 		tile := tileOf(t, a.graph.byTarget, first, dst.Rows)
-		raw, alpha := a.rawScores(t, tile), t.floats.take(tile.Entries())
+		raw, alpha, due := a.rawScores(t, tile), t.floats.take(tile.Entries()), w.of(t, tile.Sparse)
 		for h := range a.Heads {
 			a.coefficients(tile, alpha, raw.Row(h))
 			a.drop(tile, h, alpha)
-			d.kernels.Gather(dst.Columns(a.head(h)), tile.with(alpha), a.sources.Columns(a.head(h)), false)
+			d.kernels.Gather(dst.Columns(a.head(h)), due.with(t, alpha), a.sources.Columns(a.head(h)), w.adds())
 		}
-	}})
+	})
 }
 
 // AttendGrad implements device.Neighbours: dx[j] = Σ_i α[i,j]·g[i] + dScores[j]·scorerᵀ.
@@ -161,12 +161,15 @@ func (d *Device) AttendGrad(
 
 	bySource, heads := a.graph.reversed(), a.Heads
 	unscore, room := d.transposedMultiplier(a.scorer, false)
-	return d.bySources(a.graph, g.cols, []*matrix{g, alphas, dScores, room}, func(t *thread, first int, dst kernel.Dense) {
+	targets := randomReads{Sources: kernel.Sources{Own: g.whole()}}
+	return d.bySources(a.graph, targets, []*matrix{g, alphas, dScores, room}, func(t *thread, first int, dst kernel.Dense, w window) {
 		tile := tileOf(t, bySource, first, dst.Rows)
-		unscore(t, dst, dScores.whole().RowRange(first, first+dst.Rows))
-		alpha := a.byHead(t, alphas, a.graph.origins[tile.firstEdge:][:tile.Entries()])
+		if !w.adds() {
+			unscore(t, dst, dScores.whole().RowRange(first, first+dst.Rows))
+		}
+		alpha, due := a.byHead(t, alphas, a.graph.origins[tile.firstEdge:][:tile.Entries()]), w.of(t, tile.Sparse)
 		for h := range heads {
-			d.kernels.Gather(dst.Columns(a.head(h)), tile.with(alpha.Row(h)), kernel.Sources{Own: g.whole().Columns(a.head(h))}, true)
+			d.kernels.Gather(dst.Columns(a.head(h)), due.with(t, alpha.Row(h)), targets.Columns(a.head(h)), true)
 		}
 	})
 }
@@ -177,14 +180,23 @@ func (d *Device) AttendGrad(
 func (a *attending) scoreGradients(g kernel.Dense) (alphas, dScores *matrix) {
 	d, heads := a.device, a.Heads
 	alphas = d.storedMatrix(a.graph.byTarget.Entries(), heads)
-	sums := d.newPartials(len(a.scores.data))
+	sums, dotsAhead := d.newPartials(len(a.scores.data)), randomReads{Sources: a.sources}.inFile()
+	if dotsAhead {
+		a.sweepDots(alphas.whole(), g)
+	}
 	d.eachTile(g.Rows, func(t *thread, first int) {
 		rows := g.RowRange(first, min(first+tileRows, g.Rows))
 		tile := tileOf(t, a.graph.byTarget, first, rows.Rows)
 		raw, alpha, change := a.rawScores(t, tile), t.dense(heads, tile.Entries()), t.dense(heads, tile.Entries())
+		ofEdges := alphas.whole().RowRange(tile.firstEdge, tile.firstEdge+alpha.Cols)
+		if dotsAhead {
+			d.kernels.Transpose(change, ofEdges)
+		}
 		for h := range heads {
 			a.coefficients(tile, alpha.Row(h), raw.Row(h))
-			d.kernels.Dots(tile.with(change.Row(h)), rows.Columns(a.head(h)), a.sources.Columns(a.head(h)))
+			if !dotsAhead {
+				d.kernels.Dots(tile.with(change.Row(h)), rows.Columns(a.head(h)), a.sources.Columns(a.head(h)))
+			}
 			a.drop(tile, h, change.Row(h))
 			softmaxGrad(sums.of(t)[first*2*heads+heads+h:], 2*heads, tile, raw.Row(h), alpha.Row(h), change.Row(h))
 			a.drop(tile, h, alpha.Row(h))
@@ -192,11 +204,26 @@ func (a *attending) scoreGradients(g kernel.Dense) (alphas, dScores *matrix) {
 		for h := range heads {
 			addStrided(sums.of(t)[h:], change.Row(h), 2*heads, tile.Indices)
 		}
-		d.kernels.Transpose(alphas.whole().RowRange(tile.firstEdge, tile.firstEdge+alpha.Cols), alpha)
+		d.kernels.Transpose(ofEdges, alpha)
 	})
 	dScores = d.storedMatrix(a.scores.rows, a.scores.cols)
 	sums.total(dScores.data)
 	return alphas, dScores
+}
+
+// sweepDots sets dots[e, h] = g[i]·x[j] in head h, for each edge e from j to i.
+func (a *attending) sweepDots(dots, g kernel.Dense) {
+	a.device.sweep(g, randomReads{Sources: a.sources}, func(t *thread, first int, rows kernel.Dense, w window) {
+		tile := tileOf(t, a.graph.byTarget, first, rows.Rows)
+		due := w.of(t, tile.Sparse)
+		due.Values = t.floats.take(due.Entries())
+		for h := range a.Heads {
+			a.device.kernels.Dots(due.Sparse, rows.Columns(a.head(h)), a.sources.Columns(a.head(h)))
+			for e, dot := range due.Values {
+				dots.Row(tile.firstEdge + due.place(e))[h] = dot
+			}
+		}
+	})
 }
 
 // softmaxGrad turns change from dα into the gradient of raw, and adds each target's sum of it to ofTargets.

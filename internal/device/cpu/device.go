@@ -9,6 +9,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // Device implements device.Backend. Its results depend on the number of
@@ -60,7 +61,7 @@ func (d *Device) Read(source device.Matrix, first int, dst []float32) {
 	m := source.(*matrix)
 	out := kernel.NewDense(dst, len(dst)/m.cols, m.cols)
 	if m.stored || !m.selfContained() {
-		copy(dst, d.materialised(m).whole().RowRange(first, first+out.Rows).Data)
+		scratch.Copy(dst, d.materialised(m).whole().RowRange(first, first+out.Rows).Data)
 		return
 	}
 	// Computing straight into dst saves a trip through memory.
@@ -84,13 +85,19 @@ func (d *Device) Drain(source device.Matrix, dst []float32) {
 
 // Gather implements device.Storage.
 func (d *Device) Gather(source device.Matrix, rows []int32, dst []float32) {
-	whole := d.materialised(source).whole()
-	out := kernel.NewDense(dst, len(rows), whole.Cols)
-	d.eachTile(len(rows), func(t *thread, first int) {
-		end := min(first+tileRows, len(rows))
+	sources := kernel.Sources{Own: d.materialised(source).whole()}
+	d.sweep(kernel.NewDense(dst, len(rows), source.Cols()), randomReads{Sources: sources}, func(t *thread, first int, dst kernel.Dense, w window) {
+		picks := rows[first:][:dst.Rows]
+		if w != allSources {
+			for i, row := range picks {
+				if row >= w.first && row < w.end {
+					copy(dst.Row(i), sources.Own.Row(int(row)))
+				}
+			}
+			return
+		}
 		// As a product, because that kernel asks for rows ahead of their use.
-		picks := kernel.Sparse{Offsets: t.evenOffsets(end-first, 1), Indices: rows[first:], Values: t.filled(end-first, 1)}
-		d.kernels.Gather(out.RowRange(first, end), picks, kernel.Sources{Own: whole}, false)
+		d.kernels.Gather(dst, kernel.Sparse{Offsets: t.evenOffsets(dst.Rows, 1), Indices: rows[first:], Values: t.filled(dst.Rows, 1)}, sources, false)
 	})
 }
 
@@ -99,7 +106,8 @@ func (d *Device) Select(source device.Matrix, rows []int32) device.Matrix {
 	if sparse := source.(*matrix).sparse; sparse != nil {
 		return d.Load(sparse.features.Select(rows))
 	}
-	m := d.storedMatrix(len(rows), source.Cols())
+	m := d.tiledMatrix(len(rows), source.Cols())
 	d.Gather(source, rows, m.data)
+	scratch.Wrote(m.data)
 	return m
 }

@@ -54,14 +54,23 @@ func (d *Device) sources(edges device.Graph, own, halo device.Matrix) (kernel.So
 
 // bySources returns the own and the halo rows of a matrix with a row per
 // source, which compute fills from the held matrices.
-func (d *Device) bySources(g *edgeSet, cols int, held []*matrix, compute func(t *thread, first int, dst kernel.Dense)) (own, halo *matrix) {
+func (d *Device) bySources(g *edgeSet, reads randomReads, held []*matrix, compute fromWindow) (own, halo *matrix) {
 	for _, m := range held {
 		m.Retain()
 	}
 	rows := func(offset, count int) *matrix {
-		return d.newMatrix(count, cols, op{held: held, run: func(t *thread, first int, dst, _ kernel.Dense) { compute(t, offset+first, dst) }})
+		return d.acrossEdges(count, reads.Own.Cols, reads, held, func(t *thread, first int, dst kernel.Dense, w window) {
+			compute(t, offset+first, dst, w)
+		})
 	}
 	return rows(0, g.own), rows(g.own, g.halo)
+}
+
+// summing sets dst = edges·sources.
+func (d *Device) summing(edges kernel.Sparse, sources kernel.Sources) fromWindow {
+	return func(t *thread, first int, dst kernel.Dense, w window) {
+		d.kernels.Gather(dst, w.of(t, edges.RowRange(first, first+dst.Rows)).with(t, edges.Values), sources, w.adds())
+	}
 }
 
 // Aggregate implements device.Neighbours.
@@ -71,16 +80,12 @@ func (d *Device) Aggregate(edges device.Graph, own, halo device.Matrix) device.M
 		panic("cpu: Aggregate needs a graph with weights")
 	}
 	sources, held := d.sources(edges, own, halo)
-	return d.newMatrix(byTarget.Rows(), own.Cols(), op{held: held, run: func(_ *thread, first int, dst, _ kernel.Dense) {
-		d.kernels.Gather(dst, byTarget.RowRange(first, first+dst.Rows), sources, false)
-	}})
+	return d.acrossEdges(byTarget.Rows(), own.Cols(), randomReads{Sources: sources}, held, d.summing(byTarget, sources))
 }
 
 // AggregateGrad implements device.Neighbours.
 func (d *Device) AggregateGrad(edges device.Graph, gradient device.Matrix) (own, halo device.Matrix) {
 	g := d.materialised(gradient)
-	bySource := edges.(*edgeSet).reversed()
-	return d.bySources(edges.(*edgeSet), g.cols, []*matrix{g}, func(_ *thread, first int, dst kernel.Dense) {
-		d.kernels.Gather(dst, bySource.RowRange(first, first+dst.Rows), kernel.Sources{Own: g.whole()}, false)
-	})
+	targets := kernel.Sources{Own: g.whole()}
+	return d.bySources(edges.(*edgeSet), randomReads{Sources: targets}, []*matrix{g}, d.summing(edges.(*edgeSet).reversed(), targets))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // tileRows keeps a few tiles of 256 columns and a layer's weights in the
@@ -53,8 +54,16 @@ func (d *Device) newMatrix(rows, cols int, ops ...op) *matrix {
 	return &matrix{device: d, rows: rows, cols: cols, references: 1, ops: ops}
 }
 
-// storedMatrix returns stored values of no particular content.
+// storedMatrix returns values of no particular content. They are in memory, so they may be read in any order.
 func (d *Device) storedMatrix(rows, cols int) *matrix {
+	m := d.newMatrix(rows, cols)
+	m.stored = true
+	m.data, m.free = d.take(rows*cols, false)
+	return m
+}
+
+// tiledMatrix is storedMatrix for one that is read by tile or in a sweep, and so may lie in a file.
+func (d *Device) tiledMatrix(rows, cols int) *matrix {
 	m := d.newMatrix(rows, cols)
 	m.store()
 	return m
@@ -86,11 +95,19 @@ func (m *matrix) Release() {
 func (m *matrix) store() {
 	if !m.stored {
 		m.stored = true
-		m.data, m.free = m.device.take(m.rows * m.cols)
+		m.data, m.free = m.device.take(m.rows*m.cols, scratch.Followed().Spills(4*int64(m.rows)*int64(m.cols)))
 	}
 }
 
 func (m *matrix) whole() kernel.Dense { return kernel.NewDense(m.data, m.rows, m.cols) }
+
+// complete follows the last tile's way through the ops.
+func (m *matrix) complete() {
+	if len(m.ops) > 0 {
+		scratch.Wrote(m.data)
+	}
+	m.dropOps()
+}
 
 func (m *matrix) dropOps() {
 	ops := m.ops

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // pass calls visit for each tile of the given rows. visit may read the given
@@ -77,7 +78,7 @@ func (m *matrix) tidy() {
 	}
 	behind := func(applied int32) bool { return int(applied) < len(m.ops) }
 	if m.stored && !slices.ContainsFunc(m.applied, behind) {
-		m.dropOps()
+		m.complete()
 	}
 }
 
@@ -90,6 +91,7 @@ func (d *Device) eachTile(rows int, visit func(t *thread, first int)) {
 	d.eachThread(min(tiles, len(d.threads)), func(t *thread, threads int) {
 		for start := t.index * run; start < rows; start += threads * run {
 			for first := start; first < min(start+run, rows); first += tileRows {
+				scratch.Visit()
 				visit(t, first)
 				t.rewind(scratchMark{})
 			}

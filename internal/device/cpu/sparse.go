@@ -5,6 +5,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // sparseInput is sparse features, and the two layouts of them that products
@@ -127,6 +128,7 @@ func (d *Device) sparseLinearGrad(x, g *matrix, dw kernel.Dense) {
 	d.eachThread(len(d.threads), func(t *thread, threads int) {
 		from, to := dw.Rows*t.index/threads, dw.Rows*(t.index+1)/threads
 		for i, block := range layout.blocks {
+			scratch.Visit()
 			// x may have more rows than g; those count as zeros.
 			first, end := i*layout.width, min((i+1)*layout.width, x.rows)
 			tile := whole.RowRange(min(first, g.rows), min(end, g.rows))
