@@ -76,7 +76,7 @@ func (r *round) awaitHosts(ctx context.Context) {
 			for _, pid := range h.workers() {
 				_ = syscall.Kill(pid, syscall.SIGCONT)
 			}
-			time.Sleep(idlePoll)
+			time.Sleep(10 * idlePoll)
 		}
 		h.stop()
 	}
