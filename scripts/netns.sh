@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Trains across three network namespaces, first through the embedded server and
-# then through a three-node NATS cluster, while a link is cut and healed.
+# Trains across three network namespaces, first with the embedded servers and then through
+# a three-node NATS cluster, while links are cut and healed and a host changes its address.
 #
 #   make build && scripts/netns.sh --dataset cora --data-dir DIR
 #
@@ -48,7 +48,8 @@ train() {
 
 # join HOST URL starts a worker with a cache of its own.
 join() {
-  on "$1" timeout --foreground 300 "$bin/worker" --join "$2" --workers 1 --cores "$(core "$1")" --cache-dir "$work/cache$1" 2>>"$work/host$1.log" &
+  on "$1" timeout --foreground 300 "$bin/worker" --join "$2" --workers 1 --cores "$(core "$1")" \
+    --cache-dir "$work/cache$1" --log-dir "$work/logs$1" 2>>"$work/host$1.log" &
   running+=($!)
 }
 
@@ -62,6 +63,21 @@ join_both() {
 finish() {
   for pid in "${running[@]}"; do wait "$pid" || fail "a process of the run ended with status $?"; done
 }
+
+# interrupt stops the coordinator, and waits for the hosts to leave.
+interrupt() {
+  kill "${running[0]}"
+  wait "${running[0]}" || (($? == 130)) || fail "the coordinator did not stop cleanly"
+  running=("${running[@]:1}")
+  finish
+}
+
+goes_on() { await has_epochs "$1" $(($(wc -l <"$work/$1/metrics.jsonl") + 20)); }
+
+took_route() { grep -q "\"route\": \"$2\"" "$work/$1/summary.json" || fail "the route of $1 is not $2"; }
+
+# isolate on|off drops all packets between hosts 2 and 3, which both still reach host 1.
+isolate() { for host in 2 3; do bridge link set dev "cable$host" isolated "$1"; done; }
 
 # refused SECRET URL expects a worker to exit with the status for bad input.
 refused() {
@@ -94,7 +110,35 @@ refused wrong tls://10.0.0.1:4333
 refused "" tls://10.0.0.1:4333
 join_both embedded tls://10.0.0.1:4333 nats://10.0.0.1:4333
 finish
-echo "embedded server with TLS: trained; a wrong and a missing secret were refused"
+took_route embedded direct
+echo "embedded servers with TLS: rows went straight; a wrong and a missing secret were refused"
+
+on_embedded() {
+  train "$@" --listen 10.0.0.1:4333
+  join_both "$1" tls://10.0.0.1:4333 tls://10.0.0.1:4333
+}
+
+on_embedded hosts-cut --student none
+await has_epochs hosts-cut 20
+isolate on
+finish
+isolate off
+took_route hosts-cut mixed
+same_model embedded hosts-cut
+echo "link between two hosts cut: their rows went through the coordinator; the same model, byte for byte"
+
+on_embedded new-address --student-epochs 1000000
+await has_epochs new-address 20
+on 3 ip address flush dev eth0
+on 3 ip address add 10.0.0.33/24 dev eth0
+await grep -rq "rows go straight.*10.0.0.33" "$work/logs2"
+await has_epochs new-address 100
+goes_on new-address
+interrupt
+on 3 ip address flush dev eth0
+on 3 ip address add 10.0.0.3/24 dev eth0
+same_loss embedded new-address
+echo "a host changed its address: rows went straight to the new one; the same loss within 1e-3"
 
 for host in 1 2 3; do
   cat >"$work/nats$host.conf" <<EOF
@@ -137,14 +181,11 @@ ip link set cable3 up
 echo "the parts moved, and training went on $((SECONDS - cut)) s after the cut"
 await grep -q "has joined" "$work/long-cut.log"
 await has_epochs long-cut 100
-await has_epochs long-cut $(($(wc -l <"$work/long-cut/metrics.jsonl") + 20))
-kill "${running[0]}"
-wait "${running[0]}" || (($? == 130)) || fail "the coordinator did not stop cleanly"
-running=("${running[@]:1}")
-finish
+goes_on long-cut
+interrupt
 same_loss embedded long-cut
 echo "cluster, link cut until the parts had moved: the host came back; the same loss within 1e-3"
 
-! grep -rqF "$KERF_TOKEN" "$work"/{embedded,short-cut,long-cut} "$work"/*.log || fail "the secret was written down"
+! grep -rqF "$KERF_TOKEN" "$work"/{embedded,hosts-cut,new-address,short-cut,long-cut,logs?} "$work"/*.log || fail "the secret was written down"
 [[ -z $(find "$work"/nats? -name "OBJ_kerf-*") ]] || fail "a run left its parts on the server"
 rm -r "$work"

@@ -11,7 +11,7 @@ import (
 const firstContact = time.Second
 
 // Mesh opens streams between the processes of a run's hosts. A frame goes straight to the server of the receiver's
-// host while that answers, and otherwise by way of the run's server, the hub. Only Sent may overlap other calls.
+// host while that answers, and otherwise by way of the run's server, the hub. Only Err and Sent may overlap other calls.
 type Mesh struct {
 	MeshOptions
 	links           map[string]*link
@@ -72,6 +72,14 @@ func (m *Mesh) NewDuplex(host, out, in string, fanIn int, unreachable func()) (D
 		r.overLink, r.overHub = nil, nil
 	}
 	return newDuplex(r, out, in, fanIn, unreachable)
+}
+
+// Err is that of Conn. A link is never beyond repair.
+func (m *Mesh) Err() error {
+	if err := m.Hub.Err(); err != nil || m.Home == nil {
+		return err
+	}
+	return m.Home.Err()
 }
 
 // Sent returns the bytes that have gone straight to other hosts, and those that a third host has passed on.

@@ -113,7 +113,7 @@ func (w *worker) run(ctx context.Context) error {
 	defer ticker.Stop()
 	for ctx.Err() == nil {
 		w.pulse(false)
-		if err := w.conn.Err(); err != nil {
+		if err := w.mesh.Err(); err != nil {
 			return err
 		}
 		if linger := w.settings.Linger; linger > 0 && silent.Add(1) > int64(linger/protocol.Heartbeat) {
