@@ -11,6 +11,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/capacity"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/dataset/schema"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task"
@@ -30,6 +31,7 @@ func Load(ctx context.Context, c *config.Config, offer Offer, notes io.Writer) (
 func read(ctx context.Context, c *config.Config, notes io.Writer) (*dataset.Graph, error) {
 	options := c.Data
 	options.Notes, options.LabelsOptional, options.LeaveFeatureless = notes, !c.Traits().Supervised, true
+	options.FindSchema = schema.Find
 	return dataset.Load(ctx, options)
 }
 
@@ -132,7 +134,7 @@ func (r *run) cutGraph(ctx context.Context) error {
 // adoptParts makes sure that ready-made parts are of the data that was named, if any was.
 func (r *run) adoptParts(ctx context.Context) error {
 	if r.config.SetsData() && !r.resuming {
-		if data := r.config.Data; data.Dataset+data.Nodes+data.Edges == "" && !r.parts.Graph.Synthetic {
+		if data := r.config.Data; data.Dataset+data.Nodes+data.Edges+data.Tables == "" && !r.parts.Graph.Synthetic {
 			return fault.Inputf("the parts in %s hold their data and its split already; leave the data flags out, "+
 				"or name the data too and cut it anew", r.parts.Dir)
 		}

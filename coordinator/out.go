@@ -26,7 +26,7 @@ func OutFolder(c *config.Config, kind string) string {
 
 // DataName returns a word for the data, to name a folder with.
 func DataName(c *config.Config) string {
-	for _, path := range []string{c.Data.Dataset, c.Data.Nodes, c.Data.Edges, c.TeacherRun, c.Partitions} {
+	for _, path := range []string{c.Data.Dataset, c.Data.Nodes, c.Data.Edges, c.Data.Target, c.TeacherRun, c.Partitions} {
 		if stem, _, _ := strings.Cut(filepath.Base(path), "."); stem != "" {
 			return stem
 		}

@@ -56,15 +56,15 @@ func inherit(folder runfolder.Folder, given config.Given) (*sourceRun, config.Gi
 	// Ready-made parts need no data. If some is named all the same, it is read as before.
 	if own["partitions"]+inherited["partitions"] == "" || len(own.In(config.DataGroup)) > 0 {
 		data := source.settings.In(config.DataGroup)
-		if own["dataset"]+own["nodes"]+own["edges"] != "" {
+		if own["dataset"]+own["nodes"]+own["edges"]+own["tables"] != "" {
 			maps.DeleteFunc(data, func(name, _ string) bool {
-				return slices.Contains([]string{"dataset", "nodes", "edges", "features"}, name)
+				return slices.Contains([]string{"dataset", "nodes", "edges", "features", "tables"}, name)
 			})
 		}
 		maps.Copy(inherited, data)
 	}
 	given = given.Over(inherited)
-	if all := given.Values(); all["partitions"]+all["dataset"]+all["nodes"]+all["edges"] == "" && !summary.Graph.Synthetic {
+	if all := given.Values(); all["partitions"]+all["dataset"]+all["nodes"]+all["edges"]+all["tables"] == "" && !summary.Graph.Synthetic {
 		return nil, given, fault.Inputf("--teacher %s was trained on ready-made parts, and cutting the graph anew needs its data; "+
 			"pass the data flags or --partitions", folder)
 	}

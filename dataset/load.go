@@ -26,6 +26,8 @@ func Load(ctx context.Context, options Options) (*Graph, error) {
 	o.AdoptTiming()
 	var g *loading.Graph
 	switch {
+	case o.Tables != "":
+		g, err = readDatabase(ctx, o)
 	case o.EdgeRows:
 		g, err = tables.ReadRows(ctx, o)
 	case o.Nodes != "" || o.Edges != "":
@@ -65,6 +67,15 @@ func prepare(ctx context.Context, options Options) (*tables.Options, error) {
 		return o, nil
 	}
 	return o, o.MakeTables(ctx)
+}
+
+// readDatabase makes a typed graph of the tables of a database.
+func readDatabase(ctx context.Context, o *tables.Options) (*loading.Graph, error) {
+	db, err := tables.ReadDatabase(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	return nil, fault.Inputf("the %d tables were read, but this Kerf cannot yet train on them", len(db.Tables))
 }
 
 // readDataset reads a graph whose features, if it has any, are a ready-made matrix.

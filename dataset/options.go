@@ -11,9 +11,12 @@ import (
 // their columns. [loading.Flags] explains every field.
 type Options loading.Flags
 
+// SchemaFinder is the type of the options' FindSchema.
+type SchemaFinder = loading.SchemaFinder
+
 // Paths lists the files and folders that Load may read, so that a command can keep from writing over them.
 func (o *Options) Paths() []string {
 	paths := slices.Concat([]string{benchmarks.Source(o.Dataset, o.DataDir), o.Nodes}, o.MoreNodes,
-		[]string{o.Edges}, o.MoreEdges, []string{o.Features}, o.MoreFeatures)
+		[]string{o.Edges}, o.MoreEdges, []string{o.Features}, o.MoreFeatures, []string{o.Tables}, o.MoreTables, []string{o.Schema})
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }

@@ -195,7 +195,7 @@ func (g *Graph) trainingPeriod() *Period {
 }
 
 // Noun returns what the nodes are to the user.
-func (s Summary) Noun() string { return graph.Noun(s.Rows) }
+func (s Summary) Noun() string { return graph.Noun(s.Rows || s.Schema.Typed()) }
 
 // Timed reports whether no node of the graph sees anything later than its own time.
 func (s Summary) Timed() bool { return s.TrainingPeriod != nil }

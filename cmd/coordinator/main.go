@@ -14,6 +14,6 @@ func main() {
 
 	command := trainCommand()
 	command.Use = "coordinator"
-	command.AddCommand(trainCommand(), partitionCommand(), resumeCommand(), sweepCommand(), reportCommand(), exportCommand())
+	command.AddCommand(trainCommand(), schemaCommand(), partitionCommand(), resumeCommand(), sweepCommand(), reportCommand(), exportCommand())
 	cli.Main(command)
 }

@@ -20,6 +20,9 @@ func Bind(flags *pflag.FlagSet, o *dataset.Options) {
 		"`table` with a row per edge; repeat the flag, or name a folder of parts, to append")
 	flags.Var(&paths{first: &o.Features, more: &o.MoreFeatures}, "features",
 		"more features: a table keyed by id, an .npy or a JSON `file` of feature indices; repeat the flag, or name a folder of parts, to append")
+	flags.Var(&paths{first: &o.Tables, more: &o.MoreTables}, "tables", "`folder` of a database's tables, or one table; may be repeated")
+	text(&o.Target, "target", "with --tables, the label to learn, as `TABLE.COLUMN`")
+	text(&o.Schema, "schema", "with --tables, a YAML `file` of keys and times, as \"coordinator schema\" writes it (default: as names and values show)")
 	text(&o.TextEncoding, "text-encoding", "`name` of the tables' encoding, such as windows-1252 (default: UTF-8)")
 	text(&o.IDColumn, "id-column", "`column` of the nodes' ids (default: id, node or nodeId, else the first)")
 	text(&o.LabelColumn, "label-column", "`column` of the labels to learn")
@@ -31,8 +34,8 @@ func Bind(flags *pflag.FlagSet, o *dataset.Options) {
 	text(&o.TimeColumn, "time-column", "`column` of the nodes' or rows' times: the oldest train, and each sees nothing later than itself")
 	text(&o.EdgeTimeColumn, "edge-time-column", "with --time-column, `column` of the edges' own times, or none (default: the one that holds times)")
 	flags.StringSliceVar(&o.EdgeFeatures, "edge-features", o.EdgeFeatures, "`columns` of the edges that give features to their ends; * is all")
-	text(&o.LabelDelay, "label-delay", "with --task edge and times, how long after its row a label is known, a `duration` such as 0 or 30d "+
-		"(default: no row reads another's label)")
+	text(&o.LabelDelay, "label-delay", "with --tables or --task edge, how long after its row's time a label is known, "+
+		"a `duration` such as 0 or 30d (default: no row reads another's label)")
 	flags.Var(words{&o.Unlabelled}, "unlabelled", "`words` among the labels that mean \"not known\"; --unlabelled= says that there are none")
 	flags.StringSliceVar(&o.IgnoreColumns, "ignore-columns", o.IgnoreColumns, "`columns` that must not become features")
 	flags.VarPF(optionalBool{&o.Bipartite}, "bipartite", "",

@@ -47,7 +47,7 @@ func newPredictor(model *models.Model, graph *dataset.Graph) *predictor {
 
 // open loads the source. Unless needsNodes, a model that reads no edges may come without a graph.
 func (s Source) open(ctx context.Context, notes io.Writer, needsNodes bool) (*predictor, error) {
-	named := cmp.Or(s.Data.Dataset, s.Data.Nodes, s.Data.Edges, s.Data.Features)
+	named := cmp.Or(s.Data.Dataset, s.Data.Nodes, s.Data.Edges, s.Data.Features, s.Data.Tables)
 	switch {
 	case s.Model == "":
 		return nil, fault.Inputf("--model is missing; name a run's student.safetensors or teacher.safetensors")

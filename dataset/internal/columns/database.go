@@ -1,5 +1,7 @@
 package columns
 
+import "slices"
+
 // DatabaseEncoding says how several tables were read. The Encoding that holds it has the roles of the target's columns.
 type DatabaseEncoding struct {
 	// Target names the table that has the labels.
@@ -30,6 +32,8 @@ type TableEncoding struct {
 type ForeignKey struct {
 	Column string `json:"column"`
 	Table  string `json:"table"`
+	// Key is the column of that table which it names, if that is not the table's own key.
+	Key string `json:"key,omitempty"`
 }
 
 // OfTables returns nil unless the model was trained on a database's tables. It may be called on nil.
@@ -38,4 +42,58 @@ func (e *Encoding) OfTables() *DatabaseEncoding {
 		return nil
 	}
 	return e.Database
+}
+
+// Own returns the encoding of the table's columns alone.
+func (t *TableEncoding) Own() *Encoding {
+	return &Encoding{Version: EncodingVersion, Columns: t.Columns}
+}
+
+// Find returns a table's place, or -1.
+func (d *DatabaseEncoding) Find(name string) int {
+	return slices.IndexFunc(d.Tables, func(t TableEncoding) bool { return t.Name == name })
+}
+
+// IsNamedByKeys reports whether some foreign key names the rows of a table.
+func (d *DatabaseEncoding) IsNamedByKeys(name string) bool {
+	return slices.ContainsFunc(d.Tables, func(t TableEncoding) bool {
+		return slices.ContainsFunc(t.Keys, func(key ForeignKey) bool { return key.Table == name })
+	})
+}
+
+// Dated reports whether a table has times, of its own or from its parents. Parents that form a circle give none.
+func (d *DatabaseEncoding) Dated(name string) bool {
+	dated := map[string]bool{}
+	for grown := true; grown; {
+		grown = false
+		for _, t := range d.Tables {
+			fromDated := func(column string) bool {
+				return slices.ContainsFunc(t.Keys, func(key ForeignKey) bool { return key.Column == column && dated[key.Table] })
+			}
+			inherits := len(t.TimeFrom) > 0 && !slices.ContainsFunc(t.TimeFrom, func(column string) bool { return !fromDated(column) })
+			if !dated[t.Name] && (t.Time.Name != "" || inherits) {
+				dated[t.Name], grown = true, true
+			}
+		}
+	}
+	return dated[name]
+}
+
+func (d *DatabaseEncoding) valid() bool {
+	target := d.Find(d.Target)
+	if target < 0 || d.Tables[target].Implied {
+		return false
+	}
+	for i, t := range d.Tables {
+		switch {
+		case d.Find(t.Name) != i,
+			len(t.Columns) > 0 && t.Own().Validate() != nil,
+			slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Kind == KindRandom || c.FromFile() }),
+			t.Implied && (t.Key+t.Time.Name != "" || len(t.Keys)+len(t.Columns) > 0),
+			len(t.TimeFrom) > 0 && (t.Time.Name != "" || !d.Dated(t.Name)),
+			slices.ContainsFunc(t.Keys, func(key ForeignKey) bool { return d.Find(key.Table) < 0 }):
+			return false
+		}
+	}
+	return true
 }

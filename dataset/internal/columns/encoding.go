@@ -65,7 +65,7 @@ func (e *Encoding) Width() int { return e.ownWidth() + e.Edges.Width() + e.Rows.
 // HistoryWidth returns how many of those, the last, sum up other rows than a node's own. It may be called on nil.
 func (e *Encoding) HistoryWidth() int { return e.OfEdges().Width() + e.OfRows().HistoryWidth() }
 
-func (e *Encoding) sumsUpRows() bool { return e.Edges != nil || e.Rows != nil }
+func (e *Encoding) sumsUpRows() bool { return e.Edges != nil || e.Rows != nil || e.Database != nil }
 
 func (e *Encoding) ownWidth() int {
 	width := 0
@@ -87,6 +87,10 @@ func (e *Encoding) Fingerprint() int32 {
 	}
 	if e.sumsUpRows() {
 		more, _ := json.Marshal([]any{e.Edges, e.Rows})
+		described = append(described, more...)
+	}
+	if e.Database != nil {
+		more, _ := json.Marshal(e.Database)
 		described = append(described, more...)
 	}
 	if e.Graph != nil {
@@ -123,6 +127,9 @@ func (e *Encoding) Validate() error {
 	}
 	if e.Rows != nil && !e.Rows.valid(e.ownWidth()) || e.Edges != nil && !e.Edges.valid(e.ownWidth()) {
 		return fault.Inputf("the model's feature encoding is damaged at the columns of its edges")
+	}
+	if e.Database != nil && !e.Database.valid() {
+		return fault.Inputf("the model's feature encoding is damaged at its tables")
 	}
 	if len(e.Columns) == 0 && e.Graph == nil && !e.sumsUpRows() {
 		return fault.Inputf("the model's feature encoding has no columns")

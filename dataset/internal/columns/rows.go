@@ -130,7 +130,7 @@ func (r *RowEncoding) valid(own int) bool {
 }
 
 // Noun returns what a graph's nodes are to the user. It may be called on nil.
-func (e *Encoding) Noun() string { return graph.Noun(e.OfRows() != nil) }
+func (e *Encoding) Noun() string { return graph.Noun(e.OfRows() != nil || e.OfTables() != nil) }
 
 // Summarisable returns at most limit of the features whose mean over some rows tells something: those of the
 // narrowest columns first, and none of a column that does not fit whole.

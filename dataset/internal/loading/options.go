@@ -30,6 +30,15 @@ type Flags struct {
 	// Each table is a file or a folder of parts. The rows of those in More are appended to it.
 	Nodes, Edges, Features             string
 	MoreNodes, MoreEdges, MoreFeatures []string
+	// Tables is a folder of a database's tables, or one of them, and MoreTables are others.
+	Tables     string
+	MoreTables []string
+	// Target is the label among the Tables, as TABLE.COLUMN.
+	Target string
+	// Schema is a YAML file with the Tables' keys and times. What it leaves open is proposed.
+	Schema string
+	// FindSchema is needed to train on Tables, and is schema.Find. A program that only predicts is smaller without it.
+	FindSchema SchemaFinder
 	// TextEncoding is that of the files without a byte order mark, such as "windows-1252". The default is UTF-8.
 	TextEncoding string
 
@@ -99,7 +108,7 @@ type Options struct {
 func (o *Options) With(flags Flags) *Options { return &Options{Flags: flags, whole: o} }
 
 // Noun returns what the graph's nodes are to the user.
-func (o *Options) Noun() string { return graph.Noun(o.EdgeRows) }
+func (o *Options) Noun() string { return graph.Noun(o.EdgeRows || o.Tables != "") }
 
 // Validate refuses flags that contradict each other, or that would be silently ignored.
 func (o *Options) Validate() error {
@@ -107,10 +116,12 @@ func (o *Options) Validate() error {
 	nodeColumn := cmp.Or(o.IDColumn, o.LabelColumn, o.SplitColumn, o.TimeColumn)
 	edgeColumn := cmp.Or(o.SourceColumn, o.TargetColumn, o.WeightColumn)
 	switch {
+	case o.Tables+o.Target+o.Schema != "" || o.Encoding.OfTables() != nil:
+		return o.validateForTables()
 	case o.EdgeRows:
 		return o.validateForRows()
 	case o.LabelDelay != "":
-		return fault.Inputf("--label-delay is for the rows of --task edge")
+		return fault.Inputf("--label-delay is for the rows of --task edge or of --tables")
 	case len(o.EdgeFeatures) > 0 && o.Edges == "":
 		return fault.Inputf("--edge-features names columns of --edges; pass that table")
 	case tables && o.Dataset != "":

@@ -31,6 +31,8 @@ type Hints struct {
 	Tags string
 	// Ragged is a clause for the error about a row of another width, unless the first row has one of Names.
 	Ragged string
+	// LikelyHeaded says that a first row is a header even if the rows below are as much text as it is.
+	LikelyHeaded bool
 
 	likelyBare bool // the file follows one without a header, so only a name or a type can show that it has one
 }
@@ -89,6 +91,9 @@ func (t *Table) findLayout(start string, hints Hints) (int, error) {
 		if hints.KnownID != nil {
 			known := knownIDs(cells)
 			return known < 2 && named(cells) || known == 0 && !hints.likelyBare && !slices.ContainsFunc(cells, t.typed)
+		}
+		if hints.LikelyHeaded && !hints.likelyBare && (!slices.ContainsFunc(cells, t.typed) || slices.ContainsFunc(cells, NamesCode)) {
+			return true
 		}
 		return named(cells) || t.differsInType(cells, rows[i+1:]) ||
 			!hints.likelyBare && !slices.ContainsFunc(cells, t.typed) && standsAlone(cells, rows[i+1:])

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -42,13 +43,32 @@ func (t *timeline) readDelay(text string) (float64, error) {
 	return math.Ceil(number * float64(unit) / float64(tick)), nil
 }
 
+// checkSameDelay refuses a --label-delay that is not a trained model's, which is nil if that had none.
+func checkSameDelay(text string, trained *float64, t *timeline) error {
+	if text == "" {
+		return nil
+	}
+	if trained == nil || t == nil {
+		return fault.Inputf("--label-delay: the model was trained without it; leave the flag out")
+	}
+	if delay, err := t.readDelay(text); err != nil || delay != *trained {
+		return cmp.Or(err, fault.Inputf("--label-delay %s: the model was trained with another delay; leave the flag out", text))
+	}
+	return nil
+}
+
 // tick returns the unit of dates, or of numbers that count from 1970. It is 0 for other numbers.
 func (t *timeline) tick() time.Duration {
 	if t.Kind == columns.KindDate {
 		return time.Microsecond
 	}
+	return tickOf(t.span.first, t.span.last)
+}
+
+// tickOf returns the unit in which two numbers are both times from 1970, or 0.
+func tickOf(first, last float64) time.Duration {
 	for _, unit := range []time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond} {
-		if inSeconds(t.span.first*unit.Seconds()) && inSeconds(t.span.last*unit.Seconds()) {
+		if inSeconds(first*unit.Seconds()) && inSeconds(last*unit.Seconds()) {
 			return unit
 		}
 	}

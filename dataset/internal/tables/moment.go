@@ -21,6 +21,7 @@ const (
 	instant grain = iota
 	day
 	month
+	year
 )
 
 // moment is a cell of a column of times.
@@ -40,6 +41,8 @@ func (m moment) knownAt(nodes grain) float64 {
 		return m.time
 	case m.grain == day:
 		return m.time + microsPerDay
+	case m.grain == year:
+		return float64(time.UnixMicro(int64(m.time)).UTC().AddDate(1, 0, 0).UnixMicro())
 	}
 	return float64(time.UnixMicro(int64(m.time)).UTC().AddDate(0, 1, 0).UnixMicro())
 }

@@ -57,11 +57,26 @@ func (r *tableReader) report(fields []*columns.Field, decisions []columns.Decisi
 	if len(o.IgnoreColumns) > 0 {
 		lines = append(lines, [2]string{table.ListNames(o.IgnoreColumns), "left out: --ignore-columns"})
 	}
+	printColumns(lines, fields, decisions, o)
+	if extra.matrix != nil {
+		o.Notef("%s: %d features", o.Features, extra.matrix.Cols)
+	}
+	if !o.Predicting && len(g.Classes) > 0 && slices.Contains(g.Labels, graph.Unlabelled) {
+		o.Notef("%ss without a label are predicted, but not trained on", o.Noun())
+	}
+	splitGiven := r.roles.split != nil || r.roles.time != nil || r.roles.masks != nil
+	for i, d := range decisions {
+		warnOfDecision(fields[i].Name, d, splitGiven, o)
+	}
+}
+
+// printColumns prints the lines of the columns that have a role, and then what was decided for the others.
+func printColumns(lines [][2]string, fields []*columns.Field, decisions []columns.Decision, o *Options) {
 	var groups []string
 	members := map[string][]string{}
 	for i, d := range decisions {
 		if len(decisions) <= maxListedColumns {
-			add(fields[i], d.Words)
+			lines = append(lines, [2]string{table.ListNames([]string{fields[i].Name}), d.Words})
 			continue
 		}
 		if members[d.Words] == nil {
@@ -79,20 +94,15 @@ func (r *tableReader) report(fields []*columns.Field, decisions []columns.Decisi
 	for _, line := range lines {
 		o.Notef("  %-*s  %s", width, line[0], line[1])
 	}
-	if extra.matrix != nil {
-		o.Notef("%s: %d features", o.Features, extra.matrix.Cols)
+}
+
+// warnOfDecision points at a column that is left out although it may tell something, or that tells too much.
+func warnOfDecision(name string, d columns.Decision, splitGiven bool, o *Options) {
+	if d.Remedy != "" && !o.Predicting && (d.Remedy != columns.UseSplit || !splitGiven) {
+		o.Warnf("column %q is %s. %s; --ignore-columns %[1]q says that it is not needed", name, d.Words, d.Remedy)
 	}
-	if !o.Predicting && len(g.Classes) > 0 && slices.Contains(g.Labels, graph.Unlabelled) {
-		o.Notef("%ss without a label are predicted, but not trained on", o.Noun())
-	}
-	splitGiven := r.roles.split != nil || r.roles.time != nil || r.roles.masks != nil
-	for i, d := range decisions {
-		if d.Remedy != "" && !o.Predicting && (d.Remedy != columns.UseSplit || !splitGiven) {
-			o.Warnf("column %q is %s. %s; --ignore-columns %[1]q says that it is not needed", fields[i].Name, d.Words, d.Remedy)
-		}
-		if d.Leak != "" {
-			columns.NoteLeakingColumn(fields[i].Name, "it "+d.Leak, o.Warnf)
-		}
+	if d.Leak != "" {
+		columns.NoteLeakingColumn(name, "it "+d.Leak, o.Warnf)
 	}
 }
 

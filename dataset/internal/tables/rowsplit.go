@@ -22,6 +22,12 @@ func (r *rowReader) splitRows() (err error) {
 			return err
 		}
 	}
+	return r.splitLabelled()
+}
+
+// splitLabelled splits the rows once their labels and times are read.
+func (r *rowReader) splitLabelled() (err error) {
+	g, o, roles := r.graph, r.options, r.roles
 	g.Splits = slices.Repeat([]graph.Split{graph.Train}, len(g.Labels))
 	switch {
 	case roles.split != nil:
@@ -85,7 +91,7 @@ func (r *rowReader) stageByTime() {
 	}
 	if !g.SplitFollowsTimes() {
 		r.options.Warnf("the split of %s does not follow its times, so the model learns from rows that are later than those "+
-			"it is scored on; to split by time, leave the split out with --ignore-columns", r.edges.Path)
+			"it is scored on; to split by time, leave the split out with --ignore-columns", r.roles.sheet.Path)
 	}
 }
 
