@@ -53,7 +53,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // element is what an archive's arrays hold. They are stored as they lie in
 // memory, which is little-endian on every platform that Kerf is built for.
 type element interface {
-	~uint8 | ~int32 | ~float32 | ~float64
+	~uint8 | ~uint16 | ~int32 | ~float32 | ~float64
 }
 
 // skippable returns a frame that zstd tools pass over.
@@ -73,6 +73,7 @@ type File struct {
 // archiveWriter keeps its first error, so that callers need not check each array.
 type archiveWriter struct {
 	out     io.Writer
+	version uint32
 	encoder *zstd.Encoder
 	err     error
 }
@@ -89,7 +90,7 @@ func writeArchive(path string, kind archiveKind, version uint32, fill func(*arch
 
 	digest, checksum := sha256.New(), crc32.New(castagnoli)
 	buffered := bufio.NewWriterSize(io.MultiWriter(file, digest), bufferSize)
-	w := &archiveWriter{out: io.MultiWriter(buffered, checksum)}
+	w := &archiveWriter{out: io.MultiWriter(buffered, checksum), version: version}
 	w.encoder, err = zstd.NewWriter(w.out, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
 		zstd.WithWindowSize(windowSize), zstd.WithEncoderCRC(false))
 	if err != nil {

@@ -13,7 +13,11 @@ import (
 // Cut returns one of the k parts of a graph whose node i lies in part owners[i].
 func Cut(graph *dataset.Graph, owners []int32, k, index int) *Part {
 	part := newCutter(graph, owners).cut(index, coarsen.Groups(owners, k)[index])
-	part.Features = graph.Features.Select(part.Nodes)
+	rows := rowsByType(graph, part.Nodes)
+	part.Features = graph.Features.Select(rows[0])
+	for i := range graph.OtherFeatures {
+		part.OtherFeatures = append(part.OtherFeatures, graph.OtherFeatures[i].Select(rows[i+1]))
+	}
 	if graph.TrainingFeatures.Rows > 0 {
 		part.TrainingFeatures = graph.TrainingFeatures.Select(part.Nodes)
 	}
@@ -105,6 +109,9 @@ func (c *cutter) renumberEdges(nodes []int32, edges int) dataset.Adjacency {
 	if whole.Weights != nil {
 		own.Weights = slices.Grow(c.weights, edges)
 	}
+	if whole.Relations != nil {
+		own.Relations = make([]uint16, 0, edges)
+	}
 	for _, node := range nodes {
 		first, end := whole.Range(int(node))
 		for _, source := range whole.Sources[first:end] {
@@ -112,6 +119,9 @@ func (c *cutter) renumberEdges(nodes []int32, edges int) dataset.Adjacency {
 		}
 		if whole.Weights != nil {
 			own.Weights = append(own.Weights, whole.Weights[first:end]...)
+		}
+		if whole.Relations != nil {
+			own.Relations = append(own.Relations, whole.Relations[first:end]...)
 		}
 		own.Offsets = append(own.Offsets, int32(len(own.Sources)))
 	}

@@ -22,7 +22,7 @@ const leftOut = -1
 // It reads each part twice, and never holds them all: first to find an order of its rows that
 // keeps neighbours close in the cache, and then to put its edges and features straight in their places.
 func Join(sources []Source, view View) (*Local, error) {
-	j := &joint{view: &view, sources: sources, pieces: make([]*piece, len(sources))}
+	j := &joint{view: &view, sources: sources, byPart: make([][]*piece, len(sources))}
 	if err := j.eachPart(j.survey); err != nil {
 		return nil, err
 	}
@@ -36,13 +36,15 @@ func Join(sources []Source, view View) (*Local, error) {
 	return &j.Local, nil
 }
 
-// joint is a Local in the making. Its rows are those of the pieces, one piece after another.
+// joint is a Local in the making. Its rows are those of the pieces, one piece after another: type by type, and in each part by part.
 type joint struct {
 	Local
-	view    *View
-	sources []Source
-	pieces  []*piece
-	firsts  []int32 // the first row of each piece
+	view     *View
+	sources  []Source
+	byPart   [][]*piece // and then by type
+	pieces   []*piece
+	firsts   []int32            // the first row of each piece, and the end of the last
+	features []dataset.Features // by type
 
 	// known lists the rows' nodes and then the halo's, as the parts name them. mutex guards it and HaloOwners.
 	known *graph.Index
@@ -67,7 +69,7 @@ func (j *joint) survey(index int) error {
 		return err
 	}
 	defer part.free()
-	j.pieces[index] = newPiece(part, j.view)
+	j.byPart[index] = newPieces(part, j.view)
 	return nil
 }
 
@@ -86,6 +88,14 @@ func ofPieces[T any](pieces []*piece, list func(*piece) []T) []T {
 
 // layOut joins all that the pieces hold, and makes room for the edges and for dense features.
 func (j *joint) layOut() error {
+	for nodeType, first := range j.byPart[0] {
+		for _, pieces := range j.byPart {
+			if len(pieces) != len(j.byPart[0]) || !pieces[nodeType].isLike(first) {
+				return fault.Inputf("the parts are not of one graph; make them anew with `coordinator partition`")
+			}
+			j.pieces = append(j.pieces, pieces[nodeType])
+		}
+	}
 	j.Nodes = ofPieces(j.pieces, func(p *piece) []int32 { return p.nodes })
 	j.Labels = ofPieces(j.pieces, func(p *piece) []int32 { return p.labels })
 	j.Splits = ofPieces(j.pieces, func(p *piece) []dataset.Split { return p.splits })
@@ -102,11 +112,8 @@ func (j *joint) layOut() error {
 		for stage, count := range p.byStage {
 			j.ByStage[stage] += count
 		}
-		if p.features.Cols != first.features.Cols || p.features.Sparse() != first.features.Sparse() ||
-			p.weighted != first.weighted || p.targets.Type() != first.targets.Type() {
-			return fault.Inputf("the parts are not of one graph; make them anew with `coordinator partition`")
-		}
 	}
+	j.firsts = append(j.firsts, int32(rows))
 	if edges > math.MaxInt32 {
 		return fault.Inputf("a worker's %d edges are more than its limit of %d; use more workers", edges, math.MaxInt32)
 	}
@@ -115,22 +122,53 @@ func (j *joint) layOut() error {
 		j.Adjacency.Weights = scratch.Beside[float32](j.Adjacency.Sources, int(edges))
 	}
 
-	j.Targets = graph.GatherTargets(first.targets.Type(), rows, func(row int) (*dataset.Targets, int32) {
+	if first.related {
+		j.Adjacency.Relations = scratch.Beside[uint16](j.Adjacency.Sources, int(edges))
+	}
+
+	for nodeType := range j.byPart[0] {
+		j.features = append(j.features, j.joinFeatures(nodeType))
+	}
+	j.Features, j.OtherFeatures = j.features[0], j.features[1:]
+	j.Targets = graph.GatherTargets(first.targets.Type(), j.Features.Rows, func(row int) (*dataset.Targets, int32) {
 		p, place := j.origin(row)
 		return &p.targets, int32(place)
 	})
-	if first.features.Sparse() {
-		j.Features = graph.Gather(&first.features, rows, func(row int) (*dataset.Features, int) {
-			p, place := j.origin(row)
-			return &p.features, place
-		})
-	} else {
-		j.Features = dataset.Features{Rows: rows, Cols: first.features.Cols, Values: scratch.Array[float32](rows * first.features.Cols)}
-	}
-	for index, p := range j.pieces {
-		j.pieces[index] = &piece{places: p.places}
+	for _, p := range j.pieces {
+		*p = piece{places: p.places, firstRow: p.firstRow}
 	}
 	return nil
+}
+
+// rowsOf returns the first row of a part's piece of one type, and the end.
+func (j *joint) rowsOf(index, nodeType int) (first, end int32) {
+	at := nodeType*len(j.sources) + index
+	return j.firsts[at], j.firsts[at+1]
+}
+
+// joinFeatures returns a type's sparse features, or room for its dense ones.
+func (j *joint) joinFeatures(nodeType int) dataset.Features {
+	first, _ := j.rowsOf(0, nodeType)
+	_, end := j.rowsOf(len(j.sources)-1, nodeType)
+	like, rows := &j.byPart[0][nodeType].features, int(end-first)
+	if !like.Sparse() {
+		return dataset.Features{Rows: rows, Cols: like.Cols, Values: scratch.Array[float32](rows * like.Cols)}
+	}
+	return graph.Gather(like, rows, func(row int) (*dataset.Features, int) {
+		p, place := j.origin(int(first) + row)
+		return &p.features, place
+	})
+}
+
+// denseValues returns those of a part's piece of one type, or nil if they are sparse.
+func (j *joint) denseValues(index, nodeType int) []float32 {
+	f := &j.features[nodeType]
+	if f.Sparse() {
+		return nil
+	}
+	start, _ := j.rowsOf(0, nodeType)
+	first, end := j.rowsOf(index, nodeType)
+	return f.Values[int(first-start)*f.Cols : int(end-start)*f.Cols]
 }
 
 // origin returns the piece that a row comes from, and its place there.
@@ -142,40 +180,42 @@ func (j *joint) origin(row int) (*piece, int) {
 // fill puts a part's edges and dense features in their places. If those are
 // in files, it reads the part once for each stretch of rows that fits a window.
 func (j *joint) fill(index int) error {
-	first, end := j.firsts[index], int32(len(j.Nodes))
-	if index+1 < len(j.firsts) {
-		end = j.firsts[index+1]
-	}
-	cols := j.Features.Cols
-	var values []float32
-	if !j.Features.Sparse() {
-		values = j.Features.Values[int(first)*cols : int(end)*cols]
-	}
+	first, end := j.rowsOf(index, 0)
 	var part *Part
-	for low, high := range scratch.Windows(values, int(end-first), 1) {
+	for low, high := range scratch.Windows(j.denseValues(index, 0), int(end-first), 1) {
 		part.free()
 		var err error
-		if part, err = j.sources[index].read(j.view, j.placing(index, values, int32(low), int32(high))); err != nil {
+		if part, err = j.sources[index].read(j.view, j.placing(index, int32(low), int32(high))); err != nil {
 			return err
 		}
 	}
 	defer part.free()
-	numbers := j.numberSources(part, j.pieces[index].places, first)
-	for low, high := range scratch.Bands(j.Adjacency.Offsets[first:end+1], j.Adjacency.Sources, j.Adjacency.EdgeBytes()) {
-		for row, place := range j.pieces[index].places {
-			if place >= low && place < high {
-				scratch.Pace(row)
-				j.copyEdges(int(first+place), &part.Adjacency, row, numbers)
+	numbers := j.numberSources(part, index)
+	for nodeType, p := range j.byPart[index] {
+		first, end := j.rowsOf(index, nodeType)
+		for low, high := range scratch.Bands(j.Adjacency.Offsets[first:end+1], j.Adjacency.Sources, j.Adjacency.EdgeBytes()) {
+			for row, place := range p.places {
+				if place >= low && place < high {
+					scratch.Pace(row)
+					j.copyEdges(int(first+place), &part.Adjacency, p.firstRow+row, numbers)
+				}
 			}
 		}
 	}
 	return nil
 }
 
-// placing copies those of a part's rows into values whose places lie from low up to high.
-func (j *joint) placing(index int, values []float32, low, high int32) takeRows {
-	places, cols := j.pieces[index].places, j.Features.Cols
-	return func(from int, rows []float32) {
+// placing copies those of a part's rows of the first type whose places lie from low up to high.
+// The rows of other types go with the first such stretch.
+func (j *joint) placing(index int, low, high int32) takeRows {
+	return func(nodeType, from int, rows []float32) {
+		places, cols, values, high := j.byPart[index][nodeType].places, j.features[nodeType].Cols, j.denseValues(index, nodeType), high
+		if nodeType > 0 {
+			if low > 0 {
+				return
+			}
+			high = math.MaxInt32
+		}
 		scratch.Visit()
 		for row := 0; row*cols < len(rows); row++ {
 			if place := places[from+row]; place >= low && place < high {
@@ -194,17 +234,23 @@ func (j *joint) copyEdges(joined int, own *dataset.Adjacency, row int, numbers [
 			if own.Weights != nil {
 				j.Adjacency.Weights[at] = own.Weights[edge]
 			}
+			if own.Relations != nil {
+				j.Adjacency.Relations[at] = own.Relations[edge]
+			}
 			at++
 		}
 	}
 }
 
 // numberSources returns the place among the known nodes of each of a part's sources, or leftOut.
-func (j *joint) numberSources(part *Part, places []int32, first int32) []int32 {
+func (j *joint) numberSources(part *Part, index int) []int32 {
 	numbers := slices.Repeat([]int32{leftOut}, len(part.Nodes)+len(part.Halo))
-	for row, place := range places {
-		if place != leftOut {
-			numbers[row] = first + place
+	for nodeType, p := range j.byPart[index] {
+		first, _ := j.rowsOf(index, nodeType)
+		for row, place := range p.places {
+			if place != leftOut {
+				numbers[p.firstRow+row] = first + place
+			}
 		}
 	}
 	j.mutex.Lock()
@@ -227,7 +273,7 @@ func (j *joint) numberSources(part *Part, places []int32, first int32) []int32 {
 func (j *joint) orderHalo() {
 	rows := int32(len(j.Nodes))
 	halo := j.known.Nodes[rows:]
-	j.known, j.pieces, j.sources = nil, nil, nil
+	j.known, j.pieces, j.byPart, j.sources, j.features = nil, nil, nil, nil, nil
 	if len(halo) == 0 {
 		return
 	}

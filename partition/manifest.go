@@ -44,7 +44,7 @@ type PartInfo struct {
 	Edges         int      `json:"edges"`
 	CutEdges      int      `json:"cut_edges"` // those of Edges that start in another part
 	Halo          int      `json:"halo"`
-	FeatureValues int      `json:"feature_values"` // as stored: without the zeros when sparse
+	FeatureValues int      `json:"feature_values"` // as stored: without the zeros when sparse; of the first type
 	LargestDegree int      `json:"largest_degree,omitempty"`
 	Inflows       []Inflow `json:"links"`
 }
@@ -71,8 +71,10 @@ func describe(part *Part, features *dataset.Features, k int) PartInfo {
 	var splits [dataset.Test + 1]int
 	for row, node := range part.Nodes {
 		splits[part.Splits[row]]++
-		_, values := features.Row(int(node))
-		info.FeatureValues += len(values)
+		if int(node) < features.Rows {
+			_, values := features.Row(int(node))
+			info.FeatureValues += len(values)
+		}
 		info.LargestDegree = max(info.LargestDegree, len(part.Adjacency.SourcesOf(row)))
 	}
 	info.TrainNodes, info.ValidationNodes, info.TestNodes = splits[dataset.Train], splits[dataset.Validation], splits[dataset.Test]
@@ -120,7 +122,7 @@ const ManifestVersion = 2
 
 // version returns the oldest format whose readers train the same models from the parts.
 func (m *Manifest) version() int {
-	if m.Encoding.NeedsFormat2() || m.Graph.LabelType != dataset.ClassLabel {
+	if m.Encoding.NeedsFormat2() || m.Graph.LabelType != dataset.ClassLabel || m.Graph.Schema.Typed() {
 		return 2
 	}
 	return Version
@@ -158,5 +160,6 @@ func (m *Manifest) decode(stored []byte) error {
 	}
 	return firstFlaw([]check{
 		{"parts", consistent}, {"file names", m.NodeFile.Name == nodeFileName}, {"kinds of node", m.Sets.Cover(m.Graph.Nodes)},
+		{"types of node", m.typesFit()},
 	})
 }

@@ -49,7 +49,7 @@ func (f *Folder) ReadNodes() (*NodeTable, error) {
 }
 
 func writeNodes(dir string, graph *dataset.Graph, owners []int32) (File, error) {
-	return writeArchive(filepath.Join(dir, nodeFileName), nodeArchive, archiveVersion(graph.Targets), func(w *archiveWriter) {
+	return writeArchive(filepath.Join(dir, nodeFileName), nodeArchive, archiveVersion(graph), func(w *archiveWriter) {
 		writeArray(w, owners)
 		writeArray(w, graph.Labels)
 		writeArray(w, graph.Splits)

@@ -64,14 +64,17 @@ func ReadPartWithIDs(path string) (*Part, []string, error) {
 
 // writePart stores part. Features and ids stream from data without a copy.
 func writePart(path string, part *Part, data *dataset.Graph) (File, error) {
-	return writeArchive(path, partArchive, archiveVersion(part.Targets), func(w *archiveWriter) {
+	return writeArchive(path, partArchive, archiveVersion(data), func(w *archiveWriter) {
 		part.writeEdges(w)
 		w.endFrame()
 		if data.TrainingFeatures.Rows > 0 {
 			w.number(twoMatrices)
 			writeRows(w, &data.TrainingFeatures, part.Nodes)
 		}
-		writeRows(w, &data.Features, part.Nodes)
+		if data.Schema.Typed() {
+			part.writeTypes(w, data)
+		}
+		writeRows(w, &data.Features, examplesAmong(part.Nodes, &data.Features))
 		w.endFrame()
 		w.texts(graph.Pick(data.IDs, part.Nodes))
 		w.number(int(data.Encoding.Fingerprint()))
@@ -103,6 +106,7 @@ func (p *Part) readEdges(r *archiveReader) error {
 	p.Splits, p.HaloSplits = readArray[dataset.Split](r), readArray[dataset.Split](r)
 	p.Stages, p.HaloStages = readArray[dataset.Stage](r), readArray[dataset.Stage](r)
 	p.Targets = r.targets()
+	p.Features.Rows = len(p.Nodes)
 
 	nodes, halo, edges := len(p.Nodes), len(p.Halo), &p.Adjacency
 	return firstFlaw([]check{
@@ -149,24 +153,30 @@ func (p *Part) readAll(r *archiveReader) error {
 		return err
 	}
 	width := r.number()
-	if width != twoMatrices {
-		return p.readFeatures(r, &p.Features, width)
+	if width == severalTypes {
+		err := p.readTypes(r, func(_ int, f *dataset.Features, width int) error { return readFeatures(r, f, width) })
+		return cmp.Or(err, readFeatures(r, &p.Features, r.number()))
 	}
+	if width != twoMatrices {
+		return readFeatures(r, &p.Features, width)
+	}
+	p.TrainingFeatures.Rows = len(p.Nodes)
 	return cmp.Or(
-		p.readFeatures(r, &p.TrainingFeatures, r.number()),
-		p.readFeatures(r, &p.Features, r.number()),
+		readFeatures(r, &p.TrainingFeatures, r.number()),
+		readFeatures(r, &p.Features, r.number()),
 		firstFlaw([]check{{"training features", p.TrainingFeatures.Cols == p.Features.Cols}}))
 }
 
-func (p *Part) readFeatures(r *archiveReader, f *dataset.Features, width int) error {
-	stored := p.readLayout(r, f, width)
+// readFeatures fills in f, of which only the rows are known.
+func readFeatures(r *archiveReader, f *dataset.Features, width int) error {
+	stored := readLayout(r, f, width)
 	f.Values = readValues[float32](r, stored)
 	return checkFeatures(f, stored)
 }
 
 // readLayout reads all of some features but their values, and returns how many those are.
-func (p *Part) readLayout(r *archiveReader, f *dataset.Features, width int) (stored int) {
-	*f = dataset.Features{Rows: len(p.Nodes), Cols: width, Offsets: readArray[int32](r), Columns: readArray[int32](r)}
+func readLayout(r *archiveReader, f *dataset.Features, width int) (stored int) {
+	*f = dataset.Features{Rows: f.Rows, Cols: width, Offsets: readArray[int32](r), Columns: readArray[int32](r)}
 	return r.number()
 }
 

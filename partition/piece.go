@@ -1,62 +1,88 @@
 package partition
 
 import (
+	"sort"
+
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
 
-// piece is what Join learns of a part at the first reading: the rows that a view keeps, in their new order.
+// piece is what Join learns of a part's rows of one type at the first reading: those that a view keeps, in their new order.
 type piece struct {
-	nodes, labels []int32
-	targets       dataset.Targets
-	splits        []dataset.Split
-	features      dataset.Features // only the shape of dense ones
-	degrees       []int32          // each row's kept edges
-	weighted      bool
+	nodes, labels     []int32
+	targets           dataset.Targets
+	splits            []dataset.Split
+	features          dataset.Features // only the shape of dense ones
+	degrees           []int32          // each row's kept edges
+	weighted, related bool             // the edges have weights, and relations
 
-	// places gives each of the part's own rows its place among the kept ones, or leftOut.
-	places []int32
-	// byStage counts all of the part's own nodes.
+	// places gives each of the part's rows of the type, which begin at firstRow, its place among the kept ones, or leftOut.
+	places   []int32
+	firstRow int
+	// byStage counts them all.
 	byStage [dataset.Predicting + 1]int
 }
 
-func newPiece(part *Part, view *View) *piece {
-	p := &piece{places: make([]int32, len(part.Nodes)), weighted: part.Adjacency.Weights != nil}
-	kept := make([]bool, len(part.Nodes)+len(part.Halo))
+// newPieces returns one for each type.
+func newPieces(part *Part, view *View) (pieces []*piece) {
+	places, kept := make([]int32, len(part.Nodes)), make([]bool, len(part.Nodes)+len(part.Halo))
 	rows := make([]int32, 0, len(part.Nodes))
-	for row := range part.Nodes {
-		stage := view.stageOf(part.Splits, part.Stages, row)
-		p.byStage[stage]++
-		kept[row], p.places[row] = stage <= view.Stage, leftOut
-		if kept[row] {
-			p.places[row] = int32(len(rows))
-			rows = append(rows, int32(row))
+	matrices, end := part.featuresByType(), 0
+	for _, features := range matrices {
+		p := &piece{places: places[end:][:features.Rows], firstRow: end, weighted: part.Adjacency.Weights != nil, related: part.Adjacency.Relations != nil}
+		pieces, end = append(pieces, p), end+features.Rows
+		for row := p.firstRow; row < end; row++ {
+			stage := view.stageOf(part.Splits, part.Stages, row)
+			p.byStage[stage]++
+			kept[row], places[row] = stage <= view.Stage, leftOut
+			if kept[row] {
+				places[row] = int32(len(rows))
+				rows = append(rows, int32(row))
+			}
 		}
 	}
 	for row := range part.Halo {
 		kept[len(part.Nodes)+row] = view.keepsHalo(part, row)
 	}
 
-	sample, degrees := p.survey(&part.Adjacency, rows, kept)
-	order := coarsen.Order(sample)
-	rows, p.degrees = graph.Pick(rows, order), graph.Pick(degrees, order)
-	for place, row := range rows {
-		p.places[row] = int32(place)
+	sample, degrees := survey(&part.Adjacency, rows, places, kept)
+	orders := make([][]int32, len(pieces))
+	for _, place := range coarsen.Order(sample) {
+		nodeType := sort.Search(len(pieces)-1, func(i int) bool { return int(rows[place]) < pieces[i+1].firstRow })
+		orders[nodeType] = append(orders[nodeType], place)
 	}
+	for nodeType, p := range pieces {
+		p.degrees = graph.Pick(degrees, orders[nodeType])
+		p.take(part, &matrices[nodeType], graph.Pick(rows, orders[nodeType]))
+	}
+	return pieces
+}
+
+// take copies some of a part's rows, in the order given. features are those of the piece's type.
+func (p *piece) take(part *Part, features *dataset.Features, rows []int32) {
 	p.nodes, p.labels, p.splits = graph.Pick(part.Nodes, rows), graph.Pick(part.Labels, rows), graph.Pick(part.Splits, rows)
-	p.targets, p.features = part.Targets.Select(rows), dataset.Features{Rows: len(rows), Cols: part.Features.Cols}
-	if part.Features.Sparse() {
-		p.features = part.Features.Select(rows)
+	p.targets, p.features = part.Targets.Select(rows), dataset.Features{Rows: len(rows), Cols: features.Cols}
+	for place := range rows {
+		rows[place] -= int32(p.firstRow)
+		p.places[rows[place]] = int32(place)
 	}
-	return p
+	if features.Sparse() {
+		p.features = features.Select(rows)
+	}
+}
+
+// isLike reports whether two pieces can be of one type of one graph.
+func (p *piece) isLike(other *piece) bool {
+	return p.features.Cols == other.features.Cols && p.features.Sparse() == other.features.Sparse() &&
+		p.weighted == other.weighted && p.related == other.related && p.targets.Type() == other.targets.Type()
 }
 
 // OrderingEdges is how many of a row's edges within its part, at most, decide its place. More would cost time and change little.
 const OrderingEdges = 16
 
 // survey counts the kept edges of some rows, and returns an even sample of those among the rows, by their places.
-func (p *piece) survey(edges *dataset.Adjacency, rows []int32, kept []bool) (sample *coarsen.Graph, degrees []int32) {
+func survey(edges *dataset.Adjacency, rows, places []int32, kept []bool) (sample *coarsen.Graph, degrees []int32) {
 	sample = &coarsen.Graph{
 		Offsets: make([]int32, 1, len(rows)+1), Neighbours: make([]int32, 0, min(len(edges.Sources), OrderingEdges*len(rows))),
 	}
@@ -69,13 +95,13 @@ func (p *piece) survey(edges *dataset.Adjacency, rows []int32, kept []bool) (sam
 				continue
 			}
 			degrees[place]++
-			if int(source) < len(p.places) {
+			if int(source) < len(places) {
 				inside = append(inside, source)
 			}
 		}
 		count := min(len(inside), OrderingEdges)
 		for i := range count {
-			sample.Neighbours = append(sample.Neighbours, p.places[inside[int64(i)*int64(len(inside))/int64(count)]])
+			sample.Neighbours = append(sample.Neighbours, places[inside[int64(i)*int64(len(inside))/int64(count)]])
 		}
 		sample.Offsets = append(sample.Offsets, int32(len(sample.Neighbours)))
 	}

@@ -29,7 +29,7 @@ func largestPart(graph *dataset.Graph, members [][]int32) (edges, values int64) 
 		}
 		edges = max(edges, ending)
 		if !graph.Features.Sparse() { // all the values of sparse ones are within the limit
-			values = max(values, int64(len(nodes))*int64(graph.Features.Cols))
+			values = max(values, int64(len(examplesAmong(nodes, &graph.Features)))*int64(graph.Features.Cols))
 		}
 	}
 	return edges, values

@@ -16,8 +16,8 @@ type Source interface {
 	read(view *View, take takeRows) (*Part, error)
 }
 
-// takeRows borrows the values of a part's rows from first on.
-type takeRows func(first int, values []float32)
+// takeRows borrows the values of a part's rows of one type, from its first-th on.
+type takeRows func(nodeType, first int, values []float32)
 
 // Path names a part file.
 type Path string
@@ -67,8 +67,10 @@ func (p *Part) read(view *View, take takeRows) (*Part, error) {
 	if view.hidesTests() && p.TrainingFeatures.Rows > 0 {
 		seen.Features = p.TrainingFeatures
 	}
-	if take != nil && !seen.Features.Sparse() {
-		take(0, seen.Features.Values)
+	for nodeType, features := range seen.featuresByType() {
+		if take != nil && !features.Sparse() {
+			take(nodeType, 0, features.Values)
+		}
 	}
 	return &seen, nil
 }
@@ -79,22 +81,34 @@ func (path Path) read(view *View, take takeRows) (*Part, error) {
 			return err
 		}
 		width := r.number()
-		if width == twoMatrices && !view.hidesTests() {
-			if err := part.streamFeatures(r, r.number(), func(int, []float32) {}); err != nil {
+		if width == severalTypes {
+			err := part.readTypes(r, func(nodeType int, f *dataset.Features, width int) error {
+				if take == nil {
+					return streamFeatures(r, nodeType, f, width, passOver)
+				}
+				return streamFeatures(r, nodeType, f, width, take)
+			})
+			if err != nil {
+				return err
+			}
+			width = r.number()
+		} else if width == twoMatrices && !view.hidesTests() {
+			if err := streamFeatures(r, 0, &part.Features, r.number(), passOver); err != nil {
 				return err
 			}
 			width = r.number()
 		} else if width == twoMatrices {
 			width = r.number()
 		}
-		return part.streamFeatures(r, width, take)
+		return streamFeatures(r, 0, &part.Features, width, take)
 	})
 }
 
+func passOver(int, int, []float32) {}
+
 // streamFeatures is readFeatures, but passes dense values on. Without take it stops before them.
-func (p *Part) streamFeatures(r *archiveReader, width int, take takeRows) error {
-	f := &p.Features
-	stored := p.readLayout(r, f, width)
+func streamFeatures(r *archiveReader, nodeType int, f *dataset.Features, width int, take takeRows) error {
+	stored := readLayout(r, f, width)
 	if f.Sparse() {
 		f.Values = readValues[float32](r, stored)
 	}
@@ -109,7 +123,7 @@ func (p *Part) streamFeatures(r *archiveReader, width int, take takeRows) error 
 		if _, err := io.ReadFull(r.decoder, pages.Bytes(values)); err != nil {
 			return cutShort(stored, err)
 		}
-		take(first, values)
+		take(nodeType, first, values)
 	}
 	return nil
 }

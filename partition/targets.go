@@ -2,18 +2,18 @@ package partition
 
 import "github.com/kerf-gnn/kerf/dataset"
 
-// targetsVersion is that of the archives whose labels are numbers or tags, which end their first frame.
+// targetsVersion is that of the archives whose labels are numbers or tags, which end their first frame, and of a typed graph's.
 const targetsVersion = 2
 
-func archiveVersion(targets dataset.Targets) uint32 {
-	if targets.Type() == dataset.ClassLabel {
+func archiveVersion(data *dataset.Graph) uint32 {
+	if data.Targets.Type() == dataset.ClassLabel && !data.Schema.Typed() {
 		return Version
 	}
 	return targetsVersion
 }
 
 func (w *archiveWriter) targets(t dataset.Targets) {
-	if archiveVersion(t) >= targetsVersion {
+	if w.version >= targetsVersion {
 		writeArray(w, t.Numbers)
 		writeArray(w, t.TagOffsets)
 		writeArray(w, t.Tags)
