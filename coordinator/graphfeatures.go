@@ -11,6 +11,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/task/holdout"
 	"github.com/kerf-gnn/kerf/internal/task/signal"
@@ -48,8 +49,13 @@ func addGraphFeatures(
 	ctx context.Context, g *dataset.Graph, c *config.Config, offer Offer, held holdout.Pairs, notes io.Writer,
 ) (with *dataset.Graph, err error) {
 	options := dataset.GraphFeatureOptions{OnlyDegrees: c.GraphFeatures == config.DegreeFeatures, Inductive: c.Inductive}
+	if g.Schema.Typed() { // nothing else tells apart the rows that are known only by their keys
+		offer = ToWeak
+	}
 	switch {
-	case c.GraphFeatures == config.NoFeatures:
+	case c.GraphFeatures == config.OnwardFeatures && !g.Encoding.HasOnward():
+		err = fault.Inputf("--graph-features onward needs --time-column for the nodes, and edges with times of their own")
+	case c.GraphFeatures == config.NoFeatures, c.GraphFeatures == config.OnwardFeatures:
 	case c.GraphFeatures != config.AutoFeatures:
 		with, err = g.WithGraphFeatures(ctx, options)
 	case g.Times != nil, g.Rows != nil, g.Features.Cols > 0 && offer == ToFeatureless:
@@ -74,8 +80,11 @@ func addGraphFeatures(
 	if width := with.Encoding.Graph.Spectral.Width; width > 0 {
 		made = fmt.Sprintf("a spectral vector of %d numbers and its degree", width)
 	}
+	if g.Schema.Typed() {
+		made = fmt.Sprintf("a spectral vector of %d numbers", with.Encoding.Graph.Width())
+	}
 	if notes != nil {
-		fmt.Fprintf(notes, "each node gets features from the edges: %s (--graph-features)\n", made)
+		fmt.Fprintf(notes, "each %s gets features from the edges: %s (--graph-features)\n", g.Encoding.Noun(), made)
 	}
 	return with, nil
 }
@@ -196,7 +205,7 @@ func (p *featureProbe) gainsFrom(with *dataset.Graph) bool {
 		}
 		means, count := inputs[len(p.best):base], 0.0
 		for _, source := range g.Adjacency.SourcesOf(int(node)) {
-			if count == mostNeighbours || with.Encoding.Graph.Inductive && g.Splits[source] == dataset.Test {
+			if count == mostNeighbours || int(source) >= g.Examples() || with.Encoding.Graph.Inductive && g.Splits[source] == dataset.Test {
 				continue
 			}
 			count++

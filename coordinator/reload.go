@@ -35,16 +35,16 @@ func (r *run) loadGraph(ctx context.Context) (*dataset.Graph, error) {
 }
 
 func (r *run) loadAnew(ctx context.Context, notes io.Writer) (*dataset.Graph, error) {
-	graph, err := read(ctx, r.config, notes)
+	c := *r.config
+	if stored := cmp.Or(r.parts, r.earlierParts()); stored != nil { // they have decided
+		c.GraphFeatures, c.Inductive = config.GraphFeaturesOf(stored.Graph), stored.Graph.Inductive
+	}
+	graph, err := read(ctx, &c, notes)
 	if err != nil {
 		return nil, err
 	}
 	if err := r.holdOut(graph); err != nil {
 		return nil, err
-	}
-	c := *r.config
-	if stored := cmp.Or(r.parts, r.earlierParts()); stored != nil { // they have decided
-		c.GraphFeatures, c.Inductive = config.GraphFeaturesOf(stored.Graph), stored.Graph.Inductive
 	}
 	return addGraphFeatures(ctx, graph, &c, offerOf(r.given, r.config), r.heldOut.Validation, notes)
 }

@@ -18,16 +18,17 @@ type Graph struct {
 	Targets          Targets  // empty unless the labels are numbers or tags
 	Classes          []string // the names of the classes or the tags, or that of the number
 	Splits           []Split
-	Split            SplitRule  // how Splits came about
-	Stages           []Stage    // nil when training may see every node
-	Times            []float64  // nil unless the edges follow a Timing; dates are microseconds from 1970
-	IDs              []string   // the user's ids; nil when they are the node numbers
-	Global           []int32    // of one part of a graph: each node's number in the whole
-	Sets             NodeSets   // nil when all nodes are of one kind
-	Schema           Schema     // empty unless the Sets are types, each with weights of its own
-	OtherFeatures    []Features // of each type after the first; Features then has only the rows of that one
-	Rows             *RowTable  // nil unless the nodes are the rows of a table of edges
-	Pairs            *PairRows  // nil unless a table of edges was read with Options.Pairs
+	Split            SplitRule    // how Splits came about
+	Stages           []Stage      // nil when training may see every node
+	Times            []float64    // nil unless the edges follow a Timing; dates are microseconds from 1970
+	IDs              []string     // the user's ids; nil when they are the node numbers
+	Global           []int32      // of one part of a graph: each node's number in the whole
+	Sets             NodeSets     // nil when all nodes are of one kind
+	Schema           Schema       // empty unless the Sets are types, each with weights of its own
+	OtherFeatures    []Features   // of each type after the first; Features then has only the rows of that one
+	Rows             *RowTable    // nil unless the nodes are the rows of a table of edges
+	Onward           *OnwardEdges // nil unless a model that reads the neighbours' edges predicts
+	Pairs            *PairRows    // nil unless a table of edges was read with Options.Pairs
 
 	Warnings []string  // sentences that a reader of the scores must see
 	Merged   Merged    // what the edge list held beyond Adjacency

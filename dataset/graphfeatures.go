@@ -28,6 +28,9 @@ func (g *Graph) WithGraphFeatures(ctx context.Context, o GraphFeatureOptions) (*
 	if g.Times != nil {
 		return nil, fault.Inputf("--graph-features cannot go with --time-column: a node's features would depend on later edges")
 	}
+	if g.Schema.Typed() {
+		return g.withPositions(ctx, o)
+	}
 	own := g.ownFeatures()
 	encoding := *cmp.Or(g.Encoding, &Encoding{
 		Version: columns.EncodingVersion, Columns: []Column{{Name: columns.MatrixName, Kind: KindMatrix, Width: own.Cols}},
@@ -174,6 +177,9 @@ func fitLogScale(counts []int) columns.LogScale {
 
 // appendGraphFeatures returns own, and after each row the features that some edges give.
 func (g *Graph) appendGraphFeatures(ctx context.Context, own Features, edges Adjacency) (Features, error) {
+	if g.Schema.Typed() {
+		return g.appendPositions(ctx, own)
+	}
 	fitted, degrees := g.Encoding.Graph, g.countDegrees(edges)
 	if len(degrees) < len(fitted.Degrees) { // every source is a target
 		degrees = append(degrees, degrees[0])

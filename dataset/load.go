@@ -7,6 +7,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset/internal/benchmarks"
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
 	"github.com/kerf-gnn/kerf/dataset/internal/loading"
+	"github.com/kerf-gnn/kerf/dataset/internal/relational"
 	"github.com/kerf-gnn/kerf/dataset/internal/tables"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
@@ -75,7 +76,7 @@ func readDatabase(ctx context.Context, o *tables.Options) (*loading.Graph, error
 	if err != nil {
 		return nil, err
 	}
-	return nil, fault.Inputf("the %d tables were read, but this Kerf cannot yet train on them", len(db.Tables))
+	return relational.Build(ctx, db, o.Options)
 }
 
 // readDataset reads a graph whose features, if it has any, are a ready-made matrix.

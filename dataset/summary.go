@@ -47,6 +47,8 @@ type Summary struct {
 	SpectralFeatures int `json:"spectral_features,omitempty"`
 	// HistoryFeatures counts the features before those, which sum up rows of the edges.
 	HistoryFeatures int `json:"history_features,omitempty"`
+	// Onward says that some of those sum up the neighbours' edges.
+	Onward bool `json:"onward,omitempty"`
 	// Inductive says that the GraphFeatures were fitted without the test nodes.
 	Inductive bool `json:"inductive,omitempty"`
 
@@ -83,6 +85,7 @@ func (g *Graph) Summary() Summary {
 	s.Schema, s.Counts = g.Schema, g.typeCounts()
 	s.LongTailed = len(g.scaleQuantiles(Scaling{}).Curves)
 	s.Rows, s.HistoryFeatures = g.Encoding.OfRows() != nil, g.Encoding.HistoryWidth()
+	s.Onward = g.Encoding.HasOnward()
 	if made := g.Encoding.FromGraph(); made != nil {
 		s.Encoded, s.Inductive = true, made.Inductive
 		s.GraphFeatures, s.SpectralFeatures = made.Width(), made.Spectral.Width

@@ -10,6 +10,7 @@ const (
 	AutoFeatures     = "auto"
 	SpectralFeatures = "spectral"
 	DegreeFeatures   = "degrees"
+	OnwardFeatures   = "onward"
 	NoFeatures       = "none"
 )
 
@@ -27,6 +28,8 @@ func GraphFeaturesOf(s dataset.Summary) string {
 		return SpectralFeatures
 	case s.GraphFeatures > 0:
 		return DegreeFeatures
+	case s.Onward:
+		return OnwardFeatures
 	}
 	return NoFeatures
 }
@@ -38,7 +41,7 @@ func (c *Config) adoptGraphFeatures(s dataset.Summary) error {
 	case c.GraphFeatures != AutoFeatures && c.GraphFeatures != made:
 		return fault.Inputf("--graph-features %s, but the parts were cut with %s; leave the flag out, or cut them again with it",
 			c.GraphFeatures, made)
-	case c.Inductive && made != NoFeatures && !s.Inductive:
+	case c.Inductive && s.GraphFeatures > 0 && !s.Inductive:
 		return fault.Inputf("--inductive, but the parts hold features that were made from the test nodes' edges too; " +
 			"cut them again with `coordinator partition --inductive`")
 	}

@@ -49,7 +49,7 @@ const leastValidation = 100
 
 // raceFor returns the race for data of some size and type of label, with the candidates that suit them.
 func raceFor(data facts, given Values) (s *raceSheet) {
-	for _, name := range []string{"large", "number", "tags", "usual"} {
+	for _, name := range []string{"tables", "large", "number", "tags", "usual"} {
 		s = &raceSheet{}
 		s.values = readEmbedded("races/"+name, s.readSpecial)
 		if s.suits == nil || s.suits.holds(data, nil, nil) {
@@ -69,7 +69,9 @@ func (g Given) Race(summary dataset.Summary, allowed func(*Config) bool) (Race, 
 	data := factsOf(summary.AsOfTraining())
 	s := raceFor(data, g.Values())
 	wanted, attempts := own.Tune, 20*own.Tune // draws may repeat, above all when the user has fixed much
-	open := g.LeavesModelOpen(own) && own.Recipe == generalRecipe && own.Fanout == nil
+	// The recipe for tables samples at any depth.
+	fixedDepth := own.Fanout != nil && (own.Recipe != tablesRecipe || g.Values()["fanout"] != "")
+	open := g.LeavesModelOpen(own) && (own.Recipe == generalRecipe || own.Recipe == tablesRecipe) && !fixedDepth
 	if own.Tune == AutoTune && open && summary.ValidationNodes >= leastValidation {
 		wanted, attempts = len(s.candidates)+1, len(s.candidates)
 	}
@@ -77,7 +79,7 @@ func (g Given) Race(summary dataset.Summary, allowed func(*Config) bool) (Race, 
 	random := rand.New(rand.NewPCG(own.Seed, 0))
 	for attempt := 0; attempt < attempts && len(race.Trials) < wanted; attempt++ {
 		trial := s.trial(attempt, g.Values(), data, random)
-		if own.Fanout != nil { // it sets the depth, and a sampled epoch is many steps
+		if fixedDepth { // a fan-out sets it, and a sampled epoch is many steps
 			maps.DeleteFunc(trial, func(name, _ string) bool { return slices.Contains([]string{"layers", "epochs", "patience"}, name) })
 		}
 		c, err := g.Over(trial).Resolve(summary)

@@ -22,6 +22,7 @@ const (
 	noRecipe   = "none"
 	// generalRecipe is chosen when no other is made for the data.
 	generalRecipe = "general"
+	tablesRecipe  = "tables"
 )
 
 var recipeNames = sync.OnceValue(func() []string {
@@ -136,6 +137,7 @@ func factsOf(s dataset.Summary) facts {
 		"sparse":           yes[s.Sparse], "encoded": yes[s.Encoded], "featureless": yes[s.Featureless],
 		"long-tailed": float64(s.LongTailed),
 		"unscaled":    yes[s.Unscaled], "from-edges": yes[s.GraphFeatures > 0],
+		"labels": float64(s.TrainNodes), "tables": yes[s.Schema.Typed()],
 		"rows": yes[s.Rows], "timed": yes[s.Timed()],
 		"number": yes[s.LabelType == dataset.NumberLabel], "tags": yes[s.LabelType == dataset.TagLabels],
 	}

@@ -5,7 +5,7 @@ import (
 	"github.com/kerf-gnn/kerf/models"
 )
 
-// withEdges leaves a new node the edges that it may know of, and gives it the features that come of their columns.
+// withEdges leaves a new node the edges that it may know of, and gives it the features that come of them.
 func (s *service) withEdges(node models.NewNode, given *newNode) (models.NewNode, error) {
 	wanted := s.model.Encoding.OfEdges() != nil && given.Features == nil
 	switch {
@@ -16,14 +16,24 @@ func (s *service) withEdges(node models.NewNode, given *newNode) (models.NewNode
 			len(node.Neighbours))
 	}
 	node, known, err := s.asOfItsTime(node, given)
-	if err != nil || !wanted {
+	if err != nil {
 		return node, err
 	}
-	cells := make([]map[string]any, len(known))
-	for i, edge := range known {
-		cells[i] = plainCells(given.EdgeColumns[edge])
+	if wanted {
+		cells := make([]map[string]any, len(known))
+		for i, edge := range known {
+			cells[i] = plainCells(given.EdgeColumns[edge])
+		}
+		more, err := s.graph.EncodeEdges(s.model.Encoding, node.Neighbours, cells)
+		if err != nil {
+			return node, err
+		}
+		node.Features = append(node.Features, more...)
 	}
-	more, err := s.graph.EncodeEdges(s.model.Encoding, node.Neighbours, cells)
+	if given.Features != nil || !s.model.Encoding.HasOnward() {
+		return node, nil
+	}
+	more, err := s.graph.EncodeOnward(s.model.Encoding, plainCells(given.Columns), node.Neighbours)
 	node.Features = append(node.Features, more...)
 	return node, err
 }

@@ -11,6 +11,8 @@ type DatabaseEncoding struct {
 	TimeKind Kind `json:"time_kind,omitempty"`
 	// LabelDelay is how long after its row's time a label is known, in the unit of the times. If nil, it never is.
 	LabelDelay *float64 `json:"label_delay,omitempty"`
+	// Graph is nil until the tables have been made a graph.
+	Graph *GraphPlan `json:"graph,omitempty"`
 }
 
 // TableEncoding is the schema of one table, and how its other columns become features.
@@ -95,5 +97,5 @@ func (d *DatabaseEncoding) valid() bool {
 			return false
 		}
 	}
-	return true
+	return d.validPlan()
 }

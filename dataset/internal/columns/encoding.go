@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/arrays"
+	"github.com/kerf-gnn/kerf/dataset/internal/history"
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
@@ -51,6 +52,8 @@ type Encoding struct {
 	Columns []Column `json:"columns"`
 	// Edges is nil unless columns of the edges give features, after those of the Columns.
 	Edges *EdgeEncoding `json:"edges,omitempty"`
+	// Onward is nil unless a summary of the neighbours' edges follows those.
+	Onward *history.Summary `json:"onward,omitempty"`
 	// Rows is nil unless the nodes are the rows of a table of edges, which then has the Columns.
 	Rows *RowEncoding `json:"rows,omitempty"`
 	// Database is nil unless the data was several tables, which then have the columns.
@@ -60,10 +63,19 @@ type Encoding struct {
 }
 
 // Width returns the number of features that the tables give: all but those of Graph.
-func (e *Encoding) Width() int { return e.ownWidth() + e.Edges.Width() + e.Rows.Width() }
+func (e *Encoding) Width() int {
+	ofTables, _ := e.Database.width()
+	return e.ownWidth() + e.Edges.Width() + e.Onward.Width() + e.Rows.Width() + ofTables
+}
 
 // HistoryWidth returns how many of those, the last, sum up other rows than a node's own. It may be called on nil.
-func (e *Encoding) HistoryWidth() int { return e.OfEdges().Width() + e.OfRows().HistoryWidth() }
+func (e *Encoding) HistoryWidth() int {
+	if e == nil {
+		return 0
+	}
+	_, ofTables := e.Database.width()
+	return e.Edges.Width() + e.Onward.Width() + e.Rows.HistoryWidth() + ofTables
+}
 
 func (e *Encoding) sumsUpRows() bool { return e.Edges != nil || e.Rows != nil || e.Database != nil }
 
@@ -89,6 +101,9 @@ func (e *Encoding) Fingerprint() int32 {
 		more, _ := json.Marshal([]any{e.Edges, e.Rows})
 		described = append(described, more...)
 	}
+	if e.Onward != nil {
+		described = fmt.Append(described, *e.Onward)
+	}
 	if e.Database != nil {
 		more, _ := json.Marshal(e.Database)
 		described = append(described, more...)
@@ -106,7 +121,7 @@ func (e *Encoding) NeedsFormat2() bool {
 
 // Transforms reports whether any feature is not the number that the data gave.
 func (e *Encoding) Transforms() bool {
-	return e != nil && (e.sumsUpRows() || slices.ContainsFunc(e.Columns, func(c Column) bool { return !c.verbatim() }))
+	return e != nil && (e.sumsUpRows() || e.Onward != nil || slices.ContainsFunc(e.Columns, func(c Column) bool { return !c.verbatim() }))
 }
 
 // Featureless reports whether the features are made from the edges or the ids alone. It may be called on nil.
@@ -122,11 +137,14 @@ func (e *Encoding) Validate() error {
 	if e.Kinds != nil && len(e.Kinds) != 2 {
 		return fault.Inputf("the model's feature encoding is damaged at its kinds of node")
 	}
-	if e.Graph != nil && !e.Graph.valid() {
+	if e.Graph != nil && !e.Graph.valid(e.Database != nil) {
 		return fault.Inputf("the model's feature encoding is damaged at its features from the edges")
 	}
 	if e.Rows != nil && !e.Rows.valid(e.ownWidth()) || e.Edges != nil && !e.Edges.valid(e.ownWidth()) {
 		return fault.Inputf("the model's feature encoding is damaged at the columns of its edges")
+	}
+	if e.Onward != nil && (e.Time == nil || !e.Onward.Valid() || e.Onward.Contrasts) {
+		return fault.Inputf("the model's feature encoding is damaged at the summary of its neighbours' edges")
 	}
 	if e.Database != nil && !e.Database.valid() {
 		return fault.Inputf("the model's feature encoding is damaged at its tables")
@@ -248,6 +266,9 @@ type Timing struct {
 	// Directed says that an edge informs only its target. Otherwise it may inform either end.
 	Directed bool `json:"directed,omitempty"`
 }
+
+// HasOnward reports whether the nodes have features from their neighbours' edges. It may be called on nil.
+func (e *Encoding) HasOnward() bool { return e != nil && e.Onward != nil }
 
 // TimeColumn describes a column of times.
 type TimeColumn struct {

@@ -11,6 +11,7 @@ import (
 type GraphFeatures struct {
 	Spectral spectral.Filter `json:"spectral"`
 	// Degrees has one entry for the number of a node's sources and, in a directed graph, one for that of its targets.
+	// A typed graph has none.
 	Degrees []LogScale `json:"degrees"`
 	// Inductive says that they were fitted without the test nodes.
 	Inductive bool `json:"inductive,omitempty"`
@@ -43,8 +44,8 @@ func (f *GraphFeatures) Width() int {
 	return f.Spectral.Width + len(f.Degrees)
 }
 
-func (f *GraphFeatures) valid() bool {
-	valid := f.Spectral.Valid() && (len(f.Degrees) == 1 || len(f.Degrees) == 2)
+func (f *GraphFeatures) valid(typed bool) bool {
+	valid := f.Spectral.Valid() && len(f.Degrees) <= 2 && typed == (len(f.Degrees) == 0) && f.Width() > 0
 	for _, scale := range f.Degrees {
 		valid = valid && scale.Deviation > 0
 	}

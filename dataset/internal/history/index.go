@@ -5,6 +5,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
@@ -59,4 +60,16 @@ func Before(rows []int32, times []float64, moment float64) []int32 {
 func Latest(rows []int32, times []float64, before float64, few int) []int32 {
 	earlier := Before(rows, times, before)
 	return earlier[max(0, len(earlier)-few):]
+}
+
+// Oldest returns the rows in the order of their times. Those of one time keep theirs.
+func Oldest(times []float64) []int32 {
+	rows := graph.Span(0, len(times))
+	SortByTime(rows, times)
+	return rows
+}
+
+// SortByTime does that for some rows.
+func SortByTime(rows []int32, times []float64) {
+	slices.SortFunc(rows, func(a, b int32) int { return cmp.Or(cmp.Compare(times[a], times[b]), cmp.Compare(a, b)) })
 }

@@ -106,7 +106,9 @@ func (s *Summary) Valid() bool {
 type Log struct {
 	// Times says from when each row is known, and is NaN for one that never is. If nil, all always are.
 	Times  []float64
-	Values graph.Features // dense, with a row for each
+	Values graph.Features // dense
+	// Sources has, for each row, that of its Values. If nil, they have a row for each.
+	Sources []int32
 }
 
 // Walk goes along one entity's rows, and holds the sums of those that it has passed.
@@ -179,6 +181,9 @@ func (w *Walk) Weigh(row int32, weight float64) { w.add(w.sums, row, weight) }
 // add enters a row in some totals, and in the squares.
 func (w *Walk) add(totals []float64, row int32, weight float64) {
 	totals[0] += weight
+	if w.log.Sources != nil {
+		row = w.log.Sources[row]
+	}
 	_, values := w.log.Values.Row(int(row))
 	for i, value := range values {
 		totals[1+i] += weight * float64(value)
@@ -258,6 +263,13 @@ func (w *Walk) Write(features []float32, now float64, own []float32) {
 		if w.Sums && w.Span > 0 {
 			putFaded(i)
 		}
+	}
+}
+
+// AddShare adds one of so many summaries to their mean.
+func AddShare(mean, features []float32, of int) {
+	for i, value := range features {
+		mean[i] += value / float32(of)
 	}
 }
 

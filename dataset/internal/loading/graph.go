@@ -10,6 +10,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset/internal/arrays"
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
+	"github.com/kerf-gnn/kerf/dataset/internal/history"
 	"github.com/kerf-gnn/kerf/dataset/internal/rowgraph"
 	"github.com/kerf-gnn/kerf/internal/graph"
 )
@@ -35,6 +36,7 @@ type Graph struct {
 	Schema           graph.Schema
 	OtherFeatures    []graph.Features
 	Rows             *rowgraph.Table
+	Onward           *history.Onward
 	Pairs            *graph.Pairs
 	Warnings         []string
 	Merged           arrays.Merged

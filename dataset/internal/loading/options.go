@@ -62,6 +62,8 @@ type Flags struct {
 
 	// EdgeFeatures are the columns of Edges that give features to the nodes; "*" is all that have no other role.
 	EdgeFeatures []string
+	// Onward gives each node a summary of its neighbours' edges as of its own time, if the edges have times of their own.
+	Onward bool
 	// EdgeRows makes each row of Edges a node. The label, the split and the time are then columns of Edges.
 	EdgeRows bool
 	// LabelDelay is how long after a row's time its label is known, such as "0" or "30d". If empty, it never is.

@@ -35,9 +35,11 @@ func (g *Graph) TrainingTimes() (times []float64) {
 	return times
 }
 
-// TrainingSpan leaves out a twentieth at each end, so that a few rows dated 1970 do not stretch it.
-func (g *Graph) TrainingSpan() float64 {
-	times := g.TrainingTimes()
+// TrainingSpan returns the length of the training period.
+func (g *Graph) TrainingSpan() float64 { return SpanOf(g.TrainingTimes()) }
+
+// SpanOf leaves out a twentieth of the times at each end, so that a few rows dated 1970 do not stretch it. It sorts them.
+func SpanOf(times []float64) float64 {
 	if len(times) == 0 {
 		return 1
 	}

@@ -61,6 +61,9 @@ func Read(ctx context.Context, o *Options) (*loading.Graph, error) {
 	if edges == nil && o.Encoding.OfEdges() != nil {
 		return nil, fault.Inputf("--nodes needs --edges, because the model takes features from their columns (--edge-features)")
 	}
+	if edges == nil && o.Encoding.HasOnward() {
+		return nil, fault.Inputf("--nodes needs --edges, because the model makes features from them (--graph-features)")
+	}
 	if edges == nil {
 		return g, cmp.Or(g.Connect(len(g.IDs), arrays.Edges{}), r.readRest(ctx))
 	}
@@ -80,16 +83,16 @@ func Read(ctx context.Context, o *Options) (*loading.Graph, error) {
 	edgeCtx, stop := context.WithCancel(ctx)
 	defer stop()
 	var tally edgeTally
+	var list arrays.Edges
 	var edgeErr error
 	var group sync.WaitGroup
 	group.Go(func() {
-		var list arrays.Edges
 		list, tally, edgeErr = edges.read(edgeCtx, r.nodes.ends, o)
 		if edgeErr == nil {
 			edgeErr = r.connect(edges.Path, list, &tally)
 			features.keep(list, tally.times.all())
 		}
-		if features == nil {
+		if features == nil && !r.wantsOnward() {
 			list.Free()
 		}
 	})
@@ -104,7 +107,10 @@ func Read(ctx context.Context, o *Options) (*loading.Graph, error) {
 	if err := r.concludeEdges(edges, tally); err != nil {
 		return nil, err
 	}
-	return g, features.add(ctx)
+	if err := features.add(ctx); err != nil || !r.wantsOnward() {
+		return g, err
+	}
+	return g, r.addOnward(ctx, list, tally.times.all())
 }
 
 // concludeEdges tests the graph that they made, and says how they were read.

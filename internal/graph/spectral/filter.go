@@ -55,13 +55,18 @@ type Graph struct {
 // Fit returns the filter that passes the leading eigenvectors. In a bipartite graph the
 // negative eigenvalues only repeat the positive ones, so they are left out.
 func Fit(ctx context.Context, g Graph, bipartite bool) (Filter, error) {
+	return FitLeading(ctx, g, bipartite, passedPerNumber*maxWidth)
+}
+
+// FitLeading is Fit for about so many eigenvectors at most, which suits few labels.
+func FitLeading(ctx context.Context, g Graph, bipartite bool, most int) (Filter, error) {
 	linked, volume := 0, 0.0
 	for node := range g.Nodes() {
 		if degree := g.Degree(node); degree > 0 {
 			linked, volume = linked+1, volume+float64(degree)
 		}
 	}
-	f := Filter{Width: min(max(linked/8, 4), maxWidth), Regulariser: 1}
+	f := Filter{Width: min(max(linked/8, 4), maxWidth, 2*most), Regulariser: 1}
 	if linked > 0 {
 		f.Regulariser = float64(float32(volume / float64(2*linked)))
 	}
@@ -78,7 +83,7 @@ func Fit(ctx context.Context, g Graph, bipartite bool) (Filter, error) {
 		}
 		return density.passed(series), density.passed(mirror(series))
 	}
-	wanted := float64(min(passedPerNumber*f.Width, linked/8))
+	wanted := float64(min(passedPerNumber*f.Width, linked/8, most))
 	// Bisection on a coarse grid, so that the rounding of another processor gives the same filter.
 	for stride := f.Radius / 2; stride > f.Radius/1024; stride /= 2 {
 		if positive, negative := passed(f.Cutoff + stride); positive+negative > wanted {
