@@ -44,6 +44,16 @@ func (s Schema) OrPlain(features int) Schema {
 	return Schema{Types: []NodeType{{Features: features}}, Relations: []Relation{{}}}
 }
 
+// Sets returns the range of nodes of each type, which has one for each row of its features.
+func (s Schema) Sets(features []Features) (sets NodeSets) {
+	var first int32
+	for i, t := range s.Types {
+		sets = append(sets, NodeSet{Name: t.Name, First: first, Count: int32(features[i].Rows)})
+		first += sets[i].Count
+	}
+	return sets
+}
+
 // Equal reports whether two schemas are the same.
 func (s Schema) Equal(other Schema) bool {
 	return slices.Equal(s.Types, other.Types) && slices.Equal(s.Relations, other.Relations)

@@ -99,15 +99,18 @@ func (s source) compare(ctx context.Context, parts []partition.Source, stage dat
 	if err != nil {
 		return comparison{}, err
 	}
-	c := comparison{Rows: task.Rows{Nodes: local.Nodes, Labels: local.Labels, Targets: local.Targets, Splits: local.Splits}}
-	c.predictedOnly = local.ByStage[dataset.Predicting]
-	if len(local.Nodes) == 0 {
+	examples := local.Features.Rows
+	c := comparison{predictedOnly: local.ByStage[dataset.Predicting]}
+	c.Rows = task.Rows{Nodes: local.Nodes[:examples], Labels: local.Labels[:examples], Targets: local.Targets, Splits: local.Splits[:examples]}
+	if examples == 0 {
 		return c, nil
 	}
 	g := &dataset.Graph{
 		Adjacency: local.Adjacency, Features: local.Features, Global: local.Nodes,
 		Classes: s.model.Classes, Labels: local.Labels, Targets: local.Targets, Splits: local.Splits,
+		Schema: s.model.Spec.Schema, OtherFeatures: local.OtherFeatures,
 	}
+	g.Sets = g.Schema.Sets(g.FeaturesByType())
 	before, errBefore := s.model.Predict(ctx, g)
 	after, errAfter := rounded.Predict(ctx, g)
 	c.before, c.after = before, after

@@ -20,13 +20,12 @@ func NewTypedGraph(schema graph.Schema, features []graph.Features, edges []array
 	if err := schema.Check(); err != nil {
 		return nil, fault.Inputf("%w", err)
 	}
-	g := &Graph{Directed: true, Schema: schema, Features: features[0], OtherFeatures: features[1:]}
+	g := &Graph{Directed: true, Schema: schema, Sets: schema.Sets(features), Features: features[0], OtherFeatures: features[1:]}
 	nodes := 0
 	for i, t := range schema.Types {
 		if features[i].Cols != t.Features {
 			return nil, fmt.Errorf("%s has %d features, and its matrix %d", t.Name, t.Features, features[i].Cols)
 		}
-		g.Sets = append(g.Sets, graph.NodeSet{Name: t.Name, First: int32(nodes), Count: int32(features[i].Rows)})
 		nodes += features[i].Rows
 	}
 	if err := arrays.CheckLimit("nodes", nodes, arrays.MaxNodes); err != nil {
