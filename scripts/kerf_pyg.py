@@ -139,6 +139,8 @@ def load(path: str | Path) -> tuple[torch.nn.Module, dict[str, Any]]:
     """Return the model, ready to predict, and the file's description."""
     with safe_open(path, "pt") as file:
         about = json.loads(file.metadata()["kerf.model"])
+    if "schema" in about["spec"]:
+        raise ValueError(f"{path} is a model of several tables, whose input is a graph that Kerf makes of them; use `predict`")
     model = build(Spec(**about["spec"]))
     tensors = load_file(path)
     for name in [name for name, tensor in tensors.items() if tensor.dtype == torch.int8]:

@@ -7,6 +7,7 @@ steps, and the logits before and after them. Under each name of the state_dict i
 stacks three tensors: the first weights, their gradient, and the last weights. The
 "gradient" of a running statistic is the statistic of the first batch.
 Where the labels are numbers or tags, `y` only marks the training nodes, and `targets` has them.
+A typed graph has `x_TYPE` after the first type, and `edge_index_RELATION` for `edge_index`.
 A teacher is the same model with its first weights times TEACHER.
 PyG works in float64, and the results are rounded to float32.
 
@@ -25,6 +26,7 @@ from pathlib import Path
 
 import torch
 from kerf_pyg import Spec, build, is_output
+from oracle_typed import SCHEMA, TypedModel, TypedSpec, random_relations, typed_inputs
 from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional
@@ -74,6 +76,11 @@ def cases() -> Iterator[Case]:
         spec = replace(sage, classes=outputs, layers=2, norm="layer")
         yield Case(f"sage-{labels}", spec, labels=labels)
         yield Case(f"sage-{labels}-taught", spec, labels=labels, taught=True)
+    typed = TypedSpec("sage", features=5, classes=3, layers=3, hidden=8, norm="layer")
+    yield Case("typed-sage-weighted", typed, weighted=True)
+    yield Case("typed-gcn-batch", replace(typed, architecture="gcn", layers=2, norm="batch", residual=True))
+    yield Case("typed-pool", replace(typed, aggregator="pool", layers=2, norm="none"))
+    yield Case("typed-gat", replace(typed, architecture="gat", heads=2, layers=2, residual=True))
 
 
 def random_graph(case: Case) -> dict[str, Tensor]:
@@ -89,15 +96,22 @@ def random_graph(case: Case) -> dict[str, Tensor]:
     if case.labels:
         amounts, tags = 3 * torch.randn(NODES, 1) ** 3, torch.rand(NODES, case.spec.classes) < 0.3
         graph |= {"y": torch.randint(-1, 2, (NODES,)).clamp(max=0), "targets": amounts if case.labels == "number" else tags}
+    if isinstance(case.spec, TypedSpec):
+        del graph["edge_index"]
+        return graph | random_relations(case.weighted)
     return graph | {"edge_weight": weights} if case.weighted else graph
 
 
 def random_model(spec: Spec) -> torch.nn.Module:
     """Every tensor is moved off its usual start, so that each one matters."""
-    model = build(spec)
+    model = TypedModel(spec) if isinstance(spec, TypedSpec) else build(spec)
     for name, tensor in model.state_dict().items():
         if tensor.is_floating_point() and not name.endswith("eps"):
             tensor += 0.4 * torch.rand_like(tensor) - 0.2
+    if isinstance(model, TypedModel):
+        for bias in model.biases_before_norms() if spec.norm == "batch" else []:
+            bias.requires_grad_(False).zero_()
+        return model.double()
     for skip in model.lins:  # Kerf trains no second bias
         skip.bias.requires_grad_(False).zero_()
     if spec.norm == "batch":
@@ -141,9 +155,15 @@ def teacher_of(model: torch.nn.Module) -> torch.nn.Module:
     return teacher
 
 
+def inputs_of(case: Case, graph: dict[str, Tensor]) -> tuple[object, ...]:
+    if isinstance(case.spec, TypedSpec):
+        return typed_inputs(graph)
+    return graph["x"].double(), graph["edge_index"], graph["edge_weight"].double() if case.weighted else None
+
+
 def train(case: Case) -> dict[str, Tensor]:
     graph, model = random_graph(case), random_model(case.spec)
-    inputs = (graph["x"].double(), graph["edge_index"], graph["edge_weight"].double() if case.weighted else None)
+    inputs = inputs_of(case, graph)
     optimiser = torch.optim.Adam(model.parameters(), lr=RATE, weight_decay=DECAY)
     states, losses, logits = [snapshot(model)], [], [model.eval()(*inputs)]
     taught = teacher_of(model)(*inputs)
@@ -213,7 +233,8 @@ def main() -> None:
     for seed, case in enumerate(cases()):
         torch.manual_seed(seed)
         tensors = {name: tensor.detach().float().contiguous() for name, tensor in well_conditioned(case).items()}
-        about = {"spec": asdict(case.spec), "directed": case.directed, "rate": RATE, "decay": DECAY}
+        spec = asdict(case.spec) | ({"schema": SCHEMA} if isinstance(case.spec, TypedSpec) else {})
+        about = {"spec": spec, "directed": case.directed, "rate": RATE, "decay": DECAY}
         if case.labels:
             task = {"labelType": case.labels, "scale": SCALE, "bend": BEND, "alpha": ALPHA, "temperature": TEMPERATURE}
             about |= {"task": task, "teacher": TEACHER * case.taught}

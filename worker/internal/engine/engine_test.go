@@ -35,7 +35,7 @@ func newTeam(t testing.TB, graph *dataset.Graph, partOf []int32, workers, thread
 	}
 	exchanges, err := exchange.Group(workers)
 	require.NoError(t, err)
-	m := &team{t: t, engines: make([]*Engine, workers), nodes: graph.Nodes()}
+	m := &team{t: t, engines: make([]*Engine, workers), nodes: graph.Examples()}
 	m.all(func(rank int) (err error) {
 		host := Host{Backend: cpu.New(threads), Exchange: exchanges[rank]}
 		for part := rank; part < k; part += workers {

@@ -70,20 +70,44 @@ func readOracle(t *testing.T, path string) *oracle {
 	return o
 }
 
-func (o *oracle) readGraph(t *testing.T, take func(name string) []float32) {
-	ends := integers(take("edge_index"))
-	edges := dataset.Edges{Sources: ends[:len(ends)/2], Targets: ends[len(ends)/2:], Weights: take("edge_weight")}
-	for i := 0; i < len(edges.Weights) && !o.Directed; i++ {
-		edges.Weights[i] /= 2 // PyG lists an edge from both ends, and repeats add up
-	}
-	features := dataset.Dense(o.Spec.Features, take("x"))
+// edgesOf and featuresOf read the tensors whose names have a suffix.
+func edgesOf(take func(name string) []float32, suffix string) dataset.Edges {
+	ends := integers(take("edge_index" + suffix))
+	return dataset.Edges{Sources: ends[:len(ends)/2], Targets: ends[len(ends)/2:], Weights: take("edge_weight" + suffix)}
+}
+
+func featuresOf(take func(name string) []float32, suffix string, width int) dataset.Features {
+	features := dataset.Dense(width, take("x"+suffix))
 	if slices.Contains(features.Values, 0) {
-		features = features.ToSparse()
+		return features.ToSparse()
 	}
+	return features
+}
+
+func (o *oracle) unlabelledGraph(take func(name string) []float32) (*dataset.Graph, error) {
+	features, schema := []dataset.Features{featuresOf(take, "", o.Spec.Features)}, o.Spec.Schema
+	if !schema.Typed() {
+		edges := edgesOf(take, "")
+		for i := 0; i < len(edges.Weights) && !o.Directed; i++ {
+			edges.Weights[i] /= 2 // PyG lists an edge from both ends, and repeats add up
+		}
+		return dataset.NewGraph(features[0], edges, o.Directed)
+	}
+	for index, nodeType := range schema.Types[1:] {
+		features = append(features, featuresOf(take, fmt.Sprint("_", index+1), nodeType.Features))
+	}
+	lists := make([]dataset.Edges, len(schema.Relations))
+	for index := range lists {
+		lists[index] = edgesOf(take, fmt.Sprint("_", index))
+	}
+	return dataset.NewTypedGraph(schema, features, lists)
+}
+
+func (o *oracle) readGraph(t *testing.T, take func(name string) []float32) {
 	var err error
-	o.graph, err = dataset.NewGraph(features, edges, o.Directed)
+	o.graph, err = o.unlabelledGraph(take)
 	require.NoError(t, err)
-	o.graph.Labels = integers(take("y"))
+	copy(o.graph.Labels, integers(take("y")))
 	o.graph.Targets = targetsOf(o.Task.LabelType, take("targets"), o.Spec.Classes)
 	for node, label := range o.graph.Labels {
 		if label != dataset.Unlabelled {
@@ -107,7 +131,7 @@ func targetsOf(labels dataset.LabelType, values []float32, width int) (t dataset
 }
 
 func (o *oracle) assignment() protocol.Assignment {
-	a := protocol.Assignment{Model: o.Spec, Task: o.Task}
+	a := protocol.Assignment{Model: o.Spec, Sets: o.graph.Sets, Task: o.Task}
 	a.Task.Prior = make([]float32, o.Spec.Classes)
 	if o.Teacher != 0 {
 		a.Distillation = &protocol.Distillation{Teacher: o.Spec}

@@ -54,7 +54,7 @@ func TestATypedGraphGivesOneAnswerWholeInPartsSampledAndInInference(t *testing.T
 		data, a, random := randomTypedJob(t, seed, kind)
 		step := protocol.Step{Number: 2, Weights: a.Model.Initial(seed)}
 		one := whole(t, data, a)
-		want, logits := one.step(step), one.logits(step.Weights)[:data.Examples()*a.Model.Classes]
+		want, logits := one.step(step), one.logits(step.Weights)
 
 		model := modeltest.New(a.Model)
 		model.Weights = step.Weights
