@@ -22,6 +22,7 @@ func (r *run) account(member fleet.Member) *runfolder.Worker {
 	}
 	worker.ComputeSeconds, worker.WaitSeconds, worker.SentBytes = usage.ComputeSeconds, usage.WaitSeconds, usage.SentBytes
 	worker.DirectBytes, worker.RelayedBytes = usage.DirectBytes, usage.RelayedBytes
+	worker.ScratchReadBytes, worker.ScratchWrittenBytes = usage.ScratchRead, usage.ScratchWritten
 	return worker
 }
 

@@ -50,6 +50,7 @@ func (r *run) drive(ctx context.Context, m *model) (err error) {
 		run: r, model: m, progress: newProgress(r.notes, r.metric(), epochs),
 		gradients: map[protocol.WorkerID]fleet.Event{}, sent: map[protocol.WorkerID][]protocol.PartFile{},
 	}
+	defer r.holdToEstimate()()
 	began := r.seconds()
 	if m.sideBySide || r.config.Mode == config.Isolated {
 		r.schedule.Queue(m.jobs)
@@ -132,6 +133,7 @@ func (d *driver) credit(member fleet.Member) {
 }
 
 func (d *driver) carryOut(output job.Output) error {
+	d.planMemory(output.Orders)
 	for _, order := range output.Orders {
 		for _, id := range order.To {
 			if event, held := d.gradients[id]; held {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 
 	"github.com/kerf-gnn/kerf/coordinator/capacity"
@@ -53,6 +54,9 @@ func DryRun(ctx context.Context, given config.Given, notes io.Writer) (*Plan, er
 		return nil, err
 	}
 
+	if _, err := r.chooseWorkers(); err != nil {
+		return nil, err
+	}
 	c := r.config
 	r.seats = r.estimate(c, r.expectedSeats())
 	plan := &Plan{Config: c, Parts: &r.parts.Manifest, Seats: r.seats, Allowed: r.placement.Memory}
@@ -74,11 +78,11 @@ func DryRun(ctx context.Context, given config.Given, notes io.Writer) (*Plan, er
 	return plan, r.checkMemory(r.seats)
 }
 
-// expectedSeats takes the workers of other hosts, which are not there to be asked, to have a core each.
+// expectedSeats takes the workers of other hosts, which are not there to be asked, to have a core each, and any memory.
 func (r *run) expectedSeats() []Seat {
 	seats := make([]Seat, len(r.placement.Cores)+r.config.RemoteWorkers)
 	for i := range seats {
-		seats[i] = Seat{Name: fmt.Sprint("worker-", i), Remote: i >= len(r.placement.Cores), capacity: 1}
+		seats[i] = Seat{Name: fmt.Sprint("worker-", i), Remote: i >= len(r.placement.Cores), capacity: 1, allowance: math.MaxInt64}
 		if i < len(r.placement.GPUs) {
 			seats[i].GPU = &r.placement.GPUs[i]
 		} else if !seats[i].Remote {

@@ -2,13 +2,13 @@ package coordinator
 
 import (
 	"fmt"
-	"strings"
-
 	"slices"
+	"strings"
 
 	"github.com/kerf-gnn/kerf/coordinator/capacity"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/host/launch"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/internal/units"
@@ -19,12 +19,13 @@ type GPU = protocol.GPU
 
 // Seat is a worker's place in a run, and the memory that it is expected to take.
 type Seat struct {
-	Name     string
-	Remote   bool
-	Machine  string // the name of a remote worker's host
-	GPU      *GPU
-	capacity int
-	launcher string // the same for the workers of one host
+	Name      string
+	Remote    bool
+	Machine   string // the name of a remote worker's host
+	GPU       *GPU
+	capacity  int
+	allowance int64  // its bytes of its host's budget
+	launcher  string // the same for the workers of one host
 
 	Share capacity.Share
 	Host  capacity.Estimate
@@ -34,15 +35,16 @@ type Seat struct {
 // the parts have, it guesses the parts.
 func (r *run) estimate(c *config.Config, seats []Seat) []Seat {
 	shares, jobs := r.shares(c, seats), r.footprintJobs(c)
-	filled := make([]Seat, len(seats))
-	for i, seat := range seats {
+	filled := slices.Clone(seats)
+	r.allow(c, filled)
+	for i, seat := range filled {
 		share := shares[i]
 		if c.Mode != config.Exact {
 			share = share.Alone()
 		}
 		seat.Share, seat.Host = share, capacity.Estimate{}
 		for _, job := range jobs {
-			seat.Host = seat.Host.Max(capacity.Worker(job, share, seat.GPU))
+			seat.Host = seat.Host.Max(capacity.Fit(job, share, seat.site()))
 		}
 		filled[i] = seat
 	}
@@ -70,21 +72,27 @@ func (r *run) shares(c *config.Config, seats []Seat) []capacity.Share {
 	return slices.Repeat([]capacity.Share{each}, len(seats))
 }
 
-// footprintJobs returns the teacher and, if there is one, the student.
-func (r *run) footprintJobs(c *config.Config) []capacity.Job {
+// footprintJob returns an assignment as the estimate needs it.
+func (r *run) footprintJob(c *config.Config, a protocol.Assignment) capacity.Job {
 	graph := r.parts.Graph
-	teacher := capacity.Job{Assignment: assignment(c, c.TeacherSpec(graph), c.Teacher), Graph: graph, Trained: r.source != nil}
-	teacher.Scaling = r.scaling
+	job := capacity.Job{Assignment: a, Graph: graph}
 	if graph.Schema.Typed() && graph.Timed() {
-		teacher.Unseen = 1 - float64(graph.TrainingPeriod.Nodes)/float64(graph.Nodes)
+		job.Unseen = 1 - float64(graph.TrainingPeriod.Nodes)/float64(graph.Nodes)
 	} else if r.parts.Staged {
-		teacher.Unseen = float64(graph.ValidationNodes+graph.TestNodes) / float64(graph.Nodes)
+		job.Unseen = float64(graph.ValidationNodes+graph.TestNodes) / float64(graph.Nodes)
 	} else if c.Inductive {
-		teacher.Unseen = float64(graph.TestNodes) / float64(graph.Nodes)
+		job.Unseen = float64(graph.TestNodes) / float64(graph.Nodes)
 	}
 	if c.Mode == config.Isolated { // a batch is then of one part
-		teacher.BatchSize *= c.K
+		job.BatchSize *= c.K
 	}
+	return job
+}
+
+// footprintJobs returns the teacher and, if there is one, the student.
+func (r *run) footprintJobs(c *config.Config) []capacity.Job {
+	teacher := r.footprintJob(c, assignment(c, c.TeacherSpec(r.parts.Graph), c.Teacher))
+	teacher.Scaling, teacher.Trained = r.scaling, r.source != nil
 	if c.StudentKind == config.NoStudent {
 		return []capacity.Job{teacher}
 	}
@@ -96,17 +104,10 @@ func (r *run) footprintJobs(c *config.Config) []capacity.Job {
 
 // onMachine returns what the coordinator and the local workers take together.
 func (r *run) onMachine(c *config.Config, seats []Seat) int64 {
-	jobs := max(c.Tune, 1)
-	if c.Mode == config.Isolated {
-		jobs = c.K
-	}
-	total := capacity.Coordinator(r.footprintJobs(c)[0], jobs)
-	if r.ranker != nil {
-		total += r.ranker.Bytes(c.EmbeddingSize)
-	}
+	total := launch.BinaryBytes + r.ownMemory(c)
 	for _, seat := range seats {
 		if !seat.Remote {
-			total += seat.Host.Peak() - seat.Host.Borrowed
+			total += seat.Host.Peak() - seat.Host.Shared
 		}
 	}
 	return total
@@ -140,10 +141,7 @@ func (r *run) excess(c *config.Config, seats []Seat) string {
 	if need := largest.Host.Peak(); c.MemoryLimit > 0 && need > c.MemoryLimit {
 		return fmt.Sprintf("%s would need about %s, and --memory-limit is %s", largest.Name, units.Bytes(need), units.Bytes(c.MemoryLimit))
 	}
-	if need := r.onMachine(c, seats); need > r.placement.Memory {
-		return fmt.Sprintf("the run would need about %s, and this machine or its cgroup allows %s", units.Bytes(need), units.Bytes(r.placement.Memory))
-	}
-	return ""
+	return r.overdraft(c, seats)
 }
 
 // checkMemory refuses estimated seats that do not fit, and names settings that would.

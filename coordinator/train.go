@@ -129,11 +129,8 @@ func (r *run) phases(ctx context.Context) error {
 	if err := r.openParts(); err != nil {
 		return err
 	}
-	if err := r.startWorkers(ctx); err != nil {
-		return err
-	}
-	defer r.fleet.Close()
-	if err := r.prepareData(ctx); err != nil {
+	defer r.stopWorkers()
+	if err := r.loadAndStart(ctx); err != nil {
 		return err
 	}
 	if err := r.restore(); err != nil {

@@ -27,7 +27,6 @@ func (r *run) newTrial(number int, asked config.Values) (_ trial, err error) {
 	}
 	spec := entrant.teacher().spec
 	record := runfolder.Trial{Number: number, Settings: entrant.config.Values().In(config.TeacherGroup), Parameters: spec.Layout().Trainable}
-	entrant.config.Tune = len(r.race.Trials) // the coordinator holds them all
 	return trial{&checkpoint.Trial{Trial: record, Asked: asked, Spec: spec}, &entrant}, nil
 }
 
@@ -49,9 +48,14 @@ func (r *run) planTrials() (trials []trial, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, fits := t.estimate(false); fits || index == 0 {
+		seats, fits := t.estimate(false)
+		switch {
+		case fits || index == 0:
 			trials = append(trials, t)
-		} else {
+		case r.config.MemoryBudget > 0 && t.run.overdraft(t.run.config, seats) != "": // a budget must not change the winner
+			return nil, fault.Inputf("trial %d of the race: by the memory estimate, %s; allow more, or pass --tune 1",
+				t.Number, t.run.overdraft(t.run.config, seats))
+		default:
 			r.sayf("trial %d would not fit the memory, and is left out", t.Number)
 		}
 	}
@@ -97,8 +101,8 @@ func (r *run) seatTrials(trials []trial) (sideBySide bool, largest []Seat) {
 		return seat.Remote || seat.capacity != first.capacity || seat.GPU != nil && first.GPU != nil && seat.GPU.Name != first.GPU.Name
 	}
 	tooLarge := func(t trial) bool {
-		_, fits := t.estimate(true)
-		return !fits
+		seats, fits := t.estimate(true)
+		return !fits || onDisk(seats) > 0
 	}
 	sideBySide = len(trials) >= len(r.seats) && r.config.Mode == config.Exact &&
 		!slices.ContainsFunc(r.seats, unlike) && !slices.ContainsFunc(trials, tooLarge)

@@ -13,8 +13,9 @@ import (
 	"github.com/kerf-gnn/kerf/partition"
 )
 
-// startWorkers launches the workers, which come up while the graph loads.
-func (r *run) startWorkers(ctx context.Context) (err error) {
+// loadAndStart prepares the data and launches the workers. They come up while the
+// graph loads, unless that needs the whole of a budget, and again if the plan takes fewer.
+func (r *run) loadAndStart(ctx context.Context) (err error) {
 	c := r.config
 	if r.placement, err = capacity.Place(c); err != nil {
 		return err
@@ -22,6 +23,30 @@ func (r *run) startWorkers(ctx context.Context) (err error) {
 	if workers := len(r.placement.Cores); workers < c.Workers && c.K > 0 {
 		r.sayf("%d parts need only %d of the %d workers", c.K, workers, c.Workers)
 	}
+	if c.MemoryBudget == 0 || r.invitesHosts() {
+		if err := r.startWorkers(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.prepareData(ctx); err != nil {
+		return err
+	}
+	fewer, err := r.chooseWorkers()
+	if err != nil || r.fleet != nil && !fewer {
+		return err
+	}
+	r.stopWorkers()
+	return r.startWorkers(ctx)
+}
+
+func (r *run) stopWorkers() {
+	if r.fleet != nil {
+		_ = r.fleet.Close() // they end with this process in any case
+	}
+}
+
+func (r *run) startWorkers(ctx context.Context) (err error) {
+	c := r.config
 	r.fleet, err = fleet.Start(ctx, fleet.Options{
 		Placement: r.placement.Placement, RemoteWorkers: c.RemoteWorkers, Listen: c.Listen, Advertise: c.Advertise, URL: c.NATS,
 		JoinTimeout: time.Duration(c.JoinSeconds * float64(time.Second)), LogDir: r.folder.Logs(), Log: r.log,
@@ -52,21 +77,25 @@ func (r *run) awaitWorkers(ctx context.Context) error {
 	r.roster = map[string]*runfolder.Worker{}
 	workers, seats := make([]job.Worker, len(members)), make([]Seat, len(members))
 	for i, member := range members {
-		workers[i] = workerOf(member)
-		seats[i] = Seat{Name: member.Name, Remote: member.Remote, GPU: member.GPU, capacity: workers[i].Capacity}
-		seats[i].launcher = member.ID.Host()
-		if member.Remote {
-			seats[i].Machine = member.Host
-		}
+		workers[i], seats[i] = workerOf(member), seatOf(member)
 	}
 	seats = r.estimate(r.config, seats)
 	if err := r.checkMemory(seats); err != nil {
 		return err
 	}
 	r.noteEstimates(seats)
+	r.announcePlan(seats)
 	r.seats = seats
 	r.schedule = job.NewSchedule(workers, r.assignParts, r.seconds)
 	return nil
+}
+
+func seatOf(member fleet.Member) Seat {
+	seat := Seat{Name: member.Name, Remote: member.Remote, GPU: member.GPU, capacity: member.Capacity, launcher: member.ID.Host()}
+	if member.Remote {
+		seat.Machine, seat.allowance = member.Host, member.Allowance
+	}
+	return seat
 }
 
 func workerOf(member fleet.Member) job.Worker {

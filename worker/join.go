@@ -19,6 +19,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/host/launch"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/internal/transport/wire"
+	"github.com/kerf-gnn/kerf/internal/units"
 	"github.com/kerf-gnn/kerf/worker/internal/process"
 )
 
@@ -36,6 +37,8 @@ type JoinOptions struct {
 	Cores   string
 	Workers int  // 0 is one per core
 	GPU     *int // the index of the card for one worker, or nil
+	// MemoryBudget bounds this process and its workers together, in bytes. The default is what the machine or the cgroup has.
+	MemoryBudget int64
 	// Wait bounds the search for a coordinator, and Linger the time that
 	// workers go on once they no longer hear it.
 	Wait, Linger time.Duration
@@ -57,7 +60,7 @@ var runSuffix = regexp.MustCompile(`^(.*[^/])/([a-z0-9]*)$`)
 // Join runs this host's workers until their run ends. They are processes of
 // this program, whose main must begin with ServeIfLaunched.
 func Join(ctx context.Context, options JoinOptions) error {
-	placement, err := options.place()
+	placement, allowance, err := options.place()
 	if err != nil {
 		return err
 	}
@@ -84,7 +87,7 @@ func Join(ctx context.Context, options JoinOptions) error {
 			return nil
 		}
 		if err == nil {
-			settings := launch.Settings{URL: url, Secret: secret, Run: beacon.Run, HubHost: beacon.HubHost}
+			settings := launch.Settings{URL: url, Secret: secret, Run: beacon.Run, HubHost: beacon.HubHost, Allowance: allowance}
 			err = serveRun(ctx, hub, settings, placement, options)
 			hub.Close()
 		}
@@ -95,13 +98,14 @@ func Join(ctx context.Context, options JoinOptions) error {
 	return nil
 }
 
-func (o JoinOptions) place() (none launch.Placement, err error) {
+// place also returns the bytes that each worker may take.
+func (o JoinOptions) place() (none launch.Placement, allowance int64, err error) {
 	gpuFlag := ""
 	switch {
 	case o.Workers < 0 || o.Workers > launch.MostWorkers:
-		return none, fault.Inputf("--workers %d: give 1 to %d", o.Workers, launch.MostWorkers)
+		return none, 0, fault.Inputf("--workers %d: give 1 to %d", o.Workers, launch.MostWorkers)
 	case o.Workers > 1 && o.GPU != nil:
-		return none, fault.Inputf("--gpu starts one worker, not --workers %d; run the command once for each GPU", o.Workers)
+		return none, 0, fault.Inputf("--gpu starts one worker, not --workers %d; run the command once for each GPU", o.Workers)
 	case o.GPU != nil:
 		gpuFlag = "--gpu"
 	}
@@ -110,9 +114,18 @@ func (o JoinOptions) place() (none launch.Placement, err error) {
 		resources.Inventory, err = resources.Only(*o.GPU)
 	}
 	if err != nil {
-		return none, err
+		return none, 0, err
 	}
-	return resources.Place(cmp.Or(o.Workers, resources.Processors())), nil
+	// The workers start before the graph is known. Fewer have less halo, and a smaller allowance leaves little for windows.
+	const launcherBytes, usualAllowance, leastAllowance = 48 << 20, 256 << 20, 32 << 20
+	budget := resources.Within(o.MemoryBudget).Memory
+	left := budget - launch.BinaryBytes - launcherBytes
+	workers := cmp.Or(o.Workers, int(max(min(int64(resources.Processors()), left/usualAllowance), 1)))
+	if least := budget - left + int64(workers)*leastAllowance; o.MemoryBudget > 0 && budget < least {
+		return none, 0, fault.Inputf("--memory-budget %s is too small for %s; give at least %s",
+			units.Bytes(budget), english.Plural(workers, "worker", ""), units.Bytes(least))
+	}
+	return resources.Place(workers), left / int64(workers), nil
 }
 
 func serveRun(ctx context.Context, hub *wire.Conn, settings launch.Settings, placement launch.Placement, options JoinOptions) error {

@@ -25,7 +25,7 @@ func main() {
 
 func command() *cobra.Command {
 	var options worker.JoinOptions
-	var cacheSize string
+	var cacheSize, budget string
 	var card int
 	root := &cobra.Command{
 		Use:   "worker --join URL",
@@ -48,11 +48,16 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 			case options.CacheDir == "":
 				return fault.Inputf("--cache-dir must name a folder")
 			}
-			cacheBytes, err := humanize.ParseBytes(cacheSize)
-			if err != nil {
-				return fault.Inputf("--cache-size %q: give a size such as 500MiB or 20GiB", cacheSize)
+			var err error
+			if options.CacheBytes, err = parseSize("--cache-size", cacheSize); err != nil {
+				return err
 			}
-			options.CacheBytes = int64(min(cacheBytes, math.MaxInt64))
+			if budget != "auto" {
+				if options.MemoryBudget, err = parseSize("--memory-budget", budget); err != nil {
+					return err
+				}
+				options.MemoryBudget = max(options.MemoryBudget, 1) // 0 would be no budget
+			}
 			if command.Flags().Changed("gpu") {
 				options.GPU = &card
 			}
@@ -75,12 +80,22 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 	flags.StringVar(&options.Cores, "cores", "", "the cores to use, a `LIST` such as 0-3,8 (default all that are allowed)")
 	flags.IntVar(&options.Workers, "workers", 0, "start `N` processes, which share the cores (default one per core, up to the CPU quota)")
 	flags.IntVar(&card, "gpu", 0, "join with one worker, on the GPU with index `N`")
+	flags.StringVar(&budget, "memory-budget", "auto",
+		"the `SIZE` of memory for this command and its workers together, met by using the disk; auto is what the machine has")
 	cli.Group(flags, "Workers")
 	flags.StringVar(&options.CacheDir, "cache-dir", defaultCacheDir(), "the `DIR` that keeps fetched parts")
 	flags.StringVar(&cacheSize, "cache-size", "10GiB", "the `SIZE` to which it is pruned between runs")
 	flags.StringVar(&options.LogDir, "log-dir", "", "a `DIR` for a log per worker process")
 	cli.Group(flags, "Files")
 	return root
+}
+
+func parseSize(flag, text string) (int64, error) {
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil {
+		return 0, fault.Inputf("%s %q: give a size such as 500MiB or 20GiB", flag, text)
+	}
+	return int64(min(bytes, math.MaxInt64)), nil
 }
 
 // defaultCacheDir lies in the working directory for a user without a home.

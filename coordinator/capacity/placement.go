@@ -11,7 +11,15 @@ import (
 type Placement struct {
 	launch.Placement
 	K      int   // before the graph's size is known
-	Memory int64 // bytes that the machine and the cgroup allow
+	Memory int64 // the budget: bytes that --memory-budget, the machine and the cgroup allow
+
+	resources launch.Resources
+}
+
+// With returns the placement of so many workers on the same cores.
+func (p Placement) With(workers int) Placement {
+	p.Placement = p.resources.Place(workers)
+	return p
 }
 
 // Place works out the local workers, and an automatic number of parts.
@@ -32,7 +40,7 @@ func Place(c *config.Config) (Placement, error) {
 		k = max(resources.Processors(), workers+c.RemoteWorkers)
 	}
 	// A worker without a part would only keep a core from the others.
-	return Placement{resources.Place(min(workers, max(1, k))), k, resources.Memory}, nil
+	return Placement{K: k, Memory: resources.Within(c.MemoryBudget).Memory, resources: resources}.With(min(workers, max(1, k))), nil
 }
 
 // PartsFor returns how the settings cut a graph on this machine.

@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/device"
@@ -34,7 +35,7 @@ func (r *rehearsal) load() (features []device.Matrix) {
 
 func (r *rehearsal) view(features []device.Matrix, spec program.Spec, dropout program.Rates) *program.View {
 	if spec.Labels > 0 { // the table from which each pass picks them
-		r.backend.Dense(int(r.trainingRows(r.share)), spec.Labels)
+		r.backend.Resident(int(r.trainingRows(r.share)), spec.Labels)
 	}
 	v, _ := program.NewView(spec, r, program.Setting{
 		Backend: r.backend, Features: features, Sparse: r.Graph.Sparse, Rows: r.Graph.Counts.Nodes, Dropout: dropout, Fanout: r.Fanout,
@@ -106,6 +107,7 @@ func (r *rehearsal) block(targets, own []float64, hops map[int]hop, weightings [
 		block.Graphs[weighting] = r.backend.GraphOf(shapes.Counts{
 			Targets: block.Targets[s.to], Own: block.Own[s.from] + weighting.Stacked(block.Targets[s.to]), Halo: int(h.halo),
 			Edges: int(h.edges + h.targets), LargestDegree: int(min(s.LargestDegree, h.edges)),
+			InFile: r.Fanout == nil && r.edgesInFile(r.share),
 		})
 	}
 	return block
@@ -158,7 +160,7 @@ func (*rehearsal) Numbers(int, []int32) []int32 { return nil }
 // Chunks returns only one, which stands for the largest.
 func (r *rehearsal) Chunks(relation int) ([]int, error) {
 	s := r.relation(r.share, relation)
-	return []int{0, int(min(program.ChunkSize/(program.ChunkEdgesPerRow+s.Edges/max(s.Nodes, 1)), s.Nodes))}, nil
+	return []int{0, int(min(float64(cmp.Or(r.Memory.ChunkSize, program.ChunkSize))/(program.ChunkEdgesPerRow+s.Edges/max(s.Nodes, 1)), s.Nodes))}, nil
 }
 
 func (r *rehearsal) Store(nodeType, width int) (func(device.Matrix, int), func() device.Matrix) {

@@ -18,7 +18,15 @@ type Share struct {
 	LargestDegree   float64
 	Peers           float64 // the workers that it exchanges rows with
 	Rank            float64
+	Parts           int
+	Largest         PartSize // of its parts
 }
+
+// PartSize counts what a worker holds of one part while it reads it.
+type PartSize struct{ Nodes, Edges, Halo float64 }
+
+// MostEdges is a worker's limit, with a self loop for each node.
+const MostEdges = math.MaxInt32
 
 // Shares adds up the parts of each worker, given the holder of each part.
 func Shares(parts []partition.PartInfo, holders []int32, workers int) []Share {
@@ -29,6 +37,10 @@ func Shares(parts []partition.PartInfo, holders []int32, workers int) []Share {
 	for index, part := range parts {
 		worker := int(holders[index])
 		s := &shares[worker]
+		s.Parts++
+		s.Largest = PartSize{
+			max(s.Largest.Nodes, float64(part.Nodes)), max(s.Largest.Edges, float64(part.Edges)), max(s.Largest.Halo, float64(part.Halo)),
+		}
 		s.Nodes += float64(part.Nodes)
 		s.Edges += float64(part.Edges)
 		s.FeatureValues += float64(part.FeatureValues)
@@ -59,6 +71,7 @@ func Guess(manifest *partition.Manifest, k int) Share {
 		s.Halo, s.Rank = distinct(s.CutEdges, whole.Nodes-s.Nodes), s.Peers
 		s.Served = s.Halo
 	}
+	s.Parts, s.Largest = 1, PartSize{s.Nodes, s.Edges, s.Halo}
 	return s
 }
 
@@ -70,7 +83,10 @@ func OfPart(part partition.PartInfo) Share {
 
 // Alone returns the share without its cut edges.
 func (s Share) Alone() Share {
-	return Share{Nodes: s.Nodes, Edges: s.Edges - s.CutEdges, FeatureValues: s.FeatureValues, LargestDegree: s.LargestDegree}
+	return Share{
+		Nodes: s.Nodes, Edges: s.Edges - s.CutEdges, FeatureValues: s.FeatureValues, LargestDegree: s.LargestDegree,
+		Parts: s.Parts, Largest: s.Largest,
+	}
 }
 
 func (s Share) scaled(by float64) Share {

@@ -99,6 +99,7 @@ type Config struct {
 	NATS          string
 	RemoteWorkers int
 	JoinSeconds   float64
+	MemoryBudget  int64 // bytes for all processes on this host; 0 is what the machine has
 	MemoryLimit   int64 // bytes a worker; 0 leaves only the machine's limits
 
 	Recipe            string

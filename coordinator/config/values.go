@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -125,15 +126,21 @@ func (f fanout) Replace(items []string) error {
 	return nil
 }
 
-// byteLimit is a size with a unit, "auto" or "none".
-type byteLimit struct{ value *int64 }
+// byteLimit is a size with a unit, or one of some words.
+type byteLimit struct {
+	value *int64
+	words map[string]int64
+}
 
-var limitWords = map[string]int64{"auto": 0, "none": NoMemoryLimit}
+var (
+	budgetWords = map[string]int64{"auto": 0}
+	limitWords  = map[string]int64{"auto": 0, "none": NoMemoryLimit}
+)
 
 func (b byteLimit) Type() string { return "SIZE" }
 
 func (b byteLimit) String() string {
-	for word, value := range limitWords {
+	for word, value := range b.words {
 		if *b.value == value {
 			return word
 		}
@@ -145,13 +152,13 @@ func (b byteLimit) String() string {
 }
 
 func (b byteLimit) Set(text string) error {
-	if value, isWord := limitWords[strings.ToLower(text)]; isWord {
+	if value, isWord := b.words[strings.ToLower(text)]; isWord {
 		*b.value = value
 		return nil
 	}
 	bytes, err := humanize.ParseBytes(text)
 	if err != nil || bytes == 0 || bytes > math.MaxInt64 {
-		return errors.New("give a size such as 512MiB or 4GB, or auto, or none")
+		return errors.New("give a size such as 512MiB or 4GB, or " + strings.Join(slices.Sorted(maps.Keys(b.words)), ", or "))
 	}
 	*b.value = int64(bytes)
 	return nil

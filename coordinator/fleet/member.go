@@ -39,13 +39,14 @@ type Member struct {
 	ID protocol.WorkerID
 	// Name, such as worker-0, is its place in the run. A replacement has a new
 	// ID but the same Name, and the same position in Members.
-	Name     string
-	Remote   bool
-	Host     string
-	PID      int
-	Cores    []int
-	GPU      *protocol.GPU // nil for a worker on the CPU
-	Capacity int           // its share of the work, relative to the others'
+	Name      string
+	Remote    bool
+	Host      string
+	PID       int
+	Cores     []int
+	GPU       *protocol.GPU // nil for a worker on the CPU
+	Capacity  int           // its share of the work, relative to the others'
+	Allowance int64         // the bytes that a remote worker may take
 	// Usage is the latest that it reported, with that of the workers it replaces.
 	Usage protocol.Usage
 }

@@ -70,7 +70,7 @@ func (r *roster) add(pulse protocol.Pulse, at *place) *worker {
 	at.asked = false
 	at.holder = &worker{place: at, Member: Member{
 		ID: pulse.ID, Name: name, Remote: at.launcher > 0, Host: pulse.Host, PID: pulse.PID,
-		Cores: pulse.Cores, GPU: pulse.GPU, Capacity: capacity(pulse),
+		Cores: pulse.Cores, GPU: pulse.GPU, Capacity: capacity(pulse), Allowance: pulse.Allowance,
 	}}
 	at.holder.record(pulse.Usage)
 	r.present[pulse.ID] = at.holder
@@ -126,6 +126,8 @@ func (w *worker) record(usage protocol.Usage) {
 		SentBytes:      max(w.Usage.SentBytes, spent.SentBytes+usage.SentBytes),
 		DirectBytes:    max(w.Usage.DirectBytes, spent.DirectBytes+usage.DirectBytes),
 		RelayedBytes:   max(w.Usage.RelayedBytes, spent.RelayedBytes+usage.RelayedBytes),
+		ScratchRead:    max(w.Usage.ScratchRead, spent.ScratchRead+usage.ScratchRead),
+		ScratchWritten: max(w.Usage.ScratchWritten, spent.ScratchWritten+usage.ScratchWritten),
 		PeakRSS:        max(w.Usage.PeakRSS, spent.PeakRSS, usage.PeakRSS),
 		RSS:            usage.RSS,
 		PeakDevice:     max(w.Usage.PeakDevice, spent.PeakDevice, usage.PeakDevice),

@@ -6,8 +6,8 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
-	"github.com/kerf-gnn/kerf/internal/host/pages"
 	"github.com/kerf-gnn/kerf/internal/program/onnx"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
@@ -66,7 +66,7 @@ func (w Weighting) apply(hop Hop) device.Edges {
 	out := device.Edges{Adjacency: graph.Adjacency{Offsets: hop.Offsets, Sources: hop.Sources}, Own: hop.Own, Halo: hop.Halo}
 	targets := hop.Adjacency.Nodes()
 	if w.SelfLoops {
-		out.Offsets, out.Sources = make([]int32, targets+1), pages.Make[int32](len(hop.Sources)+targets)
+		out.Offsets, out.Sources = make([]int32, targets+1), scratch.Beside[int32](hop.Sources, len(hop.Sources)+targets)
 		for i, offset := range hop.Offsets {
 			out.Offsets[i] = offset + int32(i)
 		}
@@ -76,7 +76,7 @@ func (w Weighting) apply(hop Hop) device.Edges {
 	}
 	var factors []float32
 	if w.Weighs() {
-		out.Weights, factors = pages.Make[float32](len(out.Sources)), w.factors(hop)
+		out.Weights, factors = scratch.Beside[float32](hop.Sources, len(out.Sources)), w.factors(hop)
 	}
 	const leastRows = 1 << 13
 	spread.Over(targets, leastRows, func(first, end int) {

@@ -218,6 +218,9 @@ type Worker struct {
 	RelayedBytes       int64   `json:"relayed_bytes,omitempty"`
 	GPU                string  `json:"gpu,omitempty"`
 	PeakDeviceMiB      float64 `json:"peak_device_mib,omitempty"`
+	// What training steps read and wrote of scratch files: the disk's work if the system cached none of them.
+	ScratchReadBytes    int64 `json:"scratch_read_bytes,omitempty"`
+	ScratchWrittenBytes int64 `json:"scratch_written_bytes,omitempty"`
 }
 
 func (f Folder) summary() string { return f.join("summary.json") }

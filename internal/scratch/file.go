@@ -66,3 +66,11 @@ func (f *File) Grow(size int64) error {
 	f.size = size
 	return nil
 }
+
+// Room returns the Folder, and how many bytes are free there.
+func Room() (folder string, free int64, err error) {
+	if folder, err = Folder(); err == nil {
+		free, err = freeBytes(folder)
+	}
+	return folder, free, err
+}

@@ -73,3 +73,9 @@ func resident() (all, files int64) {
 	files, _ = strconv.ParseInt(string(fields[2]), 10, 64)
 	return all * int64(os.Getpagesize()), files * int64(os.Getpagesize())
 }
+
+func freeBytes(folder string) (int64, error) {
+	var system unix.Statfs_t
+	err := unix.Statfs(folder, &system)
+	return int64(system.Bavail) * int64(system.Bsize), err //nolint:unconvert // Bsize is narrower on 32-bit systems
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
@@ -50,6 +51,7 @@ func (h *hostLoss) loss(outputs device.Matrix, rows []int32, ofLabels, ofTeacher
 				clear(values)
 				h.losses[i] = 0
 			} else {
+				scratch.Visit() // a teacher's outputs may lie in a file
 				h.losses[i] = lossOf(rows[i], values, ofLabels[i], ofTeacher[i])
 			}
 		}

@@ -40,6 +40,7 @@ func Plan(w io.Writer, p *coordinator.Plan) error {
 		fmt.Fprintf(t, "%s\t%d\t%d\t%s\t%s\t%s\t%s\n", seat.Name, int(seat.Share.Nodes), int(seat.Share.Halo),
 			units.Bytes(seat.Host.Loading), units.Bytes(seat.Host.Training), units.Bytes(seat.Host.Evaluating), peak)
 	}
-	fmt.Fprintf(t, "With the coordinator, about %s of this machine's %s.\n", units.Bytes(p.OnMachine), units.Bytes(p.Allowed))
+	fmt.Fprintf(t, "With the coordinator, about %s of the %s allowed: %s.\n",
+		units.Bytes(p.OnMachine), units.Bytes(p.Allowed), coordinator.DescribeSeats(p.Seats))
 	return t.Flush()
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // Policy says when a real back end gives a matrix memory.
@@ -16,13 +17,15 @@ type Policy struct {
 	Tiled bool
 	// TensorCores says that a GPU's products do that elementwise work as they read, where widths are multiples of 4.
 	TensorCores bool
+	// Files says which matrices the CPU keeps on disk.
+	Files scratch.Plan
 }
 
 // Device implements device.Backend.
 type Device struct {
 	Policy
-	blocks     []*block
-	held, peak int // in words of four bytes
+	blocks       []*block
+	memory, disk tally
 }
 
 var _ device.Backend = (*Device)(nil)
@@ -30,20 +33,33 @@ var _ device.Backend = (*Device)(nil)
 type block struct {
 	words int
 	taken bool
+	home  *tally
+}
+
+// tally counts words of four bytes.
+type tally struct{ held, peak int }
+
+func (t *tally) add(words int) {
+	t.held += words
+	t.peak = max(t.peak, t.held)
 }
 
 // take reuses the smallest free block that is at most twice too large, as both real back ends do.
-func (d *Device) take(words int) *block {
+func (d *Device) take(words int, inFile bool) *block {
+	home := &d.memory
+	if inFile {
+		home = &d.disk
+	}
 	var best *block
 	for _, b := range d.blocks {
-		if !b.taken && b.words >= words && b.words <= 2*words && (best == nil || b.words < best.words) {
+		if !b.taken && b.home == home && b.words >= words && b.words <= 2*words && (best == nil || b.words < best.words) {
 			best = b
 		}
 	}
 	if best == nil {
-		best = &block{words: words}
-		d.blocks, d.held = append(d.blocks, best), d.held+words
-		d.peak = max(d.peak, d.held)
+		best = &block{words: words, home: home}
+		d.blocks = append(d.blocks, best)
+		home.add(words)
 	}
 	best.taken = true
 	return best
@@ -51,26 +67,37 @@ func (d *Device) take(words int) *block {
 
 // Peak returns the most bytes that were held since the last call.
 func (d *Device) Peak() int64 {
-	peak := d.peak
-	d.peak = d.held
+	peak := d.memory.peak
+	d.memory.peak = d.memory.held
 	return 4 * int64(peak)
 }
+
+// PeakOnDisk returns the most bytes that were ever in files.
+func (d *Device) PeakOnDisk() int64 { return 4 * int64(d.disk.peak) }
 
 // Trim implements device.Storage.
 func (d *Device) Trim() {
 	d.blocks = slices.DeleteFunc(d.blocks, func(b *block) bool {
 		if !b.taken {
-			d.held -= b.words
+			b.home.add(-b.words)
 		}
 		return !b.taken
 	})
 }
 
 // Reset implements device.Storage.
-func (d *Device) Reset() { d.blocks, d.held = nil, 0 }
+func (d *Device) Reset() { d.blocks, d.memory.held, d.disk.held = nil, 0, 0 }
 
 // Dense returns a matrix that has memory of its own.
 func (d *Device) Dense(rows, cols int) device.Matrix { return materialised(d.computed(rows, cols)) }
+
+// Resident is Dense for one that never goes to a file.
+func (d *Device) Resident(rows, cols int) device.Matrix {
+	m := d.computed(rows, cols)
+	m.reserve(rows * cols)
+	m.stored = true
+	return materialised(m)
+}
 
 // Sparse returns sparse features with so many values.
 func (d *Device) Sparse(rows, cols, values int) device.Matrix {

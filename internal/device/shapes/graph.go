@@ -6,6 +6,7 @@ import "github.com/kerf-gnn/kerf/internal/device"
 type Counts struct {
 	Targets, Own, Halo, Edges int
 	LargestDegree             int
+	InFile                    bool // its edges, but not their offsets
 }
 
 // edgeSet holds the memory of edges by target and, once a gradient has needed them, by source.
@@ -23,7 +24,8 @@ func (g *edgeSet) layOut(rows int) {
 	if !g.memory.device.Tiled {
 		rows *= 4
 	}
-	g.memory.reserve(2*g.Edges + rows)
+	g.memory.reserve(rows)
+	g.memory.memory = append(g.memory.memory, g.memory.device.take(2*g.Edges, g.InFile))
 }
 
 // GraphOf returns a graph of which only the counts are known.

@@ -7,8 +7,8 @@ type matrix struct {
 	device                 *Device
 	rows, cols, references int
 
-	stored, borrowed bool
-	memory           []*block
+	stored, borrowed, inFile bool
+	memory                   []*block
 	// pending says that work is left. It reads streamed a tile at a time, and needs held whole.
 	pending        bool
 	streamed, held []*matrix
@@ -44,11 +44,12 @@ func (m *matrix) Release() {
 	}
 }
 
-func (m *matrix) reserve(words int) { m.memory = append(m.memory, m.device.take(words)) }
+func (m *matrix) reserve(words int) { m.memory = append(m.memory, m.device.take(words, false)) }
 
 func (m *matrix) store() *matrix {
 	if !m.stored && m.sparse == nil {
-		m.reserve(m.rows * m.cols)
+		m.inFile = m.device.Files.Spills(4 * int64(m.rows) * int64(m.cols))
+		m.memory = append(m.memory, m.device.take(m.rows*m.cols, m.inFile))
 	}
 	m.stored = true
 	return m

@@ -1,10 +1,14 @@
 package shapes
 
-import "github.com/kerf-gnn/kerf/internal/device"
+import (
+	"slices"
 
-// eager gives a result memory at once, unless the back end is tiled.
+	"github.com/kerf-gnn/kerf/internal/device"
+)
+
+// eager gives a result memory at once, unless the back end is tiled and all its sources are in memory.
 func (d *Device) eager(m *matrix) device.Matrix {
-	if !d.Tiled {
+	if !d.Tiled || slices.ContainsFunc(m.held, func(source *matrix) bool { return source.inFile }) {
 		materialised(m)
 	}
 	return m
@@ -47,7 +51,7 @@ func (d *Device) LinearGrad(input, gradient device.Matrix, w, _ []float32) devic
 		materialised(g)
 	}
 	if d.TensorCores && x.sparse == nil { // partial sums: one for 128 rows, up to a tile for each of 132 multiprocessors
-		d.take(min(g.rows/128*x.cols*g.cols, 132*128*128)).taken = false
+		d.take(min(g.rows/128*x.cols*g.cols, 132*128*128), false).taken = false
 	}
 	switch {
 	case w == nil:

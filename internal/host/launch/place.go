@@ -12,6 +12,9 @@ import (
 // MostWorkers is well above real use, and turns a slip of the finger into a refusal.
 const MostWorkers = 1024
 
+// BinaryBytes is the most of the program's file that the processes of a host map, and share.
+const BinaryBytes = 48 << 20
+
 // Resources is what a host's workers share.
 type Resources struct {
 	affinity.Machine
@@ -43,6 +46,14 @@ func FindResources(cores, gpuFlag string) (r Resources, err error) {
 
 // Processors returns the usual number of workers: one for each GPU, or else for each core.
 func (r Resources) Processors() int { return cmp.Or(len(r.Cards), r.Parallelism(r.cores)) }
+
+// Within returns the resources with no more memory than a budget, unless that is 0.
+func (r Resources) Within(budget int64) Resources {
+	if budget > 0 {
+		r.Memory = min(r.Memory, budget)
+	}
+	return r
+}
 
 // Place divides the resources among some workers.
 func (r Resources) Place(workers int) Placement {

@@ -63,6 +63,9 @@ type Settings struct {
 	Host   string
 	LogDir string // empty keeps no log
 
+	// Allowance is the bytes that a remote worker may take.
+	Allowance int64
+
 	// The Pool sets the rest.
 	ID           protocol.WorkerID
 	Launcher     string
@@ -94,7 +97,11 @@ func RunIfChild(child Child) {
 		return
 	}
 	_ = os.WriteFile("/proc/self/comm", []byte("kerf-worker"), 0) // what ps and top show, instead of "exe"
-	err := runChild(child)
+	Exit(runChild(child))
+}
+
+// Exit ends a launched worker, and tells its launcher why.
+func Exit(err error) {
 	if err == nil {
 		os.Exit(statusDone)
 	}

@@ -120,11 +120,12 @@ func (f *Failure) Err() error {
 
 // Usage is what one worker process has spent since it started.
 type Usage struct {
-	ComputeSeconds     float64 // in steps and evaluations, waiting left out
-	WaitSeconds        float64 // in steps and evaluations, blocked on its peers
-	SentBytes          int64   // rows to peers and replies to the coordinator
-	DirectBytes        int64   // straight to other hosts
-	RelayedBytes       int64   // to other hosts, by way of a server on a third
-	RSS, PeakRSS       int64   // bytes
-	Device, PeakDevice int64   // bytes of a GPU's memory
+	ComputeSeconds              float64 // in steps and evaluations, waiting left out
+	WaitSeconds                 float64 // in steps and evaluations, blocked on its peers
+	SentBytes                   int64   // rows to peers and replies to the coordinator
+	DirectBytes                 int64   // straight to other hosts
+	RelayedBytes                int64   // to other hosts, by way of a server on a third
+	ScratchRead, ScratchWritten int64   // bytes of scratch files, in steps
+	RSS, PeakRSS                int64   // bytes
+	Device, PeakDevice          int64   // bytes of a GPU's memory
 }

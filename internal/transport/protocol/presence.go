@@ -56,15 +56,16 @@ type Pulse struct {
 	Version Version
 	ID      WorkerID
 	// Launcher and Slot name its place, which a replacement takes over.
-	Launcher string
-	Slot     int
-	Host     string
-	PID      int
-	Cores    []int // that it may run on
-	Threads  int
-	GPU      *GPU // nil for a worker on the CPU
-	Usage    Usage
-	Leaving  bool
+	Launcher  string
+	Slot      int
+	Host      string
+	PID       int
+	Cores     []int // that it may run on
+	Threads   int
+	GPU       *GPU  // nil for a worker on the CPU
+	Allowance int64 // its bytes of its host's budget; the coordinator works out those of its own workers
+	Usage     Usage
+	Leaving   bool
 }
 
 // GPU is one of a host's cards.

@@ -3,6 +3,7 @@ package protocol
 import (
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/program"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/task"
 )
 
@@ -13,7 +14,7 @@ type Assignment struct {
 	DropCut   bool    // local and isolated modes
 	Inductive bool
 	Scaling   graph.Scaling
-Sets graph.NodeSets // the nodes of each type, if the model has a schema
+	Sets      graph.NodeSets // the nodes of each type, if the model has a schema
 
 	Model   program.Spec
 	Dropout program.Rates
@@ -26,6 +27,15 @@ Sets graph.NodeSets // the nodes of each type, if the model has a schema
 
 	Task         task.Spec
 	Distillation *Distillation // nil without a teacher
+
+	Memory Memory // may differ between the workers of a job
+}
+
+// Memory is how a worker meets its budget. It changes no result but for the order of sums.
+type Memory struct {
+	scratch.Plan
+	ChunkSize int  // of a layered pass; 0 is program.ChunkSize
+	Tight     bool // some worker of the job keeps arrays in files
 }
 
 // Distillation is the model whose outputs the objective is given.

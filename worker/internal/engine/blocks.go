@@ -7,9 +7,9 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
-	"github.com/kerf-gnn/kerf/internal/host/pages"
 	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/program"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // Tests lower these. mostEdges is what the offsets of an adjacency can count.
@@ -164,7 +164,7 @@ func (s *shard) Chunks(relation int) ([]int, error) {
 	bounds, size := []int{0}, 0
 	for row := range edges.Nodes() {
 		size += program.ChunkEdgesPerRow + len(edges.SourcesOf(row))
-		if size >= chunkSize {
+		if size >= s.chunkSize {
 			bounds, size = append(bounds, row+1), 0
 		}
 	}
@@ -175,12 +175,12 @@ func (s *shard) Chunks(relation int) ([]int, error) {
 	return append(bounds, slices.Repeat([]int{edges.Nodes()}, int(slices.Max(counts))+1-len(bounds))...), nil
 }
 
-// Store implements program.Shard, in the host's memory.
+// Store implements program.Shard, on the host.
 func (s *shard) Store(nodeType, width int) (func(device.Matrix, int), func() device.Matrix) {
 	rows := len(s.types[nodeType].nodes)
-	values := pages.Make[float32](rows * width)
+	values := scratch.Array[float32](rows * width)
 	return func(chunk device.Matrix, first int) {
 			s.backend.Read(chunk, 0, values[first*width:][:chunk.Rows()*width])
 		},
-		func() device.Matrix { return s.backend.Wrap(rows, width, values, nil) }
+		func() device.Matrix { return load(s.backend, graph.Features{Rows: rows, Cols: width, Values: values}) }
 }

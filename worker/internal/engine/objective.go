@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/program"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
@@ -32,7 +33,7 @@ func (e *Engine) teacherOutputs(s *shard, d *protocol.Distillation) (task.Table,
 		return task.Table{}, err
 	}
 	defer v.Release()
-	table := task.NewTable(len(s.Nodes), d.Teacher.Classes)
+	table := task.Table{Width: d.Teacher.Classes, Values: scratch.Array[float32](len(s.Nodes) * d.Teacher.Classes)}
 	return table, e.readOutputs(v, d.Weights, s.All(), true, table.Set)
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/program"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/partition"
 )
@@ -40,10 +42,11 @@ type shard struct {
 	types     []*nodeType
 	relations []*relation
 
-	features []device.Matrix // by type; nil where no model reads them
-	sparse   bool            // those of the first type
-	totals   []int           // of a typed graph: each type's rows on all workers
-	byStage  [graph.Predicting + 1]int
+	features  []device.Matrix // by type; nil where no model reads them
+	sparse    bool            // those of the first type
+	totals    []int           // of a typed graph: each type's rows on all workers
+	chunkSize int             // of a layered pass
+	byStage   [graph.Predicting + 1]int
 }
 
 // nodeType is a worker's rows of one type, and the halo of that type. Its nodes are numbered from 0
@@ -72,7 +75,7 @@ func (e *Engine) join(stage graph.Stage) (*shard, error) {
 	examples := local.Features.Rows
 	s := &shard{
 		Rows:  task.Rows{Nodes: local.Nodes[:examples], Labels: local.Labels[:examples], Targets: local.Targets, Splits: local.Splits[:examples]},
-		peers: e.peers, backend: e.backend, byStage: local.ByStage,
+		peers: e.peers, backend: e.backend, byStage: local.ByStage, chunkSize: cmp.Or(a.Memory.ChunkSize, chunkSize),
 	}
 	if a.Model.Schema.Typed() {
 		err = e.divideByType(s, local)
@@ -105,6 +108,9 @@ func (e *Engine) loadFeatures(s *shard, local *partition.Local) {
 	if a.Distillation != nil {
 		readers = append(readers, program.Compile(a.Distillation.Teacher, program.Options{Sparse: true}))
 	}
+	if a.Scaling.Mean != nil {
+		local.Features = densified(local.Features)
+	}
 	a.Scaling.Apply(&local.Features)
 	dense := slices.ContainsFunc(readers, func(p *program.Program) bool { return p.Dense })
 	s.sparse, s.features = local.Features.Sparse() && !dense, make([]device.Matrix, len(s.types))
@@ -113,10 +119,30 @@ func (e *Engine) loadFeatures(s *shard, local *partition.Local) {
 			continue
 		}
 		if dense {
-			features = features.ToDense()
+			features = densified(features)
 		}
-		s.features[index] = e.backend.Load(features)
+		s.features[index] = load(e.backend, features)
 	}
+}
+
+// densified is ToDense, into a file if the memory plan says so.
+func densified(f graph.Features) graph.Features {
+	if !f.Sparse() {
+		return f
+	}
+	dense := graph.Features{Rows: f.Rows, Cols: f.Cols, Values: scratch.Array[float32](f.Rows * f.Cols)}
+	for row := range f.Rows {
+		f.CopyRow(dense.Values[row*f.Cols:], row)
+	}
+	return dense
+}
+
+// load hands features to the back end. If they lie in a file, that goes with the matrix.
+func load(backend device.Backend, f graph.Features) device.Matrix {
+	if f.Sparse() {
+		return backend.Load(f)
+	}
+	return backend.Wrap(f.Rows, f.Cols, f.Values, func() { scratch.Free(f.Values) })
 }
 
 // releaseFeatures leaves them to the views that hold them.

@@ -9,6 +9,8 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/kerf-gnn/kerf/internal/host/launch"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/internal/transport/wire"
@@ -29,6 +31,7 @@ func (o order) cancelled() bool { return errors.Is(context.Cause(o.ctx), context
 type job struct {
 	exchange *exchange.Exchange
 	engine   Engine
+	endPlan  func()
 	shards   *shards
 }
 
@@ -73,7 +76,7 @@ func (w *worker) serve(ctx context.Context, duplex wire.Duplex) error {
 		}
 		w.send(duplex, next.Request, reply)
 		if next.Step != nil && err == nil {
-			stop := w.meter(&held)
+			stop := w.meter(&held, true)
 			held.engine.Prefetch(next.ctx, next.Step.Number+1)
 			stop()
 		}
@@ -154,7 +157,7 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 			return reply, err
 		}
 	}
-	defer w.meter(held)()
+	defer w.meter(held, next.Step != nil)()
 	if weights := next.Weights(); next.Sharded > 0 {
 		if *weights, err = held.shards.allGather(next.ctx, *weights, next.Sharded); err != nil {
 			return reply, err
@@ -170,11 +173,16 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 }
 
 // meter adds to the worker's usage the time and traffic until stop is called.
-func (w *worker) meter(held *job) (stop func()) {
+func (w *worker) meter(held *job, ofStep bool) (stop func()) {
+	before := scratch.TrafficSoFar()
 	began, waited, sent := time.Now(), held.waitSeconds(), held.exchange.SentBytes()
 	return func() {
 		w.account(func(usage *protocol.Usage) {
 			waited = held.waitSeconds() - waited
+			if after := scratch.TrafficSoFar(); ofStep {
+				usage.ScratchRead += after.Read - before.Read
+				usage.ScratchWritten += after.Written - before.Written
+			}
 			usage.WaitSeconds += waited
 			usage.ComputeSeconds += time.Since(began).Seconds() - waited
 			usage.SentBytes += held.exchange.SentBytes() - sent
@@ -191,6 +199,7 @@ func (w *worker) prepare(next order, held *job) (err error) {
 		return err
 	}
 	held.shards = newShards(held.exchange, prepare.Peers)
+	held.endPlan = scratch.Follow(prepare.Assignment.Memory.Plan, w.lackRoom)
 	site := Site{Slot: w.settings.Slot, Threads: w.settings.Threads, Exchange: held.exchange, Parts: prepare.Parts}
 	if w.settings.CacheDir != "" {
 		for i := range site.Parts {
@@ -206,9 +215,18 @@ func (w *worker) prepare(next order, held *job) (err error) {
 	return err
 }
 
+// lackRoom ends a worker that cannot make a scratch file. If it is the coordinator's, the run stops at a checkpoint.
+func (w *worker) lackRoom(err error) {
+	w.log.Error("ended", zap.Error(err))
+	launch.Exit(fmt.Errorf("the disk is full or cannot be used: %w", err))
+}
+
 func (w *worker) drop(held *job, closeExchange func(*exchange.Exchange) error) {
 	if held.engine != nil {
 		held.engine.Close()
+	}
+	if held.endPlan != nil {
+		held.endPlan()
 	}
 	if held.exchange != nil {
 		if err := closeExchange(held.exchange); err != nil {

@@ -137,7 +137,7 @@ func (w *worker) pulse(leaving bool) {
 	w.conn.Announce(w.subjects.Pulses(), protocol.Pulse{
 		Version: protocol.ThisVersion(), ID: w.settings.ID, Launcher: w.settings.Launcher, Slot: w.settings.Slot,
 		Host: cmp.Or(w.settings.Host, host), PID: os.Getpid(), Cores: w.settings.Cores, Threads: w.settings.Threads,
-		GPU: w.settings.GPU, Usage: w.account(w.measureMemory), Leaving: leaving,
+		GPU: w.settings.GPU, Allowance: w.settings.Allowance, Usage: w.account(w.measureMemory), Leaving: leaving,
 	})
 }
 
