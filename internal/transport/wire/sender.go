@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -67,9 +68,13 @@ func (s *Sender) Send(pieces ...[]byte) {
 		left += len(piece)
 	}
 	var piece []byte
-	for kind := byte(chunk); kind == chunk; {
+	for kind, queued := byte(chunk), 0; kind == chunk; {
+		if queued >= batchSize {
+			queued = 0
+			runtime.Gosched() // with one core, these chunks are then encrypted while they are in its cache
+		}
 		size := min(left, s.bodySize)
-		left -= size
+		left, queued = left-size, queued+size
 		if left == 0 {
 			kind = lastChunk
 		}
