@@ -54,8 +54,8 @@ func (h *host) url(t *testing.T) string {
 	return url
 }
 
-// pair returns a function that sends a message from a to b, and says how many of its bytes went each way.
-func pair(t *testing.T, a, b *host) func() (direct, relayed int64) {
+// join returns the ends of a stream from a to b.
+func join(t *testing.T, a, b *host) (*wire.Sender, *wire.Receiver) {
 	a.Reach(t.Context(), []string{b.Host})
 	b.Reach(t.Context(), []string{a.Host})
 	out, err := a.NewDuplex(b.Host, "there", "back", 1, nil)
@@ -64,12 +64,18 @@ func pair(t *testing.T, a, b *host) func() (direct, relayed int64) {
 	in, err := b.NewDuplex(a.Host, "back", "there", 1, nil)
 	require.NoError(t, err)
 	t.Cleanup(in.Close)
+	return out.Sender, in.Receiver
+}
+
+// pair returns a function that sends a message from a to b, and says how many of its bytes went each way.
+func pair(t *testing.T, a, b *host) func() (direct, relayed int64) {
+	out, in := join(t, a, b)
 	var seed uint64
 	return func() (int64, int64) {
 		seed++
 		directBefore, relayedBefore := a.Sent()
 		out.Send(noise(seed, 100_000))
-		expect(t, in.Receiver, noise(seed, 100_000))
+		expect(t, in, noise(seed, 100_000))
 		direct, relayed := a.Sent()
 		return direct - directBefore, relayed - relayedBefore
 	}
@@ -93,6 +99,32 @@ func TestRowsFollowAHostToItsNewAddress(t *testing.T) {
 
 	b.server.Close()
 	_, relayed := send()
+	require.Positive(t, relayed)
+}
+
+func TestRowsOnTheirWayOutliveTheLink(t *testing.T) {
+	t.Parallel()
+	hub := serve(t, broker.Options{})
+	a, b := newHost(t, hub, "a", ""), newHost(t, hub, "b", "")
+	out, in := join(t, a, b)
+	// More than two windows are queued, so chunks are under way at both changes.
+	const messages, size = 12, 3 << 20
+	for i := range uint64(messages) {
+		out.Send(noise(i, size))
+	}
+	for i := range uint64(messages) {
+		switch i {
+		case 1:
+			b.address.Store("127.0.0.2")
+			b.url(t)
+		case 5:
+			b.server.Close()
+		}
+		expect(t, in, noise(i, size))
+	}
+	out.Send([]byte("last"))
+	expect(t, in, []byte("last"))
+	_, relayed := a.Sent()
 	require.Positive(t, relayed)
 }
 

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"cmp"
 	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
@@ -17,21 +16,26 @@ type route struct {
 	overLink, overHub *atomic.Int64
 }
 
-// publish sends a frame, which should have room for a seal. A host's server needs none: it admits only those with
-// the secret, and only over TLS.
-func (r route) publish(subject string, key *key, f frame) {
+// publish sends frames, all by one way. They should have room for a seal, though a host's server needs none: it
+// admits only those with the secret, and only over TLS.
+func (r route) publish(subject string, key *key, frames ...frame) {
 	conn, count := r.link.current(), r.overLink
 	if conn == nil {
-		conn, count, f = r.hub, r.overHub, key.seal(f)
+		conn, count = r.hub, r.overHub
 	}
-	if count != nil && f.kind() <= lastChunk {
-		count.Add(int64(len(f)))
+	if len(frames) > 1 {
+		defer conn.cork().uncork()
 	}
-	conn.publish(subject, f)
+	for _, f := range frames {
+		if conn == r.hub {
+			f = key.seal(f)
+		}
+		if count != nil && f.kind() <= lastChunk {
+			count.Add(int64(len(f)))
+		}
+		conn.publish(subject, f)
+	}
 }
-
-// socket returns the one that frames now take, or nil.
-func (r route) socket() *socket { return cmp.Or(r.link.current(), r.hub).dialer.latest.Load() }
 
 // subscribe passes on the frames of subject that can be trusted. Calls of handle may overlap.
 func (r route) subscribe(subject string, handle func(frame)) (all subscriptions, err error) {

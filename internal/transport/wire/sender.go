@@ -156,23 +156,21 @@ func (s *Sender) run() {
 }
 
 // publishDue reports whether there were any chunks to publish.
-func (s *Sender) publishDue() bool {
-	data := s.due()
-	if data == nil {
-		return false
+func (s *Sender) publishDue() (published bool) {
+	var room [batchSize/maxFrame + 1]frame // as many as Send queues at a time
+	for {
+		count := s.takeDue(room[:])
+		if count == 0 {
+			return published
+		}
+		s.route.publish(s.subject, s.key, room[:count]...)
+		published = true
 	}
-	socket := s.route.socket()
-	socket.cork()
-	defer socket.uncork()
-	for ; data != nil; data = s.due() {
-		s.route.publish(s.subject, s.key, data)
-	}
-	return true
 }
 
-// due returns the next chunk to publish, or nil. Only here are confirmed
-// chunks recycled, so none is overwritten while it is being published.
-func (s *Sender) due() frame {
+// takeDue copies the next chunks to publish into room, and counts them. Only here are
+// confirmed chunks recycled, so none is overwritten while it is being published.
+func (s *Sender) takeDue(room []frame) int {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for ; s.first < s.received; s.first++ {
@@ -182,11 +180,13 @@ func (s *Sender) due() frame {
 		}
 		s.pending[0], s.pending = nil, s.pending[1:]
 	}
-	if s.next >= min(s.limit, s.first+uint64(len(s.pending))) {
-		return nil
+	end := min(s.limit, s.first+uint64(len(s.pending)))
+	if s.next >= end {
+		return 0
 	}
-	s.next++
-	return s.pending[s.next-1-s.first]
+	count := copy(room, s.pending[s.next-s.first:end-s.first])
+	s.next += uint64(count)
+	return count
 }
 
 func (s *Sender) countProbe() (unconfirmed bool, probes int) {

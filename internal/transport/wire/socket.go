@@ -13,7 +13,7 @@ const (
 	// serverSilence is how long a server may send nothing, not even the answer to a
 	// ping. It lets a worker reach another before the coordinator gives it up.
 	serverSilence = 2 * time.Second
-	// batchSize is how many bytes a corked socket gathers for one write.
+	// batchSize is how many bytes of chunks are gathered for one write.
 	batchSize = 256 << 10
 )
 
@@ -55,38 +55,35 @@ func (s *socket) Write(data []byte) (int, error) {
 		return s.Conn.Write(data)
 	}
 	s.batch = append(s.batch, data...)
-	if len(s.batch) < batchSize {
-		return len(data), nil
-	}
-	return len(data), s.flush()
+	return len(data), nil
 }
 
-// cork gathers writes until uncork. TLS makes one for every 16 KiB, and the kernel's work is mostly per write.
-// The socket may be nil.
-func (s *socket) cork() {
-	if s != nil {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		s.corks++
+// cork gathers the connection's writes until uncork is called on the result, which may be nil. TLS makes a write for
+// every 16 KiB, and the kernel's work is mostly per write. Heartbeats are held back too, so wait for nothing else meanwhile.
+func (c *Conn) cork() *socket {
+	s := c.dialer.latest.Load()
+	// A corked handshake would time out. The client is locked during one, so after IsConnected that of s is over.
+	if s == nil || !c.nats.IsConnected() {
+		return nil
 	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.corks++
+	return s
 }
 
 func (s *socket) uncork() {
-	if s != nil {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		s.corks--
-		_ = s.flush() // the client learns of it when it reads
+	if s == nil {
+		return
 	}
-}
-
-func (s *socket) flush() (err error) {
-	if len(s.batch) > 0 {
-		_, err = s.Conn.Write(s.batch)
-		s.batch = s.batch[:0]
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.corks--
+	if len(s.batch) == 0 {
+		return
 	}
-	if err != nil {
-		_ = s.Close()
+	if _, err := s.Conn.Write(s.batch); err != nil {
+		_ = s.Close() // the client learns of it when it reads
 	}
-	return err
+	s.batch = s.batch[:0]
 }
