@@ -21,9 +21,13 @@ type Endpoint struct {
 }
 
 // ParseEndpoint reads a worker's --listen and --advertise, which may be empty.
-func ParseEndpoint(listen, advertise string) (e Endpoint, err error) {
+func ParseEndpoint(listen, advertise string) (Endpoint, error) {
+	return thisHost.endpoint(listen, advertise)
+}
+
+func (n network) endpoint(listen, advertise string) (e Endpoint, err error) {
 	if listen != "" {
-		address, err := thisHost.resolve(listen)
+		address, err := n.resolve(listen)
 		if err != nil {
 			return e, fault.Inputf("--listen %s: %w; give a port such as :4223, a host and port, or none", listen, err)
 		}
@@ -39,12 +43,14 @@ func ParseEndpoint(listen, advertise string) (e Endpoint, err error) {
 // options fills the gaps for a host that reaches the coordinator from the address own. Unless told otherwise
 // it listens on a single address: the advertised one if it is the host's, and else own.
 func (n network) options(e Endpoint, own net.IP) Options {
-	bind := own
-	if named, err := n.resolve(net.JoinHostPort(cmp.Or(e.listenHost, e.publicHost), "0")); err == nil && named.IP != nil {
-		here := slices.ContainsFunc(n.addresses(), named.IP.Equal) || own.IsLoopback() && named.IP.IsLoopback()
-		if here || e.listenHost != "" && !named.IP.IsUnspecified() {
-			bind = named.IP
-		}
+	bind, name := own, cmp.Or(e.listenHost, e.publicHost)
+	named, err := n.resolve(net.JoinHostPort(name, "0"))
+	switch {
+	case err != nil, named.IP == nil, named.IP.IsUnspecified():
+	case e.listenHost != "" && !isMisnamed(name, named.IP),
+		slices.ContainsFunc(n.addresses(), named.IP.Equal),
+		own.IsLoopback() && named.IP.IsLoopback():
+		bind = named.IP
 	}
 	return Options{
 		Listen:    net.JoinHostPort(cmp.Or(e.listenHost, bind.String()), strconv.Itoa(cmp.Or(e.listenPort, e.publicPort))),

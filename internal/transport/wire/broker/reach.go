@@ -34,9 +34,8 @@ func (n network) reach(listen, advertise string) (r reach, err error) {
 	if err != nil {
 		return r, fault.Inputf("--listen %s: %w; give a host and port such as 0.0.0.0:4222", listen, err)
 	}
-	// Debian gives a host's own name the address 127.0.1.1. Whoever listens on that name means other hosts to come.
 	host, port, _ := net.SplitHostPort(listen) // it has been resolved
-	misnamed := r.bind.IP.IsLoopback() && net.ParseIP(host) == nil && !strings.EqualFold(host, "localhost")
+	misnamed := isMisnamed(host, r.bind.IP)
 	if misnamed && advertise == "" {
 		return r, fault.Inputf("--listen %s: here that name is %s, which no other host can reach; "+
 			"pass --listen 0.0.0.0:%s --advertise %s, or localhost:%[3]s for this host alone", listen, r.bind.IP, port, host)
@@ -53,6 +52,12 @@ func (n network) reach(listen, advertise string) (r reach, err error) {
 		r.publicHost = r.bind.IP.String()
 	}
 	return r, err
+}
+
+// isMisnamed reports whether a name stands for loopback against the user's intent. Debian gives a host's own name the
+// address 127.0.1.1, and whoever listens on that name means other hosts to come.
+func isMisnamed(host string, address net.IP) bool {
+	return address.IsLoopback() && net.ParseIP(host) == nil && !strings.EqualFold(host, "localhost")
 }
 
 // publicAddress returns an address rather than the host's name, which in a container nobody else knows.

@@ -61,10 +61,11 @@ func TestAWorkersServerListensOnOneAddressUnlessToldOtherwise(t *testing.T) {
 		{twoCards, "10.1.0.7:0", "", "10.1.0.7:0 10.1.0.7:0"},
 		{twoCards, "0.0.0.0:4223", "", "0.0.0.0:4223 10.0.0.7:0"},
 		{debian, "", "node7", "10.0.0.7:0 node7:0"},
+		{debian, "node7:4223", "", "node7:4223 10.0.0.7:0"},
 		{debian, "", "192.0.2.1:31000", "10.0.0.7:31000 192.0.2.1:31000"},
 		{debian, ":4223", "192.0.2.1:31000", "10.0.0.7:4223 192.0.2.1:31000"},
 	} {
-		endpoint, err := ParseEndpoint(c.listen, c.advertise)
+		endpoint, err := c.host.endpoint(c.listen, c.advertise)
 		require.NoError(t, err)
 		options := c.host.options(endpoint, net.ParseIP("10.0.0.7"))
 		require.Equal(t, c.want, options.Listen+" "+options.Advertise)
