@@ -149,6 +149,14 @@ func networkOf(workers []runfolder.Worker, outside bool) (*runfolder.Network, st
 	return n, "Rows went " + way + "."
 }
 
+// mainRoute passes over a short detour, which is not what a slow run should mend.
+func mainRoute(n *runfolder.Network) runfolder.Route {
+	if n.Route == runfolder.Mixed && n.RelayedBytes < n.DirectBytes/100 {
+		return runfolder.Direct
+	}
+	return n.Route
+}
+
 // explainSpeed adds to a summary which way rows went, and what limited training.
 func (r *run) explainSpeed(s *runfolder.Summary) {
 	var route runfolder.Route
@@ -157,7 +165,7 @@ func (r *run) explainSpeed(s *runfolder.Summary) {
 	}
 	network, way := networkOf(s.Workers, route == runfolder.ViaOutside)
 	if network != nil {
-		s.Network, s.Notes, route = network, append(s.Notes, way), network.Route
+		s.Network, s.Notes, route = network, append(s.Notes, way), mainRoute(network)
 	}
 	s.Bottleneck = r.timesheet.bottleneck(route)
 	if s.Bottleneck != nil {

@@ -56,6 +56,11 @@ func TestTheRouteFollowsFromTheBytes(t *testing.T) {
 		network, _ := networkOf(workers, want == runfolder.ViaOutside)
 		require.Equal(t, want, network.Route)
 	}
+	for directBytes, want := range map[int64]runfolder.Route{70: runfolder.Mixed, 7000: runfolder.Direct} {
+		network, _ := networkOf([]runfolder.Worker{{DirectBytes: directBytes}, relayed}, false)
+		require.Equal(t, runfolder.Mixed, network.Route)
+		require.Equal(t, want, mainRoute(network))
+	}
 	network, _ := networkOf([]runfolder.Worker{{SentBytes: 9}}, false)
 	require.Nil(t, network)
 }
