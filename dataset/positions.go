@@ -51,7 +51,8 @@ func (g *Graph) withPositions(ctx context.Context, o GraphFeatureOptions) (*Grap
 
 func unweighted(a Adjacency) Adjacency { return Adjacency{Offsets: a.Offsets, Sources: a.Sources} }
 
-// appendPositions returns the examples' own features, and after each row its smoothed spectral vector.
+// appendPositions returns the examples' own features, and after each row its smoothed spectral vector. It enters
+// their width in the schema.
 func (g *Graph) appendPositions(ctx context.Context, own Features) (Features, error) {
 	filter := g.Encoding.Graph.Spectral
 	if int64(g.Nodes())*int64(filter.Width)+int64(len(own.Values)) > MaxValues {
@@ -65,6 +66,8 @@ func (g *Graph) appendPositions(ctx context.Context, own Features) (Features, er
 	if err := filter.Vectors(ctx, undirected, vectors); err != nil {
 		return Features{}, err
 	}
+	g.Schema.Types = slices.Clone(g.Schema.Types)
+	g.Schema.Types[0].Features = own.Cols + filter.Width
 	return graph.Beside(own, g.smooth(ctx, vectors), own.Sparse() && own.Cols > filter.Width), ctx.Err()
 }
 
