@@ -29,12 +29,15 @@ type Hop struct {
 	Count func(target int) int
 	// InPlace, if set, renumbers the sources as rows of a matrix that has all of a worker's rows.
 	InPlace func(edges *device.Edges)
+	// Divide, if set, takes those from other hosts out of weighted edges.
+	Divide func(edges *device.Edges) Remote
 }
 
 // Block is the hops of some relations on the device.
 type Block struct {
-	Graphs map[Weighting]device.Graph
-	Halos  map[int]Halo // by relation
+	Graphs  map[Weighting]device.Graph
+	Halos   map[int]Halo         // by relation
+	Remotes map[Weighting]Remote // what Divide has taken out of Graphs
 	// Targets and Own count, by type, the rows that the block leads to and from. Unless it is InPlace, the former are the first of the latter.
 	Targets, Own []int
 	InPlace      bool
@@ -42,7 +45,10 @@ type Block struct {
 
 // NewBlock returns one without edges.
 func NewBlock(targets, own []int) Block {
-	return Block{Graphs: map[Weighting]device.Graph{}, Halos: map[int]Halo{}, Targets: targets, Own: own}
+	return Block{
+		Graphs: map[Weighting]device.Graph{}, Halos: map[int]Halo{}, Remotes: map[Weighting]Remote{},
+		Targets: targets, Own: own,
+	}
 }
 
 // Add puts a relation's hop on the device under those weightings that are of it; only one if it is in place.
@@ -56,6 +62,9 @@ func (b *Block) Add(backend device.Backend, relation int, hop Hop, halo Halo, we
 		if b.InPlace {
 			hop.InPlace(&edges)
 		}
+		if hop.Divide != nil && weighting.Weighs() {
+			b.Remotes[weighting] = hop.Divide(&edges)
+		}
 		b.Graphs[weighting] = backend.Graph(edges)
 	}
 }
@@ -67,6 +76,9 @@ func (b Block) Release() {
 	}
 	for _, halo := range b.Halos {
 		halo.Release()
+	}
+	for _, remote := range b.Remotes {
+		remote.Release()
 	}
 }
 

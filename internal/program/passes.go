@@ -20,6 +20,8 @@ type Options struct {
 	Dropout  Rates
 	// Rows may give the number of nodes of each type. It must be the same on all workers.
 	Rows []int
+	// Hosts says that the hops of every block will have Divide.
+	Hosts bool
 }
 
 // Compile returns the program of a valid spec.
@@ -39,6 +41,9 @@ func (b *Builder) Compile(output *Node, options Options) *Program {
 		fuseDropout(node)
 		skipCancelledBias(node)
 		chooseSide(node, options)
+	}
+	if options.Hosts {
+		crossHosts(b.analyse(output, options), options.Schedule)
 	}
 	p := &Program{Nodes: b.analyse(output, options), Layout: layOut(b.tensors), Schema: b.schema}
 	for _, node := range p.Nodes {

@@ -19,7 +19,9 @@ type Pass struct {
 
 	// Gradient has the layout of Weights. In the place of running statistics it receives those of the batch.
 	Gradient []float32
-	Key      keyed.Key
+	// RemoteGradient is a second term of it, between hosts: that of the products with rows from there.
+	RemoteGradient []float32
+	Key            keyed.Key
 	// AllReduce adds up values over all workers, in place.
 	AllReduce func(values []float64) error
 }
@@ -33,8 +35,9 @@ type Call struct {
 	Rows int
 	node *Node
 	// Those of an op that crosses edges.
-	edges device.Graph
-	halo  Halo
+	edges  device.Graph
+	halo   Halo
+	remote Remote
 }
 
 // differentiates reports whether the op's Backward will be called.
@@ -106,7 +109,7 @@ func (p *Program) Forward(pass *Pass, values Values, node *Node) (Backward, erro
 	// The rows that a nearer hop needs are the first of a farther one's.
 	if weighting, crosses := node.Reads(); crosses {
 		block := &pass.Blocks[node.Hop]
-		call.edges, call.halo = block.Graphs[weighting], block.Halos[weighting.Relation]
+		call.edges, call.halo, call.remote = block.Graphs[weighting], block.Halos[weighting.Relation], block.Remotes[weighting]
 		in[0] = firstRows(pass.Backend, in[0], block.Own[node.In[0].Type])
 	} else if !is[linear](node) {
 		in[0] = firstRows(pass.Backend, in[0], call.Rows)

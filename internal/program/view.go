@@ -29,6 +29,7 @@ type Setting struct {
 	Features []device.Matrix // by type; borrowed
 	Sparse   bool
 	Rows     []int // as in Options
+	Hosts    bool  // likewise
 	Dropout  Rates
 	// Fanout, if set, gives the neighbours that a batch draws at each hop, by Key. The last stands for all farther hops.
 	Fanout []int
@@ -64,12 +65,12 @@ func (in *Input) Release() {
 
 // NewView computes what all passes share.
 func NewView(spec Spec, shard Shard, s Setting) (*View, error) {
-	options := Options{Schedule: Repeated, Sparse: s.Sparse, Dropout: s.Dropout, Rows: s.Rows}
+	options := Options{Schedule: Repeated, Sparse: s.Sparse, Dropout: s.Dropout, Rows: s.Rows, Hosts: s.Hosts}
 	if s.Fanout != nil {
 		options.Schedule, s.Features = Sampled, Values(s.Features).clone()
 		return &View{
 			Program: Compile(spec, options), Setting: s,
-			shard: shard, layered: Compile(spec, Options{Schedule: Layered, Sparse: s.Sparse, Rows: s.Rows}),
+			shard: shard, layered: Compile(spec, Options{Schedule: Layered, Sparse: s.Sparse, Rows: s.Rows, Hosts: s.Hosts}),
 		}, nil
 	}
 	v := &View{Program: Compile(spec, options), Setting: s}

@@ -159,6 +159,9 @@ func (l *negativeSampling) Seeds() []int32 {
 	return l.Where(func(row int32) bool { return len(l.Edges.SourcesOf(int(row))) > 0 })
 }
 
+// ReadsOnlySeeds is false, since a pair's other end may be any node.
+func (*negativeSampling) ReadsOnlySeeds() bool { return false }
+
 func (l *negativeSampling) Batch(step int, seeds []int32) (Batch, error) {
 	key, edges := keyed.New(l.Seed, keyed.Pairing).With(step), len(seeds)
 	if !l.Sampled {

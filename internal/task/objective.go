@@ -13,6 +13,8 @@ import (
 type Objective interface {
 	// Seeds returns the own rows that add to the loss.
 	Seeds() []int32
+	// ReadsOnlySeeds reports whether no other row's outputs can change the loss.
+	ReadsOnlySeeds() bool
 	// Batch prepares a step over some seed rows, or over all rows without sampling. It is collective.
 	Batch(step int, seeds []int32) (Batch, error)
 	// Evaluate measures the validation examples. It borrows the outputs of rows, and is collective.

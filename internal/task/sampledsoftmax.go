@@ -122,6 +122,9 @@ func (l *sampledSoftmax) Seeds() []int32 {
 	return l.Where(func(row int32) bool { return len(l.wanted.of(l.Nodes[row])) > 0 })
 }
 
+// ReadsOnlySeeds is false, since a pair's other end may be any node.
+func (*sampledSoftmax) ReadsOnlySeeds() bool { return false }
+
 func (l *sampledSoftmax) Batch(step int, seeds []int32) (Batch, error) {
 	if !l.Sampled {
 		seeds = l.All()

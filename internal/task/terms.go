@@ -51,6 +51,8 @@ func (t *terms) Seeds() []int32 {
 	})
 }
 
+func (*terms) ReadsOnlySeeds() bool { return true }
+
 // batch weighs the rows of a step, and has newBatch make their loss. It is collective.
 func (t *terms) batch(rows []int32, newBatch func(rows []int32, ofLabels, ofTeacher []float32) Batch) (Batch, error) {
 	if t.whole != nil {

@@ -60,6 +60,8 @@ type Exchange struct {
 	closing  context.Context // ends the receivers, which write to the inbox
 	stop     context.CancelFunc
 	sent     int64
+
+	receiving []chan struct{} // by rank; closed when the last message that Receive asked for is here
 }
 
 // New returns one worker's end of a job's exchange. It owns the duplexes.
@@ -67,6 +69,7 @@ func New(layout Layout) (*Exchange, error) {
 	e := &Exchange{
 		rank: layout.Rank, spin: layout.OwnCores, duplexes: layout.Duplexes,
 		inboxes: make([]inbox, len(layout.Duplexes)), incoming: new(errgroup.Group),
+		receiving: make([]chan struct{}, len(layout.Duplexes)),
 	}
 	e.closing, e.stop = context.WithCancel(context.Background())
 	var neighbours []int
@@ -209,12 +212,7 @@ func (e *Exchange) deliver(ctx context.Context, peer, offset, size int, fill fun
 // Wait returns the rows sent to this worker, in the order of their senders' ranks. They are valid until Release.
 func (e *Exchange) Wait(ctx context.Context) ([]float32, error) {
 	if e.remote {
-		keep := context.AfterFunc(ctx, e.stop)
-		err := e.incoming.Wait()
-		if !keep() {
-			return nil, context.Cause(ctx)
-		}
-		if err != nil {
+		if err := e.await(ctx, e.incoming); err != nil {
 			return nil, err
 		}
 	}
@@ -222,6 +220,16 @@ func (e *Exchange) Wait(ctx context.Context) ([]float32, error) {
 		return nil, err
 	}
 	return e.rows, nil
+}
+
+// await waits for some receivers, and ends all of them if ctx ends first.
+func (e *Exchange) await(ctx context.Context, receivers *errgroup.Group) error {
+	keep := context.AfterFunc(ctx, e.stop)
+	err := receivers.Wait()
+	if !keep() {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 // Release lets peers overwrite the rows that Wait returned.

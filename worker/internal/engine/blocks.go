@@ -25,6 +25,7 @@ func (s *shard) Whole(weightings []program.Weighting) (program.Block, error) {
 		counts[index] = len(t.nodes)
 	}
 	block := program.NewBlock(counts, counts)
+	var crossings []crossing
 	for _, index := range program.Relations(weightings) {
 		r := s.relations[index]
 		from, to := s.types[r.From], s.types[r.To]
@@ -42,7 +43,13 @@ func (s *shard) Whole(weightings []program.Weighting) (program.Block, error) {
 				return block, err
 			}
 		}
-		block.Add(s.backend, index, hop, h, weightings)
+		crossings = append(crossings, crossing{index, r.Relation, hop, h})
+	}
+	if err := s.divideWhole(crossings); err != nil {
+		return block, err
+	}
+	for _, c := range crossings {
+		block.Add(s.backend, c.index, c.hop, c.halo, weightings)
 	}
 	return block, nil
 }
@@ -109,6 +116,7 @@ func (s *shard) Widen(fanout int, key keyed.Key, inPlace bool, weightings []prog
 			block.Own[r.From] = len(s.types[r.From].nodes)
 			leaveInPlace(&hop, draws[i].halo, rows[r.From], block.Own[r.From])
 		}
+		hop.Divide = draws[i].halo.divider(nil)
 		block.Add(s.backend, index, hop, draws[i].halo, weightings)
 	}
 	if inPlace {

@@ -39,11 +39,12 @@ type Engine struct {
 	views  [graph.Predicting + 1]view
 	sameAs [graph.Predicting + 1]graph.Stage
 
-	tape      *autodiff.Tape
-	objective task.Objective
-	batches   *batches // nil without sampling
-	next      *batch   // made ahead of its step
-	gradient  []float32
+	tape           *autodiff.Tape
+	objective      task.Objective
+	batches        *batches // nil without sampling
+	next           *batch   // made ahead of its step
+	gradient       []float32
+	remoteGradient []float32 // see program.Pass; nil on one host
 }
 
 // Prepare loads the parts and builds all that steps need.
@@ -76,6 +77,8 @@ func check(a *protocol.Assignment) error {
 }
 
 func (e *Engine) prepare() error {
+	// Routes keep their edges and messages in memory, for which a tight budget has no room.
+	e.peers.divides = e.peers.exchange.Remote() && !e.assignment.Memory.Tight
 	s, err := e.join(graph.Training)
 	if err != nil {
 		return err
@@ -91,12 +94,18 @@ func (e *Engine) prepare() error {
 	if err != nil {
 		return err
 	}
+	if e.objective.ReadsOnlySeeds() {
+		s.lossRows = e.objective.Seeds
+	}
 	v, err := e.newView(s, e.assignment.Model, e.assignment.Dropout)
 	if err != nil {
 		return err
 	}
 	e.views[graph.Training] = v
 	e.gradient = make([]float32, v.Layout.Size)
+	if e.peers.divides {
+		e.remoteGradient = make([]float32, v.Layout.Trainable)
+	}
 	e.tape, err = autodiff.New(v.Program)
 	return err
 }

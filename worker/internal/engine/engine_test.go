@@ -29,12 +29,18 @@ type team struct {
 
 // newTeam gives node i to part partOf[i], and part p to worker p mod workers.
 func newTeam(t testing.TB, graph *dataset.Graph, partOf []int32, workers, threads int, a protocol.Assignment) *team {
-	k := int(slices.Max(partOf)) + 1
+	exchanges, err := exchange.Group(workers)
+	require.NoError(t, err)
+	return teamOf(t, graph, partOf, exchanges, threads, a)
+}
+
+func teamOf(
+	t testing.TB, graph *dataset.Graph, partOf []int32, exchanges []*exchange.Exchange, threads int, a protocol.Assignment,
+) *team {
+	k, workers := int(slices.Max(partOf))+1, len(exchanges)
 	for part := range k {
 		a.Owners = append(a.Owners, int32(part%workers))
 	}
-	exchanges, err := exchange.Group(workers)
-	require.NoError(t, err)
 	m := &team{t: t, engines: make([]*Engine, workers), nodes: graph.Examples()}
 	m.all(func(rank int) (err error) {
 		host := Host{Backend: cpu.New(threads), Exchange: exchanges[rank]}

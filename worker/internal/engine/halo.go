@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
@@ -16,6 +14,7 @@ type halo struct {
 	// asks[a][b] counts the nodes of b in a's halo, and answers is its transpose.
 	asks, answers exchange.Counts
 	idle          bool // no worker has a halo
+	remote        bool // some of it may cross the network
 
 	// first[peer] is where peer's nodes start in this halo. served lists the own
 	// rows in other workers' halos, and firstServed[peer] where peer's start.
@@ -29,8 +28,7 @@ type halo struct {
 // that this worker needs them. rowOf finds the own row of a node that a peer
 // asks for. It is collective.
 func newHalo(p *peers, backend device.Backend, nodes, owners []int32, rowOf func(node int32) int32) (*halo, error) {
-	size, rank := p.exchange.Size(), p.exchange.Rank()
-	wanted := make([]int32, size)
+	wanted := make([]int32, p.exchange.Size())
 	for _, owner := range owners {
 		wanted[owner]++
 	}
@@ -38,14 +36,7 @@ func newHalo(p *peers, backend device.Backend, nodes, owners []int32, rowOf func
 	if err != nil {
 		return nil, err
 	}
-	h := &halo{peers: p, backend: backend, asks: asks, answers: make(exchange.Counts, size), idle: true}
-	for _, row := range asks {
-		for owner, count := range row {
-			h.answers[owner] = append(h.answers[owner], count)
-			h.idle = h.idle && count == 0
-		}
-	}
-	h.first, h.firstServed = starts(asks[rank]), starts(h.answers[rank])
+	h := haloOf(p, backend, asks)
 	if h.served, err = allToAll(p, asks, 1, func(owner int) []int32 { return nodes[h.first[owner]:h.first[owner+1]] }); err != nil {
 		return nil, err
 	}
@@ -54,6 +45,22 @@ func newHalo(p *peers, backend device.Backend, nodes, owners []int32, rowOf func
 	}
 	return h, nil
 }
+
+// haloOf returns a halo that does not yet know which rows it serves.
+func haloOf(p *peers, backend device.Backend, asks exchange.Counts) *halo {
+	h := &halo{peers: p, backend: backend, asks: asks, answers: make(exchange.Counts, len(asks)), idle: true}
+	for _, row := range asks {
+		for owner, count := range row {
+			h.answers[owner] = append(h.answers[owner], count)
+			h.idle = h.idle && count == 0
+		}
+	}
+	rank := p.exchange.Rank()
+	h.first, h.firstServed, h.remote = starts(asks[rank]), starts(h.answers[rank]), p.exchange.Remote()
+	return h
+}
+
+func (h *halo) size() int { return h.first[len(h.first)-1] }
 
 func starts(counts []int) []int {
 	offsets := make([]int, len(counts)+1)
@@ -102,7 +109,7 @@ func (h *halo) Return(own, halo device.Matrix) (device.Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	if h.peers.exchange.Remote() {
+	if h.remote {
 		h.backend.Materialise(own) // while the rows travel
 	}
 	returned, err := h.arrived(own.Cols())
@@ -117,8 +124,7 @@ func (h *halo) Return(own, halo device.Matrix) (device.Matrix, error) {
 
 // returningEdges leads from each place in served to the row that it names.
 func returningEdges(served []int32, rows int) device.Edges {
-	sending := graph.Adjacency{Offsets: graph.Span(0, len(served)+1), Sources: served, Weights: slices.Repeat([]float32{1}, len(served))}
-	returning, _ := device.Reverse(sending, rows)
+	returning, _ := device.Reverse(picking(served), rows)
 	return device.Edges{Adjacency: returning, Own: len(served)}
 }
 

@@ -14,6 +14,8 @@ type peers struct {
 	exchange *exchange.Exchange
 	ctx      context.Context // of the request being answered
 	waited   time.Duration
+	buffers  buffers
+	divides  bool // sums take the rows of other hosts by routes, and not in the halo
 }
 
 func (p *peers) start(counts exchange.Counts, width int, fill func(peer int, rows []float32)) error {

@@ -41,6 +41,7 @@ type shard struct {
 	backend   device.Backend
 	types     []*nodeType
 	relations []*relation
+	lossRows  func() []int32 // if set, the only rows whose outputs training reads
 
 	features  []device.Matrix // by type; nil where no model reads them
 	sparse    bool            // those of the first type
@@ -158,7 +159,7 @@ type view struct {
 // newView is collective.
 func (e *Engine) newView(s *shard, spec program.Spec, dropout program.Rates) (view, error) {
 	v, err := program.NewView(spec, s, program.Setting{
-		Backend: e.backend, Features: s.features, Sparse: s.sparse, Rows: s.totals, Dropout: dropout,
+		Backend: e.backend, Features: s.features, Sparse: s.sparse, Rows: s.totals, Hosts: e.peers.divides, Dropout: dropout,
 		Fanout: e.assignment.Fanout, Key: keyed.New(e.assignment.Seed, keyed.Sampling),
 	})
 	return view{v, s.Rows, e.newLabelColumns(spec, s.Rows)}, err

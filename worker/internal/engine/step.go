@@ -72,6 +72,7 @@ func (e *Engine) Step(ctx context.Context, step protocol.Step) (protocol.Gradien
 	defer b.input.Release()
 	pass := b.input.Pass
 	pass.Weights, pass.Gradient, pass.AllReduce = step.Weights, e.gradient, e.peers.allReduce
+	pass.RemoteGradient = e.remoteGradient
 	pass.Key = keyed.New(e.assignment.Seed, keyed.Dropping).With(step.Number)
 	trainable := e.views[graph.Training].Layout.Trainable
 	answer := protocol.Gradient{Values: e.gradient[:trainable], Statistics: e.gradient[trainable:], MidEpoch: b.midEpoch}
@@ -80,5 +81,8 @@ func (e *Engine) Step(ctx context.Context, step protocol.Step) (protocol.Gradien
 		return gradient, err
 	})
 	e.backend.Finish()
+	for i, term := range e.remoteGradient {
+		e.gradient[i] += term
+	}
 	return answer, err
 }
