@@ -11,9 +11,9 @@ from functools import partial
 import inference
 import recommend
 import rows
+import tables
 import tuned
-from inference import Row
-from measure import Measured, MissingData, kerf, peer
+from measure import Measured, MissingData, Row, kerf, peer
 
 TRAINING = "--dropout 0.5 --lr 0.01"
 
@@ -102,6 +102,7 @@ LARGE_ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "inference": inference.whole_graph,
     "tuned": tuned.time_to_accuracy,
     "edge": rows.epoch,
+    "tables": tables.epochs,
     "recommend": recommend.epoch,
     "gowalla": recommend.whole_command,
 }

@@ -10,21 +10,16 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from measure import ROOT, graph
+from measure import ROOT, Row, graph, output, run_script, train
 
-Row = tuple[str, str, str, float]  # the work, Kerf's figure, what it is held against, how many times better Kerf is
 PREDICT = ROOT / "bin/predict"
 TEACHER = "--gnn gcn --layers 3 --hidden 256 --norm batch --dropout 0.5"
 
 
-def output(*command: object) -> str:
-    return subprocess.check_output([str(word) for word in command], text=True, stderr=subprocess.STDOUT)
-
-
-def train(data: Path, run: Path, flags: str) -> None:
-    words = f"--k 10 --compression-rate big --baselines=false {flags}".split()
-    output(ROOT / "bin/coordinator", "--dataset", data, "--out", run, *words)
+def distil(data: Path, run: Path, flags: str) -> Any:
+    return train(run, "--dataset", data, *f"--k 10 --compression-rate big --baselines=false {flags}".split())
 
 
 def predict(model: Path, *flags: object) -> tuple[float, float, float]:
@@ -56,21 +51,21 @@ def served_ms(model: Path, data: Path, nodes: int) -> float:
 
 
 def best_peer(data: Path, run: Path) -> tuple[float, str]:
-    launcher, script = ROOT / "scripts/peer", ROOT / "scripts/bench/inference_peer.py"
+    script = "inference_peer.py"
     output(ROOT / "bin/coordinator", "export", run, "--format", "onnx", "--model", "teacher", "--out", run / "teacher.onnx")
-    commands = {
+    commands: dict[str, tuple[str, str, *tuple[object, ...]]] = {
         "DGL": ("dgl", script, "dgl", "--dataset", data, *TEACHER.split()),
         "PyG": ("pyg", script, "pyg", "--dataset", data, *TEACHER.split()),
         "onnxruntime": ("pyg", script, "onnx", data, run / "teacher.onnx"),
     }
-    return min((1000 * float(output(launcher, *command).split()[-1]), name) for name, command in commands.items())
+    return min((1000 * run_script(*command)[0], name) for name, command in commands.items())
 
 
 def whole_graph() -> Iterator[Row]:
     data = graph("arxiv.npz")
     with tempfile.TemporaryDirectory() as scratch:
         run = Path(scratch, "run")
-        train(data, run, f"{TEACHER} --epochs 4 --student-epochs 4")
+        nodes = distil(data, run, f"{TEACHER} --epochs 4 --student-epochs 4")["graph"]["nodes"]
         theirs, peer = best_peer(data, run)
         for role in ("teacher", "student"):
             _, ours, _ = predict(run / f"{role}.safetensors", "--dataset", data)
@@ -79,13 +74,12 @@ def whole_graph() -> Iterator[Row]:
         student = run / "student.safetensors"
         _, _, peak = predict(student, "--part", run / "partitions/part-0.zst")
         yield "the student on one part of ten: peak memory", f"{peak:.0f} MiB", "", 0
-        nodes = json.loads((run / "summary.json").read_text())["graph"]["nodes"]
         yield "the student in `predict serve`: one node by id", f"{served_ms(student, data, nodes):.2f} ms", "", 0
 
 
 def cold_start() -> Iterator[Row]:
     data = graph("cora.npz")
     with tempfile.TemporaryDirectory() as scratch:
-        train(data, Path(scratch, "run"), "")
+        distil(data, Path(scratch, "run"), "")
         whole, _, peak = predict(Path(scratch, "run/student.safetensors"), "--dataset", data)
         yield "Cora's student: the whole `predict` command", f"{whole:.0f} ms, {peak:.0f} MiB", "", 0

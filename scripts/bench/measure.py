@@ -6,13 +6,17 @@ import os
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 GRAPHS = ROOT / ".cache" / "graphs"
 PEER_NAMES = {"dgl": "DGL", "pyg": "PyG"}
 REAL = {"cora.npz": "planetoid", "physics.npz": "npz/coauthor_physics.npz", "computers.npz": "npz/amazon_computers.npz"}
+
+Row = tuple[str, str, str, float]  # the work, Kerf's figure, what it is held against, how many times better Kerf is
 
 
 class MissingData(Exception):
@@ -29,25 +33,59 @@ class Measured:
     startup_seconds: float = 0  # until the first epoch begins
 
 
+def output(*command: object) -> str:
+    return subprocess.check_output([str(word) for word in command], text=True, stderr=subprocess.STDOUT)
+
+
+def train(run: Path, *words: object) -> Any:
+    """Return the summary of a run with these flags."""
+    output(ROOT / "bin/coordinator", "--out", run, *words)
+    return json.loads((run / "summary.json").read_text())
+
+
+@functools.cache
+def launcher(peer: str) -> list[object]:
+    """Return the command that runs Python with a peer, which is by then installed, so that no time includes that."""
+    command: list[object] = [ROOT / "scripts/peer", peer]
+    output(*command, "-c", "")
+    return command
+
+
+def run_script(peer: str, script: str, *words: object) -> tuple[Any, float]:
+    """Run one of this folder's scripts with a peer. Return the JSON of its last line, if it prints any, and its seconds."""
+    command = [str(word) for word in (*launcher(peer), ROOT / "scripts/bench" / script, *words)]
+    start = time.perf_counter()
+    lines = subprocess.check_output(command).splitlines()
+    return json.loads(lines[-1]) if lines else None, time.perf_counter() - start
+
+
+def epoch_row(work: str, summary: Any, script: str, *words: object, peers: Iterable[str] = PEER_NAMES) -> Row:
+    """Hold a run's epoch against that of the fastest peer, whose name is the script's first argument."""
+    ours = summary["teacher"]["epoch_seconds"]
+    theirs, name = min((run_script(name, script, name, *words)[0]["epoch_seconds"], name) for name in peers)
+    return work, f"{ours:.3g} s", f"{PEER_NAMES[name]} {theirs:.3g} s", theirs / ours
+
+
+def given_data(name: str) -> Path:
+    path = Path(os.environ.get("KERF_DATA_DIR", ""), name)
+    if not path.exists():
+        raise MissingData(f"set KERF_DATA_DIR to a folder with {name}")
+    return path
+
+
 def graph(name: str) -> Path:
     path = GRAPHS / name
     if not path.exists():
-        if name in REAL and "KERF_DATA_DIR" not in os.environ:
-            raise MissingData(f"set KERF_DATA_DIR to a folder with {REAL[name]}")
-        source = Path(os.environ["KERF_DATA_DIR"], REAL[name]) if name in REAL else path.stem
+        source = given_data(REAL[name]) if name in REAL else path.stem
         GRAPHS.mkdir(parents=True, exist_ok=True)
-        subprocess.run([ROOT / "scripts/peer", "pyg", ROOT / "scripts/bench/graphs.py", source, path], check=True)
+        run_script("pyg", "graphs.py", source, path)
     return path
 
 
 @functools.cache
 def peer(name: str, data: str, flags: str) -> Measured:
-    launcher = [str(ROOT / "scripts/peer"), name]
-    subprocess.run([*launcher, "-c", ""], check=True)  # installs it, outside the time
-    command = [*launcher, str(ROOT / "scripts/bench/peers.py"), name, "--dataset", str(graph(data)), *flags.split()]
-    start = time.perf_counter()
-    found = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines()[-1])
-    return Measured(PEER_NAMES[name], found["epoch_seconds"], time.perf_counter() - start, found["peak_mib"])
+    found, seconds = run_script(name, "peers.py", name, "--dataset", graph(data), *flags.split())
+    return Measured(PEER_NAMES[name], found["epoch_seconds"], seconds, found["peak_mib"])
 
 
 def family_pss(pid: int) -> list[float]:

@@ -10,7 +10,7 @@ import os
 import resource
 import statistics
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 Convolution = Callable[[int, int, int], nn.Module]  # from the two widths and the heads
-Batch = tuple[Sequence[Any], Tensor, Any, Tensor]  # a graph per layer, features, the rows of the loss, their labels
+Loss = Callable[[Tensor, Tensor], Tensor]  # from outputs and labels
+Batch = tuple[Sequence[Any], Any, Any, Tensor]  # a graph per layer, features, the rows of the loss, their labels
 
 
 def with_dgl(edges: Any, gnn: str) -> tuple[Any, Convolution]:
@@ -106,7 +107,7 @@ def as_listed(data: Any, nodes: int, peer: str) -> Any:
     return edges if peer == "dgl" else edges.T.tocsr()
 
 
-def objective(y: Tensor) -> tuple[int, Callable[[Tensor, Tensor], Tensor]]:
+def objective(y: Tensor) -> tuple[int, Loss]:
     """Return the outputs and the loss that Kerf has for such labels."""
     if y.ndim == 2:
         return y.shape[1], lambda logits, tags: functional.binary_cross_entropy_with_logits(logits, tags) * y.shape[1]
@@ -127,9 +128,28 @@ def parse_flags() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def timed_epochs(
+    network: nn.Module, batches: Callable[[], Iterable[Batch]], loss: Loss, flags: argparse.Namespace
+) -> Iterator[float]:
+    """Train on all the cores that are allowed, and yield the seconds of each epoch."""
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
+    adam = torch.optim.Adam(network.parameters(), lr=flags.lr)
+    for _ in range(flags.epochs):
+        start = time.perf_counter()
+        for graphs, features, rows, labels in batches():
+            adam.zero_grad()
+            loss(network.train()(graphs, features)[rows], labels).backward()
+            adam.step()
+        yield time.perf_counter() - start
+
+
+def print_costs(seconds: Sequence[float]) -> None:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(json.dumps({"epoch_seconds": statistics.median(seconds[1:] or seconds), "peak_mib": peak}))
+
+
 def main() -> None:
     flags = parse_flags()
-    torch.set_num_threads(len(os.sched_getaffinity(0)))
     data = np.load(flags.dataset)
     x, y, train = (torch.from_numpy(data[name]) for name in ("x", "y", "train_idx"))
     if flags.fanout:
@@ -141,21 +161,13 @@ def main() -> None:
         batches = whole.copy
     outputs, loss = objective(y)
     network = Network(convolution, x.shape[1], outputs, flags)
-    adam = torch.optim.Adam(network.parameters(), lr=flags.lr)
-
     seconds = []
-    for epoch in range(1, flags.epochs + 1):
-        start = time.perf_counter()
-        for graphs, features, rows, labels in batches():
-            adam.zero_grad()
-            loss(network.train()(graphs, features)[rows], labels).backward()
-            adam.step()
-        seconds.append(time.perf_counter() - start)
+    for epoch, taken in enumerate(timed_epochs(network, batches, loss, flags), 1):
+        seconds.append(taken)
         if epoch % flags.eval_every == 0 and not flags.fanout:
             with torch.no_grad():
                 (network.eval()(whole[0][0], x).argmax(1) == y).sum().item()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(json.dumps({"epoch_seconds": statistics.median(seconds[1:] or seconds), "peak_mib": peak}))
+    print_costs(seconds)
 
 
 if __name__ == "__main__":

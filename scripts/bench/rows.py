@@ -1,13 +1,11 @@
 """The benchmark's row on --task edge. The peers are given the graph of rows and the features that Kerf made."""
 
-import json
 import random
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from inference import Row, output
-from measure import PEER_NAMES, ROOT
+from measure import ROOT, Row, epoch_row, output, run_script, train
 
 MODEL = "--gnn sage --layers 2 --hidden 128 --norm none --dropout 0.5 --lr 0.01 --epochs 12 --eval-every 1000"
 
@@ -24,20 +22,12 @@ def write_payments(path: Path, count: int) -> None:
 
 
 def epoch(count: int = 300_000) -> Iterator[Row]:
-    coordinator, peer = ROOT / "bin/coordinator", ROOT / "scripts/peer"
     with tempfile.TemporaryDirectory() as scratch:
         payments, run, model, graph = (Path(scratch, name) for name in ("payments.csv", "run", "rows.onnx", "rows.npz"))
         write_payments(payments, count)
         flags = "--task edge --label-column fraud --time-column time --label-delay 0 --recipe none --k 10 --student none"
-        output(coordinator, "--edges", payments, "--out", run, "--baselines=false", *flags.split(), *MODEL.split())
-        ours = json.loads((run / "summary.json").read_text())["teacher"]["epoch_seconds"]
-        output(coordinator, "export", run, "--format", "onnx", "--out", model)
-        output(peer, "pyg", ROOT / "scripts/bench/rows_graph.py", f"{model}.parquet", run / "predictions.csv", graph)
-
-        def seconds(name: str) -> float:
-            printed = output(peer, name, ROOT / "scripts/bench/peers.py", name, "--dataset", graph, *MODEL.split())
-            return float(json.loads(printed.splitlines()[-1])["epoch_seconds"])
-
-        theirs, name = min((seconds(name), name) for name in PEER_NAMES)
-    work = f"{count:,} dated payments, a label each, SAGE 2×128: epoch"
-    yield work, f"{ours:.3g} s", f"{PEER_NAMES[name]} {theirs:.3g} s", theirs / ours
+        ours = train(run, "--edges", payments, "--baselines=false", *flags.split(), *MODEL.split())
+        output(ROOT / "bin/coordinator", "export", run, "--format", "onnx", "--out", model)
+        run_script("pyg", "rows_graph.py", f"{model}.parquet", run / "predictions.csv", graph)
+        work = f"{count:,} dated payments, a label each, SAGE 2×128: epoch"
+        yield epoch_row(work, ours, "peers.py", "--dataset", graph, *MODEL.split())
