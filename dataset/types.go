@@ -86,6 +86,8 @@ const (
 	KindBoolean  = columns.KindBoolean
 	KindCategory = columns.KindCategory
 	KindHashed   = columns.KindHashed
+	KindWords    = columns.KindWords
+	KindSet      = columns.KindSet
 	KindList     = columns.KindList
 	KindMatrix   = columns.KindMatrix
 	KindIndices  = columns.KindIndices

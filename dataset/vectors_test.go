@@ -66,12 +66,12 @@ func TestOnlyNamesAreLeftOutWithoutAWarning(t *testing.T) {
 	}
 	g, _ := load(t, withColumn(t, "phone", filled("555 123 4N")))
 	require.Empty(t, g.Warnings)
-	for _, form := range []string{"N kg", "red;blue;tagN", "the parcel came N days late and was torn", `{"age": N, "vip": true}`, "17000000000000N"} {
+	for _, form := range []string{"N kg", "aN;bN", "the parcel came N days late and was torn", `{"age": N, "vip": true}`, "17000000000000N"} {
 		g, _ := load(t, withColumn(t, "c", filled(form)))
 		require.Len(t, g.Warnings, 1, form)
 		require.Contains(t, g.Warnings[0], `column "c" is left out`)
 	}
-	g, _ = load(t, withColumn(t, "tags", func(i int) string { return []string{"1|2", "3", "2|4|5"}[i%3] }))
+	g, _ = load(t, withColumn(t, "tags", func(i int) string { return []string{"1|2", "2|1", "4|5"}[i%3] }))
 	require.Equal(t, KindCategory, g.Encoding.Columns[0].Kind)
 }
 

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 // maxCategories are one-hot. More are hashed into as many features.
@@ -18,9 +19,9 @@ const maxCategories = 256
 func (t *fitter) fitCategories(f *Field, sample []string) Decision {
 	if hardlyRepeats(t.known) {
 		if onlyNames(f.Name, sample) {
-			return leaveOut("its values hardly repeat, so it only names the node")
+			return leaveOut("its values hardly repeat, so it only names the " + graph.Noun(t.nodes.OfRows))
 		}
-		return loseSignal(fmt.Sprintf("its values, such as %.40q, hardly repeat and are no numbers, dates or vectors", sample[0]),
+		return loseSignal(fmt.Sprintf("its values, such as %.40q, hardly repeat and are no numbers, dates, words or vectors", sample[0]),
 			"If they tell something, give that as numbers, categories or a vector")
 	}
 	gap := gapWord(t.known)
@@ -96,14 +97,13 @@ var identifier = regexp.MustCompile(
 
 // onlyNames reports whether a column whose values hardly repeat surely tells no more than which node a row is.
 func onlyNames(name string, sample []string) bool {
-	const sentence = 6 // words
 	words := 0
 	for _, cell := range sample {
 		words += len(strings.Fields(cell))
 	}
 	distinct, _ := CountValues(sample, len(sample))
 	switch {
-	case words >= sentence*len(sample):
+	case words >= sentenceWords*len(sample):
 		return false
 	case table.NamesTitle(name):
 		return true

@@ -24,6 +24,8 @@ const (
 	KindBoolean  Kind = "boolean"  // one-hot: false, true
 	KindCategory Kind = "category" // one-hot; all zeros when missing or unseen
 	KindHashed   Kind = "hashed"   // one-hot by the text's hash
+	KindWords    Kind = "words"    // a feature for the hash of each word
+	KindSet      Kind = "set"      // a feature for each item: its place among the Categories or, without any, its hash
 	KindList     Kind = "list"     // a list of Width numbers, as they are
 	KindMatrix   Kind = "matrix"   // the node's row of an .npy
 	KindIndices  Kind = "indices"  // ones at the indices that a JSON file lists
@@ -49,6 +51,8 @@ type Column struct {
 	DateOrder string `json:"date_order,omitempty"`
 
 	Categories []string `json:"categories,omitempty"` // composed (NFC), in byte order
+	// Separator lies between the items of a set that has no brackets.
+	Separator string `json:"separator,omitempty"`
 
 	// A hashed column's cells are first spelt as in training. Format is that of its whole
 	// numbers, such as "0", "0.0" or "00000", and Gap the word that it had for an empty cell.
@@ -74,7 +78,10 @@ func (c *Column) valid() bool {
 		return c.Width == 2
 	case KindCategory:
 		return c.Width == len(c.Categories) && slices.IsSorted(c.Categories)
-	case KindHashed, KindList, KindMatrix, KindIndices, KindRandom:
+	case KindSet:
+		hashed := c.Categories == nil && c.Width == maxItems
+		return slices.Contains(setSeparators, c.Separator) && (hashed || c.Width == len(c.Categories) && c.Width > 0)
+	case KindHashed, KindWords, KindList, KindMatrix, KindIndices, KindRandom:
 		return c.Width > 0 && c.Width <= arrays.MaxFeatures
 	}
 	return false
@@ -147,6 +154,10 @@ func (c *coder) encode(row *graph.Features, cell string) error {
 		}
 	case KindHashed:
 		c.encodeHashed(row, cell)
+	case KindWords:
+		c.encodeWords(row, cell)
+	case KindSet:
+		c.encodeSet(row, cell)
 	case KindRandom:
 		c.encodeID(row, cell)
 	case KindIndices:
@@ -162,7 +173,7 @@ func (c *coder) encodeHashed(row *graph.Features, cell string) {
 		cell = c.Gap
 	}
 	if cell != "" {
-		c.put(row, int(uint64(TextKey(0, numberFormat(c.Format).apply(cell)))%uint64(c.Width)), 1)
+		c.put(row, int(c.hash(numberFormat(c.Format).apply(cell))), 1)
 	}
 }
 

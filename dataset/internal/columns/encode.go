@@ -117,7 +117,7 @@ func (e *Encoding) coders() []coder {
 	coders, first := make([]coder, len(e.Columns)), 0
 	for i := range coders {
 		coders[i].Column, coders[i].first = &e.Columns[i], first
-		if coders[i].Kind == KindCategory {
+		if coders[i].Categories != nil {
 			coders[i].categories = newCategoryIndex(coders[i].Categories)
 		}
 		first += e.Columns[i].Width

@@ -116,7 +116,8 @@ func (e *Encoding) Fingerprint() int32 {
 
 // NeedsFormat2 reports whether a reader of format 1 would make another graph of the tables. It may be called on nil.
 func (e *Encoding) NeedsFormat2() bool {
-	return e != nil && (e.Time != nil || e.Kinds != nil || e.Graph != nil || e.sumsUpRows())
+	return e != nil && (e.Time != nil || e.Kinds != nil || e.Graph != nil || e.sumsUpRows() ||
+		slices.ContainsFunc(e.Columns, func(c Column) bool { return c.Kind == KindWords || c.Kind == KindSet }))
 }
 
 // Transforms reports whether any feature is not the number that the data gave.

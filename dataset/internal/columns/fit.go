@@ -89,6 +89,13 @@ func (t *fitter) fit(f *Field) (Decision, error) {
 	case table.Fold(f.Name) == "split", IsSplitColumn(t.cells),
 		MaskOf(f.Name) != graph.NoSplit && !slices.ContainsFunc(sample, NotBoolean):
 		return loseSignal("it tells the split", UseSplit), nil
+	}
+	if !t.verbatim && !Most(sample, table.IsDate) {
+		if d, found := t.fitSet(f, sample); found {
+			return d, nil
+		}
+	}
+	switch {
 	case Most(sample, isNumber) || fillsGaps(sample, isNumber):
 		// Some lists, such as 255,128,200, also read as an amount.
 		if slices.ContainsFunc(sample, func(cell string) bool { return len(cell) >= len("1 2") && !isNumber(cell) && readsAsList(cell) }) {
@@ -112,6 +119,9 @@ func (t *fitter) fit(f *Field) (Decision, error) {
 	}
 	if t.verbatim {
 		return leaveOut("it is not numeric"), nil
+	}
+	if t.isFreeText(f.Name, sample) {
+		return t.fitWords(f), nil
 	}
 	return t.fitCategories(f, sample), nil
 }

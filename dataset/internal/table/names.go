@@ -42,6 +42,9 @@ func NamesTitle(name string) bool {
 		slices.Contains([]string{"names", "handle", "label", "title", "email", "mail", "url", "uri", "uuid", "guid"}, word)
 }
 
+// NamesHeadline reports whether a column is named as a title that says what its row is about.
+func NamesHeadline(name string) bool { return lastWord(name) == "title" }
+
 // NamesSerial reports whether a column is named like CustomerNo or account_number, which may also be a count.
 func NamesSerial(name string) bool {
 	return slices.Contains([]string{"no", "nr", "num", "number"}, lastWord(name))

@@ -127,9 +127,9 @@ func (l labelSpellings) judgeLists() verdict {
 	first, later, lengths, labelsWith := map[string]bool{}, map[string]bool{}, map[int]bool{}, map[string]int{}
 	lists, fractions := 0, false
 	for label := range l {
-		items := splitTags(label, separator)
+		items := columns.SplitItems(label, separator)
 		lengths[len(items)] = true
-		if inBrackets(label) {
+		if columns.InBrackets(label) {
 			lists++
 		}
 		for i, item := range items {
@@ -206,7 +206,7 @@ func (l labelSpellings) areRanges() bool {
 // repeatParts reports whether the labels are pairs in which a part may come twice, as in A|A and A|G. A tag does not.
 func (l labelSpellings) repeatParts(separator string) (repeats bool) {
 	for label := range l {
-		parts := splitTags(label, separator)
+		parts := columns.SplitItems(label, separator)
 		if len(parts) != 2 {
 			return false
 		}
@@ -219,7 +219,7 @@ func (l labelSpellings) repeatParts(separator string) (repeats bool) {
 func (l labelSpellings) areTree(separator string) bool {
 	parents, roots := map[string]string{}, map[string]bool{}
 	for label := range l {
-		parts, parent := splitTags(label, separator), ""
+		parts, parent := columns.SplitItems(label, separator), ""
 		for _, part := range parts {
 			if known, seen := parents[part]; seen && known != parent {
 				return false
@@ -240,7 +240,7 @@ func (l labelSpellings) example(kind graph.LabelType) string {
 		if kind != graph.TagLabels {
 			return 0
 		}
-		return min(len(splitTags(label, separator)), 2)
+		return min(len(columns.SplitItems(label, separator)), 2)
 	}
 	return slices.MaxFunc(slices.Collect(maps.Keys(l)), func(a, b string) int {
 		return cmp.Or(parts(a)-parts(b), l[a]-l[b], cmp.Compare(b, a))

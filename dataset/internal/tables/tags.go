@@ -2,9 +2,7 @@ package tables
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +30,7 @@ func readTags(g *loading.Graph, f *columns.Field, cells []string, labels labelSp
 		if slices.Contains(unlabelled, cells[node]) {
 			return nil, false
 		}
-		items := splitTags(cells[node], separator)
+		items := columns.SplitItems(cells[node], separator)
 		if width > 0 {
 			return placesOfOnes(items), true
 		}
@@ -73,7 +71,7 @@ func mergeTags(g *loading.Graph, o *Options) {
 func (l labelSpellings) separator() string {
 	for _, separator := range []string{"|", ";"} {
 		for label := range l {
-			if strings.Contains(label, separator) && !inBrackets(label) {
+			if strings.Contains(label, separator) && !columns.InBrackets(label) {
 				return separator
 			}
 		}
@@ -81,50 +79,11 @@ func (l labelSpellings) separator() string {
 	return ","
 }
 
-func inBrackets(cell string) bool {
-	if len(cell) < 2 {
-		return false
-	}
-	ends := cell[:1] + cell[len(cell)-1:]
-	return cell == "set()" || ends == "[]" || ends == "{}" || ends == "()" && !strings.ContainsAny(cell[1:len(cell)-1], "()")
-}
-
-// listItem is one of a list as Python, NumPy, PostgreSQL or Spark prints it: in quotes, or up to a separator.
-var listItem = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|[^,;|\s][^,;|]*`)
-
-var escaped = regexp.MustCompile(`\\(.)`)
-
-// splitTags returns the items of a list in brackets, or else those between separators.
-func splitTags(cell, separator string) []string {
-	var items []string
-	switch {
-	case !inBrackets(cell):
-		items = strings.Split(cell, separator)
-	case cell == "set()":
-	case strings.HasPrefix(cell, `["`) && json.Unmarshal([]byte(cell), &items) == nil:
-	case strings.Trim(cell[1:len(cell)-1], "0123456789. \n") == "":
-		items = strings.Fields(cell[1 : len(cell)-1])
-	default:
-		items = nil
-		for _, match := range listItem.FindAllStringSubmatch(cell[1:len(cell)-1], -1) {
-			item := match[0]
-			if item[0] == item[len(item)-1] && strings.ContainsAny(item[:1], `"'`) {
-				item = escaped.ReplaceAllString(match[1]+match[2], "$1")
-			}
-			items = append(items, item)
-		}
-	}
-	for i, item := range items {
-		items[i] = columns.PlainSpelling(strings.TrimSpace(item))
-	}
-	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
-}
-
 // multiHot returns the length of the labels if all are lists of 0 and 1 that have the same, and the most ones in any.
 func (l labelSpellings) multiHot(separator string) (width, most int) {
 	notBinary := func(item string) bool { return !slices.Contains([]string{"0", "0.", "1", "1.", "false", "true"}, item) }
 	for label := range l {
-		items := splitTags(label, separator)
+		items := columns.SplitItems(label, separator)
 		if len(items) < 2 || width > 0 && len(items) != width || slices.ContainsFunc(items, notBinary) {
 			return 0, 0
 		}
