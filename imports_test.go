@@ -52,7 +52,7 @@ func TestTheTopLevelInternalPackagesAreLeaves(t *testing.T) {
 // A public package may give an internal type or constant a name of its own, and must then use that.
 func TestPublicPackagesShowNoInternalTypes(t *testing.T) {
 	for _, folder := range []string{
-		"dataset", "dataset/dataflags", "models", "partition", "partition/metis", "worker", "worker/cuda",
+		"dataset", "dataset/dataflags", "dataset/schema", "models", "partition", "partition/metis", "worker", "worker/cuda",
 		"coordinator", "coordinator/config", "coordinator/sweep",
 		"coordinator/output/export", "coordinator/output/graphfile", "coordinator/output/report", "coordinator/output/terminal",
 	} {

@@ -87,11 +87,14 @@ func (c *column) hardlyRepeats() bool {
 type overlap struct {
 	// share of the filled cells are keys. It is 1 for a column without any.
 	share float64
-	// spans says that the values reach into the upper half of the keys, unlike the small numbers of a count or a category.
-	spans bool
+	// reach is the share of the keys that are no larger than the largest value.
+	reach float64
 	// convincing says that chance cannot explain the share, as it can where the keys count from 1 without gaps.
 	convincing bool
 }
+
+// spans reports whether the values reach the upper half of the keys, unlike the small numbers of a count or a category.
+func (o overlap) spans() bool { return o.reach >= 0.5 }
 
 // overlapWith needs a key that is unique.
 func (c *column) overlapWith(key *column) overlap {
@@ -113,7 +116,7 @@ func (c *column) overlapWith(key *column) overlap {
 	}
 	o := overlap{share: float64(found) / float64(filled)}
 	if !key.whole {
-		o.spans, o.convincing = true, o.share >= mostKeys && len(values) > 1
+		o.reach, o.convincing = 1, o.share >= mostKeys && len(values) > 1
 		return o
 	}
 	below, between := 0, 0
@@ -127,7 +130,7 @@ func (c *column) overlapWith(key *column) overlap {
 	}
 	// A whole number in the values' range is a key with this chance.
 	density := float64(between) / (high - low + 1)
-	o.spans = 2*below >= key.Sheet.Rows()
+	o.reach = float64(below) / float64(key.Sheet.Rows())
 	o.convincing = len(values) > 2 && density < 0.01 && o.share >= mostKeys || len(values) >= 30 && density < 0.75 && o.share >= 0.98
 	return o
 }

@@ -1,6 +1,7 @@
 package inference
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +25,10 @@ var (
 	// superiorWords name one too, in a table of people.
 	superiorWords = vocabularyOf("manager mgr report supervisor boss mentor referrer referred referral sponsor spouse mother father")
 
+	// anyoneNouns name tables whose rows may play any part, and doer matches the words for one: donor, referee, applicant.
+	anyoneNouns = vocabularyOf("user person member profile account")
+	doer        = regexp.MustCompile(`^\pL{3,}(er|or|ee|ist|ant|ian)$`)
+
 	// kin lists the roles that the rows of some tables play.
 	kin = []struct{ roles, nouns vocabulary }{
 		{
@@ -40,7 +45,7 @@ var (
 			vocabularyOf(`author owner creator editor writer poster reviewer rater commenter reporter assignee assigned approver manager
 				sender receiver recipient buyer seller payer payee follower followee followed friend host guest member customer
 				user actor by`),
-			vocabularyOf("user person member profile account"),
+			anyoneNouns,
 		},
 		{vocabularyOf("ship shipping bill billing deliver delivery"), vocabularyOf("address location")},
 		{vocabularyOf("item product article sku good"), vocabularyOf("item product article good")},
@@ -113,6 +118,9 @@ func (p *Proposal) isKin(c *column, t *draft) bool {
 	}
 	if len(t.noun) > 1 && root(last(t.noun)) == root(c.stem...) {
 		return c.mark == likeKey && t != c.table && !categoryNouns.has(word) // user_id and auth_user
+	}
+	if c.mark == likeKey && t != c.table && anyoneNouns.has(last(t.noun)) && doer.MatchString(word) && !eventNouns.has(word) {
+		return true
 	}
 	return last(c.stem) != "via" && (t != c.table || word == "by") && slices.ContainsFunc(kin, func(k struct{ roles, nouns vocabulary }) bool {
 		return k.roles.has(word) && k.nouns.has(last(t.noun))

@@ -162,7 +162,7 @@ func (p *Proposal) openTable(e entry) (*draft, map[string]*yaml.Node, error) {
 	}
 	name, t := e.key.Value, p.find(e.key.Value)
 	switch {
-	case switches[impliedField] && (t != nil || len(fields) > 1 || table.Fold(name) == "" || len(p.implied) >= MaxTables):
+	case switches[impliedField] && (t != nil || len(fields) > 1 || table.Fold(name) == "" || len(p.implied) >= table.MaxTables):
 		return nil, nil, lineError(e.key, "an implied table needs a name of its own, and has no other fields")
 	case switches[impliedField]:
 		p.addImplied(name)
@@ -171,7 +171,7 @@ func (p *Proposal) openTable(e entry) (*draft, map[string]*yaml.Node, error) {
 		return nil, nil, nil
 	case t == nil || t.Sheet == nil:
 		return nil, nil, lineError(e.key, "--tables has no table %.60q, only %s; add it, or delete it here", name, p.listTables())
-	case switches[skipField] && !p.isTarget(t):
+	case switches[skipField] && !t.labelled:
 		t.skipped = "--schema skips it"
 	}
 	t.given = given

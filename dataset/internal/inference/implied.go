@@ -37,6 +37,21 @@ func (p *Proposal) proposeImplied() {
 			for _, c := range open {
 				c.table.links = append(c.table.links, link{from: c, to: to})
 			}
+			p.warnOfLikeKeys(open[0], to)
+		}
+	}
+}
+
+// warnOfLikeKeys names a table whose keys a column has up to the last, although no name says that it points there.
+func (p *Proposal) warnOfLikeKeys(c *column, implied *draft) {
+	for _, t := range p.used() {
+		if t.key == nil || t.key == c || c.distinct <= handful {
+			continue
+		}
+		if o := c.overlapWith(t.key); o.share == 1 && o.reach >= 0.98 {
+			p.options.Warnf("%s is taken for a key to %s, which has no table, but its values are those of %s; "+
+				"if it names those rows, say so with --schema", c, implied.Name, t.key)
+			return
 		}
 	}
 }

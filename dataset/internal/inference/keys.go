@@ -31,7 +31,7 @@ func (p *Proposal) namedKeys(t *draft) []*column {
 		switch {
 		case c.reserved || c.unfit || c.mark == unmarked || t.linkOf(c) != nil:
 			return true
-		case len(c.stem) == 0 || stem == own:
+		case len(c.stem) == 0 || stem == own, stem == root(last(t.noun)) && p.numbersOwnRows(c):
 			return false
 		case slices.ContainsFunc(p.drafts, func(other *draft) bool { return root(other.noun...) == stem }),
 			slices.ContainsFunc(c.stem, tables.IsRoleWord):
@@ -42,6 +42,23 @@ func (p *Proposal) namedKeys(t *draft) []*column {
 	})
 	slices.SortStableFunc(named, func(a, b *column) int { return int(b.mark - a.mark) })
 	return named
+}
+
+// numbersOwnRows reports whether a column counts the rows of its table, as resultId does in sprint_results, beside keys
+// of other names. That says more than its name, which may be that of a table of another size.
+func (p *Proposal) numbersOwnRows(c *column) bool {
+	t := c.table
+	sameRows := func(other *draft) bool { return root(other.noun...) == root(c.stem...) && other.Rows() == t.Rows() }
+	if c != t.first() || t.count(func(key *column) bool { return key.mark == likeKey }) < 2 || slices.ContainsFunc(p.drafts, sameRows) {
+		return false
+	}
+	for row := range t.Rows() {
+		first, _ := table.Plain(c.Cell(0))
+		if number, ok := table.Plain(c.Cell(row)); !ok || number != first+float64(row) {
+			return false
+		}
+	}
+	return true
 }
 
 // abbreviates reports whether a stem is the start of a noun, as cust is, and not a noun of its own, as user in userlogs.
@@ -131,7 +148,7 @@ func (p *Proposal) proposeLink(c *column) error {
 			}
 		}
 	}
-	p.choose(c, fitting)
+	p.choose(c, p.withoutDetails(fitting))
 	if len(fitting) > 0 || len(misfits) == 0 {
 		return nil
 	}
@@ -166,14 +183,36 @@ func (p *Proposal) read(c *column, t *draft) (best reading, found bool) {
 
 // owns decides between two columns of one name, of which neither is named after its table.
 func (p *Proposal) owns(key, other *column) bool {
-	if p.isTarget(key.table) && key.mark == likeKey {
+	if key.table.labelled && key.mark == likeKey {
 		// A list of labels may be of some users only, or ask about them again at another time.
-		return !slices.ContainsFunc(key.table.columns, func(c *column) bool { return c.dates }) && other.overlapWith(key).share == 1
+		asksAtTimes := key.table.count(func(c *column) bool { return c.dates && c.timeRole() > attribute }) > 0
+		return !asksAtTimes && other.overlapWith(key).share == 1
 	}
-	if !other.unique() || p.isTarget(other.table) && key.Sheet.Rows() >= other.Sheet.Rows() {
+	if !other.unique() || other.table.labelled && key.Sheet.Rows() >= other.Sheet.Rows() {
 		return true
 	}
-	return cmp.Or(key.Sheet.Rows()-other.Sheet.Rows(), slices.Index(p.drafts, other.table)-slices.Index(p.drafts, key.table)) > 0
+	return p.compareClaims(key, other) > 0
+}
+
+// compareClaims is positive if a is likelier than b to be the key that both are named after: its table has more rows, or
+// no other key, or the shorter name, as patients has beside patient_details.
+func (p *Proposal) compareClaims(a, b *column) int {
+	otherKeys := func(c *column) int {
+		return c.table.count(func(key *column) bool { return key == c.table.key && key != c })
+	}
+	return cmp.Or(a.Sheet.Rows()-b.Sheet.Rows(), otherKeys(b)-otherKeys(a), len(b.table.Name)-len(a.table.Name),
+		slices.Index(p.drafts, b.table)-slices.Index(p.drafts, a.table))
+}
+
+// withoutDetails drops the readings whose key only repeats that of another reading, in a table with a row for each.
+func (p *Proposal) withoutDetails(readings []reading) []reading {
+	named := func(r reading) bool { return root(r.key.stem...) == root(r.to.noun...) }
+	return slices.DeleteFunc(slices.Clone(readings), func(r reading) bool {
+		return !r.key.bare() && !named(r) && slices.ContainsFunc(readings, func(other reading) bool {
+			likelier := other.to != r.to && (named(other) || p.compareClaims(other.key, r.key) > 0)
+			return likelier && other.key.sameName(r.key) && r.key.overlapWith(other.key).share >= mostKeys
+		})
+	})
 }
 
 // fits reports whether the values bear a reading out. The less the name says, the more they must.
@@ -195,9 +234,9 @@ func (r reading) fits() bool {
 	case r.convincing, r.evidence == namesKin && r.to == c.table, r.evidence == namesKin && last(c.stem) == "by":
 		return true
 	case r.evidence == namesRole:
-		return r.spans && (marked || c.distinct > handful)
+		return r.spans() && (marked || c.distinct > handful)
 	}
-	return r.spans && (marked || !isPlural(last(c.stem)))
+	return r.spans() && (marked || !isPlural(last(c.stem)))
 }
 
 // choose takes the reading with the best evidence, and doubts it if the values do not rule out another as good.
@@ -210,7 +249,7 @@ func (p *Proposal) choose(c *column, readings []reading) {
 		if r.convincing {
 			score += 2
 		}
-		if r.spans {
+		if r.spans() {
 			score++
 		}
 		return score
@@ -262,7 +301,7 @@ func (p *Proposal) joinByBareIDs() {
 		if other == t || other.key == nil {
 			continue
 		}
-		if r := (reading{link{id, other, other.key}, id.overlapWith(other.key), namesRole}); r.share >= mostKeys && r.spans {
+		if r := (reading{link{id, other, other.key}, id.overlapWith(other.key), namesRole}); r.share >= mostKeys && r.spans() {
 			readings = append(readings, r)
 		}
 	}

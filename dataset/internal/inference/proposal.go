@@ -13,9 +13,6 @@ import (
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
-// MaxTables bounds the search for foreign keys, which compares columns with every table.
-const MaxTables = 500
-
 // Proposal is the schema of every table that was given.
 type Proposal struct {
 	options *loading.Options
@@ -34,6 +31,7 @@ type draft struct {
 	links    []link
 	time     *column
 	timeFrom []*column
+	labelled bool      // it is the target
 	kept     []*column // are features, whatever is proposed
 	skipped  string    // why no model reads the table, or ""
 
@@ -56,10 +54,6 @@ type doubt struct {
 
 // Propose follows --schema and --ignore-columns, and proposes the rest.
 func Propose(sources []loading.Source, o *loading.Options) (*Proposal, error) {
-	if len(sources) > MaxTables {
-		return nil, fault.Inputf("--tables names %d tables, more than the limit of %d; if they are parts of one, "+
-			"put them in a folder of its name as part-1, part-2 and so on", len(sources), MaxTables)
-	}
 	p := &Proposal{options: o}
 	for i, noun := range nounsOf(loading.SourceNames(sources).Names) {
 		p.drafts = append(p.drafts, newDraft(sources[i], noun))
@@ -120,7 +114,7 @@ func (p *Proposal) followFlags(sources []loading.Source) error {
 			return err
 		}
 		p.label = p.drafts[source].columns[label]
-		p.label.reserved, p.label.table.skipped = true, ""
+		p.label.reserved, p.label.table.labelled, p.label.table.skipped = true, true, ""
 		if split := p.label.table.column(o.SplitColumn); split != nil {
 			split.reserved = true
 		}
@@ -147,8 +141,6 @@ func (p *Proposal) followFlags(sources []loading.Source) error {
 func (p *Proposal) used() []*draft {
 	return slices.DeleteFunc(slices.Clone(p.drafts), func(t *draft) bool { return t.skipped != "" })
 }
-
-func (p *Proposal) isTarget(t *draft) bool { return p.label != nil && p.label.table == t }
 
 // free returns the columns that have no role yet.
 func (t *draft) free() []*column {
@@ -190,7 +182,7 @@ func (c *column) leaveOut(format string, args ...any) {
 // skipOtherTasks finds the tables that hold another task's labels, which tell of the time after their rows.
 func (p *Proposal) skipOtherTasks() {
 	for _, t := range p.used() {
-		if p.label == nil || p.isTarget(t) || t.given[skipField] || t.key != nil || p.isNamed(t) {
+		if p.label == nil || t.labelled || t.given[skipField] || t.key != nil || p.isNamed(t) {
 			continue
 		}
 		if split := t.column("split"); split != nil && columns.IsSplitColumn(split.Cells(nil)) {
@@ -203,7 +195,7 @@ func (p *Proposal) skipOtherTasks() {
 // events, such a column is the past.
 func (p *Proposal) leaveOutCopiesOfLabel() {
 	for _, t := range p.used() {
-		if p.label == nil || p.isTarget(t) || t.dated() && !p.label.table.pointsTo(t) {
+		if p.label == nil || t.labelled || t.dated() && !p.label.table.pointsTo(t) {
 			continue
 		}
 		for _, c := range t.free() {

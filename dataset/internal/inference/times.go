@@ -29,16 +29,17 @@ var (
 	attributeWords = vocabularyOf(`birth birthday birthdate dob born founded established built release released manufactured
 		incorporated anniversary premiere`)
 	deadlineWords = vocabularyOf(`due limit required deadline expire expired expiry expiration estimated expected scheduled planned
-		promised until thru commit maturity renewal next`)
+		promised exp until thru commit maturity renewal next`)
 	changeWords = vocabularyOf(`update updated modified changed edit edited last latest closed close shipped ship shipping delivered
 		delivery end ended stop finish finished completed completion resolved resolution cancelled canceled cancellation deleted removed
 		returned return refunded refund approved paid receipt received death died dod terminated termination churn churned answer answered
-		exit left checkout dropoff discharge discharged to out load loaded etl synced extracted ingested imported`)
+		read seen exit left checkout dropoff discharge discharged to out load loaded etl synced extracted ingested imported`)
 	beginningWords = vocabularyOf(`signup sign registered registration joined join opened open start started begin placed purchase purchased
 		hire hired since first from posted published sent submitted issued pickup admitted admission enrolled booked booking added`)
-	creationWords = vocabularyOf("created create creation inserted occurred event transaction txn")
+	creationWords = vocabularyOf("created create creation inserted occurred event transaction txn prediction reference ref observation")
 	// plainWords say that a column is a time, but not of what.
-	plainWords = vocabularyOf("date dat time timestamp stamp tstamp datetime dt ts t at on utc gmt local unix unixtime epoch ms of as")
+	plainWords = vocabularyOf(`date dat time timestamp stamp tstamp datetime dt ts t at on utc gmt local unix unixtime epoch ms of as
+		asof cutoff snapshot`)
 	// counterWords name times even if they count from a start of their own.
 	counterWords = vocabularyOf("timestamp ts step timestep tick")
 	periodWords  = vocabularyOf("year season")
@@ -111,7 +112,16 @@ func (c *column) numeric() bool {
 }
 
 // counts reports whether a column may have times that count from a start of their own.
-func (c *column) counts() bool { return c.numeric() && c.namedAsTime() && c.distinct > 2 }
+func (c *column) counts() bool {
+	recurs := slices.Index(c.words, "of") > 0 && c.words[0] != "as" // hour_of_day
+	return c.numeric() && c.namedAsTime() && !recurs && (c.distinct > 2 || c.asksAsOf())
+}
+
+// asksAsOf reports whether a column is named as the time at which its rows are asked about, and as nothing else.
+func (c *column) asksAsOf() bool {
+	return len(c.table.links) > 0 && plainWords.hasAny(c.words) && c.table.labelled &&
+		!slices.ContainsFunc(c.timeWords(), func(word string) bool { return !tables.NamesMoment(word) })
+}
 
 func (t *draft) dated() bool { return t.time != nil || len(t.timeFrom) > 0 }
 
@@ -148,7 +158,7 @@ func (p *Proposal) chooseTime(t *draft, dates []*column) {
 		return
 	}
 	// A row that nothing names is an event, which is better dated too late than not at all.
-	event := !p.isNamed(t) && !p.isTarget(t) && len(t.links) > 0
+	event := !p.isNamed(t) && !t.labelled && len(t.links) > 0
 	var best []*column
 	for _, c := range dates {
 		role, rows := c.timeRole(), c.Sheet.Rows()
@@ -247,7 +257,7 @@ func (c *column) leaveOutIfLater(anyDated bool) {
 }
 
 // proposeNumberedTimes dates events by their year beside tables with dates. Where no table has dates, it takes numbers
-// such as step, if their name leaves no doubt or several tables share it.
+// such as step, if their name leaves no doubt, several tables share it, or the labels are as of one.
 func (p *Proposal) proposeNumberedTimes(dates map[*draft][]*column) {
 	used := p.used()
 	calendar := slices.ContainsFunc(used, func(t *draft) bool { return t.time != nil && (t.time.dates || t.time.stamped(false)) })
@@ -259,8 +269,9 @@ func (p *Proposal) proposeNumberedTimes(dates map[*draft][]*column) {
 	}
 	sure := func(c *column) bool {
 		return counterWords.has(last(c.words)) || slices.ContainsFunc(used, func(other *draft) bool {
-			return other != c.table && (c.distinct > handful || c.stamped(true)) &&
-				(slices.ContainsFunc(counters[other], c.sameName) || other.time != nil && c.sameName(other.time))
+			shared := slices.ContainsFunc(counters[other], c.sameName) || other.time != nil && c.sameName(other.time)
+			many := c.distinct > handful || c.stamped(true)
+			return other != c.table && (shared && many || c.asksAsOf() && len(counters[other]) > 0)
 		})
 	}
 	if !calendar && !slices.ContainsFunc(used, func(t *draft) bool { return t.time != nil || slices.ContainsFunc(counters[t], sure) }) {
@@ -326,7 +337,7 @@ func (p *Proposal) inheritTime(t *draft) (grown bool) {
 		}
 		detail := len(t.noun) > 0 && len(l.to.noun) > 0 && strings.HasPrefix(root(t.noun...), root(l.to.noun...))
 		fits := !p.isNamed(t) && !t.holdsPeople() || detail && l.to.isEvent()
-		if p.isTarget(t) {
+		if t.labelled {
 			fits = fits && l.to.isEvent() && l.from.filled == t.Rows()
 		}
 		if fits {

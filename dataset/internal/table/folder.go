@@ -11,6 +11,9 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
+// MaxTables bounds the search for foreign keys, which compares columns with every table.
+const MaxTables = 500
+
 // Named is one of several tables: a file, or a folder of parts.
 type Named struct{ Name, Path string }
 
@@ -34,6 +37,10 @@ func ListTables(paths []string) (tables []Named, others []string, err error) {
 		if len(l.tables) == before {
 			return nil, nil, fault.Inputf("%s has no table; name a folder of CSV, TSV or Parquet files, or one such file", path)
 		}
+	}
+	if len(l.tables) > MaxTables {
+		return nil, nil, fault.Inputf("--tables names %d tables, more than the limit of %d; if they are parts of one, "+
+			"put them in a folder of its name as part-1, part-2 and so on", len(l.tables), MaxTables)
 	}
 	slices.SortStableFunc(l.tables, func(a, b Named) int {
 		return cmp.Or(strings.Compare(Fold(a.Name), Fold(b.Name)), strings.Compare(a.Name, b.Name))

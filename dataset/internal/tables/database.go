@@ -64,7 +64,7 @@ func ReadDatabase(ctx context.Context, o *Options) (*database.Database, error) {
 		}
 	}
 	if r.trained == nil {
-		r.warnOfTimelessTables()
+		r.warnOfTimes()
 	}
 	return r.db, ctx.Err()
 }

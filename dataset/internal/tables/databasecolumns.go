@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
 	"github.com/kerf-gnn/kerf/dataset/internal/database"
@@ -52,9 +51,7 @@ func (r *databaseReader) encode(ctx context.Context, t *sourceTable) (err error)
 // knownRows keeps the rows that are later than training from what is fitted.
 func (r *databaseReader) knownRows(t *sourceTable) columns.Nodes {
 	if t == r.target() {
-		known := r.db.Labelled.Known()
-		known.OfRows = true
-		return known
+		return r.db.Labelled.Known()
 	}
 	known := columns.Nodes{Labels: slices.Repeat([]int32{graph.Unlabelled}, t.Rows), OfRows: true}
 	if t.Times != nil {
@@ -100,70 +97,4 @@ func (r *databaseReader) describeTime(t *sourceTable) string {
 		return ", without a time, so always known"
 	}
 	return ""
-}
-
-// probeThroughKeys notes the columns that give the label away to the rows which name theirs.
-func (r *databaseReader) probeThroughKeys(t *sourceTable, fields []*columns.Field, decisions []columns.Decision) {
-	const probedRows = 20_000
-	if t == r.target() || len(fields) == 0 {
-		return
-	}
-	all := r.db.Labelled.Known()
-	for _, key := range r.target().Keys {
-		if r.tables[key.To] != t {
-			continue
-		}
-		// One label for each parent, or any column that tells the parents apart would pass for a leak.
-		probed, met := columns.Nodes{Classes: all.Classes, OfRows: true}, make([]bool, t.Rows)
-		var rows []int32
-		for row, parent := range key.Rows {
-			if parent != database.None && all.Splits[row] == graph.Train && !met[parent] && len(rows) < probedRows {
-				met[parent], rows = true, append(rows, parent)
-				probed.Labels, probed.Splits = append(probed.Labels, all.Labels[row]), append(probed.Splits, graph.Train)
-			}
-		}
-		for i, f := range fields {
-			if decisions[i].Column == nil || decisions[i].Leak != "" || rows == nil {
-				continue
-			}
-			seen := &columns.Field{Name: f.Name, Sheet: f.Sheet, Column: f.Column, Rows: rows}
-			if again, err := columns.FitAll(probed, []*columns.Field{seen}, false); err == nil {
-				decisions[i].Leak = again[0].Leak
-			}
-		}
-	}
-}
-
-// warnOfTimelessTables names what could carry the future to rows that are answered as of their own time.
-func (r *databaseReader) warnOfTimelessTables() {
-	if r.target().Times == nil {
-		return
-	}
-	var amounts, unnamed []string
-	for _, t := range r.tables {
-		if t.Times != nil || t.sheet == nil {
-			continue
-		}
-		for _, c := range t.schema.Columns {
-			if c.Kind == columns.KindNumber {
-				amounts = append(amounts, t.Name+"."+c.Name)
-			}
-		}
-		if !r.encoding.IsNamedByKeys(t.Name) {
-			unnamed = append(unnamed, t.Name)
-		}
-	}
-	var leaks []string
-	if amounts != nil {
-		leaks = append(leaks, "a running total among "+table.ListNames(amounts)+" would leak the future (--ignore-columns leaves one out)")
-	}
-	if unnamed != nil {
-		leaks = append(leaks, "rows that were added later to "+table.ListNames(unnamed)+" would leak the future (--schema names a time)")
-	}
-	switch {
-	case leaks != nil:
-		r.options.Warnf("a table without a time is always known, so %s", strings.Join(leaks, ", and "))
-	case slices.ContainsFunc(r.tables, func(t *sourceTable) bool { return t.Times == nil && t.sheet != nil }):
-		r.options.Notef("a table without a time is always known, so a running total or a later status in one would leak the future")
-	}
 }

@@ -108,9 +108,10 @@ func (r *databaseReader) resolveKeys() error {
 	return nil
 }
 
-// readOwnKey lets prediction do without a key that no foreign key names.
+// readOwnKey lets prediction do without a key that names neither the answers nor the rows of a foreign key.
 func (r *databaseReader) readOwnKey(t *sourceTable) error {
-	if t.schema.Key == "" || r.trained != nil && !r.encoding.IsNamedByKeys(t.Name) && t.sheet.Find(t.schema.Key) < 0 {
+	needed := t == r.target() || r.encoding.IsNamedByKeys(t.Name)
+	if t.schema.Key == "" || !needed && t.sheet.Find(t.schema.Key) < 0 {
 		return nil
 	}
 	index, err := t.index(t.schema.Key)

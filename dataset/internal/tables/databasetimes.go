@@ -227,7 +227,7 @@ func (r *databaseReader) checkComparable(own []*datedColumn, clock *datedColumn)
 
 func isNever(time float64) bool { return time == database.Never }
 
-// inheritTimes dates each row by the latest of its parents. One whose parent is missing may be from any time.
+// inheritTimes dates each row by the latest of its parents. One that has none, or misses one, may be from any time.
 func (r *databaseReader) inheritTimes(t *sourceTable) {
 	if t.Times != nil || len(t.schema.TimeFrom) == 0 {
 		return
@@ -243,6 +243,17 @@ func (r *databaseReader) inheritTimes(t *sourceTable) {
 				t.Times[row] = database.Never
 			}
 		}
+	}
+	undated := 0
+	for row, time := range t.Times {
+		if math.IsInf(time, 0) {
+			t.Times[row] = database.Never
+			undated++
+		}
+	}
+	if undated > 0 && t != r.target() {
+		r.options.Warnf("%d rows of %s get no time from their %s; they may be from any time, so no row sees them",
+			undated, t.sheet.Path, table.ListNames(t.schema.TimeFrom))
 	}
 }
 
