@@ -15,7 +15,7 @@ test: metis ## tests on real graphs skip unless KERF_DATA_DIR is set
 lint: metis
 	scripts/lint
 
-generate: ## write the assembly kernels again
+generate: ## write the assembly kernels and the example database again
 	go generate ./...
 
 bench: build ## Kerf beside DGL and PyG; ROWS='gcn memory' picks rows

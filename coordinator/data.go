@@ -76,8 +76,8 @@ func (r *run) prepareData(ctx context.Context) error {
 	debug.FreeOSMemory()
 
 	graph := r.parts.Graph
-	r.sayf("%s: %d %ss, %d edges, %d features, %s; %d parts cut %.1f%% of the edges; recipe %s",
-		graph.Name, graph.Nodes, graph.Noun(), graph.Edges, graph.Features, r.config.LabelType.Describe(graph.Classes), r.config.K, 100*r.parts.CutFraction, r.config.Recipe)
+	r.sayf("%s: %s, %d edges, %d features, %s; %d parts cut %.1f%% of the edges; recipe %s",
+		graph.Name, graph.DescribeNodes(), graph.Edges, graph.Features, r.config.LabelType.Describe(graph.Classes), r.config.K, 100*r.parts.CutFraction, r.config.Recipe)
 	if r.source != nil && r.source.summary.Graph.Hash != r.parts.GraphHash {
 		return fault.Inputf("--teacher %s learnt other data, or another split of it; leave the data flags out to use the same", r.source.folder)
 	}
@@ -93,6 +93,7 @@ func (r *run) prepareData(ctx context.Context) error {
 	}
 	if graph.Schema.Typed() { // its examples are of one kind
 		data.Sets, data.Others = nil, graph.Nodes-graph.Examples()
+		data.OfRows, data.Keyed = true, r.parts.Encoding.OfTables().Keyed()
 	}
 	r.evaluator = r.config.Work().Evaluator(data)
 	r.ranker, _ = r.evaluator.(task.Ranker)

@@ -79,6 +79,7 @@ func (r *run) summarise(ctx context.Context, teacher, student *model) (s *runfol
 			Rows: graph.Rows, Nodes: graph.Nodes, Edges: graph.Edges, SelfLoops: graph.Merged.SelfLoops, RepeatedEdges: graph.Merged.Repeats,
 			Features: graph.Features, LabelType: c.LabelType, Classes: graph.Classes, ClassNames: parts.Classes,
 			TrainNodes: graph.TrainNodes, ValNodes: graph.ValidationNodes, TestNodes: graph.TestNodes,
+			Tables: describeTables(parts.Encoding, graph),
 		},
 		Partition: runfolder.PartitionStats{
 			K: c.K, CutFraction: parts.CutFraction, CutEdges: parts.CutEdges, Seconds: parts.Seconds, Sizes: parts.Sizes(),

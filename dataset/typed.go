@@ -1,6 +1,8 @@
 package dataset
 
 import (
+	"strconv"
+
 	"github.com/kerf-gnn/kerf/dataset/internal/loading"
 	"github.com/kerf-gnn/kerf/internal/graph"
 )
@@ -65,4 +67,9 @@ func (s Summary) Examples() int {
 		return s.Counts.Nodes[0]
 	}
 	return s.Nodes
+}
+
+// DescribeNodes counts the nodes in words.
+func (s Summary) DescribeNodes() string {
+	return graph.DescribeNodes(s.Nodes, s.Examples(), s.Noun(), strconv.Itoa)
 }

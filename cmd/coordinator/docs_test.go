@@ -88,6 +88,7 @@ func writeStandIns(t *testing.T) string {
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666))
 	}
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../../examples")))
 	reader := reader{t: t, dir: dir}
 	reader.follow(strings.Fields("coordinator --k 4 --dataset cora --out runs/cora"))
 	student := read(t, runfolder.Folder(filepath.Join(dir, "runs", "cora")).Model(runfolder.Student))

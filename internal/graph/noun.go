@@ -7,3 +7,12 @@ func Noun(rows bool) string {
 	}
 	return "node"
 }
+
+// DescribeNodes counts a graph's nodes for the user: those that get an answer, and any of a database's other tables.
+func DescribeNodes(nodes, examples int, noun string, format func(int) string) string {
+	text := format(examples) + " " + noun + "s"
+	if nodes > examples {
+		text += " and " + format(nodes-examples) + " of other tables"
+	}
+	return text
+}

@@ -20,7 +20,8 @@ import (
 type Prediction struct {
 	Node    string
 	Kind    string // empty when all nodes are of one kind
-	OfRow   bool   // Node is the number of a row of the edges
+	OfRow   bool   // Node is the number of a row: of the edges, or of a database's labelled table
+	Key     string // of that row, if its table has one
 	Part    int
 	Split   string // train, val, test or empty
 	Label   string // empty when unlabelled
@@ -35,7 +36,7 @@ type Prediction struct {
 }
 
 // ID returns the node's id as the graph has it.
-func (p *Prediction) ID() string { return graph.JoinID(p.Kind, p.Node) }
+func (p *Prediction) ID() string { return cmp.Or(p.Key, graph.JoinID(p.Kind, p.Node)) }
 
 var predictionColumns = []string{"node", "part", "split", "label", "teacher", "student"}
 
@@ -71,9 +72,9 @@ func (f Folder) predictions() string { return f.join("predictions.csv") }
 func (f Folder) WritePredictions(rows iter.Seq[Prediction], figures []string) error {
 	header := slices.Concat(predictionColumns, figures)
 	for first := range rows {
-		header[0] = graph.Noun(first.OfRow)
-		if first.Kind != "" {
-			header = slices.Insert(header, 1, spreadsheet.KindColumn)
+		header = slices.Replace(header, 0, 1, spreadsheet.NodeHeader(first.Kind != "")...)
+		if first.OfRow {
+			header = slices.Replace(header, 0, 1, spreadsheet.RowHeader(first.Key != "")...)
 		}
 		break
 	}
@@ -82,7 +83,7 @@ func (f Folder) WritePredictions(rows iter.Seq[Prediction], figures []string) er
 		_ = table.Write(header) // Error reports a failure
 		var record []string
 		for row := range rows {
-			record = spreadsheet.AppendNode(record[:0], row.Kind, row.Node)
+			record = spreadsheet.AppendNode(record[:0], cmp.Or(row.Kind, row.Key), row.Node)
 			record = append(record, strconv.Itoa(row.Part), row.Split, spreadsheet.SafeCell(row.Label),
 				spreadsheet.SafeCell(row.Teacher), spreadsheet.SafeCell(row.Student))
 			for i, column := range figures {
@@ -110,8 +111,9 @@ func (f Folder) ReadPredictions(visit func(Prediction) error) error {
 	table := csv.NewReader(file)
 	table.ReuseRecord = true
 	header, err := table.Read()
-	kinds := len(header) > 1 && header[1] == spreadsheet.KindColumn
-	if kinds {
+	begins := func(names []string) bool { return slices.Equal(header[:min(len(header), len(names))], names) }
+	kinds, keys := begins(spreadsheet.NodeHeader(true)), begins(spreadsheet.RowHeader(true))
+	if kinds || keys {
 		header = slices.Delete(header, 1, 2)
 	}
 	ofRows := len(header) > 0 && header[0] == graph.Noun(true)
@@ -134,12 +136,15 @@ func (f Folder) ReadPredictions(visit func(Prediction) error) error {
 		if err != nil {
 			return fault.Inputf("%s: %w", path, err)
 		}
-		row, err := parsePrediction(record, kinds, figures)
+		row, err := parsePrediction(record, kinds || keys, figures)
 		if err != nil {
 			line, _ := table.FieldPos(0)
 			return fault.Inputf("%s line %d: %w", path, line, err)
 		}
 		row.OfRow = ofRows
+		if keys {
+			row.Key, row.Kind = row.Kind, ""
+		}
 		if err := visit(row); err != nil {
 			return err
 		}

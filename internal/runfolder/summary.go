@@ -67,7 +67,7 @@ func (s *Summary) LargestWorkerMiB() (largest float64) {
 }
 
 // Noun returns what the nodes are to the user.
-func (g Graph) Noun() string { return graph.Noun(g.Rows) }
+func (g Graph) Noun() string { return graph.Noun(g.Rows || g.Tables != nil) }
 
 // Link holds the results of embeddings. An AUC is the ROC AUC of held-out
 // edges against as many pairs without one.
@@ -92,6 +92,8 @@ type Graph struct {
 	Rows  bool `json:"rows,omitempty"`
 	Nodes int  `json:"nodes"`
 	Edges int  `json:"edges"` // distinct pairs without self loops
+	// Tables is the schema of a database, whose rows are then the nodes.
+	Tables []Table `json:"tables,omitempty"`
 	// SelfLoops and RepeatedEdges count the listed edges that were merged away.
 	SelfLoops     int `json:"self_loops"`
 	RepeatedEdges int `json:"repeated_edges"`

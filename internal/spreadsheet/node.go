@@ -11,7 +11,15 @@ func NodeHeader(kinds bool) []string {
 	return []string{"node"}
 }
 
-// AppendNode appends the cells of those columns. kind is empty where there is only one.
+// RowHeader is NodeHeader for the rows of a table, whose keys follow their numbers if they have any.
+func RowHeader(keys bool) []string {
+	if keys {
+		return []string{"row", "node"}
+	}
+	return []string{"row"}
+}
+
+// AppendNode appends the cells of those columns: an id or a row's number, and then its kind or key, unless that is empty.
 func AppendNode(record []string, kind, id string) []string {
 	record = append(record, SafeCell(id))
 	if kind != "" {

@@ -41,7 +41,8 @@ type Data struct {
 	Sets    graph.NodeSets
 	// Others counts the last nodes, which are no examples and get no answer.
 	Others  int
-	OfRows  bool // the nodes are the rows of a table of edges
+	OfRows  bool // the examples are the rows of a table of edges, or of a database
+	Keyed   bool // the ids are those rows' keys, and not their numbers
 	HeldOut holdout.Split
 }
 

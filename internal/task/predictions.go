@@ -1,6 +1,8 @@
 package task
 
 import (
+	"strconv"
+
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
@@ -22,6 +24,9 @@ func (d Data) writePredictions(folder runfolder.Folder, teacher, student Table, 
 			row := runfolder.Prediction{Part: int(d.Parts[node]), Split: d.Splits[node].String(), Teacher: w.answer(answer)}
 			row.Kind, row.Node = graph.SplitID(d.ID(int(node)), d.Sets != nil)
 			row.OfRow = d.OfRows
+			if d.Keyed {
+				row.Key, row.Node = row.Node, strconv.Itoa(int(node))
+			}
 			if d.Labels[node] != graph.Unlabelled {
 				row.Label = w.label(node)
 			}

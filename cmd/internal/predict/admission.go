@@ -61,7 +61,7 @@ func (s *service) respond(ctx context.Context, w http.ResponseWriter, body io.Re
 		defer s.writing.Release(1)
 	}
 	w.Header().Set("Content-Type", "application/json")
-	if err := answer.write(w, s.model.Encoding.OfRows() != nil); err != nil {
+	if err := answer.write(w, s.model.Encoding.AnswersRows() && !s.model.Encoding.OfTables().Keyed()); err != nil {
 		panic(http.ErrAbortHandler) // net/http's way to break off, so that half a reply cannot pass for a whole one
 	}
 	return nil

@@ -19,6 +19,8 @@ type newRow struct {
 func (s *service) resolveNew(r request) (node models.NewNode, err error) {
 	ofRows := s.model.Encoding.OfRows() != nil
 	switch {
+	case s.model.Spec.Schema.Typed():
+		return node, fault.Inputf(`a model of a database answers only for "ids"; add the row to its table, and start the server again`)
 	case r.Row == nil && ofRows:
 		return node, fault.Inputf(`"node": the model answers for rows of the edges (--task edge); give "row"`)
 	case r.Row == nil:

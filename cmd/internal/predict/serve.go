@@ -60,7 +60,7 @@ func (s Server) Serve(ctx context.Context, stdout, notes io.Writer) error {
 		fmt.Fprintf(notes, "note: other hosts can reach %s, and the server asks for no password\n", listener.Addr())
 	}
 	fmt.Fprintf(notes, "predicted %d %ss in %.1f ms; peak memory %.1f MiB\n",
-		p.graph.Nodes(), p.model.Encoding.Noun(), milliseconds(time.Since(began)), peakMiB())
+		p.graph.Examples(), p.model.Encoding.Noun(), milliseconds(time.Since(began)), peakMiB())
 	fmt.Fprintf(stdout, "listening on http://%s\n", listener.Addr())
 
 	server := &http.Server{Handler: handler, ReadTimeout: s.Timeout, WriteTimeout: 2 * s.Timeout, IdleTimeout: time.Minute, MaxHeaderBytes: maxHeader}

@@ -19,6 +19,7 @@ type response struct {
 }
 
 type prediction struct {
+	Row           *int               `json:"row,omitempty"` // beside a key
 	Node          id                 `json:"node"`
 	Kind          string             `json:"kind,omitempty"`
 	Prediction    any                `json:"prediction"` // text, or a number
@@ -63,7 +64,7 @@ func newService(ctx context.Context, p *predictor) (s *service, err error) {
 }
 
 func (s *service) health() health {
-	return health{Status: "ok", Nodes: s.graph.Nodes(), Model: s.model.Spec, LabelType: s.model.LabelType, Classes: s.model.Classes}
+	return health{Status: "ok", Nodes: s.graph.Examples(), Model: s.model.Spec, LabelType: s.model.LabelType, Classes: s.model.Classes}
 }
 
 func (s *service) answer(ctx context.Context, body []byte) (response, error) {
@@ -88,7 +89,11 @@ func (s *service) answer(ctx context.Context, body []byte) (response, error) {
 	classes, shown := s.model.Spec.Classes, s.logitsShown(r)
 	return response{rows: len(nodes), logits: shown + len(s.model.Thresholds), row: func(i int) prediction {
 		node := int(nodes[i])
-		return s.describe(id(s.graph.ID(node)), s.answers[node], s.known[node*classes:][:shown])
+		p := s.describe(id(s.graph.ID(node)), s.answers[node], s.known[node*classes:][:shown])
+		if s.model.Encoding.OfTables().Keyed() {
+			p.Row = &node
+		}
+		return p
 	}}, nil
 }
 

@@ -36,14 +36,19 @@ type predictor struct {
 }
 
 func newPredictor(model *models.Model, graph *dataset.Graph) *predictor {
-	return &predictor{model: model, graph: graph, byID: sync.OnceValue(func() map[string]int32 {
-		nodes := make(map[string]int32, len(graph.IDs))
-		for node, id := range graph.IDs {
+	p := &predictor{model: model, graph: graph}
+	p.byID = sync.OnceValue(func() map[string]int32 {
+		nodes := make(map[string]int32, len(p.ids()))
+		for node, id := range p.ids() {
 			nodes[id] = int32(node)
 		}
 		return nodes
-	})}
+	})
+	return p
 }
+
+// ids returns those of the nodes that get an answer, or none if they go by their numbers.
+func (p *predictor) ids() []string { return p.graph.IDs[:min(len(p.graph.IDs), p.graph.Examples())] }
 
 // open loads the source. Unless needsNodes, a model that reads no edges may come without a graph.
 func (s Source) open(ctx context.Context, notes io.Writer, needsNodes bool) (*predictor, error) {
@@ -71,6 +76,9 @@ func (s Source) open(ctx context.Context, notes io.Writer, needsNodes bool) (*pr
 	switch {
 	case s.Part != "" && model.Embeds:
 		return nil, fault.Inputf("--part: a model that ranks compares a node with all others, and a part has only some; pass --edges")
+	case model.Spec.Schema.Typed() && named == "":
+		return nil, fault.Inputf("the model was trained on the tables of a database, and a row's answer needs the other tables' rows; " +
+			"pass them with --tables")
 	case s.Part != "":
 		graph, err = readPart(s.Part, model, notes)
 	case named != "":
@@ -178,7 +186,7 @@ func (p *predictor) find(id string) (node int32, found bool) {
 		return node, found
 	}
 	number, err := strconv.Atoi(id)
-	return int32(number), err == nil && number >= 0 && number < p.graph.Nodes() && p.graph.ID(number) == id
+	return int32(number), err == nil && number >= 0 && number < p.graph.Examples() && p.graph.ID(number) == id
 }
 
 // findAll refuses an unknown id, and returns the nodes before it. role says where the ids were given.
@@ -192,7 +200,8 @@ func (p *predictor) findAll(role string, ids []string) ([]int32, error) {
 		if err := p.model.Encoding.CheckKind(id); err != nil {
 			return nodes[:i], fault.Inputf("%s: %w", role, err)
 		}
-		return nodes[:i], fault.Inputf("%s: %.60q is not the id of any of the graph's %d nodes", role, id, p.graph.Nodes())
+		return nodes[:i], fault.Inputf("%s: %.60q is not the id of any of the graph's %d %ss",
+			role, id, p.graph.Examples(), p.model.Encoding.Noun())
 	}
 	return nodes, nil
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/kerf-gnn/kerf/cmd/internal/outfile"
@@ -94,15 +96,17 @@ func (p *predictor) logits(ctx context.Context, ids []string) ([]float32, error)
 func (p *predictor) findTyped(flag string, ids []string) ([]int32, error) {
 	nodes, err := p.findAll(flag, ids)
 	if err != nil {
-		return nil, fmt.Errorf("%w%s", err, dataset.Lookalike(ids[len(nodes)], p.graph.IDs))
+		return nil, fmt.Errorf("%w%s", err, dataset.Lookalike(ids[len(nodes)], p.ids()))
 	}
 	return nodes, nil
 }
 
 func (t Table) header(model *models.Model) []string {
-	names := append(spreadsheet.NodeHeader(model.Encoding.HasKinds()), "prediction")
-	names[0] = model.Encoding.Noun()
-	names = append(names, model.FigureNames()...)
+	names := spreadsheet.NodeHeader(model.Encoding.HasKinds())
+	if model.Encoding.AnswersRows() {
+		names = spreadsheet.RowHeader(model.Encoding.OfTables().Keyed())
+	}
+	names = slices.Concat(names, []string{"prediction"}, model.FigureNames())
 	for i := 0; t.Logits && i < len(model.Classes); i++ {
 		names = append(names, "logit_"+model.Classes[i])
 	}
@@ -113,11 +117,14 @@ func (t Table) writeRows(ctx context.Context, w io.Writer, p *predictor, answers
 	table, record, classes := csv.NewWriter(w), t.header(p.model), p.model.Classes
 	err := table.Write(record)
 	for row := 0; row < len(answers) && err == nil && ctx.Err() == nil; row++ {
-		id, answer := p.graph.ID, answers[row]
+		node, answer := int32(row), answers[row]
 		if t.IDs != nil {
-			id = func(row int) string { return t.IDs[row] }
+			node, _ = p.find(t.IDs[row])
 		}
-		kind, own := graph.SplitID(id(row), p.model.Encoding.HasKinds())
+		kind, own := graph.SplitID(p.graph.ID(int(node)), p.model.Encoding.HasKinds())
+		if p.model.Encoding.OfTables().Keyed() {
+			kind, own = own, strconv.Itoa(int(node))
+		}
 		record = spreadsheet.AppendNode(record[:0], kind, own)
 		record = append(record, spreadsheet.SafeCell(p.model.Text(answer)))
 		for _, figure := range p.model.Figures(answer) {

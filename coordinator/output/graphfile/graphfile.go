@@ -4,7 +4,9 @@ package graphfile
 
 import (
 	"bufio"
+	"cmp"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/output/export"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/partition"
 )
@@ -73,6 +76,9 @@ func Write(w io.Writer, folder export.Folder, format Format, model export.Phase,
 		return err
 	}
 	out, attributes := bufio.NewWriterSize(w, 1<<16), attributesOf(summary, model)
+	if parts.Graph.Schema.Typed() {
+		nameByType(nodes, parts.Sets)
+	}
 	if parts.Sets != nil {
 		attributes = append(attributes, attribute{name: "kind", kind: text, value: func(r *runfolder.Prediction) string { return r.Kind }})
 	}
@@ -87,7 +93,7 @@ func Write(w io.Writer, folder export.Folder, format Format, model export.Phase,
 	}
 
 	e.begin(parts.Graph.Directed)
-	if err := writeNodes(e, folder, nodes); err != nil {
+	if err := writeNodes(e, folder, nodes, parts); err != nil {
 		return err
 	}
 	e.beginEdges()
@@ -131,8 +137,11 @@ func attributesOf(summary *runfolder.Summary, model runfolder.Phase) []attribute
 	return attributes
 }
 
-// formatDecimal always writes a point, without which GML reads an integer.
+// formatDecimal always writes a point, without which GML reads an integer. NaN is left out.
 func formatDecimal(value float32) string {
+	if math.IsNaN(float64(value)) {
+		return ""
+	}
 	return withPoint(strconv.FormatFloat(float64(value), 'f', -1, 32))
 }
 
@@ -152,21 +161,56 @@ func withPoint(digits string) string {
 	return digits
 }
 
-func writeNodes(e encoder, folder runfolder.Folder, nodes *partition.NodeTable) error {
+// nameByType gives the nodes of a typed graph ids that begin with their table. Those without one go by their place.
+func nameByType(nodes *partition.NodeTable, types dataset.NodeSets) {
+	ids := make([]string, len(nodes.Parts))
+	for _, set := range types {
+		for place := range int(set.Count) {
+			node := int(set.First) + place
+			own := nodes.ID(node)
+			if set.First > 0 {
+				own = cmp.Or(strings.TrimPrefix(own, graph.JoinID(set.Name, "")), "#"+strconv.Itoa(place))
+			}
+			ids[node] = graph.JoinID(set.Name, own)
+		}
+	}
+	nodes.IDs = ids
+}
+
+func writeNodes(e encoder, folder runfolder.Folder, nodes *partition.NodeTable, parts *partition.Folder) error {
 	changed := fault.Inputf("the predictions in %s no longer list each node once, in the order in which the run wrote them", folder)
-	number := 0
+	number, examples := 0, parts.Graph.Examples()
+	var types dataset.NodeSets
+	if parts.Graph.Schema.Typed() {
+		types = parts.Sets
+	}
 	err := folder.ReadPredictions(func(row runfolder.Prediction) error {
-		if number == len(nodes.Parts) || row.ID() != nodes.ID(number) {
+		if types != nil {
+			row.Kind, row.Node, row.Key = types[0].Name, row.ID(), ""
+		}
+		if number == examples || row.ID() != nodes.ID(number) {
 			return changed
 		}
 		e.node(number, &row)
 		number++
 		return nil
 	})
-	if err == nil && number < len(nodes.Parts) {
+	if err != nil {
+		return err
+	}
+	if number < examples {
 		return changed
 	}
-	return err
+	unanswered := float32(math.NaN())
+	for _, set := range types {
+		for ; number < int(set.First+set.Count); number++ {
+			e.node(number, &runfolder.Prediction{
+				Kind: set.Name, Node: strings.TrimPrefix(nodes.ID(number), graph.JoinID(set.Name, "")),
+				Part: int(nodes.Parts[number]), Confidence: unanswered, Score: unanswered,
+			})
+		}
+	}
+	return nil
 }
 
 // writeEdges writes the edges that end in a part; an undirected one, which is

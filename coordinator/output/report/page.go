@@ -40,13 +40,14 @@ type article struct {
 // tile is a headline figure.
 type tile struct{ Label, Value, Detail string }
 
-// section shows its charts, then its tables.
+// section shows its drawing and charts, then its tables.
 type section struct {
-	Title  string
-	Text   string
-	Legend []series // for charts that share one
-	Charts []chart
-	Tables []table
+	Title   string
+	Text    string
+	Legend  []series // for charts that share one
+	Drawing *drawing
+	Charts  []chart
+	Tables  []table
 }
 
 type table struct {

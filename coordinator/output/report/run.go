@@ -112,14 +112,14 @@ func (r *Run) article() article {
 	}
 	return article{
 		Title: name,
-		Lead: fmt.Sprintf("%s %s, %s edges, %s features, %s. Run %s: %s mode on %s, seed %d.",
-			count(g.Nodes), r.nodes(), count(g.Edges), count(g.Features), describeLabels(g), r.Name, s.Mode, s.Device, s.Seed) + batches,
+		Lead: fmt.Sprintf("%s, %s edges, %s features, %s. Run %s: %s mode on %s, seed %d.",
+			g.DescribeNodes(count), count(g.Edges), count(g.Features), describeLabels(g), r.Name, s.Mode, s.Device, s.Seed) + batches,
 		Warnings: s.Warnings,
 		Tiles:    r.tiles(),
 		Notes:    append(r.baselineNotes(), s.Notes...),
 		Sections: []section{
-			r.modelSection(), r.baselineSection(), r.amountSection(), r.tagSection(), r.recommendSection(), r.curveSection(),
-			r.raceSection(), r.memorySection(), r.partSection(), r.workerSection(), r.classSection(),
+			r.modelSection(), r.baselineSection(), r.schemaSection(), r.amountSection(), r.tagSection(),
+			r.recommendSection(), r.curveSection(), r.raceSection(), r.memorySection(), r.partSection(), r.workerSection(), r.classSection(),
 		},
 	}
 }

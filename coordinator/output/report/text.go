@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -22,8 +23,8 @@ func WriteText(w io.Writer, folder Folder, s *Summary) error {
 			tables = append(tables, r.recallTable("%.40q"))
 		}
 	}
-	lead := fmt.Sprintf("%s: %d %s, %d edges; %d parts, %s of the edges cut; mode %s",
-		s.Graph.Name, s.Graph.Nodes, r.nodes(), s.Graph.Edges, s.Partition.K, units.Percent(s.Partition.CutFraction), s.Mode)
+	lead := fmt.Sprintf("%s: %s, %d edges; %d parts, %s of the edges cut; mode %s",
+		s.Graph.Name, s.Graph.DescribeNodes(strconv.Itoa), s.Graph.Edges, s.Partition.K, units.Percent(s.Partition.CutFraction), s.Mode)
 	err := writeText(w, lead, append(tables, r.workerTable()), notes, s.Warnings)
 	if err == nil {
 		_, err = fmt.Fprintf(w, "Done in %s: %s\n", units.Duration(s.WallSeconds), folder)

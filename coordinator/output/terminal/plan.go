@@ -13,8 +13,8 @@ import (
 // Plan prints what a run would train, and the memory that each worker would take.
 func Plan(w io.Writer, p *coordinator.Plan) error {
 	t, c, graph := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), p.Config, p.Parts.Graph
-	fmt.Fprintf(t, "%s: %d %ss, %d edges; %d parts, %.1f%% of the edges cut; mode %s, recipe %s\n",
-		graph.Name, graph.Nodes, graph.Noun(), graph.Edges, c.K, 100*p.Parts.CutFraction, c.Mode, c.Recipe)
+	fmt.Fprintf(t, "%s: %s, %d edges; %d parts, %.1f%% of the edges cut; mode %s, recipe %s\n",
+		graph.Name, graph.DescribeNodes(), graph.Edges, c.K, 100*p.Parts.CutFraction, c.Mode, c.Recipe)
 	batches := "on the whole graph"
 	if c.Fanout != nil {
 		batches = fmt.Sprintf("in batches of %d with fan-out %s", c.Batch(), c.Values()["fanout"])

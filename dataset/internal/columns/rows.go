@@ -129,8 +129,14 @@ func (r *RowEncoding) valid(own int) bool {
 		(len(r.Ends.Columns) == 0 || r.Ends.Validate() == nil)
 }
 
+// AnswersRows reports whether a model answers for the rows of a table, of edges or of a database. It may be called on nil.
+func (e *Encoding) AnswersRows() bool { return e.OfRows() != nil || e.OfTables() != nil }
+
+// Keyed reports whether the labelled table has a key, which then gives its rows their ids. It may be called on nil.
+func (d *DatabaseEncoding) Keyed() bool { return d != nil && d.Tables[d.Find(d.Target)].Key != "" }
+
 // Noun returns what a graph's nodes are to the user. It may be called on nil.
-func (e *Encoding) Noun() string { return graph.Noun(e.OfRows() != nil || e.OfTables() != nil) }
+func (e *Encoding) Noun() string { return graph.Noun(e.AnswersRows()) }
 
 // Summarisable returns at most limit of the features whose mean over some rows tells something: those of the
 // narrowest columns first, and none of a column that does not fit whole.

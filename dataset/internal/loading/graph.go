@@ -75,7 +75,7 @@ func (g *Graph) ID(node int) string {
 // Known returns what is known of the nodes before they have features. It leaves the edges alone, which may be in the making.
 func (g *Graph) Known() columns.Nodes {
 	labels, classes := g.Strata()
-	return columns.Nodes{ID: g.ID, Labels: labels, Classes: classes, Splits: g.Splits, Stages: g.Stages, OfRows: g.Encoding.OfRows() != nil}
+	return columns.Nodes{ID: g.ID, Labels: labels, Classes: classes, Splits: g.Splits, Stages: g.Stages, OfRows: g.Encoding.AnswersRows()}
 }
 
 // Encode makes the features from one input for each of the encoding's columns.

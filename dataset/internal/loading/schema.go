@@ -82,7 +82,7 @@ func (o *Options) validateForTables() error {
 	case o.LabelColumn != "":
 		return fault.Inputf("with --tables, name the label as --target TABLE.COLUMN, not with --label-column")
 	case cmp.Or(o.IDColumn, o.SourceColumn, o.TargetColumn, o.WeightColumn, o.TimeColumn, o.EdgeTimeColumn) != "",
-		len(o.EdgeFeatures) > 0, o.Bipartite != nil, o.Directed:
+		len(o.EdgeFeatures) > 0, o.Bipartite != nil, o.Directed && trained == nil:
 		return fault.Inputf("with --tables, each table's key, time and foreign keys are found, or given by --schema; " +
 			"leave out the flags for the columns of nodes and edges, --bipartite and --directed")
 	case o.SplitIndex != 0:
