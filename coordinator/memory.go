@@ -75,7 +75,7 @@ func (r *run) shares(c *config.Config, seats []Seat) []capacity.Share {
 // footprintJob returns an assignment as the estimate needs it.
 func (r *run) footprintJob(c *config.Config, a protocol.Assignment) capacity.Job {
 	graph := r.parts.Graph
-	job := capacity.Job{Assignment: a, Graph: graph}
+	job := capacity.Job{Assignment: a, Graph: graph, Hosts: r.invitesHosts() && c.Mode == config.Exact}
 	if graph.Schema.Typed() && graph.Timed() {
 		job.Unseen = 1 - float64(graph.TrainingPeriod.Nodes)/float64(graph.Nodes)
 	} else if r.parts.Staged {

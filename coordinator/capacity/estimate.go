@@ -54,6 +54,8 @@ type Job struct {
 	Unseen float64
 	// Trained says that the model only predicts.
 	Trained bool
+	// Hosts says that its workers may lie on several.
+	Hosts bool
 }
 
 // Estimate is one worker's peak, in bytes.

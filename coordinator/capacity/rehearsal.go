@@ -39,6 +39,7 @@ func (r *rehearsal) view(features []device.Matrix, spec program.Spec, dropout pr
 	}
 	v, _ := program.NewView(spec, r, program.Setting{
 		Backend: r.backend, Features: features, Sparse: r.Graph.Sparse, Rows: r.Graph.Counts.Nodes, Dropout: dropout, Fanout: r.Fanout,
+		Hosts: r.Hosts && r.Memory.Least == 0,
 	})
 	return v.Showing(func(rows []int32) device.Matrix {
 		if rows == nil {
@@ -83,6 +84,9 @@ func (r *rehearsal) step(v *program.View) {
 	pass := in.Pass
 	pass.Weights = weightsOf(v)
 	pass.Gradient, pass.AllReduce = pass.Weights, func([]float64) error { return nil }
+	if v.Hosts {
+		pass.RemoteGradient = pass.Weights
+	}
 	_, _ = v.Differentiate(&pass, in.Values, v.Static, func(outputs device.Matrix) (gradient device.Matrix, _ error) {
 		if r.Model.Labels > 0 && r.Fanout == nil { // the loss reads a copy of the rows that hide their labels
 			defer r.backend.Dense(int(r.trainingRows(s)/2), outputs.Cols()).Release()
@@ -103,7 +107,7 @@ func (r *rehearsal) block(targets, own []float64, hops map[int]hop, weightings [
 	}
 	for _, weighting := range weightings {
 		h, s := hops[weighting.Relation], r.relation(r.share, weighting.Relation)
-		block.Halos[weighting.Relation] = halo{r, h}
+		block.Halos[weighting.Relation], block.Remotes[weighting] = halo{r, h}, halo{r, h}
 		block.Graphs[weighting] = r.backend.GraphOf(shapes.Counts{
 			Targets: block.Targets[s.to], Own: block.Own[s.from] + weighting.Stacked(block.Targets[s.to]), Halo: int(h.halo),
 			Edges: int(h.edges + h.targets), LargestDegree: int(min(s.LargestDegree, h.edges)),
@@ -168,7 +172,7 @@ func (r *rehearsal) Store(nodeType, width int) (func(device.Matrix, int), func()
 	return func(chunk device.Matrix, _ int) { r.backend.Read(chunk, 0, nil) }, func() device.Matrix { return store }
 }
 
-// halo implements program.Halo, and notes how many rows cross.
+// halo implements program.Halo, and notes how many rows cross. As a program.Remote it takes all of them for near ones.
 type halo struct {
 	*rehearsal
 	hop
@@ -190,5 +194,9 @@ func (h halo) Return(own, others device.Matrix) (device.Matrix, error) {
 	returned := h.backend.Wrap(int(h.served), own.Cols(), nil, nil)
 	return h.backend.Add(own, h.backend.Aggregate(edges, returned, h.backend.Wrap(0, own.Cols(), nil, nil))), nil
 }
+
+func (h halo) Near() program.Halo { return h }
+
+func (halo) Routes(program.Need) (packed, dense program.Route, _ error) { return nil, nil, nil }
 
 func (halo) Release() {}

@@ -34,12 +34,12 @@ func (attend) Reads() (Weighting, bool) { return attended, true }
 // Forward implements Op.
 func (op attend) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
 	x, scores := in[0], op.scores(c)
-	halo, err := c.halo.Fetch(x)
+	halo, again, err := c.fetchTwice(x)
 	if err != nil {
 		return nil, nil, err
 	}
 	return c.Backend.Attend(c.edges, c.save(x), halo, scores), func(g device.Matrix) ([]device.Matrix, error) {
-		halo, err := c.fetchAgain(x, g)
+		halo, err := again(g)
 		if err != nil {
 			return nil, err
 		}

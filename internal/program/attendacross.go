@@ -27,7 +27,7 @@ func (op attendAcross) Reads() (Weighting, bool) {
 func (op attendAcross) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
 	x, z := in[0], firstRows(c.Backend, in[1], c.Rows)
 	targets, sources, scores := z.Rows(), x.Rows(), op.scores(c)
-	halo, err := c.halo.Fetch(x)
+	halo, again, err := c.fetchTwice(x)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -35,7 +35,7 @@ func (op attendAcross) Forward(c *Call, in []device.Matrix) (device.Matrix, Back
 	defer stack.Release()
 	stacked := c.Backend.Aggregate(stack, z, c.save(x))
 	return c.Backend.Attend(c.edges, c.save(stacked), halo, scores), func(g device.Matrix) ([]device.Matrix, error) {
-		halo, err := c.fetchAgain(x, g)
+		halo, err := again(g)
 		if err != nil {
 			return nil, err
 		}

@@ -82,12 +82,6 @@ func (b Block) Release() {
 	}
 }
 
-// fetchAgain is for a gradient that needs the sources of x. That is cheaper than holding their halo.
-func (c *Call) fetchAgain(x, g device.Matrix) (device.Matrix, error) {
-	c.Backend.Materialise(g) // it may still be reading the last exchange
-	return c.halo.Fetch(x)
-}
-
 // returnHalo ends the Backward of an op that crosses edges.
 func (c *Call) returnHalo(own, halo device.Matrix) ([]device.Matrix, error) {
 	dx, err := c.halo.Return(own, halo)

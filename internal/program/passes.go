@@ -20,7 +20,7 @@ type Options struct {
 	Dropout  Rates
 	// Rows may give the number of nodes of each type. It must be the same on all workers.
 	Rows []int
-	// Hosts says that the hops of every block will have Divide.
+	// Hosts says that halos cross the network. Every block must then have Remotes, and training a RemoteGradient.
 	Hosts bool
 }
 
@@ -43,7 +43,7 @@ func (b *Builder) Compile(output *Node, options Options) *Program {
 		chooseSide(node, options)
 	}
 	if options.Hosts {
-		crossHosts(b.analyse(output, options), options.Schedule)
+		crossHosts(b.analyse(output, options), options)
 	}
 	p := &Program{Nodes: b.analyse(output, options), Layout: layOut(b.tensors), Schema: b.schema}
 	for _, node := range p.Nodes {

@@ -15,12 +15,12 @@ func (op pool) Reads() (Weighting, bool) {
 // Forward implements Op.
 func (pool) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
 	x := in[0]
-	halo, err := c.halo.Fetch(x)
+	halo, again, err := c.fetchTwice(x)
 	if err != nil {
 		return nil, nil, err
 	}
 	return c.Backend.Pool(c.edges, c.save(x), halo), func(g device.Matrix) ([]device.Matrix, error) {
-		halo, err := c.fetchAgain(x, g)
+		halo, err := again(g)
 		if err != nil {
 			return nil, err
 		}

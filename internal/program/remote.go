@@ -54,20 +54,21 @@ type remoteSum struct {
 	pruned bool
 }
 
-// crossHosts turns the sums among analysed nodes into remote ones.
-func crossHosts(nodes []*Node, schedule Schedule) {
+// crossHosts fits analysed nodes to halos that cross the network.
+func crossHosts(nodes []*Node, options Options) {
 	mixed := make([]bool, len(nodes)) // whether a node reaches an op that reads all rows, as batch norm does
 	for _, node := range slices.Backward(nodes) {
 		for _, input := range node.In {
 			mixed[input.Index] = mixed[input.Index] || mixed[node.Index] || node.collective
 		}
+		multiplyHalo(node, options)
 		plain, sums := node.Op.(aggregate)
 		if !sums {
 			continue
 		}
 		x := node.In[0]
 		op := remoteSum{aggregate: plain, gate: gateOf(x), pruned: !mixed[node.Index]}
-		if product, multiplies := x.Op.(linear); multiplies && schedule == Repeated && len(x.readers) == 1 {
+		if product, multiplies := x.Op.(linear); multiplies && options.Schedule == Repeated && len(x.readers) == 1 {
 			if op.gate = gateOf(x.In[0]); op.gate != nil {
 				op.product, node.In, node.Params = &product, x.In, x.Params
 			}
@@ -165,9 +166,14 @@ func newRemoteTerm(c *Call, route Route, rows device.Matrix, product *linear) *r
 	if route == nil {
 		return nil
 	}
+	return &remoteTerm{call: c.onRemoteRows(), product: product, transfer: route(rows)}
+}
+
+// onRemoteRows returns the call for a product that runs a second time, and must not overwrite the first one's gradient.
+func (c *Call) onRemoteRows() *Call {
 	call, pass := *c, *c.Pass
 	pass.Gradient, call.Pass = pass.RemoteGradient, &pass
-	return &remoteTerm{call: &call, product: product, transfer: route(rows)}
+	return &call
 }
 
 func (t *remoteTerm) addTo(y device.Matrix) (_ device.Matrix, err error) {
@@ -215,6 +221,6 @@ func multiply(c *Call, product *linear, x device.Matrix) (device.Matrix, func(g 
 }
 
 // Emit implements Op.
-func (op remoteSum) Emit(*Emitter, []string) string {
-	panic("program: a program for several hosts is not exported")
-}
+func (op remoteSum) Emit(*Emitter, []string) string { panic(notExported) }
+
+const notExported = "program: a program for several hosts is not exported"

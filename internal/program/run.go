@@ -19,7 +19,7 @@ type Pass struct {
 
 	// Gradient has the layout of Weights. In the place of running statistics it receives those of the batch.
 	Gradient []float32
-	// RemoteGradient is a second term of it, between hosts: that of the products with rows from there.
+	// RemoteGradient is a second term of it: that of the products with other hosts' rows. It is nil on one host.
 	RemoteGradient []float32
 	Key            keyed.Key
 	// AllReduce adds up values over all workers, in place.
@@ -27,6 +27,8 @@ type Pass struct {
 }
 
 func (p *Pass) training() bool { return p.Gradient != nil }
+
+func (p *Pass) betweenHosts() bool { return p.RemoteGradient != nil }
 
 // Call is one op's turn in a pass.
 type Call struct {
