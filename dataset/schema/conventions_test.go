@@ -143,6 +143,9 @@ var conventions = map[string]sketch{
 		paper 300 paper_id=#gaps class_label=label
 		cites 900 cited_paper_id=>paper citing_paper_id=>paper
 		content 900 paper_id=>paper word_cited_id=~word`,
+	"numbered ends": `
+		pages 300 id=# kind=label
+		links 900 id_1=>pages id_2=>pages`,
 	"sensors": `
 		machines 100 machineID=# model=cat age=count
 		telemetry 900 datetime=@ machineID=>machines volt

@@ -158,6 +158,19 @@ func TestWhatCouldLeakIsNamed(t *testing.T) {
 	require.Contains(t, notes, `does not see most of its rows in "orders"`)
 }
 
+func TestDatesThatASpreadsheetWroteAsNumbersDoNotLeak(t *testing.T) {
+	o := sketch(`
+		customers 100 id=# signup=@
+		orders 300 customer_id=>customers order_date=@ shipped_date=later
+		churn 200 customer_id=>customers date=@ left=label`).write(t)
+	setCell(t, o, "orders", 2, 0, 300, "45300")
+	db, _ := mustRead(t, o)
+	require.Empty(t, featureNames(db, "orders"))
+
+	setCell(t, o, "orders", 1, 0, 300, "45296")
+	requireRefusal(t, o, `"order_date" is named like a time, but "45296" cannot be read as one`)
+}
+
 func TestADetailIsAsLateAsItsParent(t *testing.T) {
 	db, _ := mustRead(t, (shop + "\nlines 400 order_id=>orders? quantity=count").write(t))
 	orders, _ := tableOf(db, "orders")

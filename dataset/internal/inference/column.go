@@ -35,6 +35,9 @@ type column struct {
 func newColumn(t *draft, f *columns.Field, words, cells []string) *column {
 	c := &column{Field: f, table: t, words: words, sample: columns.SamplePresent(cells)}
 	c.stem, c.mark = splitKeyName(words)
+	if c.bare() && strings.ContainsAny(f.Name[len(f.Name)-1:], "0123456789") {
+		c.stem = []string{"one"} // id_1 and id_2 have roles, as source and target do
+	}
 	c.distinct, _ = columns.CountValues(c.sample, handful)
 	for _, cell := range cells {
 		if !table.Missing(cell) {

@@ -10,7 +10,6 @@ import (
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/dataset/internal/tables"
-	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
 // timeRole is what a date is to its row, as far as its name says.
@@ -104,6 +103,11 @@ func (c *column) stamped(years bool) bool {
 	return c.namedAsTime() || c.mark == unmarked && len(c.words) == 1 && c.timeRole() != someDate && len(sample[0]) >= len("20240131")
 }
 
+// saysDate reports whether a name ends in date, which a spreadsheet may have written as a count of days.
+func (c *column) saysDate() bool {
+	return c.mark == unmarked && table.IsNamed(last(c.words), []string{"date", "dt", "datetime"})
+}
+
 func (c *column) numeric() bool {
 	return columns.Most(c.sample, func(cell string) bool {
 		_, ok := table.Plain(cell)
@@ -145,6 +149,12 @@ func (p *Proposal) proposeTimes() {
 		for _, c := range dates[t] {
 			if c != t.time {
 				c.leaveOutIfLater(anyDated)
+			}
+		}
+		for _, c := range t.free() {
+			counted := c.numeric() && c.namedAsTime() && (c.saysDate() || t.time != nil && t.time.numeric())
+			if role := c.timeRole(); counted && !slices.Contains(dates[t], c) && (role == deadline || role == change) {
+				c.leaveOut(namedLater + keepRemedy)
 			}
 		}
 	}
@@ -241,18 +251,22 @@ func laterAmong(c *column, margin float64, than func(row int) string) float64 {
 	return float64(later) / float64(max(both, 1))
 }
 
+const (
+	namedLater = "it is named like a later date, which tells the future"
+	keepRemedy = `; "keep" in --schema says that it is known beforehand`
+)
+
 // leaveOutIfLater keeps a date from becoming a feature, unless it is past when its row is first known.
 func (c *column) leaveOutIfLater(anyDated bool) {
-	const remedy = `; "keep" in --schema says that it is known beforehand`
 	switch t, role := c.table, c.timeRole(); {
 	case t.time != nil && shareLater(c, t.time, 0) > fewRows:
-		c.leaveOut("it is later than %q, so it tells the future"+remedy, t.time.Name)
+		c.leaveOut("it is later than %q, so it tells the future"+keepRemedy, t.time.Name)
 	case t.time != nil && role != change, role == attribute:
 	case t.time != nil && t.time.timeRole() == change:
 	case role <= change:
-		c.leaveOut("it is named like a later date, which tells the future" + remedy)
+		c.leaveOut(namedLater + keepRemedy)
 	case anyDated && !t.given[timeField]:
-		c.leaveOut("it does not date the row, and may lie in the future" + remedy)
+		c.leaveOut("it does not date the row, and may lie in the future" + keepRemedy)
 	}
 }
 
@@ -298,14 +312,14 @@ func (p *Proposal) proposeNumberedTimes(dates map[*draft][]*column) {
 	}
 }
 
-// doubtUnreadTimes stops at a table that would be always known only because its times are not written as the others are.
+// doubtUnreadTimes stops at a table that would be known too early only because its times are not written as the others are.
 func (p *Proposal) doubtUnreadTimes(t *draft, anyDated bool) {
-	if t.dated() || t.given[timeField] {
+	if t.time != nil || t.given[timeField] || t.given[timeFromField] {
 		return
 	}
 	for _, c := range t.free() {
 		text := !c.numeric() && !c.dates && columns.Most(c.sample, withYear.MatchString)
-		counter := anyDated && c.numeric() && counterWords.has(last(c.words))
+		counter := anyDated && c.numeric() && (counterWords.has(last(c.words)) || c.saysDate()) && c.ignored == ""
 		if c.namedAsTime() && c.timeRole() > change && (text || counter) {
 			t.doubts = append(t.doubts, doubt{field: timeField, question: fmt.Sprintf(
 				"column %q is named like a time, but %.60q cannot be read as one. If it is the rows' time, write it as 2024-01-31 or "+
@@ -313,54 +327,4 @@ func (p *Proposal) doubtUnreadTimes(t *draft, anyDated bool) {
 			return
 		}
 	}
-}
-
-// isEvent reports whether a table's rows are things that happen, such as orders, rather than people or things.
-func (t *draft) isEvent() bool {
-	return t.dated() && !t.holdsPeople() &&
-		(eventNouns.has(last(t.noun)) || slices.ContainsFunc(t.links, func(l link) bool { return l.to != t }))
-}
-
-func (p *Proposal) hasEventParent(t *draft) bool {
-	return slices.ContainsFunc(t.links, func(l link) bool { return l.to != t && l.to.isEvent() })
-}
-
-// inheritTime dates a table without a time by its parents, since no row is older than those that it names. But people
-// and things may change their keys, so only details do so: those that nothing names, and those named after the parent.
-func (p *Proposal) inheritTime(t *draft) (grown bool) {
-	if t.time != nil || t.given[timeField] || t.given[timeFromField] {
-		return false
-	}
-	for _, l := range t.links {
-		if !l.to.dated() || l.to.leadsTo(t) || slices.Contains(t.timeFrom, l.from) {
-			continue
-		}
-		detail := len(t.noun) > 0 && len(l.to.noun) > 0 && strings.HasPrefix(root(t.noun...), root(l.to.noun...))
-		fits := !p.isNamed(t) && !t.holdsPeople() || detail && l.to.isEvent()
-		if t.labelled {
-			fits = fits && l.to.isEvent() && l.from.filled == t.Rows()
-		}
-		if fits {
-			t.timeFrom, grown = append(t.timeFrom, l.from), true
-		}
-	}
-	return grown
-}
-
-// leadsTo reports whether t is another table, or has its time from that one.
-func (t *draft) leadsTo(other *draft) bool {
-	return t == other || slices.ContainsFunc(t.timeFrom, func(c *column) bool { return t.linkOf(c).to.leadsTo(other) })
-}
-
-// checkTimeFrom refuses a file's keys that lead to no time.
-func (p *Proposal) checkTimeFrom() error {
-	for _, t := range p.used() {
-		for _, c := range t.timeFrom {
-			if to := t.linkOf(c).to; !to.dated() {
-				return fault.Inputf("%s: %s has its time from %q, but %s has none; give that one a time, or empty %s",
-					p.options.Schema, t.Name, c.Name, to.Name, timeFromField)
-			}
-		}
-	}
-	return nil
 }
