@@ -122,8 +122,8 @@ type Products interface {
 	// Linear returns x[:rows]·w.
 	Linear(x Matrix, rows int, w []float32) Matrix
 	// LinearGrad sets dw = xᵀ·g over g's rows and returns g·wᵀ, or nil when w
-	// is nil. Where x is a zero that Activate with ReLU made, whose gradient
-	// is about to be dropped, the result may be any finite number.
+	// is nil. Where x is a zero that Activate with ReLU made, or Aggregate for a target
+	// without edges, the gradient is about to be dropped and may be any finite number.
 	LinearGrad(x, g Matrix, w, dw []float32) Matrix
 }
 
@@ -133,6 +133,8 @@ type Elementwise interface {
 	Add(x, y Matrix) Matrix
 	// Affine returns x·scale + shift by column. A nil vector is left out.
 	Affine(x Matrix, scale, shift []float32) Matrix
+	// AffineGrad sets dScale = Σ g·x and dShift = Σ g by column, and returns g·scale.
+	AffineGrad(g, x Matrix, scale, dScale, dShift []float32) Matrix
 	// Combine returns x·a + y·b + c by column.
 	Combine(x, y Matrix, a, b, c []float32) Matrix
 	// ColumnSums returns Σ x and Σ x·y for each column, one after the other.

@@ -22,13 +22,8 @@ func (op layerNorm) Forward(c *Call, in []device.Matrix) (device.Matrix, Backwar
 	x, gamma := in[0], c.weights(op.gamma)
 	normal := c.Backend.LayerNorm(c.save(x), Epsilon)
 	return c.Backend.Affine(c.save(normal), gamma, c.weights(op.beta)), func(g device.Matrix) ([]device.Matrix, error) {
-		sums := c.Backend.ColumnSums(g, normal)
-		normal.Release()
-		dGamma, dBeta := c.gradient(op.gamma), c.gradient(op.beta)
-		for j := range gamma {
-			dBeta[j], dGamma[j] = float32(sums[j]), float32(sums[len(gamma)+j])
-		}
-		return []device.Matrix{c.Backend.LayerNormGrad(c.Backend.Affine(g, gamma, nil), x, Epsilon)}, nil
+		dNormal := c.Backend.AffineGrad(g, normal, gamma, c.gradient(op.gamma), c.gradient(op.beta))
+		return []device.Matrix{c.Backend.LayerNormGrad(dNormal, x, Epsilon)}, nil
 	}, nil
 }
 

@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"math"
-
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
 	"github.com/kerf-gnn/kerf/internal/keyed"
@@ -98,44 +96,22 @@ func (d *Device) BiasGrad(g device.Matrix, db []float32) device.Matrix {
 	return same
 }
 
-// rowMoments returns the mean and 1/σ of each row of x.
-func (d *Device) rowMoments(t *thread, x kernel.Dense, epsilon float32) (mean, inverse []float64) {
-	mean, inverse = t.doubles.take(x.Rows), t.doubles.take(x.Rows)
-	d.kernels.RowSums(mean, inverse, x, x)
-	for i := range mean {
-		mean[i] /= float64(x.Cols)
-		inverse[i] = 1 / math.Sqrt(max(inverse[i]/float64(x.Cols)-mean[i]*mean[i], 0)+float64(epsilon))
-	}
-	return mean, inverse
-}
-
-// LayerNorm implements device.Elementwise.
-func (d *Device) LayerNorm(x device.Matrix, epsilon float32) device.Matrix {
-	return then(x, op{run: func(t *thread, _ int, dst, src kernel.Dense) {
-		mean, inverse := d.rowMoments(t, src, epsilon)
-		scale, shift := t.floats.take(src.Rows), t.floats.take(src.Rows)
-		for i := range scale {
-			scale[i], shift[i] = float32(inverse[i]), float32(-mean[i]*inverse[i])
-		}
-		d.kernels.CombineRows(dst, src, src, scale, t.filled(src.Rows, 0), shift)
-	}})
-}
-
-// LayerNormGrad implements device.Elementwise: dx = (g − mean(g) − x̂·mean(g·x̂))/σ in each row.
-func (d *Device) LayerNormGrad(g, input device.Matrix, epsilon float32) device.Matrix {
-	x := input.(*matrix)
-	return then(g, op{inputs: []*matrix{x}, run: func(t *thread, first int, dst, src kernel.Dense) {
-		tile, rows, width := t.read(x, first), src.Rows, float64(src.Cols)
-		mean, inverse := d.rowMoments(t, tile, epsilon)
-		sums, dots := t.doubles.take(rows), t.doubles.take(rows)
-		d.kernels.RowSums(sums, dots, src, tile)
-		ofG, ofX, offset := t.floats.take(rows), t.floats.take(rows), t.floats.take(rows)
-		for i, scale := range inverse {
-			slope := -scale * scale * scale * (dots[i] - mean[i]*sums[i]) / width
-			ofG[i], ofX[i], offset[i] = float32(scale), float32(slope), float32(-scale*sums[i]/width-slope*mean[i])
-		}
-		d.kernels.CombineRows(dst, src, tile, ofG, ofX, offset)
-	}})
+// AffineGrad implements device.Elementwise.
+func (d *Device) AffineGrad(g, input device.Matrix, scale, dScale, dShift []float32) device.Matrix {
+	x, totals, zeros := input.(*matrix), d.newColumnTotals(len(scale)), make([]float32, len(scale))
+	return then(g, op{
+		inputs: []*matrix{x},
+		run: func(t *thread, first int, dst, src kernel.Dense) {
+			totals.add(t, src, t.read(x, first))
+			d.kernels.Affine(dst, src, scale, zeros)
+		},
+		finish: func() {
+			sums := totals.total()
+			for j := range scale {
+				dShift[j], dScale[j] = float32(sums[j]), float32(sums[len(scale)+j])
+			}
+		},
+	})
 }
 
 // maskOf returns dropout's mask for as many rows from first on as room holds.

@@ -102,7 +102,8 @@ func (d *Device) Linear(input device.Matrix, rows int, weights []float32) device
 	}
 	multiply, room := d.multiplier(w, skipsZeros(x, w.Cols))
 	return d.newMatrix(rows, w.Cols, op{inputs: []*matrix{x}, held: []*matrix{room}, run: func(t *thread, first int, dst, _ kernel.Dense) {
-		multiply(t, dst, t.read(x, first).RowRange(0, dst.Rows))
+		tile, busy := t.read(x, first).RowRange(0, dst.Rows), x.busyRows(t, first, dst.Rows)
+		busy.set(t, dst, func(dst kernel.Dense) { multiply(t, dst, busy.of(t, tile)) })
 	}})
 }
 
@@ -114,13 +115,16 @@ func (d *Device) LinearGrad(input, gradient device.Matrix, weights, dw []float32
 		return nil
 	}
 	add, finish := d.weightGradient(x, g, kernel.NewDense(dw, x.cols, g.cols))
-	addWeightGradient := func(t *thread, first int) (xTile, gTile kernel.Dense) {
+	addWeightGradient := func(t *thread, first int) (busy busyRows, xTile, gTile kernel.Dense) {
 		gTile = t.read(g, first)
-		xTile = t.read(x, first).RowRange(0, gTile.Rows)
-		mark := t.mark()
-		add(t, xTile, gTile)
-		t.rewind(mark)
-		return xTile, gTile
+		busy = x.busyRows(t, first, gTile.Rows)
+		xTile, gTile = busy.of(t, t.read(x, first).RowRange(0, gTile.Rows)), busy.of(t, gTile)
+		if !busy.none() {
+			mark := t.mark()
+			add(t, xTile, gTile)
+			t.rewind(mark)
+		}
+		return busy, xTile, gTile
 	}
 	if weights == nil {
 		d.pass(g.rows, true, []*matrix{x, g}, func(t *thread, first int) { addWeightGradient(t, first) })
@@ -132,8 +136,8 @@ func (d *Device) LinearGrad(input, gradient device.Matrix, weights, dw []float32
 		inputs: []*matrix{x, g},
 		held:   []*matrix{room},
 		run: func(t *thread, first int, dst, _ kernel.Dense) {
-			xTile, gTile := addWeightGradient(t, first)
-			inputGradient(t, dst, xTile, gTile)
+			busy, xTile, gTile := addWeightGradient(t, first)
+			busy.set(t, dst, func(dst kernel.Dense) { inputGradient(t, dst, xTile, gTile) })
 		},
 		finish: finish,
 	})

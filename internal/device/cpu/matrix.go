@@ -35,6 +35,9 @@ type matrix struct {
 	// and pass no gradient.
 	zeros float64
 	gated bool
+	// edgeOffsets is set if the matrix is a sum over edges, and tells the rows that have none.
+	edgeOffsets []int32
+	moments     *rowMoments // once a layer norm has read it
 
 	walk int
 }
@@ -86,6 +89,7 @@ func (m *matrix) Release() {
 		return
 	}
 	m.dropOps()
+	m.forgetMoments()
 	if m.free != nil {
 		m.free()
 	}
@@ -145,7 +149,8 @@ func then(x device.Matrix, o op) *matrix {
 	}
 	m.ops = append(m.ops, o)
 	m.cheap = m.cheap && o.finish == nil
-	m.zeros, m.gated = 0, false
+	m.zeros, m.gated, m.edgeOffsets = 0, false, nil
+	m.forgetMoments()
 	return m
 }
 

@@ -27,6 +27,11 @@ func checkAffine(c *trial) {
 	c.yields("Affine without a shift", c.Affine(c.put(x), scale.floats(), nil), func() table { return x.scaled(scale) })
 	c.yields("Affine without a scale", c.Affine(c.put(x), nil, shift.floats()), func() table { return x.shifted(shift) })
 	c.yields("Affine twice", c.Affine(both(), shift.floats(), nil), func() table { return x.scaled(scale).shifted(shift).scaled(shift) })
+
+	g, dScale, dShift := c.input(), unwritten(c.cols), unwritten(c.cols)
+	dx := c.take(c.AffineGrad(c.put(g), c.put(x), scale.floats(), dScale, dShift))
+	c.differentiates(func() table { return x.scaled(scale).shifted(shift) }, g,
+		gradient{"x", x, dx}, gradient{"the scale", scale, dScale}, gradient{"the shift", shift, dShift})
 }
 
 func checkCombine(c *trial) {

@@ -25,6 +25,25 @@ func checkAggregate(c *trial) {
 	})
 }
 
+// checkRareEdges multiplies sums of which most, or whole stretches, have no edges.
+func checkRareEdges(c *trial) {
+	e := device.Edges{Own: c.rows}
+	e.Offsets = []int32{0}
+	for target := range c.rows {
+		if target%200 < 90 && c.random.IntN(3) == 0 {
+			e.Sources, e.Weights = append(e.Sources, c.picks(1, c.rows)...), append(e.Weights, c.random.Float32())
+		}
+		e.Offsets = append(e.Offsets, int32(len(e.Sources)))
+	}
+	x, none, w, g := c.input(), c.normal(0, c.cols, 1), c.weights(c.cols, c.out), c.normal(c.rows, c.out, 1)
+	twin := func() table { return x.aggregated(e).times(w) }
+	graph, dw := c.graph(e), unwritten(len(w.values))
+	sum := c.Aggregate(graph, c.put(x), c.put(none))
+	c.yields("the product", c.Linear(sum.Retain(), c.rows, w.floats()), twin)
+	dOwn, dHalo := c.AggregateGrad(graph, c.LinearGrad(sum, c.put(g), w.floats(), dw))
+	c.differentiates(twin, g, append(c.ofSources(x, none, dOwn, dHalo), gradient{"w", w, dw})...)
+}
+
 func checkPool(c *trial) {
 	c.eachGraph(false, func(e device.Edges, graph device.Graph, own, halo table) {
 		twin := func() table { return own.above(halo).pooled(e) }

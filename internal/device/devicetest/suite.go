@@ -49,7 +49,7 @@ var checks = []struct {
 	{"Linear", checkLinear}, {"SparseLinear", checkSparseLinear},
 	{"Add", checkAdd}, {"Affine", checkAffine}, {"Combine", checkCombine}, {"ColumnSums", checkColumnSums},
 	{"Bias", checkBias}, {"LayerNorm", checkLayerNorm}, {"Activate", checkActivate}, {"Masks", checkMasks},
-	{"Aggregate", checkAggregate}, {"Pool", checkPool}, {"PoolTies", checkPoolTies},
+	{"Aggregate", checkAggregate}, {"RareEdges", checkRareEdges}, {"Pool", checkPool}, {"PoolTies", checkPoolTies},
 	{"Attend", checkAttend}, {"HugeScores", checkHugeScores},
 	{"Loss", checkLoss}, {"HugeLogits", checkHugeLogits},
 	{"Ops", checkOps}, {"Chains", checkChains},

@@ -79,6 +79,16 @@ func (d *Device) Affine(x device.Matrix, _, _ []float32) device.Matrix {
 	return d.elementwise(d.readable(x))
 }
 
+// AffineGrad implements device.Elementwise.
+func (d *Device) AffineGrad(g, x device.Matrix, _, _, _ []float32) device.Matrix {
+	if d.Tiled {
+		return d.BiasGrad(d.elementwise(g.(*matrix), x.(*matrix)), nil)
+	}
+	d.ColumnSums(g, x)
+	x.Release()
+	return d.Affine(g, nil, nil)
+}
+
 // Combine implements device.Elementwise.
 func (d *Device) Combine(x, y device.Matrix, _, _, _ []float32) device.Matrix { return d.Add(x, y) }
 
