@@ -3,6 +3,7 @@
     graphs.py arxiv OUT.npz             a synthetic graph of that size
     graphs.py arxiv-number OUT.npz      the same with a number as each label; arxiv-tags has tags
     graphs.py arxiv OUT                 the same as an OGB folder of gzipped CSV
+    graphs.py arxiv OUT.parquet         the same as a folder with nodes.parquet and edges.parquet
     graphs.py SOURCE OUT.npz            Planetoid's Cora from its folder, or a gnn-benchmark .npz
 
 Synthetic graphs have heavy-tailed degrees, nested communities and shuffled ids. They
@@ -32,7 +33,9 @@ SIZES = {
     "arxiv": Size(169_343, 1_166_243, 128, 40, 0.537, 0.176),
     "arxiv10": Size(1_693_430, 11_662_430, 128, 40, 0.537, 0.176),
     "products": Size(2_449_029, 61_859_140, 100, 47, 0.08, 0.016),
+    "products4": Size(9_796_116, 247_436_560, 100, 47, 0.08, 0.016),
 }
+EDGES_AT_ONCE = 1 << 26
 
 
 def split(order: np.ndarray, train: float, validation: float) -> Graph:
@@ -40,14 +43,21 @@ def split(order: np.ndarray, train: float, validation: float) -> Graph:
     return {f"{name}_idx": np.sort(ids) for name, ids in zip(("train", "val", "test"), pieces, strict=True)}
 
 
+def ring_edges(rng: np.random.Generator, position: np.ndarray, count: int) -> np.ndarray:
+    n = len(position)
+    sources = rng.integers(0, n, count)
+    reach = rng.choice([300 / n, 0.01, 1.0], count, p=[0.45, 0.37, 0.18])
+    targets = position.searchsorted((position[sources] + rng.laplace(0, reach)) % 1.0).clip(0, n - 1)
+    return np.stack([sources, targets]).astype(np.int32)[:, sources != targets]
+
+
 def synthetic(size: Size) -> Graph:
     """Nodes lie on a ring, classes are arcs of it, and an edge reaches near, far or anywhere."""
     rng, n = np.random.default_rng(0), size.nodes
     popularity = np.minimum(rng.pareto(1.6, n) + 1, 4 * n**0.5)
     position = popularity.cumsum() / popularity.sum()
-    sources = rng.integers(0, n, size.edges)
-    reach = rng.choice([300 / n, 0.01, 1.0], size.edges, p=[0.45, 0.37, 0.18])
-    targets = position.searchsorted((position[sources] + rng.laplace(0, reach)) % 1.0).clip(0, n - 1)
+    counts = [min(EDGES_AT_ONCE, size.edges - first) for first in range(0, size.edges, EDGES_AT_ONCE)]
+    edges = np.hstack([ring_edges(rng, position, count) for count in counts])
 
     arcs = rng.dirichlet(np.full(size.classes, 0.8)).cumsum()
     labels = arcs.searchsorted(np.arange(n) / n).clip(0, size.classes - 1)
@@ -58,8 +68,8 @@ def synthetic(size: Size) -> Graph:
 
     ids = rng.permutation(n)
     rows = ids.argsort()
-    edges = ids[np.stack([sources, targets])[:, sources != targets]]
-    graph = {"edge_index": np.ascontiguousarray(edges), "x": features[rows], "y": labels[rows]}
+    features = features[rows]
+    graph = {"edge_index": ids[np.ascontiguousarray(edges)], "x": features, "y": labels[rows]}
     return graph | split(rng.permutation(n), size.train, size.validation)
 
 
@@ -125,6 +135,21 @@ def write_ogb(graph: Graph, folder: Path) -> None:
         pd.DataFrame(rows).to_csv(path, header=False, index=False, float_format="%.6f", compression=compression)
 
 
+def write_parquet(graph: Graph, folder: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    folder.mkdir()
+    sources, targets = graph.pop("edge_index")
+    pq.write_table(pa.table({"source": sources, "target": targets}), folder / "edges.parquet")
+    del sources, targets
+    splits = np.full(len(graph["y"]), "train")
+    splits[graph["val_idx"]], splits[graph["test_idx"]] = "val", "test"
+    nodes = {"id": np.arange(len(splits)), "label": graph["y"], "split": splits}
+    features = {f"x{index}": column for index, column in enumerate(graph["x"].T)}
+    pq.write_table(pa.table(nodes | features), folder / "nodes.parquet")
+
+
 def main() -> None:
     source, out = sys.argv[1], Path(sys.argv[2])
     draft = out.with_name("draft-" + out.name)
@@ -135,6 +160,8 @@ def main() -> None:
         np.savez_compressed(draft, **(gnn_benchmark if source.endswith(".npz") else cora)(Path(source)))
     elif out.suffix == ".npz":
         np.savez(draft, **synthetic(SIZES[source]))
+    elif out.suffix == ".parquet":
+        write_parquet(synthetic(SIZES[source]), draft)
     else:
         write_ogb(synthetic(SIZES[source]), draft)
     draft.rename(out)
