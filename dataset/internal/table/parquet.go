@@ -15,9 +15,6 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
-// parquetBatch is the number of rows in a block.
-const parquetBatch = 512
-
 // parquetColumn writes the values of one column as a CSV file would hold them.
 type parquetColumn struct {
 	name        string
@@ -99,47 +96,25 @@ func (t *Table) openParquet(file *os.File, tags string) (err error) {
 		columns[at].asJSON = columns[at].list
 	}
 
-	filled := slices.DeleteFunc(slices.Clone(content.RowGroups()), func(group parquet.RowGroup) bool { return group.NumRows() == 0 })
-	reader := parquet.NewRowGroupRowReader(wholeGroup{parquet.MultiRowGroup(filled...)})
+	reader := newLeafReaders(content)
 	t.closers = append(t.closers, reader)
-	rows, line := make([]parquet.Row, parquetBatch), 0
+	line := 1
 	t.next = func() (work func() (*Block, error), err error) {
 		defer t.blameParquet(&err)
-		count, err := reader.ReadRows(rows)
-		if err != nil && (count == 0 || !errors.Is(err, io.EOF)) {
+		batch, err := reader.read()
+		if err != nil {
 			return nil, err
 		}
-		batch, first := make([]parquet.Row, count), line+1
-		for i := range batch {
-			batch[i] = rows[i].Clone() // the reader reuses its pages
-		}
-		line += count
+		first := line
+		line += batch.rows
 		return func() (block *Block, err error) {
 			defer t.blameParquet(&err)
-			return formatRows(batch, first, columns, index), nil
+			defer reader.reuse(batch)
+			return formatBatch(batch, first, columns, index), nil
 		}, nil
 	}
 	return nil
 }
-
-// wholeGroup has every page read in turn. The library's reader begins with a seek
-// to row 0, which skips the dictionary and later loads it without testing its checksum.
-type wholeGroup struct{ parquet.RowGroup }
-
-type wholeChunk struct{ parquet.ColumnChunk }
-
-type wholePages struct{ parquet.Pages }
-
-func (g wholeGroup) ColumnChunks() (chunks []parquet.ColumnChunk) {
-	for _, chunk := range g.RowGroup.ColumnChunks() {
-		chunks = append(chunks, wholeChunk{chunk})
-	}
-	return chunks
-}
-
-func (c wholeChunk) Pages() parquet.Pages { return wholePages{c.ColumnChunk.Pages()} }
-
-func (wholePages) SeekToRow(int64) error { return nil }
 
 // blameParquet makes any failure the file's: the library panics on some damage.
 func (t *Table) blameParquet(err *error) {
@@ -151,44 +126,44 @@ func (t *Table) blameParquet(err *error) {
 	}
 }
 
-func formatRows(rows []parquet.Row, first int, columns []parquetColumn, index pandasIndex) *Block {
-	var w blockWriter
-	for i, row := range rows {
-		w.startRow(first + i)
-		for _, column := range columns {
-			w.text, row = column.appendNext(w.text, row)
-			w.endCell()
-		}
-		if index.counted() {
-			w.text = strconv.AppendInt(w.text, index.Start+int64(first+i-1)*index.Step, 10)
-			w.endCell()
-		}
+// formatBatch returns a block in which each column's cells lie together.
+func formatBatch(batch *leafBatch, first int, columns []parquetColumn, index pandasIndex) *Block {
+	text, starts := batch.text[:0], make([]int32, 1, (len(columns)+1)*batch.rows+1)
+	endCell := func() {
+		text = append(text, 0)
+		starts = append(starts, int32(len(text)))
 	}
-	if index.counted() {
-		return w.finish(len(columns) + 1)
+	leaves := slices.Clone(batch.leaves)
+	for _, column := range columns {
+		for range batch.rows {
+			if column.vector != nil {
+				text = column.appendVector(text, leaves)
+			} else {
+				text = column.appendCell(text, cutRow(&leaves[0]))
+			}
+			endCell()
+		}
+		leaves = leaves[max(len(column.vector), 1):]
 	}
-	return w.finish(len(columns))
+	for row := 0; row < batch.rows && index.counted(); row++ {
+		text = strconv.AppendInt(text, index.Start+int64(first+row-1)*index.Step, 10)
+		endCell()
+	}
+	batch.text = text
+	return &Block{text: string(text), starts: starts, rowStride: 1, columnStride: batch.rows, rows: batch.rows, firstLine: first}
 }
 
-// appendNext writes the column at the start of a row, and returns the rest of the row.
-func (c parquetColumn) appendNext(text []byte, row parquet.Row) ([]byte, parquet.Row) {
-	if c.vector != nil {
-		return c.appendVector(text, row)
-	}
-	values, rest := cutLeaf(row)
-	return c.appendCell(text, values), rest
-}
-
-// cutLeaf splits off the values of a row's first leaf. Every leaf has at least one, which may be null.
-func cutLeaf(row parquet.Row) (values []parquet.Value, rest parquet.Row) {
-	end := 1
-	for end < len(row) && row[end].Column() == row[0].Column() {
+// cutRow takes the first row from a leaf's values. Every row has at least one, which may be null.
+func cutRow(leaf *[]parquet.Value) []parquet.Value {
+	values, end := *leaf, 1
+	for end < len(values) && values[end].RepetitionLevel() > 0 {
 		end++
 	}
-	return row[:end], row[end:]
+	*leaf = values[end:]
+	return values[:end]
 }
 
-func (c parquetColumn) appendCell(text []byte, values []parquet.Value) []byte {
+func (c *parquetColumn) appendCell(text []byte, values []parquet.Value) []byte {
 	if c.asJSON {
 		return c.appendJSON(text, values)
 	}
@@ -208,7 +183,7 @@ func (c parquetColumn) appendCell(text []byte, values []parquet.Value) []byte {
 	return append(text, ']')
 }
 
-func (c parquetColumn) appendJSON(text []byte, values []parquet.Value) []byte {
+func (c *parquetColumn) appendJSON(text []byte, values []parquet.Value) []byte {
 	if values[0].DefinitionLevel() < c.emptyLevel {
 		return text
 	}

@@ -33,12 +33,11 @@ func joinVectors(leaves []parquetColumn) (columns []parquetColumn) {
 	return columns
 }
 
-// appendVector writes the vector at the start of a row as Spark prints it, [1,0,3] or (3,[0,2],[1,3]),
-// and returns the rest of the row.
-func (c parquetColumn) appendVector(text []byte, row parquet.Row) ([]byte, parquet.Row) {
+// appendVector takes a row from the first of some leaves, and writes its vector as Spark prints it: [1,0,3] or (3,[0,2],[1,3]).
+func (c *parquetColumn) appendVector(text []byte, leaves [][]parquet.Value) []byte {
 	var parts [vectorLeaves][]parquet.Value
 	for i := range parts {
-		parts[i], row = cutLeaf(row)
+		parts[i] = cutRow(&leaves[i])
 	}
 	appendList := func(part int) []byte {
 		if parts[part][0].IsNull() {
@@ -48,11 +47,11 @@ func (c parquetColumn) appendVector(text []byte, row parquet.Row) ([]byte, parqu
 	}
 	switch kind := parts[vectorType][0]; {
 	case kind.IsNull():
-		return text, row
+		return text
 	case kind.Int32() != 0:
-		return appendList(vectorValues), row
+		return appendList(vectorValues)
 	}
 	text = append(c.vector[vectorSize].appendCell(append(text, '('), parts[vectorSize]), ',')
 	text = append(appendList(vectorIndices), ',')
-	return append(appendList(vectorValues), ')'), row
+	return append(appendList(vectorValues), ')')
 }
