@@ -50,7 +50,7 @@ func DryRun(ctx context.Context, given config.Given, notes io.Writer) (*Plan, er
 	if r.placement, err = capacity.Place(r.config); err != nil {
 		return nil, err
 	}
-	if err := r.prepareData(ctx); err != nil {
+	if err := r.prepareWithinBudget(ctx); err != nil {
 		return nil, err
 	}
 

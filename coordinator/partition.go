@@ -18,7 +18,7 @@ import (
 
 // Partition loads the data and writes its parts to --out. It replaces an older
 // partition there, but refuses a folder that holds anything else.
-func Partition(ctx context.Context, c *config.Config, notes io.Writer) (*partition.Folder, error) {
+func Partition(ctx context.Context, c *config.Config, notes io.Writer) (parts *partition.Folder, err error) {
 	if err := task.CheckUse(c.Task, "partition"); err != nil {
 		return nil, err
 	}
@@ -26,6 +26,14 @@ func Partition(ctx context.Context, c *config.Config, notes io.Writer) (*partiti
 	if entries, _ := os.ReadDir(dir); slices.ContainsFunc(entries, isForeign) {
 		return nil, fault.Inputf("--out %s holds other files than a partition's; name a new folder", dir)
 	}
+	err = WithinBudget(c, notes, func() error {
+		parts, err = loadAndCut(ctx, c, dir, notes)
+		return err
+	})
+	return parts, err
+}
+
+func loadAndCut(ctx context.Context, c *config.Config, dir string, notes io.Writer) (*partition.Folder, error) {
 	graph, err := Load(ctx, c, ToUninformative, notes)
 	if err != nil {
 		return nil, err

@@ -50,6 +50,11 @@ func (r *run) loadAnew(ctx context.Context, notes io.Writer) (*dataset.Graph, er
 }
 
 func (r *run) holdOut(graph *dataset.Graph) (err error) {
+	if r.config.Traits().HoldsOutEdges {
+		if err := graph.Adjacency.CheckSigned("--task " + r.config.Task); err != nil {
+			return err
+		}
+	}
 	whole := holdout.Graph{Edges: &graph.Adjacency, Sets: graph.Sets, ID: graph.ID, Rows: graph.Pairs}
 	r.heldOut, err = task.Of(r.config.Task).HoldOut(whole, r.config.Data.SplitSeed)
 	graph.Pairs = nil

@@ -28,7 +28,7 @@ func (r *run) loadAndStart(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := r.prepareData(ctx); err != nil {
+	if err := r.prepareWithinBudget(ctx); err != nil {
 		return err
 	}
 	fewer, err := r.chooseWorkers()

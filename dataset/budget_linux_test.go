@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,7 +37,7 @@ func TestABudgetChangesNothingOfTheGraph(t *testing.T) {
 		})
 	}
 	nodeTable := rowsOf("id,label,amount,colour,vector", nodes, func(i int) string {
-		return fmt.Sprintf("n%d,c%d,%v,k%d,%v", i, labels[i], dense[i], i%5, dense[i*width:][:width])
+		return fmt.Sprintf("n%d,c%d,%v,k%070d,%v", i, labels[i], dense[i], i%5, dense[i*width:][:width])
 	})
 	edgeTable := rowsOf("source,target,weight", edges, func(i int) string {
 		return fmt.Sprintf("n%d,n%d,%d", ends[i], ends[edges+i], 1+i%3)
@@ -50,8 +51,13 @@ func TestABudgetChangesNothingOfTheGraph(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			want, err := Load(t.Context(), o)
 			require.NoError(t, err)
+			var got *Graph
+			t.Cleanup(func() { // a run keeps these after the files have gone
+				require.Equal(t, want.Encoding, got.Encoding)
+				require.Equal(t, want.Classes, got.Classes)
+			})
 			scratchtest.SpillAll(t)
-			got, err := Load(t.Context(), o)
+			got, err = Load(t.Context(), o)
 			require.NoError(t, err)
 			require.True(t, scratch.InFile(got.Adjacency.Sources))
 			require.True(t, scratch.InFile(got.Features.Values))
@@ -59,6 +65,30 @@ func TestABudgetChangesNothingOfTheGraph(t *testing.T) {
 			require.Equal(t, want.Summary(), got.Summary())
 		})
 	}
+}
+
+func TestABudgetChangesNoFeatureFromTheEdges(t *testing.T) {
+	const nodes = 4000
+	random := rand.New(rand.NewPCG(1, 2))
+	var edges Edges
+	for range 5 * nodes {
+		edges.Add(random.Int32N(nodes), random.Int32N(nodes))
+	}
+	g, err := NewGraph(Dense(1, slices.Repeat([]float32{1}, nodes)), edges, true)
+	require.NoError(t, err)
+	want, err := g.WithGraphFeatures(t.Context(), GraphFeatureOptions{})
+	require.NoError(t, err)
+	scratchtest.SpillAll(t)
+	got, err := g.WithGraphFeatures(t.Context(), GraphFeatureOptions{})
+	require.NoError(t, err)
+	require.True(t, scratch.InFile(got.Features.Values))
+	require.Equal(t, want.Features, got.Features)
+}
+
+func TestNodesThatNoBudgetHoldsAreRefusedBeforeTheyAreRead(t *testing.T) {
+	o := smallNPZ(t, map[string][]byte{"x": npyFile("|u1", false, make([]byte, 1<<20), 1<<20, 1)})
+	scratchtest.SpillAll(t)
+	requireRefusal(t, o, "1048576 nodes would need at least", "--memory-budget")
 }
 
 func TestOGBsBinaryLayoutIsRead(t *testing.T) {

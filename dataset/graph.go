@@ -1,8 +1,11 @@
 package dataset
 
 import (
+	"cmp"
+
 	"github.com/kerf-gnn/kerf/dataset/internal/loading"
 	"github.com/kerf-gnn/kerf/dataset/internal/tables"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // Graph is a data set in memory. Nodes are numbered from 0.
@@ -44,6 +47,12 @@ func (g *Graph) FeaturesInTraining() *Features {
 		return &g.TrainingFeatures
 	}
 	return &g.Features
+}
+
+// Spill moves the edges and the features to scratch files, which last as long as the memory budget.
+func (g *Graph) Spill() error {
+	a, f := &g.Adjacency, &g.Features
+	return cmp.Or(scratch.Move(&a.Sources), scratch.Move(&a.Weights), scratch.Move(&f.Columns), scratch.Move(&f.Values))
 }
 
 // NewGraph returns a graph with a node for each row of features, all of them

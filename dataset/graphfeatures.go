@@ -13,6 +13,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/graph/spectral"
 	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // GraphFeatureOptions says which features to make from the edges.
@@ -30,6 +31,9 @@ func (g *Graph) WithGraphFeatures(ctx context.Context, o GraphFeatureOptions) (*
 	}
 	if g.Schema.Typed() {
 		return g.withPositions(ctx, o)
+	}
+	if err := g.Adjacency.CheckSigned("--graph-features"); err != nil {
+		return nil, err
 	}
 	own := g.ownFeatures()
 	encoding := *cmp.Or(g.Encoding, &Encoding{
@@ -85,6 +89,9 @@ func (g *Graph) applyGraphFeatures(ctx context.Context, e *Encoding) (err error)
 		return fault.Inputf("the model takes %d features beside those that it makes from the edges, and the data has %d; "+
 			"give it the kind of data that it was trained on", e.Width(), g.Features.Cols)
 	}
+	if err := g.Adjacency.CheckSigned("a model with --graph-features"); err != nil {
+		return err
+	}
 	g.Encoding = e
 	g.Features, err = g.appendGraphFeatures(ctx, g.Features, g.Adjacency)
 	return err
@@ -139,7 +146,12 @@ func (g *Graph) undirected(edges Adjacency) (u spectral.Graph, err error) {
 	if !g.Directed {
 		return u, nil
 	}
-	list := Edges{Sources: slices.Clone(edges.Sources), Targets: edges.Targets(), Weights: slices.Clone(edges.Weights)}
+	list := Edges{Sources: edges.Sources, Weights: edges.Weights}
+	if list.Targets, err = scratch.Make[int32](len(edges.Sources)); err != nil {
+		return u, err
+	}
+	defer scratch.Free(list.Targets)
+	edges.AppendTargets(list.Targets[:0])
 	u.Adjacency, _, err = NewAdjacency(g.Nodes(), list, false)
 	return u, err
 }
@@ -154,7 +166,8 @@ func (g *Graph) countDegrees(edges Adjacency) [][]int {
 		return [][]int{sources}
 	}
 	targets := make([]int, g.Nodes())
-	for _, source := range edges.Sources {
+	for i, source := range edges.Sources {
+		scratch.PaceValues(i)
 		targets[source]++
 	}
 	return [][]int{sources, targets}
@@ -188,24 +201,30 @@ func (g *Graph) appendGraphFeatures(ctx context.Context, own Features, edges Adj
 	nonZero, _ := graph.Inspect(own.Values)
 	stored, cells := int64(nonZero)+nodes*int64(width), nodes*int64(own.Cols+width)
 	sparse := arrays.MostlyZero(stored, g.Nodes(), own.Cols+width)
-	if stored > MaxValues || !sparse && cells > MaxValues {
+	if sparse && stored > MaxValues || cells > arrays.MaxDenseValues && !sparse {
 		return Features{}, arrays.ErrTooManyValues
 	}
 	undirected, err := g.undirected(edges)
 	if err != nil {
 		return Features{}, err
 	}
-	made := Dense(width, make([]float32, g.Nodes()*width))
+	values, err := scratch.Make[float32](g.Nodes() * width)
+	if err != nil {
+		return Features{}, err
+	}
+	made := Dense(width, values)
 	if err := fitted.Spectral.Vectors(ctx, undirected, made); err != nil {
 		return Features{}, err
 	}
 	for i, scale := range fitted.Degrees {
 		for node, count := range degrees[i] {
+			scratch.Pace(node)
 			made.Values[node*width+fitted.Spectral.Width+i] = scale.Of(count)
 		}
 	}
 	if own.Cols == 0 {
 		return made, nil
 	}
-	return graph.Beside(own, made, sparse), nil
+	defer made.Free()
+	return graph.BesideInBudget(own, made, sparse)
 }

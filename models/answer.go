@@ -2,12 +2,14 @@ package models
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 	"github.com/kerf-gnn/kerf/internal/task"
 )
@@ -94,24 +96,47 @@ func (m *Model) Figures(answer Answer) []float32 {
 // Answers turns rows of logits into answers, by the calibration and the
 // threshold that training chose.
 func (m *Model) Answers(logits []float32) ([]Answer, error) {
-	const valuesAtOnce = 1 << 13
-	if err := m.CheckClassifies(); err != nil {
+	if err := m.CheckLogits(logits); err != nil {
 		return nil, err
 	}
-	classes, temperature := m.Spec.Classes, cmp.Or(m.Temperature, 1)
-	// The softmax divides logits by the temperature and takes their differences.
-	largest := math.MaxFloat32 / 4 * min(temperature, 1)
-	if slices.ContainsFunc(logits, func(logit float32) bool { return !(math.Abs(float64(logit)) <= largest) }) {
-		return nil, fault.Inputf("the logits overflow: some features or edge weights are far larger than any in training")
-	}
-	answers := make([]Answer, 0, len(logits)/classes)
-	decoder := m.work().Decoder(classes, m.calibration())
-	for chunk := range slices.Chunk(logits, max(valuesAtOnce/classes, 1)*classes) {
-		for row := range slices.Chunk(decoder.Decode(slices.Clone(chunk)), decoder.Width()) {
-			answers = append(answers, m.answerOf(row))
-		}
+	answers := make([]Answer, len(logits)/m.Spec.Classes)
+	for row, answer := range m.EachAnswer(logits) {
+		answers[row] = answer
 	}
 	return answers, nil
+}
+
+// CheckLogits refuses those that give no answers.
+func (m *Model) CheckLogits(logits []float32) error {
+	if err := m.CheckClassifies(); err != nil {
+		return err
+	}
+	// The softmax divides logits by the temperature and takes their differences.
+	largest := math.MaxFloat32 / 4 * min(cmp.Or(m.Temperature, 1), 1)
+	for run := range scratch.Runs(logits) {
+		if slices.ContainsFunc(run, func(logit float32) bool { return !(math.Abs(float64(logit)) <= largest) }) {
+			return fault.Inputf("the logits overflow: some features or edge weights are far larger than any in training")
+		}
+	}
+	return nil
+}
+
+// EachAnswer yields the Answers of logits that have passed CheckLogits, each with its row, and never holds them all.
+func (m *Model) EachAnswer(logits []float32) iter.Seq2[int, Answer] {
+	const valuesAtOnce = 1 << 13
+	return func(yield func(int, Answer) bool) {
+		classes, row := m.Spec.Classes, 0
+		decoder := m.work().Decoder(classes, m.calibration())
+		for chunk := range slices.Chunk(logits, max(valuesAtOnce/classes, 1)*classes) {
+			scratch.Visit()
+			for decoded := range slices.Chunk(decoder.Decode(slices.Clone(chunk)), decoder.Width()) {
+				if !yield(row, m.answerOf(decoded)) {
+					return
+				}
+				row++
+			}
+		}
+	}
 }
 
 // Scored reports whether the model's answers have a Score.

@@ -10,8 +10,8 @@ import (
 	"github.com/kerf-gnn/kerf/internal/device/cpu"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
-	"github.com/kerf-gnn/kerf/internal/host/pages"
 	"github.com/kerf-gnn/kerf/internal/program"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/task"
 )
 
@@ -85,7 +85,7 @@ func (m *Model) run(ctx context.Context, x *excerpt, known task.Rows) ([]float32
 	pass, inputs := &program.Pass{Backend: backend, Weights: m.Weights, Blocks: blocks}, make([]device.Matrix, len(x.features))
 	for nodeType, features := range x.features {
 		if p.Dense {
-			features = features.ToDense()
+			features = dense(features)
 		}
 		var scaling dataset.Scaling
 		if nodeType == 0 {
@@ -100,7 +100,7 @@ func (m *Model) run(ctx context.Context, x *excerpt, known task.Rows) ([]float32
 			return nil, err
 		}
 		output := values[p.Output().Index]
-		logits := pages.Make[float32](output.Rows() * output.Cols())
+		logits := scratch.Array[float32](output.Rows() * output.Cols())
 		backend.Drain(output, logits)
 		return logits, ctx.Err()
 	}
@@ -115,10 +115,43 @@ func (m *Model) run(ctx context.Context, x *excerpt, known task.Rows) ([]float32
 	})
 }
 
+// InferenceBytes returns a bound on the memory that Logits takes beside the graph.
+func (m *Model) InferenceBytes(data *dataset.Graph) int64 {
+	const word, perNode = 4, 4 // degrees, their factors and offsets
+	p := program.Compile(m.Spec, program.Options{Sparse: data.Features.Sparse()})
+	nodes, edges := int64(data.Nodes()), int64(len(data.Adjacency.Sources))
+	words := nodes*int64(p.WidestMoment()+m.Spec.Classes+perNode) + 2*(edges+nodes)*int64(len(p.Weightings))
+	switch f := &data.Features; {
+	case f.Sparse() && (p.Dense || m.Scaling.Mean != nil):
+		words += int64(f.Rows) * int64(f.Cols)
+	case f.Sparse() || m.Scaling.Rows || m.Scaling.Curves != nil:
+		words += int64(len(f.Values))
+	}
+	return word * words
+}
+
+// dense is ToDense, into a scratch file if the plan says so.
+func dense(features dataset.Features) dataset.Features {
+	if !features.Sparse() {
+		return features
+	}
+	out := dataset.Features{Cols: features.Cols, Values: scratch.Array[float32](features.Rows * features.Cols)[:0]}
+	for row := range features.Rows {
+		out.AppendRow(&features, row)
+	}
+	return out
+}
+
 // scaled puts the normalised features on the device.
 func scaled(backend device.Backend, features dataset.Features, scaling dataset.Scaling) device.Matrix {
 	if features.Sparse() || scaling.Rows || scaling.Curves != nil {
-		features.Values = slices.Clone(features.Values)
+		if features.Sparse() && scaling.Mean != nil {
+			features = dense(features)
+		} else {
+			given := features.Values
+			features.Values = scratch.Array[float32](len(given))
+			scratch.Copy(features.Values, given)
+		}
 		scaling.Apply(&features)
 		scaling = dataset.Scaling{}
 	}

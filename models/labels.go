@@ -9,6 +9,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/program"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/task"
 )
 
@@ -41,6 +42,9 @@ func (m *Model) adoptLabels(data *dataset.Graph, options dataset.Options) error 
 func (m *Model) checkGraph(data *dataset.Graph) error {
 	if m.ReadsLabels() && (!slices.Equal(data.Classes, m.Classes) || len(data.Splits) != data.Nodes() || data.Targets.Type() != m.LabelType) {
 		return fault.Inputf("the model reads the labels of training nodes, so the graph needs Splits, and Labels under the model's Classes")
+	}
+	if err := data.Adjacency.CheckSigned("one pass of a model"); err != nil {
+		return fault.Inputf("%w; predict it part by part", err)
 	}
 	if !data.Schema.Equal(m.Spec.Schema) {
 		return fault.Inputf("the graph's types of node and relations are not the model's; give it the kind of data that it was trained on")
@@ -89,7 +93,8 @@ func (m *Model) LabelColumns(data *dataset.Graph) []float32 {
 func (m *Model) withLabels(
 	backend device.Backend, known task.Rows, targets int, forward func(program.Labels) ([]float32, error),
 ) ([]float32, error) {
-	table, joined := task.NewLabelTable(m.labelEncoder(), known), task.NewTable(targets, m.Spec.Classes)
+	table, joined := task.NewLabelTable(m.labelEncoder(), known), task.Table{Width: m.Spec.Classes}
+	joined.Values = scratch.Array[float32](targets * joined.Width)
 	held := table.On(backend)
 	for index, showing := range task.AnswerPasses() {
 		due := slices.DeleteFunc(graph.Span(0, targets), func(row int32) bool { return known.AnswerPass(row) != index })
@@ -101,8 +106,10 @@ func (m *Model) withLabels(
 			return nil, err
 		}
 		for _, row := range due {
+			scratch.Visit()
 			copy(joined.Row(row), logits[int(row)*joined.Width:])
 		}
+		scratch.Free(logits)
 	}
 	return joined.Values, nil
 }

@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/graph/spectral"
 	"github.com/kerf-gnn/kerf/internal/program"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // LogitsOf returns the rows of Logits for some nodes, in the order given. It
@@ -21,6 +23,13 @@ func (m *Model) LogitsOf(ctx context.Context, data *dataset.Graph, nodes []int32
 	}
 	around := newNeighbourhood(data, nodes)
 	distinct, err := around.logits(ctx, m)
+	if errors.Is(err, errWide) {
+		all, err := m.Logits(ctx, data)
+		if err != nil {
+			return nil, err
+		}
+		return new(dataset.Dense(m.Spec.Classes, all)).Select(nodes).Values, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -179,10 +188,32 @@ func (n *neighbourhood) degrees(nodes []int32) []float32 {
 	return degrees
 }
 
+// errWide says that a pass over the whole graph, which can use files, must take the place of a neighbourhood.
+var errWide = errors.New("the neighbourhood does not fit the memory budget")
+
+// outgrowsPlan reports whether one more hop might take more memory than a scratch.Plan leaves.
+func (n *neighbourhood) outgrowsPlan(m *Model) bool {
+	plan := scratch.Followed()
+	if plan.Least == 0 || n.added != nil {
+		return false
+	}
+	var edges int64
+	for _, node := range n.Rows {
+		edges += int64(len(n.data.Adjacency.SourcesOf(int(node))))
+	}
+	const word, perEdge = 4, 3 // its source, with and without self loops, and its weight
+	rows := min(int64(len(n.Rows))+edges, int64(n.data.Nodes()))
+	perRow := int64(len(n.data.Features.Values)/max(n.data.Features.Rows, 1) + m.Spec.Hidden)
+	return word*(perEdge*edges+perRow*rows) > plan.Window()
+}
+
 // logits runs the model for the seeds.
 func (n *neighbourhood) logits(ctx context.Context, m *Model) ([]float32, error) {
 	hops := make([]program.Hop, program.Compile(m.Spec, program.Options{}).Hops())
 	for hop := range hops {
+		if n.outgrowsPlan(m) {
+			return nil, errWide
+		}
 		edges := n.edges()
 		n.Admit(edges.Sources, func([]int32) {})
 		sources := n.Rows

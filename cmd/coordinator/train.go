@@ -77,7 +77,7 @@ func partitionCommand() *cobra.Command {
 		Args:    cli.Arguments(0, 0),
 	}
 	keep := func(flag *pflag.Flag) bool {
-		others := []string{"k", "task", "inductive", "graph-features", "fanout", "config", "out"}
+		others := []string{"k", "task", "inductive", "graph-features", "fanout", "memory-budget", "config", "out"}
 		return config.GroupOf(flag) == config.DataGroup || slices.Contains(others, flag.Name)
 	}
 	withSettings(command, keep, func(given config.Given, _ []string) error {

@@ -72,6 +72,8 @@ func bindSource(flags *pflag.FlagSet, source *predict.Source) {
 	flags.SortFlags = false
 	flags.StringVar(&source.Model, "model", "", "a run's .safetensors `file`, or its int8 export")
 	flags.StringVar(&source.Part, "part", "", "a part `file` of a partition: its own nodes, with cut edges dropped")
+	flags.Var(cli.Budget(&source.MemoryBudget), "memory-budget",
+		"memory for this process, such as 512MiB, met by using the disk; auto is what the machine has")
 	cli.Group(flags, "Prediction")
 	dataflags.Bind(flags, &source.Data)
 	cli.Group(flags, "Data")

@@ -25,7 +25,7 @@ func main() {
 
 func command() *cobra.Command {
 	var options worker.JoinOptions
-	var cacheSize, budget string
+	var cacheSize string
 	var card int
 	root := &cobra.Command{
 		Use:   "worker --join URL",
@@ -52,12 +52,6 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 			if options.CacheBytes, err = parseSize("--cache-size", cacheSize); err != nil {
 				return err
 			}
-			if budget != "auto" {
-				if options.MemoryBudget, err = parseSize("--memory-budget", budget); err != nil {
-					return err
-				}
-				options.MemoryBudget = max(options.MemoryBudget, 1) // 0 would be no budget
-			}
 			if command.Flags().Changed("gpu") {
 				options.GPU = &card
 			}
@@ -80,7 +74,7 @@ The coordinator prints the whole line to use, with the secret in KERF_TOKEN.`,
 	flags.StringVar(&options.Cores, "cores", "", "the cores to use, a `LIST` such as 0-3,8 (default all that are allowed)")
 	flags.IntVar(&options.Workers, "workers", 0, "start `N` processes, which share the cores (default one per core, up to the CPU quota)")
 	flags.IntVar(&card, "gpu", 0, "join with one worker, on the GPU with index `N`")
-	flags.StringVar(&budget, "memory-budget", "auto",
+	flags.Var(cli.Budget(&options.MemoryBudget), "memory-budget",
 		"the `SIZE` of memory for this command and its workers together, met by using the disk; auto is what the machine has")
 	cli.Group(flags, "Workers")
 	flags.StringVar(&options.CacheDir, "cache-dir", defaultCacheDir(), "the `DIR` that keeps fetched parts")

@@ -51,7 +51,7 @@ func PartsFor(c *config.Config, graph *dataset.Graph) (partition.Options, error)
 		if err != nil {
 			return options, err
 		}
-		options.K = min(p.K, graph.Nodes())
+		options.K = min(max(p.K, partition.LeastParts(graph)), graph.Nodes())
 	}
 	return options, options.Validate(graph.Nodes())
 }

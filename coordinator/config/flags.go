@@ -150,9 +150,9 @@ func (c *Config) bindWorkers(flags *pflag.FlagSet) {
 	flags.Var(count{&c.Workers, 0, launch.MostWorkers, "auto", AutoWorkers}, "workers", "worker processes on this host; auto is one per core or GPU, at most k")
 	flags.StringVar(&c.Cores, "cores", "", "the cores that they share, a `LIST` such as 0-3,8 (default all allowed)")
 	flags.Var(oneOf(&c.Device, "cpu", CUDA), "device", "what they compute on")
-	flags.Var(byteLimit{&c.MemoryBudget, budgetWords}, "memory-budget",
+	flags.Var(cli.Budget(&c.MemoryBudget), "memory-budget",
 		"memory for all processes on this host together, such as 1GiB, met by using the disk; auto is what the machine has")
-	flags.Var(byteLimit{&c.MemoryLimit, limitWords}, "memory-limit",
+	flags.Var(cli.Size{Bytes: &c.MemoryLimit, Words: map[string]int64{"auto": 0, "none": NoMemoryLimit}}, "memory-limit",
 		"refuse a run in which a worker would need more, such as 4GiB; auto checks only the machine's memory, and none nothing")
 	flags.StringVar(&c.Listen, "listen", "", "let other hosts join at `ADDR`; the secret is KERF_TOKEN")
 	flags.StringVar(&c.Advertise, "advertise", "", "the `HOST` or HOST:PORT by which they reach this one (default its IP address)")

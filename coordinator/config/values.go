@@ -3,13 +3,10 @@ package config
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 )
 
 // The flag values here refuse what is out of range as it is set, so that the
@@ -123,44 +120,6 @@ func (f fanout) Replace(items []string) error {
 			return err
 		}
 	}
-	return nil
-}
-
-// byteLimit is a size with a unit, or one of some words.
-type byteLimit struct {
-	value *int64
-	words map[string]int64
-}
-
-var (
-	budgetWords = map[string]int64{"auto": 0}
-	limitWords  = map[string]int64{"auto": 0, "none": NoMemoryLimit}
-)
-
-func (b byteLimit) Type() string { return "SIZE" }
-
-func (b byteLimit) String() string {
-	for word, value := range b.words {
-		if *b.value == value {
-			return word
-		}
-	}
-	if *b.value%humanize.MiByte == 0 {
-		return fmt.Sprint(*b.value/humanize.MiByte, "MiB")
-	}
-	return fmt.Sprint(*b.value, "B")
-}
-
-func (b byteLimit) Set(text string) error {
-	if value, isWord := b.words[strings.ToLower(text)]; isWord {
-		*b.value = value
-		return nil
-	}
-	bytes, err := humanize.ParseBytes(text)
-	if err != nil || bytes == 0 || bytes > math.MaxInt64 {
-		return errors.New("give a size such as 512MiB or 4GB, or " + strings.Join(slices.Sorted(maps.Keys(b.words)), ", or "))
-	}
-	*b.value = int64(bytes)
 	return nil
 }
 

@@ -70,7 +70,7 @@ func (s *sweep) explain(ctx context.Context, c cell, err error) error {
 
 // prepare checks every cell against the data before any is trained, opens the
 // folder, and returns each cell's partition folder.
-func (s *sweep) prepare(ctx context.Context, cells []cell) ([]string, error) {
+func (s *sweep) prepare(ctx context.Context, cells []cell) (dirs []string, err error) {
 	base, err := s.given.Config()
 	if err != nil {
 		return nil, err
@@ -91,6 +91,15 @@ func (s *sweep) prepare(ctx context.Context, cells []cell) ([]string, error) {
 		fmt.Fprintln(s.notes, "Add --stay to the join line, so that the workers serve every run.")
 		s.runNotes = s.notes
 	}
+	err = coordinator.WithinBudget(base, s.notes, func() error {
+		dirs, err = s.cut(ctx, base, cells)
+		return err
+	})
+	return dirs, err
+}
+
+// cut is the part of prepare that needs the graph.
+func (s *sweep) cut(ctx context.Context, base *config.Config, cells []cell) ([]string, error) {
 	graph, err := coordinator.Load(ctx, base, coordinator.ToFeatureless, s.notes)
 	if err != nil {
 		return nil, err

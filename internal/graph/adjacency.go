@@ -2,8 +2,10 @@
 package graph
 
 import (
+	"math"
 	"slices"
 
+	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
@@ -27,6 +29,14 @@ func (a *Adjacency) Range(node int) (first, end uint32) {
 	return uint32(a.Offsets[node]), uint32(a.Offsets[node+1])
 }
 
+// CheckSigned refuses a whole graph that is too large for some work, which reads offsets as they are.
+func (a *Adjacency) CheckSigned(work string) error {
+	if edges := int64(len(a.Sources)); edges > math.MaxInt32 {
+		return fault.Inputf("the graph has %d edges, each direction counted, and %s takes at most %d", edges, work, math.MaxInt32)
+	}
+	return nil
+}
+
 // SourcesOf returns the nodes that send messages to node.
 func (a *Adjacency) SourcesOf(node int) []int32 {
 	first, end := a.Range(node)
@@ -34,8 +44,10 @@ func (a *Adjacency) SourcesOf(node int) []int32 {
 }
 
 // Targets returns the node in which each edge ends.
-func (a *Adjacency) Targets() []int32 {
-	targets := make([]int32, 0, len(a.Sources))
+func (a *Adjacency) Targets() []int32 { return a.AppendTargets(make([]int32, 0, len(a.Sources))) }
+
+// AppendTargets appends the Targets.
+func (a *Adjacency) AppendTargets(targets []int32) []int32 {
 	for node := range a.Nodes() {
 		for range a.SourcesOf(node) {
 			targets = append(targets, int32(node))

@@ -113,27 +113,53 @@ func Concat(matrices ...*Features) Features {
 
 // Beside returns each row of left followed by that of right, which is dense.
 func Beside(left, right Features, sparse bool) Features {
-	out := Features{Rows: left.Rows, Cols: left.Cols + right.Cols}
-	if !sparse {
-		out.Values = make([]float32, out.Rows*out.Cols)
-		for row := range out.Rows {
-			_, values := out.Row(row)
-			left.CopyRow(values, row)
-			right.CopyRow(values[left.Cols:], row)
-		}
-		return out
+	out, stored := roomBeside(left, right, sparse)
+	out.Values = make([]float32, 0, stored)
+	if sparse {
+		out.Columns = make([]int32, 0, stored)
 	}
-	left = left.ToSparse()
-	stored, shifted := len(left.Values)+len(right.Values), Span(left.Cols, out.Cols)
-	out = Features{Cols: out.Cols, Offsets: []int32{0}, Columns: make([]int32, 0, stored), Values: make([]float32, 0, stored)}
-	for row := range left.Rows {
-		columns, values := left.Row(row)
-		_, more := right.Row(row)
-		out.Columns = append(append(out.Columns, columns...), shifted...)
-		out.Values = append(append(out.Values, values...), more...)
-		out.EndRow()
-	}
+	out.appendBeside(left, right)
 	return out
+}
+
+// BesideInBudget is Beside, in scratch files if the budget has no room.
+func BesideInBudget(left, right Features, sparse bool) (Features, error) {
+	out, stored := roomBeside(left, right, sparse)
+	if err := out.Reserve(stored); err != nil {
+		return Features{}, err
+	}
+	out.appendBeside(left, right)
+	return out, nil
+}
+
+// roomBeside returns the result of Beside without its rows, and how many values those store.
+func roomBeside(left, right Features, sparse bool) (out Features, stored int) {
+	out.Cols = left.Cols + right.Cols
+	if !sparse {
+		return out, left.Rows * out.Cols
+	}
+	out.Offsets, stored = make([]int32, 1, left.Rows+1), len(left.Values)
+	if !left.Sparse() {
+		stored, _ = Inspect(left.Values)
+	}
+	return out, stored + len(right.Values)
+}
+
+func (f *Features) appendBeside(left, right Features) {
+	shifted := Span(left.Cols, f.Cols)
+	for row := range left.Rows {
+		_, more := right.Row(row)
+		if f.Sparse() {
+			f.AppendRow(&left, row)
+			f.Columns, f.Values = append(f.Columns, shifted...), append(f.Values, more...)
+			f.Offsets[f.Rows] = int32(len(f.Values))
+			continue
+		}
+		f.Values = f.Values[:(row+1)*f.Cols]
+		left.CopyRow(f.Values[row*f.Cols:], row)
+		copy(f.Values[row*f.Cols+left.Cols:], more)
+		f.Rows++
+	}
 }
 
 // Reserve makes room to append so many values, in scratch files if the budget has none.

@@ -95,6 +95,21 @@ func (p *Program) Hops() (hops int) {
 	return hops
 }
 
+// WidestMoment returns the most columns of computed values that a forward pass holds at once.
+func (p *Program) WidestMoment() (widest int) {
+	computed := p.Nodes[p.inputs():]
+	for i, node := range computed {
+		width := 0
+		for _, earlier := range computed[:i+1] {
+			if earlier.LastRead >= node.Index {
+				width += earlier.Width
+			}
+		}
+		widest = max(widest, width)
+	}
+	return widest
+}
+
 // ReadsFeatures reports whether the output depends on those of a type.
 func (p *Program) ReadsFeatures(nodeType int) bool {
 	return slices.ContainsFunc(p.Nodes[:p.features], func(input *Node) bool { return input.Type == nodeType })

@@ -137,6 +137,19 @@ func Grow[T Number](values []T, more int) ([]T, error) {
 	return larger[:len(values)], nil
 }
 
+// Move puts an array into a file, unless it is in one or is small.
+func Move[T Number](values *[]T) error {
+	if sizeOf[T](len(*values)) <= smallBytes || InFile(*values) {
+		return nil
+	}
+	moved, err := Map[T](len(*values))
+	if err == nil {
+		Copy(moved, *values)
+		*values = moved
+	}
+	return err
+}
+
 // Bands cuts the rows of a compressed sparse matrix into ranges whose entries fit the Window, at entryBytes each.
 // A loop that would visit all rows at random makes one pass for each range instead. There is only
 // one unless entries is InFile. The offsets are read as unsigned.

@@ -102,10 +102,7 @@ func Window() int64 {
 	if limit == 0 {
 		return math.MaxInt64
 	}
-	mappings.Lock()
-	defer mappings.Unlock()
-	all, files := resident()
-	return max(pageShare(limit)/2, (settledShare(limit)-(all-files+mappings.baseline))/2, smallBytes)
+	return max(pageShare(limit)/2, (settledShare(limit)-unmapped())/2, smallBytes)
 }
 
 // Visit gives back the pages of the mapped arrays if they take the process past its budget. A loop that jumps about

@@ -20,6 +20,9 @@ type List[T Number] struct {
 // Len returns the number of values.
 func (l *List[T]) Len() int { return l.count }
 
+// InFile reports whether the list has gone to its file.
+func (l *List[T]) InFile() bool { return l.file != nil }
+
 // Append takes over a piece.
 func (l *List[T]) Append(piece []T) error {
 	l.pieces, l.lengths = append(l.pieces, piece), append(l.lengths, len(piece))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 	"github.com/kerf-gnn/kerf/internal/task/ranking"
 	"github.com/kerf-gnn/kerf/models"
@@ -52,6 +53,11 @@ func (r Ranking) Write(ctx context.Context, stdout, notes io.Writer) error {
 	if err := cmp.Or(r.check(), err); err != nil {
 		return err
 	}
+	end, err := scratch.Within(r.MemoryBudget)
+	if err != nil {
+		return err
+	}
+	defer end()
 	began := time.Now()
 	r.use = (*models.Model).CheckRanks
 	p, err := r.open(ctx, notes, true)
@@ -63,7 +69,7 @@ func (r Ranking) Write(ctx context.Context, stdout, notes io.Writer) error {
 		return err
 	}
 	loaded := time.Now()
-	recommender, err := p.model.Recommender(ctx, p.graph)
+	recommender, err := p.recommender(ctx)
 	if err != nil {
 		return err
 	}
@@ -75,10 +81,19 @@ func (r Ranking) Write(ctx context.Context, stdout, notes io.Writer) error {
 	if err := r.deliver(guard, stdout, write); err != nil {
 		return err
 	}
+	fmt.Fprint(notes, scratch.Report())
 	fmt.Fprintf(notes, "ranked in %.1f ms: loading %.1f ms, vectors %.1f ms, searching and writing %.1f ms; peak memory %.1f MiB\n",
 		milliseconds(time.Since(began)), milliseconds(loaded.Sub(began)), milliseconds(prepared.Sub(loaded)),
 		milliseconds(time.Since(prepared)), peakMiB())
 	return nil
+}
+
+func (p *predictor) recommender(ctx context.Context) (recommender *models.Recommender, err error) {
+	err = p.withinBudget(func() error {
+		recommender, err = p.model.Recommender(ctx, p.graph)
+		return err
+	})
+	return recommender, err
 }
 
 // findAsked returns the nodes that the flags name, so that a wrong id is refused before the long work.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // Limits on a request.
@@ -36,6 +37,11 @@ func (s Server) Serve(ctx context.Context, stdout, notes io.Writer) error {
 	if s.Timeout <= 0 {
 		return fault.Inputf("--timeout %v: it must be more than 0", s.Timeout)
 	}
+	end, err := scratch.Within(s.MemoryBudget)
+	if err != nil {
+		return err
+	}
+	defer end()
 	began := time.Now()
 	listener, err := net.Listen("tcp", s.Listen)
 	if err != nil {
@@ -59,6 +65,7 @@ func (s Server) Serve(ctx context.Context, stdout, notes io.Writer) error {
 	} else {
 		fmt.Fprintf(notes, "note: other hosts can reach %s, and the server asks for no password\n", listener.Addr())
 	}
+	fmt.Fprint(notes, scratch.Report())
 	fmt.Fprintf(notes, "predicted %d %ss in %.1f ms; peak memory %.1f MiB\n",
 		p.graph.Examples(), p.model.Encoding.Noun(), milliseconds(time.Since(began)), peakMiB())
 	fmt.Fprintf(stdout, "listening on http://%s\n", listener.Addr())

@@ -7,6 +7,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/models"
 )
 
@@ -53,10 +54,10 @@ func newService(ctx context.Context, p *predictor) (s *service, err error) {
 	s = &service{predictor: p, admission: newAdmission()}
 	p.byID()
 	if p.model.Embeds {
-		s.recommender, err = p.model.Recommender(ctx, p.graph)
+		s.recommender, err = p.recommender(ctx)
 		return s, err
 	}
-	if s.known, err = p.model.Logits(ctx, p.graph); err != nil {
+	if s.known, err = p.logits(ctx, nil); err != nil {
 		return nil, err
 	}
 	s.answers, err = p.model.Answers(s.known)
@@ -89,6 +90,7 @@ func (s *service) answer(ctx context.Context, body []byte) (response, error) {
 	classes, shown := s.model.Spec.Classes, s.logitsShown(r)
 	return response{rows: len(nodes), logits: shown + len(s.model.Thresholds), row: func(i int) prediction {
 		node := int(nodes[i])
+		scratch.Visit()
 		p := s.describe(id(s.graph.ID(node)), s.answers[node], s.known[node*classes:][:shown])
 		if s.model.Encoding.OfTables().Keyed() {
 			p.Row = &node

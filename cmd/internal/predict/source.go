@@ -23,6 +23,8 @@ type Source struct {
 	Model string
 	Data  dataset.Options
 	Part  string
+	// MemoryBudget is in bytes; 0 is what the machine has.
+	MemoryBudget int64
 
 	use func(*models.Model) error // refuses a model that the command cannot use; may be nil
 }

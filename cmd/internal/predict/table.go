@@ -15,6 +15,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 	"github.com/kerf-gnn/kerf/models"
 )
@@ -36,6 +37,11 @@ func (t Table) Write(ctx context.Context, stdout, notes io.Writer) error {
 	if err != nil {
 		return err
 	}
+	end, err := scratch.Within(t.MemoryBudget)
+	if err != nil {
+		return err
+	}
+	defer end()
 	began := time.Now()
 	t.use = (*models.Model).CheckClassifies
 	p, err := t.open(ctx, notes, true)
@@ -48,17 +54,17 @@ func (t Table) Write(ctx context.Context, stdout, notes io.Writer) error {
 		return err
 	}
 	computed := time.Now()
-	answers, err := p.model.Answers(logits)
-	if err != nil {
+	if err := p.model.CheckLogits(logits); err != nil {
 		return err
 	}
-	write := func(w io.Writer) error { return t.writeRows(ctx, w, p, answers, logits) }
+	write := func(w io.Writer) error { return t.writeRows(ctx, w, p, logits) }
 	if err := t.deliver(guard, stdout, write); err != nil {
 		return err
 	}
+	fmt.Fprint(notes, scratch.Report())
 	fmt.Fprintf(notes, "predicted %d %ss in %.1f ms: loading %.1f ms, inference %.1f ms, writing %.1f ms; peak memory %.1f MiB\n",
-		len(answers), p.model.Encoding.Noun(), milliseconds(time.Since(began)), milliseconds(loaded.Sub(began)), milliseconds(computed.Sub(loaded)),
-		milliseconds(time.Since(computed)), peakMiB())
+		len(logits)/p.model.Spec.Classes, p.model.Encoding.Noun(), milliseconds(time.Since(began)), milliseconds(loaded.Sub(began)),
+		milliseconds(computed.Sub(loaded)), milliseconds(time.Since(computed)), peakMiB())
 	return nil
 }
 
@@ -81,15 +87,23 @@ func (t Table) deliver(guard outfile.Guard, stdout io.Writer, write func(io.Writ
 
 func milliseconds(d time.Duration) float64 { return 1000 * d.Seconds() }
 
-func (p *predictor) logits(ctx context.Context, ids []string) ([]float32, error) {
+func (p *predictor) logits(ctx context.Context, ids []string) (logits []float32, err error) {
 	if ids == nil {
-		return p.model.Logits(ctx, p.graph)
+		err = p.withinBudget(func() error {
+			logits, err = p.model.Logits(ctx, p.graph)
+			return err
+		})
+		return logits, err
 	}
 	nodes, err := p.findTyped("--ids", ids)
 	if err != nil {
 		return nil, err
 	}
-	return p.model.LogitsOf(ctx, p.graph, nodes)
+	err = p.withinBudget(func() error {
+		logits, err = p.model.LogitsOf(ctx, p.graph, nodes)
+		return err
+	})
+	return logits, err
 }
 
 // findTyped is findAll with a hint at a misspelt id. That search reads every id, which a server could not afford.
@@ -113,11 +127,14 @@ func (t Table) header(model *models.Model) []string {
 	return names
 }
 
-func (t Table) writeRows(ctx context.Context, w io.Writer, p *predictor, answers []models.Answer, logits []float32) error {
+func (t Table) writeRows(ctx context.Context, w io.Writer, p *predictor, logits []float32) error {
 	table, record, classes := csv.NewWriter(w), t.header(p.model), p.model.Classes
 	err := table.Write(record)
-	for row := 0; row < len(answers) && err == nil && ctx.Err() == nil; row++ {
-		node, answer := int32(row), answers[row]
+	for row, answer := range p.model.EachAnswer(logits) {
+		if err != nil || ctx.Err() != nil {
+			break
+		}
+		node := int32(row)
 		if t.IDs != nil {
 			node, _ = p.find(t.IDs[row])
 		}

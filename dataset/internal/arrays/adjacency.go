@@ -81,7 +81,7 @@ func NewAdjacency(nodes int, edges Edges, directed bool) (graph.Adjacency, Merge
 		return graph.Adjacency{}, Merged{}, fmt.Errorf("an edge list has %d sources, %d targets and %d weights",
 			listed, len(edges.Targets), len(edges.Weights))
 	}
-	if err := cmp.Or(CheckLimit("nodes", nodes, MaxNodes), CheckLimit("edges", listed, MaxEdges)); err != nil {
+	if err := cmp.Or(CheckNodes(nodes), CheckLimit("edges", listed, MaxEdges)); err != nil {
 		return graph.Adjacency{}, Merged{}, err
 	}
 

@@ -1,9 +1,11 @@
 package arrays
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // The limits on input. Anything larger is refused before memory is set aside for it.
@@ -17,6 +19,17 @@ const (
 	// MaxValues bounds the non-zero values of a sparse matrix, and the features that are made from edges or ids.
 	MaxValues = math.MaxInt32
 )
+
+// leastBytesPerNode stay in memory under any budget: offsets, labels and what is needed to make them.
+const leastBytesPerNode = 28
+
+// CheckNodes refuses more than the limit, or than the memory budget can hold.
+func CheckNodes(nodes int) error {
+	if err := CheckLimit("nodes", nodes, MaxNodes); err != nil {
+		return err
+	}
+	return scratch.Require(fmt.Sprintf("%d nodes", nodes), leastBytesPerNode*int64(nodes))
+}
 
 // CheckLimit refuses a count beyond its limit.
 func CheckLimit(what string, count int, limit int) error {

@@ -84,7 +84,7 @@ func (r *npzReader) countNodes() (int, error) {
 			nodes--
 		}
 		if nodes > 0 && cols > 0 {
-			if err := arrays.CheckLimit("nodes", nodes, arrays.MaxNodes); err != nil {
+			if err := arrays.CheckNodes(nodes); err != nil {
 				return 0, fmt.Errorf("%s: %w", a.Name, err)
 			}
 			return nodes, nil

@@ -121,7 +121,7 @@ func (d ogb) readColumn(ctx context.Context, part string) (values []float64, sou
 			if values = append(values, more...); len(values) > arrays.MaxNodes {
 				return fault.Inputf("%s has more rows than the limit of %d", t.Path, arrays.MaxNodes)
 			}
-			return nil
+			return arrays.CheckNodes(len(values))
 		})
 	return values, t.Path, err
 }

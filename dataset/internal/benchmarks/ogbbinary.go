@@ -31,7 +31,7 @@ func (d ogb) readBinary(ctx context.Context, name string, o *loading.Options) (*
 		if err != nil {
 			return err
 		}
-		if err := arrays.CheckLimit("nodes", nodes, arrays.MaxNodes); err != nil {
+		if err := arrays.CheckNodes(nodes); err != nil {
 			return fmt.Errorf("%s: %w", a.Name, err)
 		}
 		g.Labels = make([]int32, nodes)

@@ -47,8 +47,11 @@ func (b *Block) Column(column int) []string {
 	return cells
 }
 
-// byColumn returns a copy in which each column's cells lie together.
+// byColumn returns a block in which each column's cells lie together.
 func (b *Block) byColumn(width int) *Block {
+	if b.rowStride == 1 {
+		return b
+	}
 	var text strings.Builder
 	text.Grow(len(b.text))
 	starts := make([]int32, 1, b.Rows()*width+1)
@@ -60,6 +63,36 @@ func (b *Block) byColumn(width int) *Block {
 		}
 	}
 	return &Block{text.String(), starts, 1, b.rows, b.rows, b.firstLine, b.lines}
+}
+
+// stack makes one of several blocks that are byColumn.
+func stack(blocks []*Block, width int) *Block {
+	if len(blocks) == 1 {
+		return blocks[0]
+	}
+	all, size := &Block{rowStride: 1}, 0
+	for _, b := range blocks {
+		for row := range b.rows {
+			all.lines = append(all.lines, b.Line(row))
+		}
+		size += len(b.text)
+	}
+	all.rows, all.columnStride = len(all.lines), len(all.lines)
+	all.starts = make([]int32, 1, all.rows*width+1)
+	var text strings.Builder
+	text.Grow(size)
+	for column := range width {
+		for _, b := range blocks {
+			starts := b.starts[column*b.rows:][:b.rows+1]
+			shift := int32(text.Len()) - starts[0]
+			for _, end := range starts[1:] {
+				all.starts = append(all.starts, end+shift)
+			}
+			text.WriteString(b.text[starts[0]:starts[b.rows]])
+		}
+	}
+	all.text = text.String()
+	return all
 }
 
 func trim(cell string) string {

@@ -18,17 +18,38 @@ type Sheet struct {
 	InFile bool
 }
 
+// leastBytesPerRow stay in memory under any budget: the row's place, and one column's cell and number.
+const leastBytesPerRow = 32
+
 // Load reads all the rows, and refuses more than limit.
 func (t *Table) Load(ctx context.Context, limit int) (*Sheet, error) {
 	s := &Sheet{Table: t}
 	var store blockStore
-	err := Scan(ctx, t, func(b *Block) (*Block, error) { return b.byColumn(len(t.Names)), nil }, func(b *Block) error {
-		if len(s.rows)+b.Rows() > limit {
-			return fault.Inputf("%s has more rows than the limit of %d", t.Path, limit)
-		}
+	var waiting []*Block
+	var rows, waitingBytes int
+	flush := func() error {
+		b := stack(waiting, len(t.Names))
+		waiting, waitingBytes = nil, 0
 		s.Append(b)
 		return store.take(b)
+	}
+	err := Scan(ctx, t, func(b *Block) (*Block, error) { return b.byColumn(len(t.Names)), nil }, func(b *Block) error {
+		rows += b.Rows()
+		if rows > limit {
+			return fault.Inputf("%s has more rows than the limit of %d", t.Path, limit)
+		}
+		if err := scratch.Require(t.Path, leastBytesPerRow*int64(rows)); err != nil {
+			return err
+		}
+		waiting, waitingBytes = append(waiting, b), waitingBytes+len(b.text)+4*len(b.starts)
+		if waitingBytes < store.blockBytes() {
+			return nil
+		}
+		return flush()
 	})
+	if err == nil && waiting != nil {
+		err = flush()
+	}
 	var storeErr error
 	s.InFile, storeErr = store.giveBack(s.blocks)
 	return s, cmp.Or(err, storeErr)
@@ -39,6 +60,15 @@ type blockStore struct {
 	texts  scratch.List[byte]
 	starts scratch.List[int32]
 	lines  scratch.List[int]
+}
+
+// blockBytes returns the size to which blocks should be stacked, so that a column is read from a file in long runs.
+func (s *blockStore) blockBytes() int {
+	const shareOfBudget, most = 64, 32 << 20
+	if !s.texts.InFile() {
+		return 0
+	}
+	return int(min(scratch.Budget()/shareOfBudget, most))
 }
 
 // take empties a block.

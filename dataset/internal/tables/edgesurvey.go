@@ -77,7 +77,7 @@ func (e *edgeTable) survey(ctx context.Context, listed *idIndex, o *Options) (*s
 	err := table.Scan(ctx, e.Table, func(b *table.Block) (*table.Block, error) { return b, nil }, func(b *table.Block) error {
 		sample.add(b, len(e.Names))
 		s.add(b, e.endColumns())
-		return arrays.CheckLimit("nodes", len(s.degrees), arrays.MaxNodes)
+		return arrays.CheckNodes(len(s.degrees))
 	})
 	if err != nil {
 		return nil, err

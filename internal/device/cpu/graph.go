@@ -69,7 +69,8 @@ func (d *Device) bySources(g *edgeSet, reads randomReads, held []*matrix, comput
 // summing sets dst = edges·sources.
 func (d *Device) summing(edges kernel.Sparse, sources kernel.Sources) fromWindow {
 	return func(t *thread, first int, dst kernel.Dense, w window) {
-		d.kernels.Gather(dst, w.of(t, edges.RowRange(first, first+dst.Rows)).with(t, edges.Values), sources, w.adds())
+		due := w.loopsFirst(t, edges.RowRange(first, first+dst.Rows), first)
+		d.kernels.Gather(dst, due.with(t, edges.Values), sources, w.adds())
 	}
 }
 

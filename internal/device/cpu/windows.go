@@ -27,6 +27,14 @@ type windowEdges struct {
 }
 
 func (w window) of(t *thread, edges kernel.Sparse) windowEdges {
+	return w.loopsFirst(t, edges, noLoops)
+}
+
+const noLoops = -1
+
+// loopsFirst is of for the tile that starts at row top, where a self loop that leads its row falls to the first window.
+// That reads the sources in order too. If the others ascend, a sum then has the same bits in any windows.
+func (w window) loopsFirst(t *thread, edges kernel.Sparse, top int) windowEdges {
 	if w == allSources {
 		return windowEdges{Sparse: edges}
 	}
@@ -35,6 +43,13 @@ func (w window) of(t *thread, edges kernel.Sparse) windowEdges {
 	offsets[0] = 0
 	for i := range edges.Rows() {
 		first := edges.Offsets[i]
+		if top != noLoops && first < edges.Offsets[i+1] && int(edges.Indices[first]) == top+i {
+			if !w.adds() {
+				indices[count], places[count] = edges.Indices[first], first
+				count++
+			}
+			first++
+		}
 		for e, source := range edges.Indices[first:edges.Offsets[i+1]] {
 			// Whether an edge is kept cannot be predicted, so it is counted without a branch.
 			indices[count], places[count] = source, first+int32(e)

@@ -70,7 +70,11 @@ func FitLeading(ctx context.Context, g Graph, bipartite bool, most int) (Filter,
 	if linked > 0 {
 		f.Regulariser = float64(float32(volume / float64(2*linked)))
 	}
-	s := newOperator(g, f.Regulariser, 0)
+	s, err := newOperator(g, f.Regulariser, 0)
+	if err != nil {
+		return f, err
+	}
+	defer s.free()
 	f.Radius = s.radius
 	density, err := s.density(ctx)
 	if err != nil {

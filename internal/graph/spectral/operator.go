@@ -7,6 +7,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
 	"github.com/kerf-gnn/kerf/internal/host/pages"
 	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
@@ -26,14 +27,18 @@ type operator struct {
 	kernels *kernel.Set
 }
 
-func newOperator(g Graph, regulariser, leastRadius float64) *operator {
-	s := &operator{Graph: g, kernels: kernel.Best()}
-	s.doubled = kernel.Sparse{Offsets: g.Offsets, Indices: g.Sources, Values: make([]float32, len(g.Sources))}
+func newOperator(g Graph, regulariser, leastRadius float64) (*operator, error) {
+	values, err := scratch.Make[float32](len(g.Sources))
+	if err != nil {
+		return nil, err
+	}
+	s := &operator{Graph: g, kernels: kernel.Best(), doubled: kernel.Sparse{Offsets: g.Offsets, Indices: g.Sources, Values: values}}
 	roots := make([]float64, g.Nodes())
 	for node := range roots {
 		roots[node] = math.Sqrt(float64(g.Degree(node)) + regulariser)
 	}
 	for node, root := range roots {
+		scratch.Pace(node)
 		for edge := g.Offsets[node]; edge < g.Offsets[node+1]; edge++ {
 			weight := 1.0
 			if g.Weights != nil {
@@ -44,10 +49,13 @@ func newOperator(g Graph, regulariser, leastRadius float64) *operator {
 	}
 	s.radius = max(leastRadius, s.boundRadius(roots))
 	for edge := range s.doubled.Values {
+		scratch.PaceValues(edge)
 		s.doubled.Values[edge] *= float32(2 / s.radius)
 	}
-	return s
+	return s, nil
 }
+
+func (s *operator) free() { scratch.Free(s.doubled.Values) }
 
 // boundRadius returns a bound on the largest eigenvalue of the values so far, rounded up. For any positive x that is at
 // most max (S·x)[i]/x[i] (Collatz and Wielandt), and rounds of x += S·x tighten the bound. It overwrites x.
@@ -57,6 +65,7 @@ func (s *operator) boundRadius(x []float64) float64 {
 	for range rounds {
 		spread.Over(len(x), tileRows, func(first, end int) {
 			for node := first; node < end; node++ {
+				scratch.Pace(node)
 				sum := 0.0
 				for edge := s.Offsets[node]; edge < s.Offsets[node+1]; edge++ {
 					sum += float64(s.doubled.Values[edge]) * x[s.Sources[edge]]
@@ -102,6 +111,7 @@ func (s *operator) recur(older, newer, x kernel.Dense, weights []float32) {
 	}
 	spread.Over(x.Rows, tileRows, func(first, end int) {
 		for from := first; from < end; from += tileRows {
+			scratch.Visit()
 			to := min(from+tileRows, end)
 			tile := older.RowRange(from, to)
 			s.kernels.Combine(tile, x.RowRange(from, to), tile, weights, minusOnes, zeros)

@@ -96,7 +96,8 @@ func TestVectorsAreTheFilteredEigenvectors(t *testing.T) {
 	values := eigen.Values(nil)
 	require.LessOrEqual(t, slices.Max(values), f.Radius)
 
-	op := newOperator(g, f.Regulariser, f.Radius)
+	op, err := newOperator(g, f.Regulariser, f.Radius)
+	require.NoError(t, err)
 	noise := op.block(f.Width)
 	op.drawNoise(noise, 0)
 	x := mat.NewDense(nodes, f.Width, nil)

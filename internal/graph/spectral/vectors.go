@@ -6,16 +6,21 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // stripWidth returns how many columns are filtered together. Columns do not mix, so it changes no result: a wide
 // strip waits for memory less often, and a narrow one takes less of it.
 func stripWidth(nodes int) int {
-	const manyNodes = 1 << 19
+	const manyNodes, narrowest, bytesPerColumn = 1 << 19, 4, 3 * 4
+	width := 32
 	if nodes < manyNodes {
-		return 64
+		width = 64
 	}
-	return 32
+	for width > narrowest && !scratch.Fits(bytesPerColumn*int64(width)*int64(nodes)) {
+		width /= 2
+	}
+	return width
 }
 
 // Vectors writes each node's vector to the first Width columns of its row in out, which is dense. The mean square of a
@@ -24,7 +29,11 @@ func (f Filter) Vectors(ctx context.Context, g Graph, out graph.Features) error 
 	if f.Width == 0 {
 		return nil
 	}
-	s := newOperator(g, f.Regulariser, f.Radius)
+	s, err := newOperator(g, f.Regulariser, f.Radius)
+	if err != nil {
+		return err
+	}
+	defer s.free()
 	positive := f.series(s.radius)
 	positive[0] *= 2
 	negative := mirror(positive)
@@ -51,10 +60,12 @@ func (f Filter) Vectors(ctx context.Context, g Graph, out graph.Features) error 
 			older, newer = newer, older
 		}
 		for node := range out.Rows {
+			scratch.Pace(node)
 			copy(vectors.Row(node)[first:], newer.Row(node))
 		}
 	}
 	for node := range out.Rows {
+		scratch.Pace(node)
 		normalise(vectors.Row(node))
 	}
 	return ctx.Err()
