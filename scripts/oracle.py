@@ -81,6 +81,7 @@ def cases() -> Iterator[Case]:
     yield Case("typed-gcn-batch", replace(typed, architecture="gcn", layers=2, norm="batch", residual=True))
     yield Case("typed-pool", replace(typed, aggregator="pool", layers=2, norm="none"))
     yield Case("typed-gat", replace(typed, architecture="gat", heads=2, layers=2, residual=True))
+    yield Case("typed-gin", replace(typed, architecture="gin", layers=2))
 
 
 def random_graph(case: Case) -> dict[str, Tensor]:

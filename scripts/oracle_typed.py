@@ -6,7 +6,7 @@ import torch
 from kerf_pyg import Spec, normalisation
 from torch import Tensor
 from torch.nn import Linear, Module, ModuleDict
-from torch_geometric.nn import GATConv, HeteroConv, SAGEConv
+from torch_geometric.nn import GATConv, GINConv, HeteroConv, SAGEConv
 from torch_geometric.utils import coalesce, scatter, to_torch_csr_tensor
 
 # Beside the examples: a type with sparse features, one that only that type hears, and one that reaches no example.
@@ -57,6 +57,8 @@ def message(spec: Spec) -> Module:
     both = (spec.hidden, spec.hidden)
     if spec.architecture == "gat":
         return GATConv(both, spec.hidden // spec.heads, spec.heads, add_self_loops=False, bias=False)
+    if spec.architecture == "gin":
+        return GINConv(torch.nn.Sequential(Linear(*both), normalisation(spec), torch.nn.ReLU(), Linear(*both, bias=False)))
     pool = spec.aggregator == "pool"
     return SAGEConv(both, spec.hidden, aggr="max" if pool else "mean", project=pool, root_weight=False, bias=False)
 

@@ -12,6 +12,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/models"
 )
 
 const customers = 300
@@ -92,4 +93,23 @@ func TestASampledTypedRunResumesToTheSameBytes(t *testing.T) {
 	p.stop(os.Interrupt, fault.Interrupted)
 	command(t, "resume", stopped).ends(fault.Done)
 	stopped.sameModels(train(t, settings))
+}
+
+func TestStoredTypedPartsAndTheirModelKeepTheirMeaning(t *testing.T) {
+	const sample, settings = "../format2/typed/", "--recipe none --baselines=false --epochs 5 --partitions"
+	graph := orders(t)
+	teacher, err := models.Load(format1 + sample + "teacher.safetensors")
+	require.NoError(t, err)
+	answers, err := teacher.Predict(t.Context(), graph)
+	require.NoError(t, err)
+	var rows [][]string
+	for customer, answer := range answers {
+		rows = append(rows, []string{graph.ID(customer), teacher.Text(answer), fmt.Sprint(answer.Confidence)})
+	}
+	sameAnswers(t, sample+"teacher.csv", rows)
+
+	stored, err := filepath.Abs(format1 + sample + "partitions")
+	require.NoError(t, err)
+	fresh := train(t, onOrders, settings, whole(t, graph))
+	fresh.nearLosses(train(t, onOrders, settings, runfolder.Folder(stored)), runfolder.Teacher)
 }

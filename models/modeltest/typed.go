@@ -3,16 +3,21 @@ package modeltest
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/models"
 )
 
 // TypedKinds are the Kinds that have a form for typed graphs.
-var TypedKinds = Kinds[:5]
+var TypedKinds = slices.DeleteFunc(slices.Clone(Kinds), func(kind models.Spec) bool {
+	_, relational := program.Architectures()[kind.Architecture].(program.Relational)
+	return !relational
+})
 
 // TypedGraph draws a few types, of which some may be sparse, tiny or empty, and relations among them that may be
 // empty or join a type to itself. The examples have classes and splits, and some relations have weights.
