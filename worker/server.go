@@ -1,6 +1,8 @@
 package worker
 
 import (
+	"runtime"
+
 	"github.com/kerf-gnn/kerf/internal/host/launch"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/internal/transport/wire"
@@ -34,7 +36,9 @@ func takeRows(hub *wire.Conn, pool *launch.Pool, options JoinOptions) (stop func
 		options.Log.Sugar().Warnf("rows will come through the coordinator: %v", err)
 		return func() {}, nil
 	}
+	restoreThreads := limitThreads(pool.Threads)
 	stop = func() {
+		restoreThreads()
 		_ = pool.Server.File.Close() // nothing was written to it
 		host.Close()
 	}
@@ -46,4 +50,15 @@ func takeRows(hub *wire.Conn, pool *launch.Pool, options JoinOptions) (stop func
 		return nil, err
 	}
 	return stop, nil
+}
+
+// limitThreads gives this process no more threads than its workers have. Spare ones would
+// wake each other for every batch of rows, on cores that were not lent.
+func limitThreads(byWorker []int) (restore func()) {
+	total, before := 0, runtime.GOMAXPROCS(0)
+	for _, threads := range byWorker {
+		total += threads
+	}
+	runtime.GOMAXPROCS(min(total, before))
+	return func() { runtime.GOMAXPROCS(before) }
 }
