@@ -81,7 +81,9 @@ func (d *Device) Aggregate(edges device.Graph, own, halo device.Matrix) device.M
 		panic("cpu: Aggregate needs a graph with weights")
 	}
 	sources, held := d.sources(edges, own, halo)
-	return d.acrossEdges(byTarget.Rows(), own.Cols(), randomReads{Sources: sources}, held, d.summing(byTarget, sources))
+	sum := d.acrossEdges(byTarget.Rows(), own.Cols(), randomReads{Sources: sources}, held, d.summing(byTarget, sources))
+	sum.edgeOffsets = byTarget.Offsets
+	return sum
 }
 
 // AggregateGrad implements device.Neighbours.
