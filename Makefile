@@ -4,7 +4,8 @@ GO_BUILD = go build -trimpath -ldflags '-s -w'
 
 build: metis ## put coordinator, worker and predict in bin/
 	$(GO_BUILD) -o bin/ ./cmd/coordinator
-	CGO_ENABLED=0 $(GO_BUILD) -tags nethttpomithttp2 -o bin/ ./cmd/predict ./cmd/worker
+	CGO_ENABLED=0 $(GO_BUILD) -tags nethttpomithttp2 -o bin/ ./cmd/worker
+	scripts/build-predict bin/
 
 run: build ## train on the synthetic demo graph
 	bin/coordinator --k 10
