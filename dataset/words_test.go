@@ -52,6 +52,7 @@ func TestWordsAndSetsAreToldFromOtherText(t *testing.T) {
 		{"city", func(i int) string { return []string{"New York", "Paris, France", "Nice, France", "San Jose"}[i%4] }, KindCategory},
 		{"joined", func(i int) string { return fmt.Sprintf("Jan %d, 2024", 1+i%28) }, KindDate},
 		{"price", func(i int) string { return fmt.Sprintf("%d,%03d,500", 1+i%9, i%20) }, KindNumber},
+		{"labels", filled(`["Paper"]`), ""},
 		{"genres", drawn(someGenres, "|", 1, 3), columns.KindSet},
 		{"genres", drawn(someGenres, "; ", 1, 3), columns.KindSet},
 		{"genres", drawn(someGenres, ",", 1, 3), columns.KindSet},

@@ -158,6 +158,19 @@ func TestWhatCouldLeakIsNamed(t *testing.T) {
 	require.Contains(t, notes, `does not see most of its rows in "orders"`)
 }
 
+func TestAnotherTasksLabelsAreLeftOutOrNamed(t *testing.T) {
+	o := shop.write(t)
+	edit(t, o, "churn", func(lines []string) []string {
+		others := strings.Join(lines[1:], "\n")
+		put(t, o, "spend.csv", "customer_id,date,spends\n"+others)
+		put(t, o, "visits.csv", "customer_id,date,visits,split\n"+strings.ReplaceAll(others+"\n", "\n", ",train\n")+"1,2024-01-01,0,test")
+		return lines
+	})
+	db, notes := mustRead(t, o)
+	require.Contains(t, notes, `"spends" may be the label of another task`)
+	require.Equal(t, -1, db.Encoding.Database.Find("visits"))
+}
+
 func TestDatesThatASpreadsheetWroteAsNumbersDoNotLeak(t *testing.T) {
 	o := sketch(`
 		customers 100 id=# signup=@

@@ -145,8 +145,8 @@ func (t *fitter) fitSet(f *Field, sample []string) (d Decision, found bool) {
 	}
 	d = Decision{Column: &Column{Name: f.Name, Kind: KindSet, Separator: separator}, Leak: leakOf(t.leaks, t.cells)}
 	switch {
-	case len(seen) == 0:
-		return loseSignal("training sees none of its values", fillForTraining), true
+	case len(seen) < 2: // a category, if anything
+		return Decision{}, false
 	case len(seen) > maxItems:
 		d.Column.Width = maxItems
 		d.Words = fmt.Sprintf("set of more than %d items, hashed into as many features", maxItems)

@@ -27,6 +27,7 @@ type column struct {
 	unfit            bool // for a key: it holds fractions, dates, truth values, lists or sentences
 
 	index    *tables.KeyIndex
+	sorted   []float64
 	notKey   error  // why it has no index, once one was asked for
 	reserved bool   // the user has given it another role than that of a key or a time
 	ignored  string // why it is left out, or ""
@@ -76,6 +77,18 @@ func (c *column) unique() bool {
 	return c.index != nil
 }
 
+// sortedKeys returns the cells of a unique column of numbers, in order.
+func (c *column) sortedKeys() []float64 {
+	if c.sorted == nil {
+		for _, cell := range c.index.Keys() {
+			number, _ := table.Plain(cell)
+			c.sorted = append(c.sorted, number)
+		}
+		slices.Sort(c.sorted)
+	}
+	return c.sorted
+}
+
 // hardlyRepeats reports whether nineteen in twenty of the cells that are filled differ.
 func (c *column) hardlyRepeats() bool {
 	if c.unique() {
@@ -122,15 +135,9 @@ func (c *column) overlapWith(key *column) overlap {
 		o.reach, o.convincing = 1, o.share >= mostKeys && len(values) > 1
 		return o
 	}
-	below, between := 0, 0
-	for _, cell := range key.index.Keys() {
-		if number, _ := table.Plain(cell); number <= high {
-			below++
-			if number >= low {
-				between++
-			}
-		}
-	}
+	before, _ := slices.BinarySearch(key.sortedKeys(), low)
+	below, _ := slices.BinarySearch(key.sortedKeys(), math.Nextafter(high, math.Inf(1)))
+	between := max(below-before, 0)
 	// A whole number in the values' range is a key with this chance.
 	density := float64(between) / (high - low + 1)
 	o.reach = float64(below) / float64(key.Sheet.Rows())

@@ -182,7 +182,8 @@ func (c *column) leaveOut(format string, args ...any) {
 // skipOtherTasks finds the tables that hold another task's labels, which tell of the time after their rows.
 func (p *Proposal) skipOtherTasks() {
 	for _, t := range p.used() {
-		if p.label == nil || t.labelled || t.given[skipField] || t.key != nil || p.isNamed(t) {
+		describes := t.key != nil && t.count(func(c *column) bool { return c.dates }) == 0
+		if p.label == nil || t.labelled || t.given[skipField] || describes || p.isNamed(t) {
 			continue
 		}
 		if split := t.column("split"); split != nil && columns.IsSplitColumn(split.Cells(nil)) {

@@ -142,6 +142,9 @@ func (r *databaseReader) openToTrain(ctx context.Context) error {
 func (r *databaseReader) openToPredict(ctx context.Context) error {
 	o := r.options
 	r.encoding, r.db.Encoding, r.label = r.trained, o.Encoding, o.Encoding.LabelColumn
+	if o.Schema != "" {
+		o.Notef("%s is not read: the model remembers its schema", o.Schema)
+	}
 	files, _, err := table.ListTables(o.TablePaths())
 	if err != nil {
 		return err

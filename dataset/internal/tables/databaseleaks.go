@@ -49,6 +49,7 @@ func (r *databaseReader) warnOfTimes() {
 	}
 	r.warnOfTimelessTables()
 	r.warnOfTotals()
+	r.warnOfOtherLabels()
 	r.warnOfLaterChildren()
 }
 
@@ -101,6 +102,18 @@ func (r *databaseReader) warnOfTotals() {
 	if totals != nil {
 		r.options.Warnf("named like a running total: %s. One that was kept up to date after a row of %s leaks the future; "+
 			"leave it out with --ignore-columns", table.ListNames(totals), r.target().Name)
+	}
+}
+
+// warnOfOtherLabels names the tables that have one value for each of the target's questions, as another task's has.
+func (r *databaseReader) warnOfOtherLabels() {
+	target := r.target()
+	sameKey := func(a, b database.ForeignKey) bool { return a.To == b.To && slices.Equal(a.Rows, b.Rows) }
+	for _, t := range r.tables {
+		if t != target && len(t.schema.Columns) == 1 && slices.Equal(t.Times, target.Times) && slices.EqualFunc(t.Keys, target.Keys, sameKey) {
+			r.options.Warnf("%s has the keys and times of %s, so %q may be the label of another task, which leaks the future; "+
+				"if so, say \"skip: true\" in --schema", t.Name, target.Name, t.schema.Columns[0].Name)
+		}
 	}
 }
 
