@@ -28,7 +28,7 @@ func (a *arena) take(n int, inFile bool) (values []float32, free func()) {
 		}
 	}
 	if best == nil {
-		best = makeBlock(sizeClass(n), inFile)
+		best = makeBlock(n, inFile)
 		a.blocks = append(a.blocks, best)
 	}
 	best.taken = true
@@ -46,9 +46,9 @@ func sizeClass(n int) int {
 
 func makeBlock(n int, inFile bool) *block {
 	if !inFile {
-		return newBlock(n)
+		return newBlock(sizeClass(n), n)
 	}
-	values := scratch.Array[float32](n)
+	values := scratch.Array[float32](sizeClass(n))
 	return &block{values: values, unmap: func() { scratch.Free(values) }, inFile: true}
 }
 

@@ -2,4 +2,4 @@
 
 package cpu
 
-func newBlock(n int) *block { return heapBlock(n) }
+func newBlock(n, _ int) *block { return heapBlock(n) }
