@@ -197,19 +197,23 @@ func describeFiles(least, disk int64) string {
 		units.Bytes(least), units.Bytes(disk))
 }
 
-// planMemory adds to each Prepare among some orders what its worker is to keep in files.
+// planMemory tells each worker that some orders prepare how to meet its budget.
 func (r *run) planMemory(orders []job.Order) {
-	var prepares []*protocol.Prepare
-	tight := map[protocol.WorkerID]bool{} // by a job's first worker
+	teams := map[protocol.WorkerID][]*protocol.Memory{} // by a job's first worker
 	for _, order := range orders {
 		if prepare := order.Request.Prepare; prepare != nil {
-			prepares = append(prepares, prepare)
 			prepare.Assignment.Memory = r.memoryFor(prepare)
-			tight[prepare.Peers[0]] = tight[prepare.Peers[0]] || prepare.Assignment.Memory.Least > 0
+			teams[prepare.Peers[0]] = append(teams[prepare.Peers[0]], &prepare.Assignment.Memory)
 		}
 	}
-	for _, prepare := range prepares {
-		prepare.Assignment.Memory.Tight = tight[prepare.Peers[0]]
+	for _, team := range teams {
+		tight, turns := false, 1
+		for _, memory := range team {
+			tight, turns = tight || memory.Least > 0, max(turns, memory.Turns)
+		}
+		for _, memory := range team {
+			memory.Tight, memory.Turns = tight, turns
+		}
 	}
 }
 

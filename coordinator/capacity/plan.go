@@ -15,6 +15,10 @@ const (
 	threadPages = 4 << 20
 	// chunkShare is the bytes of an allowance for each edge of a layered pass's largest chunk.
 	chunkShare = 128
+	// inboxShare is how many times an inbox, which is always in memory, should fit a tight allowance.
+	inboxShare = 8
+	// A turn costs a pass over the sum and a wait for all peers, so it brings at least leastTurn bytes.
+	leastTurn, mostTurns = 4 << 20, 32
 )
 
 // Site is where a worker runs.
@@ -28,16 +32,17 @@ type Site struct {
 // Fit returns what a worker takes for a job, with as few arrays in files as its allowance permits.
 // If nothing fits, it returns the way that needs least.
 func Fit(job Job, share Share, site Site) Estimate {
-	job.Memory = protocol.Memory{}
+	job.Memory = protocol.Memory{Turns: usualTurns(job, share, site)}
 	best := Worker(job, share, site)
 	if best.Need <= site.Allowance || site.GPU != nil {
 		return best
 	}
 	// The files are read once for each block of results and each chunk, so both should be large.
 	ample := site.Allowance / 3
+	turns := max(job.Memory.Turns, job.turnsFor(share, float64(site.Allowance)/inboxShare))
 	for _, chunk := range chunkSizes(job, site.Allowance) {
 		for least := max(site.Allowance, leastFile); least >= leastFile; least /= 2 {
-			job.Memory = protocol.Memory{Plan: scratch.Plan{Least: least}, ChunkSize: chunk}
+			job.Memory = protocol.Memory{Plan: scratch.Plan{Least: least}, ChunkSize: chunk, Turns: turns}
 			e := Worker(job, share, site)
 			if e.Disk > 0 && (e.Need < best.Need || best.Disk == 0) {
 				best = e
@@ -52,6 +57,24 @@ func Fit(job Job, share Share, site Site) Estimate {
 	}
 	job.Memory = best.Memory
 	return withPages(job, share, site, best)
+}
+
+// usualTurns keeps the halos of many workers from outweighing the graph. Between hosts, routes do that.
+func usualTurns(job Job, share Share, site Site) int {
+	const toleratedHalo, turnRows = 1.5, 0.65 // for each own row
+	if site.GPU != nil || job.Hosts || share.Halo <= toleratedHalo*share.Nodes {
+		return 1
+	}
+	return job.turnsFor(share, word*turnRows*share.Nodes*float64(job.Model.Hidden))
+}
+
+// turnsFor returns how many bring a halo of hidden rows into an inbox of so many bytes. A batch's halo is small as it is.
+func (j Job) turnsFor(s Share, inbox float64) int {
+	if j.Fanout != nil {
+		return 1
+	}
+	halo := word * max(s.Halo, s.Served) * float64(j.Model.Hidden)
+	return int(min(halo/max(inbox, leastTurn)+1, mostTurns))
 }
 
 // chunkSizes returns those to try, the largest first. A chunk's edges and its halo are always in memory.

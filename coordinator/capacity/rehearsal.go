@@ -108,13 +108,30 @@ func (r *rehearsal) block(targets, own []float64, hops map[int]hop, weightings [
 	for _, weighting := range weightings {
 		h, s := hops[weighting.Relation], r.relation(r.share, weighting.Relation)
 		block.Halos[weighting.Relation], block.Remotes[weighting] = halo{r, h}, halo{r, h}
-		block.Graphs[weighting] = r.backend.GraphOf(shapes.Counts{
+		counts := shapes.Counts{
 			Targets: block.Targets[s.to], Own: block.Own[s.from] + weighting.Stacked(block.Targets[s.to]), Halo: int(h.halo),
 			Edges: int(h.edges + h.targets), LargestDegree: int(min(s.LargestDegree, h.edges)),
 			InFile: r.Fanout == nil && r.edgesInFile(r.share),
-		})
+		}
+		if r.Memory.Turns > 1 && weighting.Weighs() {
+			block.Graphs[weighting] = r.inTurns(h, counts)
+		} else {
+			block.Graphs[weighting] = r.backend.GraphOf(counts)
+		}
 	}
 	return block
+}
+
+// inTurns divides a hop's halo. The first turn stands for all edges.
+func (r *rehearsal) inTurns(h hop, counts shapes.Counts) program.Turns {
+	h.halo, h.served = h.halo/float64(r.Memory.Turns), h.served/float64(r.Memory.Turns)
+	counts.Halo = int(h.halo)
+	turns := program.Turns{{Halo: halo{r, h}, Edges: r.backend.GraphOf(counts)}}
+	for len(turns) < r.Memory.Turns {
+		edges := r.backend.GraphOf(shapes.Counts{Targets: counts.Targets, Own: counts.Halo})
+		turns = append(turns, program.Turn{Halo: halo{r, h}, Edges: edges})
+	}
+	return turns
 }
 
 // allRows returns the worker's, by type.

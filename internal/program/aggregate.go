@@ -14,13 +14,12 @@ func (op aggregate) Reads() (Weighting, bool) { return op.weighting, true }
 
 // Forward implements Op. dx[j] = Σ_i w[i,j]·g[i].
 func (op aggregate) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
-	halo, err := c.halo.Fetch(in[0])
-	if err != nil {
-		return nil, nil, err
-	}
-	return c.Backend.Aggregate(c.edges, in[0], halo), func(g device.Matrix) ([]device.Matrix, error) {
-		return c.returnHalo(c.Backend.AggregateGrad(c.edges, g))
-	}, nil
+	turns := c.turns()
+	y, err := turns.sum(c.Backend, in[0])
+	return y, func(g device.Matrix) ([]device.Matrix, error) {
+		dx, err := turns.sumGrad(c.Backend, g)
+		return []device.Matrix{dx}, err
+	}, err
 }
 
 func (op aggregate) Emit(e *Emitter, in []string) string {

@@ -31,6 +31,8 @@ type Hop struct {
 	InPlace func(edges *device.Edges)
 	// Divide, if set, takes those from other hosts out of weighted edges.
 	Divide func(edges *device.Edges) Remote
+	// Turns, if set instead, returns the parts in which weighted edges take their halo.
+	Turns func() []HaloPart
 }
 
 // Block is the hops of some relations on the device.
@@ -65,7 +67,11 @@ func (b *Block) Add(backend device.Backend, relation int, hop Hop, halo Halo, we
 		if hop.Divide != nil && weighting.Weighs() {
 			b.Remotes[weighting] = hop.Divide(&edges)
 		}
-		b.Graphs[weighting] = backend.Graph(edges)
+		if hop.Turns != nil && weighting.Weighs() {
+			b.Graphs[weighting] = divideIntoTurns(backend, edges, hop.Turns())
+		} else {
+			b.Graphs[weighting] = backend.Graph(edges)
+		}
 	}
 }
 

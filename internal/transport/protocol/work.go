@@ -36,6 +36,7 @@ type Memory struct {
 	scratch.Plan
 	ChunkSize int  // of a layered pass; 0 is program.ChunkSize
 	Tight     bool // some worker of the job keeps arrays in files
+	Turns     int  // in which the halo of a whole graph arrives, the same for all workers; 0 is 1
 }
 
 // Distillation is the model whose outputs the objective is given.

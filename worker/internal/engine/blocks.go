@@ -43,6 +43,7 @@ func (s *shard) Whole(weightings []program.Weighting) (program.Block, error) {
 				return block, err
 			}
 		}
+		hop.Turns = h.inTurns()
 		crossings = append(crossings, crossing{index, r.Relation, hop, h})
 	}
 	if err := s.divideWhole(crossings); err != nil {

@@ -79,6 +79,7 @@ func check(a *protocol.Assignment) error {
 func (e *Engine) prepare() error {
 	// Routes keep their edges and messages in memory, for which a tight budget has no room.
 	e.peers.divides = e.peers.exchange.Remote() && !e.assignment.Memory.Tight
+	e.peers.turns = e.assignment.Memory.Turns
 	s, err := e.join(graph.Training)
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ type peers struct {
 	waited   time.Duration
 	buffers  buffers
 	divides  bool // sums take the rows of other hosts by routes, and not in the halo
+	turns    int  // otherwise the halo of a whole graph arrives in so many
 }
 
 func (p *peers) start(counts exchange.Counts, width int, fill func(peer int, rows []float32)) error {
