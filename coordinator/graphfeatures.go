@@ -49,15 +49,14 @@ func addGraphFeatures(
 	ctx context.Context, g *dataset.Graph, c *config.Config, offer Offer, held holdout.Pairs, notes io.Writer,
 ) (with *dataset.Graph, err error) {
 	options := dataset.GraphFeatureOptions{OnlyDegrees: c.GraphFeatures == config.DegreeFeatures, Inductive: c.Inductive}
-	if g.Schema.Typed() { // nothing else tells apart the rows that are known only by their keys
-		offer = ToWeak
-	}
 	switch {
 	case c.GraphFeatures == config.OnwardFeatures && !g.Encoding.HasOnward():
 		err = fault.Inputf("--graph-features onward needs --time-column for the nodes, and edges with times of their own")
 	case c.GraphFeatures == config.NoFeatures, c.GraphFeatures == config.OnwardFeatures:
 	case c.GraphFeatures != config.AutoFeatures:
 		with, err = g.WithGraphFeatures(ctx, options)
+	case g.Schema.Typed() && g.Times == nil:
+		with, err = withFeaturesForTables(ctx, g, options, offer)
 	case g.Times != nil, g.Rows != nil, g.Features.Cols > 0 && offer == ToFeatureless:
 	case c.Data.Pairs: // the spectral projection says where a node lies; a model needs some input beside it
 		if g.Features.Cols == 0 {
@@ -103,6 +102,21 @@ func withFeaturesForClasses(ctx context.Context, g *dataset.Graph, o dataset.Gra
 		return nil, err
 	}
 	return with, nil
+}
+
+// withFeaturesForTables offers them to any model, as nothing else tells apart the rows that are known only by their
+// keys. With many labels a model finds more in them than the probe does, and the race tries one that ignores them.
+func withFeaturesForTables(
+	ctx context.Context, g *dataset.Graph, o dataset.GraphFeatureOptions, offer Offer,
+) (*dataset.Graph, error) {
+	const manyLabels = 1000
+	switch {
+	case len(g.Adjacency.Sources) == 0:
+		return nil, nil
+	case offer == ToWeak && g.TrainingLabels() >= manyLabels:
+		return g.WithGraphFeatures(ctx, o)
+	}
+	return withFeaturesForClasses(ctx, g, o, ToWeak)
 }
 
 // withFeaturesForLinks reads no labels. A model learns its training edges by heart from spectral vectors,

@@ -32,21 +32,26 @@ func (g *Graph) withPositions(ctx context.Context, o GraphFeatureOptions) (*Grap
 	if err != nil {
 		return nil, err
 	}
-	labels := 0
-	for _, split := range g.Splits {
-		if split == Train {
-			labels++
-		}
-	}
+	eigenvectors := max(g.TrainingLabels()/labelsPerEigenvector, leastEigenvectors)
 	with := *g
 	with.Encoding = new(*g.Encoding)
 	with.Encoding.Graph = &GraphFeatures{}
-	with.Encoding.Graph.Spectral, err = spectral.FitLeading(ctx, undirected, true, max(labels/labelsPerEigenvector, leastEigenvectors))
+	with.Encoding.Graph.Spectral, err = spectral.FitLeading(ctx, undirected, true, eigenvectors)
 	if err != nil {
 		return nil, err
 	}
 	with.Features, err = with.appendPositions(ctx, g.Features)
 	return &with, err
+}
+
+// TrainingLabels counts the nodes that train.
+func (g *Graph) TrainingLabels() (count int) {
+	for _, split := range g.Splits {
+		if split == Train {
+			count++
+		}
+	}
+	return count
 }
 
 func unweighted(a Adjacency) Adjacency { return Adjacency{Offsets: a.Offsets, Sources: a.Sources} }
@@ -68,7 +73,28 @@ func (g *Graph) appendPositions(ctx context.Context, own Features) (Features, er
 	}
 	g.Schema.Types = slices.Clone(g.Schema.Types)
 	g.Schema.Types[0].Features = own.Cols + filter.Width
-	return graph.Beside(own, g.smooth(ctx, vectors), own.Sparse() && own.Cols > filter.Width), ctx.Err()
+	positions := g.smooth(ctx, vectors)
+	standardise(&positions)
+	return graph.Beside(own, positions, own.Sparse() && own.Cols > filter.Width), ctx.Err()
+}
+
+// standardise gives each column a mean of 0 and a variance of 1. Smoothing leaves all rows close to their mean.
+func standardise(x *Features) {
+	const leastDeviation = 1e-3 // of numbers near 1, less is mostly rounding
+	sums, squares := make([]float64, x.Cols), make([]float64, x.Cols)
+	for i, value := range x.Values {
+		sums[i%x.Cols] += float64(value)
+		squares[i%x.Cols] += float64(value) * float64(value)
+	}
+	means, scales := make([]float32, x.Cols), make([]float32, x.Cols)
+	for i, sum := range sums {
+		mean := sum / float64(x.Rows)
+		variance := max(squares[i]/float64(x.Rows)-mean*mean, leastDeviation*leastDeviation)
+		means[i], scales[i] = float32(mean), float32(1/math.Sqrt(variance))
+	}
+	for i, value := range x.Values {
+		x.Values[i] = (value - means[i%x.Cols]) * scales[i%x.Cols]
+	}
 }
 
 // smooth returns the examples' rows of h = restartShare·x + (1 − restartShare)·P·h. It overwrites x.

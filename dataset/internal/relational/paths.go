@@ -108,7 +108,14 @@ func (b *builder) findPaths() []columns.Path {
 // user's friends, or the products that the user bought, have done since. Messages cannot tell that, as a row hears
 // nothing later than itself. Peers are rows of the entity's own table.
 func (b *builder) detours(direct []columns.Path) (peers, others []columns.Path) {
-	reached := map[int]bool{}
+	reached, seen := map[int]bool{}, map[string]int{}
+	for _, path := range direct {
+		seen[b.name(b.Target, &path)] = b.countSeeing(&path, len(b.training))
+	}
+	direct = slices.Clone(direct)
+	slices.SortStableFunc(direct, func(p, q columns.Path) int {
+		return seen[b.name(b.Target, &q)] - seen[b.name(b.Target, &p)]
+	})
 	for _, path := range direct {
 		if len(path.Keys) != 1 {
 			continue
@@ -138,19 +145,24 @@ func (b *builder) detours(direct []columns.Path) (peers, others []columns.Path) 
 
 // isSeen reports whether enough training examples see a row of a path to learn something of it.
 func (b *builder) isSeen(path *columns.Path) bool {
-	wanted, t := min(leastExamples, 1+len(b.training)/100), b.trailOf(path)
-	find := b.entityFinder(path)
+	wanted := min(leastExamples, 1+len(b.training)/100)
+	return b.countSeeing(path, wanted) == wanted
+}
+
+// countSeeing counts the training examples that see a row of a path, up to a limit.
+func (b *builder) countSeeing(path *columns.Path, limit int) (count int) {
+	t, find := b.trailOf(path), b.entityFinder(path)
 	var entities []int32
 	for _, example := range slices.Backward(b.training) {
 		entities = find(entities[:0], example)
 		if slices.ContainsFunc(entities, func(entity int32) bool { return len(t.upTo(entity, b.now(b.Target, example))) > 0 }) {
-			wanted--
+			count++
 		}
-		if wanted == 0 {
-			return true
+		if count == limit {
+			break
 		}
 	}
-	return false
+	return count
 }
 
 // peerWindow is how many of its latest rows lead an example to its peers.

@@ -8,8 +8,11 @@ import (
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
 )
 
-// A value costs a history three features or more.
-const mostValues, mostValuesOfAPath = 96, 24
+// A value costs a history three features or more, which few examples would only learn by heart.
+const (
+	leastValues, mostValues, mostValuesOfAPath = 16, 96, 24
+	examplesPerValue                           = 100
+)
 
 // ranked is a value that a history could sum up. Those of a low rank are taken first.
 type ranked struct {
@@ -17,7 +20,7 @@ type ranked struct {
 	path, rank int
 }
 
-// chooseValues shares out mostValues among the paths. Short paths come before long ones, a row's own columns before
+// chooseValues shares out the values among the paths. Short paths come before long ones, a row's own columns before
 // those of its parents, and every column's first feature before any column's second.
 func (b *builder) chooseValues(paths []columns.Path) [][]columns.PathValue {
 	const ofParent, ofFurtherKey = 3, 3 // what they add to the rank
@@ -44,7 +47,7 @@ func (b *builder) chooseValues(paths []columns.Path) [][]columns.PathValue {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b ranked) int { return a.rank - b.rank })
-	values, left := make([][]columns.PathValue, len(paths)), mostValues
+	values, left := make([][]columns.PathValue, len(paths)), min(max(len(b.training)/examplesPerValue, leastValues), mostValues)
 	for _, r := range all {
 		if left > 0 && len(values[r.path]) < mostValuesOfAPath {
 			values[r.path] = append(values[r.path], r.PathValue)
