@@ -32,6 +32,8 @@ func read(ctx context.Context, c *config.Config, notes io.Writer) (*dataset.Grap
 	options := c.Data
 	options.Notes, options.LabelsOptional, options.LeaveFeatureless = notes, !c.Traits().Supervised, true
 	options.FindSchema = schema.Find
+	needsNoEdges := c.StudentKind == config.MLPStudent
+	options.Onward = c.GraphFeatures == config.OnwardFeatures || c.GraphFeatures == config.AutoFeatures && !needsNoEdges
 	return dataset.Load(ctx, options)
 }
 

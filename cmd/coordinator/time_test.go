@@ -176,3 +176,37 @@ func TestNoNormUsesLaterRows(t *testing.T) {
 	run := train(t, data, briefly, "--recipe arxiv")
 	require.Contains(t, string(read(t, run.Config())), "norm: layer")
 }
+
+// lateEdges has pairs of old nodes that meet long after both have joined. A new node's only neighbour is one of a
+// pair, and its label is the sign of the other's feature. It joins some time after they meet.
+func lateEdges(after int) (h history) {
+	random := rand.New(rand.NewPCG(7, 8))
+	for node := range 600 {
+		coin, met := random.IntN(2), 10+2*node
+		h.nodes = append(h.nodes,
+			event{fmt.Sprintf("near%d,0,", node), 0}, event{fmt.Sprintf("far%d,%d,", node, 2*coin-1), 1},
+			event{fmt.Sprintf("n%d,0,%c", node, 'a'+coin), met + after})
+		h.edges = append(h.edges,
+			event{fmt.Sprintf("near%d,far%d,1", node, node), met}, event{fmt.Sprintf("n%d,near%d,1", node, node), met + after})
+	}
+	return h
+}
+
+func TestAnEdgeCountsFromItsOwnTimeOnTwoHopsAway(t *testing.T) {
+	const settings = enoughEpochs + " --tune 1 --baselines=false"
+	tooEarly := train(t, lateEdges(-1).flags(t), settings, "--student none").summary()
+	require.InDelta(t, 0.5, tooEarly.Teacher.TestAccuracy, 0.15)
+
+	data := lateEdges(1).flags(t)
+	run := train(t, data, settings)
+	require.Greater(t, run.summary().Teacher.TestAccuracy, 0.95)
+	require.Contains(t, string(read(t, run.Config())), "graph-features: onward")
+	tables := dataset.Options{Nodes: string(data[1].(runfolder.Folder)), Edges: string(data[3].(runfolder.Folder))}
+	answers := predicted(t, predict.Source{Model: run.Model(runfolder.Student), Data: tables})
+	for node, row := range run.predictions() {
+		confidence, err := strconv.ParseFloat(answers[node][2], 32)
+		require.NoError(t, err)
+		require.InDelta(t, row.Confidence, confidence, 1e-3, "predict repeats predictions.csv")
+	}
+	command(t, "--graph-features onward").ends(fault.BadInput).says("--time-column")
+}

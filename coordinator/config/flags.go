@@ -71,8 +71,8 @@ func (c *Config) bindParts(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&c.Mode, Exact, Local, Isolated), "mode",
 		"one model with halos exchanged; one model without the cut edges; a model per part")
 	flags.BoolVar(&c.Inductive, "inductive", false, "keep test nodes and their edges out of training and distillation")
-	flags.Var(oneOf(&c.GraphFeatures, AutoFeatures, SpectralFeatures, DegreeFeatures, NoFeatures), "graph-features",
-		"add a spectral vector and the degree to each node's features; auto does where those are missing or weak")
+	flags.Var(oneOf(&c.GraphFeatures, AutoFeatures, SpectralFeatures, DegreeFeatures, OnwardFeatures, NoFeatures), "graph-features",
+		"features made from the edges: a spectral vector and the degree, or with times the neighbours' edges")
 }
 
 func (c *Config) bindTeacher(flags *pflag.FlagSet) {

@@ -134,7 +134,8 @@ type edgeTally struct {
 	danglingTally
 	rows, weightless int
 	times            timeList
-	unheard          int // edges that are later than their nodes
+	unheard          int  // edges that are later than their nodes
+	onward           bool // those still reach the nodes' later neighbours
 }
 
 type edgeBlock struct {

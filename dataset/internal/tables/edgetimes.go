@@ -86,6 +86,7 @@ func (r *tableReader) connect(path string, edges arrays.Edges, tally *edgeTally)
 	if r.timeline == nil {
 		return r.graph.Connect(len(r.graph.IDs), edges)
 	}
+	tally.onward = r.wantsOnward()
 	tally.unheard, err = connectInTime(r.graph, r.timeline, path, edges, &tally.times, r.options)
 	return err
 }
@@ -146,7 +147,11 @@ func (t *timeline) align(path string, times []float64, spelt spellings, o *Optio
 
 // reportTimes says what the times did to the edges. spare says that some column has no role.
 func (e *edgeTable) reportTimes(tally edgeTally, spare bool, o *Options) {
-	if tally.unheard > 0 {
+	switch {
+	case tally.unheard == 0:
+	case tally.onward:
+		o.Notef("  %d of %d edges came after their nodes, and count for later nodes two hops away", tally.unheard, tally.rows)
+	default:
 		o.Notef("  left out %d of %d edges that no node knows of at its own time", tally.unheard, tally.rows)
 	}
 	if e.times == nil && spare && o.EdgeTimeColumn == "" && !o.Predicting {
