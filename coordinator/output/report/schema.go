@@ -67,7 +67,8 @@ func (r *Run) schemaSection() section {
 	if len(tables) == 0 {
 		return section{}
 	}
-	listed := table{Caption: "What was read of each table", Header: []string{"table", "rows that are nodes", "time", "features from"}, Folded: true}
+	header := []string{"table", "rows that are nodes", "time", "features from"}
+	listed := table{Caption: "What was read of each table", Header: header, Folded: true}
 	for _, t := range tables {
 		nodes := missing
 		if t.Nodes > 0 {
@@ -100,14 +101,12 @@ func drawSchema(tables []runfolder.Table) *drawing {
 		columns[b.depth] = append(columns[b.depth], b)
 		b.write(slices.ContainsFunc(tables, func(t runfolder.Table) bool { return t.Time != "" }))
 	}
+	columns = slices.DeleteFunc(columns, func(column []*box) bool { return column == nil }) // a circle of keys may skip one
 	d.Width = len(columns)*(boxWidth+columnGap) - columnGap + loopWidth
 	for _, column := range columns {
 		d.Height = max(d.Height, heightOf(column))
 	}
 	for depth, column := range columns {
-		if len(column) == 0 { // a circle of keys may skip one
-			continue
-		}
 		// Arrows cross less where a box is level with its parents.
 		slices.SortStableFunc(column, func(a, b *box) int { return a.parentLevel() - b.parentLevel() })
 		spare := (d.Height - heightOf(column)) / len(column)
@@ -217,17 +216,20 @@ func (b *box) parentLevel() (level int) {
 	return level
 }
 
-// arrowTo leads from a key's line to the parent's name: to its left side or, if it is no further right, round to its right.
+// arrowTo leads from a key's line to the parent's name: across the gap between them, or round the right of one column.
 func (b *box) arrowTo(parent *box, line boxLine) arrow {
 	const middle, head = 4, 8 // of a line of text, above its base; the length of an arrow's head
 	fromX, fromY, toY := b.X+boxWidth, b.Y+line.Y-middle, parent.Y+parent.Lines[0].Y-middle
-	tip, side, bend := parent.X, -1, columnGap/2
-	if parent.X <= b.X {
+	tip, side, bend, leaves := parent.X, -1, columnGap/2, 1
+	switch {
+	case parent.X == b.X:
 		tip, side, bend = parent.X+boxWidth, 1, loopWidth-head
+	case parent.X < b.X:
+		tip, side, fromX, leaves = parent.X+boxWidth, 1, b.X, -1
 	}
 	toX := tip + side*head
 	return arrow{
-		Curve:  fmt.Sprintf("M%d %d C%d %[2]d %[4]d %[5]d %[6]d %[5]d", fromX, fromY, fromX+bend, toX+side*bend, toY, toX),
+		Curve:  fmt.Sprintf("M%d %d C%d %[2]d %[4]d %[5]d %[6]d %[5]d", fromX, fromY, fromX+leaves*bend, toX+side*bend, toY, toX),
 		Head:   fmt.Sprintf("M%d %d l%d %d v%d z", tip, toY, side*head, -head/2, head),
 		Colour: parent.Colour,
 	}
