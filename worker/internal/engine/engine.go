@@ -6,6 +6,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/device"
@@ -131,6 +132,13 @@ func (e *Engine) viewAt(stage graph.Stage) (view, error) {
 	stage = e.sameAs[stage]
 	if e.views[stage].View != nil {
 		return e.views[stage], nil
+	}
+	// A job predicts only when its last validation is over, so three graphs need never be held at once.
+	if v := e.views[graph.Validating]; v.View != nil {
+		v.Release()
+		e.views[graph.Validating] = view{}
+		e.backend.Trim()
+		debug.FreeOSMemory()
 	}
 	s, err := e.join(stage)
 	if err != nil {

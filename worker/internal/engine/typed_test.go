@@ -111,3 +111,21 @@ func TestLaterRowsOfOneTypeChangeNoDrawOfAnother(t *testing.T) {
 	}
 	require.Equal(t, gradient(0), gradient(5))
 }
+
+func TestPredictingLetsGoOfTheGraphThatValidationSees(t *testing.T) {
+	data, a, random := randomTypedJob(t, 0, kinds[1])
+	for range data.Nodes() {
+		data.Stages = append(data.Stages, dataset.Stage(random.IntN(3)))
+	}
+	e, weights := whole(t, data, a).engines[0], a.Model.Initial(1)
+	evaluate := func(all bool) protocol.Predictions {
+		answer, err := e.Evaluate(t.Context(), protocol.Evaluate{Weights: weights, All: all, Want: protocol.Outputs})
+		require.NoError(t, err)
+		return answer
+	}
+	validated := evaluate(false)
+	require.NotNil(t, e.views[dataset.Validating].View)
+	require.Len(t, evaluate(true).Nodes, data.Examples())
+	require.Nil(t, e.views[dataset.Validating].View)
+	require.Equal(t, validated, evaluate(false), "it is joined again")
+}
