@@ -10,6 +10,8 @@ type Options struct {
 	K int `json:"k"`
 	// BalanceTraining evens out the training nodes as well as nodes and edges.
 	BalanceTraining bool `json:"balance_training,omitempty"`
+	// LeastHalo accepts more cut edges, and a slower cut, for fewer rows between the parts. That pays between hosts.
+	LeastHalo bool `json:"least_halo,omitempty"`
 }
 
 // Validate refuses a k that a graph of so many nodes cannot be cut into.

@@ -45,7 +45,9 @@ func Place(c *config.Config) (Placement, error) {
 
 // PartsFor returns how the settings cut a graph on this machine.
 func PartsFor(c *config.Config, graph *dataset.Graph) (partition.Options, error) {
-	options := partition.Options{K: c.K, BalanceTraining: BalancesTraining(c)}
+	options := partition.Options{
+		K: c.K, BalanceTraining: BalancesTraining(c), LeastHalo: c.RemoteWorkers > 0 && c.Mode == config.Exact,
+	}
 	if c.K == config.AutoK {
 		p, err := Place(c)
 		if err != nil {

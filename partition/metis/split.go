@@ -57,6 +57,9 @@ func Split(ctx context.Context, graph *dataset.Graph, options partition.Options)
 		return nil, err
 	}
 	coarsen.Refine(links, parts, options.K, loads)
+	if options.LeastHalo {
+		coarsen.TrimHalo(links, parts, options.K, loads)
+	}
 	coarsen.Renumber(parts, options.K)
 	return parts, ctx.Err()
 }

@@ -107,6 +107,7 @@ func TestAnyGraphSplitsEvenly(t *testing.T) {
 		graph := newGraph(t, nodes, rapid.Bool().Draw(t, "directed"), rapid.SliceOfN(pair, 0, 200).Draw(t, "edges")...)
 		graph.Splits = rapid.SliceOfN(rapid.SampledFrom([]dataset.Split{dataset.Test, dataset.Train}), nodes, nodes).Draw(t, "splits")
 		options := partition.Options{K: rapid.IntRange(2, nodes).Draw(t, "k"), BalanceTraining: rapid.Bool().Draw(t, "balance")}
+		options.LeastHalo = rapid.Bool().Draw(t, "least halo")
 		requireEven(t, split(t, graph, options), options.K, nodeTolerance, one)
 	})
 }
@@ -124,6 +125,24 @@ func TestCoarseningCutsNoWorseThanMETISAlone(t *testing.T) {
 	plain, err := callInChild(t.Context(), newRequest(links, loadsOf(graph, links, options), options.K))
 	require.NoError(t, err)
 	require.Less(t, float64(cutEdges(graph, parts)), 1.03*float64(cutEdges(graph, plain)))
+}
+
+func TestHalosShrinkOnRequest(t *testing.T) {
+	graph := smallWorld(t, 5000, 15_000)
+	haloRows := func(options partition.Options) int {
+		parts, rows := split(t, graph, options), map[[2]int32]bool{}
+		for node, part := range parts {
+			for _, source := range graph.Adjacency.SourcesOf(node) {
+				if parts[source] != part {
+					rows[[2]int32{part, source}] = true
+				}
+			}
+		}
+		return len(rows)
+	}
+	for _, k := range []int{2, 9} {
+		require.Less(t, haloRows(partition.Options{K: k, LeastHalo: true}), haloRows(partition.Options{K: k}))
+	}
 }
 
 func TestTrainingNodesAreBalancedOnRequest(t *testing.T) {

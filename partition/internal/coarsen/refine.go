@@ -61,11 +61,7 @@ type refiner struct {
 	moved    []bool // by balance
 }
 
-// Refine moves nodes among k parts to even out the loads and then to cut fewer
-// edges. The first load must count nodes: it is always
-// brought within its tolerance, so no part stays empty. The others are evened
-// out as far as the first allows.
-func Refine(g *Graph, parts []int32, k int, loads []Load) {
+func newRefiner(g *Graph, parts []int32, k int, loads []Load) *refiner {
 	r := &refiner{graph: g, parts: parts, votes: newTally(k), moved: make([]bool, len(parts))}
 	for _, load := range loads {
 		mean := float64(load.Total()) / float64(k)
@@ -81,6 +77,15 @@ func Refine(g *Graph, parts []int32, k int, loads []Load) {
 			most:    int64(max(math.Ceil(mean), math.Floor(mean*(1+load.Tolerance)))),
 		})
 	}
+	return r
+}
+
+// Refine moves nodes among k parts to even out the loads and then to cut fewer
+// edges. The first load must count nodes: it is always
+// brought within its tolerance, so no part stays empty. The others are evened
+// out as far as the first allows.
+func Refine(g *Graph, parts []int32, k int, loads []Load) {
+	r := newRefiner(g, parts, k, loads)
 	r.balanceAll()
 	margins := make([]int32, len(parts))
 	for round := range improveRounds {
