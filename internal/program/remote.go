@@ -95,23 +95,28 @@ func (op remoteSum) need(c *Call, cols int) Need {
 	if op.gate == nil {
 		return need
 	}
-	zeros, width := (1+op.gate.in(c).Probability)/2, c.node.Width
-	if cost := DenseCost(cols, zeros, width, op.product != nil); cost > 1 {
+	zeros, products := (1+op.gate.in(c).Probability)/2, 0.0
+	if op.product != nil && c.training() {
+		products = TrainingProducts
+	} else if op.product != nil {
+		products = 1
+	}
+	if cost := DenseCost(cols, zeros, c.node.Width, products); cost > 1 {
 		need.Zeros, need.DenseCost = zeros, cost
 	}
 	return need
 }
 
-// DenseCost returns what a dense row of some width costs, in packed rows of so many columns and zeros.
-// multiplied says that those must be multiplied again to have that width.
-func DenseCost(cols int, zeros float64, width int, multiplied bool) float64 {
-	// A word on a link of about 1 Gbit/s a core takes as long as so many terms of a sparse product.
-	const termsPerWord = 256
-	words := packed.Words(cols, zeros)
-	if multiplied {
-		words += (1 - zeros) * float64(cols) * float64(width) / termsPerWord
-	}
-	return float64(width) / words
+// TrainingProducts is how often a row is multiplied again for each time that it crosses: thrice, for there and back.
+const TrainingProducts = 1.5
+
+// DenseCost returns what a dense row of some width costs, in packed rows of so many columns and zeros
+// that then take so many products.
+func DenseCost(cols int, zeros float64, width int, products float64) float64 {
+	// A word costs a core as much as about 220 terms of a sparse product, and a link of 1 Gbit/s the time of 680.
+	const termsPerWord = 384
+	terms := products * (1 - zeros) * float64(cols) * float64(width)
+	return float64(width) / (packed.Words(cols, zeros) + terms/termsPerWord)
 }
 
 // Forward implements Op.
