@@ -20,7 +20,7 @@ generate: ## write the assembly kernels and the example database again
 	go generate ./...
 
 bench: build ## Kerf beside DGL and PyG; ROWS='gcn memory' picks rows
-	scripts/debian-packages python3
+	scripts/debian-packages python3 iproute2
 	python3 scripts/bench/bench.py $(ROWS)
 
 cuda: ## bin/worker-cuda; see docs/gpu.md

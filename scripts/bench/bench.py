@@ -13,7 +13,7 @@ import recommend
 import rows
 import tables
 import tuned
-from measure import Measured, MissingData, Row, kerf, peer
+from measure import Measured, MissingData, Row, kerf, on_two_hosts, peer
 
 TRAINING = "--dropout 0.5 --lr 0.01"
 
@@ -59,6 +59,23 @@ def scaling() -> Iterator[Row]:
     yield compare("arxiv-sized GCN: epoch on two workers", "epoch_seconds", two, one)
 
 
+def hosts() -> Iterator[Row]:
+    for model, flags, gigabits in (
+        ("GCN", deep("gcn"), (10, 1)),
+        ("SAGE", deep("sage"), (10, 1)),
+        ("GAT", deep("gat", epochs=4), (10,)),
+        ("sampled SAGE", SAMPLED, (10,)),
+    ):
+        alone = kerf("arxiv.npz", f"{flags} --workers 1 --cores 0").epoch_seconds
+        for rate in gigabits:
+            two = on_two_hosts("arxiv.npz", flags, f"{rate}gbit")
+            ours = f"{two['epoch_seconds']:.3g} s"
+            if "host_mb" in two:
+                ours += f"; a host sends {two['host_mb']:.0f} MB, the coordinator {two['coordinator_mb']:.1f}"
+            work = f"arxiv-sized {model}: epoch on two hosts of one core, {rate} Gbit/s"
+            yield work, ours, f"one core {alone:.3g} s", alone / two["epoch_seconds"]
+
+
 def startup() -> Iterator[Row]:
     for data, name in (("arxiv.npz", ".npz"), ("arxiv", "OGB's CSV")):
         seconds = kerf(data, deep("gcn", epochs=2)).startup_seconds
@@ -92,6 +109,7 @@ ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     ),
     "memory": memory,
     "scaling": scaling,
+    "hosts": hosts,
     "startup": startup,
     "cold-start": inference.cold_start,
     "sampled": partial(sampled, "arxiv"),

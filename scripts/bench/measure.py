@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterable
@@ -13,6 +14,8 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 GRAPHS = ROOT / ".cache" / "graphs"
+ONLY_A_TEACHER = "--student none --baselines=false"
+AS_THE_PEERS = "--input-dropout 0 --attn-dropout 0 --weight-decay 0 --feature-norm none --residual=false --patience 0"
 PEER_NAMES = {"dgl": "DGL", "pyg": "PyG"}
 REAL = {"cora.npz": "planetoid", "physics.npz": "npz/coauthor_physics.npz", "computers.npz": "npz/amazon_computers.npz"}
 
@@ -102,11 +105,10 @@ def family_pss(pid: int) -> list[float]:
 @functools.cache
 def kerf(data: str, flags: str, watch_memory: bool = False) -> Measured:
     """Kerf's real path: ten parts, a worker process per core, exact mode. Only the teacher is trained."""
-    as_the_peers = "--input-dropout 0 --attn-dropout 0 --weight-decay 0 --feature-norm none --residual=false --patience 0"
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as log:
         run, metrics = Path(scratch, "run"), Path(scratch, "run/metrics.jsonl")
         command = [str(ROOT / "bin/coordinator"), "--dataset", str(graph(data)), "--out", str(run)]
-        command += f"--k 10 --student none --baselines=false {as_the_peers} {flags}".split()
+        command += f"--k 10 {ONLY_A_TEACHER} {AS_THE_PEERS} {flags}".split()
         result, first_epoch_ended, start = Measured("Kerf", 0, 0), 0.0, time.perf_counter()
         process = subprocess.Popen(command, stdout=log, stderr=log)
         while process.poll() is None:
@@ -124,3 +126,13 @@ def kerf(data: str, flags: str, watch_memory: bool = False) -> Measured:
         result.epoch_seconds = json.loads((run / "summary.json").read_text())["teacher"]["epoch_seconds"]
         result.startup_seconds = first_epoch_ended - json.loads(metrics.read_text().splitlines()[0])["seconds"]
         return result
+
+
+def on_two_hosts(data: str, flags: str, rate: str) -> dict[str, float]:
+    """The figures of hosts.py."""
+    if subprocess.run(["unshare", "--map-root-user", "--net", "true"], check=False).returncode:
+        raise MissingData("this system allows no network namespaces")
+    command = [sys.executable, str(ROOT / "scripts/bench/hosts.py"), str(ROOT / "bin"), rate, "--dataset", str(graph(data))]
+    command += f"{ONLY_A_TEACHER} {AS_THE_PEERS} {flags}".split()
+    figures: dict[str, float] = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return figures
