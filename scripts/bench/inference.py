@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from measure import ROOT, Row, graph, output, run_script, train
+from measure import PEER_NAMES, ROOT, Row, graph, output, run_script, train
 
 PREDICT = ROOT / "bin/predict"
 TEACHER = "--gnn gcn --layers 3 --hidden 256 --norm batch --dropout 0.5"
@@ -53,12 +53,11 @@ def served_ms(model: Path, data: Path, nodes: int) -> float:
 def best_peer(data: Path, run: Path) -> tuple[float, str]:
     script = "inference_peer.py"
     output(ROOT / "bin/coordinator", "export", run, "--format", "onnx", "--model", "teacher", "--out", run / "teacher.onnx")
-    commands: dict[str, tuple[str, str, *tuple[object, ...]]] = {
-        "DGL": ("dgl", script, "dgl", "--dataset", data, *TEACHER.split()),
-        "PyG": ("pyg", script, "pyg", "--dataset", data, *TEACHER.split()),
-        "onnxruntime": ("pyg", script, "onnx", data, run / "teacher.onnx"),
+    seconds = {
+        title: run_script(name, script, name, "--dataset", data, *TEACHER.split())[0] for name, title in PEER_NAMES.items()
     }
-    return min((1000 * run_script(*command)[0], name) for name, command in commands.items())
+    seconds["onnxruntime"], _ = run_script("pyg", script, "onnx", data, run / "teacher.onnx")
+    return min((1000 * taken, name) for name, taken in seconds.items())
 
 
 def whole_graph() -> Iterator[Row]:

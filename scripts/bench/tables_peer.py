@@ -107,8 +107,9 @@ def with_dgl(graph: Any, types: int) -> Hop:
 def sampled(graph: Any, x: list[Tensor], y: Tensor, seeds: Tensor, flags: argparse.Namespace) -> Callable[[], Iterable[Batch]]:
     import dgl
 
+    graph = graph.long()  # with 32-bit ids, the fused sampler of DGL 2.3 makes blocks that abort its product
     sampler = dgl.dataloading.NeighborSampler([int(count) for count in reversed(flags.fanout.split(","))])
-    loader = dgl.dataloading.DataLoader(graph, {"0": seeds.int()}, sampler, batch_size=flags.batch_size, shuffle=True)
+    loader = dgl.dataloading.DataLoader(graph, {"0": seeds}, sampler, batch_size=flags.batch_size, shuffle=True)
 
     def batches() -> Iterable[Batch]:
         for inputs, outputs, blocks in loader:
