@@ -49,26 +49,13 @@ func (r *Rows) mask(row int) []uint8 {
 	return r.masks[row*size:][:size]
 }
 
-// Append adds dense rows.
+// Append adds the row with which dense begins.
 func (r *Rows) Append(dense []float32) {
-	r.masks = append(r.masks, make([]uint8, 4*maskWords(r.cols)*len(dense)/r.cols)...)
-	values := slices.Grow(r.Values, len(dense)+Slack)
-	for row := range slices.Chunk(dense, r.cols) {
-		mask := r.mask(r.Len())
-		kernels.MarkNonzeros(mask, row)
-		values = values[:len(values)+kernels.Compact(values[len(values):cap(values)], mask, row)]
-		r.starts = append(r.starts, len(values))
-	}
-	r.Values = values
-}
-
-// AppendFrom adds some rows of another.
-func (r *Rows) AppendFrom(other *Rows, rows []int32) {
-	for _, row := range rows {
-		r.masks = append(r.masks, other.mask(int(row))...)
-		r.Values = append(r.Values, other.Values[other.starts[row]:other.starts[row+1]]...)
-		r.starts = append(r.starts, len(r.Values))
-	}
+	r.masks = append(r.masks, make([]uint8, 4*maskWords(r.cols))...)
+	row, mask, values := dense[:r.cols], r.mask(r.Len()), slices.Grow(r.Values, r.cols+Slack)
+	kernels.MarkNonzeros(mask, row)
+	r.Values = values[:len(values)+kernels.Compact(values[len(values):cap(values)], mask, row)]
+	r.starts = append(r.starts, len(r.Values))
 }
 
 // Overwrite gives a row the values that dense has in its pattern. It spoils the rows behind it, so they must follow in order.

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/host/pages"
 )
 
@@ -23,10 +22,10 @@ func TestRowsCrossWholeAndGradientsReturnWhereTheyAreNotZero(t *testing.T) {
 		count, cols := rapid.IntRange(1, 6).Draw(t, "rows"), rapid.IntRange(1, 70).Draw(t, "cols")
 		dense := rapid.SliceOfN(rapid.SampledFrom([]float32{0, 0, 0, 1e-40, -2, 3}), count*cols, count*cols).Draw(t, "values")
 		picks := rapid.SliceOfN(rapid.Int32Range(0, int32(count-1)), 0, 9).Draw(t, "picks")
-		all, sent := New(count, cols, nil), New(len(picks), cols, nil)
-		all.Append(dense[:cols])
-		all.Append(dense[cols:])
-		sent.AppendFrom(all, picks)
+		sent := New(len(picks), cols, nil)
+		for _, pick := range picks {
+			sent.Append(dense[int(pick)*cols:])
+		}
 
 		got, err := Decode(received(sent), len(picks), cols)
 		require.NoError(t, err)
@@ -57,9 +56,9 @@ func TestRowsCrossWholeAndGradientsReturnWhereTheyAreNotZero(t *testing.T) {
 }
 
 func TestAMessageOfAnotherLengthIsRefused(t *testing.T) {
-	all, r := New(2, 3, nil), New(2, 3, nil)
-	all.Append([]float32{0, 1, 2, 0, 0, 3})
-	r.AppendFrom(all, graph.Span(0, 2))
+	r := New(2, 3, nil)
+	r.Append([]float32{0, 1, 2})
+	r.Append([]float32{0, 0, 3})
 	message := received(r)
 	require.Len(t, message, 3+2)
 	_, err := Decode(message[1:], 2, 3)

@@ -15,32 +15,52 @@ type remote struct {
 	own       int             // the rows of a matrix that is summed
 	edges     graph.Adjacency // from far's nodes
 
-	// distances is set for a whole graph, whose routes are worth planning. A batch sends its halo as it is.
-	distances []uint8
-	routes    map[routeKey]routes
+	// whole is set for a whole graph, whose routes are worth planning. A batch sends its halo as it is.
+	whole  *survey
+	routes map[routeKey]routes
 }
 
-// divider returns the Divide of a hop whose halo is h. Only a whole graph's targets have distances.
-func (h *halo) divider(distances []uint8) func(*device.Edges) program.Remote {
+// divider returns the Divide of a hop whose halo is h.
+func (h *halo) divider(whole *survey) func(*device.Edges) program.Remote {
 	if !h.peers.divides {
 		return nil
 	}
-	return func(edges *device.Edges) program.Remote { return h.divide(edges, distances) }
+	return func(edges *device.Edges) program.Remote {
+		r := &remote{near: h.part(false), far: h.part(true), own: edges.Own, whole: whole, routes: map[routeKey]routes{}}
+		r.divide(edges, r.renumber(h))
+		return r
+	}
 }
 
-// divide takes the weighted edges from other hosts out of some whose halo is h.
-func (h *halo) divide(edges *device.Edges, distances []uint8) *remote {
-	r := &remote{near: h.part(false), far: h.part(true), own: edges.Own, distances: distances, routes: map[routeKey]routes{}}
-	// A node of this host gets its number among the near sources, and any other the complement of its place in far.
-	numbers := make([]int32, edges.Halo)
-	for peer := range h.peers.exchange.Size() {
-		for i := range h.first[peer+1] - h.first[peer] {
-			numbers[h.first[peer]+i] = int32(edges.Own + r.near.first[peer] + i)
-			if h.peers.exchange.IsRemote(peer) {
-				numbers[h.first[peer]+i] = ^int32(r.far.first[peer] + i)
+// renumber returns, for each node of h, its number among the near sources or the complement of its place in far. In a
+// whole graph far follows the order of its owners' rows, so that those pack what leaves in one pass over them.
+func (r *remote) renumber(h *halo) []int32 {
+	numbers := make([]int32, h.size())
+	for peer, rows := range spans(h.first) {
+		places := graph.Span(rows.first, rows.end)
+		if !h.peers.exchange.IsRemote(peer) {
+			for i, place := range places {
+				numbers[place] = int32(r.own + r.near.first[peer] + i)
 			}
+			continue
+		}
+		if r.whole != nil {
+			slices.SortFunc(places, func(a, b int32) int { return int(r.whole.ownersRows[a] - r.whole.ownersRows[b]) })
+		}
+		for i, place := range places {
+			numbers[place] = ^int32(r.far.first[peer] + i)
 		}
 	}
+	if r.whole != nil {
+		for peer := range spans(r.far.firstServed) {
+			slices.Sort(r.far.servedTo(peer))
+		}
+	}
+	return numbers
+}
+
+// divide takes over those of some weighted edges that come from other hosts.
+func (r *remote) divide(edges *device.Edges, numbers []int32) {
 	all, targets := edges.Adjacency, edges.Adjacency.Nodes()
 	near := graph.Adjacency{
 		Offsets: make([]int32, 1, targets+1), Sources: pages.Make[int32](len(all.Sources))[:0], Weights: all.Weights[:0],
@@ -62,7 +82,6 @@ func (h *halo) divide(edges *device.Edges, distances []uint8) *remote {
 		r.edges.EndRow()
 	}
 	edges.Adjacency, edges.Halo = near, r.near.size()
-	return r
 }
 
 // part returns the halo of the peers on other hosts, or that of the peers on this one.
@@ -93,7 +112,7 @@ func (r *remote) Near() program.Halo { return r.near }
 // Routes implements program.Remote.
 func (r *remote) Routes(need program.Need) (packed, dense program.Route, _ error) {
 	key := routeKey{reach: farthest}
-	if r.distances != nil {
+	if r.whole != nil {
 		key = routeKey{reach: uint8(min(need.Reach, farthest)), denseCost: need.DenseCost}
 	}
 	if _, known := r.routes[key]; !known {
@@ -107,7 +126,7 @@ func (r *remote) Routes(need program.Need) (packed, dense program.Route, _ error
 	if need.Zeros == 0 {
 		return nil, sources.dense(), nil
 	}
-	return sources.packed(need.Zeros, r.distances != nil), sums.dense(), nil
+	return sources.packed(need.Zeros, r.whole != nil), sums.dense(), nil
 }
 
 // Release implements program.Remote.

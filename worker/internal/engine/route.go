@@ -38,11 +38,11 @@ type routes struct{ sources, sums *route }
 // plan finds a cover of the edges from each remote peer. It is collective among the workers that share edges.
 func (r *remote) plan(key routeKey) (planned routes, err error) {
 	far, targets := r.far, r.edges.Nodes()
-	if r.distances == nil {
+	if r.whole == nil {
 		return routes{sources: r.newRoute(r.edges, far.first, picking(far.served), far.firstServed)}, nil
 	}
 	bySource, _ := device.Reverse(r.edges, far.size())
-	wanted := func(target int32) bool { return r.distances[target] <= key.reach }
+	wanted := func(target int32) bool { return r.whole.distances[target] <= key.reach }
 	sources, sums := map[int]graph.Crossing{}, map[int]graph.Crossing{}
 	for peer, rows := range spans(far.first) {
 		ofPeer := bySource

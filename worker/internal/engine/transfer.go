@@ -116,25 +116,33 @@ func sendPacked(by *route, x device.Matrix, zeros float64, scans bool) *packedTr
 	} else {
 		x, picks = t.backend.Select(x, picks), t.outgoing.Offsets // each list has one row, so these count from 0
 	}
-	all := t.newRows(x.Rows())
-	t.backend.Scan(x, all.Append)
-	for peer, rows := range t.peers.inTurn(t.firstOut) {
-		t.sent[peer] = t.newRows(rows.count())
-		t.sent[peer].AppendFrom(all, picks[rows.first:rows.end])
-		t.send(peer, t.sent[peer].Message()...)
-		t.free(t.sent[peer])
+	for peer, rows := range spans(t.firstOut) {
+		t.sent[peer] = packed.New(rows.count(), t.cols, t.peers.buffers.take(t.wordsFor(rows.count())))
 	}
-	t.free(all)
+	first := 0
+	t.backend.Scan(x, func(run []float32) {
+		for peer, rows := range spans(t.firstOut) {
+			sent := t.sent[peer]
+			for _, pick := range picks[rows.first+sent.Len() : rows.end] { // they ascend
+				at := (int(pick) - first) * t.cols
+				if at >= len(run) {
+					break
+				}
+				sent.Append(run[at:])
+			}
+		}
+		first += len(run) / t.cols
+	})
+	for peer := range t.peers.inTurn(t.firstOut) {
+		t.send(peer, t.sent[peer].Message()...)
+	}
+	t.free(t.sent...)
 	return t
 }
 
 // wordsFor returns room enough for so many rows, unless they are denser than usual.
 func (t *packedTransfer) wordsFor(rows int) int {
 	return int(1.1 * float64(rows) * packed.Words(t.cols, t.zeros))
-}
-
-func (t *packedTransfer) newRows(count int) *packed.Rows {
-	return packed.New(count, t.cols, t.peers.buffers.take(t.wordsFor(count)))
 }
 
 // free leaves only the patterns.

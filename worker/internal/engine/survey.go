@@ -18,6 +18,12 @@ type crossing struct {
 	halo *halo
 }
 
+// survey is what the routes of a crossing are planned from.
+type survey struct {
+	distances  []uint8 // of its targets from the loss
+	ownersRows []int32 // of the halo's nodes
+}
+
 // divideWhole gives the hops their Divide, if the job needs it. It is collective.
 func (s *shard) divideWhole(crossings []crossing) error {
 	if !s.peers.divides {
@@ -28,7 +34,11 @@ func (s *shard) divideWhole(crossings []crossing) error {
 		return err
 	}
 	for i, c := range crossings {
-		crossings[i].hop.Divide = c.halo.divider(distances[c.To])
+		ownersRows, err := allToAll(s.peers, c.halo.answers, 1, c.halo.servedTo)
+		if err != nil {
+			return err
+		}
+		crossings[i].hop.Divide = c.halo.divider(&survey{distances[c.To], ownersRows})
 	}
 	return nil
 }
