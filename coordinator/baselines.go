@@ -126,7 +126,12 @@ func (r *run) baselines(ctx context.Context, teacher *model) ([]task.Baseline, e
 		}
 		all = append(all, noGraph)
 	}
-	own, err := r.evaluator.Baselines(ctx, r.lentGraph(teacher))
+	var own []task.Baseline
+	graph := r.lentGraph(teacher)
+	err := r.lendWithinBudget(&graph, func() (err error) {
+		own, err = r.evaluator.Baselines(ctx, graph)
+		return err
+	})
 	if err != nil {
 		return nil, errors.Join(err, r.save())
 	}
@@ -150,8 +155,7 @@ func (r *run) lentGraph(teacher *model) task.Graph {
 	const passesPerEpoch = 2 // which goes over the edges forwards and backwards
 	g := task.Graph{
 		Grows: r.config.Inductive || r.parts.Staged, Passes: passesPerEpoch * r.baselineBudget(teacher),
-		EdgeBytes: r.parts.GlobalEdgeBytes(), Histories: r.lentHistories(),
-		SpareBytes: r.placement.Memory - r.onMachine(r.config, r.estimate(r.config, r.expectedSeats())),
+		Histories: r.lentHistories(),
 	}
 	g.Edges = func(stage dataset.Stage) (_ []propagate.Piece, err error) {
 		pieces, view := make([]propagate.Piece, len(r.parts.Parts)), partition.View{Stage: stage, Inductive: r.config.Inductive}

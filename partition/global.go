@@ -36,15 +36,16 @@ func (v *View) globalNumbers(numbers, nodes []int32, splits []dataset.Split, sta
 	return numbers
 }
 
-// GlobalEdgeBytes returns the memory that ReadGlobalEdges takes for all the parts.
-func (f *Folder) GlobalEdgeBytes() (bytes int64) {
+// GlobalEdgeBytes returns the memory that ReadGlobalEdges takes for all the parts. That of the edges may lie in files.
+func (f *Folder) GlobalEdgeBytes() (rows, edges int64) {
 	const perRow, perHaloRow = 20, 14
 	perEdge := int64(4)
 	if f.Graph.Weighted {
 		perEdge *= 2
 	}
 	for _, part := range f.Parts {
-		bytes += perEdge*int64(part.Edges) + perRow*int64(part.Nodes) + perHaloRow*int64(part.Halo)
+		rows += perRow*int64(part.Nodes) + perHaloRow*int64(part.Halo)
+		edges += perEdge * int64(part.Edges)
 	}
-	return bytes
+	return rows, edges
 }

@@ -32,7 +32,7 @@ type Graph struct {
 	Edges func(graph.Stage) ([]propagate.Piece, error)
 	// Grows says that the test sees nodes that validation does not.
 	Grows bool
-	// EdgeBytes is what Edges takes, of the SpareBytes that the machine has.
+	// EdgeBytes is what Edges takes, of the SpareBytes that the memory budget leaves.
 	EdgeBytes, SpareBytes int64
 	// Passes is the most times that a baseline may go over the edges.
 	Passes    int
@@ -42,7 +42,7 @@ type Graph struct {
 // lacksRoom says why the edges and so many bytes more do not fit, or returns "".
 func (g Graph) lacksRoom(bytes int64) string {
 	if need := g.EdgeBytes + g.Histories.PartBytes + bytes; need > g.SpareBytes {
-		return fmt.Sprintf("the coordinator would need about %s for it, and this machine has %s to spare",
+		return fmt.Sprintf("the coordinator would need about %s for it, and the memory budget leaves %s",
 			units.Bytes(need), units.Bytes(max(g.SpareBytes, 0)))
 	}
 	return ""

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
@@ -93,6 +94,7 @@ func (p *Propagation) Steps(
 func (p *Propagation) average(next, last kernel.Dense, piece Piece, first, end int) {
 	room, offsets := make([]float32, tileRows*last.Cols+kernel.Slack), make([]int32, tileRows+1)
 	for ; first < end; first += tileRows {
+		scratch.Visit()
 		rows, firstEdge := min(tileRows, end-first), piece.Offsets[first]
 		for row := range rows + 1 {
 			offsets[row] = piece.Offsets[first+row] - firstEdge
