@@ -15,11 +15,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-import kerf_pyg
 import numpy as np
 import onnxruntime
 import pandas as pd
 import torch
+from kerf import pyg
 from torch_geometric.utils import coalesce, remove_self_loops, to_undirected
 
 BIN = Path(__file__).resolve().parents[1] / "bin"
@@ -89,11 +89,11 @@ def differences(model: Path, exported: Path, graph: Path, trains: np.ndarray) ->
     """Return predict's table, and how far onnxruntime's logits and PyG's are from it. trains marks the training nodes."""
     table = pd.read_csv(io.StringIO(run("predict", "--model", model, "--dataset", graph, "--logits")))
     ours = table.filter(like="logit_").to_numpy()
-    module, about = kerf_pyg.load(model)
+    module, about = pyg.load(model)
     arrays = np.load(graph)
     x, (edges, _) = torch.from_numpy(arrays["x"]).float(), remove_self_loops(torch.from_numpy(arrays["edge_index"]).long())
     edges = (coalesce if about.get("directed") else to_undirected)(edges, num_nodes=len(x))
-    inputs, scaled = {"x": x.numpy(), "edge_index": edges.numpy()}, kerf_pyg.scale(x, about["scaling"])
+    inputs, scaled = {"x": x.numpy(), "edge_index": edges.numpy()}, pyg.scale(x, about["scaling"])
     compared = np.full(len(x), True)
     if about["spec"].get("labels"):
         one_hot = arrays["y"].astype(str)[:, None] == np.array(about["classes"])
@@ -105,9 +105,9 @@ def differences(model: Path, exported: Path, graph: Path, trains: np.ndarray) ->
     by_pyg = logits.numpy()
     if about.get("label_type") == "number":
         by_onnx[:, :3] = np.arcsinh(by_onnx[:, :3])
-        by_pyg = np.hstack([torch.stack(kerf_pyg.amounts(logits, about["amount"]), 1).asinh(), logits])
+        by_pyg = np.hstack([torch.stack(pyg.amounts(logits, about["amount"]), 1).asinh(), logits])
     elif about.get("label_type") == "tags":
-        by_pyg = np.hstack([kerf_pyg.tags(logits, about)[0], logits])
+        by_pyg = np.hstack([pyg.tags(logits, about)[0], logits])
     if "label_type" in about:
         ours = np.hstack([figures(table), ours])
     return table, np.abs(by_onnx - ours)[compared].max(initial=0), np.abs(by_pyg - ours)[compared].max(initial=0)

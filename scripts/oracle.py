@@ -25,7 +25,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import torch
-from kerf_pyg import Spec, build, is_output
+from kerf.pyg import Spec, build, is_output
 from oracle_typed import SCHEMA, TypedModel, TypedSpec, random_relations, typed_inputs
 from safetensors.torch import save_file
 from torch import Tensor

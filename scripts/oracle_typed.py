@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import torch
-from kerf_pyg import Spec, normalisation
+from kerf.pyg import Spec, normalisation
 from torch import Tensor
 from torch.nn import Linear, Module, ModuleDict
 from torch_geometric.nn import GATConv, GINConv, HeteroConv, SAGEConv

@@ -6,7 +6,7 @@
 For a number, `amounts(logits, about["amount"])` gives the answers in the label's units.
 For tags, `tags(logits, about)` gives their probabilities, and which reach their thresholds.
 
-The file stands alone: copy it into your own project.
+The file stands alone, so it may be copied into a project that has no Kerf.
 """
 
 import json
@@ -159,6 +159,26 @@ def scale(x: Tensor, scaling: dict[str, Any]) -> Tensor:
     if scaling.get("rows"):
         x = torch.nn.functional.normalize(x, p=1)
     return (x - x.new_tensor(scaling.get("mean", 0))) * x.new_tensor(scaling.get("scale", 1))
+
+
+def load_scaling(path: str | Path) -> torch.nn.Module:
+    """Return the model with `scale` before it, and the file's description as its `about`."""
+    model, about = load(path)
+    model.about = about
+    model.register_forward_pre_hook(scale_first_input, with_kwargs=True)
+    return model
+
+
+def scale_first_input(
+    model: torch.nn.Module, inputs: tuple[Any, ...], named: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    def scaled(x: Tensor) -> Tensor:
+        features = model.about["spec"]["features"]  # labels may follow them
+        return torch.cat([scale(x[:, :features], model.about["scaling"]), x[:, features:]], 1)
+
+    if not inputs:
+        return inputs, named | {"x": scaled(named["x"])}
+    return (scaled(inputs[0]), *inputs[1:]), named
 
 
 def amounts(outputs: Tensor, fit: dict[str, Any]) -> tuple[Tensor, Tensor, Tensor]:
