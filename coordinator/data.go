@@ -29,12 +29,16 @@ func Load(ctx context.Context, c *config.Config, offer Offer, notes io.Writer) (
 }
 
 func read(ctx context.Context, c *config.Config, notes io.Writer) (*dataset.Graph, error) {
+	return dataset.Load(ctx, readOptions(c, notes))
+}
+
+func readOptions(c *config.Config, notes io.Writer) dataset.Options {
 	options := c.Data
 	options.Notes, options.LabelsOptional, options.LeaveFeatureless = notes, !c.Traits().Supervised, true
 	options.FindSchema = schema.Find
 	needsNoEdges := c.StudentKind == config.MLPStudent
 	options.Onward = c.GraphFeatures == config.OnwardFeatures || c.GraphFeatures == config.AutoFeatures && !needsNoEdges
-	return dataset.Load(ctx, options)
+	return options
 }
 
 // openParts finds parts that exist already: those of --partitions, or those

@@ -13,6 +13,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task/holdout"
 	"github.com/kerf-gnn/kerf/internal/task/signal"
 )
@@ -139,8 +140,14 @@ func withFeaturesForLinks(ctx context.Context, g *dataset.Graph, validation hold
 	return g.WithGraphFeatures(ctx, dataset.GraphFeatureOptions{OnlyDegrees: true})
 }
 
-// fitScaling returns what the settings make of the parts' features.
+// fitScaling returns what the settings make of the parts' features. Trained weights keep the scaling that they know.
 func (r *run) fitScaling() (dataset.Scaling, error) {
+	if r.warm != nil {
+		return r.warm.teacher().Scaling, nil
+	}
+	if r.source != nil && r.source.summary.Teacher != nil {
+		return r.source.scaling(r.modelPath(r.source.folder, runfolder.Teacher, 0))
+	}
 	scaling, err := dataset.FitScaling(r.config.FeatureNorm, r.parts.ColumnStats)
 	if r.config.MaskGraphFeatures {
 		scaling = masked(scaling, r.parts.Graph.Features, r.parts.Graph.GraphFeatures)

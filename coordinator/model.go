@@ -172,6 +172,9 @@ func (r *run) firstState(m *model, index int, training []int32) (*job.State, err
 	case len(training) == 0 && r.config.Traits().Supervised:
 		return job.Trained(r.constantWeights(m.spec)), nil
 	}
+	if weights := r.warm.weights(m.role, m.spec); weights != nil {
+		return job.Fresh(weights), nil
+	}
 	return job.Fresh(r.initialWeights(m.spec)), nil
 }
 

@@ -39,6 +39,9 @@ func (r *run) loadAnew(ctx context.Context, notes io.Writer) (*dataset.Graph, er
 	if stored := cmp.Or(r.parts, r.earlierParts()); stored != nil { // they have decided
 		c.GraphFeatures, c.Inductive = config.GraphFeaturesOf(stored.Graph), stored.Graph.Inductive
 	}
+	if r.warm != nil {
+		return r.warm.load(ctx, &c, notes)
+	}
 	graph, err := read(ctx, &c, notes)
 	if err != nil {
 		return nil, err

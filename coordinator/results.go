@@ -44,6 +44,10 @@ func (r *run) saveModel(m *model) error {
 			Temperature: fit.Temperature, Positive: int(fit.Positive), Threshold: fit.Threshold, Thresholds: fit.Thresholds,
 			Task: r.config.Task, LabelType: r.config.LabelType, Embeds: r.config.Traits().Embeds, Scoring: m.scoring,
 		}
+		file.Profile = r.parts.ColumnStats.Profile
+		if !file.ReadsEdges() {
+			file.Profile = file.Profile.WithoutDegrees()
+		}
 		if file.LabelType == dataset.NumberLabel {
 			file.Amount = &fit.Amount
 		}

@@ -29,7 +29,7 @@ func Resume(ctx context.Context, folder Folder, workers config.Values, notes io.
 		return err
 	}
 	for name, path := range given.Values() {
-		if name == "partitions" || name == "teacher" {
+		if name == "partitions" || name == "teacher" || name == "init-from" {
 			given = given.With(config.Values{name: folder.Relocate(path)})
 		}
 	}

@@ -37,6 +37,9 @@ func (r *run) finish(ctx context.Context, teacher, student *model) error {
 		return errors.Join(err, r.save())
 	}
 	compared.addTo(summary)
+	if err := r.describeInputs(ctx, summary, cmp.Or(student, teacher)); err != nil {
+		return errors.Join(err, r.save())
+	}
 	summary.Workers, summary.Trials = workers, r.trials()
 	if summary.Trials != nil {
 		if err := r.folder.WriteTuning(summary.Trials); err != nil {
@@ -78,7 +81,7 @@ func (r *run) summarise(ctx context.Context, teacher, student *model) (s *runfol
 			Name: graph.Name, Hash: parts.GraphHash, Synthetic: graph.Synthetic, Directed: graph.Directed,
 			Rows: graph.Rows, Nodes: graph.Nodes, Edges: graph.Edges, SelfLoops: graph.Merged.SelfLoops, RepeatedEdges: graph.Merged.Repeats,
 			Features: graph.Features, LabelType: c.LabelType, Classes: graph.Classes, ClassNames: parts.Classes,
-			TrainNodes: graph.TrainNodes, ValNodes: graph.ValidationNodes, TestNodes: graph.TestNodes,
+			TrainNodes: graph.TrainNodes, ValNodes: graph.ValidationNodes, TestNodes: graph.TestNodes, Periods: graph.Periods,
 			Tables: describeTables(parts.Encoding, graph),
 		},
 		Partition: runfolder.PartitionStats{

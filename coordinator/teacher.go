@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/kerf-gnn/kerf/coordinator/config"
+	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task"
@@ -99,4 +100,12 @@ func (s *sourceRun) weights(path string, spec models.Spec) ([]float32, error) {
 		return nil, fault.Inputf("%s is not the model that %s describes", path, s.folder.Config())
 	}
 	return teacher.Weights, nil
+}
+
+func (*sourceRun) scaling(path string) (dataset.Scaling, error) {
+	teacher, err := models.Load(path)
+	if err != nil {
+		return dataset.Scaling{}, err
+	}
+	return teacher.Scaling, nil
 }

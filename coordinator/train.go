@@ -41,6 +41,7 @@ type run struct {
 	folder   runfolder.Folder
 	resuming bool
 	source   *sourceRun // of --teacher
+	warm     *warmStart // of --init-from
 	race     config.Race
 
 	*journal
@@ -86,10 +87,13 @@ func (r *run) configure() (err error) {
 	if r.config, err = r.given.Config(); err != nil {
 		return err
 	}
-	if r.config.TeacherRun != "" {
-		if r.source, r.given, err = inherit(runfolder.Folder(r.config.TeacherRun), r.given); err != nil {
-			return err
-		}
+	switch {
+	case r.config.TeacherRun != "":
+		r.source, r.given, err = inherit(runfolder.Folder(r.config.TeacherRun), r.given)
+	case r.config.InitFrom != "":
+		r.warm, r.given, err = startFrom(runfolder.Folder(r.config.InitFrom), r.given)
+	}
+	if err == nil {
 		r.config, err = r.given.Config()
 	}
 	return err

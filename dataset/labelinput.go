@@ -1,9 +1,6 @@
 package dataset
 
 import (
-	"slices"
-
-	"github.com/kerf-gnn/kerf/dataset/internal/columns"
 	"github.com/kerf-gnn/kerf/dataset/internal/loading"
 	"github.com/kerf-gnn/kerf/dataset/internal/table"
 )
@@ -16,25 +13,13 @@ type SplitRule = loading.SplitRule
 // It tells the options' Notes. Nodes of any other class become unlabelled, and other tags are left out.
 func (g *Graph) AdoptClasses(classes []string, options Options) (training int) {
 	o := &loading.Options{Flags: loading.Flags(options)}
-	switch g.Targets.Type() {
-	case TagLabels:
-		numbers, unknown := columns.NumberLabels(classes, g.Classes)
-		g.Targets = g.Targets.Renumber(numbers)
-		if len(unknown) > 0 {
-			o.Notef("warning: the model does not know the tag %s, and leaves it out", table.ListNames(unknown))
-		}
-	case ClassLabel:
-		numbers, unknown := columns.NumberLabels(classes, g.Classes)
-		for node, label := range g.Labels {
-			if label != Unlabelled {
-				g.Labels[node] = numbers[label]
-			}
-		}
-		if len(unknown) > 0 {
-			o.Notef("warning: the model does not know the class %s, and reads such nodes as unlabelled", table.ListNames(unknown))
-		}
+	switch unknown := g.NumberClasses(classes); {
+	case len(unknown) == 0:
+	case g.Targets.Type() == TagLabels:
+		o.Notef("warning: the model does not know the tag %s, and leaves it out", table.ListNames(unknown))
+	default:
+		o.Notef("warning: the model does not know the class %s, and reads such nodes as unlabelled", table.ListNames(unknown))
 	}
-	g.Classes = slices.Clone(classes)
 	for node, label := range g.Labels {
 		if label != Unlabelled && g.Splits[node] == Train {
 			training++

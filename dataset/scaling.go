@@ -17,7 +17,7 @@ const (
 	NormQuantile = "quantile"
 )
 
-// ColumnStats is all that FitScaling needs to know of a graph's features.
+// ColumnStats is all that FitScaling and a model need to know of a graph's features.
 type ColumnStats struct {
 	Sparse    bool      `json:"sparse,omitempty"`
 	Mean      []float32 `json:"mean"`
@@ -26,6 +26,7 @@ type ColumnStats struct {
 	Amounts Scaling `json:"amounts,omitzero"`
 	// Quantiles is that of NormQuantile, unless no feature has a long tail.
 	Quantiles Scaling `json:"quantiles,omitzero"`
+	Profile   Profile `json:"profile,omitempty"`
 }
 
 // ColumnStats measures each feature, leaving out test nodes and the nodes of later stages.
@@ -60,7 +61,7 @@ func (g *Graph) ColumnStats() ColumnStats {
 	if !f.Sparse() && !slices.Contains(g.givenFeatures(), false) {
 		others, _ = FitScaling(NormStandard, stats)
 	}
-	stats.Quantiles = g.scaleQuantiles(others)
+	stats.Quantiles, stats.Profile = g.scaleQuantiles(others), g.Profile()
 	return stats
 }
 

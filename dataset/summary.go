@@ -67,7 +67,8 @@ type Summary struct {
 
 	Split SplitRule `json:"split,omitzero"`
 	// TrainingPeriod is nil unless the graph has times.
-	TrainingPeriod *Period `json:"training_period,omitempty"`
+	TrainingPeriod *Period       `json:"training_period,omitempty"`
+	Periods        []SplitPeriod `json:"periods,omitempty"`
 }
 
 // Summary counts the graph's nodes, edges, features and labels.
@@ -90,7 +91,7 @@ func (g *Graph) Summary() Summary {
 		s.Encoded, s.Inductive = true, made.Inductive
 		s.GraphFeatures, s.SpectralFeatures = made.Width(), made.Spectral.Width
 	}
-	s.TrainingPeriod, s.Split = g.trainingPeriod(), g.Split
+	s.TrainingPeriod, s.Periods, s.Split = g.trainingPeriod(), g.SplitPeriods(), g.Split
 	alike := 0
 	for node, split := range g.Splits {
 		switch split {

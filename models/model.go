@@ -25,6 +25,9 @@ type Model struct {
 	Scaling  dataset.Scaling   `json:"scaling"`
 	Directed bool              `json:"directed,omitempty"`
 
+	// Profile is how the data looked in training, for Drift.
+	Profile dataset.Profile `json:"profile,omitempty"`
+
 	// Split finds the training nodes in the data, for a model that ReadsLabels.
 	Split dataset.SplitRule `json:"split,omitzero"`
 

@@ -13,6 +13,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/graph/spectral"
 	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/scratch"
+	"github.com/kerf-gnn/kerf/internal/task"
 )
 
 // LogitsOf returns the rows of Logits for some nodes, in the order given. It
@@ -54,6 +55,14 @@ type NewNode struct {
 
 // LogitsOfNew returns the logits that a node would have if it were added to the graph.
 func (m *Model) LogitsOfNew(ctx context.Context, data *dataset.Graph, node NewNode) ([]float32, error) {
+	around, err := m.aroundNew(data, node)
+	if err != nil {
+		return nil, err
+	}
+	return around.logits(ctx, m)
+}
+
+func (m *Model) aroundNew(data *dataset.Graph, node NewNode) (*neighbourhood, error) {
 	if data.Schema.Typed() {
 		return nil, fault.Inputf("a model of several tables answers only for rows of those tables; add the row to its table")
 	}
@@ -78,7 +87,7 @@ func (m *Model) LogitsOfNew(ctx context.Context, data *dataset.Graph, node NewNo
 			around.heard[peer] = around.links[peer]
 		}
 	}
-	return around.logits(ctx, m)
+	return around, nil
 }
 
 func (m *Model) checkOwnWidth(features int) error {
@@ -209,10 +218,19 @@ func (n *neighbourhood) outgrowsPlan(m *Model) bool {
 
 // logits runs the model for the seeds.
 func (n *neighbourhood) logits(ctx context.Context, m *Model) ([]float32, error) {
+	x, known, err := n.excerpt(m)
+	if err != nil {
+		return nil, err
+	}
+	return m.run(ctx, x, known)
+}
+
+// excerpt grows the neighbourhood to the model's reach. It also returns the labels that the model may read there.
+func (n *neighbourhood) excerpt(m *Model) (*excerpt, task.Rows, error) {
 	hops := make([]program.Hop, program.Compile(m.Spec, program.Options{}).Hops())
 	for hop := range hops {
 		if n.outgrowsPlan(m) {
-			return nil, errWide
+			return nil, task.Rows{}, errWide
 		}
 		edges := n.edges()
 		n.Admit(edges.Sources, func([]int32) {})
@@ -220,7 +238,7 @@ func (n *neighbourhood) logits(ctx context.Context, m *Model) ([]float32, error)
 		hops[hop] = program.Hop{Adjacency: edges, Own: len(sources), Degrees: func() []float32 { return n.degrees(sources) }}
 	}
 	if n.data.Schema.Typed() {
-		return n.typedLogits(ctx, m, hops)
+		return n.typedExcerpt(m, hops)
 	}
 	features := graph.Gather(&n.data.Features, len(n.Rows), func(row int) (*dataset.Features, int) {
 		if int(n.Rows[row]) == n.data.Nodes() {
@@ -228,14 +246,14 @@ func (n *neighbourhood) logits(ctx context.Context, m *Model) ([]float32, error)
 		}
 		return &n.data.Features, int(n.Rows[row])
 	})
-	return m.run(ctx, &excerpt{features: []dataset.Features{features}, hops: hops}, m.knownOf(n.data, n.Rows))
+	return &excerpt{features: []dataset.Features{features}, hops: hops}, m.knownOf(n.data, n.Rows), nil
 }
 
-func (n *neighbourhood) typedLogits(ctx context.Context, m *Model, hops []program.Hop) ([]float32, error) {
+func (n *neighbourhood) typedExcerpt(m *Model, hops []program.Hop) (*excerpt, task.Rows, error) {
 	x := &excerpt{hops: hops, grouping: n.data.Sets.Group(n.Rows)}
 	nodes := n.data.Sets.Within(n.Rows, x.grouping)
 	for nodeType, features := range n.data.FeaturesByType() {
 		x.features = append(x.features, features.Select(nodes[nodeType]))
 	}
-	return m.run(ctx, x, m.knownOf(n.data, nodes[0]))
+	return x, m.knownOf(n.data, nodes[0]), nil
 }

@@ -29,6 +29,8 @@ var exporters = map[string]exporter{
 	"gml":  exportGraph(graphfile.GML),
 	"onnx": export.ONNX,
 	"int8": export.Int8,
+
+	"parquet": export.Parquet,
 }
 
 func exportGraph(format graphfile.Format) exporter {
@@ -67,7 +69,7 @@ func exportCommand() *cobra.Command {
 	}
 	flags, formats := command.Flags(), slices.Sorted(maps.Keys(exporters))
 	format := flags.String("format", "", "the `FORMAT`: gexf (for Gephi) or gml, the graph with its predictions; "+
-		"onnx, the model; int8, the model with a byte a weight")
+		"onnx, the model; int8, the model with a byte a weight; parquet, the predictions or recommendations")
 	model := flags.String("model", "", "the `MODEL` to use, teacher or student (default the last one trained)")
 	cli.Complete(command, "format", formats...)
 	cli.Complete(command, "model", string(runfolder.Teacher), string(runfolder.Student))

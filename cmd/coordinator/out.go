@@ -10,6 +10,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 )
 
 // The endings of the files that each command may replace. Any other could be the user's data.
@@ -21,7 +22,8 @@ var (
 // writer returns what writes a file about some runs, at a path of the user's choosing.
 func writer(endings []string, runs ...runfolder.Folder) func(path string, write func(io.Writer) error) error {
 	guard := outfile.Guard{Wrote: func(path string) bool {
-		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(path, ending) })
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(path, ending) }) ||
+			spreadsheet.IsOwnParquet(path)
 	}}
 	for _, run := range runs {
 		data, _ := config.DataOf(run.Config()) // settings that can no longer be read name no files

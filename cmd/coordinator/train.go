@@ -66,6 +66,8 @@ A flag beats the config file, which beats the recipe chosen for the data; the de
 		return show(command.OutOrStdout(), folder)
 	})
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "print the plan and each worker's memory; train nothing and leave nothing behind")
+	cli.ShowFirst(command, "nodes", "edges", "label-column", "time-column", "tables", "target", "dataset",
+		"task", "k", "tune", "memory-budget", "out")
 	return command
 }
 
@@ -134,7 +136,7 @@ func sweepCommand() *cobra.Command {
 	}
 	seeds := flags.Int("seeds", 1, "run each cell under `N` seeds, counted from --seed")
 	keep := func(flag *pflag.Flag) bool {
-		return lists[flag.Name] == nil && flag.Name != "partitions" && flag.Name != "teacher"
+		return lists[flag.Name] == nil && !slices.Contains([]string{"partitions", "teacher", "init-from"}, flag.Name)
 	}
 	withSettings(command, keep, func(given config.Given, _ []string) error {
 		grid := sweep.Grid{Lists: map[string][]string{}, Seeds: *seeds}

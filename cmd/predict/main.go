@@ -15,6 +15,8 @@ import (
 
 func main() { cli.Main(root()) }
 
+const outUsage = "the CSV `file` to write, or a .parquet one (default: standard output)"
+
 func root() *cobra.Command {
 	var ranking predict.Ranking
 	table := &ranking.Table
@@ -37,15 +39,36 @@ func root() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&table.Out, "out", "", "the CSV `file` to write (default: standard output)")
+	flags.StringVar(&table.Out, "out", "", outUsage)
+	flags.BoolVar(&table.Probabilities, "probabilities", false, "add a calibrated column p_<class> for each class")
 	flags.BoolVar(&table.Logits, "logits", false, "add a column logit_<class> for each class")
 	flags.StringSliceVar(&table.IDs, "ids", nil, "predict only the nodes with these `ids`, from their neighbourhood alone")
 	flags.IntVar(&ranking.Top, "top", 0, "for a recommend or link model, list the `N` best targets of each source, or of --ids")
 	flags.StringSliceVar(&ranking.Neighbours, "neighbours", nil, "list those of a new source, which has only the targets with these `ids`")
 	flags.StringVar(&ranking.Similar, "similar", "", "list the nodes of its kind that are most like the one with this `id`; 20, or --top")
 	bindSource(flags, &table.Source)
+	cli.ShowFirst(command, "model", "nodes", "edges", "tables", "dataset", "out", "ids", "probabilities", "top", "similar", "allow-drift")
 
-	command.AddCommand(serveCommand())
+	command.AddCommand(explainCommand(), serveCommand())
+	return command
+}
+
+func explainCommand() *cobra.Command {
+	var table predict.Table
+	command := &cobra.Command{
+		Use:     "explain --model FILE --ids LIST (data flags | --part FILE)",
+		Short:   "List the columns and the neighbours that moved some answers most",
+		Example: "  predict explain --model student.safetensors --nodes users.csv --edges follows.csv --ids u-17,u-993",
+		Args:    cli.Arguments(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			return table.Explain(command.Context(), command.OutOrStdout(), command.ErrOrStderr())
+		},
+	}
+	flags := command.Flags()
+	flags.StringSliceVar(&table.IDs, "ids", nil, "the `ids` of the nodes whose answers are to be explained")
+	flags.StringVar(&table.Out, "out", "", outUsage)
+	bindSource(flags, &table.Source)
+	cli.ShowFirst(command, "model", "ids", "nodes", "edges", "tables", "dataset", "out")
 	return command
 }
 
@@ -65,6 +88,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&server.Listen, "listen", "127.0.0.1:8080", "the `address` to listen on; port 0 takes a free one")
 	flags.DurationVar(&server.Timeout, "timeout", 10*time.Second, "the longest that a request may take")
 	bindSource(flags, &server.Source)
+	cli.ShowFirst(command, "model", "nodes", "edges", "tables", "dataset", "listen", "timeout", "allow-drift")
 	return command
 }
 
@@ -74,6 +98,7 @@ func bindSource(flags *pflag.FlagSet, source *predict.Source) {
 	flags.StringVar(&source.Part, "part", "", "a part `file` of a partition: its own nodes, with cut edges dropped")
 	flags.Var(cli.Budget(&source.MemoryBudget), "memory-budget",
 		"memory for this process, such as 512MiB, met by using the disk; auto is what the machine has")
+	flags.BoolVar(&source.AllowDrift, "allow-drift", false, "go on although a column or the degrees no longer look as they did in training")
 	cli.Group(flags, "Prediction")
 	dataflags.Bind(flags, &source.Data)
 	cli.Group(flags, "Data")

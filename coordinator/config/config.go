@@ -104,6 +104,7 @@ type Config struct {
 
 	Recipe            string
 	Tune              int
+	InitFrom          string
 	Baselines         bool
 	CheckpointSeconds float64
 	Out               string
@@ -197,6 +198,10 @@ func (c *Config) check() error {
 		return fault.Inputf("--workers 0 leaves nobody to train; raise it, or add --remote-workers")
 	case c.Tune > 1 && c.TeacherRun != "":
 		return fault.Inputf("--tune chooses a teacher, and --teacher names one; leave one of them out")
+	case c.InitFrom != "" && (c.Tune > 1 || c.TeacherRun != ""):
+		return fault.Inputf("--init-from goes on with an earlier teacher, so neither --tune nor --teacher can choose one; leave them out")
+	case c.InitFrom != "" && (c.Partitions != "" || c.Mode == Isolated):
+		return fault.Inputf("--init-from reads the data in its run's way and trains one model, so it cannot go with --partitions or --mode isolated")
 	case c.Tune > 1 && c.Mode == Isolated:
 		return fault.Inputf("--tune chooses one model, and --mode isolated trains one for each part; leave one of them out")
 	case len(c.Data.EdgeFeatures) > 0 && !c.Traits().Supervised:

@@ -164,6 +164,7 @@ func (c *Config) bindWorkers(flags *pflag.FlagSet) {
 func (c *Config) bindRun(flags *pflag.FlagSet) {
 	flags.String(configFlag, "", "a YAML `FILE` with these flags' names as keys")
 	flags.Var(oneOf(&c.Recipe, recipeNames()...), "recipe", "the settings beneath yours; auto chooses by the data")
+	flags.StringVar(&c.InitFrom, "init-from", "", "start from the weights, settings and split of the finished run in the folder `RUN`")
 	flags.Var(count{&c.Tune, 1, MostTrials, "auto", AutoTune}, "tune",
 		"try this many settings and keep the best on validation data; auto races a few unless you choose the model, and 1 none")
 	flags.BoolVar(&c.Baselines, "baselines", c.Baselines, "compare the teacher with simpler answers, such as a model without edges")

@@ -158,7 +158,7 @@ func joinList(items []string) string {
 }
 
 // pathFlags may name files, which a later run must find from any folder.
-var pathFlags = []string{"dataset", "data-dir", "nodes", "edges", "features", "tables", "schema", "partitions", "teacher"}
+var pathFlags = []string{"dataset", "data-dir", "nodes", "edges", "features", "tables", "schema", "partitions", "teacher", "init-from"}
 
 // Portable returns v as a run folder keeps it: paths are absolute, and the
 // folder's own name and any password are left out.

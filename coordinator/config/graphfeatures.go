@@ -18,7 +18,7 @@ const (
 func (g Given) LeavesModelOpen(c *Config) bool {
 	given := g.Values()
 	open := given["layers"] == "" && given["hidden"] == "" && (given["recipe"] == "" || given["recipe"] == autoRecipe)
-	return open && c.Mode != Isolated && c.TeacherRun == ""
+	return open && c.Mode != Isolated && c.TeacherRun == "" && c.InitFrom == ""
 }
 
 // GraphFeaturesOf returns the value of --graph-features that gives a graph again.

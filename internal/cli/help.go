@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,19 @@ func Group(flags *pflag.FlagSet, heading string) {
 	})
 }
 
-// help begins with examples, and lists the flags by group.
+const (
+	helpAll  = "help-all"
+	firstKey = "first flags"
+)
+
+// ShowFirst has --help list only the flags that a first run needs, and --help-all every one.
+func ShowFirst(command *cobra.Command, names ...string) {
+	command.Annotations = map[string]string{firstKey: strings.Join(names, " ")}
+	flags := command.Flags()
+	flags.BoolFunc(helpAll, "list every flag", func(string) error { return flags.Set("help", "true") })
+}
+
+// help begins with examples, and lists the first flags, or all by group.
 func help(command *cobra.Command, _ []string) {
 	out := command.OutOrStdout()
 	if command.HasExample() {
@@ -40,12 +53,26 @@ func help(command *cobra.Command, _ []string) {
 		}
 	}
 
+	if first := strings.Fields(command.Annotations[firstKey]); len(first) > 0 && !command.Flags().Changed(helpAll) {
+		shown := &pflag.FlagSet{}
+		for _, name := range first {
+			shown.AddFlag(command.Flag(name))
+		}
+		fmt.Fprintf(out, "\nFlags for a first run:\n%s\n`%s --%s` lists every flag.\n", shown.FlagUsagesWrapped(helpWidth), command.CommandPath(), helpAll)
+		return
+	}
+	listByGroup(out, command.Flags())
+}
+
+const helpWidth = 120
+
+func listByGroup(out io.Writer, flags *pflag.FlagSet) {
 	var order []string
 	groups := map[string]*pflag.FlagSet{}
-	command.Flags().SortFlags = false
-	command.Flags().VisitAll(func(flag *pflag.Flag) {
+	flags.SortFlags = false
+	flags.VisitAll(func(flag *pflag.Flag) {
 		group := cmp.Or(GroupOf(flag), "Flags")
-		if flag.Name == "help" || flag.Hidden {
+		if flag.Name == "help" || flag.Name == helpAll || flag.Hidden {
 			return
 		}
 		if groups[group] == nil {
@@ -54,6 +81,6 @@ func help(command *cobra.Command, _ []string) {
 		groups[group].AddFlag(flag)
 	})
 	for _, group := range order {
-		fmt.Fprintf(out, "\n%s:\n%s", group, groups[group].FlagUsagesWrapped(120))
+		fmt.Fprintf(out, "\n%s:\n%s", group, groups[group].FlagUsagesWrapped(helpWidth))
 	}
 }

@@ -154,13 +154,13 @@ func (f Folder) ReadPredictions(visit func(Prediction) error) error {
 func parsePrediction(record []string, kinds bool, figures []string) (Prediction, error) {
 	kind := ""
 	if kinds {
-		kind = cellText(record[1])
+		kind = spreadsheet.CellText(record[1])
 		record = slices.Delete(record, 1, 2)
 	}
 	part, err := strconv.Atoi(record[1])
 	row := Prediction{
-		Node: cellText(record[0]), Kind: kind, Part: part, Split: record[2], Label: cellText(record[3]),
-		Teacher: cellText(record[4]), Student: cellText(record[5]),
+		Node: spreadsheet.CellText(record[0]), Kind: kind, Part: part, Split: record[2], Label: spreadsheet.CellText(record[3]),
+		Teacher: spreadsheet.CellText(record[4]), Student: spreadsheet.CellText(record[5]),
 	}
 	for i, cell := range record[len(predictionColumns):] {
 		value, cellErr := strconv.ParseFloat(cmp.Or(cell, "NaN"), 32)
@@ -172,12 +172,4 @@ func parsePrediction(record []string, kinds bool, figures []string) (Prediction,
 		}
 	}
 	return row, err
-}
-
-// cellText undoes spreadsheet.SafeCell.
-func cellText(cell string) string {
-	if text, found := strings.CutPrefix(cell, "'"); found && spreadsheet.SafeCell(text) == cell {
-		return text
-	}
-	return cell
 }

@@ -41,6 +41,9 @@ type Summary struct {
 	// BaselinesLeftOut gives the reason for each of the task's that was not computed.
 	BaselinesLeftOut map[string]string `json:"baselines_left_out,omitempty"`
 
+	// Importance lists the columns and then the relations that matter most, the strongest first.
+	Importance []Importance `json:"importance,omitempty"`
+
 	// Trials lists the settings that competed to be the teacher's, if any did.
 	Trials []Trial `json:"trials,omitempty"`
 
@@ -111,6 +114,11 @@ type Graph struct {
 	TrainNodes    int    `json:"train_nodes"`
 	ValNodes      int    `json:"val_nodes"`
 	TestNodes     int    `json:"test_nodes"`
+	// Periods is nil without times.
+	Periods []graph.SplitPeriod `json:"periods,omitempty"`
+	Inputs  []Input             `json:"inputs,omitempty"`
+	// Unused names the columns that had no role and gave no features.
+	Unused []string `json:"unused_columns,omitempty"`
 }
 
 // PartitionStats describes the split into parts.

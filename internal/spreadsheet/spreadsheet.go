@@ -58,3 +58,11 @@ func inert(text string) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune(marks, r)
 	})
 }
+
+// CellText undoes SafeCell.
+func CellText(cell string) string {
+	if text, found := strings.CutPrefix(cell, "'"); found && SafeCell(text) == cell {
+		return text
+	}
+	return cell
+}

@@ -46,6 +46,7 @@ func (recommendation) Traits() Traits {
 			"--inductive":          "pairs are held out, not nodes",
 			"--link-offset":        "its loss compares a source's targets with each other, so an offset changes nothing",
 			"--partitions":         "ready-made parts still hold the pairs that must be held out",
+			"--init-from":          "pairs that the earlier model learnt would be held out for its test",
 			"--mode isolated":      "a source must be compared with the targets of every part",
 			"partition":            "it cuts the graph itself, once it has held out pairs; run train",
 			"predict":              "the model ranks nodes; pass --top N for each source's best targets, or --similar ID",

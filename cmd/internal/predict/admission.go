@@ -37,8 +37,11 @@ func newAdmission() admission {
 	}
 }
 
+// endpoint makes the reply to a body.
+type endpoint func(ctx context.Context, body []byte) (response, error)
+
 // respond answers one request. If it returns an error, it has written nothing.
-func (s *service) respond(ctx context.Context, w http.ResponseWriter, body io.Reader) error {
+func (s *service) respond(ctx context.Context, w http.ResponseWriter, body io.Reader, reply endpoint) error {
 	content, err := io.ReadAll(io.LimitReader(body, smallBody))
 	if len(content) == smallBody {
 		if err := s.reading.Acquire(ctx, 1); err != nil {
@@ -50,7 +53,7 @@ func (s *service) respond(ctx context.Context, w http.ResponseWriter, body io.Re
 	if err != nil {
 		return fault.Inputf("reading the request: %w", err)
 	}
-	answer, err := s.answer(ctx, content)
+	answer, err := reply(ctx, content)
 	if err != nil {
 		return err
 	}

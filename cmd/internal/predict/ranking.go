@@ -37,8 +37,8 @@ func (r Ranking) check() error {
 	switch {
 	case countTrue(r.IDs != nil, r.Neighbours != nil, r.Similar != "") > 1:
 		return fault.Inputf("--ids, --neighbours and --similar each say whose list is wanted; pass one")
-	case r.Logits:
-		return fault.Inputf("--logits are a classifier's; leave the flag out of a ranking")
+	case r.Logits || r.Probabilities:
+		return fault.Inputf("--logits and --probabilities are a classifier's; leave them out of a ranking")
 	}
 	return nil
 }
@@ -78,7 +78,7 @@ func (r Ranking) Write(ctx context.Context, stdout, notes io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := r.deliver(guard, stdout, write); err != nil {
+	if err := r.deliver(guard, stdout, false, write); err != nil {
 		return err
 	}
 	fmt.Fprint(notes, scratch.Report())

@@ -85,10 +85,16 @@ func (s Server) Serve(ctx context.Context, stdout, notes io.Writer) error {
 func (s *service) handler(timeout time.Duration) http.Handler {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, s.health()) })
-	routes.HandleFunc("POST /predict", func(w http.ResponseWriter, r *http.Request) {
+	routes.Handle("POST /predict", s.handle(s.answer, timeout))
+	routes.Handle("POST /explain", s.handle(s.explain, timeout))
+	return routes
+}
+
+func (s *service) handle(answer endpoint, timeout time.Duration) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), timeout)
 		defer cancel()
-		switch err := s.respond(ctx, w, http.MaxBytesReader(w, r.Body, maxBody)); {
+		switch err := s.respond(ctx, w, http.MaxBytesReader(w, r.Body, maxBody), answer); {
 		case err == nil:
 		case errors.As(err, new(*http.MaxBytesError)):
 			refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("a request may have at most %d bytes", maxBody))
@@ -99,8 +105,7 @@ func (s *service) handler(timeout time.Duration) http.Handler {
 		default:
 			refuse(w, http.StatusInternalServerError, err.Error())
 		}
-	})
-	return routes
+	}
 }
 
 // onlyLocalNames keeps out web pages, whose own names can be pointed at loopback.

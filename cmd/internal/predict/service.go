@@ -31,6 +31,8 @@ type prediction struct {
 	Tags          []string           `json:"tags,omitzero"`
 	Probabilities map[string]float32 `json:"probabilities,omitempty"`
 	Logits        []float32          `json:"logits,omitempty"`
+	Drift         []string           `json:"drift,omitempty"`
+	Reasons       []reason           `json:"reasons,omitzero"`
 }
 
 type health struct {
@@ -47,6 +49,8 @@ type service struct {
 	known       []float32 // logits
 	answers     []models.Answer
 	recommender *models.Recommender // in place of those, for a model that embeds
+	explainer   *models.Explainer
+	driftOf     func(features *dataset.Features, row, degree int) []string
 	admission
 }
 
@@ -60,6 +64,10 @@ func newService(ctx context.Context, p *predictor) (s *service, err error) {
 	if s.known, err = p.logits(ctx, nil); err != nil {
 		return nil, err
 	}
+	if s.explainer, err = p.model.Explainer(p.graph); err != nil {
+		return nil, err
+	}
+	s.driftOf = p.model.Profile.NodeDrift(p.graph, p.model.Encoding)
 	s.answers, err = p.model.Answers(s.known)
 	return s, err
 }
@@ -69,6 +77,11 @@ func (s *service) health() health {
 }
 
 func (s *service) answer(ctx context.Context, body []byte) (response, error) {
+	return s.answerWith(ctx, body, nil)
+}
+
+// answerWith adds reasons, unless the explainer is nil.
+func (s *service) answerWith(ctx context.Context, body []byte, explainer *models.Explainer) (response, error) {
 	if err := s.decoding.Acquire(ctx, int64(len(body))); err != nil {
 		return response{}, err
 	}
@@ -81,9 +94,13 @@ func (s *service) answer(ctx context.Context, body []byte) (response, error) {
 		return response{}, err
 	}
 	if r.IDs == nil {
-		return s.answerNew(ctx, r)
+		return s.answerNew(ctx, r, explainer)
 	}
 	nodes, err := s.findAll("ids", r.IDs)
+	if err != nil {
+		return response{}, err
+	}
+	reasons, err := s.reasonsFor(ctx, explainer, nodes)
 	if err != nil {
 		return response{}, err
 	}
@@ -95,6 +112,10 @@ func (s *service) answer(ctx context.Context, body []byte) (response, error) {
 		if s.model.Encoding.OfTables().Keyed() {
 			p.Row = &node
 		}
+		if reasons != nil {
+			p.Reasons = reasons[i]
+		}
+		p.Drift = s.driftOf(&s.graph.Features, node, len(s.graph.Adjacency.SourcesOf(node)))
 		return p
 	}}, nil
 }
@@ -106,7 +127,7 @@ func (s *service) logitsShown(r request) int {
 	return 0
 }
 
-func (s *service) answerNew(ctx context.Context, r request) (response, error) {
+func (s *service) answerNew(ctx context.Context, r request, explainer *models.Explainer) (response, error) {
 	node, err := s.resolveNew(r)
 	if err != nil {
 		return response{}, err
@@ -124,6 +145,14 @@ func (s *service) answerNew(ctx context.Context, r request) (response, error) {
 		return response{}, err
 	}
 	only := s.describe(cmp.Or(r.Node, &newNode{}).ID, answers[0], logits[:s.logitsShown(r)])
+	only.Drift = s.driftOf(&dataset.Features{Rows: 1, Cols: len(node.Features), Values: node.Features}, 0, len(node.Neighbours))
+	if explainer != nil {
+		explanation, err := explainer.ExplainNew(ctx, node)
+		if err != nil {
+			return response{}, err
+		}
+		only.Reasons = s.reasons(explanation)
+	}
 	return response{rows: 1, logits: len(only.Logits), row: func(int) prediction { return only }}, nil
 }
 

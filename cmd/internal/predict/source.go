@@ -25,6 +25,8 @@ type Source struct {
 	Part  string
 	// MemoryBudget is in bytes; 0 is what the machine has.
 	MemoryBudget int64
+	// AllowDrift accepts data that no longer looks as it did in training.
+	AllowDrift bool
 
 	use func(*models.Model) error // refuses a model that the command cannot use; may be nil
 }
@@ -129,7 +131,7 @@ func (s Source) readData(ctx context.Context, model *models.Model, notes io.Writ
 	if model.Part != nil {
 		fmt.Fprintf(notes, "note: the model was trained on part %d alone; --part with that part's file repeats its run's answers\n", *model.Part)
 	}
-	return graph, nil
+	return graph, s.checkDrift(model, graph, notes)
 }
 
 // unnamed returns the demo graph for a model that was trained on it, as training does without data.
@@ -138,7 +140,7 @@ func (s Source) unnamed(ctx context.Context, model *models.Model, notes io.Write
 		fmt.Fprintln(notes, "note: no graph is named, so this is the synthetic demo graph")
 		return demo, nil
 	}
-	if needsNodes || model.Spec.NeedsEdges() || model.Encoding.FromGraph() != nil || model.Encoding.HistoryWidth() > 0 {
+	if needsNodes || model.ReadsEdges() {
 		return nil, fault.Inputf("no graph is named; pass --dataset, --nodes and --edges, or --part")
 	}
 	return dataset.NewGraph(dataset.Dense(model.Spec.Features, nil), dataset.Edges{}, model.Directed)

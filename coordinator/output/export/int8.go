@@ -11,6 +11,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task"
@@ -105,12 +106,7 @@ func (s source) compare(ctx context.Context, parts []partition.Source, stage dat
 	if examples == 0 {
 		return c, nil
 	}
-	g := &dataset.Graph{
-		Adjacency: local.Adjacency, Features: local.Features, Global: local.Nodes,
-		Classes: s.model.Classes, Labels: local.Labels, Targets: local.Targets, Splits: local.Splits,
-		Schema: s.model.Spec.Schema, OtherFeatures: local.OtherFeatures,
-	}
-	g.Sets = g.Schema.Sets(g.FeaturesByType())
+	g := local.Graph(s.model.Classes, s.model.Spec.Schema)
 	before, errBefore := s.model.Predict(ctx, g)
 	after, errAfter := rounded.Predict(ctx, g)
 	c.before, c.after = before, after
@@ -153,18 +149,8 @@ func (s source) printChange(ctx context.Context, w io.Writer, parts []partition.
 
 // score measures the answers for some of the known rows by the run's yardstick.
 func (s source) score(known task.Rows, answers []models.Answer, rows []int32) float64 {
-	var table task.Table
-	for _, answer := range answers {
-		row := []float32{task.Class: float32(answer.Class), task.Score: answer.Score}
-		if s.model.LabelType == dataset.NumberLabel {
-			row = []float32{task.Amount: answer.Amount, task.Low: answer.Low, task.High: answer.High}
-		} else if answer.Tagged != nil {
-			row = task.NewTagAnswer(answer.Tagged.Probabilities, answer.Tagged.Tags)
-		}
-		table.Width, table.Values = len(row), append(table.Values, row...)
-	}
-	evaluator := task.For(task.Node, s.model.LabelType).Evaluator(task.Data{Rows: known, Classes: s.model.Classes})
-	return *evaluator.Measure(table, rows).By(s.summary.Yardstick())
+	labelled := &dataset.Graph{Labels: known.Labels, Targets: known.Targets}
+	return *s.model.Score(labelled, rows, graph.Pick(answers, rows)).By(s.summary.Yardstick())
 }
 
 func (s source) agreement(c comparison) string {

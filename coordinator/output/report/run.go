@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task"
+	"github.com/kerf-gnn/kerf/internal/task/score"
 	"github.com/kerf-gnn/kerf/internal/units"
 )
 
@@ -36,6 +36,7 @@ type Run struct {
 	Memory  []MemorySample
 
 	amounts []amounts
+	ranking score.Ranking
 }
 
 // NewRun reads a folder's logs. The summary is passed in because a run writes
@@ -47,7 +48,10 @@ func NewRun(folder Folder, summary *Summary) (*Run, error) {
 	if err := errors.Join(epochsErr, memoryErr, pathErr); err != nil {
 		return nil, err
 	}
-	return &Run{Name: filepath.Base(path), Summary: summary, Epochs: epochs, Memory: memory, amounts: readAmounts(folder, summary)}, nil
+	return &Run{
+		Name: filepath.Base(path), Summary: summary, Epochs: epochs, Memory: memory,
+		amounts: readAmounts(folder, summary), ranking: readRanking(folder, summary),
+	}, nil
 }
 
 // Write writes the report of one or more runs. Several are first compared.
@@ -115,34 +119,14 @@ func (r *Run) article() article {
 		Lead: fmt.Sprintf("%s, %s edges, %s features, %s. Run %s: %s mode on %s, seed %d.",
 			g.DescribeNodes(count), count(g.Edges), count(g.Features), describeLabels(g), r.Name, s.Mode, s.Device, s.Seed) + batches,
 		Warnings: s.Warnings,
-		Tiles:    r.tiles(),
+		Tiles:    r.answerTiles(),
 		Notes:    append(r.baselineNotes(), s.Notes...),
 		Sections: []section{
-			r.modelSection(), r.baselineSection(), r.schemaSection(), r.amountSection(), r.tagSection(),
-			r.recommendSection(), r.curveSection(), r.raceSection(), r.memorySection(), r.partSection(), r.workerSection(), r.classSection(),
+			r.baselineSection(), r.rankingSection(), r.amountSection(), r.tagSection(), r.recommendSection(), r.classSection(),
+			r.importanceSection(), r.schemaSection(), r.dataSection(), r.modelSection(), r.curveSection(), r.raceSection(),
+			r.partSection(), r.workerSection(), r.memorySection(),
 		},
 	}
-}
-
-func (r *Run) tiles() []tile {
-	s := r.Summary
-	var tiles []tile
-	for _, model := range r.roles() {
-		detail := fmt.Sprintf("%s, %s parameters", describeModel(model.Model), count(model.Parameters))
-		for _, column := range r.columns(model) {
-			if column.Headline {
-				tiles = append(tiles, tile{model.name() + "'s " + column.Name, cmp.Or(column.Text, missing), detail})
-			}
-		}
-	}
-	cut := units.Percent(s.Partition.CutFraction) + " of edges cut"
-	if s.Partition.DroppedEdges > 0 {
-		cut = count(s.Partition.DroppedEdges) + " cut edges dropped"
-	}
-	return append(tiles,
-		tile{"parts", count(s.Partition.K), cut},
-		tile{"largest worker", units.Mebibytes(s.LargestWorkerMiB()), "coordinator " + units.Mebibytes(s.Coordinator.PeakRSSMiB)},
-		tile{"whole run", units.Duration(s.WallSeconds), units.Duration(s.Partition.Seconds) + " to partition"})
 }
 
 func comparison(runs []*Run) article {

@@ -38,6 +38,11 @@ func (r *Run) partSection() section {
 	if len(parts) < 2 {
 		return s
 	}
+	s.Text = fmt.Sprintf("The cut took %s, and crosses %s of the edges. ", units.Duration(r.Summary.Partition.Seconds),
+		units.Percent(r.Summary.Partition.CutFraction)) + s.Text
+	if dropped := r.Summary.Partition.DroppedEdges; dropped > 0 {
+		s.Text += " In this mode, " + count(dropped) + " cut edges are dropped."
+	}
 	if len(parts) > maxShownParts {
 		s.Text += fmt.Sprintf(" These are the first %d of %s parts.", maxShownParts, count(len(parts)))
 		parts = parts[:maxShownParts]

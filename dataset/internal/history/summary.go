@@ -52,12 +52,12 @@ func (s *Summary) Width() int {
 	if s == nil {
 		return 0
 	}
-	ofRows, perValue := s.layout()
+	ofRows, perValue := s.Layout()
 	return ofRows + s.Values*perValue
 }
 
-// layout returns the number of features that the rows' number and ages take, and that each value takes after them.
-func (s *Summary) layout() (ofRows, perValue int) {
+// Layout returns the number of features that the rows' number and ages take, and that each value takes after them.
+func (s *Summary) Layout() (ofRows, perValue int) {
 	ofRows, perValue = 1, 1
 	if s.Ages {
 		ofRows += 2 + len(s.halfLives())
@@ -83,7 +83,7 @@ func (s *Summary) layout() (ofRows, perValue int) {
 // AddMeans adds weight times each value's mean, or its recent one, from a summary's features. It returns the share that
 // zeros have in those means. For recent ones that is taken as if no two rows had one time.
 func (s *Summary) AddMeans(means []float32, weight float32, features []float32, recent bool) (zeros float32) {
-	first, perValue := s.layout()
+	first, perValue := s.Layout()
 	count := Unsquash(2 * float64(features[0]))
 	zeros = float32(s.Prior / (count + s.Prior))
 	if recent {

@@ -47,3 +47,18 @@ func SpanOf(times []float64) float64 {
 	last, outliers := len(times)-1, len(times)/20
 	return cmp.Or(times[last-outliers]-times[outliers], times[last]-times[0], 1)
 }
+
+// StageByTime hides from training what is later than its last example, and likewise from validation.
+func (g *Graph) StageByTime() {
+	_, last := g.Periods()
+	g.Stages = make([]graph.Stage, len(g.Times))
+	for node, time := range g.Times {
+		switch {
+		case time <= last[graph.Train]:
+		case time <= last[graph.Validation]:
+			g.Stages[node] = graph.Validating
+		default:
+			g.Stages[node] = graph.Predicting
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
+	"github.com/kerf-gnn/kerf/dataset/internal/loading"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
@@ -68,7 +69,7 @@ func (t *timeline) tick() time.Duration {
 // tickOf returns the unit in which two numbers are both times from 1970, or 0.
 func tickOf(first, last float64) time.Duration {
 	for _, unit := range []time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond} {
-		if inSeconds(first*unit.Seconds()) && inSeconds(last*unit.Seconds()) {
+		if loading.InSeconds(first*unit.Seconds()) && loading.InSeconds(last*unit.Seconds()) {
 			return unit
 		}
 	}

@@ -75,20 +75,9 @@ func (r *rowReader) moveToValidation(moves func(row int) bool) {
 	}
 }
 
-// stageByTime hides from training what is later than its last row, and likewise from validation.
 func (r *rowReader) stageByTime() {
 	g := r.graph
-	_, last := g.Periods()
-	g.Stages = make([]graph.Stage, len(g.Times))
-	for row, time := range g.Times {
-		switch {
-		case time <= last[graph.Train]:
-		case time <= last[graph.Validation]:
-			g.Stages[row] = graph.Validating
-		default:
-			g.Stages[row] = graph.Predicting
-		}
-	}
+	g.StageByTime()
 	if !g.SplitFollowsTimes() {
 		r.options.Warnf("the split of %s does not follow its times, so the model learns from rows that are later than those "+
 			"it is scored on; to split by time, leave the split out with --ignore-columns", r.roles.sheet.Path)

@@ -55,7 +55,7 @@ func splitByTime(g *loading.Graph, t *timeline, o *Options) error {
 		}
 	}
 	o.Notef("split by time: training up to %s, validation up to %s, test after that",
-		f.Cell(slices.Index(times, lastTraining)), f.Cell(slices.Index(times, lastValidating)))
+		loading.FormatTime(lastTraining, t.Kind), loading.FormatTime(lastValidating, t.Kind))
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/columns"
+	"github.com/kerf-gnn/kerf/dataset/internal/loading"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
@@ -112,13 +113,12 @@ func (t *timeline) checkUnits(path string, times []float64) error {
 		path, t.Edges.Name, span, t.Nodes.Name, t.span, likeTheNodes)
 }
 
-// inSeconds reports whether a number is a time from 1979 to 2096, if it counts seconds from 1970.
-func inSeconds(time float64) bool { return time > 3e8 && time < 4e9 }
-
 // checkOneUnit refuses nodes whose times are partly seconds and partly milliseconds from 1970.
 func (t *timeline) checkOneUnit() error {
-	mixed := t.Kind == columns.KindNumber && inSeconds(t.span.first) && inSeconds(t.span.last/1000) &&
-		!slices.ContainsFunc(t.times, func(time float64) bool { return time != always && !inSeconds(time) && !inSeconds(time/1000) })
+	mixed := t.Kind == columns.KindNumber && loading.InSeconds(t.span.first) && loading.InSeconds(t.span.last/1000) &&
+		!slices.ContainsFunc(t.times, func(time float64) bool {
+			return time != always && !loading.InSeconds(time) && !loading.InSeconds(time/1000)
+		})
 	if mixed {
 		return t.field.Errorf(slices.Index(t.times, t.span.last),
 			"seems to be in milliseconds, and other rows in seconds; write all times in one unit")

@@ -1,0 +1,149 @@
+package spreadsheet
+
+import (
+	"bufio"
+	"encoding/csv"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// ownKey is in the metadata of the Parquet files that are written here.
+const ownKey = "kerf.table"
+
+// IsOwnParquet reports whether ToParquet wrote a file.
+func IsOwnParquet(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd) // what cannot seek is no Parquet either
+	table, err := parquet.OpenFile(file, size)
+	if err != nil {
+		return false
+	}
+	_, own := table.Lookup(ownKey)
+	return own
+}
+
+// isFigure reports whether a column of Kerf's tables holds numbers. amounts says that the labels are such.
+func isFigure(column string, amounts bool) bool {
+	return slices.Contains([]string{"confidence", "score", "low", "high", "effect"}, column) ||
+		strings.HasPrefix(column, "p_") || strings.HasPrefix(column, "logit_") ||
+		amounts && slices.Contains([]string{"prediction", "label", "teacher", "student"}, column)
+}
+
+// cellType is what all of a column's cells so far can be stored as.
+type cellType struct{ figure, whole, truth, seen bool }
+
+// note keeps 007 and 1e3 as text, since a number would not give them back.
+func (t *cellType) note(cell string) {
+	if cell == "" || t.figure {
+		return
+	}
+	t.seen = true
+	t.truth = t.truth && (strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false"))
+	if t.whole {
+		number, err := strconv.ParseInt(cell, 10, 64)
+		t.whole = err == nil && strconv.FormatInt(number, 10) == cell
+	}
+}
+
+// store returns a column's type, and the value of a cell that note has seen.
+func (t cellType) store() (parquet.Node, func(cell string) parquet.Value) {
+	switch {
+	case t.figure:
+		return parquet.Leaf(parquet.DoubleType), func(cell string) parquet.Value {
+			number, _ := strconv.ParseFloat(cell, 64)
+			return parquet.DoubleValue(number)
+		}
+	case t.seen && t.whole:
+		return parquet.Leaf(parquet.Int64Type), func(cell string) parquet.Value {
+			number, _ := strconv.ParseInt(cell, 10, 64)
+			return parquet.Int64Value(number)
+		}
+	case t.seen && t.truth:
+		return parquet.Leaf(parquet.BooleanType), func(cell string) parquet.Value {
+			return parquet.BooleanValue(strings.EqualFold(cell, "true"))
+		}
+	}
+	return parquet.String(), func(cell string) parquet.Value { return parquet.ByteArrayValue([]byte(CellText(cell))) }
+}
+
+// ordered keeps the columns in their order, where a Group sorts them by name.
+type ordered struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (o ordered) Fields() []parquet.Field { return o.fields }
+
+// ToParquet writes one of Kerf's CSV tables as Parquet. Ids and classes become whole numbers or booleans if all are
+// such, so that they join the user's tables. An empty cell is null. amounts says that the labels are numbers.
+func ToParquet(w io.Writer, table io.ReadSeeker, amounts bool) error {
+	var header []string
+	var types []cellType
+	err := eachRecord(table, func(names []string) {
+		header = slices.Clone(names)
+		for _, name := range names {
+			types = append(types, cellType{figure: isFigure(name, amounts), whole: true, truth: true})
+		}
+	}, func(record []string) error {
+		for i, cell := range record {
+			types[i].note(cell)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	root, values := ordered{Group: parquet.Group{}}, make([]func(string) parquet.Value, len(header))
+	for i, name := range header {
+		var node parquet.Node
+		node, values[i] = types[i].store()
+		root.Group[name] = parquet.Optional(node)
+		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
+	}
+	const rowsPerGroup = 1 << 16 // a group is held in memory
+	out := parquet.NewWriter(w, parquet.NewSchema("table", root), parquet.MaxRowsPerRowGroup(rowsPerGroup), parquet.KeyValueMetadata(ownKey, "1"))
+	rows := []parquet.Row{make(parquet.Row, len(header))}
+	err = eachRecord(table, func([]string) {}, func(record []string) error {
+		for i, cell := range record {
+			rows[0][i] = parquet.NullValue().Level(0, 0, i)
+			if cell != "" {
+				rows[0][i] = values[i](cell).Level(0, 1, i)
+			}
+		}
+		_, err := out.WriteRows(rows)
+		return err
+	})
+	return errors.Join(err, out.Close())
+}
+
+func eachRecord(table io.ReadSeeker, header func([]string), visit func([]string) error) error {
+	if _, err := table.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	reader := csv.NewReader(bufio.NewReaderSize(table, 1<<16))
+	reader.ReuseRecord = true
+	record, err := reader.Read()
+	if err != nil {
+		return err
+	}
+	header(record)
+	for err == nil {
+		if record, err = reader.Read(); err == nil {
+			err = visit(record)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
