@@ -80,15 +80,6 @@ func (m *Model) knownOf(data *dataset.Graph, nodes []int32) task.Rows {
 	return known
 }
 
-// LabelColumns returns the input that the model has beside the features when all training nodes show their labels.
-func (m *Model) LabelColumns(data *dataset.Graph) []float32 {
-	if !m.ReadsLabels() {
-		return nil
-	}
-	table := task.NewLabelTable(m.labelEncoder(), m.knownOf(data, nil))
-	return new(dataset.Dense(table.Width, table.Values)).Select(table.Places(task.ShowAll(), nil)).Values
-}
-
 // withLabels joins the logits of the first known rows from the passes that answer for them, as a run's workers do.
 func (m *Model) withLabels(
 	backend device.Backend, known task.Rows, targets int, forward func(program.Labels) ([]float32, error),

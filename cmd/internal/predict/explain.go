@@ -1,13 +1,11 @@
 package predict
 
 import (
-	"cmp"
 	"context"
 	"encoding/csv"
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
@@ -31,7 +29,7 @@ type reason struct {
 	Effect float32 `json:"effect"`
 }
 
-// reasons names an explanation's causes, the strongest first.
+// reasons names an explanation's causes.
 func (p *predictor) reasons(e models.Explanation) []reason {
 	reasons := []reason{}
 	for _, cause := range e.Columns {
@@ -40,7 +38,6 @@ func (p *predictor) reasons(e models.Explanation) []reason {
 	for _, cause := range e.Neighbours {
 		reasons = append(reasons, reason{"neighbour", p.graph.ID(int(cause.Neighbour)), cause.Effect})
 	}
-	slices.SortStableFunc(reasons, func(a, b reason) int { return cmp.Compare(max(b.Effect, -b.Effect), max(a.Effect, -a.Effect)) })
 	return reasons
 }
 

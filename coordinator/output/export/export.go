@@ -110,10 +110,6 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 			"here takes one matrix and one list of edges. Run the model with `predict`", s.path)
 	}
 	graph := convert(model)
-	difference, err := checkONNX(ctx, graph, model)
-	if err != nil {
-		return err
-	}
 	about := guide{
 		Version: 1, Features: model.Spec.Features, Labels: model.Spec.Labels, Directed: model.Directed, Weighted: graph.Weighted,
 		Classes: model.Classes, Temperature: cmp.Or(model.Temperature, 1), Threshold: model.Threshold, Encoding: model.Encoding,
@@ -150,8 +146,7 @@ func ONNX(ctx context.Context, r Request, stdout io.Writer) error {
 	if err := r.write(beside, append(text, '\n')); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(stdout, "Wrote %s, and its classes and feature encoding to %s\n"+
-		"Checked on a random graph: its operators give the model's logits within %.1g\n", r.Out, beside, difference)
+	_, err = fmt.Fprintf(stdout, "Wrote %s, and its classes and feature encoding to %s\n", r.Out, beside)
 	return err
 }
 

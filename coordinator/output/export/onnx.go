@@ -1,10 +1,7 @@
 package export
 
 import (
-	"context"
-	"fmt"
-	"math"
-	"math/rand/v2"
+	"cmp"
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/program"
@@ -19,54 +16,31 @@ func convert(model *models.Model) *onnx.Graph {
 	return g
 }
 
-// checkONNX runs the graph's operators by their definitions on a small random
-// graph, and compares the logits with the model's. It returns the largest
-// difference, and an error if that is more than rounding explains.
-func checkONNX(ctx context.Context, g *onnx.Graph, model *models.Model) (float64, error) {
-	const tolerance = 1e-4
-	sample, err := sampleGraph(g, model.Scaling)
-	if err != nil {
-		return 0, err
+// addAnswers gives the graph of a model of a number or of tags the outputs that predict writes.
+func addAnswers(g *onnx.Graph, model *models.Model) {
+	with := func(op, x string, constant float64) string { return g.Apply(op, x, g.Scalar(float32(constant))) }
+	if model.LabelType == dataset.TagLabels {
+		g.Apply("Sigmoid", with("Div", onnx.LogitsName, cmp.Or(model.Temperature, 1)))
+		g.Answer("probabilities")
 	}
-	sample.Classes, sample.Targets = model.Classes, sampleTargets(model.LabelType, sample.Nodes())
-	labelled := min(model.Spec.Labels, 2) // the first nodes, whose own answers take other passes
-	for node := range labelled {
-		sample.Labels[node], sample.Splits[node] = int32(node%model.Spec.Classes), dataset.Train
+	fit := model.Amount
+	if fit == nil {
+		return
 	}
-	want, err := model.Logits(ctx, sample)
-	if err != nil {
-		return 0, err
-	}
-	difference, size := 0.0, 1.0
-	want = want[labelled*g.Outputs:]
-	for i, logit := range g.Evaluate(sample.Features, sample.Adjacency, model.LabelColumns(sample)...)[labelled*g.Outputs:] {
-		difference, size = max(difference, math.Abs(logit-float64(want[i]))), max(size, math.Abs(logit))
-	}
-	if !(difference <= tolerance*size) {
-		return difference, fmt.Errorf("the ONNX graph's logits differ from the model's by %.2g", difference)
-	}
-	return difference, checkAnswers(g, model, sample, labelled, want)
-}
-
-// sampleGraph returns a directed graph whose features are ordinary once scaled. Its last node has no edges.
-func sampleGraph(g *onnx.Graph, scaling dataset.Scaling) (*dataset.Graph, error) {
-	const nodes = 8
-	random, values := rand.New(rand.NewPCG(1, 1)), make([]float32, nodes*g.Features)
-	for i := range values {
-		values[i] = 2*random.Float32() - 1
-		if scaling.Scale != nil {
-			values[i] /= scaling.Scale[i%g.Features]
+	amount := func(margin, gain float64) string {
+		x := with("Add", with("Mul", onnx.LogitsName, fit.Deviation), fit.Mean+margin*fit.Deviation)
+		if fit.Knee > 0 {
+			x = with("Mul", g.Apply("Sinh", x), fit.Knee*gain)
 		}
-		if scaling.Mean != nil {
-			values[i] += scaling.Mean[i%g.Features]
-		}
+		return with("Min", with("Max", x, fit.Least), fit.Most)
 	}
-	var edges dataset.Edges
-	for range 3 * nodes {
-		edges.Sources, edges.Targets = append(edges.Sources, random.Int32N(nodes-1)), append(edges.Targets, random.Int32N(nodes-1))
-		if g.Weighted {
-			edges.Weights = append(edges.Weights, 3*random.Float32())
-		}
+	const prediction = "prediction"
+	amount(0, fit.Gain)
+	g.Answer(prediction)
+	if len(fit.Margins) == 2 {
+		g.Apply("Min", amount(fit.Margins[0], 1), prediction)
+		g.Answer("low")
+		g.Apply("Max", amount(fit.Margins[1], 1), prediction)
+		g.Answer("high")
 	}
-	return dataset.NewGraph(dataset.Dense(g.Features, values), edges, true)
 }

@@ -1,4 +1,4 @@
-// Package onnx builds and writes graphs of standard ONNX operators, and evaluates them by their definitions.
+// Package onnx builds and writes graphs of standard ONNX operators.
 package onnx
 
 import "fmt"
