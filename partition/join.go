@@ -194,12 +194,14 @@ func (j *joint) fill(index int) error {
 	for nodeType, p := range j.byPart[index] {
 		first, end := j.rowsOf(index, nodeType)
 		for low, high := range scratch.Bands(j.Adjacency.Offsets[first:end+1], j.Adjacency.Sources, j.Adjacency.EdgeBytes()) {
-			for row, place := range p.places {
-				if place >= low && place < high {
-					scratch.Pace(row)
-					j.copyEdges(int(first+place), &part.Adjacency, p.firstRow+row, numbers)
+			overRows(len(p.places), j.Adjacency.Sources, func(firstRow, endRow int) {
+				for row := firstRow; row < endRow; row++ {
+					if place := p.places[row]; place >= low && place < high {
+						scratch.Pace(row)
+						j.copyEdges(int(first+place), &part.Adjacency, p.firstRow+row, numbers)
+					}
 				}
-			}
+			})
 		}
 	}
 	return nil

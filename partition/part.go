@@ -42,6 +42,8 @@ type View struct {
 	// Owners gives, for each part of the graph, the rank of the worker that
 	// holds it. It is not read when DropCut is set.
 	Owners []int32
+	// Unordered leaves the rows in the parts' order, which saves time where neighbours need not lie close.
+	Unordered bool
 }
 
 // Local is the graph that one worker computes on. Its rows are ordered so

@@ -5,6 +5,8 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/scratch"
+	"github.com/kerf-gnn/kerf/internal/spread"
 	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
 
@@ -48,7 +50,7 @@ func newPieces(part *Part, view *View) (pieces []*piece) {
 
 	sample, degrees := survey(&part.Adjacency, rows, places, kept)
 	orders := make([][]int32, len(pieces))
-	for _, place := range coarsen.Order(sample) {
+	for _, place := range view.order(sample) {
 		nodeType := sort.Search(len(pieces)-1, func(i int) bool { return int(rows[place]) < pieces[i+1].firstRow })
 		orders[nodeType] = append(orders[nodeType], place)
 	}
@@ -83,29 +85,57 @@ const OrderingEdges = 16
 
 // survey counts the kept edges of some rows, and returns an even sample of those among the rows, by their places.
 func survey(edges *dataset.Adjacency, rows, places []int32, kept []bool) (sample *coarsen.Graph, degrees []int32) {
-	sample = &coarsen.Graph{
-		Offsets: make([]int32, 1, len(rows)+1), Neighbours: make([]int32, 0, min(len(edges.Sources), OrderingEdges*len(rows))),
-	}
-	degrees = make([]int32, len(rows))
-	var inside []int32
+	// Each row has room for as many as it may have, and the gaps are closed afterwards.
+	offsets := make([]int32, len(rows)+1)
 	for place, row := range rows {
-		inside = inside[:0]
-		for _, source := range edges.SourcesOf(int(row)) {
-			if !kept[source] {
-				continue
-			}
-			degrees[place]++
-			if int(source) < len(places) {
-				inside = append(inside, source)
-			}
-		}
-		count := min(len(inside), OrderingEdges)
-		for i := range count {
-			sample.Neighbours = append(sample.Neighbours, places[inside[int64(i)*int64(len(inside))/int64(count)]])
-		}
-		sample.Offsets = append(sample.Offsets, int32(len(sample.Neighbours)))
+		offsets[place+1] = offsets[place] + min(edges.Offsets[row+1]-edges.Offsets[row], OrderingEdges)
 	}
-	return sample, degrees
+	neighbours, counts := make([]int32, offsets[len(rows)]), make([]uint8, len(rows))
+	degrees = make([]int32, len(rows))
+	overRows(len(rows), edges.Sources, func(first, end int) {
+		var inside []int32
+		for place := first; place < end; place++ {
+			inside = inside[:0]
+			for _, source := range edges.SourcesOf(int(rows[place])) {
+				if !kept[source] {
+					continue
+				}
+				degrees[place]++
+				if int(source) < len(places) {
+					inside = append(inside, source)
+				}
+			}
+			own := neighbours[offsets[place]:][:min(len(inside), OrderingEdges)]
+			for i := range own {
+				own[i] = places[inside[int64(i)*int64(len(inside))/int64(len(own))]]
+			}
+			counts[place] = uint8(len(own))
+		}
+	})
+	next := int32(0)
+	for place, count := range counts {
+		copy(neighbours[next:], neighbours[offsets[place]:][:count])
+		offsets[place], next = next, next+int32(count)
+	}
+	offsets[len(rows)] = next
+	return &coarsen.Graph{Offsets: offsets, Neighbours: neighbours[:next]}, degrees
+}
+
+// overRows spreads work on the edges of some rows over all cores, unless those lie in a file, which is read in order.
+func overRows(rows int, edges []int32, work func(first, end int)) {
+	const leastRows = 1 << 14
+	if scratch.InFile(edges) {
+		work(0, rows)
+	} else {
+		spread.Over(rows, leastRows, work)
+	}
+}
+
+func (v *View) order(sample *coarsen.Graph) []int32 {
+	if v.Unordered {
+		return graph.Span(0, sample.Nodes())
+	}
+	return coarsen.Order(sample)
 }
 
 // stageOf returns the first stage that sees the node at row of a part's lists.

@@ -5,7 +5,11 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/scratch"
+	"github.com/kerf-gnn/kerf/internal/spread"
 )
+
+// leastSharedEdges pay for a core's reading all edges. Tests lower it.
+var leastSharedEdges = 1 << 20
 
 // Reverse lists the targets of each source. The weights follow their edges;
 // without weights, origins gives the place that each edge had.
@@ -26,8 +30,8 @@ func Reverse(forward graph.Adjacency, sources int) (reversed graph.Adjacency, or
 	} else {
 		origins = scratch.Beside[int32](forward.Sources, edges)
 	}
-	const edgeBytes = 8
-	for first, end := range scratch.Bands(offsets, reversed.Sources, edgeBytes) {
+	// fill reads every edge, and writes those of some sources. The writes miss the cache, and are most of the work.
+	fill := func(first, end int32) {
 		next := slices.Clone(offsets[first:end])
 		for target := range forward.Nodes() {
 			scratch.Pace(target)
@@ -47,5 +51,18 @@ func Reverse(forward graph.Adjacency, sources int) (reversed graph.Adjacency, or
 			}
 		}
 	}
+	if scratch.InFile(reversed.Sources) {
+		const edgeBytes = 8
+		for first, end := range scratch.Bands(offsets, reversed.Sources, edgeBytes) {
+			fill(first, end)
+		}
+		return reversed, origins
+	}
+	// A core takes the sources whose lists begin in its stretch of the edges.
+	spread.Over(edges, leastSharedEdges, func(firstEdge, endEdge int) {
+		first, _ := slices.BinarySearch(offsets, int32(firstEdge))
+		end, _ := slices.BinarySearch(offsets, int32(endEdge))
+		fill(int32(first), int32(end))
+	})
 	return reversed, origins
 }

@@ -1,6 +1,10 @@
 package graph
 
-import "math"
+import (
+	"math"
+
+	"github.com/kerf-gnn/kerf/internal/spread"
+)
 
 // Scaling is a feature normalisation, fitted once and stored with the model.
 type Scaling struct {
@@ -22,7 +26,12 @@ func (s Scaling) Apply(f *Features) {
 	if s.Mean != nil {
 		*f = f.ToDense()
 	}
-	for row := range f.Rows {
+	const leastRows = 1 << 14
+	spread.Over(f.Rows, leastRows, func(first, end int) { s.applyToRows(f, first, end) })
+}
+
+func (s Scaling) applyToRows(f *Features, first, end int) {
+	for row := first; row < end; row++ {
 		columns, values := f.Row(row)
 		for _, curve := range s.Curves {
 			curve.applyTo(columns, values, f.Sparse())

@@ -21,6 +21,7 @@ type Coarsening struct {
 	MaxSize   int32 // of a cluster with more than one member
 	MaxDegree int   // a cluster keeps this many of its heaviest edges
 	Rounds    int   // of label propagation
+	InBatches bool  // see moveEach
 }
 
 // Coarsen clusters g, whose nodes have the given sizes, and contracts each
@@ -43,23 +44,30 @@ func (c Coarsening) Coarsen(g *Graph, sizes []int32) (Level, error) {
 // It returns each node's label and each label's size.
 func (c Coarsening) propagate(g *Graph, sizes []int32) (labels, totals []int32) {
 	labels, totals = graph.Span(0, g.Nodes()), slices.Clone(sizes)
-	votes := newTally(g.Nodes())
-	visits := byDegree(g)
-	for range c.Rounds {
-		for _, node := range visits {
+	fits := func(node, label int32) bool { return totals[label] <= c.MaxSize-sizes[node] }
+	newChooser := func() func(node int32) int32 {
+		votes := newTally(g.Nodes())
+		return func(node int32) int32 {
 			votes.add(g, node, labels)
-			own, size := labels[node], sizes[node]
-			best, most := own, votes.weights[own]
+			best, most := labels[node], votes.weights[labels[node]]
 			for _, label := range votes.labels() {
-				if weight := votes.weights[label]; weight > most && totals[label] <= c.MaxSize-size {
+				if weight := votes.weights[label]; weight > most && fits(node, label) {
 					best, most = label, weight
 				}
 			}
 			votes.reset()
-			totals[own] -= size
-			totals[best] += size
-			labels[node] = best
+			return best
 		}
+	}
+	visits := byDegree(g)
+	for range c.Rounds {
+		moveEach(visits, c.InBatches, newChooser, func(node, label int32) {
+			if fits(node, label) { // its batch may have filled the cluster
+				totals[labels[node]] -= sizes[node]
+				totals[label] += sizes[node]
+				labels[node] = label
+			}
+		})
 	}
 	return labels, totals
 }

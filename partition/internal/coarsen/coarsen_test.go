@@ -2,6 +2,7 @@ package coarsen
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -73,6 +74,17 @@ func TestOrderBringsNeighboursTogether(t *testing.T) {
 	g := smallWorld(40_000)
 	require.Less(t, hitRate(g, graph.Span(0, g.Nodes()), 2000), 0.1)
 	require.Greater(t, hitRate(g, Order(g), 2000), 0.55)
+}
+
+func TestAnOrderInBatchesIsAsGoodAndTheSameOnAnyCores(t *testing.T) {
+	g, usual := smallWorld(40_000), leastBatched
+	defer func() { leastBatched = usual }()
+	leastBatched = 1000
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	order := Order(g)
+	require.Greater(t, hitRate(g, order, 2000), 0.55)
+	runtime.GOMAXPROCS(5)
+	require.Equal(t, order, Order(g))
 }
 
 func TestCoarseningKeepsSizesAndSymmetry(t *testing.T) {

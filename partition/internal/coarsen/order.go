@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/spread"
 )
 
 // With rows of 1 KB, a smallest cluster and what it reads fit the L2 cache, and
@@ -30,22 +31,27 @@ func Order(g *Graph) []int32 {
 // the place of their median. Label propagation leaves many such nodes behind,
 // in the cluster of a long-range neighbour.
 func moveStrays(g *Graph, places []int32) {
-	var around []int32
-	for node, place := range places {
-		around = around[:0]
-		var before, after int32
-		for _, neighbour := range g.neighboursOf(int32(node)) {
-			if int(neighbour) < len(places) {
-				other := places[neighbour]
-				around = append(around, other)
-				before, after = before+isNegative(other-place+strayDistance), after+isNegative(place-other+strayDistance)
+	newChooser := func() func(node int32) int32 {
+		var around []int32
+		return func(node int32) int32 {
+			around = around[:0]
+			place := places[node]
+			var before, after int32
+			for _, neighbour := range g.neighboursOf(node) {
+				if int(neighbour) < len(places) {
+					other := places[neighbour]
+					around = append(around, other)
+					before, after = before+isNegative(other-place+strayDistance), after+isNegative(place-other+strayDistance)
+				}
 			}
-		}
-		if int(max(before, after)) > len(around)/2 {
+			if int(max(before, after)) <= len(around)/2 {
+				return place
+			}
 			slices.Sort(around)
-			places[node] = around[len(around)/2]
+			return around[len(around)/2]
 		}
 	}
+	moveEach(graph.Span(0, len(places)), true, newChooser, func(node, place int32) { places[node] = place })
 }
 
 // inverse returns the place of each number in a permutation.
@@ -65,13 +71,15 @@ func order(g *Graph, sizes []int32, maxSize, totalSize int32) []int32 {
 	if maxSize >= totalSize {
 		return graph.Span(0, g.Nodes())
 	}
-	level, _ := Coarsening{MaxSize: maxSize, MaxDegree: 16, Rounds: 2}.Coarsen(g, sizes) // g does not spill
+	level, _ := Coarsening{MaxSize: maxSize, MaxDegree: 16, Rounds: 2, InBatches: true}.Coarsen(g, sizes) // g does not spill
 	clusters := order(level.Graph, level.Sizes, 2*maxSize, totalSize)
 	places := graph.Pick(inverse(clusters), level.Labels)
 	pulls := make([]float32, g.Nodes())
-	for node := range pulls {
-		pulls[node] = pull(g, int32(node), places)
-	}
+	spread.Over(len(pulls), leastBatched/16, func(first, end int) {
+		for node := first; node < end; node++ {
+			pulls[node] = pull(g, int32(node), places)
+		}
+	})
 	groups := Groups(places, len(clusters))
 	for _, members := range groups {
 		slices.SortFunc(members, func(a, b int32) int { return cmp.Or(cmp.Compare(pulls[a], pulls[b]), int(a-b)) })
