@@ -104,7 +104,7 @@ func (r *run) seatTrials(trials []trial) (sideBySide bool, largest []Seat) {
 		seats, fits := t.estimate(true)
 		return !fits || onDisk(seats) > 0
 	}
-	sideBySide = len(trials) >= len(r.seats) && r.config.Mode == config.Exact &&
+	sideBySide = len(trials) >= min(len(r.seats), len(r.parts.Parts)) && r.config.Mode == config.Exact &&
 		!slices.ContainsFunc(r.seats, unlike) && !slices.ContainsFunc(trials, tooLarge)
 	largest = slices.Clone(r.seats)
 	for _, t := range trials {

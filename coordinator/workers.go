@@ -14,7 +14,7 @@ import (
 )
 
 // loadAndStart prepares the data and launches the workers. They come up while the
-// graph loads, unless that needs the whole of a budget, and again if the plan takes fewer.
+// graph loads, unless that needs the whole of a budget, and again if the plan takes another number.
 func (r *run) loadAndStart(ctx context.Context) (err error) {
 	c := r.config
 	if r.placement, err = capacity.Place(c); err != nil {
@@ -32,7 +32,8 @@ func (r *run) loadAndStart(ctx context.Context) (err error) {
 		return err
 	}
 	fewer, err := r.chooseWorkers()
-	if err != nil || r.fleet != nil && !fewer {
+	changed := fewer || r.shareCards()
+	if err != nil || r.fleet != nil && !changed {
 		return err
 	}
 	r.stopWorkers()
@@ -99,7 +100,7 @@ func seatOf(member fleet.Member) Seat {
 }
 
 func workerOf(member fleet.Member) job.Worker {
-	return job.Worker{Name: member.Name, ID: member.ID, Capacity: member.Capacity}
+	return job.Worker{Name: member.Name, ID: member.ID, Capacity: member.Capacity, OnGPU: member.GPU != nil}
 }
 
 func (r *run) assignParts(capacities []int, hosts []string) []int32 {

@@ -42,24 +42,38 @@ func folderOf(command *exec.Cmd) runfolder.Folder {
 	return runfolder.Folder(filepath.Join(command.Dir, "run"))
 }
 
-func train(t *testing.T, words string) runfolder.Folder {
-	command := coordinator(t, words)
+func train(t *testing.T, words string, environment ...string) runfolder.Folder {
+	command := coordinator(t, words, environment...)
 	said, err := command.CombinedOutput()
 	require.NoError(t, err, "%s", said)
 	return folderOf(command)
 }
 
-func sameLosses(t *testing.T, want, got runfolder.Folder) {
-	var losses [2][]float64
-	for i, folder := range []runfolder.Folder{want, got} {
-		epochs, err := folder.Metrics().Read()
-		require.NoError(t, err)
-		for _, epoch := range epochs {
-			losses[i] = append(losses[i], epoch.Loss)
-		}
+func lossesOf(t *testing.T, run runfolder.Folder) (losses []float64) {
+	epochs, err := run.Metrics().Read()
+	require.NoError(t, err)
+	for _, epoch := range epochs {
+		losses = append(losses, epoch.Loss)
 	}
-	require.GreaterOrEqual(t, len(losses[0]), 6)
-	require.InEpsilonSlice(t, losses[0], losses[1], 1e-3)
+	return losses
+}
+
+func sameLosses(t *testing.T, want, got runfolder.Folder) {
+	require.GreaterOrEqual(t, len(lossesOf(t, want)), 6)
+	require.InEpsilonSlice(t, lossesOf(t, want), lossesOf(t, got), 1e-3)
+}
+
+// logsOf returns those of all processes.
+func logsOf(t *testing.T, run runfolder.Folder) (all string) {
+	files, err := filepath.Glob(filepath.Join(run.Logs(), "*"))
+	require.NoError(t, err)
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		all += string(text)
+	}
+	require.Contains(t, all, "prepared")
+	return all
 }
 
 func TestTwoWorkersTrainAsOnTheCPU(t *testing.T) {
@@ -78,6 +92,7 @@ func TestTwoWorkersTrainAsOnTheCPU(t *testing.T) {
 				require.Positive(t, worker.PeakDeviceMiB)
 				require.Contains(t, string(report), worker.GPU)
 			}
+			require.NotContains(t, logsOf(t, run), "not the foreseen ones")
 		})
 	}
 }
@@ -149,10 +164,9 @@ func TestAMissingProgramOrCardIsNamed(t *testing.T) {
 }
 
 func TestAMissingDriverOrTooLittleMemoryIsNamed(t *testing.T) {
-	if !strings.Contains(os.Getenv("LD_PRELOAD"), "standin") {
-		t.Skip("only the stand-in driver can be taken away or shrunk")
-	}
+	onlyOnTheStandIn(t, "can be taken away or shrunk")
 	refused(t, coordinator(t, "--device cuda", "LD_PRELOAD="), fault.BadInput, "no NVIDIA driver")
+	refused(t, coordinator(t, "--device cuda", "KERF_STANDIN_CAPABILITY=70"), fault.BadInput, "GPU 1: the stand-in, not a GPU has compute capability 7.0")
 	refused(t, coordinator(t, "--device cuda --hidden 2048", "KERF_STANDIN_MIB=4"), fault.BadInput, "would need about")
 	refused(t, coordinator(t, "--device cuda --hidden 2048", "KERF_STANDIN_FREE_MIB=4"), fault.Failed, "out of device memory")
 }

@@ -99,7 +99,7 @@ func Worker(job Job, all Share, site Site) (e Estimate) {
 	phase := func(host, matrices float64) int64 {
 		inbox, borrowed := all.exchange(r.halos)
 		if card != nil {
-			e.Device = max(e.Device, int64(matrices+weights+float64(r.objective.Device)))
+			e.Device = max(e.Device, int64(matrices+weights+float64(r.objective.Device)+job.onCard(r.share, r.halos)))
 			matrices = cudaDriver + r.besideCard(seen)
 		}
 		own := idleWorker + host + inbox + matrices
@@ -235,13 +235,14 @@ func (j Job) joining(s Share, site Site) float64 {
 	return bytes
 }
 
-// besideCard is what a GPU's back end leaves on the host: sparse features, the edges, and what a layered pass stores.
+// besideCard is what a GPU's back end leaves on the host: sparse features, those that do not fit, and a whole graph's edges.
 func (j Job) besideCard(s Share) (bytes float64) {
+	bytes = j.Memory.FeaturesOnHost * j.features(s)
 	if j.Graph.Sparse {
 		bytes = j.features(s)
 	}
 	if j.Fanout != nil {
-		return bytes + 2*word*s.Nodes*float64(j.Model.Hidden)
+		return bytes
 	}
 	return bytes + 2*word*(s.Edges+s.Nodes)
 }

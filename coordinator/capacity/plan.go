@@ -33,8 +33,11 @@ type Site struct {
 // If nothing fits, it returns the way that needs least.
 func Fit(job Job, share Share, site Site) Estimate {
 	job.Memory = protocol.Memory{Turns: usualTurns(job, share, site)}
+	if site.GPU != nil {
+		return fitCard(job, share, site)
+	}
 	best := Worker(job, share, site)
-	if best.Need <= site.Allowance || site.GPU != nil {
+	if best.Need <= site.Allowance {
 		return best
 	}
 	// The files are read once for each block of results and each chunk, so both should be large.

@@ -26,6 +26,8 @@ func (r *rehearsal) load() (features []device.Matrix) {
 	for _, t := range r.types(r.share) {
 		if t.sparse {
 			features = append(features, r.backend.Sparse(int(t.nodes), t.width, int(t.values)))
+		} else if onHost := r.Memory.FeaturesOnHost; onHost > 0 {
+			features = append(features, r.backend.Cached(int(t.nodes), t.width, 1-onHost))
 		} else {
 			features = append(features, r.backend.Dense(int(t.nodes), t.width))
 		}

@@ -57,7 +57,7 @@ func New(plan Plan, state *State) *Job {
 // seat starts a new generation in which holders[i] has the job's i-th part.
 // Ranks follow each worker's lowest part, so that sums are taken in an order
 // that does not depend on who joined first.
-func (j *Job) seat(holders []protocol.WorkerID) {
+func (j *Job) seat(holders []protocol.WorkerID, runsAhead bool) {
 	var team []protocol.WorkerID
 	var parts [][]protocol.PartFile
 	assignment := j.Assignment
@@ -75,8 +75,12 @@ func (j *Job) seat(holders []protocol.WorkerID) {
 	j.ticket.Generation++
 	j.ticket.Sequence = 0
 	j.await(preparing)
+	var copied *protocol.Optimiser
+	if runsAhead && !j.State.Stopped {
+		copied = &protocol.Optimiser{Adam: j.State.Adam, LearningRate: j.LearningRate, WeightDecay: j.WeightDecay}
+	}
 	for rank, id := range team {
-		j.send(protocol.Request{Prepare: &protocol.Prepare{Parts: parts[rank], Rank: rank, Peers: team, Assignment: assignment}}, id)
+		j.send(protocol.Request{Prepare: &protocol.Prepare{Parts: parts[rank], Rank: rank, Peers: team, Assignment: assignment, Optimiser: copied}}, id)
 	}
 }
 
@@ -119,7 +123,8 @@ func (j *Job) askNext() {
 	case j.PauseAt > 0 && (state.Stopped || state.Epochs >= j.PauseAt):
 		j.finish()
 	case !state.Stopped:
-		j.ask(stepping, protocol.Request{Step: &protocol.Step{Number: state.Adam.Steps + 1, Weights: state.Weights}})
+		step := protocol.Step{Number: state.Adam.Steps + 1, Weights: state.Weights, Validated: j.validated(state.Epochs + 1)}
+		j.ask(stepping, protocol.Request{Step: &step})
 	case j.Calibrates && j.outcome.Validation == nil:
 		j.ask(calibrating, protocol.Request{Evaluate: &protocol.Evaluate{Weights: state.Best, Want: protocol.Outputs}})
 	default:
@@ -213,8 +218,7 @@ func (j *Job) step() error {
 	if err := checkFinite("loss", tally.Loss, epoch.Number); err != nil {
 		return err
 	}
-	state.Adam.update(state.Weights[:j.Trainable], j.gradient(), j.LearningRate, j.WeightDecay)
-	follow(state.Weights[j.Trainable:], j.replies[0].Gradient.Statistics)
+	state.Adam.Step(state.Weights, j.gradient(), j.replies[0].Gradient.Statistics, j.LearningRate, j.WeightDecay)
 	tally.Batches++
 	tally.Seconds += j.stopwatch() - j.askedAt
 	if j.replies[0].Gradient.MidEpoch {
@@ -223,12 +227,17 @@ func (j *Job) step() error {
 	}
 
 	state.Begun, epoch.Loss, epoch.Seconds = Tally{}, tally.Loss/float64(tally.Batches), tally.Seconds
-	if j.Validates && (epoch.Number%j.EvalEvery == 0 || epoch.Number >= j.Epochs) {
+	if j.validated(epoch.Number) {
 		state.Open = &epoch
 	} else {
 		j.end(epoch)
 	}
 	return nil
+}
+
+// validated reports whether an epoch ends with an evaluation.
+func (j *Job) validated(epoch int) bool {
+	return j.Validates && (epoch%j.EvalEvery == 0 || epoch >= j.Epochs)
 }
 
 // gradient joins the workers' shards of it.

@@ -13,6 +13,7 @@ type Worker struct {
 	Name     string
 	ID       protocol.WorkerID // empty while nobody fills it
 	Capacity int
+	OnGPU    bool
 
 	awaited bool // a replacement is on its way
 }
@@ -125,12 +126,21 @@ func (s *Schedule) seatIdle() {
 			return
 		case job.running():
 		case s.spread:
-			job.seat(s.holders(free))
+			s.seat(job, s.holders(free))
 		default:
-			job.seat(slices.Repeat([]protocol.WorkerID{free[0].ID}, len(job.Parts)))
+			s.seat(job, slices.Repeat([]protocol.WorkerID{free[0].ID}, len(job.Parts)))
 			free = free[1:]
 		}
 	}
+}
+
+// seat lets GPUs run ahead of the coordinator; a CPU has little to gain, and may share its cores with it.
+// They must be of one host, whose arithmetic is the same for all.
+func (s *Schedule) seat(job *Job, holders []protocol.WorkerID) {
+	waits := func(w Worker) bool {
+		return slices.Contains(holders, w.ID) && (!w.OnGPU || w.ID.Host() != holders[0].Host())
+	}
+	job.seat(holders, !slices.ContainsFunc(s.workers, waits))
 }
 
 func (s *Schedule) holders(workers []Worker) []protocol.WorkerID {

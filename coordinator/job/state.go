@@ -10,6 +10,7 @@ package job
 import (
 	"cmp"
 
+	"github.com/kerf-gnn/kerf/internal/optimiser"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
@@ -50,6 +51,9 @@ type Evaluator interface {
 func beats(m, other task.Metrics) bool {
 	return m.Metric > other.Metric || m.Metric == other.Metric && m.Loss < other.Loss
 }
+
+// Adam is the optimiser's memory.
+type Adam = optimiser.Adam
 
 // State is all that a job has learnt. Between calls to its Schedule it is
 // whole, so a copy taken then is a checkpoint.

@@ -55,6 +55,7 @@ type Dropout struct {
 	Probability float64
 	Key         keyed.Key
 	Nodes       []int32 // must never change, so that a device may keep its copy
+	Drawn       Matrix  // a Sampler's list, which then stands for Nodes; borrowed
 }
 
 // AttentionSlope is the negative slope of the leaky ReLU on attention scores.
@@ -88,8 +89,8 @@ type Backend interface {
 	Elementwise
 	Neighbours
 
-	// Loss returns the loss and its gradient with respect to the logits.
-	Loss(logits Matrix, targets Targets) (float64, Matrix)
+	// Loss returns the gradient with respect to the logits. By the end of Finish it has added the loss to total.
+	Loss(logits Matrix, targets Targets, total *float64) Matrix
 }
 
 // Storage moves matrices to and from the device.

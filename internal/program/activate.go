@@ -24,7 +24,13 @@ func (d dropout) in(c *Call) device.Dropout {
 	if !c.training() {
 		return device.Dropout{}
 	}
-	return device.Dropout{Probability: d.probability, Key: c.Key.With(d.index).With(d.kind), Nodes: c.Nodes[c.node.Type]}
+	dropout := device.Dropout{Probability: d.probability, Key: c.Key.With(d.index).With(d.kind)}
+	if c.ListedNodes != nil {
+		dropout.Drawn = c.ListedNodes[c.node.Type]
+	} else {
+		dropout.Nodes = c.Nodes[c.node.Type]
+	}
+	return dropout
 }
 
 // activate is y = dropout(f(x)).

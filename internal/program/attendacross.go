@@ -26,14 +26,12 @@ func (op attendAcross) Reads() (Weighting, bool) {
 // Forward implements Op.
 func (op attendAcross) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
 	x, z := in[0], firstRows(c.Backend, in[1], c.Rows)
-	targets, sources, scores := z.Rows(), x.Rows(), op.scores(c)
+	targets, scores := z.Rows(), op.scores(c)
 	halo, again, err := c.fetchTwice(x)
 	if err != nil {
 		return nil, nil, err
 	}
-	stack := stacking(c.Backend, targets, sources)
-	defer stack.Release()
-	stacked := c.Backend.Aggregate(stack, z, c.save(x))
+	stacked := stack(c.Backend, z, c.save(x))
 	return c.Backend.Attend(c.edges, c.save(stacked), halo, scores), func(g device.Matrix) ([]device.Matrix, error) {
 		halo, err := again(g)
 		if err != nil {
@@ -41,12 +39,35 @@ func (op attendAcross) Forward(c *Call, in []device.Matrix) (device.Matrix, Back
 		}
 		x.Release()
 		dStacked, dHalo := c.Backend.AttendGrad(c.edges, g, stacked, halo, scores, c.gradient(op.source), c.gradient(op.target))
-		stack := stacking(c.Backend, targets, sources)
-		defer stack.Release()
-		dz, dx := c.Backend.AggregateGrad(stack, dStacked)
+		dz, dx := unstack(c.Backend, dStacked, targets)
 		gradients, err := c.returnHalo(dx, dHalo)
 		return append(gradients, dz), err
 	}, nil
+}
+
+// stack returns the rows of one matrix followed by those of another.
+func stack(backend device.Backend, upper, lower device.Matrix) device.Matrix {
+	if lists, resident := backend.(device.Lists); resident {
+		defer Values{upper, lower}.Release()
+		both := lists.Blank(upper.Rows()+lower.Rows(), upper.Cols())
+		lists.Fill(both, 0, upper)
+		lists.Fill(both, upper.Rows(), lower)
+		return both
+	}
+	copies := stacking(backend, upper.Rows(), lower.Rows())
+	defer copies.Release()
+	return backend.Aggregate(copies, upper, lower)
+}
+
+// unstack undoes stack, of which so many rows were the upper ones.
+func unstack(backend device.Backend, both device.Matrix, rows int) (upper, lower device.Matrix) {
+	if lists, resident := backend.(device.Lists); resident {
+		defer both.Release()
+		return lists.Slice(both, 0, rows), lists.Slice(both, rows, both.Rows())
+	}
+	copies := stacking(backend, rows, both.Rows()-rows)
+	defer copies.Release()
+	return backend.AggregateGrad(copies, both)
 }
 
 // stacking returns the graph whose sums are the rows of one matrix followed by those of another.

@@ -40,6 +40,10 @@ type moments struct {
 // Forward implements Op.
 func (op batchNorm) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
 	x := in[0]
+	if norms, resident := c.Backend.(device.Norms); resident && c.Alone && c.training() {
+		y, backward := op.onDevice(c, norms, x)
+		return y, backward, nil
+	}
 	m, err := op.moments(c, x)
 	if err != nil {
 		return nil, nil, err
@@ -53,6 +57,18 @@ func (op batchNorm) Forward(c *Call, in []device.Matrix) (device.Matrix, Backwar
 	return c.Backend.Affine(c.save(x), scale, shift), func(g device.Matrix) ([]device.Matrix, error) {
 		return op.backward(c, g, x, m, scale)
 	}, nil
+}
+
+// onDevice spares the host a wait in each direction, where no other worker has rows.
+func (op batchNorm) onDevice(c *Call, norms device.Norms, x device.Matrix) (device.Matrix, Backward) {
+	norm := device.Norm{
+		Gamma: c.weights(op.gamma), Beta: c.weights(op.beta), Epsilon: Epsilon,
+		Mean: c.gradient(op.mean), Variance: c.gradient(op.variance), DGamma: c.gradient(op.gamma), DBeta: c.gradient(op.beta),
+	}
+	y, moments := norms.BatchNorm(c.save(x), norm)
+	return y, func(g device.Matrix) ([]device.Matrix, error) {
+		return []device.Matrix{norms.BatchNormGrad(g, x, moments, norm)}, nil
+	}
 }
 
 func (op batchNorm) moments(c *Call, x device.Matrix) (moments, error) {

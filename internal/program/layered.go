@@ -55,14 +55,14 @@ func (v *View) sweep(pass Pass, whole Values, from, to int) error {
 	for i, node := range live {
 		fills[i], takes[i] = v.shard.Store(nodeType, node.Width)
 	}
+	hop := widening{fanout: graph.EveryNeighbour, inPlace: weighting.Kind < attention, weightings: []Weighting{weighting}}
 	for chunk, first := range chunks[:len(chunks)-1] {
-		v.shard.Restart(nodeType, graph.Span(first, chunks[chunk+1]))
-		block, rows, err := v.shard.Widen(graph.EveryNeighbour, 0, weighting.Kind < attention, []Weighting{weighting})
+		b, err := v.chunk(nodeType, first, chunks[chunk+1], hop)
 		if err != nil {
 			return err
 		}
-		pass.Blocks = slices.Repeat([]Block{block}, p.Hops()+1)
-		values, next, err := p.gather(&pass, whole, rows, from, to)
+		pass.Blocks = slices.Repeat(b.blocks, p.Hops()+1)
+		values, next, err := p.gather(&pass, whole, b, from, to)
 		if err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func (v *View) sweep(pass Pass, whole Values, from, to int) error {
 			fills[i](values[node.Index], first)
 		}
 		values.Release()
-		block.Release()
+		b.release()
 	}
 	whole.drop(p.Nodes, to)
 	for i, node := range live {

@@ -14,6 +14,8 @@ type Pass struct {
 	Weights []float32
 	Blocks  []Block   // by hop: the output's own edges come first
 	Nodes   [][]int32 // by type, the number that each row has among all nodes of that type
+	// ListedNodes stands for Nodes in a batch that a device.Sampler has drawn.
+	ListedNodes Values
 
 	// The remaining fields are zero in inference.
 
@@ -24,6 +26,7 @@ type Pass struct {
 	Key            keyed.Key
 	// AllReduce adds up values over all workers, in place.
 	AllReduce func(values []float64) error
+	Alone     bool // there is no other worker
 }
 
 func (p *Pass) training() bool { return p.Gradient != nil }
@@ -152,6 +155,9 @@ func firstRows(backend device.Backend, x device.Matrix, count int) device.Matrix
 		return x
 	}
 	defer x.Release()
+	if lists, resident := backend.(device.Lists); resident {
+		return lists.Slice(x, 0, count)
+	}
 	return backend.Select(x, graph.Span(0, count))
 }
 

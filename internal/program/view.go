@@ -34,6 +34,8 @@ type Setting struct {
 	// Fanout, if set, gives the neighbours that a batch draws at each hop, by Key. The last stands for all farther hops.
 	Fanout []int
 	Key    keyed.Key
+	// Sampler, if set, draws them in the shard's stead. The Backend is then a device.Resident.
+	Sampler device.Sampler
 }
 
 // View is a model laid over a shard. Its methods are collective.
@@ -53,15 +55,11 @@ type View struct {
 type Input struct {
 	Pass   Pass
 	Values Values
-	blocks []Block // that are its own
+	own    batch // has no blocks if they are the view's
 }
 
 // Release frees the input's blocks. Its values are for the pass to consume.
-func (in *Input) Release() {
-	for _, block := range in.blocks {
-		block.Release()
-	}
-}
+func (in *Input) Release() { in.own.release() }
 
 // NewView computes what all passes share.
 func NewView(spec Spec, shard Shard, s Setting) (*View, error) {
@@ -80,7 +78,7 @@ func NewView(spec Spec, shard Shard, s Setting) (*View, error) {
 	}
 	v.whole = Input{
 		Pass:   Pass{Backend: s.Backend, Blocks: slices.Repeat([]Block{block}, v.Hops()), Nodes: numbers(shard, make([][]int32, len(v.Schema.Types)))},
-		Values: v.start(v.Program), blocks: []Block{block},
+		Values: v.start(v.Program), own: batch{blocks: []Block{block}},
 	}
 	return v, v.runStatic(&v.whole, v.features)
 }
@@ -106,29 +104,31 @@ func (v *View) runStatic(in *Input, from int) error {
 }
 
 // Input returns what a training step needs for the outputs of some rows; of all, without sampling.
-func (v *View) Input(step int, seeds []int32) (_ *Input, err error) {
+func (v *View) Input(step int, seeds []int32) (*Input, error) {
 	if v.Fanout == nil {
 		in := &Input{Pass: v.whole.Pass, Values: v.whole.Values.clone()}
 		v.Show(in.Values, v.labels, nil)
 		return in, nil
 	}
-	v.shard.Restart(0, seeds)
-	blocks, rows := make([]Block, v.Hops()), [][]int32{seeds}
-	for hop := range blocks {
-		weightings, inPlace := v.weightingsAt(hop), hop == len(blocks)-1 && v.startsInPlace()
-		fanout := v.Fanout[min(hop, len(v.Fanout)-1)]
-		if blocks[hop], rows, err = v.shard.Widen(fanout, v.Key.With(step).With(hop), inPlace, weightings); err != nil {
-			return nil, err
+	hops := make([]widening, v.Hops())
+	for hop := range hops {
+		hops[hop] = widening{
+			fanout: v.Fanout[min(hop, len(v.Fanout)-1)], key: v.Key.With(step).With(hop),
+			inPlace: hop == len(hops)-1 && v.startsInPlace(), weightings: v.weightingsAt(hop),
 		}
 	}
-	in := &Input{Pass: Pass{Backend: v.Backend, Blocks: blocks, Nodes: numbers(v.shard, rows)}, blocks: blocks}
+	b, err := v.around(seeds, hops)
+	if err != nil {
+		return nil, err
+	}
+	in := &Input{Pass: Pass{Backend: v.Backend, Blocks: b.blocks, Nodes: numbers(v.shard, b.rows), ListedNodes: b.listedNodes}, own: b}
 	whole := v.start(v.Program)
 	defer whole.Release()
 	var next int
-	if in.Values, next, err = v.gather(&in.Pass, whole, rows, v.features, len(v.Nodes)); err != nil {
+	if in.Values, next, err = v.gather(&in.Pass, whole, b, v.features, len(v.Nodes)); err != nil {
 		return nil, err
 	}
-	v.Show(in.Values, v.labels, rows[0])
+	v.show(in.Values, b)
 	return in, v.runStatic(in, next)
 }
 
@@ -139,9 +139,9 @@ func (p *Program) startsInPlace() bool {
 	return first.static && first.crosses() && first.Hop == p.Hops()-1 && !slices.ContainsFunc(p.Nodes[p.features+1:], rival)
 }
 
-// gather returns some rows, given by type, of the values in whole that the nodes from one Index up to another read.
+// gather returns a batch's rows of the values in whole that the nodes from one Index up to another read.
 // If the first node's block is in place, that node reads all rows and is computed now; next says which is due.
-func (p *Program) gather(pass *Pass, whole Values, rows [][]int32, from, to int) (values Values, next int, err error) {
+func (p *Program) gather(pass *Pass, whole Values, b batch, from, to int) (values Values, next int, err error) {
 	values, next = make(Values, len(whole)), from
 	if first := p.Nodes[from]; first.crosses() && pass.Blocks[first.Hop].InPlace {
 		all := whole.clone()
@@ -153,7 +153,7 @@ func (p *Program) gather(pass *Pass, whole Values, rows [][]int32, from, to int)
 	for _, node := range p.Nodes[next:to] {
 		for _, input := range node.In {
 			if input.Index < from && values[input.Index] == nil {
-				values[input.Index] = pass.Backend.Select(whole[input.Index], rows[input.Type])
+				values[input.Index] = b.pick(pass.Backend, whole[input.Index], input.Type)
 			}
 		}
 	}

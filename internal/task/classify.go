@@ -80,9 +80,11 @@ func (classification) Decoder(outputs int, c Calibration) Decoder { return class
 
 func (classDecoder) Width() int { return answerWidth }
 
+func (d classDecoder) temperature() float64 { return cmp.Or(d.Temperature, 1) }
+
 // Decode leaves the probabilities in place of the logits.
 func (d classDecoder) Decode(logits []float32) []float32 {
-	answers, temperature := NewTable(len(logits)/d.classes, answerWidth), cmp.Or(d.Temperature, 1)
+	answers, temperature := NewTable(len(logits)/d.classes, answerWidth), d.temperature()
 	rows := Table{d.classes, logits}
 	for i := range int32(len(logits) / d.classes) {
 		answer := answers.Row(i)

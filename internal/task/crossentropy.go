@@ -11,17 +11,18 @@ import (
 // crossEntropy is (1−α)·cross-entropy + α·T²·KL(teacher, student), after Hinton et al. (arXiv:1503.02531).
 type crossEntropy struct {
 	terms
-	backend  device.Backend
 	positive int32
 
 	// all has every row, and no weights.
 	all device.Targets
 	// entropies are the teacher's: cross-entropy less entropy is the KL divergence.
 	entropies []float64
+	// validationLabels is their list on a device.Resident.
+	validationLabels device.Matrix
 }
 
 func (classification) Objective(spec Spec, s Shard) (Objective, error) {
-	c := &crossEntropy{terms: newTerms(spec, s), backend: s.Backend, positive: spec.Positive, all: device.Targets{Labels: s.Labels}}
+	c := &crossEntropy{terms: newTerms(spec, s), positive: spec.Positive, all: device.Targets{Labels: s.Labels}}
 	if s.Teacher.Width == 0 {
 		return c, nil
 	}
@@ -42,8 +43,7 @@ func (classification) Rehearse(b device.Backend, logits device.Matrix, c Counts)
 		defer targets.Teacher.Release()
 		f.Host += (perTaughtRow + 4*logits.Cols()) * c.Rows
 	}
-	_, gradient := b.Loss(logits, targets)
-	return gradient, f
+	return b.Loss(logits, targets, new(float64)), f
 }
 
 func (c *crossEntropy) Batch(_ int, rows []int32) (Batch, error) { return c.batch(rows, c.newBatch) }
@@ -51,26 +51,26 @@ func (c *crossEntropy) Batch(_ int, rows []int32) (Batch, error) { return c.batc
 func (c *crossEntropy) newBatch(rows []int32, ofLabels, ofTeacher []float32) Batch {
 	targets := c.all
 	targets.Labels, targets.LabelWeights, targets.TeacherWeights = graph.Pick(c.all.Labels, rows), ofLabels, ofTeacher
-	entropy := 0.0
-	for i, weight := range targets.TeacherWeights {
-		entropy += float64(weight) * c.entropies[rows[i]]
-	}
-	return Batch{Rows: rows, Loss: func(logits device.Matrix) (float64, device.Matrix, error) {
+	entropy := weighedSum(c.entropies, rows, ofTeacher)
+	return Batch{Rows: rows, Loss: func(logits device.Matrix, total *float64) (device.Matrix, error) {
 		if c.sampled && targets.Teacher != nil {
 			targets.Teacher = c.backend.Select(targets.Teacher, rows)
 			defer targets.Teacher.Release()
 		}
-		loss, gradient := c.backend.Loss(logits, targets)
-		return loss - entropy, gradient, nil
+		*total -= entropy
+		return c.backend.Loss(logits, targets, total), nil
 	}}
 }
 
 // Evaluate sums the cross-entropy and a score.Tally. With two classes it adds each node's score.
 func (c *crossEntropy) Evaluate(outputs device.Matrix, known Rows) (Partial, error) {
-	classes := outputs.Cols()
+	classes, scored := outputs.Cols(), c.validation(known)
+	if resident, ok := c.backend.(device.Resident); ok && classes != 2 {
+		return c.tally(resident, scored.pick(outputs), known), nil
+	}
 	decoder := classDecoder{classes, Calibration{Positive: c.positive}}
 	p := Partial{Sums: make([]float64, 1+score.PerClass*classes)}
-	for rows, values := range ReadRows(c.backend, outputs, known.In(graph.Validation)) {
+	for rows, values := range scored.read(outputs) {
 		answers := decoder.Decode(values)
 		for i, row := range rows {
 			label, answer := known.Labels[row], answers[i*answerWidth:]
@@ -82,6 +82,19 @@ func (c *crossEntropy) Evaluate(outputs device.Matrix, known Rows) (Partial, err
 		}
 	}
 	return p, nil
+}
+
+// tally is Evaluate on the device, given the logits of the validation rows.
+func (c *crossEntropy) tally(resident device.Resident, logits device.Matrix, known Rows) Partial {
+	if c.validationLabels == nil {
+		c.validationLabels = resident.List(graph.Pick(known.Labels, c.scored.rows))
+	}
+	loss, counts := resident.Tally(logits, c.validationLabels)
+	p := Partial{Sums: []float64{loss}}
+	for _, count := range counts {
+		p.Sums = append(p.Sums, float64(count))
+	}
+	return p
 }
 
 func entropy(probabilities []float32) (sum float64) {

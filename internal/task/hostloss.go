@@ -12,10 +12,9 @@ import (
 // rowLoss returns a row's loss under the weights of its two terms, and overwrites its outputs with the gradient.
 type rowLoss func(row int32, outputs []float32, ofLabel, ofTeacher float32) float64
 
-// hostLoss is the Objective of numbers and tags. It reads the outputs to the host, which is little beside the layers.
+// hostLoss is the Objective of numbers and tags, on a back end whose outputs the host reads at little cost.
 type hostLoss struct {
 	terms
-	backend device.Backend
 	// newRowLoss gives each goroutine its own.
 	newRowLoss func() rowLoss
 
@@ -29,9 +28,10 @@ func (h *hostLoss) newBatch(rows []int32, ofLabels, ofTeacher []float32) Batch {
 	if ofTeacher == nil {
 		ofTeacher = make([]float32, len(rows))
 	}
-	return Batch{Rows: rows, Loss: func(outputs device.Matrix) (float64, device.Matrix, error) {
+	return Batch{Rows: rows, Loss: func(outputs device.Matrix, total *float64) (device.Matrix, error) {
 		loss, gradient := h.loss(outputs, rows, ofLabels, ofTeacher)
-		return loss, gradient, nil
+		*total += loss
+		return gradient, nil
 	}}
 }
 
@@ -61,22 +61,18 @@ func (h *hostLoss) loss(outputs device.Matrix, rows []int32, ofLabels, ofTeacher
 
 // Evaluate returns the outputs of the validation nodes: their calibration is part of their score.
 func (h *hostLoss) Evaluate(outputs device.Matrix, known Rows) (Partial, error) {
-	rows := known.In(graph.Validation)
-	p := Partial{Nodes: graph.Pick(known.Nodes, rows), Values: make([]float32, 0, len(rows)*outputs.Cols())}
-	for _, values := range ReadRows(h.backend, outputs, rows) {
-		p.Values = append(p.Values, values...)
-	}
-	return p, nil
+	return h.validation(known).outputs(outputs, known.Nodes), nil
 }
 
-// supervisedOnHost is what the tasks whose Objective is a hostLoss share.
+// supervisedOnHost is what the tasks whose Objective is a hostLoss or a residentLoss share.
 type supervisedOnHost struct{ supervised }
 
 func (supervisedOnHost) Rehearse(b device.Backend, outputs device.Matrix, c Counts) (device.Matrix, Footprint) {
 	const perRow, perTaughtRow = 32, 16 // labels, weights and losses; the teacher's weights and entropies
 	rows, width := outputs.Rows(), outputs.Cols()
-	f := Footprint{Host: perRow*c.Rows + 4*width*rows}
+	f := Footprint{Host: perRow*c.Rows + 4*width*rows, Device: 4 * width * (c.Rows + rows)}
 	if c.Distils {
+		f.Device += 4 * width * c.Rows
 		f.Host += (perTaughtRow + 4*width) * c.Rows
 	}
 	b.Materialise(outputs)

@@ -93,7 +93,25 @@ func (t LabelTable) On(b device.Backend) device.Matrix {
 
 // Shown returns the input columns of those rows in a pass. It borrows held, the table on the device.
 func (t LabelTable) Shown(b device.Backend, held device.Matrix, s Showing, rows []int32) device.Matrix {
-	return b.Affine(b.Select(held, t.Places(s, rows)), slices.Repeat([]float32{s.scale()}, t.Width), nil)
+	return s.scaled(b, b.Select(held, t.Places(s, rows)))
+}
+
+// Listed puts on a device what ShownOfAll reads beside the table: the place and the global number of every row.
+func (t LabelTable) Listed(r device.Resident) (places, nodes device.Matrix) {
+	return r.List(t.places), r.List(t.nodes)
+}
+
+// ShownOfAll is Shown of all rows, with nothing from the host. It borrows its matrices.
+func (s Showing) ShownOfAll(r device.Resident, held, places, nodes device.Matrix) device.Matrix {
+	if s.folds > 0 {
+		places = r.Conceal(places, nodes, s.key, s.fold, s.folds)
+		defer places.Release()
+	}
+	return s.scaled(r, r.Pick(held, places))
+}
+
+func (s Showing) scaled(b device.Backend, labels device.Matrix) device.Matrix {
+	return b.Affine(labels, slices.Repeat([]float32{s.scale()}, labels.Cols()), nil)
 }
 
 // Showing says which training nodes show their labels in a pass: all but one of so many folds, drawn by global number.

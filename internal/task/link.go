@@ -10,6 +10,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/keyed"
+	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task/holdout"
 	"github.com/kerf-gnn/kerf/internal/task/score"
@@ -137,6 +138,10 @@ type negativeSampling struct {
 	kinds      holdout.Kinds
 	candidates [math.MaxUint8 + 1][]int32 // by kind; global numbers, ascending
 	validation holdout.Pairs              // those whose edge starts at an own row
+
+	// On a device.Resident, once they have been needed.
+	standing         *standingPairs
+	listedValidation device.Matrix
 }
 
 // mostPairs is what the offsets of an adjacency can count. Tests lower it.
@@ -148,7 +153,9 @@ func (linkPrediction) Objective(spec Spec, s Shard) (Objective, error) {
 			"use more workers, or --fanout", edges, mostPairs)
 	}
 	all, err := s.Peers.AllNodes()
-	return &negativeSampling{s, spec.LinkOffset, spec.Kinds, spec.Kinds.Group(all), spec.Validation.From(s.Nodes)}, err
+	return &negativeSampling{
+		Shard: s, offset: spec.LinkOffset, kinds: spec.Kinds, candidates: spec.Kinds.Group(all), validation: spec.Validation.From(s.Nodes),
+	}, err
 }
 
 func (linkPrediction) Rehearse(b device.Backend, z device.Matrix, c Counts) (device.Matrix, Footprint) {
@@ -164,6 +171,9 @@ func (*negativeSampling) ReadsOnlySeeds() bool { return false }
 
 func (l *negativeSampling) Batch(step int, seeds []int32) (Batch, error) {
 	key, edges := keyed.New(l.Seed, keyed.Pairing).With(step), len(seeds)
+	if l.standing != nil {
+		return l.standing.batch(key.With(1)), nil
+	}
 	if !l.Sampled {
 		seeds, edges = l.All(), len(l.Edges.Sources)
 	}
@@ -185,6 +195,11 @@ func (l *negativeSampling) Batch(step int, seeds []int32) (Batch, error) {
 	if err != nil {
 		return Batch{}, err
 	}
+	described := device.PairLoss{Weight: weight, Offset: l.offset}
+	if l.keepsPairs() {
+		l.standing = newStandingPairs(l.Shard, pairs, negativesOf{l.candidates[:], 2, l.poolAt}, described)
+		return l.standing.batch(key.With(1)), nil
+	}
 	return pairBatch(l.Shard, seeds, pairs, func(dots []float32) (loss float64) {
 		for e, dot := range dots {
 			sign := float64(1 - 2*(e%2))
@@ -193,15 +208,25 @@ func (l *negativeSampling) Batch(step int, seeds []int32) (Batch, error) {
 			dots[e] = float32(-sign * weight / (1 + math.Exp(min(margin, 50))))
 		}
 		return loss
-	})
+	}, described)
+}
+
+func (l *negativeSampling) poolAt(place int, node int32) int32 {
+	if place%2 == 0 {
+		return -1
+	}
+	return int32(l.kinds.Of(node))
 }
 
 // Evaluate returns the products of this worker's validation pairs.
-func (l *negativeSampling) Evaluate(z device.Matrix, _ Rows) (Partial, error) {
-	pairs := slices.Clone(l.validation)
-	_, h, err := l.Peers.Halo(l.All(), pairs)
-	if err != nil {
-		return Partial{}, err
+func (l *negativeSampling) Evaluate(z device.Matrix, _ Rows) (_ Partial, err error) {
+	var h Halo = program.NoHalo{Backend: l.Backend}
+	var pairs holdout.Pairs
+	if !l.Alone || l.listedValidation == nil {
+		pairs = slices.Clone(l.validation)
+		if _, h, err = l.Peers.Halo(l.All(), pairs); err != nil {
+			return Partial{}, err
+		}
 	}
 	defer h.Release()
 	fetched, err := h.Fetch(z)
@@ -209,6 +234,14 @@ func (l *negativeSampling) Evaluate(z device.Matrix, _ Rows) (Partial, error) {
 		return Partial{}, err
 	}
 	defer fetched.Release()
+	if resident, ok := l.Backend.(device.Resident); ok {
+		if l.listedValidation == nil {
+			l.listedValidation = resident.List(pairs)
+		}
+		dots := make([]float32, len(l.validation)/2)
+		resident.Dots(l.listedValidation, z, fetched, dots)
+		return Partial{Values: dots}, nil
+	}
 	all := ReadAll(l.Backend, z)
 	all.Values = append(all.Values, ReadAll(l.Backend, fetched).Values...)
 	return Partial{Values: pairs.Dots(all.Row)}, nil

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
@@ -44,6 +45,11 @@ func huber(miss, bend float64) (loss, slope float64) {
 func (regression) Objective(spec Spec, s Shard) (Objective, error) {
 	spec.Temperature = 1 // an amount cannot be softened
 	numbers, teacher := s.Targets.Numbers, s.Teacher.Values
+	if _, resident := s.Backend.(device.Resident); resident {
+		l := newResidentLoss(spec, s, 1, func(dst []float32, row int32) { dst[0] = float32(spec.Scale.Forward(numbers[row])) })
+		l.all.Bend = float32(spec.Bend)
+		return l, nil
+	}
 	lossOf := func(row int32, outputs []float32, ofLabel, ofTeacher float32) float64 {
 		var loss, gradient float64
 		add := func(weight float32, target float64) {
@@ -59,7 +65,7 @@ func (regression) Objective(spec Spec, s Shard) (Objective, error) {
 		outputs[0] = float32(gradient)
 		return loss
 	}
-	return &hostLoss{terms: newTerms(spec, s), backend: s.Backend, newRowLoss: func() rowLoss { return lossOf }}, nil
+	return &hostLoss{terms: newTerms(spec, s), newRowLoss: func() rowLoss { return lossOf }}, nil
 }
 
 type numberEvaluator struct {

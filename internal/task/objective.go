@@ -23,9 +23,10 @@ type Objective interface {
 
 // Batch is one worker's part of a step.
 type Batch struct {
-	Rows []int32 // the own rows whose outputs Loss reads
-	// Loss takes over those outputs, and returns the loss and its gradient. It is called once.
-	Loss func(outputs device.Matrix) (float64, device.Matrix, error)
+	Rows []int32 // with sampling, the own rows whose outputs Loss reads
+	// Loss takes over those outputs, and returns their gradient. It is called once, and has
+	// added the loss to total by the end of the back end's Finish.
+	Loss func(outputs device.Matrix, total *float64) (device.Matrix, error)
 }
 
 // Spec is what the coordinator tells an Objective.
@@ -70,6 +71,7 @@ type Shard struct {
 	Peers   Peers
 	Seed    uint64
 	Sampled bool
+	Alone   bool // the job has no other worker
 }
 
 // Rows describes a worker's own rows.

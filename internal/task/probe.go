@@ -95,7 +95,7 @@ func (r *logistic) fit(ctx context.Context, weights []float32, x device.Matrix, 
 	targets := device.Targets{Labels: labels, LabelWeights: slices.Repeat([]float32{1 / float32(len(labels))}, len(labels))}
 	ahead, gradient := slices.Clone(weights), make([]float32, len(weights))
 	for step := 0; step < int(4*root) && ctx.Err() == nil; step++ {
-		_, ofLogits := r.backend.Loss(r.backend.Linear(x.Retain(), x.Rows(), ahead), targets)
+		ofLogits := r.backend.Loss(r.backend.Linear(x.Retain(), x.Rows(), ahead), targets, new(float64))
 		r.backend.LinearGrad(x.Retain(), ofLogits, nil, gradient)
 		for i, before := range weights {
 			weights[i] = ahead[i] - (gradient[i]+float32(penalty)*ahead[i])/float32(curvature)

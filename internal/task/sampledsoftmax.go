@@ -94,8 +94,9 @@ func softmaxLoss(offsets []int32, weight float64) pairLoss {
 // sampledSoftmax is the mean of softmaxLoss over the wanted pairs: of all sources, or of a batch of them.
 type sampledSoftmax struct {
 	Shard
-	wanted Wanted
-	scored []int32 // the own rows whose outputs validation reads
+	wanted   Wanted
+	scored   *scoredRows
+	standing *standingPairs // on a device.Resident, after the first step
 }
 
 func (recommendation) Objective(spec Spec, s Shard) (Objective, error) {
@@ -109,7 +110,7 @@ func (recommendation) Objective(spec Spec, s Shard) (Objective, error) {
 	})
 	_, err := s.Peers.AllNodes()
 	s.Edges, s.Sources = graph.Adjacency{}, nil
-	return &sampledSoftmax{s, spec.Wanted, scored}, err
+	return &sampledSoftmax{Shard: s, wanted: spec.Wanted, scored: newScoredRows(s.Backend, scored)}, err
 }
 
 func (recommendation) Rehearse(b device.Backend, z device.Matrix, c Counts) (device.Matrix, Footprint) {
@@ -126,6 +127,10 @@ func (l *sampledSoftmax) Seeds() []int32 {
 func (*sampledSoftmax) ReadsOnlySeeds() bool { return false }
 
 func (l *sampledSoftmax) Batch(step int, seeds []int32) (Batch, error) {
+	key := keyed.New(l.Seed, keyed.Pairing).With(step)
+	if l.standing != nil {
+		return l.standing.batch(key), nil
+	}
 	if !l.Sampled {
 		seeds = l.All()
 	}
@@ -135,15 +140,22 @@ func (l *sampledSoftmax) Batch(step int, seeds []int32) (Batch, error) {
 	if err != nil {
 		return Batch{}, err
 	}
-	pairs := l.wanted.draw(keyed.New(l.Seed, keyed.Pairing).With(step), sources)
-	return pairBatch(l.Shard, seeds, pairs, softmaxLoss(pairs.Offsets, weight))
+	pairs, described := l.wanted.draw(key, sources), device.PairLoss{Weight: weight, Negatives: negatives}
+	if l.keepsPairs() {
+		l.standing = newStandingPairs(l.Shard, pairs, negativesOf{[][]int32{l.wanted.Candidates}, 1, onlyPool}, described)
+		return l.standing.batch(key), nil
+	}
+	return pairBatch(l.Shard, seeds, pairs, softmaxLoss(pairs.Offsets, weight), described)
+}
+
+func onlyPool(place int, _ int32) int32 {
+	if place < negatives {
+		return 0
+	}
+	return -1
 }
 
 // Evaluate returns outputs. Only the coordinator has the projection that they are added to.
 func (l *sampledSoftmax) Evaluate(z device.Matrix, _ Rows) (Partial, error) {
-	p := Partial{Nodes: graph.Pick(l.Nodes, l.scored), Values: make([]float32, 0, len(l.scored)*z.Cols())}
-	for _, values := range ReadRows(l.Backend, z, l.scored) {
-		p.Values = append(p.Values, values...)
-	}
-	return p, nil
+	return l.scored.outputs(z, l.Nodes), nil
 }

@@ -60,7 +60,8 @@ func TestTheSampledSoftmaxIsPyTorchs(t *testing.T) {
 	require.NoError(t, err)
 	batch, err := objective.Batch(oracle.Step, nil)
 	require.NoError(t, err)
-	loss, gradient, err := batch.Loss(backend.Wrap(len(nodes), len(oracle.Outputs[0]), slices.Concat(oracle.Outputs...), nil))
+	var loss float64
+	gradient, err := batch.Loss(backend.Wrap(len(nodes), len(oracle.Outputs[0]), slices.Concat(oracle.Outputs...), nil), &loss)
 	require.NoError(t, err)
 	require.InEpsilon(t, oracle.Loss, loss, 1e-5)
 	require.InDeltaSlice(t, slices.Concat(oracle.Gradient...), ReadAll(backend, gradient).Values, 1e-5)

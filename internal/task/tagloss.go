@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
 )
 
@@ -76,6 +77,15 @@ func (tagging) Objective(spec Spec, s Shard) (Objective, error) {
 			copy(logits, probabilities)
 		}
 	}
+	if _, resident := s.Backend.(device.Resident); resident {
+		l := newResidentLoss(spec, s, width, func(dst []float32, row int32) {
+			for _, tag := range targets.TagsOf(row) {
+				dst[tag] = 1
+			}
+		})
+		l.entropies = entropies
+		return l, nil
+	}
 	newRowLoss := func() rowLoss {
 		own, gradient := newSigmoids(width), make([]float32, width)
 		return func(row int32, logits []float32, ofLabel, ofTeacher float32) (loss float64) {
@@ -101,5 +111,5 @@ func (tagging) Objective(spec Spec, s Shard) (Objective, error) {
 			return loss
 		}
 	}
-	return &hostLoss{terms: newTerms(spec, s), backend: s.Backend, newRowLoss: newRowLoss}, nil
+	return &hostLoss{terms: newTerms(spec, s), newRowLoss: newRowLoss}, nil
 }

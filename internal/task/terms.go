@@ -1,12 +1,14 @@
 package task
 
 import (
+	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/keyed"
 )
 
 // terms weighs the two terms of a supervised loss: one for each training label, and one for each answer of a teacher.
 type terms struct {
+	backend device.Backend
 	peers   Peers
 	rows    Rows
 	sampled bool
@@ -15,7 +17,8 @@ type terms struct {
 	labelWeights, teacherWeights []float32
 	labelShare, teacherShare     float64
 
-	whole *Batch // without sampling, that of every step
+	whole  *Batch // without sampling, that of every step
+	scored *scoredRows
 }
 
 // Withheld picks half of all nodes by their global number.
@@ -24,7 +27,7 @@ func Withheld(seed uint64, node int32) bool {
 }
 
 func newTerms(spec Spec, s Shard) terms {
-	t := terms{peers: s.Peers, rows: s.Rows, sampled: s.Sampled, labelWeights: make([]float32, len(s.Nodes)), labelShare: 1}
+	t := terms{backend: s.Backend, peers: s.Peers, rows: s.Rows, sampled: s.Sampled, labelWeights: make([]float32, len(s.Nodes)), labelShare: 1}
 	for _, row := range s.In(graph.Train) {
 		t.labelWeights[row] = 1
 		if spec.ClassWeights != nil {
@@ -87,4 +90,23 @@ func (t *terms) mean(all []float32, rows []int32, total float64) ([]float32, err
 		weights[i] = float32(float64(weight) * total * factor)
 	}
 	return weights, err
+}
+
+// validation returns those rows among the known ones, which are the same in every evaluation.
+func (t *terms) validation(known Rows) *scoredRows {
+	if t.scored == nil {
+		t.scored = newScoredRows(t.backend, known.In(graph.Validation))
+	}
+	return t.scored
+}
+
+// weighedSum returns that of the values of some rows. Without values or weights it is 0.
+func weighedSum(values []float64, rows []int32, weights []float32) (sum float64) {
+	if values == nil {
+		return 0
+	}
+	for i, weight := range weights {
+		sum += float64(weight) * values[rows[i]]
+	}
+	return sum
 }

@@ -11,7 +11,7 @@ import (
 
 // Loss implements device.Backend. With p = softmax(z) and q = softmax(z/T), a
 // row's gradient is labelWeight·(p − onehot) + teacherWeight·(q − teacher)/T.
-func (d *Device) Loss(logits device.Matrix, targets device.Targets) (float64, device.Matrix) {
+func (d *Device) Loss(logits device.Matrix, targets device.Targets, total *float64) device.Matrix {
 	var teacher kernel.Dense
 	if targets.Teacher != nil {
 		teacher = d.materialised(targets.Teacher).whole()
@@ -37,7 +37,8 @@ func (d *Device) Loss(logits device.Matrix, targets device.Targets) (float64, de
 		d.kernels.CombineRows(dst, p, soft, weights, softWeights, zeros)
 		losses[t.index] += loss
 	}}))
-	return graph.Sum(losses), gradient
+	*total += graph.Sum(losses)
+	return gradient
 }
 
 // distil returns q − teacher, its factor in each row's gradient, and the tile's cross-entropy with the teacher.

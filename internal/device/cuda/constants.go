@@ -3,37 +3,46 @@
 package cuda
 
 import (
-	"slices"
+	"maps"
 	"unsafe"
 
 	"gorgonia.org/cu"
 )
 
-// constant is the device's copy of a slice that never changes, such as the
-// labels. Holding its start keeps another slice from getting that address.
+// constant is the device's copy of a slice that never changes, such as the labels.
 type constant struct {
-	start unsafe.Pointer
 	count int
 	block *block
+	used  bool // in the present step
 }
 
-// mostConstants covers one step: node numbers, labels and the two weights of a loss.
-const mostConstants = 4
+// constants finds a copy by its slice's start. Holding that keeps another slice from getting the address.
+type constants map[unsafe.Pointer]*constant
 
 // remember is lend for values that never change, so that only the first step copies them.
 func remember[T int32 | float32](d *Device, values []T) cu.DevicePtr {
-	m, wanted := &d.memory, constant{start: unsafe.Pointer(unsafe.SliceData(values)), count: len(values)}
-	at := slices.IndexFunc(m.constants, func(c constant) bool { return c.start == wanted.start && c.count >= wanted.count })
-	if at >= 0 {
-		wanted = m.constants[at]
-		m.constants = slices.Delete(m.constants, at, at+1)
-	} else {
-		wanted.block = upload(d, values)
+	start := unsafe.Pointer(unsafe.SliceData(values))
+	c := d.memory.constants[start]
+	if c != nil && c.count < len(values) {
+		d.borrow(c.block)
+		c = nil
 	}
-	m.constants = append(m.constants, wanted)
-	if len(m.constants) > mostConstants {
-		d.borrow(m.constants[0].block)
-		m.constants = slices.Delete(m.constants, 0, 1)
+	if c == nil {
+		c = &constant{count: len(values), block: upload(d, values)}
+		d.memory.constants[start] = c
 	}
-	return wanted.block.at
+	c.used = true
+	return c.block.at
+}
+
+// endStep forgets the copies that the step has not used.
+func (all constants) endStep() {
+	maps.DeleteFunc(all, func(_ unsafe.Pointer, c *constant) bool {
+		stale := !c.used
+		if stale {
+			c.block.release()
+		}
+		c.used = false
+		return stale
+	})
 }

@@ -11,6 +11,7 @@ import (
 	cublas "gorgonia.org/cu/blas"
 
 	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 )
 
@@ -22,7 +23,7 @@ var fatbin string
 // stream is the default one, the only one that the cuBLAS binding can use.
 var stream = cu.NoStream
 
-// Device implements device.Backend. It lasts as long as its process.
+// Device implements device.Resident. It lasts as long as its process.
 type Device struct {
 	card    protocol.GPU
 	context cu.CUContext
@@ -32,12 +33,13 @@ type Device struct {
 
 	multiprocessors int
 
-	memory  memory
-	staging staging
-	failure error
+	memory   memory
+	staging  staging
+	outboxes outboxes
+	failure  error
 }
 
-var _ device.Backend = (*Device)(nil)
+var _ device.Resident = (*Device)(nil)
 
 // Cards lists the GPUs that this process may use.
 func Cards() ([]protocol.GPU, error) {
@@ -54,6 +56,9 @@ func Cards() ([]protocol.GPU, error) {
 	return cards, nil
 }
 
+// turing is the oldest compute capability that the kernels are built for.
+const turing = 75
+
 func describe(index int) (device cu.Device, card protocol.GPU, err error) {
 	card.Index = index
 	if device, err = cu.GetDevice(index); err != nil {
@@ -65,14 +70,23 @@ func describe(index int) (device cu.Device, card protocol.GPU, err error) {
 	if card.Bytes, err = device.TotalMem(); err != nil {
 		return device, card, err
 	}
-	generation, err := device.Attribute(cu.ComputeCapabilityMajor)
-	card.Hopper = generation == 9
+	major, err := device.Attribute(cu.ComputeCapabilityMajor)
+	if err != nil {
+		return device, card, err
+	}
+	minor, err := device.Attribute(cu.ComputeCapabilityMinor)
+	if err == nil && 10*major+minor < turing {
+		err = fault.Inputf("the %s has compute capability %d.%d, and Kerf needs 7.5 (Turing) or newer; "+
+			"if the host has other cards, choose them with CUDA_VISIBLE_DEVICES", card.Name, major, minor)
+	}
+	card.Hopper = major == 9
 	return device, card, err
 }
 
 // Open returns the back end for one of Cards.
 func Open(index int) (*Device, error) {
 	d := &Device{kernels: map[string]cu.Function{}}
+	d.memory.constants, d.outboxes.opened = constants{}, map[mailbox]mapping{}
 	device, card, err := describe(index)
 	if err == nil {
 		d.card = card

@@ -33,15 +33,15 @@ func (d *Device) Combine(x, y device.Matrix, a, b, c []float32) device.Matrix {
 	defer d.done(x, y)
 	right, left := d.values(y), d.readable(x)
 	sum := left.successor()
-	d.combine(sum, left, right, y.Rows(), slices.Concat(a, b, c))
+	d.combine(sum, left, right, y.Rows(), lend(d, slices.Concat(a, b, c)))
 	return sum
 }
 
-// combine sets out = x·a + y·b + c. coefficients is the three vectors one after the other, or empty for 1, 1 and 0.
-func (d *Device) combine(out, x *matrix, y cu.DevicePtr, yRows int, coefficients []float32) {
+// combine sets out = x·a + y·b + c. coefficients is the three vectors one after the other, or null for 1, 1 and 0.
+func (d *Device) combine(out, x *matrix, y cu.DevicePtr, yRows int, coefficients cu.DevicePtr) {
 	const rowsPerThread = 8
 	d.launch("combine", byColumn(ceilDiv(x.rows, rowsPerThread), x.cols, x.cols), rowsPerThread,
-		x.rows, x.cols, out.at, x.arguments(), y, yRows, lend(d, coefficients))
+		x.rows, x.cols, out.at, x.arguments(), y, yRows, coefficients)
 }
 
 // Affine implements device.Elementwise.
@@ -57,8 +57,14 @@ func (d *Device) Affine(x device.Matrix, scale, shift []float32) device.Matrix {
 
 // rowBits returns the random bits of the first rows under a dropout.
 func (d *Device) rowBits(dropout device.Dropout, rows int) *block {
+	var nodes cu.DevicePtr
+	if dropout.Drawn != nil {
+		nodes = d.values(dropout.Drawn)
+	} else {
+		nodes = remember(d, dropout.Nodes[:rows])
+	}
 	bits := d.take(rows)
-	d.launch("drawRowBits", byItem(rows), bits.at, remember(d, dropout.Nodes[:rows]), uint64(dropout.Key))
+	d.launch("drawRowBits", byItem(rows), bits.at, nodes, uint64(dropout.Key))
 	return bits
 }
 

@@ -15,6 +15,8 @@ type edgeSet struct {
 	edges              device.Edges
 	byTarget, bySource *layout
 	nodes              cu.DevicePtr
+	// negatives is the arguments from which a kernel draws the sources of pairs.
+	negatives []any
 }
 
 // Graph implements device.Neighbours.
@@ -22,18 +24,28 @@ func (d *Device) Graph(edges device.Edges) device.Graph {
 	return &edgeSet{edges: edges, byTarget: d.newLayout(edges.Adjacency, nil)}
 }
 
-func (g *edgeSet) Targets() int { return g.edges.Adjacency.Nodes() }
+func (g *edgeSet) Targets() int { return g.byTarget.rows }
 func (g *edgeSet) sources() int { return g.edges.Own + g.edges.Halo }
 
 func (g *edgeSet) Release() {
 	g.byTarget.release()
+	g.forgetReversed()
+}
+
+func (g *edgeSet) forgetReversed() {
 	if g.bySource != nil {
 		g.bySource.release()
 	}
+	g.bySource = nil
 }
 
+// reversed lists the edges by source, where they were listed by target: on the host or on the device.
 func (d *Device) reversed(g *edgeSet) *layout {
-	if g.bySource == nil {
+	switch {
+	case g.bySource != nil:
+	case g.edges.Offsets == nil:
+		g.bySource = d.transpose(g.byTarget, g.sources())
+	default:
 		g.bySource = d.newLayout(device.Reverse(g.edges.Adjacency, g.sources()))
 	}
 	return g.bySource
@@ -57,7 +69,13 @@ func (g *edgeSet) divide(m *matrix) (own, halo device.Matrix) {
 func (d *Device) Aggregate(edges device.Graph, own, halo device.Matrix) device.Matrix {
 	defer d.done(own, halo)
 	l, y := edges.(*edgeSet).byTarget, d.newMatrix(edges.Targets(), own.Cols())
-	d.reduce(l, summing("sumWeighted"), rowsAt(y.at, y.cols), l.indices, d.sources(own, halo), l.weights, 1)
+	var sources []any
+	if c := own.(*matrix).cache; c != nil && halo.Rows() == 0 {
+		sources = []any{d.slotsOf(c, l.indices, l.edges), c.sources()}
+	} else {
+		sources = []any{l.indices, d.sources(own, halo)}
+	}
+	d.reduce(l, summing("sumWeighted"), rowsAt(y.at, y.cols), sources, l.weights, 1)
 	return y
 }
 

@@ -102,6 +102,8 @@ func appendWords(words []uint64, arguments []any) []uint64 {
 			words = append(words, value)
 		case float32:
 			words = append(words, uint64(math.Float32bits(value)))
+		case float64:
+			words = append(words, math.Float64bits(value))
 		case cu.DevicePtr:
 			words = append(words, uint64(value))
 		case []any:

@@ -20,10 +20,11 @@ const wholeRow = -1
 
 // layout is compressed rows on the device, cut into segments.
 type layout struct {
-	edges, segmentCount, hubCount, pieceCount int
+	rows, edges, segmentCount, hubCount, pieceCount int
 
 	segments, hubs            cu.DevicePtr
 	indices, weights, origins cu.DevicePtr
+	offsets                   cu.DevicePtr // only if the device has cut the segments
 	blocks
 }
 
@@ -49,7 +50,7 @@ func split(offsets []int32) (segments, hubs []segment, pieces int32) {
 
 func (d *Device) newLayout(rows graph.Adjacency, origins []int32) *layout {
 	segments, hubs, pieces := split(rows.Offsets)
-	l := &layout{edges: len(rows.Sources), segmentCount: len(segments), hubCount: len(hubs), pieceCount: int(pieces)}
+	l := &layout{rows: rows.Nodes(), edges: len(rows.Sources), segmentCount: len(segments), hubCount: len(hubs), pieceCount: int(pieces)}
 	l.segments, l.hubs = l.keep(upload(d, segments)), l.keep(upload(d, hubs))
 	l.indices, l.weights, l.origins = l.keep(upload(d, rows.Sources)), l.keep(upload(d, rows.Weights)), l.keep(upload(d, origins))
 	return l

@@ -27,13 +27,17 @@ func (d *Device) newProduct(left *matrix, right *block, rows, cols int) *matrix 
 // Linear implements device.Products.
 func (d *Device) Linear(input device.Matrix, rows int, w []float32) device.Matrix {
 	x := input.(*matrix)
-	if x.sparse == nil {
+	if x.sparse == nil && x.cache == nil {
 		defer d.done()
 		return d.newProduct(x, upload(d, w), rows, len(w)/x.cols)
 	}
 	defer d.done(x)
 	y := d.newMatrix(rows, len(w)/x.cols)
-	d.multiplySparse(y.at, x, cut{rows: rows}, lend(d, w), y.cols)
+	if x.cache != nil {
+		d.multiplyCached(y.at, x, lend(d, w), rows, y.cols)
+	} else {
+		d.multiplySparse(y.at, x, cut{rows: rows}, lend(d, w), y.cols)
+	}
 	return y
 }
 

@@ -26,8 +26,13 @@ type matrix struct {
 	// A product has no values yet, so that it can be added to another matrix as it is computed.
 	product *product
 
+	cache *cache
+
 	sparse   *sparseInput
 	dropouts []device.Dropout // on the sparse values
+
+	// entries counts, for a list that a sampler has drawn, those that its rows have in sparse features.
+	entries map[*sparseInput]int
 }
 
 // pending is Pending of kernels/pending.cuh.
@@ -103,7 +108,7 @@ func (m *matrix) alias() *matrix {
 	return &alias
 }
 
-// rowRange is alias for some rows of a matrix with nothing pending.
+// rowRange is alias for some rows. If work is pending, they must be the first.
 func (m *matrix) rowRange(first, end int) *matrix {
 	view := m.alias()
 	view.rows, view.at = end-first, advance(m.at, first*m.cols)
@@ -145,6 +150,9 @@ func (d *Device) readable(source device.Matrix) *matrix {
 		d.multiply(y.at, m.product.left, m.product.right.at, m.rows, m.cols, false)
 		m.become(y)
 	}
+	if m.cache != nil {
+		m.become(d.pickCached(m, m.cache.slots, m.rows))
+	}
 	return m
 }
 
@@ -153,7 +161,7 @@ func (d *Device) plain(source device.Matrix) *matrix {
 	m := d.readable(source)
 	if m.pending != (pending{}) {
 		y := m.replacement()
-		d.combine(y, m, null, 0, nil)
+		d.combine(y, m, null, 0, null)
 		m.become(y)
 	}
 	return m

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"slices"
 	"sync/atomic"
+	"unsafe"
 
 	"gorgonia.org/cu"
 )
@@ -17,9 +18,9 @@ import (
 type memory struct {
 	blocks []*block
 	// scratch is released at the end of the present operation.
-	scratch blocks
-	// constants has the latest that was used last.
-	constants []constant
+	scratch   blocks
+	constants constants
+	pinned    []unsafe.Pointer // of caches
 	// exact makes every block as long as asked for, so that a checker sees an access past its end.
 	exact bool
 
@@ -81,7 +82,16 @@ func (d *Device) take(count int) *block {
 }
 
 func (d *Device) allocate(bytes int) *block {
-	m, b := &d.memory, &block{bytes: bytes}
+	b := d.obtain(bytes)
+	if b.at != null {
+		d.memory.blocks = append(d.memory.blocks, &b)
+	}
+	return &b
+}
+
+// obtain asks the driver for memory.
+func (d *Device) obtain(bytes int) block {
+	m, b := &d.memory, block{bytes: bytes}
 	if bytes == 0 {
 		return b
 	}
@@ -97,10 +107,18 @@ func (d *Device) allocate(bytes int) *block {
 		return err
 	})
 	if b.at != null {
-		m.blocks = append(m.blocks, b)
 		m.peak.Store(max(m.peak.Load(), m.held.Add(int64(bytes))))
 	}
 	return b
+}
+
+// free gives the driver back memory that no queued work uses.
+func (d *Device) free(b *block) {
+	if b.at != null {
+		d.call("give memory back", func() error { return cu.MemFree(b.at) })
+		d.memory.held.Add(-int64(b.bytes))
+	}
+	*b = block{}
 }
 
 // scratch is take for the length of the present operation.
@@ -117,8 +135,7 @@ func (d *Device) Trim() {
 	}
 	d.memory.blocks = slices.DeleteFunc(d.memory.blocks, func(b *block) bool {
 		if b.references == 0 {
-			d.call("give memory back", func() error { return cu.MemFree(b.at) })
-			d.memory.held.Add(-int64(b.bytes))
+			d.free(b)
 		}
 		return b.references == 0
 	})
@@ -127,11 +144,15 @@ func (d *Device) Trim() {
 // Reset implements device.Storage. It leaves a failure for Check to report.
 func (d *Device) Reset() {
 	failure := d.Check()
-	d.staging.deliveries, d.memory.scratch, d.memory.constants = nil, nil, nil
+	d.staging.deliveries, d.memory.scratch, d.memory.constants = nil, nil, constants{}
 	for _, b := range d.memory.blocks {
 		b.references = 0
 	}
 	d.Trim()
+	d.unpin()
+	for key := range d.outboxes.opened {
+		d.close(key)
+	}
 	if failure != nil {
 		d.failure = failure
 	}

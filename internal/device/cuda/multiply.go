@@ -99,8 +99,11 @@ func (d *Device) sgemm(out cu.DevicePtr, x *matrix, turn blas.Transpose, right c
 // asSlice dresses a device address as the slice that the cuBLAS binding wants. It is never read.
 func asSlice(at cu.DevicePtr) []float32 { return unsafe.Slice(*(**float32)(unsafe.Pointer(&at)), 1) }
 
-func (d *Device) zero(at cu.DevicePtr, count int) {
+func (d *Device) zero(at cu.DevicePtr, count int) { d.set(at, 0, count) }
+
+// set gives count words the same bits.
+func (d *Device) set(at cu.DevicePtr, bits uint32, count int) {
 	if count > 0 {
-		d.call("clear memory", func() error { return cu.MemsetD32Async(at, 0, int64(count), stream) })
+		d.call("set memory", func() error { return cu.MemsetD32Async(at, uint(bits), int64(count), stream) })
 	}
 }

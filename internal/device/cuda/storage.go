@@ -31,7 +31,10 @@ func (d *Device) Materialise(m device.Matrix) {
 }
 
 // Finish implements device.Storage.
-func (d *Device) Finish() { d.wait() }
+func (d *Device) Finish() {
+	d.wait()
+	d.memory.constants.endStep()
+}
 
 // Read implements device.Storage.
 func (d *Device) Read(m device.Matrix, first int, dst []float32) {
@@ -53,7 +56,5 @@ func (d *Device) Select(m device.Matrix, rows []int32) device.Matrix {
 		return d.Load(sparse.features.Select(rows))
 	}
 	defer d.done()
-	y := d.newMatrix(len(rows), m.Cols())
-	d.launch("pickRows", byColumn(y.rows, y.cols, y.cols), y.cols, y.at, d.values(m), lend(d, rows))
-	return y
+	return d.pick(m.(*matrix), lend(d, rows), len(rows))
 }

@@ -122,7 +122,9 @@ func (c *trial) loss(logits table) {
 		// A term per row, so that the differences of one are not lost in the sum of all.
 		terms := func() table { return logits.losses(targets, teacher) }
 		ones := fill(c.rows, 1, func(_, _ int) float64 { return 1 })
-		loss, dLogits := c.Loss(c.put(logits), targets)
+		var loss float64
+		dLogits := c.Loss(c.put(logits), targets, &loss)
+		c.Finish()
 		c.near("Loss", []float32{float32(loss)}, func() table { return ones.transposed().times(terms()) })
 		require.Equal(c, c.rows, dLogits.Rows())
 		c.differentiates(terms, ones, gradient{"the logits", logits, c.take(dLogits)})

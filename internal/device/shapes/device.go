@@ -99,6 +99,14 @@ func (d *Device) Resident(rows, cols int) device.Matrix {
 	return materialised(m)
 }
 
+// Cached is Dense for one of which only a share of the rows has memory.
+func (d *Device) Cached(rows, cols int, share float64) device.Matrix {
+	m := d.computed(rows, cols)
+	m.reserve(rows + int(share*float64(rows))*cols)
+	m.stored = true
+	return materialised(m)
+}
+
 // Sparse returns sparse features with so many values.
 func (d *Device) Sparse(rows, cols, values int) device.Matrix {
 	m := d.computed(rows, cols)

@@ -117,8 +117,8 @@ func (d *Device) LayerNormGrad(g, x device.Matrix, _ float32) device.Matrix {
 }
 
 // Loss implements device.Backend.
-func (d *Device) Loss(logits device.Matrix, _ device.Targets) (float64, device.Matrix) {
-	return 0, materialised(d.byRow(logits))
+func (d *Device) Loss(logits device.Matrix, _ device.Targets, _ *float64) device.Matrix {
+	return materialised(d.byRow(logits))
 }
 
 // byRow is work that reads whole rows, which a GPU does not do in place.

@@ -91,7 +91,7 @@ const (
 	noDriver = "no NVIDIA driver is installed (libcuda.so.1); install it, or give the container access to the host's"
 )
 
-// explain words what the loader or gorgonia.org/cu said before Program's own code could run.
+// explain words what Program said, or the loader or gorgonia.org/cu before its own code could run.
 func explain(path, said string, exit error) error {
 	switch {
 	case strings.Contains(said, "libcuda.so"), strings.Contains(said, "UnknownErrorCode:34\n"): // CUDA_ERROR_STUB_LIBRARY
@@ -100,6 +100,8 @@ func explain(path, said string, exit error) error {
 		return fault.Inputf("cuBLAS is missing; put the CUDA toolkit's library folder in LD_LIBRARY_PATH (%s)", strings.TrimSpace(said))
 	case strings.Contains(said, "NoDevice"):
 		return fault.Inputf(noCard)
+	case strings.Contains(said, "compute capability"):
+		return fault.Inputf("%s", strings.TrimSpace(strings.TrimPrefix(said, Program+":")))
 	}
 	return fmt.Errorf("%s cannot use the NVIDIA driver; see what nvidia-smi says (%w: %s)", path, exit, strings.TrimSpace(said))
 }

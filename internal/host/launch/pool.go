@@ -28,7 +28,7 @@ import (
 )
 
 // ExchangeVariable set to "nats" sends everything over the network, even
-// within one host.
+// within one host. Set to "host", it sends the halos of GPUs through the host's memory.
 const ExchangeVariable = "KERF_EXCHANGE"
 
 const (

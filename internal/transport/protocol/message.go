@@ -63,6 +63,8 @@ type Prepare struct {
 	Rank       int
 	Peers      []WorkerID // the job's workers by rank, this one included
 	Assignment Assignment
+	// Optimiser, if set, lets the workers begin each request before it arrives.
+	Optimiser *Optimiser
 	// FirstInbox numbers the exchange inbox of rank 0; the other ranks follow.
 	// The fleet sets it, to numbers that nothing else in the run uses.
 	FirstInbox int

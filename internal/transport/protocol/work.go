@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"github.com/kerf-gnn/kerf/internal/graph"
+	"github.com/kerf-gnn/kerf/internal/optimiser"
 	"github.com/kerf-gnn/kerf/internal/program"
 	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/task"
@@ -37,6 +38,10 @@ type Memory struct {
 	ChunkSize int  // of a layered pass; 0 is program.ChunkSize
 	Tight     bool // some worker of the job keeps arrays in files
 	Turns     int  // in which the halo of a whole graph arrives, the same for all workers; 0 is 1
+	// EdgesOnHost says that a GPU has no room for the edges, so the host draws its batches.
+	EdgesOnHost bool
+	// FeaturesOnHost is the share of a sampled graph's dense features for which a GPU has no room.
+	FeaturesOnHost float64
 }
 
 // Distillation is the model whose outputs the objective is given.
@@ -45,10 +50,18 @@ type Distillation struct {
 	Weights []float32
 }
 
+// Optimiser is a copy of a job's, as it is when a generation begins.
+type Optimiser struct {
+	Adam                      optimiser.Adam
+	LearningRate, WeightDecay float64
+}
+
 // Step asks for the gradient at Weights, which follow the model's layout.
 type Step struct {
 	Number  int // from 1; keys the dropout masks and picks the batch
 	Weights []float32
+	// Validated says that an Evaluate follows the last step of this epoch.
+	Validated bool
 }
 
 // Gradient is one worker's answer to a Step. Summed over a job's engines, Loss and Values give the whole loss and

@@ -97,10 +97,7 @@ func (s *shard) Widen(fanout int, key keyed.Key, inPlace bool, weightings []prog
 	relations := program.Relations(weightings)
 	draws := make([]draw, len(relations))
 	for i, index := range relations {
-		r, d, key := s.relations[index], &draws[i], key
-		if index > 0 {
-			key = key.With(index)
-		}
+		r, d, key := s.relations[index], &draws[i], program.RelationKey(key, index)
 		from, nodes := s.types[r.From], s.types[r.To].nodes
 		d.Adjacency = r.adjacency.Sample(targets[r.To], fanout, func(row int32) uint32 { return key.Of(nodes[row]) })
 		if d.halo, d.members, err = from.admit(d.Sources); err != nil {
@@ -184,9 +181,13 @@ func (s *shard) Chunks(relation int) ([]int, error) {
 	return append(bounds, slices.Repeat([]int{edges.Nodes()}, int(slices.Max(counts))+1-len(bounds))...), nil
 }
 
-// Store implements program.Shard, on the host.
+// Store implements program.Shard.
 func (s *shard) Store(nodeType, width int) (func(device.Matrix, int), func() device.Matrix) {
 	rows := len(s.types[nodeType].nodes)
+	if resident, ok := s.backend.(device.Resident); ok {
+		all := resident.Blank(rows, width)
+		return func(chunk device.Matrix, first int) { resident.Fill(all, first, chunk) }, func() device.Matrix { return all }
+	}
 	values := scratch.Array[float32](rows * width)
 	return func(chunk device.Matrix, first int) {
 			s.backend.Read(chunk, 0, values[first*width:][:chunk.Rows()*width])

@@ -25,6 +25,8 @@ type Host struct {
 	Backend  device.Backend
 	Exchange *exchange.Exchange
 	Parts    []partition.Source
+	// ThroughHost keeps halos from going straight from one GPU to another.
+	ThroughHost bool
 }
 
 // Engine trains one model. Its methods are collective: every worker of the job
@@ -54,7 +56,11 @@ func Prepare(ctx context.Context, host Host, assignment protocol.Assignment) (*E
 		return nil, err
 	}
 	e := &Engine{backend: host.Backend, peers: &peers{exchange: host.Exchange, ctx: ctx}, parts: host.Parts, assignment: assignment}
-	if err := e.prepare(); err != nil {
+	err := e.peers.tryOutboxes(e.backend, !host.ThroughHost)
+	if err == nil {
+		err = e.prepare()
+	}
+	if err != nil {
 		e.Close()
 		return nil, err
 	}

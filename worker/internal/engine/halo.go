@@ -22,6 +22,7 @@ type halo struct {
 	served             []int32
 	// returning sums the gradients that come back for served into their rows.
 	returning device.Graph
+	listed    device.Matrix // served, for outboxes
 }
 
 // newHalo tells the owners of nodes, which are grouped by ascending owner,
@@ -82,6 +83,12 @@ func (h *halo) Fetch(x device.Matrix) (device.Matrix, error) {
 	if h.idle {
 		return h.backend.Wrap(0, x.Cols(), nil, nil), h.peers.ctx.Err()
 	}
+	if h.peers.outboxes != nil {
+		if h.listed == nil {
+			h.listed = h.peers.outboxes.List(h.served)
+		}
+		return h.peers.allToAllOnCards(h.answers, x, h.listed)
+	}
 	h.backend.Materialise(x)
 	err := h.peers.start(h.answers, x.Cols(), func(peer int, rows []float32) { h.backend.Gather(x, h.servedTo(peer), rows) })
 	if err != nil {
@@ -104,6 +111,22 @@ func (h *halo) Return(own, halo device.Matrix) (device.Matrix, error) {
 		halo.Release()
 		return own, h.peers.ctx.Err()
 	}
+	returned, err := h.sendBack(own, halo)
+	if err != nil {
+		return nil, err
+	}
+	if h.returning == nil {
+		h.returning = h.backend.Graph(returningEdges(h.served, own.Rows()))
+	}
+	return h.backend.Add(own, h.backend.Aggregate(h.returning, returned, h.backend.Wrap(0, own.Cols(), nil, nil))), nil
+}
+
+// sendBack takes over the halo's gradient, and returns that of the served rows.
+func (h *halo) sendBack(own, halo device.Matrix) (device.Matrix, error) {
+	if h.peers.outboxes != nil {
+		defer halo.Release()
+		return h.peers.allToAllOnCards(h.asks, halo, nil)
+	}
 	err := h.peers.start(h.asks, own.Cols(), func(peer int, rows []float32) { h.backend.Read(halo, h.first[peer], rows) })
 	halo.Release()
 	if err != nil {
@@ -112,14 +135,7 @@ func (h *halo) Return(own, halo device.Matrix) (device.Matrix, error) {
 	if h.remote {
 		h.backend.Materialise(own) // while the rows travel
 	}
-	returned, err := h.arrived(own.Cols())
-	if err != nil {
-		return nil, err
-	}
-	if h.returning == nil {
-		h.returning = h.backend.Graph(returningEdges(h.served, own.Rows()))
-	}
-	return h.backend.Add(own, h.backend.Aggregate(h.returning, returned, h.backend.Wrap(0, own.Cols(), nil, nil))), nil
+	return h.arrived(own.Cols())
 }
 
 // returningEdges leads from each place in served to the row that it names.
@@ -132,5 +148,9 @@ func returningEdges(served []int32, rows int) device.Edges {
 func (h *halo) Release() {
 	if h.returning != nil {
 		h.returning.Release()
+	}
+	if h.listed != nil {
+		h.listed.Release()
+		h.listed = nil // a teacher's view and its student's share a halo
 	}
 }

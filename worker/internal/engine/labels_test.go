@@ -76,7 +76,7 @@ func TestNoNodeSeesItsOwnLabel(t *testing.T) {
 			require.NoError(t, v.Run(&b.input.Pass, b.input.Values, v.Static, len(v.Nodes)))
 			logits := b.input.Values[v.Output().Index]
 			values := task.ReadAll(e.backend, logits)
-			_, gradient, err := b.terms.Loss(logits)
+			gradient, err := b.terms.Loss(logits, new(float64))
 			require.NoError(t, err)
 			slopes := task.ReadAll(e.backend, gradient)
 			inStep = map[int32][]float32{}

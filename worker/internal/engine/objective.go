@@ -15,6 +15,7 @@ func (e *Engine) newObjective(s *shard) (_ task.Objective, err error) {
 	lent := task.Shard{
 		Rows:    s.Rows,
 		Backend: e.backend, Peers: &taskPeers{engine: e, own: s.Nodes}, Seed: a.Seed, Sampled: a.Fanout != nil || a.Model.Labels > 0,
+		Alone: e.peers.alone(),
 	}
 	if !a.Model.Schema.Typed() {
 		lent.Edges, lent.Sources = s.relations[0].adjacency, s.types[0].sources.nodes
@@ -34,7 +35,7 @@ func (e *Engine) teacherOutputs(s *shard, d *protocol.Distillation) (task.Table,
 	}
 	defer v.Release()
 	table := task.Table{Width: d.Teacher.Classes, Values: scratch.Array[float32](len(s.Nodes) * d.Teacher.Classes)}
-	return table, e.readOutputs(v, d.Weights, s.All(), true, table.Set)
+	return table, e.readOutputs(v, d.Weights, s.All(), true, nil, table.Set)
 }
 
 // taskPeers implements task.Peers.

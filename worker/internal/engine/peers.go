@@ -6,6 +6,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
 )
 
@@ -14,10 +15,13 @@ type peers struct {
 	exchange *exchange.Exchange
 	ctx      context.Context // of the request being answered
 	waited   time.Duration
+	outboxes device.Resident // if set, it carries the halos
 	buffers  buffers
 	divides  bool // sums take the rows of other hosts by routes, and not in the halo
 	turns    int  // otherwise the halo of a whole graph arrives in so many
 }
+
+func (p *peers) alone() bool { return p.exchange.Size() == 1 }
 
 func (p *peers) start(counts exchange.Counts, width int, fill func(peer int, rows []float32)) error {
 	began := time.Now()

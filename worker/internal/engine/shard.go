@@ -41,6 +41,7 @@ type shard struct {
 	backend   device.Backend
 	types     []*nodeType
 	relations []*relation
+	sampler   device.Sampler // if the device draws the batches
 	lossRows  func() []int32 // if set, the only rows whose outputs training reads
 
 	features  []device.Matrix // by type; nil where no model reads them
@@ -69,7 +70,12 @@ type relation struct {
 // join builds the shard that the given stage sees. It is collective.
 func (e *Engine) join(stage graph.Stage) (*shard, error) {
 	a := &e.assignment
-	local, err := partition.Join(e.parts, partition.View{Stage: stage, Inductive: a.Inductive, DropCut: a.DropCut, Owners: a.Owners})
+	// A batch's rows lie far apart in any order, and a card would idle for longer than its cache could repay.
+	resident, isResident := e.backend.(device.Resident)
+	samples := isResident && a.Fanout != nil
+	local, err := partition.Join(e.parts, partition.View{
+		Stage: stage, Inductive: a.Inductive, DropCut: a.DropCut, Owners: a.Owners, Unordered: samples,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +93,22 @@ func (e *Engine) join(stage graph.Stage) (*shard, error) {
 		return nil, err
 	}
 	e.loadFeatures(s, local)
+	if samples && e.peers.alone() && !a.Memory.EdgesOnHost {
+		s.sampler = s.samplerOn(resident)
+	}
 	return s, nil
+}
+
+func (s *shard) samplerOn(resident device.Resident) device.Sampler {
+	var nodes [][]int32
+	for _, t := range s.types {
+		nodes = append(nodes, t.nodes)
+	}
+	var relations []device.Relation
+	for _, r := range s.relations {
+		relations = append(relations, device.Relation{From: r.From, To: r.To, Edges: r.adjacency, Degrees: r.degrees})
+	}
+	return resident.Sampler(nodes, s.features, relations)
 }
 
 func (e *Engine) adoptPlain(s *shard, local *partition.Local) (err error) {
@@ -122,7 +143,11 @@ func (e *Engine) loadFeatures(s *shard, local *partition.Local) {
 		if dense {
 			features = densified(features)
 		}
-		s.features[index] = load(e.backend, features)
+		if resident, ok := e.backend.(device.Resident); ok && a.Memory.FeaturesOnHost > 0 && !features.Sparse() {
+			s.features[index] = s.cache(resident, index, features, 1-a.Memory.FeaturesOnHost)
+		} else {
+			s.features[index] = load(e.backend, features)
+		}
 	}
 }
 
@@ -160,7 +185,7 @@ type view struct {
 func (e *Engine) newView(s *shard, spec program.Spec, dropout program.Rates) (view, error) {
 	v, err := program.NewView(spec, s, program.Setting{
 		Backend: e.backend, Features: s.features, Sparse: s.sparse, Rows: s.totals, Hosts: e.peers.divides, Dropout: dropout,
-		Fanout: e.assignment.Fanout, Key: keyed.New(e.assignment.Seed, keyed.Sampling),
+		Fanout: e.assignment.Fanout, Key: keyed.New(e.assignment.Seed, keyed.Sampling), Sampler: s.sampler,
 	})
 	return view{v, s.Rows, e.newLabelColumns(spec, s.Rows)}, err
 }

@@ -72,13 +72,12 @@ func (e *Engine) Step(ctx context.Context, step protocol.Step) (protocol.Gradien
 	defer b.input.Release()
 	pass := b.input.Pass
 	pass.Weights, pass.Gradient, pass.AllReduce = step.Weights, e.gradient, e.peers.allReduce
-	pass.RemoteGradient = e.remoteGradient
+	pass.RemoteGradient, pass.Alone = e.remoteGradient, e.peers.alone()
 	pass.Key = keyed.New(e.assignment.Seed, keyed.Dropping).With(step.Number)
 	trainable := e.views[graph.Training].Layout.Trainable
 	answer := protocol.Gradient{Values: e.gradient[:trainable], Statistics: e.gradient[trainable:], MidEpoch: b.midEpoch}
-	err := e.tape.Run(&pass, b.input.Values, func(outputs device.Matrix) (gradient device.Matrix, err error) {
-		answer.Loss, gradient, err = b.terms.Loss(outputs)
-		return gradient, err
+	err := e.tape.Run(&pass, b.input.Values, func(outputs device.Matrix) (device.Matrix, error) {
+		return b.terms.Loss(outputs, &answer.Loss)
 	})
 	e.backend.Finish()
 	for i, term := range e.remoteGradient {

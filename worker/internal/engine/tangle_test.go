@@ -110,8 +110,7 @@ func TestGorgoniasGradientIsThatOfAPlainWalk(t *testing.T) {
 		pass.Weights, pass.Gradient, pass.AllReduce = weights, make([]float32, len(weights)), e.peers.allReduce
 		pass.Key = keyed.New(a.Seed, keyed.Dropping).With(1)
 		_, err := p.Differentiate(&pass, b.input.Values, p.Static, func(outputs device.Matrix) (device.Matrix, error) {
-			_, gradient, err := b.terms.Loss(outputs)
-			return gradient, err
+			return b.terms.Loss(outputs, new(float64))
 		})
 		require.NoError(t, err)
 		require.Less(t, distance(pass.Gradient[:len(got.Values)], got.Values), 1e-5)

@@ -2,9 +2,11 @@ package process
 
 import (
 	"context"
+	"os"
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/cpu"
+	"github.com/kerf-gnn/kerf/internal/host/launch"
 	"github.com/kerf-gnn/kerf/internal/transport/exchange"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/partition"
@@ -41,7 +43,7 @@ func TrainOnCPU(ctx context.Context, site Site, assignment protocol.Assignment) 
 }
 
 func (s Site) train(ctx context.Context, backend device.Backend, assignment protocol.Assignment) (Engine, error) {
-	host := engine.Host{Backend: backend, Exchange: s.Exchange}
+	host := engine.Host{Backend: backend, Exchange: s.Exchange, ThroughHost: os.Getenv(launch.ExchangeVariable) == "host"}
 	for _, file := range s.Parts {
 		host.Parts = append(host.Parts, partition.Path(file.Path))
 	}

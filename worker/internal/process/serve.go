@@ -33,20 +33,34 @@ type job struct {
 	engine   Engine
 	endPlan  func()
 	shards   *shards
+	ahead    *ahead
 }
 
 func (j *job) waitSeconds() float64 { return j.engine.WaitSeconds() + j.shards.waited.Seconds() }
 
+// compute answers a Step or an Evaluate.
+func (j *job) compute(ctx context.Context, request *protocol.Request) (reply protocol.Reply, err error) {
+	if request.Step != nil {
+		reply.Gradient, err = j.step(ctx, *request.Step)
+		return reply, err
+	}
+	predictions, err := j.engine.Evaluate(ctx, *request.Evaluate)
+	return protocol.Reply{Predictions: &predictions}, err
+}
+
 // step returns this worker's shard of the gradient.
-func (j *job) step(next order) (*protocol.Gradient, error) {
-	gradient, err := j.engine.Step(next.ctx, *next.Step)
+func (j *job) step(ctx context.Context, step protocol.Step) (*protocol.Gradient, error) {
+	gradient, err := j.engine.Step(ctx, step)
 	if err != nil {
 		return nil, err
+	}
+	if j.ahead != nil {
+		j.ahead.statistics = gradient.Statistics
 	}
 	if j.exchange.Rank() > 0 {
 		gradient.Statistics = nil
 	}
-	gradient.Values, err = j.shards.reduceScatter(next.ctx, gradient.Values)
+	gradient.Values, err = j.shards.reduceScatter(ctx, gradient.Values)
 	return &gradient, err
 }
 
@@ -75,10 +89,8 @@ func (w *worker) serve(ctx context.Context, duplex wire.Duplex) error {
 			w.drop(&held, (*exchange.Exchange).Close)
 		}
 		w.send(duplex, next.Request, reply)
-		if next.Step != nil && err == nil {
-			stop := w.meter(&held, true)
-			held.engine.Prefetch(next.ctx, next.Step.Number+1)
-			stop()
+		if next.Prepare == nil && err == nil {
+			w.goOn(&held, next, reply)
 		}
 		if next.Prepare != nil {
 			collector.reset() // the parts as they were read are garbage now
@@ -91,6 +103,20 @@ func (w *worker) serve(ctx context.Context, duplex wire.Duplex) error {
 		collector.pace()
 	}
 	return context.Cause(ctx)
+}
+
+// goOn uses the time in which a reply travels.
+func (w *worker) goOn(held *job, answered order, reply protocol.Reply) {
+	if answered.Step == nil && held.ahead == nil {
+		return
+	}
+	defer w.meter(held, answered.Step != nil)()
+	if answered.Step != nil {
+		held.engine.Prefetch(answered.ctx, answered.Step.Number+1)
+	}
+	if held.ahead != nil {
+		held.runAhead(answered.ctx, answered.Request, reply)
+	}
 }
 
 func (w *worker) receive(ctx context.Context, duplex wire.Duplex, orders chan<- order, spare <-chan []byte) {
@@ -152,6 +178,9 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 		w.account(func(usage *protocol.Usage) { usage.SentBytes += held.exchange.SentBytes() })
 		return protocol.Reply{Ready: &protocol.Ready{}}, nil
 	}
+	if held.ahead != nil && held.ahead.err != nil {
+		return reply, held.ahead.err
+	}
 	if posted := next.Posted; posted.Count > 0 {
 		if *next.Weights(), err = w.memory.Board(posted.Board, posted.Count); err != nil {
 			return reply, err
@@ -163,13 +192,10 @@ func (w *worker) answer(next order, held *job) (reply protocol.Reply, err error)
 			return reply, err
 		}
 	}
-	if next.Step != nil {
-		reply.Gradient, err = held.step(next)
-	} else {
-		reply.Predictions = new(protocol.Predictions)
-		*reply.Predictions, err = held.engine.Evaluate(next.ctx, *next.Evaluate)
+	if reply, hit := w.recall(held, next.Request); hit {
+		return reply, nil
 	}
-	return reply, err
+	return held.compute(next.ctx, next.Request)
 }
 
 // meter adds to the worker's usage the time and traffic until stop is called.
@@ -199,6 +225,9 @@ func (w *worker) prepare(next order, held *job) (err error) {
 		return err
 	}
 	held.shards = newShards(held.exchange, prepare.Peers)
+	if prepare.Optimiser != nil {
+		held.ahead = &ahead{Optimiser: *prepare.Optimiser}
+	}
 	held.endPlan = scratch.Follow(prepare.Assignment.Memory.Plan, w.lackRoom)
 	site := Site{Slot: w.settings.Slot, Threads: w.settings.Threads, Exchange: held.exchange, Parts: prepare.Parts}
 	if w.settings.CacheDir != "" {

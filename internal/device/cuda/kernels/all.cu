@@ -9,6 +9,11 @@
 #include "rows.cuh"
 
 #include "attention.cuh"
+#include "lists.cuh"
+#include "norm.cuh"
+
+#include "objectives.cuh"
+#include "sample.cuh"
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 #include "hopper.cuh"

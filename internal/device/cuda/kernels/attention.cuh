@@ -9,6 +9,7 @@ struct Head {
 
     __device__ Head(int count, const Segment* segments, int heads) : real(itemOfThread() < count) {
         segment = real ? segments[itemOfThread() / heads] : Segment{}, index = itemOfThread() % heads;
+        if (segment.row < 0) real = false, segment = Segment{};
     }
 
     // eachEdge deals the edges to the lanes.
@@ -51,6 +52,7 @@ KERNEL(softmaxEdges, REDUCTION, In<int> sources, In<float> scores, float slope) 
 KERNEL(softmaxPieces, REDUCTION) {
     if (itemOfThread() >= count) return;
     Segment hub = segments[itemOfThread()];
+    if (hub.row < 0) return;
     eachColumn<Floats<1>>(cols / 2, [&](int head) {
         Softmax all;
         for (int piece = hub.first; piece < hub.end; piece++) all.join(reinterpret_cast<const Softmax*>(rowOf(pieces, piece, cols))[head]);

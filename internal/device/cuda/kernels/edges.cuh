@@ -5,7 +5,8 @@
 // kernel joins in order; for that one a segment is a hub's range of pieces.
 
 struct alignas(16) Segment {
-    int row, first, end;
+    int row;  // −1 for one that is unused
+    int first, end;
     int piece;  // −1 for a whole row
 };
 
@@ -39,6 +40,7 @@ template <class F, class Join, class Term> INLINE F joinEdges(Segment s, Join jo
 template <class Join, class Term> INLINE void reduce(REDUCTION, int width, Join join, Term term) {
     if (itemOfThread() >= count) return;
     Segment s = segments[itemOfThread()];
+    if (s.row < 0) return;
     widest(width, [&](auto zero) {
         using F = decltype(zero);
         eachColumn<F>(cols, [&](int c) {

@@ -11,10 +11,16 @@ INLINE Key keyWith(Key key, int counter) {
 
 INLINE unsigned bitsOf(Key key, int node) { return keyWith(key, node) >> 32; }
 
-// survival is dropout's factor on one column of the row whose bits are given.
-INLINE float survival(unsigned row, int column, unsigned threshold, float factor) {
+INLINE unsigned bitsAtColumn(unsigned row, int column) {
     unsigned x = row + unsigned(column) * 0x9e3779b1u;
     x = (x ^ x >> 16) * 0x7feb352du;
-    x = (x ^ x >> 15) * 0x846ca68bu;
-    return x >> 1 < threshold ? 0.0f : factor;
+    return (x ^ x >> 15) * 0x846ca68bu;
+}
+
+// below turns 32 random bits into a number below n.
+INLINE int below(int n, unsigned bits) { return int(Key(bits) * Key(n) >> 32); }
+
+// survival is dropout's factor on one column of the row whose bits are given.
+INLINE float survival(unsigned row, int column, unsigned threshold, float factor) {
+    return bitsAtColumn(row, column) >> 1 < threshold ? 0.0f : factor;
 }

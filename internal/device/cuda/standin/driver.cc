@@ -5,14 +5,21 @@
 // memory holds NaN and ends at a guard page, long copies must use pinned memory, and
 // every call needs the context on its thread.
 //
-// It offers a Hopper and an older card, or none if CUDA_VISIBLE_DEVICES is empty. Each claims
+// It offers a Hopper and a Turing card, or as many as CUDA_VISIBLE_DEVICES lists. Each claims
 // KERF_STANDIN_MIB and has KERF_STANDIN_FREE_MIB to give, both 4096 by default.
+// KERF_STANDIN_CAPABILITY, as 61 for 6.1, changes the second, and KERF_STANDIN_NO_PEERS keeps processes apart.
+//
+// Each wait adds a line to the file KERF_STANDIN_COUNTS, with the bytes that have
+// since the last one gone to the card, to the host, and come from other processes.
+//
 // One thread at a time may use it.
 #include <cublas_v2.h>
 #include <cuda.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -25,13 +32,18 @@ namespace {
 
 int cards() {
     const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-    return visible && !*visible ? 0 : 2;
+    if (!visible || std::strchr(visible, ',')) return 2;
+    return *visible ? 1 : 0;
 }
 
-size_t bytesIn(const char* variable) {
-    const char* mebibytes = std::getenv(variable);
-    return size_t(mebibytes ? std::atol(mebibytes) : 4096) << 20;
+long setting(const char* variable, long usual) {
+    const char* value = std::getenv(variable);
+    return value ? std::atol(value) : usual;
 }
+
+size_t bytesIn(const char* variable) { return size_t(setting(variable, 4096)) << 20; }
+
+int capabilityOf(CUdevice ordinal) { return ordinal == 0 ? 90 : setting("KERF_STANDIN_CAPABILITY", 75); }
 
 // Allocations maps the start of each to its size.
 struct Allocations : std::map<uintptr_t, size_t> {
@@ -62,7 +74,34 @@ struct Allocations : std::map<uintptr_t, size_t> {
         auto after = upper_bound(start);
         return after != begin() && start + size <= std::prev(after)->first + std::prev(after)->second;
     }
-} device, pinned;
+} device, pinned, mapped, ofPeers;
+
+// Shared is the content of a handle: a file of the process that holds the memory.
+struct Shared {
+    int process, file;
+    size_t bytes;
+    unsigned serial;
+};
+std::map<uintptr_t, Shared> shared;
+
+struct Traffic {
+    size_t up, down, across;
+
+    void count(uintptr_t to, uintptr_t from, size_t bytes) {
+        if (pinned.hold(from, bytes)) up += bytes;
+        if (pinned.hold(to, bytes)) down += bytes;
+        if (ofPeers.hold(from, bytes)) across += bytes;
+    }
+
+    void report() {
+        const char* path = std::getenv("KERF_STANDIN_COUNTS");
+        if (FILE* file = path ? std::fopen(path, "a") : nullptr) {
+            std::fprintf(file, "%zu %zu %zu\n", up, down, across);
+            std::fclose(file);
+        }
+        *this = {};
+    }
+} traffic;
 
 thread_local CUcontext current;
 std::vector<std::function<void()>> stream;
@@ -80,6 +119,11 @@ bool holdsMatrix(const float* at, int rows, int cols, int leading) {
 }
 
 }  // namespace
+
+// Only one kernel may touch pinned memory, or the counts would miss bytes.
+void inspect(const std::string& kernel, const void* pointer) {
+    if (pinned.hold(uintptr_t(pointer), 1) && kernel != "copyWords") misuse("a kernel was given pinned memory");
+}
 
 CUresult cuInit(unsigned) { return cards() ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE; }
 
@@ -106,7 +150,8 @@ CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice ordinal) {
     switch (attribute) {
         case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = 132; return CUDA_SUCCESS;
-        case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = ordinal == 0 ? 9 : 7; return CUDA_SUCCESS;
+        case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = capabilityOf(ordinal) / 10; return CUDA_SUCCESS;
+        case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = capabilityOf(ordinal) % 10; return CUDA_SUCCESS;
         default: return CUDA_ERROR_INVALID_VALUE;
     }
 }
@@ -141,6 +186,7 @@ CUresult cuStreamSynchronize(CUstream) {
     if (!current) return CUDA_ERROR_INVALID_CONTEXT;
     for (auto& work : stream) work();
     stream.clear();
+    traffic.report();
     return CUDA_SUCCESS;
 }
 
@@ -153,15 +199,67 @@ CUresult cuMemAlloc(CUdeviceptr* at, size_t bytes) {
 }
 
 // The driver does not promise to wait for work that uses the memory.
-CUresult cuMemFree(CUdeviceptr at) { return current ? device.give(at) : CUDA_ERROR_INVALID_CONTEXT; }
+CUresult cuMemFree(CUdeviceptr at) {
+    if (!current) return CUDA_ERROR_INVALID_CONTEXT;
+    if (auto gone = shared.extract(at)) {
+        if (ftruncate(gone.mapped().file, 0)) misuse("shared memory cannot be freed");  // a peer that still reads it dies
+        close(gone.mapped().file);
+    }
+    return device.give(at);
+}
+
+// It moves an allocation of whole pages into a file, at the same address.
+CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr at) {
+    static unsigned serial;
+    if (!current) return CUDA_ERROR_INVALID_CONTEXT;
+    if (!device.count(at) || at % getpagesize()) return CUDA_ERROR_INVALID_VALUE;
+    if (!shared.count(at)) {
+        void* start = reinterpret_cast<void*>(at);
+        Shared s = {getpid(), memfd_create("stand-in", MFD_CLOEXEC), device[at], ++serial};
+        if (write(s.file, start, s.bytes) != ssize_t(s.bytes)) misuse("memory cannot be shared");
+        mmap(start, s.bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, s.file, 0);
+        shared[at] = s;
+    }
+    *handle = {};
+    std::memcpy(handle, &shared[at], offsetof(Shared, serial) + sizeof serial);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuIpcOpenMemHandle(CUdeviceptr* at, CUipcMemHandle handle, unsigned flags) {
+    Shared s;
+    std::memcpy(&s, &handle, sizeof s);
+    if (!current || s.process == getpid()) return CUDA_ERROR_INVALID_CONTEXT;
+    if (flags != CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS) return CUDA_ERROR_INVALID_VALUE;
+    if (setting("KERF_STANDIN_NO_PEERS", 0)) return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+    int file = open(("/proc/" + std::to_string(s.process) + "/fd/" + std::to_string(s.file)).c_str(), O_RDONLY);
+    if (file < 0) return CUDA_ERROR_INVALID_HANDLE;
+    *at = ofPeers.take(s.bytes);
+    mmap(reinterpret_cast<void*>(*at), s.bytes, PROT_READ, MAP_SHARED | MAP_FIXED, file, 0);
+    close(file);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuIpcCloseMemHandle(CUdeviceptr at) { return current ? ofPeers.give(at) : CUDA_ERROR_INVALID_CONTEXT; }
 
 CUresult cuMemAllocHost(void** at, size_t bytes) {
     *at = reinterpret_cast<void*>(pinned.take(bytes));
     return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
+// What kernels read of this memory is not counted.
+CUresult cuMemHostAlloc(void** at, size_t bytes, unsigned flags) {
+    if (!current) return CUDA_ERROR_INVALID_CONTEXT;
+    if (bytes == 0 || flags != CU_MEMHOSTALLOC_DEVICEMAP) return CUDA_ERROR_INVALID_VALUE;
+    *at = reinterpret_cast<void*>(mapped.take(bytes));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemFreeHost(void* at) { return current ? mapped.give(uintptr_t(at)) : CUDA_ERROR_INVALID_CONTEXT; }
+
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream) {
-    bool valid = (device.hold(to, bytes) && pinned.hold(from, bytes)) || (pinned.hold(to, bytes) && device.hold(from, bytes));
+    bool readable = device.hold(from, bytes) || pinned.hold(from, bytes) || ofPeers.hold(from, bytes);
+    bool valid = (device.hold(to, bytes) && readable) || (pinned.hold(to, bytes) && device.hold(from, bytes));
+    traffic.count(to, from, bytes);
     return enqueue(valid, [=] { std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), bytes); });
 }
 
@@ -173,6 +271,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, uns
                         unsigned shared, CUstream, void** parameters, void**) {
     bool valid = gridX > 0 && gridY == 1 && gridZ == 1 && blockX * blockY > 0 && blockX * blockY <= (shared ? 384 : 256) && blockZ == 1 &&
                  shared <= sharedLimits[function];
+    if (function == reinterpret_cast<CUfunction>(&kernels()["copyWords"])) {
+        auto word = [&](int i) { return *static_cast<uintptr_t*>(parameters[i]); };
+        traffic.count(word(1), word(2), 4 * word(0));
+    }
     auto thread = (*reinterpret_cast<Binder*>(function))(parameters);
     return enqueue(valid, [=] { runGrid(gridX, {blockX, blockY}, shared, thread); });
 }

@@ -9,10 +9,15 @@
 #include <map>
 #include <string>
 #include <tuple>
+#include <utility>
 
 #define __device__
 #define __forceinline__ inline
+using std::max;
 using std::min;
+
+template <class T> T atomicAdd(T* at, T value) { return std::exchange(*at, *at + value); }
+template <class T> T atomicMin(T* at, T value) { return std::exchange(*at, min(*at, value)); }
 
 struct Dimensions {
     unsigned x, y;
@@ -34,6 +39,10 @@ void meet();
 // runGrid calls thread for every thread of a launch.
 void runGrid(unsigned blocks, Dimensions block, size_t shared, const std::function<void()>& thread);
 
+// inspect sees each pointer that a kernel is given, and no other parameter.
+void inspect(const std::string& kernel, const void* pointer);
+inline void inspect(const std::string&, double) {}
+
 // A Binder copies a launch's parameters, as the driver does, and returns the body of its threads.
 using Binder = std::function<std::function<void()>(void** parameters)>;
 
@@ -43,9 +52,10 @@ inline std::map<std::string, Binder>& kernels() {
 }
 
 template <class... Parameters> bool enrol(const char* name, void (*kernel)(Parameters...)) {
-    kernels()[name] = [kernel](void** next) -> std::function<void()> {
+    kernels()[name] = [name, kernel](void** next) -> std::function<void()> {
         std::tuple<Parameters...> values;
         std::apply([&](auto&... value) { (std::memcpy(&value, *next++, sizeof value), ...); }, values);
+        std::apply([&](auto... value) { (inspect(name, value), ...); }, values);
         return [kernel, values] { std::apply(kernel, values); };
     };
     return true;

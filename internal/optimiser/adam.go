@@ -1,4 +1,5 @@
-package job
+// Package optimiser moves a model's weights after a step.
+package optimiser
 
 import (
 	"math"
@@ -25,6 +26,13 @@ const leastShare = 1 << 16
 
 var kernels = kernel.Best()
 
+// Step moves the trainable weights, which come first, down the gradient, and the running statistics towards a batch's.
+// Its bits do not depend on the number of cores.
+func (a *Adam) Step(weights, gradient, statistics []float32, rate, decay float64) {
+	a.update(weights[:len(gradient)], gradient, rate, decay)
+	follow(weights[len(gradient):], statistics)
+}
+
 // update takes one step down the gradient, as torch.optim.Adam does.
 func (a *Adam) update(weights, gradient []float32, rate, decay float64) {
 	if a.Steps == 0 {
@@ -34,7 +42,7 @@ func (a *Adam) update(weights, gradient []float32, rate, decay float64) {
 	// rate/(1−β₁ᵗ) · m/(√v/root + ε), with root moved out of the denominator.
 	root := math.Sqrt(1 - math.Pow(beta2, float64(a.Steps)))
 	step := kernel.AdamStep{Decay: decay, Beta1: beta1, Beta2: beta2, Stride: rate / (1 - math.Pow(beta1, float64(a.Steps))) * root, Guard: epsilon * root}
-	// The workers wait for the new weights, so their cores are free.
+	// Whoever computes steps waits for the new weights, so the cores are free.
 	spread.Over(len(weights), leastShare, func(first, end int) {
 		kernels.Adam(weights[first:end], gradient[first:end], a.Mean[first:end], a.Square[first:end], step)
 	})
