@@ -1,13 +1,14 @@
 package columns
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/dataset/internal/history"
 )
 
 // GraphPlan says how a database's tables become a typed graph. A table or a key is given by its place in the
-// DatabaseEncoding. An example's features are those of its own columns, its clock, and its histories.
+// DatabaseEncoding. An example's features are those of its own columns, its clock, its ages and its histories.
 type GraphPlan struct {
 	// Types are the tables that have nodes. The first is the target.
 	Types     []int      `json:"types"`
@@ -16,10 +17,11 @@ type GraphPlan struct {
 	Span float64 `json:"span,omitempty"`
 	// Clock says that the time of day and the day of the week are features.
 	Clock     bool          `json:"clock,omitempty"`
+	Ages      []Age         `json:"ages,omitempty"`
 	Histories []PathHistory `json:"histories,omitempty"`
 	// Labels is nil unless other examples' labels are inputs.
 	Labels *LabelInputs `json:"labels,omitempty"`
-	// A feature x of the histories becomes (x − Centre)·Scale.
+	// A feature x of the ages or the histories becomes (x − Centre)·Scale.
 	Centre []float32 `json:"centre,omitempty"`
 	Scale  []float32 `json:"scale,omitempty"`
 }
@@ -55,6 +57,23 @@ type PathHistory struct {
 	Labelled bool `json:"labelled,omitempty"`
 }
 
+// Age is how long before an example a date lies. It is in a Column of the one row that a path without Keys leads to.
+type Age struct {
+	Path
+	Column int `json:"column"`
+}
+
+// FeatureOf returns the one of its table that holds the date.
+func (d *DatabaseEncoding) FeatureOf(age *Age) int32 {
+	before := Encoding{Columns: d.Tables[age.Table].Columns[:age.Column]}
+	return int32(before.ownWidth())
+}
+
+// Restore returns the number, or the days from 1970, that gave a feature of a column without Log.
+func (c *Column) Restore(feature float32) float64 {
+	return float64(feature)*cmp.Or(c.Deviation, 1) + c.Mean
+}
+
 // PathValue is a feature of a path's rows or, unless Key is NoKey, of the rows that they name.
 type PathValue struct {
 	Key     int   `json:"key"`
@@ -69,8 +88,9 @@ func (p *GraphPlan) WidthOf(h *PathHistory) int {
 	return h.Summary.Width()
 }
 
-// HistoryWidth returns that of all.
-func (p *GraphPlan) HistoryWidth() (width int) {
+// HistoryWidth returns that of all, with the ages.
+func (p *GraphPlan) HistoryWidth() int {
+	width := len(p.Ages)
 	for i := range p.Histories {
 		width += p.WidthOf(&p.Histories[i])
 	}
@@ -152,6 +172,12 @@ func (d *DatabaseEncoding) validPlan() bool {
 	}
 	for _, r := range p.Relations {
 		if r.Peers != nil || !d.validPath(r.To, r.Path) || !slices.Contains(p.Types, r.To) || !slices.Contains(p.Types, d.SourceOf(r.Path)) {
+			return false
+		}
+	}
+	for _, age := range p.Ages {
+		if !d.validPath(p.Types[0], age.Path) || age.Peers != nil || len(age.Keys) > 0 ||
+			!within(age.Column, d.Tables[age.Table].Columns) {
 			return false
 		}
 	}

@@ -24,7 +24,8 @@ func (b *builder) describeExamples(ctx context.Context, fitting bool) (graph.Fea
 		return made, arrays.ErrTooManyValues
 	}
 	made.Values = make([]float32, made.Rows*made.Cols)
-	surveys := b.surveys(clock)
+	b.writeAges(&made, clock)
+	surveys := b.surveys(clock + len(b.plan.Ages))
 	spread.Each(ctx, len(surveys), func() func(int) {
 		return func(index int) { b.sumUp(ctx, &surveys[index], &made) }
 	})

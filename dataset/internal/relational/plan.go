@@ -30,6 +30,7 @@ func (b *builder) fitPlan() {
 		b.plan.Labels = labels
 	}
 	paths := b.findPaths()
+	b.fitAges(paths)
 	b.fitHistories(paths)
 	b.fitRelations(paths)
 }

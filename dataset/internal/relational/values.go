@@ -66,7 +66,7 @@ func (b *builder) rankFeatures(table int) (features []ranked) {
 	for _, column := range b.schema.Tables[table].Columns {
 		var own []int32
 		for feature := first; feature < first+int32(column.Width); feature++ {
-			if variances[feature] >= leastVariance && correlations[feature] <= mostCorrelation {
+			if variances[feature] >= leastVariance && correlations[feature] <= mostCorrelation && !b.isAge(table, feature) {
 				own = append(own, feature)
 			}
 		}

@@ -168,7 +168,9 @@ func (w *weaver) describeRows(table int) graph.Features {
 	if own.Cols == 0 {
 		return counts
 	}
-	return graph.Beside(own.Select(rows), counts, own.Sparse())
+	features := graph.Beside(own.Select(rows), counts, own.Sparse())
+	w.clearAges(table, &features)
+	return features
 }
 
 // label gives the examples their labels. Every other node has the time and the stage of the first example that needs it.
