@@ -33,12 +33,14 @@ func CheckModels(c *config.Config, graph dataset.Summary, classes []string) erro
 		return fault.Inputf("--fanout has %d entries, but the model has %d layers; give one for each, or change --layers", len(c.Fanout), c.Layers)
 	}
 	if graph.Timed() && c.Norm == "batch" {
-		return fault.Inputf("--norm batch cannot go with --time-column: its statistics are over all rows, " +
-			"so later nodes would shape earlier ones; use --norm layer")
+		return fault.Inputf("--norm batch cannot go with times, which %s has: its statistics are over all rows, "+
+			"so later nodes would shape earlier ones; use --norm layer", graph.Name)
 	}
 	switch {
 	case c.LabelInput && teacher.Labels == 0:
 		return fault.Inputf("--label-input cannot go with --task %s, which learns from no labels of nodes", c.Task)
+	case c.LabelInput && graph.Timed() && graph.Schema.Typed():
+		return fault.Inputf("--label-input cannot go with times, which %s has; --label-delay says when a row may read another's label", graph.Name)
 	case c.LabelInput && graph.Timed():
 		return fault.Inputf("--label-input cannot go with --time-column: a label may become known only long after its node's time")
 	}
