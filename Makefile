@@ -1,6 +1,6 @@
 GO_BUILD = go build -trimpath -ldflags '-s -w'
 
-.PHONY: build run test lint generate bench cuda dist metis clean
+.PHONY: build run test lint generate bench cuda wheel dist metis clean
 
 build: metis ## put coordinator, worker and predict in bin/
 	$(GO_BUILD) -o bin/ ./cmd/coordinator
@@ -16,7 +16,7 @@ test: metis ## tests on real graphs skip unless KERF_DATA_DIR is set
 lint: metis
 	scripts/lint
 
-generate: ## write the assembly kernels and the example database again
+generate: ## write the assembly kernels and the example tables again
 	go generate ./...
 
 bench: build ## Kerf beside DGL and PyG; ROWS='gcn memory' picks rows
@@ -25,6 +25,10 @@ bench: build ## Kerf beside DGL and PyG; ROWS='gcn memory' picks rows
 
 cuda: ## bin/worker-cuda; see docs/gpu.md
 	scripts/cuda/build -o bin/
+
+wheel: metis ## the Python package in dist/
+	scripts/release-folder .cache/release
+	scripts/wheel .cache/release "$$(git describe --tags --always)" dist
 
 dist: metis ## release archives in dist/
 	scripts/dist

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/kerf-gnn/kerf/coordinator/checkpoint"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/coordinator/job"
@@ -73,7 +75,7 @@ func (r *run) runRound(ctx context.Context, round int, alive []trial) error {
 		line.Phase = runfolder.Teacher
 		due[index].Lines = append(due[index].Lines, line)
 	}
-	r.sayf("race, round %d of %d: %d trials", round+1, len(r.learnt.Rounds), len(due))
+	r.sayf("race, round %d of %d: %s", round+1, len(r.learnt.Rounds), english.Plural(len(due), "trial", ""))
 	if err := r.drive(ctx, m); err != nil {
 		return err
 	}

@@ -83,12 +83,12 @@ func writeStandIns(t *testing.T) string {
 	}
 	dir := t.TempDir()
 	for name, content := range map[string]string{
-		"users.csv": "id,age,town,label\n" + nodes, "follows.csv": edges,
-		"customers.csv": "id,age,town,segment\n" + nodes, "payments.csv": edges, "members.csv": members,
+		"users.csv": "id,age,town,label\n" + nodes, "follows.csv": edges, "members.csv": members,
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666))
 	}
 	require.NoError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../../examples")))
+	require.NoError(t, os.CopyFS(dir, os.DirFS("../../examples/bank")))
 	reader := reader{t: t, dir: dir}
 	reader.follow(strings.Fields("coordinator --k 4 --dataset cora --out runs/cora"))
 	student := read(t, runfolder.Folder(filepath.Join(dir, "runs", "cora")).Model(runfolder.Student))

@@ -82,7 +82,7 @@ func (t Table) Explain(ctx context.Context, stdout, notes io.Writer) error {
 	if err := t.deliver(guard, stdout, false, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(records) }); err != nil {
 		return err
 	}
-	fmt.Fprintf(notes, "explained %d %ss in %.1f ms\n", len(nodes), p.model.Encoding.Noun(), milliseconds(time.Since(began)))
+	fmt.Fprintf(notes, "explained in %.1f ms\n", milliseconds(time.Since(began)))
 	return nil
 }
 
