@@ -121,6 +121,9 @@ func (t *Table) blameParquet(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%v", cause)
 	}
+	if _, staging := errors.AsType[stagingError](*err); staging {
+		return
+	}
 	if *err != nil && *err != io.EOF && !fault.IsInput(*err) { //nolint:errorlint // a wrapped EOF is damage
 		*err = fault.Inputf("%s is not a readable Parquet file: %w", t.Path, *err)
 	}

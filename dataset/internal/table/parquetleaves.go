@@ -30,6 +30,7 @@ type leafReaders struct {
 	leaves []leafReader
 	rows   int // of the next batch
 	spare  sync.Pool
+	open   []io.Closer
 }
 
 func newLeafReaders(file *parquet.File) *leafReaders {
@@ -38,12 +39,21 @@ func newLeafReaders(file *parquet.File) *leafReaders {
 	if len(filled) == 0 {
 		return r
 	}
-	for _, chunk := range parquet.MultiRowGroup(filled...).ColumnChunks() {
+	var staging *stage
+	if needsStaging(file) {
+		staging = &stage{}
+		r.open = append(r.open, staging)
+	}
+	for index, chunk := range parquet.MultiRowGroup(filled...).ColumnChunks() {
 		kind := chunk.Type().Kind()
-		r.leaves = append(r.leaves, leafReader{
-			values:  parquet.NewColumnChunkValueReader(chunk),
-			borrows: kind == parquet.ByteArray || kind == parquet.FixedLenByteArray || kind == parquet.Int96,
-		})
+		leaf := leafReader{borrows: kind == parquet.ByteArray || kind == parquet.FixedLenByteArray || kind == parquet.Int96}
+		if staging != nil {
+			leaf.values = newStagedLeaf(staging, filled, index)
+		} else {
+			direct := parquet.NewColumnChunkValueReader(chunk)
+			leaf.values, r.open = direct, append(r.open, direct)
+		}
+		r.leaves = append(r.leaves, leaf)
 	}
 	return r
 }
@@ -75,15 +85,15 @@ func (r *leafReaders) read() (*leafBatch, error) {
 func (r *leafReaders) reuse(batch *leafBatch) { r.spare.Put(batch) }
 
 func (r *leafReaders) Close() (err error) {
-	for _, leaf := range r.leaves {
-		err = errors.Join(err, leaf.values.Close())
+	for _, closer := range r.open {
+		err = errors.Join(err, closer.Close())
 	}
 	return err
 }
 
 // leafReader cuts the values of one leaf into rows.
 type leafReader struct {
-	values  parquet.ColumnChunkValueReader
+	values  parquet.ValueReader
 	borrows bool // its values point into a page, which the library reuses
 	buffer  [128]parquet.Value
 	pending []parquet.Value
