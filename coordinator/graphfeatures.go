@@ -198,6 +198,9 @@ func newFeatureProbe(g *dataset.Graph, offer Offer) *featureProbe {
 	if many && g.Features.Sparse() { // a bag of words
 		return nil
 	}
+	if g.Adjacency.CheckSigned("") != nil { // nobody asked for what would be refused
+		return nil
+	}
 	sample := signal.Draw(g.Strata(), g.Splits, func(node int) uint64 {
 		return uint64(keyed.Key(crc32.ChecksumIEEE([]byte(g.ID(node)))).With(0))
 	})

@@ -85,6 +85,40 @@ func TestABudgetChangesNoFeatureFromTheEdges(t *testing.T) {
 	require.Equal(t, want.Features, got.Features)
 }
 
+func TestWhatGraphFeaturesCopyGoesToFiles(t *testing.T) {
+	const nodes, width = 4000, 80
+	random, splits := rand.New(rand.NewPCG(1, 2)), make([]Split, nodes)
+	for node := 0; node < nodes; node += 3 {
+		splits[node] = Test
+	}
+	var all, training Edges
+	for range 50 * nodes {
+		source, target := random.Int32N(nodes), random.Int32N(nodes/2)*2 // odd nodes have no sources
+		all.Add(source, target)
+		all.Weights = append(all.Weights, random.Float32())
+		if splits[source] != Test && splits[target] != Test {
+			training.Add(source, target)
+			training.Weights = append(training.Weights, all.Weights[len(all.Weights)-1])
+		}
+	}
+	g, err := NewGraph(Dense(width, slices.Repeat([]float32{1}, nodes*width)), all, true)
+	require.NoError(t, err)
+	g.Splits = splits
+	g, err = g.WithGraphFeatures(t.Context(), GraphFeatureOptions{OnlyDegrees: true})
+	require.NoError(t, err)
+	want, _, err := NewAdjacency(nodes, training, true)
+	require.NoError(t, err)
+	hash := g.Hash()
+
+	scratchtest.SpillAll(t)
+	got, err := g.trainingEdges()
+	require.NoError(t, err)
+	require.True(t, scratch.InFile(got.Sources))
+	require.Equal(t, want, got)
+	require.True(t, scratch.InFile(g.ownFeatures().Values))
+	require.Equal(t, hash, g.Hash())
+}
+
 func TestNodesThatNoBudgetHoldsAreRefusedBeforeTheyAreRead(t *testing.T) {
 	o := smallNPZ(t, map[string][]byte{"x": npyFile("|u1", false, make([]byte, 1<<20), 1<<20, 1)})
 	scratchtest.SpillAll(t)

@@ -25,7 +25,7 @@ type GraphFeatureOptions struct {
 }
 
 // WithGraphFeatures returns a graph that shares all with g, but has a spectral vector and the degrees after each node's own features.
-func (g *Graph) WithGraphFeatures(ctx context.Context, o GraphFeatureOptions) (*Graph, error) {
+func (g *Graph) WithGraphFeatures(ctx context.Context, o GraphFeatureOptions) (_ *Graph, err error) {
 	if g.Times != nil {
 		return nil, fault.Inputf("--graph-features cannot go with --time-column: a node's features would depend on later edges")
 	}
@@ -44,7 +44,9 @@ func (g *Graph) WithGraphFeatures(ctx context.Context, o GraphFeatureOptions) (*
 	}
 	edges := g.Adjacency
 	if o.Inductive {
-		edges = g.trainingEdges()
+		if edges, err = g.trainingEdges(); err != nil {
+			return nil, err
+		}
 	}
 	encoding.Graph = &GraphFeatures{Inductive: o.Inductive}
 	if !o.OnlyDegrees {
@@ -72,7 +74,13 @@ func (g *Graph) RemakeGraphFeatures(ctx context.Context) (err error) {
 	}
 	own := g.ownFeatures()
 	if fitted.Inductive {
-		if g.TrainingFeatures, err = g.appendGraphFeatures(ctx, own, g.trainingEdges()); err != nil {
+		edges, err := g.trainingEdges()
+		if err != nil {
+			return err
+		}
+		defer scratch.Free(edges.Sources)
+		defer scratch.Free(edges.Weights)
+		if g.TrainingFeatures, err = g.appendGraphFeatures(ctx, own, edges); err != nil {
 			return err
 		}
 	}
@@ -111,6 +119,7 @@ func (g *Graph) ownFeatures() Features {
 		return g.Features
 	}
 	own := Features{Cols: g.Encoding.Width(), Offsets: []int32{0}}
+	_ = own.Reserve(int(min(int64(len(g.Features.Values)), int64(g.Features.Rows)*int64(own.Cols)))) // or else append finds room
 	for node := range g.Features.Rows {
 		places, values := g.Features.Row(node)
 		if !g.Features.Sparse() {
@@ -125,16 +134,22 @@ func (g *Graph) ownFeatures() Features {
 }
 
 // trainingEdges returns those between nodes that are not for the test.
-func (g *Graph) trainingEdges() Adjacency {
-	kept := g.Adjacency.Clone()
-	gone := make([]bool, 0, len(kept.Sources))
-	for node := range g.Nodes() {
-		for _, source := range kept.SourcesOf(node) {
-			gone = append(gone, g.Splits[node] == Test || g.Splits[source] == Test)
-		}
+func (g *Graph) trainingEdges() (kept Adjacency, err error) {
+	all := &g.Adjacency
+	kept = Adjacency{Offsets: slices.Clone(all.Offsets), Relations: slices.Clone(all.Relations)}
+	if kept.Sources, kept.Weights, err = scratch.MakeEntries[float32](len(all.Sources), all.Weights != nil); err != nil {
+		return kept, err
 	}
-	kept.Remove(func(edge int32) bool { return gone[edge] })
-	return kept
+	scratch.Copy(kept.Sources, all.Sources)
+	scratch.Copy(kept.Weights, all.Weights)
+	target := 0
+	kept.Remove(func(edge int32) bool { // which takes the edges in order
+		for edge >= all.Offsets[target+1] {
+			target++
+		}
+		return g.Splits[target] == Test || g.Splits[kept.Sources[edge]] == Test
+	})
+	return kept, nil
 }
 
 // undirected returns some of g's edges in both directions.
