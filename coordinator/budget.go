@@ -78,7 +78,7 @@ func onDisk(seats []Seat) (bytes int64) {
 // choosesWorkers reports whether their number is left to the plan. Other hosts are told where to join before there is one.
 func (r *run) choosesWorkers() bool {
 	asked, err := r.given.Config()
-	return err == nil && asked.Workers == config.AutoWorkers && !r.invitesHosts() && len(r.placement.GPUs) == 0
+	return err == nil && asked.Workers == config.AutoWorkers && !r.invitesHosts()
 }
 
 func (r *run) invitesHosts() bool { return r.config.RemoteWorkers > 0 || r.config.Listen != "" }
@@ -88,6 +88,9 @@ func (r *run) invitesHosts() bool { return r.config.RemoteWorkers > 0 || r.confi
 func (r *run) chooseWorkers() (changed bool, _ error) {
 	if !r.choosesWorkers() {
 		return false, nil
+	}
+	if len(r.placement.GPUs) > 0 {
+		return r.keepToOneCard()
 	}
 	usual, chosen := r.placement, r.placement
 	for workers := len(usual.Cores); workers > 0; workers /= 2 {

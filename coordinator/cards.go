@@ -14,13 +14,34 @@ const (
 	perSharerBytes = 2 << 30
 )
 
+// choosesCardWorkers reports whether the number of workers on this host's cards is left to the plan.
+func (r *run) choosesCardWorkers() bool {
+	return len(r.placement.GPUs) > 0 && r.config.Mode == config.Exact && r.choosesWorkers()
+}
+
+// keepToOneCard leaves the others idle if one holds all edges of a sampled graph. Only a worker without peers draws
+// its batches on the card, which gains more than further cards would. It reports whether the placement has changed.
+func (r *run) keepToOneCard() (changed bool, _ error) {
+	if !r.choosesCardWorkers() || len(r.placement.GPUs) == 1 || r.config.Fanout == nil {
+		return false, nil
+	}
+	usual := r.placement
+	r.placement = usual.With(1)
+	seats := r.estimate(r.config, r.expectedSeats())
+	seat := seats[0]
+	if seat.Host.Memory.EdgesOnHost || seat.Host.Device > seat.GPU.Bytes || seat.tooLarge(r.config) || seat.overdrawn() {
+		r.placement = usual
+		return false, nil
+	}
+	r.sayf("one GPU holds the graph and draws its batches; --workers %d uses all", len(usual.GPUs))
+	return true, r.resolve(r.parts.Graph, r.parts.Classes, r.config.K)
+}
+
 // shareCards gives each card several workers for a race of small trials, unless their number was asked for.
 // Those beyond the first have no part, and rest after the race. It reports whether the placement has changed.
 func (r *run) shareCards() bool {
-	asked, err := r.given.Config()
 	cards := r.placement.GPUs
-	if err != nil || asked.Workers != config.AutoWorkers || r.invitesHosts() || r.config.Mode != config.Exact ||
-		len(cards) == 0 || len(cards) != len(r.parts.Parts) {
+	if !r.choosesCardWorkers() || len(cards) != len(r.parts.Parts) {
 		return false
 	}
 	each := min(mostPerCard, len(r.race.Trials)/len(cards), slices.Min(r.placement.Threads))

@@ -19,7 +19,7 @@ import (
 )
 
 // short trains on the demo graph, without batch norm, through which rounding would grow.
-const short = "--recipe none --student-epochs 2 --input-dropout 0.1 --k 2 "
+const short = "--recipe none --student-epochs 2 --input-dropout 0.1 "
 
 // program is a command from the folder KERF_BIN, which scripts/cuda/test and scripts/gpu-check fill.
 func program(t *testing.T, name, words string, environment ...string) *exec.Cmd {
@@ -30,7 +30,7 @@ func program(t *testing.T, name, words string, environment ...string) *exec.Cmd 
 }
 
 func coordinator(t *testing.T, words string, environment ...string) *exec.Cmd {
-	for flag, value := range map[string]string{" --hidden ": "16", " --epochs ": "4"} {
+	for flag, value := range map[string]string{" --hidden ": "16", " --epochs ": "4", " --k ": "2"} {
 		if !strings.Contains(" "+words, flag) {
 			words += flag + value
 		}

@@ -34,6 +34,18 @@ func TestHalosGoFromCardToCardOrElseThroughTheHost(t *testing.T) {
 	require.Zero(t, throughHost.across+moved[2].across)
 }
 
+func TestASampledGraphThatFitsOneCardKeepsToIt(t *testing.T) {
+	onlyOnTheStandIn(t, "surely has two cards")
+	const flags = "--device cuda --fanout 3,3 --batch-size 512 --hidden 6 --epochs 2 --student none --baselines=false"
+	alone, both := train(t, flags), train(t, flags+" --workers 2")
+	require.InEpsilonSlice(t, lossesOf(t, both), lossesOf(t, alone), 1e-4)
+	for run, workers := range map[runfolder.Folder]int{alone: 1, both: 2} {
+		summary, err := run.ReadSummary()
+		require.NoError(t, err)
+		require.Len(t, summary.Workers, workers)
+	}
+}
+
 // childOf returns one of a process's.
 func childOf(t *testing.T, parent int) int {
 	lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
