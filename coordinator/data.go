@@ -96,6 +96,7 @@ func (r *run) prepareData(ctx context.Context) error {
 	data := task.Data{
 		Options: r.config.Options, Rows: r.rows(), ID: r.nodes.ID, Parts: r.nodes.Parts,
 		Classes: r.parts.Classes, Sets: r.parts.Sets, OfRows: graph.Rows, HeldOut: r.heldOut,
+		OnCards: len(r.placement.GPUs) > 0 && !r.invitesHosts(),
 	}
 	if graph.Schema.Typed() { // its examples are of one kind
 		data.Sets, data.Others = nil, graph.Nodes-graph.Examples()

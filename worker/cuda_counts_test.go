@@ -14,7 +14,9 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/device"
+	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/task/holdout"
+	"github.com/kerf-gnn/kerf/internal/task/ranking"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
 	"github.com/kerf-gnn/kerf/models/modeltest"
@@ -49,8 +51,22 @@ func count(t *testing.T, work func()) (sum traffic) {
 	return sum
 }
 
+// examOn returns one whose targets are all nodes but the first four.
+func examOn(graph *dataset.Graph, wanted task.Wanted) *task.Exam {
+	const rank = 2
+	targets := graph.Nodes() - 4
+	return &task.Exam{Wanted: wanted, Exam: ranking.Exam{
+		Sample: []int32{0, 2}, FirstTarget: 4, Blends: []ranking.Blend{{Learned: 1}},
+		Rank: rank, OfSample: make([]float32, 2*rank), OfTargets: make([]float32, targets*rank),
+		Popularity: make([]float32, targets), Barred: dataset.Adjacency{Offsets: []int32{0, 0, 0}},
+	}}
+}
+
 // steadyTraffic returns that of a second step, with the drawing of the third, and that of a second evaluation.
 func steadyTraffic(t *testing.T, d device.Backend, graph *dataset.Graph, a protocol.Assignment) (step, evaluation traffic) {
+	if a.Task.Name == task.Recommend {
+		a.Task.Exam = examOn(graph, a.Task.Wanted)
+	}
 	e, weights := alone(t, d, graph, a), a.Model.Initial(1)
 	defer e.Close()
 	for number := 1; number <= 2; number++ {

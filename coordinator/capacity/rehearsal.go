@@ -74,6 +74,7 @@ func evaluate(v *program.View) {
 func (r *rehearsal) step(v *program.View) {
 	work, s := r.Task.Task(), r.share
 	counts := task.Counts{Rows: int(r.examples(s)), Edges: int(s.Edges), BatchEdges: int(s.Edges), Nodes: r.Graph.Examples(), Distils: r.Distillation != nil}
+	counts.OnCards = !r.backend.Tiled && !r.Hosts
 	if r.Fanout != nil {
 		seeds := counts.Nodes
 		if !counts.Distils && work.Traits().Supervised {

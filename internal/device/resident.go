@@ -76,6 +76,23 @@ type Objectives interface {
 	// Tally returns the cross-entropy of logits with a list of labels, which it borrows. For each class in turn, it
 	// counts the rows that have that label, those in which that class is the likeliest, and those with both.
 	Tally(logits, labels Matrix) (loss float64, counts []int32)
+	// Best returns, for each blend and then each query, its N best candidates: the best first, and of equals the lowest
+	// number. −1 fills up a list. It borrows the search's matrices.
+	Best(search Search) []int32
+}
+
+// SearchTile is the most pairs of a Search whose products exist at once.
+const SearchTile = 1 << 22
+
+// Search scores every pair of a query q and a candidate c. Under the blend b, which is three numbers of Blends, that is
+// b[0]·Queries[0][q]·Candidates[0][c] + b[1]·Queries[1][q]·Candidates[1][c] + b[2]·Bias[c].
+type Search struct {
+	Queries, Candidates [2]Matrix
+	Bias                Matrix
+	Blends              []float32
+	// These lists are the compressed rows of each query's candidates that do not count, which ascend.
+	BarredOffsets, Barred Matrix
+	N                     int
 }
 
 // ValueTargets is what outputs are compared with, value by value. The output z in row i adds

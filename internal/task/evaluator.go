@@ -44,6 +44,7 @@ type Data struct {
 	OfRows  bool // the examples are the rows of a table of edges, or of a database
 	Keyed   bool // the ids are those rows' keys, and not their numbers
 	HeldOut holdout.Split
+	OnCards bool // every worker is a GPU of this host
 }
 
 // Partial is one worker's share of an evaluation.

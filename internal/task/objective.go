@@ -55,6 +55,7 @@ type Spec struct {
 
 	Wanted Wanted
 	Scored []int32 // the nodes whose outputs a Ranker validates, ascending
+	Exam   *Exam   // if set, the workers validate in its stead
 }
 
 // Task returns the one that the spec is of.
@@ -123,6 +124,7 @@ type Counts struct {
 	BatchEdges  int // those that a step reads: all, or one for each seed of a sampled batch
 	Nodes       int // in the whole graph
 	Distils     bool
+	OnCards     bool // as in Data
 }
 
 // Footprint is bytes that an Objective holds at its peak, and the rows of outputs that it fetches.

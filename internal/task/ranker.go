@@ -7,7 +7,6 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/device/kernel"
 	"github.com/kerf-gnn/kerf/internal/graph"
-	"github.com/kerf-gnn/kerf/internal/keyed"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 	"github.com/kerf-gnn/kerf/internal/task/holdout"
@@ -30,6 +29,7 @@ type ranker struct {
 	pairs      *holdout.Ranked
 	validation *ranking.Validation
 	wanted     Wanted // the sample's validation pairs, for the loss
+	exam       *Exam  // if the workers validate
 	scoring    ranking.Scoring
 	best       validated // of the epochs so far, which saves validating it again
 
@@ -90,7 +90,7 @@ func (r *ranker) In(split graph.Split) []int32 {
 }
 
 func (r *ranker) Spec([]int32) Spec {
-	return Spec{Name: Recommend, LabelType: graph.PairLabels, Wanted: r.want(r.pairs.Supervision), Scored: r.scored()}
+	return Spec{Name: Recommend, LabelType: graph.PairLabels, Wanted: r.want(r.pairs.Supervision), Scored: r.scored(), Exam: r.exam}
 }
 
 // scored returns the nodes whose outputs validation reads.
@@ -109,12 +109,19 @@ func (r *ranker) Bytes(outputs int) int64 {
 	// the outputs as they come, as a table, and the best; the lists.
 	values := int64(2*fewer+2*targets)*int64(ranking.HighestRank(sources+targets, fewer)) + 3*int64(nodes)*int64(outputs) +
 		int64(sources)*2*ranking.Cutoff
+	if r.OnCards {
+		exam, _, _ := ranking.ExamSize(nodes)
+		values += int64(exam)
+	}
 	const perPair = 40 // its splits, the edges that they came from, and the normalised matrix both ways
 	return 4*values + perPair*int64(len(r.pairs.Known.Sources))
 }
 
 func (r *ranker) Prepare(ctx context.Context) (_ string, err error) {
 	r.scoring.Rank, err = r.validation.ChooseRank(ctx)
+	if r.OnCards && err == nil {
+		r.exam = &Exam{r.validation.Exam(), r.wanted}
+	}
 	return fmt.Sprintf("split %s: %s; on %d sources, the best spectral projection has rank %d",
 		r.pairs.Rule, r.describeSplit(), len(r.validation.Sample), r.scoring.Rank), err
 }
@@ -136,7 +143,11 @@ func (t Table) dense() kernel.Dense { return kernel.NewDense(t.Values, len(t.Val
 
 // Score is that of the best blend. The projection alone is one of them, so no epoch scores below it.
 func (r *ranker) Score(partials []Partial) Metrics {
-	all := join(partials, 0)
+	all := join(partials, 1)
+	if r.exam != nil {
+		_, qualities := r.validation.ChooseAmong(r.exam.qualities(all))
+		return Metrics{Metric: r.metricOf(ranking.Mean(qualities)), Loss: all.Sums[0]}
+	}
 	outputs := NewTable(len(r.Parts), len(all.Values)/len(all.Nodes))
 	outputs.Set(all.Nodes, all.Values)
 	v, _ := r.validate(context.Background(), outputs) // to its end, because the result goes into checkpoints
@@ -153,16 +164,15 @@ func (r *ranker) validate(ctx context.Context, outputs Table) (v validated, err 
 	return v, err
 }
 
-// loss is the training loss on the sample's validation pairs, with negative samples that stay the same.
+// loss is the training loss on the sample's validation pairs.
 func (r *ranker) loss(outputs kernel.Dense) float64 {
 	sample := r.validation.Sample
-	pairs := r.wanted.draw(keyed.New(0, keyed.Pairing), sample)
+	pairs := r.wanted.drawForValidation(sample)
 	dots := kernel.Sparse{Offsets: pairs.Offsets, Indices: pairs.Sources, Values: make([]float32, len(pairs.Sources))}
 	for i, source := range sample {
 		kernel.Best().Dots(dots.RowRange(i, i+1), outputs.RowRange(int(source), int(source)+1), kernel.Sources{Own: outputs})
 	}
-	targets, _ := r.wanted.count(sample)
-	return softmaxLoss(pairs.Offsets, 1/float64(targets))(dots.Values)
+	return r.wanted.meanLoss(sample, pairs.Offsets, dots.Values)
 }
 
 func (*ranker) Fit([]Partial) Calibration { return Calibration{} }
@@ -170,7 +180,7 @@ func (*ranker) Fit([]Partial) Calibration { return Calibration{} }
 func (r *ranker) Choose(ctx context.Context, results *Results) (_ ranking.Scoring, err error) {
 	v := r.best
 	differs := func(node int32) bool { return !slices.Equal(v.outputs.Row(node), results.Answers.Row(node)) }
-	if v.outputs.Width != results.Answers.Width || slices.ContainsFunc(r.scored(), differs) { // as in a run that was resumed
+	if v.outputs.Width != results.Answers.Width || slices.ContainsFunc(r.scored(), differs) { // as after an exam, or in a resumed run
 		v, err = r.validate(ctx, results.Answers)
 	}
 	results.Validation = r.newQualities()

@@ -46,6 +46,17 @@ func (w *Wanted) draw(key keyed.Key, sources []int32) graph.Adjacency {
 	return pairs
 }
 
+// drawForValidation is draw with negative samples that stay the same.
+func (w *Wanted) drawForValidation(sources []int32) graph.Adjacency {
+	return w.draw(keyed.New(0, keyed.Pairing), sources)
+}
+
+// meanLoss returns what some products, whose pairs draw has listed, add to the mean loss of a sample of sources.
+func (w *Wanted) meanLoss(sample, offsets []int32, dots []float32) float64 {
+	targets, _ := w.count(sample)
+	return softmaxLoss(offsets, 1/float64(targets))(dots)
+}
+
 // count returns how many targets some sources have, and how many of the sources have any.
 func (w *Wanted) count(sources []int32) (targets, seeds int64) {
 	for _, source := range sources {
@@ -97,6 +108,8 @@ type sampledSoftmax struct {
 	wanted   Wanted
 	scored   *scoredRows
 	standing *standingPairs // on a device.Resident, after the first step
+	exam     *Exam
+	examinee *examinee // after the first evaluation
 }
 
 func (recommendation) Objective(spec Spec, s Shard) (Objective, error) {
@@ -110,13 +123,18 @@ func (recommendation) Objective(spec Spec, s Shard) (Objective, error) {
 	})
 	_, err := s.Peers.AllNodes()
 	s.Edges, s.Sources = graph.Adjacency{}, nil
-	return &sampledSoftmax{Shard: s, wanted: spec.Wanted, scored: newScoredRows(s.Backend, scored)}, err
+	return &sampledSoftmax{Shard: s, wanted: spec.Wanted, exam: spec.Exam, scored: newScoredRows(s.Backend, scored)}, err
 }
 
 func (recommendation) Rehearse(b device.Backend, z device.Matrix, c Counts) (device.Matrix, Footprint) {
 	// At most every row is a seed. The wanted pairs are half as many as the messages, which are listed at both ends.
 	seeds := min(c.Rows, c.BatchEdges)
-	return rehearsePairs(b, z, c, seeds*negatives+seeds*c.Edges/max(2*c.Rows, 1), seeds*negatives)
+	gradient, f := rehearsePairs(b, z, c, seeds*negatives+seeds*c.Edges/max(2*c.Rows, 1), seeds*negatives)
+	if c.OnCards {
+		exam := rehearseExam(z, c)
+		f.Host, f.Device = f.Host+exam.Host, f.Device+exam.Device
+	}
+	return gradient, f
 }
 
 func (l *sampledSoftmax) Seeds() []int32 {
@@ -155,7 +173,15 @@ func onlyPool(place int, _ int32) int32 {
 	return -1
 }
 
-// Evaluate returns outputs. Only the coordinator has the projection that they are added to.
-func (l *sampledSoftmax) Evaluate(z device.Matrix, _ Rows) (Partial, error) {
-	return l.scored.outputs(z, l.Nodes), nil
+// Evaluate returns outputs, unless an exam has brought the projection that they are added to.
+func (l *sampledSoftmax) Evaluate(z device.Matrix, _ Rows) (_ Partial, err error) {
+	if l.exam == nil {
+		return l.scored.outputs(z, l.Nodes), nil
+	}
+	if l.examinee == nil {
+		if l.examinee, err = newExaminee(l.exam, l.Shard); err != nil {
+			return Partial{}, err
+		}
+	}
+	return l.examinee.sit(z)
 }

@@ -129,15 +129,20 @@ func blends() []Blend {
 func (v *Validation) ChooseBlend(ctx context.Context, outputs kernel.Dense) (Blend, []Quality, error) {
 	v.Outputs = outputs
 	defer func() { v.Outputs = kernel.Dense{} }()
-	all := blends()
-	qualities, err := v.judge(ctx, all...)
-	chosen := 0
+	qualities, err := v.judge(ctx, blends()...)
+	blend, ofBlend := v.ChooseAmong(qualities)
+	return blend, ofBlend, err
+}
+
+// ChooseAmong is ChooseBlend, given the qualities under each blend of an Exam.
+func (v *Validation) ChooseAmong(qualities [][]Quality) (Blend, []Quality) {
+	all, chosen := blends(), 0
 	for i := range all {
 		if v.metric(Mean(qualities[i])) > v.metric(Mean(qualities[chosen])) && v.clearlyBeats(qualities[i], qualities[0]) {
 			chosen = i
 		}
 	}
-	return all[chosen], qualities[chosen], err
+	return all[chosen], qualities[chosen]
 }
 
 // clearlyBeats is a paired test, source by source, with the variance that it would have without a lead.

@@ -14,6 +14,7 @@
 
 #include "objectives.cuh"
 #include "sample.cuh"
+#include "search.cuh"
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 #include "hopper.cuh"
