@@ -38,10 +38,14 @@ func partsOf(t *testing.T, nodes, classes int, edges [][2]int32) runfolder.Folde
 	return cut(t, graph, 2, func(node int) int { return 2 * node / nodes })
 }
 
-func TestTheMemoryEstimateIsNearThePeak(t *testing.T) {
+func skipUnderRaceDetector(t *testing.T) {
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector multiplies memory")
 	}
+}
+
+func TestTheMemoryEstimateIsNearThePeak(t *testing.T) {
+	skipUnderRaceDetector(t)
 	var spokes [][2]int32
 	for leaf := range int32(24_000) {
 		spokes = append(spokes, [2]int32{0, leaf})

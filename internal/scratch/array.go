@@ -25,6 +25,8 @@ var mappings = struct {
 	byStart map[*byte][]byte
 	// baseline is what was resident of other files, such as the binary, when no page of these was.
 	baseline int64
+	// windows are the stretches that loops now visit at random.
+	windows [][]byte
 }{byStart: map[*byte][]byte{}}
 
 // mappedBytes is their size, and mostMapped its peak.

@@ -157,10 +157,7 @@ func look() {
 	}
 	mappings.Lock()
 	defer mappings.Unlock()
-	all, files := resident()
-	if crowded(all, files-mappings.baseline) {
-		evictAll()
-	}
+	relieve(0)
 	nextLook.Store(int64(time.Since(began) + lookInterval))
 }
 
@@ -168,15 +165,28 @@ func look() {
 func makeRoom(bytes int64) {
 	mappings.Lock()
 	defer mappings.Unlock()
-	all, files := resident()
-	mapped := files - mappings.baseline
-	more := min(bytes, mappedBytes.Load()-mapped)
-	if crowded(all+more, mapped+more) {
-		evictAll()
-	}
+	relieve(bytes)
 }
 
-func crowded(all, mapped int64) bool {
+// relieve evicts if so many more bytes would crowd the process. The open windows go last.
+func relieve(more int64) {
+	if !crowded(more) {
+		return
+	}
+	if len(mappings.windows) > 0 {
+		evictAroundWindows()
+		if !crowded(more) {
+			return
+		}
+	}
+	evictAll()
+}
+
+func crowded(more int64) bool {
+	all, files := resident()
+	mapped := files - mappings.baseline
+	more = max(min(more, mappedBytes.Load()-mapped), 0)
+	all, mapped = all+more, mapped+more
 	if plan := Followed(); plan.Least > 0 {
 		return plan.crowded(all, mapped)
 	}

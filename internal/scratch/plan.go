@@ -1,8 +1,10 @@
 package scratch
 
 import (
+	"cmp"
 	"iter"
 	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -15,6 +17,9 @@ type Plan struct {
 	Bytes int64 // that the process may hold
 	Least int64 // an Array of at least so many bytes lies in a file
 	Pages int64 // bytes of those files that may be mapped at once
+	// Huge has them read, written and mapped 2 MiB at a time, where the file system can. That takes
+	// a tenth of the kernel's time or less, but each thread then maps more between two looks.
+	Huge bool
 }
 
 // Spills reports whether an Array of so many bytes lies in a file.
@@ -78,6 +83,9 @@ func planned[T Number](count int, inFile bool) []T {
 	if err != nil {
 		followed.Load().fail(err)
 	}
+	if memory := pages.Bytes(values); Followed().Huge && len(memory) >= pages.Huge {
+		pages.Advise(memory)
+	}
 	return values[:count:count]
 }
 
@@ -96,7 +104,10 @@ func Windows[T Number](values []T, rows, together int) iter.Seq2[int, int] {
 			first, end := int(i*int64(rows)/count), int((i+1)*int64(rows)/count)
 			stretch := pages.Bytes(values[first*width : end*width])
 			makeRoom(int64(len(stretch)))
-			if !yield(first, end) {
+			closeWindow := openWindow(stretch)
+			more := yield(first, end)
+			closeWindow()
+			if !more {
 				return
 			}
 			if count > 1 {
@@ -106,16 +117,54 @@ func Windows[T Number](values []T, rows, together int) iter.Seq2[int, int] {
 	}
 }
 
+// openWindow keeps a stretch mapped while the arrays that are read in order come and go.
+func openWindow(stretch []byte) (end func()) {
+	mappings.Lock()
+	defer mappings.Unlock()
+	mappings.windows = append(mappings.windows, stretch)
+	slices.SortFunc(mappings.windows, func(a, b []byte) int { return cmp.Compare(address(&a[0]), address(&b[0])) })
+	return func() {
+		mappings.Lock()
+		defer mappings.Unlock()
+		same := func(open []byte) bool { return &open[0] == &stretch[0] && len(open) == len(stretch) }
+		at := slices.IndexFunc(mappings.windows, same)
+		mappings.windows = slices.Delete(mappings.windows, at, at+1)
+	}
+}
+
+// evictAroundWindows gives back the pages of all mapped arrays but for the open windows.
+func evictAroundWindows() {
+	defer countReading()()
+	for start, memory := range mappings.byStart {
+		next := 0
+		for _, window := range mappings.windows {
+			if offset := address(&window[0]) - address(start); offset < uintptr(len(memory)) {
+				first, end := int(offset)/pageSize*pageSize, (int(offset)+len(window)+pageSize-1)/pageSize*pageSize
+				evict(memory[next:max(first, next)])
+				next = max(next, min(end, len(memory)))
+			}
+		}
+		evict(memory[next:])
+	}
+}
+
+// countReading adds to the Traffic the pages that are given back until done is called.
+func countReading() (done func()) {
+	_, before := resident()
+	return func() {
+		_, after := resident()
+		traffic.read.Add(max(before-after, 0))
+	}
+}
+
 // evictRange gives back the pages that hold a stretch of a mapped array.
 func evictRange(stretch []byte) {
 	mappings.Lock()
 	defer mappings.Unlock()
 	memory := mappingAt(unsafe.SliceData(stretch))
 	start := int(address(unsafe.SliceData(stretch)) - address(&memory[0]))
-	_, before := resident()
+	defer countReading()()
 	evict(memory[start-start%pageSize : start+len(stretch)])
-	_, after := resident()
-	traffic.read.Add(max(before-after, 0))
 }
 
 // Traffic is what a disk would have to move if the system cached none of the files, in bytes.

@@ -47,6 +47,23 @@ func TestAnArrayLargerThanTheBudgetStaysWithinIt(t *testing.T) {
 	assert.Zero(t, mappedBytes.Load())
 }
 
+func TestAWindowStaysMappedWhileAnotherArrayIsRead(t *testing.T) {
+	const windowBytes, orderedBytes = 12 << 20, 64 << 20
+	defer Follow(Plan{Least: 1 << 20, Pages: 32 << 20}, func(err error) { t.Fatal(err) })()
+	random, ordered := Array[byte](windowBytes), Array[byte](orderedBytes)
+	before := TrafficSoFar().Read
+	for range Windows(random, windowBytes, 1) {
+		for run := range Runs(ordered) {
+			clear(run)
+			for at := 0; at < len(random); at += pageSize {
+				random[at]++
+			}
+		}
+	}
+	Evict()
+	assert.InDelta(t, windowBytes+orderedBytes, TrafficSoFar().Read-before, windowBytes, "each is read once")
+}
+
 func TestWithoutALimitArraysAreOnTheHeap(t *testing.T) {
 	values, err := Make[float32](smallBytes)
 	require.NoError(t, err)
