@@ -8,6 +8,7 @@ import argparse
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import budget
 import inference
 import recommend
 import rows
@@ -96,6 +97,12 @@ def sampled(size: str) -> Iterator[Row]:
     yield compare(f"{work}: peak memory, file to predictions", "peak_mib", kerf(data, SAMPLED, True), dgl)
 
 
+def budgets() -> Iterator[Row]:
+    yield from budget.within("arxiv-sized GCN", "arxiv.npz", deep("gcn"), "256MiB")
+    yield from budget.within("products-sized, sampled SAGE", "products.npz", SAMPLED, "1GiB")
+    yield from budget.many_workers(deep("gcn"))
+
+
 ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "gcn": partial(race, "arxiv-sized, GCN 3×256, batch norm: epoch", "arxiv.npz", deep("gcn")),
     "sage": partial(race, "arxiv-sized, SAGE 3×256, batch norm: epoch", "arxiv.npz", deep("sage")),
@@ -117,6 +124,7 @@ ROWS: dict[str, Callable[[], Iterator[Row]]] = {
 LARGE_ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "growth": growth,
     "products": partial(sampled, "products"),
+    "budget": budgets,
     "inference": inference.whole_graph,
     "tuned": tuned.time_to_accuracy,
     "edge": rows.epoch,

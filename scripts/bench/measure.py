@@ -34,6 +34,9 @@ class Measured:
     peak_mib: float = 0  # Kerf: the PSS of all its processes together; a peer: its RSS
     largest_worker_mib: float = 0
     startup_seconds: float = 0  # until the first epoch begins
+    last_loss: float = 0
+    read_bytes: float = 0  # of scratch files, in an epoch
+    written_bytes: float = 0
 
 
 def output(*command: object) -> str:
@@ -103,12 +106,12 @@ def family_pss(pid: int) -> list[float]:
 
 
 @functools.cache
-def kerf(data: str, flags: str, watch_memory: bool = False) -> Measured:
+def kerf(data: str, flags: str, watch_memory: bool = False, parts: int = 10) -> Measured:
     """Kerf's real path: ten parts, a worker process per core, exact mode. Only the teacher is trained."""
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as log:
         run, metrics = Path(scratch, "run"), Path(scratch, "run/metrics.jsonl")
         command = [str(ROOT / "bin/coordinator"), "--dataset", str(graph(data)), "--out", str(run)]
-        command += f"--k 10 {ONLY_A_TEACHER} {AS_THE_PEERS} {flags}".split()
+        command += f"--k {parts} {ONLY_A_TEACHER} {AS_THE_PEERS} {flags}".split()
         result, first_epoch_ended, start = Measured("Kerf", 0, 0), 0.0, time.perf_counter()
         process = subprocess.Popen(command, stdout=log, stderr=log)
         while process.poll() is None:
@@ -123,8 +126,12 @@ def kerf(data: str, flags: str, watch_memory: bool = False) -> Measured:
         if process.returncode:
             log.seek(0)
             raise RuntimeError(f"{' '.join(command)} failed:\n{log.read()}")
-        result.epoch_seconds = json.loads((run / "summary.json").read_text())["teacher"]["epoch_seconds"]
-        result.startup_seconds = first_epoch_ended - json.loads(metrics.read_text().splitlines()[0])["seconds"]
+        summary = json.loads((run / "summary.json").read_text())
+        epochs = [json.loads(line) for line in metrics.read_text().splitlines()]
+        result.epoch_seconds, result.last_loss = summary["teacher"]["epoch_seconds"], epochs[-1]["loss"]
+        result.startup_seconds = first_epoch_ended - epochs[0]["seconds"]
+        result.read_bytes = sum(worker.get("scratch_read_bytes", 0) for worker in summary["workers"]) / len(epochs)
+        result.written_bytes = sum(worker.get("scratch_written_bytes", 0) for worker in summary["workers"]) / len(epochs)
         return result
 
 
