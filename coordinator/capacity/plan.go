@@ -13,6 +13,8 @@ const (
 	leastPages = 16 << 20
 	// threadPages is what a thread may map between two looks at the process's memory.
 	threadPages = 4 << 20
+	// Huge pages add hugeThreadPages to that, and are worth it if the pages hold hugeShare times as much.
+	hugeThreadPages, hugeShare = 4 << 20, 6
 	// chunkShare is the bytes of an allowance for each edge of a layered pass's largest chunk.
 	chunkShare = 128
 	// inboxShare is how many times an inbox, which is always in memory, should fit a tight allowance.
@@ -96,6 +98,9 @@ func withPages(job Job, share Share, site Site, e Estimate) Estimate {
 	pages := max(min(site.Allowance-e.Need, e.Disk), leastPages)
 	e.Loading, e.Training, e.Evaluating, e.Need = e.Loading+pages, e.Training+pages, e.Evaluating+pages, e.Need+pages
 	e.Memory.Pages, e.Memory.Bytes = pages, max(site.Allowance, e.Need)+e.Shared-site.unseenPages()
+	if unseen := int64(site.Threads) * hugeThreadPages; pages >= hugeShare*unseen {
+		e.Memory.Huge, e.Memory.Pages, e.Memory.Bytes = true, pages-unseen, e.Memory.Bytes-unseen
+	}
 	return e
 }
 

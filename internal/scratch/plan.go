@@ -17,8 +17,8 @@ type Plan struct {
 	Bytes int64 // that the process may hold
 	Least int64 // an Array of at least so many bytes lies in a file
 	Pages int64 // bytes of those files that may be mapped at once
-	// Huge has them read, written and mapped 2 MiB at a time, where the file system can. That takes
-	// a tenth of the kernel's time or less, but each thread then maps more between two looks.
+	// Huge has them read, written and mapped 2 MiB at a time, where the file system can.
+	// That spares most of the kernel's time, but each thread then maps more between two looks.
 	Huge bool
 }
 
@@ -67,14 +67,23 @@ func Followed() Plan {
 }
 
 // Array is make([]T, count), in a file if the plan says so.
-func Array[T Number](count int) []T { return planned[T](count, Followed().Spills(sizeOf[T](count))) }
+func Array[T Number](count int) []T {
+	plan := Followed()
+	return planned[T](count, plan.Spills(sizeOf[T](count)), plan.Huge)
+}
+
+// Scattered is Array for one of which a few rows at a time are read, at random and without Windows.
+func Scattered[T Number](count int) []T {
+	return planned[T](count, Followed().Spills(sizeOf[T](count)), false)
+}
 
 // Beside is make([]T, count), in a file if there is a plan and another array is in one.
 func Beside[T, U Number](other []U, count int) []T {
-	return planned[T](count, Followed().Least > 0 && InFile(other))
+	plan := Followed()
+	return planned[T](count, plan.Least > 0 && InFile(other), plan.Huge)
 }
 
-func planned[T Number](count int, inFile bool) []T {
+func planned[T Number](count int, inFile, huge bool) []T {
 	if !inFile {
 		return pages.Make[T](count)
 	}
@@ -83,7 +92,7 @@ func planned[T Number](count int, inFile bool) []T {
 	if err != nil {
 		followed.Load().fail(err)
 	}
-	if memory := pages.Bytes(values); Followed().Huge && len(memory) >= pages.Huge {
+	if memory := pages.Bytes(values); huge && len(memory) >= pages.Huge {
 		pages.Advise(memory)
 	}
 	return values[:count:count]

@@ -34,7 +34,7 @@ func (e *Engine) teacherOutputs(s *shard, d *protocol.Distillation) (task.Table,
 		return task.Table{}, err
 	}
 	defer v.Release()
-	table := task.Table{Width: d.Teacher.Classes, Values: scratch.Array[float32](len(s.Nodes) * d.Teacher.Classes)}
+	table := task.Table{Width: d.Teacher.Classes, Values: scratch.Scattered[float32](len(s.Nodes) * d.Teacher.Classes)}
 	return table, e.readOutputs(v, d.Weights, s.All(), true, nil, table.Set)
 }
 
