@@ -59,7 +59,7 @@ func wideRun(t *testing.T) []any {
 		}
 	}
 	return []any{
-		"--recipe none --baselines=false --layers 3 --hidden 256 --epochs 2",
+		"--recipe none --baselines=false --layers 3 --hidden 256",
 		"--cores", strings.Join(cores, ","), "--partitions", bulkyParts(t),
 	}
 }
@@ -67,7 +67,7 @@ func wideRun(t *testing.T) []any {
 func TestABudgetIsMetWithTheSameModel(t *testing.T) {
 	skipUnderRaceDetector(t)
 	const budget = 150
-	settings := wideRun(t)
+	settings := []any{wideRun(t), "--epochs 2"}
 	for _, work := range []string{
 		"--gnn gcn --norm batch --student mlp --student-epochs 1",
 		"--gnn gat --student none",
@@ -101,7 +101,7 @@ func TestABudgetIsRefusedOnlyIfNothingFits(t *testing.T) {
 }
 
 func TestAWorkerWithAFullDiskStopsTheRunAtACheckpoint(t *testing.T) {
-	settings := []any{wideRun(t), "--student gnn --student-hidden 256 --student-epochs 1 --memory-budget 150MiB"}
+	settings := []any{wideRun(t), "--epochs 2 --student gnn --student-hidden 256 --student-epochs 1 --memory-budget 150MiB"}
 	run, scratchFolder := newResult(t), t.TempDir()
 	p := command(t, settings, "--out", run)
 	p.Env = append(os.Environ(), "TMPDIR="+scratchFolder)

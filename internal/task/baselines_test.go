@@ -71,7 +71,7 @@ func TestValidationAndTestEachPropagateOnTheirOwnGraph(t *testing.T) {
 func TestPropagationIsLeftOutWhereItWouldNotFit(t *testing.T) {
 	d, g := chains(3)
 	g.EdgeBytes, g.Edges = 2<<30, nil
-	require.Contains(t, neighboursOf(t, d, g).LeftOut, "about 2048 MiB for it, and this machine has 1024 MiB")
+	require.Contains(t, neighboursOf(t, d, g).LeftOut, "about 2048 MiB for it, and the memory budget leaves 1024 MiB")
 }
 
 func TestPopularityRanksPairsByTheirDegrees(t *testing.T) {
