@@ -36,6 +36,7 @@ SIZES = {
     "products4": Size(9_796_116, 247_436_560, 100, 47, 0.08, 0.016),
 }
 EDGES_AT_ONCE = 1 << 26
+SORTED_AT_ONCE = 1 << 18
 
 
 def split(order: np.ndarray, train: float, validation: float) -> Graph:
@@ -43,11 +44,20 @@ def split(order: np.ndarray, train: float, validation: float) -> Graph:
     return {f"{name}_idx": np.sort(ids) for name, ids in zip(("train", "val", "test"), pieces, strict=True)}
 
 
+def search(position: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """position.searchsorted(points). In order, each search finds in the cache what the last one read."""
+    found = np.empty(len(points), np.int32)
+    for first in range(0, len(points), SORTED_AT_ONCE):
+        order = first + points[first : first + SORTED_AT_ONCE].argsort()
+        found[order] = position.searchsorted(points[order])
+    return found
+
+
 def ring_edges(rng: np.random.Generator, position: np.ndarray, count: int) -> np.ndarray:
     n = len(position)
     sources = rng.integers(0, n, count)
     reach = rng.choice([300 / n, 0.01, 1.0], count, p=[0.45, 0.37, 0.18])
-    targets = position.searchsorted((position[sources] + rng.laplace(0, reach)) % 1.0).clip(0, n - 1)
+    targets = search(position, (position[sources] + rng.laplace(0, reach)) % 1.0).clip(0, n - 1)
     return np.stack([sources, targets]).astype(np.int32)[:, sources != targets]
 
 
