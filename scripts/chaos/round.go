@@ -23,8 +23,8 @@ import (
 
 const (
 	secret = "chaos"
-	// hang is how long a round may take.
-	hang = 2 * time.Minute
+	// A round hangs when its count of epochs stands still for so long. On a busy machine it may be slow, but not endless.
+	hang, endless = time.Minute, 10 * time.Minute
 	// A blow must land soon after its epoch. All else can wait a little.
 	poll, idlePoll = 2 * time.Millisecond, 20 * time.Millisecond
 )
@@ -101,8 +101,9 @@ func (r *round) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer r.log.Close()
-	ctx, cancel := context.WithTimeoutCause(ctx, hang, errors.New("it hangs"))
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() { cancel(r.watch(ctx)) }()
 	err = r.train(ctx)
 	r.coordinator.kill()
 	for _, h := range r.hosts {
@@ -112,6 +113,22 @@ func (r *round) run(ctx context.Context) (err error) {
 	if err = errors.Join(err, checkOrphans()); err != nil {
 		output, _ := os.ReadFile(r.log.Name())
 		return fmt.Errorf("%w; the output ends:\n%s", err, output[max(len(output)-1500, 0):])
+	}
+	return nil
+}
+
+// watch returns why the round must be given up, or nil once ctx has ended.
+func (r *round) watch(ctx context.Context) error {
+	began := time.Now()
+	for epochs, since := 0, began; ctx.Err() == nil; time.Sleep(time.Second) {
+		switch done := r.epochsDone(); {
+		case time.Since(began) > endless:
+			return errors.New("it does not end")
+		case done != epochs:
+			epochs, since = done, time.Now()
+		case time.Since(since) > hang:
+			return errors.New("it hangs")
+		}
 	}
 	return nil
 }
