@@ -179,6 +179,21 @@ func (r *rehearsal) Widen(fanout int, _ keyed.Key, inPlace bool, weightings []pr
 	return block, rows, nil
 }
 
+func (r *rehearsal) WholeHalo() (program.Halo, error) {
+	if r.Graph.Schema.Typed() || r.Memory.FeaturesOnHost > 0 || r.share.Halo > program.MostHeldHalo*r.share.Nodes {
+		return nil, nil
+	}
+	return halo{r, hop{halo: r.share.Halo, served: r.share.Served}}, nil
+}
+
+func (r *rehearsal) WidenWithin(fanout int, _ keyed.Key, weightings []program.Weighting, held program.Halo) (program.Block, [][]int32) {
+	h := r.relation(r.share, 0).around(r.rows[0], r.rows[0], fanout)
+	h.halo = r.share.Halo
+	block := r.block(r.rows, r.allRows(), map[int]hop{0: h}, weightings)
+	block.Halos[0], block.InPlace = held, true
+	return block, [][]int32{make([]int32, int(r.rows[0]))}
+}
+
 func (*rehearsal) Numbers(int, []int32) []int32 { return nil }
 
 // Chunks returns only one, which stands for the largest.

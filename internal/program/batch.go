@@ -14,6 +14,7 @@ type widening struct {
 	key        keyed.Key
 	inPlace    bool
 	weightings []Weighting
+	held       *heldHalo // if set, the hop reads its halo there
 }
 
 // RelationKey returns that of one relation's draws in a hop.
@@ -82,7 +83,10 @@ func (v *View) widen(nodeType int, seeds []int32, hops []widening) (_ batch, err
 	v.shard.Restart(nodeType, seeds)
 	b := batch{blocks: make([]Block, len(hops)), rows: [][]int32{seeds}}
 	for i, hop := range hops {
-		if b.blocks[i], b.rows, err = v.shard.Widen(hop.fanout, hop.key, hop.inPlace, hop.weightings); err != nil {
+		if hop.held != nil {
+			b.blocks[i], b.rows = v.shard.WidenWithin(hop.fanout, hop.key, hop.weightings, hop.held)
+			b.blocks[i].Remotes[hop.weightings[0]] = hop.held
+		} else if b.blocks[i], b.rows, err = v.shard.Widen(hop.fanout, hop.key, hop.inPlace, hop.weightings); err != nil {
 			return batch{}, err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // host a second exchange costs less than the memory to hold the rows; between hosts it costs more.
 func (c *Call) fetchTwice(x device.Matrix) (device.Matrix, func(g device.Matrix) (device.Matrix, error), error) {
 	if c.betweenHosts() && c.differentiates() {
-		held, err := c.fetchCopy(x)
+		held, err := fetchCopy(c.Backend, c.halo, x)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -25,13 +25,13 @@ func (c *Call) fetchTwice(x device.Matrix) (device.Matrix, func(g device.Matrix)
 }
 
 // fetchCopy returns a halo of x that may outlive the next exchange.
-func (c *Call) fetchCopy(x device.Matrix) (device.Matrix, error) {
-	halo, err := c.halo.Fetch(x)
+func fetchCopy(backend device.Backend, from Halo, x device.Matrix) (device.Matrix, error) {
+	halo, err := from.Fetch(x)
 	if err != nil {
 		return nil, err
 	}
 	defer halo.Release()
-	return c.Backend.Select(halo, graph.Span(0, halo.Rows())), nil
+	return backend.Select(halo, graph.Span(0, halo.Rows())), nil
 }
 
 // multiplyHalo has attention over a product of dense features multiply their halo itself. Then no gradient crosses,
@@ -58,7 +58,7 @@ func (haloRows) Reads() (Weighting, bool) { return attended, true }
 
 func (haloRows) Forward(c *Call, in []device.Matrix) (device.Matrix, Backward, error) {
 	defer in[0].Release()
-	halo, err := c.fetchCopy(in[0])
+	halo, err := fetchCopy(c.Backend, c.halo, in[0])
 	return halo, nil, err
 }
 

@@ -15,6 +15,10 @@ type Shard interface {
 	// by type the rows that a pass over it must select: a block in place reads the rest where they lie.
 	Restart(nodeType int, rows []int32)
 	Widen(fanout int, key keyed.Key, inPlace bool, weightings []Weighting) (Block, [][]int32, error)
+	// WholeHalo returns that of all edges of a plain graph, if every worker has room for its features, and else nil.
+	// WidenWithin is then Widen in place, with sources that index all of that halo. It asks no peer for anything.
+	WholeHalo() (Halo, error)
+	WidenWithin(fanout int, key keyed.Key, weightings []Weighting, halo Halo) (Block, [][]int32)
 	// Numbers returns those that some rows have among all nodes of their type, or for nil those of all its rows.
 	Numbers(nodeType int, rows []int32) []int32
 	// Chunks returns the first row of each chunk of a layered pass over a relation, and the end of the last.
@@ -47,6 +51,7 @@ type View struct {
 	// With sampling. A whole view lets go of its shard, whose edges its block has replaced.
 	shard   Shard
 	layered *Program
+	held    *heldHalo // the features of the whole halo, once a batch has asked for them
 
 	labels Labels // see Showing
 }
@@ -67,7 +72,7 @@ func NewView(spec Spec, shard Shard, s Setting) (*View, error) {
 	if s.Fanout != nil {
 		options.Schedule, s.Features = Sampled, Values(s.Features).clone()
 		return &View{
-			Program: Compile(spec, options), Setting: s,
+			Program: Compile(spec, options), Setting: s, held: new(heldHalo),
 			shard: shard, layered: Compile(spec, Options{Schedule: Layered, Sparse: s.Sparse, Rows: s.Rows, Hosts: s.Hosts}),
 		}, nil
 	}
@@ -116,6 +121,9 @@ func (v *View) Input(step int, seeds []int32) (*Input, error) {
 			fanout: v.Fanout[min(hop, len(v.Fanout)-1)], key: v.Key.With(step).With(hop),
 			inPlace: hop == len(hops)-1 && v.startsInPlace(), weightings: v.weightingsAt(hop),
 		}
+	}
+	if err := v.holdHalo(hops); err != nil {
+		return nil, err
 	}
 	b, err := v.around(seeds, hops)
 	if err != nil {
@@ -183,6 +191,7 @@ func (v *View) Outputs(weights []float32) (device.Matrix, error) {
 func (v *View) Release() {
 	if v.Fanout != nil {
 		Values(v.Features).Release()
+		Values{v.held.rows}.Release()
 	}
 	v.whole.Values.Release()
 	v.whole.Release()

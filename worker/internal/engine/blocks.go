@@ -91,15 +91,22 @@ type draw struct {
 	halo    *halo
 }
 
+// sample draws a relation's edges into some rows, by the key of their hop.
+func (s *shard) sample(relation int, targets []int32, fanout int, hop keyed.Key) graph.Adjacency {
+	r, key := s.relations[relation], program.RelationKey(hop, relation)
+	nodes := s.types[r.To].nodes
+	return r.adjacency.Sample(targets, fanout, func(row int32) uint32 { return key.Of(nodes[row]) })
+}
+
 // Widen implements program.Shard.
 func (s *shard) Widen(fanout int, key keyed.Key, inPlace bool, weightings []program.Weighting) (_ program.Block, _ [][]int32, err error) {
 	targets, targetCounts := s.reached()
 	relations := program.Relations(weightings)
 	draws := make([]draw, len(relations))
 	for i, index := range relations {
-		r, d, key := s.relations[index], &draws[i], program.RelationKey(key, index)
-		from, nodes := s.types[r.From], s.types[r.To].nodes
-		d.Adjacency = r.adjacency.Sample(targets[r.To], fanout, func(row int32) uint32 { return key.Of(nodes[row]) })
+		r, d := s.relations[index], &draws[i]
+		from := s.types[r.From]
+		d.Adjacency = s.sample(index, targets[r.To], fanout, key)
 		if d.halo, d.members, err = from.admit(d.Sources); err != nil {
 			return program.Block{}, nil, err
 		}
@@ -154,6 +161,41 @@ func leaveInPlace(hop *program.Hop, h *halo, rows []int32, all int) {
 		}
 		edges.Own = all
 	}
+}
+
+// WholeHalo implements program.Shard.
+func (s *shard) WholeHalo() (program.Halo, error) {
+	if s.relations[0].halo == nil { // the graph is typed
+		return nil, nil
+	}
+	whole := s.relations[0].halo
+	fits, err := s.peers.all(!s.featuresOnHost && whole.size() <= program.MostHeldHalo*len(s.Nodes))
+	if !fits {
+		return nil, err
+	}
+	return whole, nil
+}
+
+// WidenWithin implements program.Shard. Each drawn edge counts as a source of its own until it is put in place.
+func (s *shard) WidenWithin(fanout int, key keyed.Key, weightings []program.Weighting, halo program.Halo) (program.Block, [][]int32) {
+	rows, counts := s.reached()
+	r, targets := s.relations[0], rows[0]
+	d := draw{Adjacency: s.sample(0, targets, fanout, key), own: len(targets)}
+	d.members, d.Sources = d.Sources, graph.Span(len(targets), len(targets)+len(d.Sources))
+	hop := s.hopOf(r, d, targets, targets)
+	hop.InPlace = func(edges *device.Edges) {
+		for i, source := range edges.Sources {
+			if int(source) < len(targets) {
+				edges.Sources[i] = targets[source]
+			} else {
+				edges.Sources[i] = d.members[int(source)-len(targets)]
+			}
+		}
+		edges.Own, edges.Halo = len(s.Nodes), r.halo.size()
+	}
+	block := program.NewBlock(counts, []int{len(s.Nodes)})
+	block.Add(s.backend, 0, hop, halo, weightings)
+	return block, rows
 }
 
 // Numbers implements program.Shard.

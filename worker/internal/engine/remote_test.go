@@ -130,3 +130,48 @@ func TestHostsSendOnlyWhatTheLossNeeds(t *testing.T) {
 	packed := bytesOfAStep(t, labelled(2*half, ladder), partOf, 256, 256, 0, 1)
 	require.InDelta(t, 0.25+1.0/64, float64(packed)/float64(dense), 0.04, "three values in four are zero")
 }
+
+// sampledStep returns the second step of a model of one layer, and the bytes that its workers sent for it.
+func sampledStep(m *team, ends []*exchange.Exchange, weights []float32) (_ protocol.Gradient, sent int64) {
+	m.step(protocol.Step{Number: 1, Weights: weights})
+	for _, end := range ends {
+		sent -= end.SentBytes()
+	}
+	gradient := m.step(protocol.Step{Number: 2, Weights: weights})
+	for _, end := range ends {
+		sent += end.SentBytes()
+	}
+	return gradient, sent
+}
+
+func TestSampledFeaturesCrossHostsOnceWhereTheHaloIsSmall(t *testing.T) {
+	const nodes, cols = 400, 64
+	random := rand.New(rand.NewPCG(1, 2))
+	values := make([]float32, nodes*cols)
+	for i := range values {
+		values[i] = float32(random.NormFloat64())
+	}
+	var pairs [][2]int32
+	for range 8 * nodes {
+		pairs = append(pairs, [2]int32{random.Int32N(nodes), random.Int32N(nodes)})
+	}
+	graph := graphOf(t, cols, values, pairs...)
+	for node := range nodes {
+		graph.Labels[node], graph.Splits[node] = random.Int32N(3), dataset.Train
+	}
+	for _, kind := range kinds[:2] { // GCN, and SAGE with the mean
+		a := protocol.Assignment{Model: sized(kind, cols, 8, 3, 1, "none"), Fanout: []int{3}, BatchSize: 100}
+		weights := a.Model.Initial(1)
+		want, _ := sampledStep(whole(t, graph, a), nil, weights)
+		for _, hosts := range [][]int{{0, 1}, {0, 0, 1}, {0, 1, 2, 3, 4, 5}} {
+			ends := onHosts(t, hosts...)
+			got, sent := sampledStep(teamOf(t, graph, randomParts(random, nodes, 6), ends, 1, a), ends, weights)
+			require.Less(t, distance(want.Values, got.Values), 1e-5)
+			if len(hosts) < 6 {
+				require.Less(t, sent, int64(4*cols), "not one row crosses")
+			} else {
+				require.Greater(t, sent, int64(100*4*cols), "a halo of five times the own rows is not held")
+			}
+		}
+	}
+}

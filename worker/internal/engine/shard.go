@@ -49,6 +49,8 @@ type shard struct {
 	totals    []int           // of a typed graph: each type's rows on all workers
 	chunkSize int             // of a layered pass
 	byStage   [graph.Predicting + 1]int
+
+	featuresOnHost bool // a card has no room for all
 }
 
 // nodeType is a worker's rows of one type, and the halo of that type. Its nodes are numbered from 0
@@ -83,6 +85,7 @@ func (e *Engine) join(stage graph.Stage) (*shard, error) {
 	s := &shard{
 		Rows:  task.Rows{Nodes: local.Nodes[:examples], Labels: local.Labels[:examples], Targets: local.Targets, Splits: local.Splits[:examples]},
 		peers: e.peers, backend: e.backend, byStage: local.ByStage, chunkSize: cmp.Or(a.Memory.ChunkSize, chunkSize),
+		featuresOnHost: a.Memory.FeaturesOnHost > 0,
 	}
 	if a.Model.Schema.Typed() {
 		err = e.divideByType(s, local)
