@@ -11,7 +11,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-QUICK = {"tune": 1, "epochs": 30, "student_epochs": 60, "k": 2}
+QUICK = {"tune": 1, "graph_features": "none", "epochs": 30, "student_epochs": 60, "k": 2}
 
 
 def tables(count: int = 600, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -105,7 +105,7 @@ def test_a_pyg_data_goes_in_and_a_pyg_module_comes_out() -> None:
         edge_index=to_undirected(remove_self_loops(torch.tensor(payments.to_numpy().T - 1000))[0]),
         train_mask=place < 300, val_mask=(place >= 300) & (place < 400), test_mask=place >= 400,
     )
-    run = kerf.fit(data, graph_features="none", feature_norm="standard", **QUICK)
+    run = kerf.fit(data, feature_norm="standard", **QUICK)
     assert (run.predictions.split == "test").tolist() == data.test_mask.tolist()
     logits = run.predict(data, logits=True).filter(like="logit_").to_numpy()
     assert np.allclose(run.to_pyg()(data.x, data.edge_index).detach(), logits, atol=1e-4)
