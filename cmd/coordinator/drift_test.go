@@ -15,6 +15,7 @@ import (
 	"github.com/kerf-gnn/kerf/cmd/internal/predict"
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
 
@@ -117,7 +118,7 @@ func TestAModelOnNewData(t *testing.T) {
 // A model of half of a real table must take the whole, and notice each of its amounts in another unit.
 func TestDriftOnRealColumns(t *testing.T) {
 	county := filepath.Join(os.Getenv("KERF_DATA_DIR"), "county")
-	options := dataset.Options{Nodes: filepath.Join(county, "nodes.csv.gz"), Edges: filepath.Join(county, "edges.csv.gz"), LabelColumn: "gop_margin", Notes: io.Discard}
+	options := dataset.Options{Nodes: filepath.Join(county, "counties.csv.gz"), Edges: filepath.Join(county, "edges.csv.gz"), LabelColumn: "gop_margin", Notes: io.Discard}
 	if _, err := os.Stat(options.Nodes); err != nil {
 		t.Skip("KERF_DATA_DIR has no county/")
 	}
@@ -132,7 +133,7 @@ func TestDriftOnRealColumns(t *testing.T) {
 	for _, origin := range g.Encoding.Origins(g.Features.Cols) {
 		if c := origin.Column; c.Kind == dataset.KindNumber && !c.Log {
 			thousandths := *g
-			thousandths.Features = g.Features.Select(dataset.SampleRows(g.Nodes()))
+			thousandths.Features = g.Features.Pick(graph.Span(0, g.Features.Cols)) // a dense copy
 			for node := range g.Nodes() {
 				_, values := thousandths.Features.Row(node)
 				values[origin.First] = float32((c.Amount(values[origin.First])/1000 - c.Mean) / c.Deviation)
