@@ -29,7 +29,7 @@ func (d *Device) attending(edges device.Graph, own, halo device.Matrix, attentio
 	for c := range cols {
 		a.scorer.Row(c)[c/a.width], a.scorer.Row(c)[heads+c/a.width] = attention.Source[c], attention.Target[c]
 	}
-	a.scores = d.storedMatrix(own.Rows()+halo.Rows(), 2*heads)
+	a.scores = d.storedMatrix(own.Rows()+halo.Rows()+kernel.ScoreSlack, 2*heads)
 	panels, room := d.packed(d.kernels.PackForDense, a.scorer)
 	defer room.Release()
 	a.eachSourceTile(func(_ *thread, first int, tile kernel.Dense) {
@@ -85,34 +85,15 @@ func pickStrided(dst, src []float32, stride int, rows []int32) {
 	}
 }
 
-//go:noinline
-func addStrided(dst, src []float32, stride int, rows []int32) {
-	for e, row := range rows[:len(src)] {
-		dst[int(row)*stride] += src[e]
+// coefficients returns a row per head with the softmax of each target's scores, and what the kernels made it from.
+func (a *attending) coefficients(t *thread, edges edgeTile) (kernel.Dense, kernel.Attention) {
+	scored := kernel.Attention{
+		Edges: edges.Sparse, FirstRow: edges.firstRow, Scores: a.scores.whole(), Slope: device.AttentionSlope,
+		Room: t.floats.take(kernel.AttentionRoom * edges.Entries()),
 	}
-}
-
-// rawScores returns a row per head with each edge's score before the leaky ReLU.
-func (a *attending) rawScores(t *thread, edges edgeTile) kernel.Dense {
-	raw := a.byHead(t, a.scores, edges.Indices[:edges.Entries()])
-	for i := range edges.Rows() {
-		for h, ofTarget := range a.scores.whole().Row(edges.firstRow + i)[a.Heads:] {
-			scores := raw.Row(h)[edges.Offsets[i]:edges.Offsets[i+1]]
-			for e := range scores {
-				scores[e] += ofTarget
-			}
-		}
-	}
-	return raw
-}
-
-// coefficients sets alpha to the softmax of leaky(raw) over each target's edges.
-func (a *attending) coefficients(edges edgeTile, alpha, raw []float32) {
-	for e, score := range raw {
-		alpha[e] = score * device.AttentionSlope
-	}
-	a.device.kernels.Maximum(alpha, alpha, raw)
-	a.device.kernels.Softmax(alpha, edges.Offsets)
+	alpha := t.dense(a.Heads, edges.Entries())
+	a.device.kernels.Coefficients(alpha, scored)
+	return alpha, scored
 }
 
 // drop applies a head's dropout mask to values, one per edge.
@@ -138,11 +119,11 @@ func (d *Device) Attend(edges device.Graph, own, halo device.Matrix, attention d
 	a, held := d.attending(edges, own, halo, attention)
 	return d.acrossEdges(edges.Targets(), own.Cols(), randomReads{Sources: a.sources}, held, func(t *thread, first int, dst kernel.Dense, w window) {
 		tile := tileOf(t, a.graph.byTarget, first, dst.Rows)
-		raw, alpha, due := a.rawScores(t, tile), t.floats.take(tile.Entries()), w.of(t, tile.Sparse)
+		alpha, _ := a.coefficients(t, tile)
+		due := w.of(t, tile.Sparse)
 		for h := range a.Heads {
-			a.coefficients(tile, alpha, raw.Row(h))
-			a.drop(tile, h, alpha)
-			d.kernels.Gather(dst.Columns(a.head(h)), due.with(t, alpha), a.sources.Columns(a.head(h)), w.adds())
+			a.drop(tile, h, alpha.Row(h))
+			d.kernels.Gather(dst.Columns(a.head(h)), due.with(t, alpha.Row(h)), a.sources.Columns(a.head(h)), w.adds())
 		}
 	})
 }
@@ -175,8 +156,7 @@ func (d *Device) AttendGrad(
 }
 
 // scoreGradients returns each edge's coefficients after dropout, and the
-// gradient of the scores. With dα[i,j] = dropout(g[i]·x[j]), an edge adds
-// α·(dα − Σ_j α·dα)·leaky'(raw) to the scores of both its ends.
+// gradient of the scores, which follows from dα[i,j] = dropout(g[i]·x[j]).
 func (a *attending) scoreGradients(g kernel.Dense) (alphas, dScores *matrix) {
 	d, heads := a.device, a.Heads
 	alphas = d.storedMatrix(a.graph.byTarget.Entries(), heads)
@@ -187,22 +167,21 @@ func (a *attending) scoreGradients(g kernel.Dense) (alphas, dScores *matrix) {
 	d.eachTile(g.Rows, func(t *thread, first int) {
 		rows := g.RowRange(first, min(first+tileRows, g.Rows))
 		tile := tileOf(t, a.graph.byTarget, first, rows.Rows)
-		raw, alpha, change := a.rawScores(t, tile), t.dense(heads, tile.Entries()), t.dense(heads, tile.Entries())
+		alpha, scored := a.coefficients(t, tile)
+		change := t.dense(heads, tile.Entries())
 		ofEdges := alphas.whole().RowRange(tile.firstEdge, tile.firstEdge+alpha.Cols)
 		if dotsAhead {
 			d.kernels.Transpose(change, ofEdges)
 		}
 		for h := range heads {
-			a.coefficients(tile, alpha.Row(h), raw.Row(h))
 			if !dotsAhead {
 				d.kernels.Dots(tile.with(change.Row(h)), rows.Columns(a.head(h)), a.sources.Columns(a.head(h)))
 			}
 			a.drop(tile, h, change.Row(h))
-			softmaxGrad(sums.of(t)[first*2*heads+heads+h:], 2*heads, tile, raw.Row(h), alpha.Row(h), change.Row(h))
-			a.drop(tile, h, alpha.Row(h))
 		}
+		d.kernels.ScoreGradients(kernel.NewDense(sums.of(t), a.scores.rows, a.scores.cols), alpha, change, scored)
 		for h := range heads {
-			addStrided(sums.of(t)[h:], change.Row(h), 2*heads, tile.Indices)
+			a.drop(tile, h, alpha.Row(h))
 		}
 		d.kernels.Transpose(ofEdges, alpha)
 	})
@@ -224,34 +203,6 @@ func (a *attending) sweepDots(dots, g kernel.Dense) {
 			}
 		}
 	})
-}
-
-// softmaxGrad turns change from dα into the gradient of raw, and adds each target's sum of it to ofTargets.
-func softmaxGrad(ofTargets []float32, stride int, edges edgeTile, raw, alpha, change []float32) {
-	for i := range edges.Rows() {
-		first, end := edges.Offsets[i], edges.Offsets[i+1]
-		raw, alpha, change := raw[first:end], alpha[first:end], change[first:end]
-		var expected, sum float32
-		for e, value := range alpha {
-			expected += value * change[e]
-		}
-		for e, value := range alpha {
-			change[e] = value * (change[e] - expected) * leakySlope(raw[e])
-			sum += change[e]
-		}
-		ofTargets[i*stride] += sum
-	}
-}
-
-var leakySlopes = [2]float32{device.AttentionSlope, 1}
-
-// leakySlope looks its answer up, because a branch on the sign could not be predicted.
-func leakySlope(score float32) float32 {
-	positive := 0
-	if score > 0 {
-		positive = 1
-	}
-	return leakySlopes[positive]
 }
 
 // scorerGradient takes the two vectors' gradients out of xᵀ·dScores.

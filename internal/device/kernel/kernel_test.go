@@ -152,6 +152,20 @@ var trials = map[string]func(t *trial, rows, cols int){
 		}
 		t.Activate(t.dense(rows, cols), t.dense(rows, cols), t.dense(rows, cols), Activation(t.IntN(int(activationCount))), mask)
 	},
+	"Attention": func(t *trial, rows, _ int) {
+		heads, first := 1+t.IntN(9), t.IntN(3)
+		nodes := first + rows + 1 + t.IntN(3)
+		edges := t.sparse(rows, nodes)
+		edges.Indices = edges.Indices[edges.Offsets[0]:]
+		for i := range slices.Backward(edges.Offsets) {
+			edges.Offsets[i] -= edges.Offsets[0]
+		}
+		a := Attention{Edges: edges, FirstRow: first, Scores: t.dense(nodes+ScoreSlack, 2*heads), Slope: 0.2}
+		a.Room = make([]float32, AttentionRoom*edges.Entries())
+		alpha := t.dense(heads, edges.Entries())
+		t.Coefficients(alpha, a)
+		t.ScoreGradients(t.dense(a.Scores.Rows, 2*heads), alpha, t.dense(heads, edges.Entries()), a)
+	},
 	"Softmax": func(t *trial, rows, _ int) {
 		s, shift := t.sparse(rows, 1), float32(1000*(t.IntN(3)-1))
 		for i := range s.Values {

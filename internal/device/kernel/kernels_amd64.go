@@ -165,3 +165,9 @@ func compactAVX2(values []float32, mask []uint8, row []float32) int
 
 //go:noescape
 func expandAVX2(values []float32, mask []uint8, row []float32) int
+
+//go:noescape
+func coefficientsAVX2(alpha []float32, change []float32, headStride int, heads int, offsets []int32, indices []int32, rows int, scores []float32, dScores []float32, stride int, target int, slope float32, room []float32)
+
+//go:noescape
+func scoreGradientsAVX2(alpha []float32, change []float32, headStride int, heads int, offsets []int32, indices []int32, rows int, scores []float32, dScores []float32, stride int, target int, slope float32, room []float32)

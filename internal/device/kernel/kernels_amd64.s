@@ -18503,3 +18503,219 @@ repeat1007:
 	MOVQ      CX, ret+72(FP)
 	VZEROUPPER
 	RET
+
+// func coefficientsAVX2(alpha []float32, change []float32, headStride int, heads int, offsets []int32, indices []int32, rows int, scores []float32, dScores []float32, stride int, target int, slope float32, room []float32)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·coefficientsAVX2(SB), NOSPLIT, $0-216
+	MOVQ         offsets_base+64(FP), AX
+	MOVQ         indices_base+88(FP), CX
+	MOVQ         scores_base+120(FP), DX
+	XORQ         BX, BX
+	IMUL3Q       $0x04, headStride+48(FP), SI
+	CMPQ         heads+56(FP), $0x01
+	CMOVQLE      BX, SI
+	IMUL3Q       $0x08, headStride+48(FP), DI
+	CMPQ         heads+56(FP), $0x02
+	CMOVQLE      BX, DI
+	IMUL3Q       $0x0c, headStride+48(FP), R8
+	CMPQ         heads+56(FP), $0x03
+	CMOVQLE      BX, R8
+	VBROADCASTSS slope+184(FP), X14
+
+repeat1008:
+	MOVQ    target+176(FP), BX
+	VMOVUPS (DX)(BX*4), X13
+	VMOVUPS everyff7fffff<>+0(SB), X1
+	MOVQ    room_base+192(FP), R10
+	MOVLQSX (AX), BX
+	MOVLQSX 4(AX), R9
+	CMPQ    BX, R9
+	JGE     done1010
+
+while1009:
+	MOVLQSX (CX)(BX*4), R11
+	IMULQ   stride+168(FP), R11
+	VADDPS  (DX)(R11*4), X13, X0
+	VMULPS  X14, X0, X3
+	VMAXPS  X3, X0, X0
+	VMAXPS  X0, X1, X1
+	VMOVUPS X0, (R10)
+	ADDQ    $0x20, R10
+	INCQ    BX
+	CMPQ    BX, R9
+	JLT     while1009
+
+done1010:
+	VXORPS  X2, X2, X2
+	MOVQ    room_base+192(FP), R10
+	MOVLQSX (AX), BX
+	MOVLQSX 4(AX), R9
+	CMPQ    BX, R9
+	JGE     done1012
+
+while1011:
+	LEAQ         32(BX), R11
+	CMPQ         R11, indices_len+96(FP)
+	CMOVQGE      BX, R11
+	MOVLQSX      (CX)(R11*4), R11
+	IMULQ        stride+168(FP), R11
+	PREFETCHT0   (DX)(R11*4)
+	VMOVUPS      (R10), X0
+	VSUBPS       X1, X0, X0
+	VMOVUPS      everyc2480000<>+0(SB), X4
+	VMAXPS       X0, X4, X0
+	VMULPS       every3fb8aa3b<>+0(SB), X0, X3
+	VCVTPS2DQ    X3, X3
+	VCVTDQ2PS    X3, X4
+	VFNMADD231PS every3f318000<>+0(SB), X4, X0
+	VFNMADD231PS everyb95e8083<>+0(SB), X4, X0
+	VMOVUPS      every3ab60b61<>+0(SB), X4
+	VFMADD213PS  every3c088889<>+0(SB), X0, X4
+	VFMADD213PS  every3d2aaaab<>+0(SB), X0, X4
+	VFMADD213PS  every3e2aaaab<>+0(SB), X0, X4
+	VFMADD213PS  every3f000000<>+0(SB), X0, X4
+	VFMADD213PS  every3f800000<>+0(SB), X0, X4
+	VFMADD213PS  every3f800000<>+0(SB), X0, X4
+	VPSLLD       $0x17, X3, X3
+	VPADDD       X3, X4, X0
+	VADDPS       X0, X2, X2
+	VMOVUPS      X0, (R10)
+	ADDQ         $0x20, R10
+	INCQ         BX
+	CMPQ         BX, R9
+	JLT          while1011
+
+done1012:
+	VMOVUPS every3f800000<>+0(SB), X3
+	VDIVPS  X2, X3, X2
+	MOVQ    room_base+192(FP), R10
+	MOVLQSX (AX), BX
+	MOVLQSX 4(AX), R9
+	CMPQ    BX, R9
+	JGE     done1014
+
+while1013:
+	VMULPS    (R10), X2, X0
+	MOVQ      alpha_base+0(FP), R11
+	LEAQ      (R11)(BX*4), R11
+	VPERMILPS $0x03, X0, X12
+	VMOVSS    X12, (R11)(R8*1)
+	VPERMILPS $0x02, X0, X12
+	VMOVSS    X12, (R11)(DI*1)
+	VPERMILPS $0x01, X0, X12
+	VMOVSS    X12, (R11)(SI*1)
+	VMOVSS    X0, (R11)
+	ADDQ      $0x20, R10
+	INCQ      BX
+	CMPQ      BX, R9
+	JLT       while1013
+
+done1014:
+	MOVQ stride+168(FP), BX
+	ADDQ BX, target+176(FP)
+	ADDQ $0x04, AX
+	DECQ rows+112(FP)
+	JNZ  repeat1008
+	VZEROUPPER
+	RET
+
+// func scoreGradientsAVX2(alpha []float32, change []float32, headStride int, heads int, offsets []int32, indices []int32, rows int, scores []float32, dScores []float32, stride int, target int, slope float32, room []float32)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·scoreGradientsAVX2(SB), NOSPLIT, $0-216
+	MOVQ         offsets_base+64(FP), AX
+	MOVQ         indices_base+88(FP), CX
+	MOVQ         scores_base+120(FP), DX
+	XORQ         BX, BX
+	IMUL3Q       $0x04, headStride+48(FP), SI
+	CMPQ         heads+56(FP), $0x01
+	CMOVQLE      BX, SI
+	IMUL3Q       $0x08, headStride+48(FP), DI
+	CMPQ         heads+56(FP), $0x02
+	CMOVQLE      BX, DI
+	IMUL3Q       $0x0c, headStride+48(FP), R8
+	CMPQ         heads+56(FP), $0x03
+	CMOVQLE      BX, R8
+	VBROADCASTSS slope+184(FP), X14
+	MOVQ         dScores_base+144(FP), BX
+	MOVQ         heads+56(FP), R9
+	NEGQ         R9
+	ANDQ         $0x07, R9
+	LEAQ         tailLanes<>+0(SB), R10
+	VMOVUPS      (R10)(R9*4), Y15
+	VMOVAPS      X15, X5
+	VXORPS       X6, X6, X6
+
+repeat1015:
+	MOVQ    target+176(FP), R9
+	VMOVUPS (DX)(R9*4), X13
+	VXORPS  X2, X2, X2
+	MOVQ    room_base+192(FP), R11
+	MOVLQSX (AX), R9
+	MOVLQSX 4(AX), R10
+	CMPQ    R9, R10
+	JGE     done1017
+
+while1016:
+	MOVQ        alpha_base+0(FP), R12
+	LEAQ        (R12)(R9*4), R12
+	VMOVSS      (R12), X0
+	VINSERTPS   $0x10, (R12)(SI*1), X0, X0
+	VINSERTPS   $0x20, (R12)(DI*1), X0, X0
+	VINSERTPS   $0x30, (R12)(R8*1), X0, X0
+	MOVQ        change_base+24(FP), R12
+	LEAQ        (R12)(R9*4), R12
+	VMOVSS      (R12), X1
+	VINSERTPS   $0x10, (R12)(SI*1), X1, X1
+	VINSERTPS   $0x20, (R12)(DI*1), X1, X1
+	VINSERTPS   $0x30, (R12)(R8*1), X1, X1
+	VFMADD231PS X0, X1, X2
+	MOVLQSX     (CX)(R9*4), R12
+	IMULQ       stride+168(FP), R12
+	PREFETCHT0  (BX)(R12*4)
+	MOVLQSX     (CX)(R9*4), R12
+	IMULQ       stride+168(FP), R12
+	VADDPS      (DX)(R12*4), X13, X4
+	VCMPPS      $0x0e, X6, X4, X4
+	VBLENDVPS   X4, every3f800000<>+0(SB), X14, X4
+	VMULPS      X4, X0, X0
+	VMOVUPS     X0, (R11)
+	VMOVUPS     X1, 16(R11)
+	ADDQ        $0x20, R11
+	INCQ        R9
+	CMPQ        R9, R10
+	JLT         while1016
+
+done1017:
+	VXORPS  X3, X3, X3
+	MOVQ    room_base+192(FP), R11
+	MOVLQSX (AX), R9
+	MOVLQSX 4(AX), R10
+	CMPQ    R9, R10
+	JGE     done1019
+
+while1018:
+	VMOVUPS 16(R11), X4
+	VSUBPS  X2, X4, X4
+	VMULPS  (R11), X4, X4
+	VANDPS  X5, X4, X4
+	VADDPS  X4, X3, X3
+	MOVLQSX (CX)(R9*4), R12
+	IMULQ   stride+168(FP), R12
+	VADDPS  (BX)(R12*4), X4, X4
+	VMOVUPS X4, (BX)(R12*4)
+	ADDQ    $0x20, R11
+	INCQ    R9
+	CMPQ    R9, R10
+	JLT     while1018
+
+done1019:
+	MOVQ    target+176(FP), R9
+	VADDPS  (BX)(R9*4), X3, X3
+	VMOVUPS X3, (BX)(R9*4)
+	MOVQ    stride+168(FP), R9
+	ADDQ    R9, target+176(FP)
+	ADDQ    $0x04, AX
+	DECQ    rows+112(FP)
+	JNZ     repeat1015
+	VZEROUPPER
+	RET

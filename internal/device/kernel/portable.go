@@ -23,6 +23,7 @@ func portable() *Set {
 		maxima: maximaGo, countMatches: matchesGo, payMatches: matchesGo,
 		adam: adamGo, affine: affineGo, combine: combineGo, combineRows: combineRowsGo,
 		columnSums: columnSumsGo, rowSums: rowSumsGo, softmax: softmaxGo,
+		coefficients: coefficientsGo, scoreGradients: scoreGradientsGo,
 		activations: [...]activationKernel{
 			Identity: activationGo(func(x, _ float32) float32 { return x }),
 			ReLU:     activationGo(func(x, _ float32) float32 { return max(x, 0) }),

@@ -34,6 +34,8 @@ type Set struct {
 
 	activations [activationCount]activationKernel
 	softmax     func(values []float32, offsets []int32, segments int)
+
+	coefficients, scoreGradients attentionKernel
 }
 
 type (

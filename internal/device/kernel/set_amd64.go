@@ -24,6 +24,7 @@ var avx2 = Set{
 	maxima: maximaFarAVX2, countMatches: countMatchesFarAVX2, payMatches: payMatchesFarAVX2,
 	adam: adamAVX2, affine: affineAVX2, combine: combineAVX2, combineRows: combineRowsAVX2,
 	columnSums: columnSumsAVX2, rowSums: rowSumsAVX2, softmax: softmaxAVX2,
+	coefficients: coefficientsAVX2, scoreGradients: scoreGradientsAVX2,
 	activations: [...]activationKernel{identityAVX2, reluAVX2, reluGradAVX2, eluAVX2, eluGradAVX2},
 }
 
@@ -36,5 +37,6 @@ var avx512 = Set{
 	maxima: maximaFarAVX512, countMatches: countMatchesFarAVX512, payMatches: payMatchesFarAVX512,
 	adam: adamAVX512, affine: affineAVX512, combine: combineAVX512, combineRows: combineRowsAVX512,
 	columnSums: columnSumsAVX512, rowSums: rowSumsAVX512, softmax: softmaxAVX512,
+	coefficients: coefficientsAVX2, scoreGradients: scoreGradientsAVX2,
 	activations: [...]activationKernel{identityAVX512, reluAVX512, reluGradAVX512, eluAVX512, eluGradAVX512},
 }

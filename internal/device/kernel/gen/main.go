@@ -28,5 +28,7 @@ func main() {
 	}
 	transpose()
 	masked()
+	coefficients()
+	scoreGradients()
 	build.Generate()
 }

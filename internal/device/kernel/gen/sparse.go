@@ -83,14 +83,19 @@ func (w *sparseRows) walk(row func(w *sparseRows, eachEntry func(body func(sourc
 func (w *sparseRows) entryAhead() reg.Register {
 	const linesInFlight = 96
 	lines := (w.vectors*w.bytes() + cacheLine - 1) / cacheLine
+	return entryAfter(w.entry, min(linesInFlight/lines, 24))
+}
+
+// entryAfter is the entry so many on, or this one if the parameter indices ends before.
+func entryAfter(entry reg.Register, distance int) reg.Register {
 	count, err := Param("indices").Len().Resolve()
 	if err != nil {
 		panic(err)
 	}
 	ahead := GP64()
-	LEAQ(Mem{Base: w.entry, Disp: min(linesInFlight/lines, 24)}, ahead)
+	LEAQ(Mem{Base: entry, Disp: distance}, ahead)
 	CMPQ(ahead, count.Addr)
-	CMOVQGE(w.entry, ahead)
+	CMOVQGE(entry, ahead)
 	return ahead
 }
 
