@@ -2467,8 +2467,32 @@ TEXT ·sparseProductFarAVX2(SB), NOSPLIT, $0-192
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done176
 
-repeat175:
+while175:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 255(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while175
+
+done176:
+repeat177:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2487,7 +2511,7 @@ repeat175:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip176
+	JE         skip178
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
@@ -2497,12 +2521,12 @@ repeat175:
 	VMOVUPS    192(AX), Y6
 	VMOVUPS    224(AX), Y7
 
-skip176:
+skip178:
 	CMPQ DX, R11
-	JGE  done178
+	JGE  done180
 
-while177:
-	LEAQ         24(DX), R12
+while179:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -2533,9 +2557,9 @@ while177:
 	VFMADD231PS  224(R12), Y8, Y7
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while177
+	JLT          while179
 
-done178:
+done180:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -2546,13 +2570,13 @@ done178:
 	VMOVUPS Y7, 224(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat175
+	JNZ     repeat177
 	VZEROUPPER
 	RET
 
 partial174:
 	CMPQ    cols+176(FP), $0x00000038
-	JLE     narrower179
+	JLE     narrower181
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2565,8 +2589,32 @@ partial174:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done183
 
-repeat180:
+while182:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 255(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while182
+
+done183:
+repeat184:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2585,7 +2633,7 @@ repeat180:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip181
+	JE         skip185
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
@@ -2595,12 +2643,12 @@ repeat180:
 	VMOVUPS    192(AX), Y6
 	VMASKMOVPS 224(AX), Y15, Y7
 
-skip181:
+skip185:
 	CMPQ DX, R11
-	JGE  done183
+	JGE  done187
 
-while182:
-	LEAQ         24(DX), R12
+while186:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -2632,9 +2680,9 @@ while182:
 	VFMADD231PS  Y14, Y8, Y7
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while182
+	JLT          while186
 
-done183:
+done187:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -2643,23 +2691,23 @@ done183:
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged184
+	JNZ     ragged188
 	VMOVUPS Y7, 224(AX)
-	JMP     stored185
+	JMP     stored189
 
-ragged184:
+ragged188:
 	VMASKMOVPS Y7, Y15, 224(AX)
 
-stored185:
+stored189:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat180
+	JNZ  repeat184
 	VZEROUPPER
 	RET
 
-narrower179:
+narrower181:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower186
+	JLE     narrower190
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2672,8 +2720,32 @@ narrower179:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done192
 
-repeat187:
+while191:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 223(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while191
+
+done192:
+repeat193:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2691,7 +2763,7 @@ repeat187:
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip188
+	JE         skip194
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
@@ -2700,12 +2772,12 @@ repeat187:
 	VMOVUPS    160(AX), Y5
 	VMASKMOVPS 192(AX), Y15, Y6
 
-skip188:
+skip194:
 	CMPQ DX, R11
-	JGE  done190
+	JGE  done196
 
-while189:
-	LEAQ         24(DX), R12
+while195:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -2736,9 +2808,9 @@ while189:
 	VFMADD231PS  Y14, Y7, Y6
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while189
+	JLT          while195
 
-done190:
+done196:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -2746,23 +2818,23 @@ done190:
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged191
+	JNZ     ragged197
 	VMOVUPS Y6, 192(AX)
-	JMP     stored192
+	JMP     stored198
 
-ragged191:
+ragged197:
 	VMASKMOVPS Y6, Y15, 192(AX)
 
-stored192:
+stored198:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat187
+	JNZ  repeat193
 	VZEROUPPER
 	RET
 
-narrower186:
+narrower190:
 	CMPQ    cols+176(FP), $0x00000028
-	JLE     narrower193
+	JLE     narrower199
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2775,8 +2847,31 @@ narrower186:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done201
 
-repeat194:
+while200:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 191(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while200
+
+done201:
+repeat202:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2792,7 +2887,7 @@ repeat194:
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip195
+	JE         skip203
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
@@ -2800,12 +2895,12 @@ repeat194:
 	VMOVUPS    128(AX), Y4
 	VMASKMOVPS 160(AX), Y15, Y5
 
-skip195:
+skip203:
 	CMPQ DX, R11
-	JGE  done197
+	JGE  done205
 
-while196:
-	LEAQ         24(DX), R12
+while204:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -2834,32 +2929,32 @@ while196:
 	VFMADD231PS  Y14, Y6, Y5
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while196
+	JLT          while204
 
-done197:
+done205:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged198
+	JNZ     ragged206
 	VMOVUPS Y5, 160(AX)
-	JMP     stored199
+	JMP     stored207
 
-ragged198:
+ragged206:
 	VMASKMOVPS Y5, Y15, 160(AX)
 
-stored199:
+stored207:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat194
+	JNZ  repeat202
 	VZEROUPPER
 	RET
 
-narrower193:
+narrower199:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower200
+	JLE     narrower208
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2872,8 +2967,31 @@ narrower193:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done210
 
-repeat201:
+while209:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 159(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while209
+
+done210:
+repeat211:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2888,19 +3006,19 @@ repeat201:
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip202
+	JE         skip212
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
 	VMOVUPS    96(AX), Y3
 	VMASKMOVPS 128(AX), Y15, Y4
 
-skip202:
+skip212:
 	CMPQ DX, R11
-	JGE  done204
+	JGE  done214
 
-while203:
-	LEAQ         24(DX), R12
+while213:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -2928,31 +3046,31 @@ while203:
 	VFMADD231PS  Y14, Y5, Y4
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while203
+	JLT          while213
 
-done204:
+done214:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged205
+	JNZ     ragged215
 	VMOVUPS Y4, 128(AX)
-	JMP     stored206
+	JMP     stored216
 
-ragged205:
+ragged215:
 	VMASKMOVPS Y4, Y15, 128(AX)
 
-stored206:
+stored216:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat201
+	JNZ  repeat211
 	VZEROUPPER
 	RET
 
-narrower200:
+narrower208:
 	CMPQ    cols+176(FP), $0x00000018
-	JLE     narrower207
+	JLE     narrower217
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -2965,8 +3083,30 @@ narrower200:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done219
 
-repeat208:
+while218:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 127(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while218
+
+done219:
+repeat220:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -2979,18 +3119,18 @@ repeat208:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip209
+	JE         skip221
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMOVUPS    64(AX), Y2
 	VMASKMOVPS 96(AX), Y15, Y3
 
-skip209:
+skip221:
 	CMPQ DX, R11
-	JGE  done211
+	JGE  done223
 
-while210:
-	LEAQ         24(DX), R12
+while222:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -3016,30 +3156,30 @@ while210:
 	VFMADD231PS  Y14, Y4, Y3
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while210
+	JLT          while222
 
-done211:
+done223:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged212
+	JNZ     ragged224
 	VMOVUPS Y3, 96(AX)
-	JMP     stored213
+	JMP     stored225
 
-ragged212:
+ragged224:
 	VMASKMOVPS Y3, Y15, 96(AX)
 
-stored213:
+stored225:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat208
+	JNZ  repeat220
 	VZEROUPPER
 	RET
 
-narrower207:
+narrower217:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower214
+	JLE     narrower226
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3052,8 +3192,30 @@ narrower207:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done228
 
-repeat215:
+while227:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 95(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while227
+
+done228:
+repeat229:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3065,17 +3227,17 @@ repeat215:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip216
+	JE         skip230
 	VMOVUPS    (AX), Y0
 	VMOVUPS    32(AX), Y1
 	VMASKMOVPS 64(AX), Y15, Y2
 
-skip216:
+skip230:
 	CMPQ DX, R11
-	JGE  done218
+	JGE  done232
 
-while217:
-	LEAQ         24(DX), R12
+while231:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -3100,29 +3262,29 @@ while217:
 	VFMADD231PS  Y14, Y3, Y2
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while217
+	JLT          while231
 
-done218:
+done232:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged219
+	JNZ     ragged233
 	VMOVUPS Y2, 64(AX)
-	JMP     stored220
+	JMP     stored234
 
-ragged219:
+ragged233:
 	VMASKMOVPS Y2, Y15, 64(AX)
 
-stored220:
+stored234:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat215
+	JNZ  repeat229
 	VZEROUPPER
 	RET
 
-narrower214:
+narrower226:
 	CMPQ    cols+176(FP), $0x00000008
-	JLE     narrower221
+	JLE     narrower235
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3135,8 +3297,29 @@ narrower214:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done237
 
-repeat222:
+while236:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 63(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while236
+
+done237:
+repeat238:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3146,16 +3329,16 @@ repeat222:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip223
+	JE         skip239
 	VMOVUPS    (AX), Y0
 	VMASKMOVPS 32(AX), Y15, Y1
 
-skip223:
+skip239:
 	CMPQ DX, R11
-	JGE  done225
+	JGE  done241
 
-while224:
-	LEAQ         24(DX), R12
+while240:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -3178,26 +3361,26 @@ while224:
 	VFMADD231PS  Y14, Y2, Y1
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while224
+	JLT          while240
 
-done225:
+done241:
 	VMOVUPS Y0, (AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged226
+	JNZ     ragged242
 	VMOVUPS Y1, 32(AX)
-	JMP     stored227
+	JMP     stored243
 
-ragged226:
+ragged242:
 	VMASKMOVPS Y1, Y15, 32(AX)
 
-stored227:
+stored243:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat222
+	JNZ  repeat238
 	VZEROUPPER
 	RET
 
-narrower221:
+narrower235:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3210,8 +3393,29 @@ narrower221:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done246
 
-repeat229:
+while245:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 31(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while245
+
+done246:
+repeat247:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3220,15 +3424,15 @@ repeat229:
 	MOVLQSX    (BX), R11
 	VXORPS     Y0, Y0, Y0
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip230
+	JE         skip248
 	VMASKMOVPS (AX), Y15, Y0
 
-skip230:
+skip248:
 	CMPQ DX, R11
-	JGE  done232
+	JGE  done250
 
-while231:
-	LEAQ         24(DX), R12
+while249:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -3250,21 +3454,21 @@ while231:
 	VFMADD231PS  Y14, Y1, Y0
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while231
+	JLT          while249
 
-done232:
+done250:
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged233
+	JNZ     ragged251
 	VMOVUPS Y0, (AX)
-	JMP     stored234
+	JMP     stored252
 
-ragged233:
+ragged251:
 	VMASKMOVPS Y0, Y15, (AX)
 
-stored234:
+stored252:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat229
+	JNZ  repeat247
 	VZEROUPPER
 	RET
 
@@ -3277,7 +3481,7 @@ TEXT ·edgeDotsFarAVX2(SB), NOSPLIT, $0-192
 	LEAQ    tailLanes<>+0(SB), CX
 	VMOVUPS (CX)(AX*4), Y15
 	CMPQ    cols+176(FP), $0x00000040
-	JNE     partial235
+	JNE     partial253
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3290,8 +3494,32 @@ TEXT ·edgeDotsFarAVX2(SB), NOSPLIT, $0-192
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done255
 
-repeat236:
+while254:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 255(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while254
+
+done255:
+repeat256:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3310,10 +3538,10 @@ repeat236:
 	VMOVUPS    192(AX), Y8
 	VMOVUPS    224(AX), Y9
 	CMPQ       DX, R11
-	JGE        done238
+	JGE        done258
 
-while237:
-	LEAQ         24(DX), R12
+while257:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -3351,25 +3579,25 @@ while237:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip239
+	JE           skip259
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip239:
+skip259:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while237
+	JLT    while257
 
-done238:
+done258:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat236
+	JNZ  repeat256
 	VZEROUPPER
 	RET
 
-partial235:
+partial253:
 	CMPQ    cols+176(FP), $0x00000038
-	JLE     narrower240
+	JLE     narrower260
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3382,8 +3610,32 @@ partial235:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done262
 
-repeat241:
+while261:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 255(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while261
+
+done262:
+repeat263:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3402,10 +3654,10 @@ repeat241:
 	VMOVUPS    192(AX), Y8
 	VMASKMOVPS 224(AX), Y15, Y9
 	CMPQ       DX, R11
-	JGE        done243
+	JGE        done265
 
-while242:
-	LEAQ         24(DX), R12
+while264:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -3444,25 +3696,25 @@ while242:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip244
+	JE           skip266
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip244:
+skip266:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while242
+	JLT    while264
 
-done243:
+done265:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat241
+	JNZ  repeat263
 	VZEROUPPER
 	RET
 
-narrower240:
+narrower260:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower245
+	JLE     narrower267
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3475,8 +3727,32 @@ narrower240:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done269
 
-repeat246:
+while268:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 223(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while268
+
+done269:
+repeat270:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3494,10 +3770,10 @@ repeat246:
 	VMOVUPS    160(AX), Y7
 	VMASKMOVPS 192(AX), Y15, Y8
 	CMPQ       DX, R11
-	JGE        done248
+	JGE        done272
 
-while247:
-	LEAQ         24(DX), R12
+while271:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -3535,25 +3811,25 @@ while247:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip249
+	JE           skip273
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip249:
+skip273:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while247
+	JLT    while271
 
-done248:
+done272:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat246
+	JNZ  repeat270
 	VZEROUPPER
 	RET
 
-narrower245:
+narrower267:
 	CMPQ    cols+176(FP), $0x00000028
-	JLE     narrower250
+	JLE     narrower274
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3566,8 +3842,31 @@ narrower245:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done276
 
-repeat251:
+while275:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 191(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while275
+
+done276:
+repeat277:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3583,10 +3882,10 @@ repeat251:
 	VMOVUPS    128(AX), Y6
 	VMASKMOVPS 160(AX), Y15, Y7
 	CMPQ       DX, R11
-	JGE        done253
+	JGE        done279
 
-while252:
-	LEAQ         24(DX), R12
+while278:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -3622,25 +3921,25 @@ while252:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip254
+	JE           skip280
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip254:
+skip280:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while252
+	JLT    while278
 
-done253:
+done279:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat251
+	JNZ  repeat277
 	VZEROUPPER
 	RET
 
-narrower250:
+narrower274:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower255
+	JLE     narrower281
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3653,8 +3952,31 @@ narrower250:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done283
 
-repeat256:
+while282:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 159(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while282
+
+done283:
+repeat284:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3669,10 +3991,10 @@ repeat256:
 	VMOVUPS    96(AX), Y5
 	VMASKMOVPS 128(AX), Y15, Y6
 	CMPQ       DX, R11
-	JGE        done258
+	JGE        done286
 
-while257:
-	LEAQ         24(DX), R12
+while285:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -3707,25 +4029,25 @@ while257:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip259
+	JE           skip287
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip259:
+skip287:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while257
+	JLT    while285
 
-done258:
+done286:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat256
+	JNZ  repeat284
 	VZEROUPPER
 	RET
 
-narrower255:
+narrower281:
 	CMPQ    cols+176(FP), $0x00000018
-	JLE     narrower260
+	JLE     narrower288
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3738,8 +4060,30 @@ narrower255:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done290
 
-repeat261:
+while289:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 127(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while289
+
+done290:
+repeat291:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3752,10 +4096,10 @@ repeat261:
 	VMOVUPS    64(AX), Y4
 	VMASKMOVPS 96(AX), Y15, Y5
 	CMPQ       DX, R11
-	JGE        done263
+	JGE        done293
 
-while262:
-	LEAQ         24(DX), R12
+while292:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -3788,25 +4132,25 @@ while262:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip264
+	JE           skip294
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip264:
+skip294:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while262
+	JLT    while292
 
-done263:
+done293:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat261
+	JNZ  repeat291
 	VZEROUPPER
 	RET
 
-narrower260:
+narrower288:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower265
+	JLE     narrower295
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3819,8 +4163,30 @@ narrower260:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done297
 
-repeat266:
+while296:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 95(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while296
+
+done297:
+repeat298:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3832,10 +4198,10 @@ repeat266:
 	VMOVUPS    32(AX), Y3
 	VMASKMOVPS 64(AX), Y15, Y4
 	CMPQ       DX, R11
-	JGE        done268
+	JGE        done300
 
-while267:
-	LEAQ         24(DX), R12
+while299:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -3867,25 +4233,25 @@ while267:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip269
+	JE           skip301
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip269:
+skip301:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while267
+	JLT    while299
 
-done268:
+done300:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat266
+	JNZ  repeat298
 	VZEROUPPER
 	RET
 
-narrower265:
+narrower295:
 	CMPQ    cols+176(FP), $0x00000008
-	JLE     narrower270
+	JLE     narrower302
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3898,8 +4264,29 @@ narrower265:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done304
 
-repeat271:
+while303:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 63(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while303
+
+done304:
+repeat305:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3909,10 +4296,10 @@ repeat271:
 	VMOVUPS    (AX), Y2
 	VMASKMOVPS 32(AX), Y15, Y3
 	CMPQ       DX, R11
-	JGE        done273
+	JGE        done307
 
-while272:
-	LEAQ         24(DX), R12
+while306:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -3942,23 +4329,23 @@ while272:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip274
+	JE           skip308
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip274:
+skip308:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while272
+	JLT    while306
 
-done273:
+done307:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat271
+	JNZ  repeat305
 	VZEROUPPER
 	RET
 
-narrower270:
+narrower302:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -3971,8 +4358,29 @@ narrower270:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done311
 
-repeat276:
+while310:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 31(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while310
+
+done311:
+repeat312:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -3981,10 +4389,10 @@ repeat276:
 	MOVLQSX    (BX), R11
 	VMASKMOVPS (AX), Y15, Y2
 	CMPQ       DX, R11
-	JGE        done278
+	JGE        done314
 
-while277:
-	LEAQ         24(DX), R12
+while313:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -4013,19 +4421,19 @@ while277:
 	VMOVSHDUP    X0, X1
 	VADDPS       X1, X0, X0
 	CMPQ         accumulate+184(FP), $0x00
-	JE           skip279
+	JE           skip315
 	VADDSS       (CX)(DX*4), X0, X0
 
-skip279:
+skip315:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while277
+	JLT    while313
 
-done278:
+done314:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat276
+	JNZ  repeat312
 	VZEROUPPER
 	RET
 
@@ -4038,7 +4446,7 @@ TEXT ·maximaFarAVX2(SB), NOSPLIT, $0-192
 	LEAQ    tailLanes<>+0(SB), CX
 	VMOVUPS (CX)(AX*4), Y15
 	CMPQ    cols+176(FP), $0x00000040
-	JNE     partial280
+	JNE     partial316
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4051,8 +4459,32 @@ TEXT ·maximaFarAVX2(SB), NOSPLIT, $0-192
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done318
 
-repeat281:
+while317:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 255(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while317
+
+done318:
+repeat319:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4071,10 +4503,10 @@ repeat281:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       CX, R10
-	JGE        done283
+	JGE        done321
 
-while282:
-	LEAQ       24(CX), R11
+while320:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -4112,9 +4544,9 @@ while282:
 	VMAXPS     Y8, Y7, Y7
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while282
+	JLT        while320
 
-done283:
+done321:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -4125,13 +4557,13 @@ done283:
 	VMOVUPS Y7, 224(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat281
+	JNZ     repeat319
 	VZEROUPPER
 	RET
 
-partial280:
+partial316:
 	CMPQ    cols+176(FP), $0x00000038
-	JLE     narrower284
+	JLE     narrower322
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4144,8 +4576,32 @@ partial280:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done324
 
-repeat285:
+while323:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 255(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while323
+
+done324:
+repeat325:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4164,10 +4620,10 @@ repeat285:
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
 	CMPQ       CX, R10
-	JGE        done287
+	JGE        done327
 
-while286:
-	LEAQ       24(CX), R11
+while326:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -4205,9 +4661,9 @@ while286:
 	VMAXPS     Y8, Y7, Y7
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while286
+	JLT        while326
 
-done287:
+done327:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -4216,23 +4672,23 @@ done287:
 	VMOVUPS Y5, 160(AX)
 	VMOVUPS Y6, 192(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged288
+	JNZ     ragged328
 	VMOVUPS Y7, 224(AX)
-	JMP     stored289
+	JMP     stored329
 
-ragged288:
+ragged328:
 	VMASKMOVPS Y7, Y15, 224(AX)
 
-stored289:
+stored329:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat285
+	JNZ  repeat325
 	VZEROUPPER
 	RET
 
-narrower284:
+narrower322:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower290
+	JLE     narrower330
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4245,8 +4701,32 @@ narrower284:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done332
 
-repeat291:
+while331:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 223(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while331
+
+done332:
+repeat333:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4264,10 +4744,10 @@ repeat291:
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	CMPQ       CX, R10
-	JGE        done293
+	JGE        done335
 
-while292:
-	LEAQ       24(CX), R11
+while334:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -4303,9 +4783,9 @@ while292:
 	VMAXPS     Y7, Y6, Y6
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while292
+	JLT        while334
 
-done293:
+done335:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
@@ -4313,23 +4793,23 @@ done293:
 	VMOVUPS Y4, 128(AX)
 	VMOVUPS Y5, 160(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged294
+	JNZ     ragged336
 	VMOVUPS Y6, 192(AX)
-	JMP     stored295
+	JMP     stored337
 
-ragged294:
+ragged336:
 	VMASKMOVPS Y6, Y15, 192(AX)
 
-stored295:
+stored337:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat291
+	JNZ  repeat333
 	VZEROUPPER
 	RET
 
-narrower290:
+narrower330:
 	CMPQ    cols+176(FP), $0x00000028
-	JLE     narrower296
+	JLE     narrower338
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4342,8 +4822,31 @@ narrower290:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done340
 
-repeat297:
+while339:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 191(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while339
+
+done340:
+repeat341:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4359,10 +4862,10 @@ repeat297:
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	CMPQ       CX, R10
-	JGE        done299
+	JGE        done343
 
-while298:
-	LEAQ       24(CX), R11
+while342:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -4395,32 +4898,32 @@ while298:
 	VMAXPS     Y6, Y5, Y5
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while298
+	JLT        while342
 
-done299:
+done343:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VMOVUPS Y4, 128(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged300
+	JNZ     ragged344
 	VMOVUPS Y5, 160(AX)
-	JMP     stored301
+	JMP     stored345
 
-ragged300:
+ragged344:
 	VMASKMOVPS Y5, Y15, 160(AX)
 
-stored301:
+stored345:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat297
+	JNZ  repeat341
 	VZEROUPPER
 	RET
 
-narrower296:
+narrower338:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower302
+	JLE     narrower346
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4433,8 +4936,31 @@ narrower296:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done348
 
-repeat303:
+while347:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 159(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while347
+
+done348:
+repeat349:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4449,10 +4975,10 @@ repeat303:
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	CMPQ       CX, R10
-	JGE        done305
+	JGE        done351
 
-while304:
-	LEAQ       24(CX), R11
+while350:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -4483,31 +5009,31 @@ while304:
 	VMAXPS     Y5, Y4, Y4
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while304
+	JLT        while350
 
-done305:
+done351:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged306
+	JNZ     ragged352
 	VMOVUPS Y4, 128(AX)
-	JMP     stored307
+	JMP     stored353
 
-ragged306:
+ragged352:
 	VMASKMOVPS Y4, Y15, 128(AX)
 
-stored307:
+stored353:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat303
+	JNZ  repeat349
 	VZEROUPPER
 	RET
 
-narrower302:
+narrower346:
 	CMPQ    cols+176(FP), $0x00000018
-	JLE     narrower308
+	JLE     narrower354
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4520,8 +5046,30 @@ narrower302:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done356
 
-repeat309:
+while355:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 127(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while355
+
+done356:
+repeat357:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4534,10 +5082,10 @@ repeat309:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       CX, R10
-	JGE        done311
+	JGE        done359
 
-while310:
-	LEAQ       24(CX), R11
+while358:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -4565,30 +5113,30 @@ while310:
 	VMAXPS     Y4, Y3, Y3
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while310
+	JLT        while358
 
-done311:
+done359:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged312
+	JNZ     ragged360
 	VMOVUPS Y3, 96(AX)
-	JMP     stored313
+	JMP     stored361
 
-ragged312:
+ragged360:
 	VMASKMOVPS Y3, Y15, 96(AX)
 
-stored313:
+stored361:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat309
+	JNZ  repeat357
 	VZEROUPPER
 	RET
 
-narrower308:
+narrower354:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower314
+	JLE     narrower362
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4601,8 +5149,30 @@ narrower308:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done364
 
-repeat315:
+while363:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 95(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while363
+
+done364:
+repeat365:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4614,10 +5184,10 @@ repeat315:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	CMPQ       CX, R10
-	JGE        done317
+	JGE        done367
 
-while316:
-	LEAQ       24(CX), R11
+while366:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -4643,29 +5213,29 @@ while316:
 	VMAXPS     Y3, Y2, Y2
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while316
+	JLT        while366
 
-done317:
+done367:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged318
+	JNZ     ragged368
 	VMOVUPS Y2, 64(AX)
-	JMP     stored319
+	JMP     stored369
 
-ragged318:
+ragged368:
 	VMASKMOVPS Y2, Y15, 64(AX)
 
-stored319:
+stored369:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat315
+	JNZ  repeat365
 	VZEROUPPER
 	RET
 
-narrower314:
+narrower362:
 	CMPQ    cols+176(FP), $0x00000008
-	JLE     narrower320
+	JLE     narrower370
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4678,8 +5248,29 @@ narrower314:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done372
 
-repeat321:
+while371:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 63(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while371
+
+done372:
+repeat373:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4689,10 +5280,10 @@ repeat321:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       CX, R10
-	JGE        done323
+	JGE        done375
 
-while322:
-	LEAQ       24(CX), R11
+while374:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -4715,26 +5306,26 @@ while322:
 	VMAXPS     Y2, Y1, Y1
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while322
+	JLT        while374
 
-done323:
+done375:
 	VMOVUPS Y0, (AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged324
+	JNZ     ragged376
 	VMOVUPS Y1, 32(AX)
-	JMP     stored325
+	JMP     stored377
 
-ragged324:
+ragged376:
 	VMASKMOVPS Y1, Y15, 32(AX)
 
-stored325:
+stored377:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat321
+	JNZ  repeat373
 	VZEROUPPER
 	RET
 
-narrower320:
+narrower370:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4747,8 +5338,29 @@ narrower320:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done380
 
-repeat327:
+while379:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 31(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while379
+
+done380:
+repeat381:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4757,10 +5369,10 @@ repeat327:
 	MOVLQSX    (DX), R10
 	VXORPS     Y0, Y0, Y0
 	CMPQ       CX, R10
-	JGE        done329
+	JGE        done383
 
-while328:
-	LEAQ       24(CX), R11
+while382:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -4781,21 +5393,21 @@ while328:
 	VMAXPS     Y1, Y0, Y0
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while328
+	JLT        while382
 
-done329:
+done383:
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged330
+	JNZ     ragged384
 	VMOVUPS Y0, (AX)
-	JMP     stored331
+	JMP     stored385
 
-ragged330:
+ragged384:
 	VMASKMOVPS Y0, Y15, (AX)
 
-stored331:
+stored385:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat327
+	JNZ  repeat381
 	VZEROUPPER
 	RET
 
@@ -4808,7 +5420,7 @@ TEXT ·countMatchesFarAVX2(SB), NOSPLIT, $0-192
 	LEAQ    tailLanes<>+0(SB), CX
 	VMOVUPS (CX)(AX*4), Y15
 	CMPQ    cols+176(FP), $0x00000020
-	JNE     partial332
+	JNE     partial386
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4821,8 +5433,30 @@ TEXT ·countMatchesFarAVX2(SB), NOSPLIT, $0-192
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done388
 
-repeat333:
+while387:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 127(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while387
+
+done388:
+repeat389:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4839,10 +5473,10 @@ repeat333:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       CX, R10
-	JGE        done335
+	JGE        done391
 
-while334:
-	LEAQ       24(CX), R11
+while390:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -4882,22 +5516,22 @@ while334:
 	VADDPS     Y9, Y3, Y3
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while334
+	JLT        while390
 
-done335:
+done391:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat333
+	JNZ     repeat389
 	VZEROUPPER
 	RET
 
-partial332:
+partial386:
 	CMPQ    cols+176(FP), $0x00000018
-	JLE     narrower336
+	JLE     narrower392
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -4910,8 +5544,30 @@ partial332:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done394
 
-repeat337:
+while393:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 127(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while393
+
+done394:
+repeat395:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -4928,10 +5584,10 @@ repeat337:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       CX, R10
-	JGE        done339
+	JGE        done397
 
-while338:
-	LEAQ       24(CX), R11
+while396:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -4971,30 +5627,30 @@ while338:
 	VADDPS     Y9, Y3, Y3
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while338
+	JLT        while396
 
-done339:
+done397:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged340
+	JNZ     ragged398
 	VMOVUPS Y3, 96(AX)
-	JMP     stored341
+	JMP     stored399
 
-ragged340:
+ragged398:
 	VMASKMOVPS Y3, Y15, 96(AX)
 
-stored341:
+stored399:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat337
+	JNZ  repeat395
 	VZEROUPPER
 	RET
 
-narrower336:
+narrower392:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower342
+	JLE     narrower400
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -5007,8 +5663,30 @@ narrower336:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done402
 
-repeat343:
+while401:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 95(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while401
+
+done402:
+repeat403:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -5023,10 +5701,10 @@ repeat343:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	CMPQ       CX, R10
-	JGE        done345
+	JGE        done405
 
-while344:
-	LEAQ       24(CX), R11
+while404:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -5061,29 +5739,29 @@ while344:
 	VADDPS     Y7, Y2, Y2
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while344
+	JLT        while404
 
-done345:
+done405:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged346
+	JNZ     ragged406
 	VMOVUPS Y2, 64(AX)
-	JMP     stored347
+	JMP     stored407
 
-ragged346:
+ragged406:
 	VMASKMOVPS Y2, Y15, 64(AX)
 
-stored347:
+stored407:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat343
+	JNZ  repeat403
 	VZEROUPPER
 	RET
 
-narrower342:
+narrower400:
 	CMPQ    cols+176(FP), $0x00000008
-	JLE     narrower348
+	JLE     narrower408
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -5096,8 +5774,29 @@ narrower342:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done410
 
-repeat349:
+while409:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 63(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while409
+
+done410:
+repeat411:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -5109,10 +5808,10 @@ repeat349:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       CX, R10
-	JGE        done351
+	JGE        done413
 
-while350:
-	LEAQ       24(CX), R11
+while412:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -5141,26 +5840,26 @@ while350:
 	VADDPS     Y5, Y1, Y1
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while350
+	JLT        while412
 
-done351:
+done413:
 	VMOVUPS Y0, (AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged352
+	JNZ     ragged414
 	VMOVUPS Y1, 32(AX)
-	JMP     stored353
+	JMP     stored415
 
-ragged352:
+ragged414:
 	VMASKMOVPS Y1, Y15, 32(AX)
 
-stored353:
+stored415:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat349
+	JNZ  repeat411
 	VZEROUPPER
 	RET
 
-narrower348:
+narrower408:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -5173,8 +5872,29 @@ narrower348:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done418
 
-repeat355:
+while417:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 31(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while417
+
+done418:
+repeat419:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -5184,10 +5904,10 @@ repeat355:
 	VMASKMOVPS (AX), Y15, Y1
 	VXORPS     Y0, Y0, Y0
 	CMPQ       CX, R10
-	JGE        done357
+	JGE        done421
 
-while356:
-	LEAQ       24(CX), R11
+while420:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -5211,21 +5931,21 @@ while356:
 	VADDPS     Y3, Y0, Y0
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while356
+	JLT        while420
 
-done357:
+done421:
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged358
+	JNZ     ragged422
 	VMOVUPS Y0, (AX)
-	JMP     stored359
+	JMP     stored423
 
-ragged358:
+ragged422:
 	VMASKMOVPS Y0, Y15, (AX)
 
-stored359:
+stored423:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat355
+	JNZ  repeat419
 	VZEROUPPER
 	RET
 
@@ -5248,7 +5968,7 @@ TEXT ·payMatchesFarAVX2(SB), NOSPLIT, $0-192
 	LEAQ    tailLanes<>+0(SB), CX
 	VMOVUPS (CX)(AX*4), Y15
 	CMPQ    cols+176(FP), $0x00000020
-	JNE     partial360
+	JNE     partial424
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -5261,8 +5981,30 @@ TEXT ·payMatchesFarAVX2(SB), NOSPLIT, $0-192
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done426
 
-repeat361:
+while425:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 127(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while425
+
+done426:
+repeat427:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -5279,10 +6021,10 @@ repeat361:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       DX, R11
-	JGE        done363
+	JGE        done429
 
-while362:
-	LEAQ       24(DX), R12
+while428:
+	LEAQ       96(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -5327,22 +6069,22 @@ while362:
 	VADDPS     Y9, Y3, Y3
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while362
+	JLT        while428
 
-done363:
+done429:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat361
+	JNZ     repeat427
 	VZEROUPPER
 	RET
 
-partial360:
+partial424:
 	CMPQ    cols+176(FP), $0x00000018
-	JLE     narrower364
+	JLE     narrower430
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -5355,8 +6097,30 @@ partial360:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done432
 
-repeat365:
+while431:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 127(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while431
+
+done432:
+repeat433:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -5373,10 +6137,10 @@ repeat365:
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	CMPQ       DX, R11
-	JGE        done367
+	JGE        done435
 
-while366:
-	LEAQ       24(DX), R12
+while434:
+	LEAQ       96(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -5421,30 +6185,30 @@ while366:
 	VADDPS     Y9, Y3, Y3
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while366
+	JLT        while434
 
-done367:
+done435:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged368
+	JNZ     ragged436
 	VMOVUPS Y3, 96(AX)
-	JMP     stored369
+	JMP     stored437
 
-ragged368:
+ragged436:
 	VMASKMOVPS Y3, Y15, 96(AX)
 
-stored369:
+stored437:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat365
+	JNZ  repeat433
 	VZEROUPPER
 	RET
 
-narrower364:
+narrower430:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower370
+	JLE     narrower438
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -5457,8 +6221,30 @@ narrower364:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done440
 
-repeat371:
+while439:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 95(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while439
+
+done440:
+repeat441:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -5473,10 +6259,10 @@ repeat371:
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	CMPQ       DX, R11
-	JGE        done373
+	JGE        done443
 
-while372:
-	LEAQ       24(DX), R12
+while442:
+	LEAQ       96(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -5516,29 +6302,29 @@ while372:
 	VADDPS     Y7, Y2, Y2
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while372
+	JLT        while442
 
-done373:
+done443:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged374
+	JNZ     ragged444
 	VMOVUPS Y2, 64(AX)
-	JMP     stored375
+	JMP     stored445
 
-ragged374:
+ragged444:
 	VMASKMOVPS Y2, Y15, 64(AX)
 
-stored375:
+stored445:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat371
+	JNZ  repeat441
 	VZEROUPPER
 	RET
 
-narrower370:
+narrower438:
 	CMPQ    cols+176(FP), $0x00000008
-	JLE     narrower376
+	JLE     narrower446
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -5551,8 +6337,29 @@ narrower370:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done448
 
-repeat377:
+while447:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 63(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while447
+
+done448:
+repeat449:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -5564,10 +6371,10 @@ repeat377:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       DX, R11
-	JGE        done379
+	JGE        done451
 
-while378:
-	LEAQ       24(DX), R12
+while450:
+	LEAQ       96(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -5600,26 +6407,26 @@ while378:
 	VADDPS     Y5, Y1, Y1
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while378
+	JLT        while450
 
-done379:
+done451:
 	VMOVUPS Y0, (AX)
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged380
+	JNZ     ragged452
 	VMOVUPS Y1, 32(AX)
-	JMP     stored381
+	JMP     stored453
 
-ragged380:
+ragged452:
 	VMASKMOVPS Y1, Y15, 32(AX)
 
-stored381:
+stored453:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat377
+	JNZ  repeat449
 	VZEROUPPER
 	RET
 
-narrower376:
+narrower446:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -5632,8 +6439,29 @@ narrower376:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done456
 
-repeat383:
+while455:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 31(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while455
+
+done456:
+repeat457:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -5643,10 +6471,10 @@ repeat383:
 	VMASKMOVPS (AX), Y15, Y1
 	VXORPS     Y0, Y0, Y0
 	CMPQ       DX, R11
-	JGE        done385
+	JGE        done459
 
-while384:
-	LEAQ       24(DX), R12
+while458:
+	LEAQ       96(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -5674,21 +6502,21 @@ while384:
 	VADDPS     Y3, Y0, Y0
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while384
+	JLT        while458
 
-done385:
+done459:
 	TESTQ   $0x00000007, cols+176(FP)
-	JNZ     ragged386
+	JNZ     ragged460
 	VMOVUPS Y0, (AX)
-	JMP     stored387
+	JMP     stored461
 
-ragged386:
+ragged460:
 	VMASKMOVPS Y0, Y15, (AX)
 
-stored387:
+stored461:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat383
+	JNZ  repeat457
 	VZEROUPPER
 	RET
 
@@ -5707,14 +6535,14 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-88
 	SHLQ    $0x02, BX
 	MOVQ    rows+72(FP), SI
 
-repeat388:
+repeat462:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JGE  done390
+	JGE  done464
 
-while389:
+while463:
 	VMOVUPS    (CX)(DI*1), Y0
 	VMOVUPS    (DX)(DI*1), Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -5723,11 +6551,11 @@ while389:
 	VMOVUPS    Y0, (AX)(DI*1)
 	ADDQ       $0x20, DI
 	CMPQ       DI, R8
-	JLT        while389
+	JLT        while463
 
-done390:
+done464:
 	CMPQ       DI, BX
-	JE         whole391
+	JE         whole465
 	VMASKMOVPS (CX)(DI*1), Y15, Y0
 	VMASKMOVPS (DX)(DI*1), Y15, Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -5735,12 +6563,12 @@ done390:
 	VADDPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)(DI*1)
 
-whole391:
+whole465:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat388
+	JNZ  repeat462
 	VZEROUPPER
 	RET
 
@@ -5759,14 +6587,14 @@ TEXT ·maximumAVX2(SB), NOSPLIT, $0-88
 	SHLQ    $0x02, BX
 	MOVQ    rows+72(FP), SI
 
-repeat392:
+repeat466:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JGE  done394
+	JGE  done468
 
-while393:
+while467:
 	VMOVUPS    (CX)(DI*1), Y0
 	VMOVUPS    (DX)(DI*1), Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -5775,11 +6603,11 @@ while393:
 	VMOVUPS    Y0, (AX)(DI*1)
 	ADDQ       $0x20, DI
 	CMPQ       DI, R8
-	JLT        while393
+	JLT        while467
 
-done394:
+done468:
 	CMPQ       DI, BX
-	JE         whole395
+	JE         whole469
 	VMASKMOVPS (CX)(DI*1), Y15, Y0
 	VMASKMOVPS (DX)(DI*1), Y15, Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -5787,12 +6615,12 @@ done394:
 	VMAXPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)(DI*1)
 
-whole395:
+whole469:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat392
+	JNZ  repeat466
 	VZEROUPPER
 	RET
 
@@ -5811,14 +6639,14 @@ TEXT ·divideAVX2(SB), NOSPLIT, $0-88
 	SHLQ    $0x02, BX
 	MOVQ    rows+72(FP), SI
 
-repeat396:
+repeat470:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-32, R8
 	CMPQ DI, R8
-	JGE  done398
+	JGE  done472
 
-while397:
+while471:
 	VMOVUPS    (CX)(DI*1), Y0
 	VMOVUPS    (DX)(DI*1), Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -5828,11 +6656,11 @@ while397:
 	VMOVUPS    Y0, (AX)(DI*1)
 	ADDQ       $0x20, DI
 	CMPQ       DI, R8
-	JLT        while397
+	JLT        while471
 
-done398:
+done472:
 	CMPQ       DI, BX
-	JE         whole399
+	JE         whole473
 	VMASKMOVPS (CX)(DI*1), Y15, Y0
 	VMASKMOVPS (DX)(DI*1), Y15, Y1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -5841,12 +6669,12 @@ done398:
 	VDIVPS     Y1, Y0, Y0
 	VMASKMOVPS Y0, Y15, (AX)(DI*1)
 
-whole399:
+whole473:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat396
+	JNZ  repeat470
 	VZEROUPPER
 	RET
 
@@ -5866,14 +6694,14 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-112
 	SHLQ    $0x02, SI
 	MOVQ    rows+96(FP), DI
 
-repeat400:
+repeat474:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JGE  done402
+	JGE  done476
 
-while401:
+while475:
 	VMOVUPS     (CX)(R8*1), Y0
 	VMOVUPS     (DX)(R8*1), Y1
 	VMOVUPS     (BX)(R8*1), Y2
@@ -5882,11 +6710,11 @@ while401:
 	VMOVUPS     Y0, (AX)(R8*1)
 	ADDQ        $0x20, R8
 	CMPQ        R8, R9
-	JLT         while401
+	JLT         while475
 
-done402:
+done476:
 	CMPQ        R8, SI
-	JE          whole403
+	JE          whole477
 	VMASKMOVPS  (CX)(R8*1), Y15, Y0
 	VMASKMOVPS  (DX)(R8*1), Y15, Y1
 	VMASKMOVPS  (BX)(R8*1), Y15, Y2
@@ -5894,11 +6722,11 @@ done402:
 	VFMADD213PS Y2, Y1, Y0
 	VMASKMOVPS  Y0, Y15, (AX)(R8*1)
 
-whole403:
+whole477:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	DECQ DI
-	JNZ  repeat400
+	JNZ  repeat474
 	VZEROUPPER
 	RET
 
@@ -5920,14 +6748,14 @@ TEXT ·combineAVX2(SB), NOSPLIT, $0-160
 	SHLQ    $0x02, R8
 	MOVQ    rows+144(FP), R9
 
-repeat404:
+repeat478:
 	XORQ R10, R10
 	MOVQ R8, R11
 	ANDQ $-32, R11
 	CMPQ R10, R11
-	JGE  done406
+	JGE  done480
 
-while405:
+while479:
 	VMOVUPS     (CX)(R10*1), Y0
 	VMOVUPS     (DX)(R10*1), Y1
 	VMOVUPS     (BX)(R10*1), Y2
@@ -5940,11 +6768,11 @@ while405:
 	VMOVUPS     Y0, (AX)(R10*1)
 	ADDQ        $0x20, R10
 	CMPQ        R10, R11
-	JLT         while405
+	JLT         while479
 
-done406:
+done480:
 	CMPQ        R10, R8
-	JE          whole407
+	JE          whole481
 	VMASKMOVPS  (CX)(R10*1), Y15, Y0
 	VMASKMOVPS  (DX)(R10*1), Y15, Y1
 	VMASKMOVPS  (BX)(R10*1), Y15, Y2
@@ -5956,12 +6784,12 @@ done406:
 	VFMADD213PS Y1, Y2, Y0
 	VMASKMOVPS  Y0, Y15, (AX)(R10*1)
 
-whole407:
+whole481:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat404
+	JNZ  repeat478
 	VZEROUPPER
 	RET
 
@@ -5983,7 +6811,7 @@ TEXT ·combineRowsAVX2(SB), NOSPLIT, $0-160
 	SHLQ    $0x02, R8
 	MOVQ    rows+144(FP), R9
 
-repeat408:
+repeat482:
 	VBROADCASTSS (BX), Y2
 	ADDQ         $0x04, BX
 	VBROADCASTSS (SI), Y3
@@ -5994,9 +6822,9 @@ repeat408:
 	MOVQ         R8, R11
 	ANDQ         $-32, R11
 	CMPQ         R10, R11
-	JGE          done410
+	JGE          done484
 
-while409:
+while483:
 	VMOVUPS     (CX)(R10*1), Y0
 	VMOVUPS     (DX)(R10*1), Y1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -6006,11 +6834,11 @@ while409:
 	VMOVUPS     Y0, (AX)(R10*1)
 	ADDQ        $0x20, R10
 	CMPQ        R10, R11
-	JLT         while409
+	JLT         while483
 
-done410:
+done484:
 	CMPQ        R10, R8
-	JE          whole411
+	JE          whole485
 	VMASKMOVPS  (CX)(R10*1), Y15, Y0
 	VMASKMOVPS  (DX)(R10*1), Y15, Y1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -6019,12 +6847,12 @@ done410:
 	VFMADD213PS Y1, Y2, Y0
 	VMASKMOVPS  Y0, Y15, (AX)(R10*1)
 
-whole411:
+whole485:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat408
+	JNZ  repeat482
 	VZEROUPPER
 	RET
 
@@ -6054,14 +6882,14 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-136
 	SHLQ         $0x02, SI
 	MOVQ         rows+120(FP), DI
 
-repeat412:
+repeat486:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-32, R9
 	CMPQ R8, R9
-	JGE  done414
+	JGE  done488
 
-while413:
+while487:
 	VMOVUPS      (AX)(R8*1), Y0
 	VMOVUPS      (CX)(R8*1), Y1
 	VMOVUPS      (DX)(R8*1), Y2
@@ -6085,11 +6913,11 @@ while413:
 	VMOVUPS      Y3, (BX)(R8*1)
 	ADDQ         $0x20, R8
 	CMPQ         R8, R9
-	JLT          while413
+	JLT          while487
 
-done414:
+done488:
 	CMPQ         R8, SI
-	JE           whole415
+	JE           whole489
 	VMASKMOVPS   (AX)(R8*1), Y15, Y0
 	VMASKMOVPS   (CX)(R8*1), Y15, Y1
 	VMASKMOVPS   (DX)(R8*1), Y15, Y2
@@ -6112,13 +6940,13 @@ done414:
 	VMASKMOVPS   Y2, Y15, (DX)(R8*1)
 	VMASKMOVPS   Y3, Y15, (BX)(R8*1)
 
-whole415:
+whole489:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	ADDQ SI, DX
 	ADDQ SI, BX
 	DECQ DI
-	JNZ  repeat412
+	JNZ  repeat486
 	VZEROUPPER
 	RET
 
@@ -6140,9 +6968,9 @@ TEXT ·columnSumsAVX2(SB), NOSPLIT, $0-112
 	MOVQ    SI, R8
 	ANDQ    $-32, R8
 	CMPQ    DI, R8
-	JGE     done417
+	JGE     done491
 
-while416:
+while490:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD (CX), Y2
@@ -6151,7 +6979,7 @@ while416:
 	MOVQ    BX, R10
 	MOVQ    rows+96(FP), R11
 
-repeat418:
+repeat492:
 	VMOVUPS      (R9)(DI*1), Y4
 	VMOVUPS      (R10)(DI*1), Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -6167,7 +6995,7 @@ repeat418:
 	ADDQ         SI, R9
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          repeat418
+	JNZ          repeat492
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, (CX)
@@ -6176,11 +7004,11 @@ repeat418:
 	ADDQ         $0x00000040, CX
 	ADDQ         $0x20, DI
 	CMPQ         DI, R8
-	JLT          while416
+	JLT          while490
 
-done417:
+done491:
 	CMPQ    DI, SI
-	JE      whole419
+	JE      whole493
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD (CX), Y2
@@ -6188,7 +7016,7 @@ done417:
 	MOVQ    BX, BX
 	MOVQ    rows+96(FP), R8
 
-repeat420:
+repeat494:
 	VMASKMOVPS   (DX)(DI*1), Y15, Y4
 	VMASKMOVPS   (BX)(DI*1), Y15, Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -6204,7 +7032,7 @@ repeat420:
 	ADDQ         SI, DX
 	ADDQ         SI, BX
 	DECQ         R8
-	JNZ          repeat420
+	JNZ          repeat494
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, (CX)
@@ -6212,7 +7040,7 @@ repeat420:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000040, CX
 
-whole419:
+whole493:
 	VZEROUPPER
 	RET
 
@@ -6232,7 +7060,7 @@ TEXT ·rowSumsAVX2(SB), NOSPLIT, $0-112
 	SHLQ    $0x02, SI
 	MOVQ    rows+96(FP), DI
 
-repeat421:
+repeat495:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6241,9 +7069,9 @@ repeat421:
 	MOVQ   SI, R9
 	ANDQ   $-32, R9
 	CMPQ   R8, R9
-	JGE    done423
+	JGE    done497
 
-while422:
+while496:
 	VMOVUPS      (DX)(R8*1), Y4
 	VMOVUPS      (BX)(R8*1), Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -6258,11 +7086,11 @@ while422:
 	VFMADD231PD  Y7, Y9, Y3
 	ADDQ         $0x20, R8
 	CMPQ         R8, R9
-	JLT          while422
+	JLT          while496
 
-done423:
+done497:
 	CMPQ         R8, SI
-	JE           whole424
+	JE           whole498
 	VMASKMOVPS   (DX)(R8*1), Y15, Y4
 	VMASKMOVPS   (BX)(R8*1), Y15, Y5
 	VEXTRACTF128 $0x01, Y4, X7
@@ -6276,7 +7104,7 @@ done423:
 	VADDPD       Y7, Y1, Y1
 	VFMADD231PD  Y7, Y9, Y3
 
-whole424:
+whole498:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -6292,7 +7120,7 @@ whole424:
 	ADDQ         SI, DX
 	ADDQ         SI, BX
 	DECQ         DI
-	JNZ          repeat421
+	JNZ          repeat495
 	VZEROUPPER
 	RET
 
@@ -6320,24 +7148,24 @@ TEXT ·identityAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat425:
+repeat499:
 	CMPQ         SI, $0x00
-	JE           skip426
+	JE           skip500
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip426:
+skip500:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done428
+	JGE  done502
 
-while427:
+while501:
 	VMOVUPS  (CX)(R9*1), Y1
 	CMPQ     SI, $0x00
-	JE       skip429
+	JE       skip503
 	VPSRLD   $0x10, Y6, Y3
 	VXORPS   Y6, Y3, Y3
 	VPMULLD  every7feb352d<>+0(SB), Y3, Y3
@@ -6350,18 +7178,18 @@ while427:
 	VANDPS   Y3, Y1, Y1
 	VPADDD   everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip429:
+skip503:
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while427
+	JLT     while501
 
-done428:
+done502:
 	CMPQ       R9, DI
-	JE         whole430
+	JE         whole504
 	VMASKMOVPS (CX)(R9*1), Y15, Y1
 	CMPQ       SI, $0x00
-	JE         skip431
+	JE         skip505
 	VPSRLD     $0x10, Y6, Y3
 	VXORPS     Y6, Y3, Y3
 	VPMULLD    every7feb352d<>+0(SB), Y3, Y3
@@ -6374,15 +7202,15 @@ done428:
 	VANDPS     Y3, Y1, Y1
 	VPADDD     everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip431:
+skip505:
 	VMASKMOVPS Y1, Y15, (AX)(R9*1)
 
-whole430:
+whole504:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat425
+	JNZ  repeat499
 	VZEROUPPER
 	RET
 
@@ -6450,25 +7278,25 @@ TEXT ·reluAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat432:
+repeat506:
 	CMPQ         SI, $0x00
-	JE           skip433
+	JE           skip507
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip433:
+skip507:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done435
+	JGE  done509
 
-while434:
+while508:
 	VMOVUPS  (CX)(R9*1), Y1
 	VMAXPS   Y1, Y0, Y1
 	CMPQ     SI, $0x00
-	JE       skip436
+	JE       skip510
 	VPSRLD   $0x10, Y6, Y3
 	VXORPS   Y6, Y3, Y3
 	VPMULLD  every7feb352d<>+0(SB), Y3, Y3
@@ -6481,19 +7309,19 @@ while434:
 	VANDPS   Y3, Y1, Y1
 	VPADDD   everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip436:
+skip510:
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while434
+	JLT     while508
 
-done435:
+done509:
 	CMPQ       R9, DI
-	JE         whole437
+	JE         whole511
 	VMASKMOVPS (CX)(R9*1), Y15, Y1
 	VMAXPS     Y1, Y0, Y1
 	CMPQ       SI, $0x00
-	JE         skip438
+	JE         skip512
 	VPSRLD     $0x10, Y6, Y3
 	VXORPS     Y6, Y3, Y3
 	VPMULLD    every7feb352d<>+0(SB), Y3, Y3
@@ -6506,15 +7334,15 @@ done435:
 	VANDPS     Y3, Y1, Y1
 	VPADDD     everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip438:
+skip512:
 	VMASKMOVPS Y1, Y15, (AX)(R9*1)
 
-whole437:
+whole511:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat432
+	JNZ  repeat506
 	VZEROUPPER
 	RET
 
@@ -6542,27 +7370,27 @@ TEXT ·reluGradAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat439:
+repeat513:
 	CMPQ         SI, $0x00
-	JE           skip440
+	JE           skip514
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip440:
+skip514:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done442
+	JGE  done516
 
-while441:
+while515:
 	VMOVUPS  (CX)(R9*1), Y1
 	VMOVUPS  (DX)(R9*1), Y2
 	VCMPPS   $0x0e, Y0, Y1, Y1
 	VANDPS   Y1, Y2, Y2
 	CMPQ     SI, $0x00
-	JE       skip443
+	JE       skip517
 	VPSRLD   $0x10, Y6, Y3
 	VXORPS   Y6, Y3, Y3
 	VPMULLD  every7feb352d<>+0(SB), Y3, Y3
@@ -6575,21 +7403,21 @@ while441:
 	VANDPS   Y3, Y2, Y2
 	VPADDD   everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip443:
+skip517:
 	VMOVUPS Y2, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while441
+	JLT     while515
 
-done442:
+done516:
 	CMPQ       R9, DI
-	JE         whole444
+	JE         whole518
 	VMASKMOVPS (CX)(R9*1), Y15, Y1
 	VMASKMOVPS (DX)(R9*1), Y15, Y2
 	VCMPPS     $0x0e, Y0, Y1, Y1
 	VANDPS     Y1, Y2, Y2
 	CMPQ       SI, $0x00
-	JE         skip445
+	JE         skip519
 	VPSRLD     $0x10, Y6, Y3
 	VXORPS     Y6, Y3, Y3
 	VPMULLD    every7feb352d<>+0(SB), Y3, Y3
@@ -6602,15 +7430,15 @@ done442:
 	VANDPS     Y3, Y2, Y2
 	VPADDD     everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip445:
+skip519:
 	VMASKMOVPS Y2, Y15, (AX)(R9*1)
 
-whole444:
+whole518:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat439
+	JNZ  repeat513
 	VZEROUPPER
 	RET
 
@@ -6638,21 +7466,21 @@ TEXT ·eluAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat446:
+repeat520:
 	CMPQ         SI, $0x00
-	JE           skip447
+	JE           skip521
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip447:
+skip521:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done449
+	JGE  done523
 
-while448:
+while522:
 	VMOVUPS      (CX)(R9*1), Y1
 	VMINPS       Y1, Y0, Y3
 	VMOVUPS      everyc2480000<>+0(SB), Y5
@@ -6675,7 +7503,7 @@ while448:
 	VMAXPS       Y1, Y0, Y1
 	VADDPS       Y3, Y1, Y1
 	CMPQ         SI, $0x00
-	JE           skip450
+	JE           skip524
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -6688,15 +7516,15 @@ while448:
 	VANDPS       Y3, Y1, Y1
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip450:
+skip524:
 	VMOVUPS Y1, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while448
+	JLT     while522
 
-done449:
+done523:
 	CMPQ         R9, DI
-	JE           whole451
+	JE           whole525
 	VMASKMOVPS   (CX)(R9*1), Y15, Y1
 	VMINPS       Y1, Y0, Y3
 	VMOVUPS      everyc2480000<>+0(SB), Y5
@@ -6719,7 +7547,7 @@ done449:
 	VMAXPS       Y1, Y0, Y1
 	VADDPS       Y3, Y1, Y1
 	CMPQ         SI, $0x00
-	JE           skip452
+	JE           skip526
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -6732,15 +7560,15 @@ done449:
 	VANDPS       Y3, Y1, Y1
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip452:
+skip526:
 	VMASKMOVPS Y1, Y15, (AX)(R9*1)
 
-whole451:
+whole525:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat446
+	JNZ  repeat520
 	VZEROUPPER
 	RET
 
@@ -6858,21 +7686,21 @@ TEXT ·eluGradAVX2(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat453:
+repeat527:
 	CMPQ         SI, $0x00
-	JE           skip454
+	JE           skip528
 	VPBROADCASTD (BX), Y6
 	VPADDD       Y7, Y6, Y6
 	ADDQ         $0x04, BX
 
-skip454:
+skip528:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-32, R10
 	CMPQ R9, R10
-	JGE  done456
+	JGE  done530
 
-while455:
+while529:
 	VMOVUPS      (CX)(R9*1), Y1
 	VMOVUPS      (DX)(R9*1), Y2
 	VMINPS       Y1, Y0, Y1
@@ -6894,7 +7722,7 @@ while455:
 	VPADDD       Y4, Y5, Y1
 	VMULPS       Y1, Y2, Y2
 	CMPQ         SI, $0x00
-	JE           skip457
+	JE           skip531
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -6907,15 +7735,15 @@ while455:
 	VANDPS       Y3, Y2, Y2
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip457:
+skip531:
 	VMOVUPS Y2, (AX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R10
-	JLT     while455
+	JLT     while529
 
-done456:
+done530:
 	CMPQ         R9, DI
-	JE           whole458
+	JE           whole532
 	VMASKMOVPS   (CX)(R9*1), Y15, Y1
 	VMASKMOVPS   (DX)(R9*1), Y15, Y2
 	VMINPS       Y1, Y0, Y1
@@ -6937,7 +7765,7 @@ done456:
 	VPADDD       Y4, Y5, Y1
 	VMULPS       Y1, Y2, Y2
 	CMPQ         SI, $0x00
-	JE           skip459
+	JE           skip533
 	VPSRLD       $0x10, Y6, Y3
 	VXORPS       Y6, Y3, Y3
 	VPMULLD      every7feb352d<>+0(SB), Y3, Y3
@@ -6950,15 +7778,15 @@ done456:
 	VANDPS       Y3, Y2, Y2
 	VPADDD       everyf1bbcd88<>+0(SB), Y6, Y6
 
-skip459:
+skip533:
 	VMASKMOVPS Y2, Y15, (AX)(R9*1)
 
-whole458:
+whole532:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat453
+	JNZ  repeat527
 	VZEROUPPER
 	RET
 
@@ -6969,7 +7797,7 @@ TEXT ·softmaxAVX2(SB), NOSPLIT, $0-56
 	MOVQ offsets_base+24(FP), CX
 	MOVQ segments+48(FP), DX
 
-repeat460:
+repeat534:
 	MOVLQSX (CX), BX
 	ADDQ    $0x04, CX
 	MOVLQSX (CX), SI
@@ -6986,23 +7814,23 @@ repeat460:
 	MOVQ    SI, R8
 	ANDQ    $-32, R8
 	CMPQ    DI, R8
-	JGE     done462
+	JGE     done536
 
-while461:
+while535:
 	VMOVUPS (BX)(DI*1), Y2
 	VMAXPS  Y2, Y0, Y0
 	ADDQ    $0x20, DI
 	CMPQ    DI, R8
-	JLT     while461
+	JLT     while535
 
-done462:
+done536:
 	CMPQ       DI, SI
-	JE         whole463
+	JE         whole537
 	VMASKMOVPS (BX)(DI*1), Y15, Y2
 	VMAXPS     Y2, Y0, Y2
 	VBLENDVPS  Y15, Y2, Y0, Y0
 
-whole463:
+whole537:
 	VEXTRACTF128 $0x01, Y0, X3
 	VMAXPS       X3, X0, X0
 	VMOVHLPS     X0, X0, X3
@@ -7016,9 +7844,9 @@ whole463:
 	MOVQ         SI, R8
 	ANDQ         $-32, R8
 	CMPQ         DI, R8
-	JGE          done465
+	JGE          done539
 
-while464:
+while538:
 	VMOVUPS      (BX)(DI*1), Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -7041,11 +7869,11 @@ while464:
 	VADDPS       Y2, Y1, Y1
 	ADDQ         $0x20, DI
 	CMPQ         DI, R8
-	JLT          while464
+	JLT          while538
 
-done465:
+done539:
 	CMPQ         DI, SI
-	JE           whole466
+	JE           whole540
 	VMASKMOVPS   (BX)(DI*1), Y15, Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -7068,7 +7896,7 @@ done465:
 	VADDPS       Y2, Y1, Y2
 	VBLENDVPS    Y15, Y2, Y1, Y1
 
-whole466:
+whole540:
 	VEXTRACTF128 $0x01, Y1, X3
 	VADDPS       X3, X1, X1
 	VMOVHLPS     X1, X1, X3
@@ -7082,9 +7910,9 @@ whole466:
 	MOVQ         SI, R8
 	ANDQ         $-32, R8
 	CMPQ         DI, R8
-	JGE          done468
+	JGE          done542
 
-while467:
+while541:
 	VMOVUPS      (BX)(DI*1), Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -7108,11 +7936,11 @@ while467:
 	VMOVUPS      Y2, (BX)(DI*1)
 	ADDQ         $0x20, DI
 	CMPQ         DI, R8
-	JLT          while467
+	JLT          while541
 
-done468:
+done542:
 	CMPQ         DI, SI
-	JE           whole469
+	JE           whole543
 	VMASKMOVPS   (BX)(DI*1), Y15, Y2
 	VSUBPS       Y0, Y2, Y2
 	VMINPS       Y2, Y6, Y2
@@ -7135,9 +7963,9 @@ done468:
 	VMULPS       Y1, Y2, Y2
 	VMASKMOVPS   Y2, Y15, (BX)(DI*1)
 
-whole469:
+whole543:
 	DECQ DX
-	JNZ  repeat460
+	JNZ  repeat534
 	VZEROUPPER
 	RET
 
@@ -7160,12 +7988,12 @@ TEXT ·gemmAVX512(SB), NOSPLIT, $0-128
 	LEAQ  tailBits<>+0(SB), CX
 	KMOVW (CX)(AX*2), K1
 	CMPQ  cols+112(FP), $0x00000030
-	JLE   narrower470
+	JLE   narrower544
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
 
-block471:
+block545:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7198,44 +8026,44 @@ block471:
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x01
-	JLE        rows472
+	JLE        rows546
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x02
-	JLE        rows472
+	JLE        rows546
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x03
-	JLE        rows472
+	JLE        rows546
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x04
-	JLE        rows472
+	JLE        rows546
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 	CMPQ       DX, $0x05
-	JLE        rows472
+	JLE        rows546
 	ADDQ       SI, BX
 	PREFETCHT1 (BX)
 	PREFETCHT1 64(BX)
 	PREFETCHT1 128(BX)
 	PREFETCHT1 192(BX)
 
-rows472:
+rows546:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip473
+	JE        skip547
 	MOVQ      AX, BX
 	MOVQ      cStride+24(FP), SI
 	SHLQ      $0x02, SI
@@ -7244,43 +8072,43 @@ rows472:
 	VMOVUPS   128(BX), Z2
 	VMOVUPS.Z 192(BX), K1, Z3
 	CMPQ      DX, $0x01
-	JLE       rows474
+	JLE       rows548
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z4
 	VMOVUPS   64(BX), Z5
 	VMOVUPS   128(BX), Z6
 	VMOVUPS.Z 192(BX), K1, Z7
 	CMPQ      DX, $0x02
-	JLE       rows474
+	JLE       rows548
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z8
 	VMOVUPS   64(BX), Z9
 	VMOVUPS   128(BX), Z10
 	VMOVUPS.Z 192(BX), K1, Z11
 	CMPQ      DX, $0x03
-	JLE       rows474
+	JLE       rows548
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z12
 	VMOVUPS   64(BX), Z13
 	VMOVUPS   128(BX), Z14
 	VMOVUPS.Z 192(BX), K1, Z15
 	CMPQ      DX, $0x04
-	JLE       rows474
+	JLE       rows548
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z16
 	VMOVUPS   64(BX), Z17
 	VMOVUPS   128(BX), Z18
 	VMOVUPS.Z 192(BX), K1, Z19
 	CMPQ      DX, $0x05
-	JLE       rows474
+	JLE       rows548
 	ADDQ      SI, BX
 	VMOVUPS   (BX), Z20
 	VMOVUPS   64(BX), Z21
 	VMOVUPS   128(BX), Z22
 	VMOVUPS.Z 192(BX), K1, Z23
 
-rows474:
-skip473:
+rows548:
+skip547:
 	MOVQ    aRow+56(FP), BX
 	SHLQ    $0x02, BX
 	LEAQ    (CX)(BX*1), SI
@@ -7302,7 +8130,7 @@ skip473:
 	XORQ    R11, R11
 	MOVQ    depth+104(FP), R12
 
-repeat475:
+repeat549:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -7340,7 +8168,7 @@ repeat475:
 	ADDQ         $0x00000100, R10
 	ADDQ         aStep+64(FP), R11
 	DECQ         R12
-	JNZ          repeat475
+	JNZ          repeat549
 	MOVQ         AX, BX
 	MOVQ         cStride+24(FP), SI
 	SHLQ         $0x02, SI
@@ -7349,42 +8177,42 @@ repeat475:
 	VMOVUPS      Z2, 128(BX)
 	VMOVUPS      Z3, K1, 192(BX)
 	CMPQ         DX, $0x01
-	JLE          rows476
+	JLE          rows550
 	ADDQ         SI, BX
 	VMOVUPS      Z4, (BX)
 	VMOVUPS      Z5, 64(BX)
 	VMOVUPS      Z6, 128(BX)
 	VMOVUPS      Z7, K1, 192(BX)
 	CMPQ         DX, $0x02
-	JLE          rows476
+	JLE          rows550
 	ADDQ         SI, BX
 	VMOVUPS      Z8, (BX)
 	VMOVUPS      Z9, 64(BX)
 	VMOVUPS      Z10, 128(BX)
 	VMOVUPS      Z11, K1, 192(BX)
 	CMPQ         DX, $0x03
-	JLE          rows476
+	JLE          rows550
 	ADDQ         SI, BX
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
 	VMOVUPS      Z14, 128(BX)
 	VMOVUPS      Z15, K1, 192(BX)
 	CMPQ         DX, $0x04
-	JLE          rows476
+	JLE          rows550
 	ADDQ         SI, BX
 	VMOVUPS      Z16, (BX)
 	VMOVUPS      Z17, 64(BX)
 	VMOVUPS      Z18, 128(BX)
 	VMOVUPS      Z19, K1, 192(BX)
 	CMPQ         DX, $0x05
-	JLE          rows476
+	JLE          rows550
 	ADDQ         SI, BX
 	VMOVUPS      Z20, (BX)
 	VMOVUPS      Z21, 64(BX)
 	VMOVUPS      Z22, 128(BX)
 	VMOVUPS      Z23, K1, 192(BX)
 
-rows476:
+rows550:
 	MOVQ   cStride+24(FP), BX
 	IMUL3Q $0x18, BX, BX
 	ADDQ   BX, AX
@@ -7392,13 +8220,13 @@ rows476:
 	IMUL3Q $0x18, BX, BX
 	ADDQ   BX, CX
 	SUBQ   $0x06, DX
-	JG     block471
+	JG     block545
 	VZEROUPPER
 	RET
 
-narrower470:
+narrower544:
 	CMPQ  cols+112(FP), $0x00000020
-	JLE   narrower477
+	JLE   narrower551
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -7407,7 +8235,7 @@ narrower470:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block478:
+block552:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7433,39 +8261,39 @@ block478:
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x01
-	JLE        rows479
+	JLE        rows553
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x02
-	JLE        rows479
+	JLE        rows553
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x03
-	JLE        rows479
+	JLE        rows553
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x04
-	JLE        rows479
+	JLE        rows553
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 	CMPQ       DX, $0x05
-	JLE        rows479
+	JLE        rows553
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	PREFETCHT1 128(SI)
 
-rows479:
+rows553:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip480
+	JE        skip554
 	MOVQ      AX, SI
 	MOVQ      cStride+24(FP), DI
 	SHLQ      $0x02, DI
@@ -7473,38 +8301,38 @@ rows479:
 	VMOVUPS   64(SI), Z1
 	VMOVUPS.Z 128(SI), K1, Z2
 	CMPQ      DX, $0x01
-	JLE       rows481
+	JLE       rows555
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z3
 	VMOVUPS   64(SI), Z4
 	VMOVUPS.Z 128(SI), K1, Z5
 	CMPQ      DX, $0x02
-	JLE       rows481
+	JLE       rows555
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z6
 	VMOVUPS   64(SI), Z7
 	VMOVUPS.Z 128(SI), K1, Z8
 	CMPQ      DX, $0x03
-	JLE       rows481
+	JLE       rows555
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z9
 	VMOVUPS   64(SI), Z10
 	VMOVUPS.Z 128(SI), K1, Z11
 	CMPQ      DX, $0x04
-	JLE       rows481
+	JLE       rows555
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z12
 	VMOVUPS   64(SI), Z13
 	VMOVUPS.Z 128(SI), K1, Z14
 	CMPQ      DX, $0x05
-	JLE       rows481
+	JLE       rows555
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z15
 	VMOVUPS   64(SI), Z16
 	VMOVUPS.Z 128(SI), K1, Z17
 
-rows481:
-skip480:
+rows555:
+skip554:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -7526,7 +8354,7 @@ skip480:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat482:
+repeat556:
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -7559,7 +8387,7 @@ repeat482:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat482
+	JNZ          repeat556
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
@@ -7567,37 +8395,37 @@ repeat482:
 	VMOVUPS      Z1, 64(SI)
 	VMOVUPS      Z2, K1, 128(SI)
 	CMPQ         DX, $0x01
-	JLE          rows483
+	JLE          rows557
 	ADDQ         DI, SI
 	VMOVUPS      Z3, (SI)
 	VMOVUPS      Z4, 64(SI)
 	VMOVUPS      Z5, K1, 128(SI)
 	CMPQ         DX, $0x02
-	JLE          rows483
+	JLE          rows557
 	ADDQ         DI, SI
 	VMOVUPS      Z6, (SI)
 	VMOVUPS      Z7, 64(SI)
 	VMOVUPS      Z8, K1, 128(SI)
 	CMPQ         DX, $0x03
-	JLE          rows483
+	JLE          rows557
 	ADDQ         DI, SI
 	VMOVUPS      Z9, (SI)
 	VMOVUPS      Z10, 64(SI)
 	VMOVUPS      Z11, K1, 128(SI)
 	CMPQ         DX, $0x04
-	JLE          rows483
+	JLE          rows557
 	ADDQ         DI, SI
 	VMOVUPS      Z12, (SI)
 	VMOVUPS      Z13, 64(SI)
 	VMOVUPS      Z14, K1, 128(SI)
 	CMPQ         DX, $0x05
-	JLE          rows483
+	JLE          rows557
 	ADDQ         DI, SI
 	VMOVUPS      Z15, (SI)
 	VMOVUPS      Z16, 64(SI)
 	VMOVUPS      Z17, K1, 128(SI)
 
-rows483:
+rows557:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -7605,13 +8433,13 @@ rows483:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block478
+	JG     block552
 	VZEROUPPER
 	RET
 
-narrower477:
+narrower551:
 	CMPQ  cols+112(FP), $0x00000010
-	JLE   narrower484
+	JLE   narrower558
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -7620,7 +8448,7 @@ narrower477:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block485:
+block559:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7639,67 +8467,67 @@ block485:
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x01
-	JLE        rows486
+	JLE        rows560
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x02
-	JLE        rows486
+	JLE        rows560
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x03
-	JLE        rows486
+	JLE        rows560
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x04
-	JLE        rows486
+	JLE        rows560
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 	CMPQ       DX, $0x05
-	JLE        rows486
+	JLE        rows560
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	PREFETCHT1 64(SI)
 
-rows486:
+rows560:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip487
+	JE        skip561
 	MOVQ      AX, SI
 	MOVQ      cStride+24(FP), DI
 	SHLQ      $0x02, DI
 	VMOVUPS   (SI), Z0
 	VMOVUPS.Z 64(SI), K1, Z1
 	CMPQ      DX, $0x01
-	JLE       rows488
+	JLE       rows562
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z2
 	VMOVUPS.Z 64(SI), K1, Z3
 	CMPQ      DX, $0x02
-	JLE       rows488
+	JLE       rows562
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z4
 	VMOVUPS.Z 64(SI), K1, Z5
 	CMPQ      DX, $0x03
-	JLE       rows488
+	JLE       rows562
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z6
 	VMOVUPS.Z 64(SI), K1, Z7
 	CMPQ      DX, $0x04
-	JLE       rows488
+	JLE       rows562
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z8
 	VMOVUPS.Z 64(SI), K1, Z9
 	CMPQ      DX, $0x05
-	JLE       rows488
+	JLE       rows562
 	ADDQ      DI, SI
 	VMOVUPS   (SI), Z10
 	VMOVUPS.Z 64(SI), K1, Z11
 
-rows488:
-skip487:
+rows562:
+skip561:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -7721,7 +8549,7 @@ skip487:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat489:
+repeat563:
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VBROADCASTSS (CX)(R12*4), Z14
@@ -7747,39 +8575,39 @@ repeat489:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat489
+	JNZ          repeat563
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, K1, 64(SI)
 	CMPQ         DX, $0x01
-	JLE          rows490
+	JLE          rows564
 	ADDQ         DI, SI
 	VMOVUPS      Z2, (SI)
 	VMOVUPS      Z3, K1, 64(SI)
 	CMPQ         DX, $0x02
-	JLE          rows490
+	JLE          rows564
 	ADDQ         DI, SI
 	VMOVUPS      Z4, (SI)
 	VMOVUPS      Z5, K1, 64(SI)
 	CMPQ         DX, $0x03
-	JLE          rows490
+	JLE          rows564
 	ADDQ         DI, SI
 	VMOVUPS      Z6, (SI)
 	VMOVUPS      Z7, K1, 64(SI)
 	CMPQ         DX, $0x04
-	JLE          rows490
+	JLE          rows564
 	ADDQ         DI, SI
 	VMOVUPS      Z8, (SI)
 	VMOVUPS      Z9, K1, 64(SI)
 	CMPQ         DX, $0x05
-	JLE          rows490
+	JLE          rows564
 	ADDQ         DI, SI
 	VMOVUPS      Z10, (SI)
 	VMOVUPS      Z11, K1, 64(SI)
 
-rows490:
+rows564:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -7787,11 +8615,11 @@ rows490:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block485
+	JG     block559
 	VZEROUPPER
 	RET
 
-narrower484:
+narrower558:
 	MOVQ  c_base+0(FP), AX
 	MOVQ  a_base+32(FP), CX
 	MOVQ  rows+96(FP), DX
@@ -7800,7 +8628,7 @@ narrower484:
 	IMULQ DX, BX
 	ADDQ  CX, BX
 
-block492:
+block566:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7812,56 +8640,56 @@ block492:
 	SHLQ       $0x02, DI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x01
-	JLE        rows493
+	JLE        rows567
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x02
-	JLE        rows493
+	JLE        rows567
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x03
-	JLE        rows493
+	JLE        rows567
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x04
-	JLE        rows493
+	JLE        rows567
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 	CMPQ       DX, $0x05
-	JLE        rows493
+	JLE        rows567
 	ADDQ       DI, SI
 	PREFETCHT1 (SI)
 
-rows493:
+rows567:
 	CMPQ      accumulate+120(FP), $0x00
-	JE        skip494
+	JE        skip568
 	MOVQ      AX, SI
 	MOVQ      cStride+24(FP), DI
 	SHLQ      $0x02, DI
 	VMOVUPS.Z (SI), K1, Z0
 	CMPQ      DX, $0x01
-	JLE       rows495
+	JLE       rows569
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z1
 	CMPQ      DX, $0x02
-	JLE       rows495
+	JLE       rows569
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z2
 	CMPQ      DX, $0x03
-	JLE       rows495
+	JLE       rows569
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z3
 	CMPQ      DX, $0x04
-	JLE       rows495
+	JLE       rows569
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z4
 	CMPQ      DX, $0x05
-	JLE       rows495
+	JLE       rows569
 	ADDQ      DI, SI
 	VMOVUPS.Z (SI), K1, Z5
 
-rows495:
-skip494:
+rows569:
+skip568:
 	MOVQ    aRow+56(FP), SI
 	SHLQ    $0x02, SI
 	LEAQ    (CX)(SI*1), DI
@@ -7883,7 +8711,7 @@ skip494:
 	XORQ    R12, R12
 	MOVQ    depth+104(FP), R13
 
-repeat496:
+repeat570:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (CX)(R12*4), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -7902,33 +8730,33 @@ repeat496:
 	PREFETCHT1   (BX)
 	ADDQ         $0x18, BX
 	DECQ         R13
-	JNZ          repeat496
+	JNZ          repeat570
 	MOVQ         AX, SI
 	MOVQ         cStride+24(FP), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, K1, (SI)
 	CMPQ         DX, $0x01
-	JLE          rows497
+	JLE          rows571
 	ADDQ         DI, SI
 	VMOVUPS      Z1, K1, (SI)
 	CMPQ         DX, $0x02
-	JLE          rows497
+	JLE          rows571
 	ADDQ         DI, SI
 	VMOVUPS      Z2, K1, (SI)
 	CMPQ         DX, $0x03
-	JLE          rows497
+	JLE          rows571
 	ADDQ         DI, SI
 	VMOVUPS      Z3, K1, (SI)
 	CMPQ         DX, $0x04
-	JLE          rows497
+	JLE          rows571
 	ADDQ         DI, SI
 	VMOVUPS      Z4, K1, (SI)
 	CMPQ         DX, $0x05
-	JLE          rows497
+	JLE          rows571
 	ADDQ         DI, SI
 	VMOVUPS      Z5, K1, (SI)
 
-rows497:
+rows571:
 	MOVQ   cStride+24(FP), SI
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, AX
@@ -7936,7 +8764,7 @@ rows497:
 	IMUL3Q $0x18, SI, SI
 	ADDQ   SI, CX
 	SUBQ   $0x06, DX
-	JG     block492
+	JG     block566
 	VZEROUPPER
 	RET
 
@@ -7949,14 +8777,14 @@ TEXT ·packAVX512(SB), NOSPLIT, $0-72
 	LEAQ  tailBits<>+0(SB), CX
 	KMOVW (CX)(AX*2), K1
 	CMPQ  cols+64(FP), $0x000000f0
-	JLE   narrower498
+	JLE   narrower572
 	MOVQ  panel_base+0(FP), AX
 	MOVQ  src_base+24(FP), CX
 	MOVQ  stride+48(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  rows+56(FP), BX
 
-repeat499:
+repeat573:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -7992,20 +8820,20 @@ repeat499:
 	ADDQ      DX, CX
 	ADDQ      $0x00000400, AX
 	DECQ      BX
-	JNZ       repeat499
+	JNZ       repeat573
 	VZEROUPPER
 	RET
 
-narrower498:
+narrower572:
 	CMPQ cols+64(FP), $0x000000e0
-	JLE  narrower500
+	JLE  narrower574
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat501:
+repeat575:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -8039,20 +8867,20 @@ repeat501:
 	ADDQ      DX, CX
 	ADDQ      $0x000003c0, AX
 	DECQ      BX
-	JNZ       repeat501
+	JNZ       repeat575
 	VZEROUPPER
 	RET
 
-narrower500:
+narrower574:
 	CMPQ cols+64(FP), $0x000000d0
-	JLE  narrower502
+	JLE  narrower576
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat503:
+repeat577:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -8084,20 +8912,20 @@ repeat503:
 	ADDQ      DX, CX
 	ADDQ      $0x00000380, AX
 	DECQ      BX
-	JNZ       repeat503
+	JNZ       repeat577
 	VZEROUPPER
 	RET
 
-narrower502:
+narrower576:
 	CMPQ cols+64(FP), $0x000000c0
-	JLE  narrower504
+	JLE  narrower578
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat505:
+repeat579:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -8127,20 +8955,20 @@ repeat505:
 	ADDQ      DX, CX
 	ADDQ      $0x00000340, AX
 	DECQ      BX
-	JNZ       repeat505
+	JNZ       repeat579
 	VZEROUPPER
 	RET
 
-narrower504:
+narrower578:
 	CMPQ cols+64(FP), $0x000000b0
-	JLE  narrower506
+	JLE  narrower580
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat507:
+repeat581:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -8168,20 +8996,20 @@ repeat507:
 	ADDQ      DX, CX
 	ADDQ      $0x00000300, AX
 	DECQ      BX
-	JNZ       repeat507
+	JNZ       repeat581
 	VZEROUPPER
 	RET
 
-narrower506:
+narrower580:
 	CMPQ cols+64(FP), $0x000000a0
-	JLE  narrower508
+	JLE  narrower582
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat509:
+repeat583:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -8207,20 +9035,20 @@ repeat509:
 	ADDQ      DX, CX
 	ADDQ      $0x000002c0, AX
 	DECQ      BX
-	JNZ       repeat509
+	JNZ       repeat583
 	VZEROUPPER
 	RET
 
-narrower508:
+narrower582:
 	CMPQ cols+64(FP), $0x00000090
-	JLE  narrower510
+	JLE  narrower584
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat511:
+repeat585:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -8244,20 +9072,20 @@ repeat511:
 	ADDQ      DX, CX
 	ADDQ      $0x00000280, AX
 	DECQ      BX
-	JNZ       repeat511
+	JNZ       repeat585
 	VZEROUPPER
 	RET
 
-narrower510:
+narrower584:
 	CMPQ cols+64(FP), $0x00000080
-	JLE  narrower512
+	JLE  narrower586
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat513:
+repeat587:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -8279,20 +9107,20 @@ repeat513:
 	ADDQ      DX, CX
 	ADDQ      $0x00000240, AX
 	DECQ      BX
-	JNZ       repeat513
+	JNZ       repeat587
 	VZEROUPPER
 	RET
 
-narrower512:
+narrower586:
 	CMPQ cols+64(FP), $0x00000070
-	JLE  narrower514
+	JLE  narrower588
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat515:
+repeat589:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -8312,20 +9140,20 @@ repeat515:
 	ADDQ      DX, CX
 	ADDQ      $0x00000200, AX
 	DECQ      BX
-	JNZ       repeat515
+	JNZ       repeat589
 	VZEROUPPER
 	RET
 
-narrower514:
+narrower588:
 	CMPQ cols+64(FP), $0x00000060
-	JLE  narrower516
+	JLE  narrower590
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat517:
+repeat591:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -8343,20 +9171,20 @@ repeat517:
 	ADDQ      DX, CX
 	ADDQ      $0x000001c0, AX
 	DECQ      BX
-	JNZ       repeat517
+	JNZ       repeat591
 	VZEROUPPER
 	RET
 
-narrower516:
+narrower590:
 	CMPQ cols+64(FP), $0x00000050
-	JLE  narrower518
+	JLE  narrower592
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat519:
+repeat593:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -8372,20 +9200,20 @@ repeat519:
 	ADDQ      DX, CX
 	ADDQ      $0x00000180, AX
 	DECQ      BX
-	JNZ       repeat519
+	JNZ       repeat593
 	VZEROUPPER
 	RET
 
-narrower518:
+narrower592:
 	CMPQ cols+64(FP), $0x00000040
-	JLE  narrower520
+	JLE  narrower594
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat521:
+repeat595:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -8399,20 +9227,20 @@ repeat521:
 	ADDQ      DX, CX
 	ADDQ      $0x00000140, AX
 	DECQ      BX
-	JNZ       repeat521
+	JNZ       repeat595
 	VZEROUPPER
 	RET
 
-narrower520:
+narrower594:
 	CMPQ cols+64(FP), $0x00000030
-	JLE  narrower522
+	JLE  narrower596
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat523:
+repeat597:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS   128(CX), Z2
@@ -8424,20 +9252,20 @@ repeat523:
 	ADDQ      DX, CX
 	ADDQ      $0x00000100, AX
 	DECQ      BX
-	JNZ       repeat523
+	JNZ       repeat597
 	VZEROUPPER
 	RET
 
-narrower522:
+narrower596:
 	CMPQ cols+64(FP), $0x00000020
-	JLE  narrower524
+	JLE  narrower598
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat525:
+repeat599:
 	VMOVUPS   (CX), Z0
 	VMOVUPS   64(CX), Z1
 	VMOVUPS.Z 128(CX), K1, Z2
@@ -8447,20 +9275,20 @@ repeat525:
 	ADDQ      DX, CX
 	ADDQ      $0x000000c0, AX
 	DECQ      BX
-	JNZ       repeat525
+	JNZ       repeat599
 	VZEROUPPER
 	RET
 
-narrower524:
+narrower598:
 	CMPQ cols+64(FP), $0x00000010
-	JLE  narrower526
+	JLE  narrower600
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat527:
+repeat601:
 	VMOVUPS   (CX), Z0
 	VMOVUPS.Z 64(CX), K1, Z1
 	VMOVUPS   Z0, (AX)
@@ -8468,24 +9296,24 @@ repeat527:
 	ADDQ      DX, CX
 	ADDQ      $0x00000080, AX
 	DECQ      BX
-	JNZ       repeat527
+	JNZ       repeat601
 	VZEROUPPER
 	RET
 
-narrower526:
+narrower600:
 	MOVQ panel_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	SHLQ $0x02, DX
 	MOVQ rows+56(FP), BX
 
-repeat529:
+repeat603:
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS   Z0, (AX)
 	ADDQ      DX, CX
 	ADDQ      $0x00000040, AX
 	DECQ      BX
-	JNZ       repeat529
+	JNZ       repeat603
 	VZEROUPPER
 	RET
 
@@ -8510,15 +9338,15 @@ TEXT ·compressAVX512(SB), NOSPLIT, $0-120
 	VXORPS Z0, Z0, Z0
 	MOVL   R8, (AX)
 
-repeat530:
+repeat604:
 	VMOVUPS laneNumbers<>+0(SB), Z1
 	XORQ    R9, R9
 	MOVQ    DI, R10
 	ANDQ    $-64, R10
 	CMPQ    R9, R10
-	JGE     done532
+	JGE     done606
 
-while531:
+while605:
 	VMOVUPS     (BX)(R9*1), Z2
 	VCMPPS      $0x04, Z0, Z2, K2
 	KMOVW       K2, R11
@@ -8532,11 +9360,11 @@ while531:
 	VPADDD      every00000010<>+0(SB), Z1, Z1
 	ADDQ        $0x40, R9
 	CMPQ        R9, R10
-	JLT         while531
+	JLT         while605
 
-done532:
+done606:
 	CMPQ        R9, DI
-	JE          whole533
+	JE          whole607
 	VMOVUPS.Z   (BX)(R9*1), K1, Z2
 	VCMPPS      $0x04, Z0, Z2, K2
 	KMOVW       K2, R9
@@ -8549,12 +9377,12 @@ done532:
 	ADDQ        R9, R8
 	VPADDD      every00000010<>+0(SB), Z1, Z1
 
-whole533:
+whole607:
 	ADDQ $0x04, AX
 	MOVL R8, (AX)
 	ADDQ SI, BX
 	DECQ rows+104(FP)
-	JNZ  repeat530
+	JNZ  repeat604
 	VZEROUPPER
 	RET
 
@@ -8577,7 +9405,7 @@ TEXT ·sparseProductNearAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower534
+	JLE     narrower608
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8587,7 +9415,7 @@ TEXT ·sparseProductNearAVX512(SB), NOSPLIT, $0-192
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat535:
+repeat609:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8602,17 +9430,17 @@ repeat535:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip536
+	JE         skip610
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
 	VMOVUPS.Z  192(AX), K1, Z3
 
-skip536:
+skip610:
 	CMPQ DX, R10
-	JGE  done538
+	JGE  done612
 
-while537:
+while611:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -8623,22 +9451,22 @@ while537:
 	VFMADD231PS  192(R11), Z4, K1, Z3
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while537
+	JLT          while611
 
-done538:
+done612:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat535
+	JNZ     repeat609
 	VZEROUPPER
 	RET
 
-narrower534:
+narrower608:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower539
+	JLE     narrower613
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8648,7 +9476,7 @@ narrower534:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat540:
+repeat614:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8661,16 +9489,16 @@ repeat540:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip541
+	JE         skip615
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS.Z  128(AX), K1, Z2
 
-skip541:
+skip615:
 	CMPQ DX, R10
-	JGE  done543
+	JGE  done617
 
-while542:
+while616:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -8680,21 +9508,21 @@ while542:
 	VFMADD231PS  128(R11), Z3, K1, Z2
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while542
+	JLT          while616
 
-done543:
+done617:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat540
+	JNZ     repeat614
 	VZEROUPPER
 	RET
 
-narrower539:
+narrower613:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower544
+	JLE     narrower618
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8704,7 +9532,7 @@ narrower539:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat545:
+repeat619:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8715,15 +9543,15 @@ repeat545:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip546
+	JE         skip620
 	VMOVUPS    (AX), Z0
 	VMOVUPS.Z  64(AX), K1, Z1
 
-skip546:
+skip620:
 	CMPQ DX, R10
-	JGE  done548
+	JGE  done622
 
-while547:
+while621:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -8732,18 +9560,18 @@ while547:
 	VFMADD231PS  64(R11), Z2, K1, Z1
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while547
+	JLT          while621
 
-done548:
+done622:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat545
+	JNZ     repeat619
 	VZEROUPPER
 	RET
 
-narrower544:
+narrower618:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8753,7 +9581,7 @@ narrower544:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat550:
+repeat624:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8762,14 +9590,14 @@ repeat550:
 	MOVLQSX    (BX), R10
 	VXORPS     Z0, Z0, Z0
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip551
+	JE         skip625
 	VMOVUPS.Z  (AX), K1, Z0
 
-skip551:
+skip625:
 	CMPQ DX, R10
-	JGE  done553
+	JGE  done627
 
-while552:
+while626:
 	MOVLQSX      (SI)(DX*4), R11
 	IMULQ        R8, R11
 	ADDQ         DI, R11
@@ -8777,13 +9605,13 @@ while552:
 	VFMADD231PS  (R11), Z1, K1, Z0
 	INCQ         DX
 	CMPQ         DX, R10
-	JLT          while552
+	JLT          while626
 
-done553:
+done627:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat550
+	JNZ     repeat624
 	VZEROUPPER
 	RET
 
@@ -8796,7 +9624,7 @@ TEXT ·edgeDotsNearAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower554
+	JLE     narrower628
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8806,7 +9634,7 @@ TEXT ·edgeDotsNearAVX512(SB), NOSPLIT, $0-192
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat555:
+repeat629:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8845,9 +9673,9 @@ repeat555:
 	VMOVUPS    896(AX), Z16
 	VMOVUPS.Z  960(AX), K1, Z17
 	CMPQ       DX, R10
-	JGE        done557
+	JGE        done631
 
-while556:
+while630:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8879,25 +9707,25 @@ while556:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip558
+	JE            skip632
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip558:
+skip632:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while556
+	JLT    while630
 
-done557:
+done631:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat555
+	JNZ  repeat629
 	VZEROUPPER
 	RET
 
-narrower554:
+narrower628:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower559
+	JLE     narrower633
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -8907,7 +9735,7 @@ narrower554:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat560:
+repeat634:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -8944,9 +9772,9 @@ repeat560:
 	VMOVUPS    832(AX), Z15
 	VMOVUPS.Z  896(AX), K1, Z16
 	CMPQ       DX, R10
-	JGE        done562
+	JGE        done636
 
-while561:
+while635:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -8977,25 +9805,25 @@ while561:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip563
+	JE            skip637
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip563:
+skip637:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while561
+	JLT    while635
 
-done562:
+done636:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat560
+	JNZ  repeat634
 	VZEROUPPER
 	RET
 
-narrower559:
+narrower633:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower564
+	JLE     narrower638
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9005,7 +9833,7 @@ narrower559:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat565:
+repeat639:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9040,9 +9868,9 @@ repeat565:
 	VMOVUPS    768(AX), Z14
 	VMOVUPS.Z  832(AX), K1, Z15
 	CMPQ       DX, R10
-	JGE        done567
+	JGE        done641
 
-while566:
+while640:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9072,25 +9900,25 @@ while566:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip568
+	JE            skip642
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip568:
+skip642:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while566
+	JLT    while640
 
-done567:
+done641:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat565
+	JNZ  repeat639
 	VZEROUPPER
 	RET
 
-narrower564:
+narrower638:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower569
+	JLE     narrower643
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9100,7 +9928,7 @@ narrower564:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat570:
+repeat644:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9133,9 +9961,9 @@ repeat570:
 	VMOVUPS    704(AX), Z13
 	VMOVUPS.Z  768(AX), K1, Z14
 	CMPQ       DX, R10
-	JGE        done572
+	JGE        done646
 
-while571:
+while645:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9164,25 +9992,25 @@ while571:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip573
+	JE            skip647
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip573:
+skip647:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while571
+	JLT    while645
 
-done572:
+done646:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat570
+	JNZ  repeat644
 	VZEROUPPER
 	RET
 
-narrower569:
+narrower643:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower574
+	JLE     narrower648
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9192,7 +10020,7 @@ narrower569:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat575:
+repeat649:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9223,9 +10051,9 @@ repeat575:
 	VMOVUPS    640(AX), Z12
 	VMOVUPS.Z  704(AX), K1, Z13
 	CMPQ       DX, R10
-	JGE        done577
+	JGE        done651
 
-while576:
+while650:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9253,25 +10081,25 @@ while576:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip578
+	JE            skip652
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip578:
+skip652:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while576
+	JLT    while650
 
-done577:
+done651:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat575
+	JNZ  repeat649
 	VZEROUPPER
 	RET
 
-narrower574:
+narrower648:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower579
+	JLE     narrower653
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9281,7 +10109,7 @@ narrower574:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat580:
+repeat654:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9310,9 +10138,9 @@ repeat580:
 	VMOVUPS    576(AX), Z11
 	VMOVUPS.Z  640(AX), K1, Z12
 	CMPQ       DX, R10
-	JGE        done582
+	JGE        done656
 
-while581:
+while655:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9339,25 +10167,25 @@ while581:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip583
+	JE            skip657
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip583:
+skip657:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while581
+	JLT    while655
 
-done582:
+done656:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat580
+	JNZ  repeat654
 	VZEROUPPER
 	RET
 
-narrower579:
+narrower653:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower584
+	JLE     narrower658
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9367,7 +10195,7 @@ narrower579:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat585:
+repeat659:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9394,9 +10222,9 @@ repeat585:
 	VMOVUPS    512(AX), Z10
 	VMOVUPS.Z  576(AX), K1, Z11
 	CMPQ       DX, R10
-	JGE        done587
+	JGE        done661
 
-while586:
+while660:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9422,25 +10250,25 @@ while586:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip588
+	JE            skip662
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip588:
+skip662:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while586
+	JLT    while660
 
-done587:
+done661:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat585
+	JNZ  repeat659
 	VZEROUPPER
 	RET
 
-narrower584:
+narrower658:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower589
+	JLE     narrower663
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9450,7 +10278,7 @@ narrower584:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat590:
+repeat664:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9475,9 +10303,9 @@ repeat590:
 	VMOVUPS    448(AX), Z9
 	VMOVUPS.Z  512(AX), K1, Z10
 	CMPQ       DX, R10
-	JGE        done592
+	JGE        done666
 
-while591:
+while665:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9502,25 +10330,25 @@ while591:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip593
+	JE            skip667
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip593:
+skip667:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while591
+	JLT    while665
 
-done592:
+done666:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat590
+	JNZ  repeat664
 	VZEROUPPER
 	RET
 
-narrower589:
+narrower663:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower594
+	JLE     narrower668
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9530,7 +10358,7 @@ narrower589:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat595:
+repeat669:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9553,9 +10381,9 @@ repeat595:
 	VMOVUPS    384(AX), Z8
 	VMOVUPS.Z  448(AX), K1, Z9
 	CMPQ       DX, R10
-	JGE        done597
+	JGE        done671
 
-while596:
+while670:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9579,25 +10407,25 @@ while596:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip598
+	JE            skip672
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip598:
+skip672:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while596
+	JLT    while670
 
-done597:
+done671:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat595
+	JNZ  repeat669
 	VZEROUPPER
 	RET
 
-narrower594:
+narrower668:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower599
+	JLE     narrower673
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9607,7 +10435,7 @@ narrower594:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat600:
+repeat674:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9628,9 +10456,9 @@ repeat600:
 	VMOVUPS    320(AX), Z7
 	VMOVUPS.Z  384(AX), K1, Z8
 	CMPQ       DX, R10
-	JGE        done602
+	JGE        done676
 
-while601:
+while675:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9653,25 +10481,25 @@ while601:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip603
+	JE            skip677
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip603:
+skip677:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while601
+	JLT    while675
 
-done602:
+done676:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat600
+	JNZ  repeat674
 	VZEROUPPER
 	RET
 
-narrower599:
+narrower673:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower604
+	JLE     narrower678
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9681,7 +10509,7 @@ narrower599:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat605:
+repeat679:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9700,9 +10528,9 @@ repeat605:
 	VMOVUPS    256(AX), Z6
 	VMOVUPS.Z  320(AX), K1, Z7
 	CMPQ       DX, R10
-	JGE        done607
+	JGE        done681
 
-while606:
+while680:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9724,25 +10552,25 @@ while606:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip608
+	JE            skip682
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip608:
+skip682:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while606
+	JLT    while680
 
-done607:
+done681:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat605
+	JNZ  repeat679
 	VZEROUPPER
 	RET
 
-narrower604:
+narrower678:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower609
+	JLE     narrower683
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9752,7 +10580,7 @@ narrower604:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat610:
+repeat684:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9769,9 +10597,9 @@ repeat610:
 	VMOVUPS    192(AX), Z5
 	VMOVUPS.Z  256(AX), K1, Z6
 	CMPQ       DX, R10
-	JGE        done612
+	JGE        done686
 
-while611:
+while685:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9792,25 +10620,25 @@ while611:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip613
+	JE            skip687
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip613:
+skip687:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while611
+	JLT    while685
 
-done612:
+done686:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat610
+	JNZ  repeat684
 	VZEROUPPER
 	RET
 
-narrower609:
+narrower683:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower614
+	JLE     narrower688
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9820,7 +10648,7 @@ narrower609:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat615:
+repeat689:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9835,9 +10663,9 @@ repeat615:
 	VMOVUPS    128(AX), Z4
 	VMOVUPS.Z  192(AX), K1, Z5
 	CMPQ       DX, R10
-	JGE        done617
+	JGE        done691
 
-while616:
+while690:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9857,25 +10685,25 @@ while616:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip618
+	JE            skip692
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip618:
+skip692:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while616
+	JLT    while690
 
-done617:
+done691:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat615
+	JNZ  repeat689
 	VZEROUPPER
 	RET
 
-narrower614:
+narrower688:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower619
+	JLE     narrower693
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9885,7 +10713,7 @@ narrower614:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat620:
+repeat694:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9898,9 +10726,9 @@ repeat620:
 	VMOVUPS    64(AX), Z3
 	VMOVUPS.Z  128(AX), K1, Z4
 	CMPQ       DX, R10
-	JGE        done622
+	JGE        done696
 
-while621:
+while695:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9919,25 +10747,25 @@ while621:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip623
+	JE            skip697
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip623:
+skip697:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while621
+	JLT    while695
 
-done622:
+done696:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat620
+	JNZ  repeat694
 	VZEROUPPER
 	RET
 
-narrower619:
+narrower693:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower624
+	JLE     narrower698
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -9947,7 +10775,7 @@ narrower619:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat625:
+repeat699:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -9958,9 +10786,9 @@ repeat625:
 	VMOVUPS    (AX), Z2
 	VMOVUPS.Z  64(AX), K1, Z3
 	CMPQ       DX, R10
-	JGE        done627
+	JGE        done701
 
-while626:
+while700:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -9978,23 +10806,23 @@ while626:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip628
+	JE            skip702
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip628:
+skip702:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while626
+	JLT    while700
 
-done627:
+done701:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat625
+	JNZ  repeat699
 	VZEROUPPER
 	RET
 
-narrower624:
+narrower698:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10004,7 +10832,7 @@ narrower624:
 	SHLQ    $0x02, R8
 	MOVLQSX (BX), DX
 
-repeat630:
+repeat704:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -10013,9 +10841,9 @@ repeat630:
 	MOVLQSX    (BX), R10
 	VMOVUPS.Z  (AX), K1, Z2
 	CMPQ       DX, R10
-	JGE        done632
+	JGE        done706
 
-while631:
+while705:
 	MOVLQSX       (SI)(DX*4), R11
 	IMULQ         R8, R11
 	ADDQ          DI, R11
@@ -10032,19 +10860,19 @@ while631:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip633
+	JE            skip707
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip633:
+skip707:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R10
-	JLT    while631
+	JLT    while705
 
-done632:
+done706:
 	ADDQ R9, AX
 	DECQ rows+32(FP)
-	JNZ  repeat630
+	JNZ  repeat704
 	VZEROUPPER
 	RET
 
@@ -10057,7 +10885,7 @@ TEXT ·sparseProductFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower634
+	JLE     narrower708
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10070,8 +10898,44 @@ TEXT ·sparseProductFarAVX512(SB), NOSPLIT, $0-192
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000018, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done710
 
-repeat635:
+while709:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	PREFETCHT1 768(R12)
+	PREFETCHT1 832(R12)
+	PREFETCHT1 896(R12)
+	PREFETCHT1 960(R12)
+	PREFETCHT1 1023(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while709
+
+done710:
+repeat711:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10110,7 +10974,7 @@ repeat635:
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip636
+	JE         skip712
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10128,12 +10992,12 @@ repeat635:
 	VMOVUPS    896(AX), Z14
 	VMOVUPS.Z  960(AX), K1, Z15
 
-skip636:
+skip712:
 	CMPQ DX, R11
-	JGE  done638
+	JGE  done714
 
-while637:
-	LEAQ         6(DX), R12
+while713:
+	LEAQ         24(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -10184,9 +11048,9 @@ while637:
 	VFMADD231PS  960(R12), Z16, K1, Z15
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while637
+	JLT          while713
 
-done638:
+done714:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10205,13 +11069,13 @@ done638:
 	VMOVUPS Z15, K1, 960(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat635
+	JNZ     repeat711
 	VZEROUPPER
 	RET
 
-narrower634:
+narrower708:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower639
+	JLE     narrower715
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10224,8 +11088,43 @@ narrower634:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000019, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done717
 
-repeat640:
+while716:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	PREFETCHT1 768(R12)
+	PREFETCHT1 832(R12)
+	PREFETCHT1 896(R12)
+	PREFETCHT1 959(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while716
+
+done717:
+repeat718:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10262,7 +11161,7 @@ repeat640:
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip641
+	JE         skip719
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10279,12 +11178,12 @@ repeat640:
 	VMOVUPS    832(AX), Z13
 	VMOVUPS.Z  896(AX), K1, Z14
 
-skip641:
+skip719:
 	CMPQ DX, R11
-	JGE  done643
+	JGE  done721
 
-while642:
-	LEAQ         6(DX), R12
+while720:
+	LEAQ         25(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -10333,9 +11232,9 @@ while642:
 	VFMADD231PS  896(R12), Z15, K1, Z14
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while642
+	JLT          while720
 
-done643:
+done721:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10353,13 +11252,13 @@ done643:
 	VMOVUPS Z14, K1, 896(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat640
+	JNZ     repeat718
 	VZEROUPPER
 	RET
 
-narrower639:
+narrower715:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower644
+	JLE     narrower722
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10372,8 +11271,42 @@ narrower639:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x0000001b, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done724
 
-repeat645:
+while723:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	PREFETCHT1 768(R12)
+	PREFETCHT1 832(R12)
+	PREFETCHT1 895(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while723
+
+done724:
+repeat725:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10408,7 +11341,7 @@ repeat645:
 	VXORPS     Z12, Z12, Z12
 	VXORPS     Z13, Z13, Z13
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip646
+	JE         skip726
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10424,12 +11357,12 @@ repeat645:
 	VMOVUPS    768(AX), Z12
 	VMOVUPS.Z  832(AX), K1, Z13
 
-skip646:
+skip726:
 	CMPQ DX, R11
-	JGE  done648
+	JGE  done728
 
-while647:
-	LEAQ         6(DX), R12
+while727:
+	LEAQ         27(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -10476,9 +11409,9 @@ while647:
 	VFMADD231PS  832(R12), Z14, K1, Z13
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while647
+	JLT          while727
 
-done648:
+done728:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10495,13 +11428,13 @@ done648:
 	VMOVUPS Z13, K1, 832(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat645
+	JNZ     repeat725
 	VZEROUPPER
 	RET
 
-narrower644:
+narrower722:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower649
+	JLE     narrower729
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10514,8 +11447,41 @@ narrower644:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x0000001d, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done731
 
-repeat650:
+while730:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	PREFETCHT1 768(R12)
+	PREFETCHT1 831(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while730
+
+done731:
+repeat732:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10548,7 +11514,7 @@ repeat650:
 	VXORPS     Z11, Z11, Z11
 	VXORPS     Z12, Z12, Z12
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip651
+	JE         skip733
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10563,12 +11529,12 @@ repeat650:
 	VMOVUPS    704(AX), Z11
 	VMOVUPS.Z  768(AX), K1, Z12
 
-skip651:
+skip733:
 	CMPQ DX, R11
-	JGE  done653
+	JGE  done735
 
-while652:
-	LEAQ         7(DX), R12
+while734:
+	LEAQ         29(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -10613,9 +11579,9 @@ while652:
 	VFMADD231PS  768(R12), Z13, K1, Z12
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while652
+	JLT          while734
 
-done653:
+done735:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10631,13 +11597,13 @@ done653:
 	VMOVUPS Z12, K1, 768(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat650
+	JNZ     repeat732
 	VZEROUPPER
 	RET
 
-narrower649:
+narrower729:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower654
+	JLE     narrower736
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10650,8 +11616,40 @@ narrower649:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000020, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done738
 
-repeat655:
+while737:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	PREFETCHT1 767(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while737
+
+done738:
+repeat739:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10682,7 +11680,7 @@ repeat655:
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip656
+	JE         skip740
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10696,12 +11694,12 @@ repeat655:
 	VMOVUPS    640(AX), Z10
 	VMOVUPS.Z  704(AX), K1, Z11
 
-skip656:
+skip740:
 	CMPQ DX, R11
-	JGE  done658
+	JGE  done742
 
-while657:
-	LEAQ         8(DX), R12
+while741:
+	LEAQ         32(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -10744,9 +11742,9 @@ while657:
 	VFMADD231PS  704(R12), Z12, K1, Z11
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while657
+	JLT          while741
 
-done658:
+done742:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10761,13 +11759,13 @@ done658:
 	VMOVUPS Z11, K1, 704(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat655
+	JNZ     repeat739
 	VZEROUPPER
 	RET
 
-narrower654:
+narrower736:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower659
+	JLE     narrower743
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10780,8 +11778,39 @@ narrower654:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000022, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done745
 
-repeat660:
+while744:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 703(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while744
+
+done745:
+repeat746:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10810,7 +11839,7 @@ repeat660:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip661
+	JE         skip747
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10823,12 +11852,12 @@ repeat660:
 	VMOVUPS    576(AX), Z9
 	VMOVUPS.Z  640(AX), K1, Z10
 
-skip661:
+skip747:
 	CMPQ DX, R11
-	JGE  done663
+	JGE  done749
 
-while662:
-	LEAQ         8(DX), R12
+while748:
+	LEAQ         34(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -10869,9 +11898,9 @@ while662:
 	VFMADD231PS  640(R12), Z11, K1, Z10
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while662
+	JLT          while748
 
-done663:
+done749:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -10885,13 +11914,13 @@ done663:
 	VMOVUPS Z10, K1, 640(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat660
+	JNZ     repeat746
 	VZEROUPPER
 	RET
 
-narrower659:
+narrower743:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower664
+	JLE     narrower750
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -10904,8 +11933,38 @@ narrower659:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000026, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done752
 
-repeat665:
+while751:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 639(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while751
+
+done752:
+repeat753:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -10932,7 +11991,7 @@ repeat665:
 	VXORPS     Z8, Z8, Z8
 	VXORPS     Z9, Z9, Z9
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip666
+	JE         skip754
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -10944,12 +12003,12 @@ repeat665:
 	VMOVUPS    512(AX), Z8
 	VMOVUPS.Z  576(AX), K1, Z9
 
-skip666:
+skip754:
 	CMPQ DX, R11
-	JGE  done668
+	JGE  done756
 
-while667:
-	LEAQ         9(DX), R12
+while755:
+	LEAQ         38(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -10988,9 +12047,9 @@ while667:
 	VFMADD231PS  576(R12), Z10, K1, Z9
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while667
+	JLT          while755
 
-done668:
+done756:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -11003,13 +12062,13 @@ done668:
 	VMOVUPS Z9, K1, 576(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat665
+	JNZ     repeat753
 	VZEROUPPER
 	RET
 
-narrower664:
+narrower750:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower669
+	JLE     narrower757
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11022,8 +12081,37 @@ narrower664:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x0000002a, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done759
 
-repeat670:
+while758:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 575(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while758
+
+done759:
+repeat760:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11048,7 +12136,7 @@ repeat670:
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip671
+	JE         skip761
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -11059,12 +12147,12 @@ repeat670:
 	VMOVUPS    448(AX), Z7
 	VMOVUPS.Z  512(AX), K1, Z8
 
-skip671:
+skip761:
 	CMPQ DX, R11
-	JGE  done673
+	JGE  done763
 
-while672:
-	LEAQ         10(DX), R12
+while762:
+	LEAQ         42(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -11101,9 +12189,9 @@ while672:
 	VFMADD231PS  512(R12), Z9, K1, Z8
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while672
+	JLT          while762
 
-done673:
+done763:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -11115,13 +12203,13 @@ done673:
 	VMOVUPS Z8, K1, 512(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat670
+	JNZ     repeat760
 	VZEROUPPER
 	RET
 
-narrower669:
+narrower757:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower674
+	JLE     narrower764
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11134,8 +12222,36 @@ narrower669:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000030, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done766
 
-repeat675:
+while765:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 511(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while765
+
+done766:
+repeat767:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11158,7 +12274,7 @@ repeat675:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip676
+	JE         skip768
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -11168,12 +12284,12 @@ repeat675:
 	VMOVUPS    384(AX), Z6
 	VMOVUPS.Z  448(AX), K1, Z7
 
-skip676:
+skip768:
 	CMPQ DX, R11
-	JGE  done678
+	JGE  done770
 
-while677:
-	LEAQ         12(DX), R12
+while769:
+	LEAQ         48(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -11208,9 +12324,9 @@ while677:
 	VFMADD231PS  448(R12), Z8, K1, Z7
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while677
+	JLT          while769
 
-done678:
+done770:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -11221,13 +12337,13 @@ done678:
 	VMOVUPS Z7, K1, 448(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat675
+	JNZ     repeat767
 	VZEROUPPER
 	RET
 
-narrower674:
+narrower764:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower679
+	JLE     narrower771
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11240,8 +12356,35 @@ narrower674:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000036, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done773
 
-repeat680:
+while772:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 447(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while772
+
+done773:
+repeat774:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11262,7 +12405,7 @@ repeat680:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip681
+	JE         skip775
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -11271,12 +12414,12 @@ repeat680:
 	VMOVUPS    320(AX), Z5
 	VMOVUPS.Z  384(AX), K1, Z6
 
-skip681:
+skip775:
 	CMPQ DX, R11
-	JGE  done683
+	JGE  done777
 
-while682:
-	LEAQ         13(DX), R12
+while776:
+	LEAQ         54(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -11309,9 +12452,9 @@ while682:
 	VFMADD231PS  384(R12), Z7, K1, Z6
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while682
+	JLT          while776
 
-done683:
+done777:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -11321,13 +12464,13 @@ done683:
 	VMOVUPS Z6, K1, 384(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat680
+	JNZ     repeat774
 	VZEROUPPER
 	RET
 
-narrower679:
+narrower771:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower684
+	JLE     narrower778
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11340,8 +12483,34 @@ narrower679:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000040, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done780
 
-repeat685:
+while779:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 383(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while779
+
+done780:
+repeat781:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11360,7 +12529,7 @@ repeat685:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip686
+	JE         skip782
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
@@ -11368,12 +12537,12 @@ repeat685:
 	VMOVUPS    256(AX), Z4
 	VMOVUPS.Z  320(AX), K1, Z5
 
-skip686:
+skip782:
 	CMPQ DX, R11
-	JGE  done688
+	JGE  done784
 
-while687:
-	LEAQ         16(DX), R12
+while783:
+	LEAQ         64(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -11404,9 +12573,9 @@ while687:
 	VFMADD231PS  320(R12), Z6, K1, Z5
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while687
+	JLT          while783
 
-done688:
+done784:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -11415,13 +12584,13 @@ done688:
 	VMOVUPS Z5, K1, 320(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat685
+	JNZ     repeat781
 	VZEROUPPER
 	RET
 
-narrower684:
+narrower778:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower689
+	JLE     narrower785
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11434,8 +12603,33 @@ narrower684:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x0000004c, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done787
 
-repeat690:
+while786:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 319(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while786
+
+done787:
+repeat788:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11452,19 +12646,19 @@ repeat690:
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip691
+	JE         skip789
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
 	VMOVUPS    192(AX), Z3
 	VMOVUPS.Z  256(AX), K1, Z4
 
-skip691:
+skip789:
 	CMPQ DX, R11
-	JGE  done693
+	JGE  done791
 
-while692:
-	LEAQ         19(DX), R12
+while790:
+	LEAQ         76(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -11493,9 +12687,9 @@ while692:
 	VFMADD231PS  256(R12), Z5, K1, Z4
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while692
+	JLT          while790
 
-done693:
+done791:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -11503,13 +12697,13 @@ done693:
 	VMOVUPS Z4, K1, 256(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat690
+	JNZ     repeat788
 	VZEROUPPER
 	RET
 
-narrower689:
+narrower785:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower694
+	JLE     narrower792
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11522,8 +12716,32 @@ narrower689:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done794
 
-repeat695:
+while793:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 255(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while793
+
+done794:
+repeat795:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11538,18 +12756,18 @@ repeat695:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip696
+	JE         skip796
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS    128(AX), Z2
 	VMOVUPS.Z  192(AX), K1, Z3
 
-skip696:
+skip796:
 	CMPQ DX, R11
-	JGE  done698
+	JGE  done798
 
-while697:
-	LEAQ         24(DX), R12
+while797:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -11576,22 +12794,22 @@ while697:
 	VFMADD231PS  192(R12), Z4, K1, Z3
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while697
+	JLT          while797
 
-done698:
+done798:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat695
+	JNZ     repeat795
 	VZEROUPPER
 	RET
 
-narrower694:
+narrower792:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower699
+	JLE     narrower799
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11604,8 +12822,31 @@ narrower694:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done801
 
-repeat700:
+while800:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 191(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while800
+
+done801:
+repeat802:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11618,17 +12859,17 @@ repeat700:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip701
+	JE         skip803
 	VMOVUPS    (AX), Z0
 	VMOVUPS    64(AX), Z1
 	VMOVUPS.Z  128(AX), K1, Z2
 
-skip701:
+skip803:
 	CMPQ DX, R11
-	JGE  done703
+	JGE  done805
 
-while702:
-	LEAQ         24(DX), R12
+while804:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -11653,21 +12894,21 @@ while702:
 	VFMADD231PS  128(R12), Z3, K1, Z2
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while702
+	JLT          while804
 
-done703:
+done805:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat700
+	JNZ     repeat802
 	VZEROUPPER
 	RET
 
-narrower699:
+narrower799:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower704
+	JLE     narrower806
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11680,8 +12921,30 @@ narrower699:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done808
 
-repeat705:
+while807:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 127(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while807
+
+done808:
+repeat809:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11692,16 +12955,16 @@ repeat705:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip706
+	JE         skip810
 	VMOVUPS    (AX), Z0
 	VMOVUPS.Z  64(AX), K1, Z1
 
-skip706:
+skip810:
 	CMPQ DX, R11
-	JGE  done708
+	JGE  done812
 
-while707:
-	LEAQ         24(DX), R12
+while811:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -11724,18 +12987,18 @@ while707:
 	VFMADD231PS  64(R12), Z2, K1, Z1
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while707
+	JLT          while811
 
-done708:
+done812:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat705
+	JNZ     repeat809
 	VZEROUPPER
 	RET
 
-narrower704:
+narrower806:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11748,8 +13011,29 @@ narrower704:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done815
 
-repeat710:
+while814:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 63(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while814
+
+done815:
+repeat816:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11758,15 +13042,15 @@ repeat710:
 	MOVLQSX    (BX), R11
 	VXORPS     Z0, Z0, Z0
 	CMPQ       accumulate+184(FP), $0x00
-	JE         skip711
+	JE         skip817
 	VMOVUPS.Z  (AX), K1, Z0
 
-skip711:
+skip817:
 	CMPQ DX, R11
-	JGE  done713
+	JGE  done819
 
-while712:
-	LEAQ         24(DX), R12
+while818:
+	LEAQ         96(DX), R12
 	CMPQ         R12, indices_len+72(FP)
 	CMOVQGE      DX, R12
 	MOVLQSX      (SI)(R12*4), R12
@@ -11787,13 +13071,13 @@ while712:
 	VFMADD231PS  (R12), Z1, K1, Z0
 	INCQ         DX
 	CMPQ         DX, R11
-	JLT          while712
+	JLT          while818
 
-done713:
+done819:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat710
+	JNZ     repeat816
 	VZEROUPPER
 	RET
 
@@ -11806,7 +13090,7 @@ TEXT ·edgeDotsFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower714
+	JLE     narrower820
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11819,8 +13103,44 @@ TEXT ·edgeDotsFarAVX512(SB), NOSPLIT, $0-192
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000018, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done822
 
-repeat715:
+while821:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	PREFETCHT1 768(R12)
+	PREFETCHT1 832(R12)
+	PREFETCHT1 896(R12)
+	PREFETCHT1 960(R12)
+	PREFETCHT1 1023(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while821
+
+done822:
+repeat823:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11859,10 +13179,10 @@ repeat715:
 	VMOVUPS    896(AX), Z16
 	VMOVUPS.Z  960(AX), K1, Z17
 	CMPQ       DX, R11
-	JGE        done717
+	JGE        done825
 
-while716:
-	LEAQ          6(DX), R12
+while824:
+	LEAQ          24(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -11922,25 +13242,25 @@ while716:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip718
+	JE            skip826
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip718:
+skip826:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while716
+	JLT    while824
 
-done717:
+done825:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat715
+	JNZ  repeat823
 	VZEROUPPER
 	RET
 
-narrower714:
+narrower820:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower719
+	JLE     narrower827
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -11953,8 +13273,43 @@ narrower714:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000019, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done829
 
-repeat720:
+while828:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	PREFETCHT1 768(R12)
+	PREFETCHT1 832(R12)
+	PREFETCHT1 896(R12)
+	PREFETCHT1 959(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while828
+
+done829:
+repeat830:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -11991,10 +13346,10 @@ repeat720:
 	VMOVUPS    832(AX), Z15
 	VMOVUPS.Z  896(AX), K1, Z16
 	CMPQ       DX, R11
-	JGE        done722
+	JGE        done832
 
-while721:
-	LEAQ          6(DX), R12
+while831:
+	LEAQ          25(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -12052,25 +13407,25 @@ while721:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip723
+	JE            skip833
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip723:
+skip833:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while721
+	JLT    while831
 
-done722:
+done832:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat720
+	JNZ  repeat830
 	VZEROUPPER
 	RET
 
-narrower719:
+narrower827:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower724
+	JLE     narrower834
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12083,8 +13438,42 @@ narrower719:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x0000001b, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done836
 
-repeat725:
+while835:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	PREFETCHT1 768(R12)
+	PREFETCHT1 832(R12)
+	PREFETCHT1 895(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while835
+
+done836:
+repeat837:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12119,10 +13508,10 @@ repeat725:
 	VMOVUPS    768(AX), Z14
 	VMOVUPS.Z  832(AX), K1, Z15
 	CMPQ       DX, R11
-	JGE        done727
+	JGE        done839
 
-while726:
-	LEAQ          6(DX), R12
+while838:
+	LEAQ          27(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -12178,25 +13567,25 @@ while726:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip728
+	JE            skip840
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip728:
+skip840:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while726
+	JLT    while838
 
-done727:
+done839:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat725
+	JNZ  repeat837
 	VZEROUPPER
 	RET
 
-narrower724:
+narrower834:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower729
+	JLE     narrower841
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12209,8 +13598,41 @@ narrower724:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x0000001d, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done843
 
-repeat730:
+while842:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	PREFETCHT1 768(R12)
+	PREFETCHT1 831(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while842
+
+done843:
+repeat844:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12243,10 +13665,10 @@ repeat730:
 	VMOVUPS    704(AX), Z13
 	VMOVUPS.Z  768(AX), K1, Z14
 	CMPQ       DX, R11
-	JGE        done732
+	JGE        done846
 
-while731:
-	LEAQ          7(DX), R12
+while845:
+	LEAQ          29(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -12300,25 +13722,25 @@ while731:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip733
+	JE            skip847
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip733:
+skip847:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while731
+	JLT    while845
 
-done732:
+done846:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat730
+	JNZ  repeat844
 	VZEROUPPER
 	RET
 
-narrower729:
+narrower841:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower734
+	JLE     narrower848
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12331,8 +13753,40 @@ narrower729:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000020, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done850
 
-repeat735:
+while849:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 704(R12)
+	PREFETCHT1 767(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while849
+
+done850:
+repeat851:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12363,10 +13817,10 @@ repeat735:
 	VMOVUPS    640(AX), Z12
 	VMOVUPS.Z  704(AX), K1, Z13
 	CMPQ       DX, R11
-	JGE        done737
+	JGE        done853
 
-while736:
-	LEAQ          8(DX), R12
+while852:
+	LEAQ          32(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -12418,25 +13872,25 @@ while736:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip738
+	JE            skip854
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip738:
+skip854:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while736
+	JLT    while852
 
-done737:
+done853:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat735
+	JNZ  repeat851
 	VZEROUPPER
 	RET
 
-narrower734:
+narrower848:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower739
+	JLE     narrower855
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12449,8 +13903,39 @@ narrower734:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000022, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done857
 
-repeat740:
+while856:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 640(R12)
+	PREFETCHT1 703(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while856
+
+done857:
+repeat858:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12479,10 +13964,10 @@ repeat740:
 	VMOVUPS    576(AX), Z11
 	VMOVUPS.Z  640(AX), K1, Z12
 	CMPQ       DX, R11
-	JGE        done742
+	JGE        done860
 
-while741:
-	LEAQ          8(DX), R12
+while859:
+	LEAQ          34(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -12532,25 +14017,25 @@ while741:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip743
+	JE            skip861
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip743:
+skip861:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while741
+	JLT    while859
 
-done742:
+done860:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat740
+	JNZ  repeat858
 	VZEROUPPER
 	RET
 
-narrower739:
+narrower855:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower744
+	JLE     narrower862
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12563,8 +14048,38 @@ narrower739:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000026, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done864
 
-repeat745:
+while863:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 576(R12)
+	PREFETCHT1 639(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while863
+
+done864:
+repeat865:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12591,10 +14106,10 @@ repeat745:
 	VMOVUPS    512(AX), Z10
 	VMOVUPS.Z  576(AX), K1, Z11
 	CMPQ       DX, R11
-	JGE        done747
+	JGE        done867
 
-while746:
-	LEAQ          9(DX), R12
+while866:
+	LEAQ          38(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -12642,25 +14157,25 @@ while746:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip748
+	JE            skip868
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip748:
+skip868:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while746
+	JLT    while866
 
-done747:
+done867:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat745
+	JNZ  repeat865
 	VZEROUPPER
 	RET
 
-narrower744:
+narrower862:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower749
+	JLE     narrower869
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12673,8 +14188,37 @@ narrower744:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x0000002a, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done871
 
-repeat750:
+while870:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 512(R12)
+	PREFETCHT1 575(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while870
+
+done871:
+repeat872:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12699,10 +14243,10 @@ repeat750:
 	VMOVUPS    448(AX), Z9
 	VMOVUPS.Z  512(AX), K1, Z10
 	CMPQ       DX, R11
-	JGE        done752
+	JGE        done874
 
-while751:
-	LEAQ          10(DX), R12
+while873:
+	LEAQ          42(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -12748,25 +14292,25 @@ while751:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip753
+	JE            skip875
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip753:
+skip875:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while751
+	JLT    while873
 
-done752:
+done874:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat750
+	JNZ  repeat872
 	VZEROUPPER
 	RET
 
-narrower749:
+narrower869:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower754
+	JLE     narrower876
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12779,8 +14323,36 @@ narrower749:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000030, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done878
 
-repeat755:
+while877:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 511(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while877
+
+done878:
+repeat879:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12803,10 +14375,10 @@ repeat755:
 	VMOVUPS    384(AX), Z8
 	VMOVUPS.Z  448(AX), K1, Z9
 	CMPQ       DX, R11
-	JGE        done757
+	JGE        done881
 
-while756:
-	LEAQ          12(DX), R12
+while880:
+	LEAQ          48(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -12850,25 +14422,25 @@ while756:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip758
+	JE            skip882
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip758:
+skip882:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while756
+	JLT    while880
 
-done757:
+done881:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat755
+	JNZ  repeat879
 	VZEROUPPER
 	RET
 
-narrower754:
+narrower876:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower759
+	JLE     narrower883
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12881,8 +14453,35 @@ narrower754:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000036, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done885
 
-repeat760:
+while884:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 447(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while884
+
+done885:
+repeat886:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12903,10 +14502,10 @@ repeat760:
 	VMOVUPS    320(AX), Z7
 	VMOVUPS.Z  384(AX), K1, Z8
 	CMPQ       DX, R11
-	JGE        done762
+	JGE        done888
 
-while761:
-	LEAQ          13(DX), R12
+while887:
+	LEAQ          54(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -12948,25 +14547,25 @@ while761:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip763
+	JE            skip889
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip763:
+skip889:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while761
+	JLT    while887
 
-done762:
+done888:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat760
+	JNZ  repeat886
 	VZEROUPPER
 	RET
 
-narrower759:
+narrower883:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower764
+	JLE     narrower890
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -12979,8 +14578,34 @@ narrower759:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000040, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done892
 
-repeat765:
+while891:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 383(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while891
+
+done892:
+repeat893:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -12999,10 +14624,10 @@ repeat765:
 	VMOVUPS    256(AX), Z6
 	VMOVUPS.Z  320(AX), K1, Z7
 	CMPQ       DX, R11
-	JGE        done767
+	JGE        done895
 
-while766:
-	LEAQ          16(DX), R12
+while894:
+	LEAQ          64(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -13042,25 +14667,25 @@ while766:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip768
+	JE            skip896
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip768:
+skip896:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while766
+	JLT    while894
 
-done767:
+done895:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat765
+	JNZ  repeat893
 	VZEROUPPER
 	RET
 
-narrower764:
+narrower890:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower769
+	JLE     narrower897
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -13073,8 +14698,33 @@ narrower764:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x0000004c, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done899
 
-repeat770:
+while898:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 319(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while898
+
+done899:
+repeat900:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -13091,10 +14741,10 @@ repeat770:
 	VMOVUPS    192(AX), Z5
 	VMOVUPS.Z  256(AX), K1, Z6
 	CMPQ       DX, R11
-	JGE        done772
+	JGE        done902
 
-while771:
-	LEAQ          19(DX), R12
+while901:
+	LEAQ          76(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -13132,25 +14782,25 @@ while771:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip773
+	JE            skip903
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip773:
+skip903:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while771
+	JLT    while901
 
-done772:
+done902:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat770
+	JNZ  repeat900
 	VZEROUPPER
 	RET
 
-narrower769:
+narrower897:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower774
+	JLE     narrower904
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -13163,8 +14813,32 @@ narrower769:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done906
 
-repeat775:
+while905:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 255(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while905
+
+done906:
+repeat907:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -13179,10 +14853,10 @@ repeat775:
 	VMOVUPS    128(AX), Z4
 	VMOVUPS.Z  192(AX), K1, Z5
 	CMPQ       DX, R11
-	JGE        done777
+	JGE        done909
 
-while776:
-	LEAQ          24(DX), R12
+while908:
+	LEAQ          96(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -13218,25 +14892,25 @@ while776:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip778
+	JE            skip910
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip778:
+skip910:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while776
+	JLT    while908
 
-done777:
+done909:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat775
+	JNZ  repeat907
 	VZEROUPPER
 	RET
 
-narrower774:
+narrower904:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower779
+	JLE     narrower911
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -13249,8 +14923,31 @@ narrower774:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done913
 
-repeat780:
+while912:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 191(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while912
+
+done913:
+repeat914:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -13263,10 +14960,10 @@ repeat780:
 	VMOVUPS    64(AX), Z3
 	VMOVUPS.Z  128(AX), K1, Z4
 	CMPQ       DX, R11
-	JGE        done782
+	JGE        done916
 
-while781:
-	LEAQ          24(DX), R12
+while915:
+	LEAQ          96(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -13300,25 +14997,25 @@ while781:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip783
+	JE            skip917
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip783:
+skip917:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while781
+	JLT    while915
 
-done782:
+done916:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat780
+	JNZ  repeat914
 	VZEROUPPER
 	RET
 
-narrower779:
+narrower911:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower784
+	JLE     narrower918
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -13331,8 +15028,30 @@ narrower779:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done920
 
-repeat785:
+while919:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 127(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while919
+
+done920:
+repeat921:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -13343,10 +15062,10 @@ repeat785:
 	VMOVUPS    (AX), Z2
 	VMOVUPS.Z  64(AX), K1, Z3
 	CMPQ       DX, R11
-	JGE        done787
+	JGE        done923
 
-while786:
-	LEAQ          24(DX), R12
+while922:
+	LEAQ          96(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -13378,23 +15097,23 @@ while786:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip788
+	JE            skip924
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip788:
+skip924:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while786
+	JLT    while922
 
-done787:
+done923:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat785
+	JNZ  repeat921
 	VZEROUPPER
 	RET
 
-narrower784:
+narrower918:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -13407,8 +15126,29 @@ narrower784:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done927
 
-repeat790:
+while926:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 63(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while926
+
+done927:
+repeat928:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -13417,10 +15157,10 @@ repeat790:
 	MOVLQSX    (BX), R11
 	VMOVUPS.Z  (AX), K1, Z2
 	CMPQ       DX, R11
-	JGE        done792
+	JGE        done930
 
-while791:
-	LEAQ          24(DX), R12
+while929:
+	LEAQ          96(DX), R12
 	CMPQ          R12, indices_len+72(FP)
 	CMOVQGE       DX, R12
 	MOVLQSX       (SI)(R12*4), R12
@@ -13450,19 +15190,19 @@ while791:
 	VMOVSHDUP     X0, X1
 	VADDPS        X1, X0, X0
 	CMPQ          accumulate+184(FP), $0x00
-	JE            skip793
+	JE            skip931
 	VADDSS        (CX)(DX*4), X0, X0
 
-skip793:
+skip931:
 	VMOVSS X0, (CX)(DX*4)
 	INCQ   DX
 	CMPQ   DX, R11
-	JLT    while791
+	JLT    while929
 
-done792:
+done930:
 	ADDQ R10, AX
 	DECQ rows+32(FP)
-	JNZ  repeat790
+	JNZ  repeat928
 	VZEROUPPER
 	RET
 
@@ -13475,7 +15215,7 @@ TEXT ·maximaFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x000000f0
-	JLE     narrower794
+	JLE     narrower932
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13488,8 +15228,44 @@ TEXT ·maximaFarAVX512(SB), NOSPLIT, $0-192
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000018, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done934
 
-repeat795:
+while933:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 640(R11)
+	PREFETCHT1 704(R11)
+	PREFETCHT1 768(R11)
+	PREFETCHT1 832(R11)
+	PREFETCHT1 896(R11)
+	PREFETCHT1 960(R11)
+	PREFETCHT1 1023(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while933
+
+done934:
+repeat935:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13528,10 +15304,10 @@ repeat795:
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
 	CMPQ       CX, R10
-	JGE        done797
+	JGE        done937
 
-while796:
-	LEAQ       6(CX), R11
+while936:
+	LEAQ       24(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -13597,9 +15373,9 @@ while796:
 	VMAXPS     Z16, Z15, Z15
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while796
+	JLT        while936
 
-done797:
+done937:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13618,13 +15394,13 @@ done797:
 	VMOVUPS Z15, K1, 960(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat795
+	JNZ     repeat935
 	VZEROUPPER
 	RET
 
-narrower794:
+narrower932:
 	CMPQ    cols+176(FP), $0x000000e0
-	JLE     narrower798
+	JLE     narrower938
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13637,8 +15413,43 @@ narrower794:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000019, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done940
 
-repeat799:
+while939:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 640(R11)
+	PREFETCHT1 704(R11)
+	PREFETCHT1 768(R11)
+	PREFETCHT1 832(R11)
+	PREFETCHT1 896(R11)
+	PREFETCHT1 959(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while939
+
+done940:
+repeat941:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13675,10 +15486,10 @@ repeat799:
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
 	CMPQ       CX, R10
-	JGE        done801
+	JGE        done943
 
-while800:
-	LEAQ       6(CX), R11
+while942:
+	LEAQ       25(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -13741,9 +15552,9 @@ while800:
 	VMAXPS     Z15, Z14, Z14
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while800
+	JLT        while942
 
-done801:
+done943:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13761,13 +15572,13 @@ done801:
 	VMOVUPS Z14, K1, 896(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat799
+	JNZ     repeat941
 	VZEROUPPER
 	RET
 
-narrower798:
+narrower938:
 	CMPQ    cols+176(FP), $0x000000d0
-	JLE     narrower802
+	JLE     narrower944
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13780,8 +15591,42 @@ narrower798:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x0000001b, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done946
 
-repeat803:
+while945:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 640(R11)
+	PREFETCHT1 704(R11)
+	PREFETCHT1 768(R11)
+	PREFETCHT1 832(R11)
+	PREFETCHT1 895(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while945
+
+done946:
+repeat947:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13816,10 +15661,10 @@ repeat803:
 	VXORPS     Z12, Z12, Z12
 	VXORPS     Z13, Z13, Z13
 	CMPQ       CX, R10
-	JGE        done805
+	JGE        done949
 
-while804:
-	LEAQ       6(CX), R11
+while948:
+	LEAQ       27(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -13879,9 +15724,9 @@ while804:
 	VMAXPS     Z14, Z13, Z13
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while804
+	JLT        while948
 
-done805:
+done949:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -13898,13 +15743,13 @@ done805:
 	VMOVUPS Z13, K1, 832(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat803
+	JNZ     repeat947
 	VZEROUPPER
 	RET
 
-narrower802:
+narrower944:
 	CMPQ    cols+176(FP), $0x000000c0
-	JLE     narrower806
+	JLE     narrower950
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -13917,8 +15762,41 @@ narrower802:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x0000001d, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done952
 
-repeat807:
+while951:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 640(R11)
+	PREFETCHT1 704(R11)
+	PREFETCHT1 768(R11)
+	PREFETCHT1 831(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while951
+
+done952:
+repeat953:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -13951,10 +15829,10 @@ repeat807:
 	VXORPS     Z11, Z11, Z11
 	VXORPS     Z12, Z12, Z12
 	CMPQ       CX, R10
-	JGE        done809
+	JGE        done955
 
-while808:
-	LEAQ       7(CX), R11
+while954:
+	LEAQ       29(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -14011,9 +15889,9 @@ while808:
 	VMAXPS     Z13, Z12, Z12
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while808
+	JLT        while954
 
-done809:
+done955:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14029,13 +15907,13 @@ done809:
 	VMOVUPS Z12, K1, 768(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat807
+	JNZ     repeat953
 	VZEROUPPER
 	RET
 
-narrower806:
+narrower950:
 	CMPQ    cols+176(FP), $0x000000b0
-	JLE     narrower810
+	JLE     narrower956
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14048,8 +15926,40 @@ narrower806:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000020, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done958
 
-repeat811:
+while957:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 640(R11)
+	PREFETCHT1 704(R11)
+	PREFETCHT1 767(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while957
+
+done958:
+repeat959:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14080,10 +15990,10 @@ repeat811:
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
 	CMPQ       CX, R10
-	JGE        done813
+	JGE        done961
 
-while812:
-	LEAQ       8(CX), R11
+while960:
+	LEAQ       32(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -14137,9 +16047,9 @@ while812:
 	VMAXPS     Z12, Z11, Z11
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while812
+	JLT        while960
 
-done813:
+done961:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14154,13 +16064,13 @@ done813:
 	VMOVUPS Z11, K1, 704(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat811
+	JNZ     repeat959
 	VZEROUPPER
 	RET
 
-narrower810:
+narrower956:
 	CMPQ    cols+176(FP), $0x000000a0
-	JLE     narrower814
+	JLE     narrower962
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14173,8 +16083,39 @@ narrower810:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000022, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done964
 
-repeat815:
+while963:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 640(R11)
+	PREFETCHT1 703(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while963
+
+done964:
+repeat965:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14203,10 +16144,10 @@ repeat815:
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	CMPQ       CX, R10
-	JGE        done817
+	JGE        done967
 
-while816:
-	LEAQ       8(CX), R11
+while966:
+	LEAQ       34(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -14257,9 +16198,9 @@ while816:
 	VMAXPS     Z11, Z10, Z10
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while816
+	JLT        while966
 
-done817:
+done967:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14273,13 +16214,13 @@ done817:
 	VMOVUPS Z10, K1, 640(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat815
+	JNZ     repeat965
 	VZEROUPPER
 	RET
 
-narrower814:
+narrower962:
 	CMPQ    cols+176(FP), $0x00000090
-	JLE     narrower818
+	JLE     narrower968
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14292,8 +16233,38 @@ narrower814:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000026, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done970
 
-repeat819:
+while969:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 576(R11)
+	PREFETCHT1 639(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while969
+
+done970:
+repeat971:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14320,10 +16291,10 @@ repeat819:
 	VXORPS     Z8, Z8, Z8
 	VXORPS     Z9, Z9, Z9
 	CMPQ       CX, R10
-	JGE        done821
+	JGE        done973
 
-while820:
-	LEAQ       9(CX), R11
+while972:
+	LEAQ       38(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -14371,9 +16342,9 @@ while820:
 	VMAXPS     Z10, Z9, Z9
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while820
+	JLT        while972
 
-done821:
+done973:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14386,13 +16357,13 @@ done821:
 	VMOVUPS Z9, K1, 576(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat819
+	JNZ     repeat971
 	VZEROUPPER
 	RET
 
-narrower818:
+narrower968:
 	CMPQ    cols+176(FP), $0x00000080
-	JLE     narrower822
+	JLE     narrower974
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14405,8 +16376,37 @@ narrower818:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x0000002a, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done976
 
-repeat823:
+while975:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 512(R11)
+	PREFETCHT1 575(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while975
+
+done976:
+repeat977:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14431,10 +16431,10 @@ repeat823:
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
 	CMPQ       CX, R10
-	JGE        done825
+	JGE        done979
 
-while824:
-	LEAQ       10(CX), R11
+while978:
+	LEAQ       42(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -14479,9 +16479,9 @@ while824:
 	VMAXPS     Z9, Z8, Z8
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while824
+	JLT        while978
 
-done825:
+done979:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14493,13 +16493,13 @@ done825:
 	VMOVUPS Z8, K1, 512(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat823
+	JNZ     repeat977
 	VZEROUPPER
 	RET
 
-narrower822:
+narrower974:
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower826
+	JLE     narrower980
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14512,8 +16512,36 @@ narrower822:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000030, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done982
 
-repeat827:
+while981:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 511(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while981
+
+done982:
+repeat983:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14536,10 +16564,10 @@ repeat827:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       CX, R10
-	JGE        done829
+	JGE        done985
 
-while828:
-	LEAQ       12(CX), R11
+while984:
+	LEAQ       48(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -14581,9 +16609,9 @@ while828:
 	VMAXPS     Z8, Z7, Z7
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while828
+	JLT        while984
 
-done829:
+done985:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14594,13 +16622,13 @@ done829:
 	VMOVUPS Z7, K1, 448(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat827
+	JNZ     repeat983
 	VZEROUPPER
 	RET
 
-narrower826:
+narrower980:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower830
+	JLE     narrower986
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14613,8 +16641,35 @@ narrower826:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000036, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done988
 
-repeat831:
+while987:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 447(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while987
+
+done988:
+repeat989:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14635,10 +16690,10 @@ repeat831:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	CMPQ       CX, R10
-	JGE        done833
+	JGE        done991
 
-while832:
-	LEAQ       13(CX), R11
+while990:
+	LEAQ       54(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -14677,9 +16732,9 @@ while832:
 	VMAXPS     Z7, Z6, Z6
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while832
+	JLT        while990
 
-done833:
+done991:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14689,13 +16744,13 @@ done833:
 	VMOVUPS Z6, K1, 384(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat831
+	JNZ     repeat989
 	VZEROUPPER
 	RET
 
-narrower830:
+narrower986:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower834
+	JLE     narrower992
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14708,8 +16763,34 @@ narrower830:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000040, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done994
 
-repeat835:
+while993:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 383(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while993
+
+done994:
+repeat995:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14728,10 +16809,10 @@ repeat835:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	CMPQ       CX, R10
-	JGE        done837
+	JGE        done997
 
-while836:
-	LEAQ       16(CX), R11
+while996:
+	LEAQ       64(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -14767,9 +16848,9 @@ while836:
 	VMAXPS     Z6, Z5, Z5
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while836
+	JLT        while996
 
-done837:
+done997:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14778,13 +16859,13 @@ done837:
 	VMOVUPS Z5, K1, 320(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat835
+	JNZ     repeat995
 	VZEROUPPER
 	RET
 
-narrower834:
+narrower992:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower838
+	JLE     narrower998
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14797,8 +16878,33 @@ narrower834:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x0000004c, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1000
 
-repeat839:
+while999:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 319(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while999
+
+done1000:
+repeat1001:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14815,10 +16921,10 @@ repeat839:
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	CMPQ       CX, R10
-	JGE        done841
+	JGE        done1003
 
-while840:
-	LEAQ       19(CX), R11
+while1002:
+	LEAQ       76(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -14851,9 +16957,9 @@ while840:
 	VMAXPS     Z5, Z4, Z4
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while840
+	JLT        while1002
 
-done841:
+done1003:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -14861,13 +16967,13 @@ done841:
 	VMOVUPS Z4, K1, 256(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat839
+	JNZ     repeat1001
 	VZEROUPPER
 	RET
 
-narrower838:
+narrower998:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower842
+	JLE     narrower1004
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14880,8 +16986,32 @@ narrower838:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1006
 
-repeat843:
+while1005:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 255(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while1005
+
+done1006:
+repeat1007:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14896,10 +17026,10 @@ repeat843:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       CX, R10
-	JGE        done845
+	JGE        done1009
 
-while844:
-	LEAQ       24(CX), R11
+while1008:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -14929,22 +17059,22 @@ while844:
 	VMAXPS     Z4, Z3, Z3
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while844
+	JLT        while1008
 
-done845:
+done1009:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat843
+	JNZ     repeat1007
 	VZEROUPPER
 	RET
 
-narrower842:
+narrower1004:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower846
+	JLE     narrower1010
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -14957,8 +17087,31 @@ narrower842:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1012
 
-repeat847:
+while1011:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 191(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while1011
+
+done1012:
+repeat1013:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -14971,10 +17124,10 @@ repeat847:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       CX, R10
-	JGE        done849
+	JGE        done1015
 
-while848:
-	LEAQ       24(CX), R11
+while1014:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -15001,21 +17154,21 @@ while848:
 	VMAXPS     Z3, Z2, Z2
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while848
+	JLT        while1014
 
-done849:
+done1015:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat847
+	JNZ     repeat1013
 	VZEROUPPER
 	RET
 
-narrower846:
+narrower1010:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower850
+	JLE     narrower1016
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -15028,8 +17181,30 @@ narrower846:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1018
 
-repeat851:
+while1017:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 127(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while1017
+
+done1018:
+repeat1019:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -15040,10 +17215,10 @@ repeat851:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       CX, R10
-	JGE        done853
+	JGE        done1021
 
-while852:
-	LEAQ       24(CX), R11
+while1020:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -15067,18 +17242,18 @@ while852:
 	VMAXPS     Z2, Z1, Z1
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while852
+	JLT        while1020
 
-done853:
+done1021:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat851
+	JNZ     repeat1019
 	VZEROUPPER
 	RET
 
-narrower850:
+narrower1016:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -15091,8 +17266,29 @@ narrower850:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1024
 
-repeat855:
+while1023:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 63(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while1023
+
+done1024:
+repeat1025:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -15101,10 +17297,10 @@ repeat855:
 	MOVLQSX    (DX), R10
 	VXORPS     Z0, Z0, Z0
 	CMPQ       CX, R10
-	JGE        done857
+	JGE        done1027
 
-while856:
-	LEAQ       24(CX), R11
+while1026:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -15125,13 +17321,13 @@ while856:
 	VMAXPS     Z1, Z0, Z0
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while856
+	JLT        while1026
 
-done857:
+done1027:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat855
+	JNZ     repeat1025
 	VZEROUPPER
 	RET
 
@@ -15144,7 +17340,7 @@ TEXT ·countMatchesFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower858
+	JLE     narrower1028
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -15157,8 +17353,36 @@ TEXT ·countMatchesFarAVX512(SB), NOSPLIT, $0-192
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000030, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1030
 
-repeat859:
+while1029:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 448(R11)
+	PREFETCHT1 511(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while1029
+
+done1030:
+repeat1031:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -15189,10 +17413,10 @@ repeat859:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       CX, R10
-	JGE        done861
+	JGE        done1033
 
-while860:
-	LEAQ       12(CX), R11
+while1032:
+	LEAQ       48(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -15258,9 +17482,9 @@ while860:
 	VADDPS     Z17, Z7, Z7
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while860
+	JLT        while1032
 
-done861:
+done1033:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15271,13 +17495,13 @@ done861:
 	VMOVUPS Z7, K1, 448(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat859
+	JNZ     repeat1031
 	VZEROUPPER
 	RET
 
-narrower858:
+narrower1028:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower862
+	JLE     narrower1034
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -15290,8 +17514,35 @@ narrower858:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000036, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1036
 
-repeat863:
+while1035:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 384(R11)
+	PREFETCHT1 447(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while1035
+
+done1036:
+repeat1037:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -15319,10 +17570,10 @@ repeat863:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	CMPQ       CX, R10
-	JGE        done865
+	JGE        done1039
 
-while864:
-	LEAQ       13(CX), R11
+while1038:
+	LEAQ       54(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -15382,9 +17633,9 @@ while864:
 	VADDPS     Z15, Z6, Z6
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while864
+	JLT        while1038
 
-done865:
+done1039:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15394,13 +17645,13 @@ done865:
 	VMOVUPS Z6, K1, 384(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat863
+	JNZ     repeat1037
 	VZEROUPPER
 	RET
 
-narrower862:
+narrower1034:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower866
+	JLE     narrower1040
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -15413,8 +17664,34 @@ narrower862:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000040, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1042
 
-repeat867:
+while1041:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 320(R11)
+	PREFETCHT1 383(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while1041
+
+done1042:
+repeat1043:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -15439,10 +17716,10 @@ repeat867:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	CMPQ       CX, R10
-	JGE        done869
+	JGE        done1045
 
-while868:
-	LEAQ       16(CX), R11
+while1044:
+	LEAQ       64(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -15496,9 +17773,9 @@ while868:
 	VADDPS     Z13, Z5, Z5
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while868
+	JLT        while1044
 
-done869:
+done1045:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15507,13 +17784,13 @@ done869:
 	VMOVUPS Z5, K1, 320(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat867
+	JNZ     repeat1043
 	VZEROUPPER
 	RET
 
-narrower866:
+narrower1040:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower870
+	JLE     narrower1046
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -15526,8 +17803,33 @@ narrower866:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x0000004c, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1048
 
-repeat871:
+while1047:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 256(R11)
+	PREFETCHT1 319(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while1047
+
+done1048:
+repeat1049:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -15549,10 +17851,10 @@ repeat871:
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	CMPQ       CX, R10
-	JGE        done873
+	JGE        done1051
 
-while872:
-	LEAQ       19(CX), R11
+while1050:
+	LEAQ       76(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -15600,9 +17902,9 @@ while872:
 	VADDPS     Z11, Z4, Z4
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while872
+	JLT        while1050
 
-done873:
+done1051:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -15610,13 +17912,13 @@ done873:
 	VMOVUPS Z4, K1, 256(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat871
+	JNZ     repeat1049
 	VZEROUPPER
 	RET
 
-narrower870:
+narrower1046:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower874
+	JLE     narrower1052
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -15629,8 +17931,32 @@ narrower870:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1054
 
-repeat875:
+while1053:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 192(R11)
+	PREFETCHT1 255(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while1053
+
+done1054:
+repeat1055:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -15649,10 +17975,10 @@ repeat875:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       CX, R10
-	JGE        done877
+	JGE        done1057
 
-while876:
-	LEAQ       24(CX), R11
+while1056:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -15694,22 +18020,22 @@ while876:
 	VADDPS     Z9, Z3, Z3
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while876
+	JLT        while1056
 
-done877:
+done1057:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat875
+	JNZ     repeat1055
 	VZEROUPPER
 	RET
 
-narrower874:
+narrower1052:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower878
+	JLE     narrower1058
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -15722,8 +18048,31 @@ narrower874:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1060
 
-repeat879:
+while1059:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 128(R11)
+	PREFETCHT1 191(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while1059
+
+done1060:
+repeat1061:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -15739,10 +18088,10 @@ repeat879:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       CX, R10
-	JGE        done881
+	JGE        done1063
 
-while880:
-	LEAQ       24(CX), R11
+while1062:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -15778,21 +18127,21 @@ while880:
 	VADDPS     Z7, Z2, Z2
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while880
+	JLT        while1062
 
-done881:
+done1063:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat879
+	JNZ     repeat1061
 	VZEROUPPER
 	RET
 
-narrower878:
+narrower1058:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower882
+	JLE     narrower1064
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -15805,8 +18154,30 @@ narrower878:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1066
 
-repeat883:
+while1065:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 64(R11)
+	PREFETCHT1 127(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while1065
+
+done1066:
+repeat1067:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -15819,10 +18190,10 @@ repeat883:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       CX, R10
-	JGE        done885
+	JGE        done1069
 
-while884:
-	LEAQ       24(CX), R11
+while1068:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -15852,18 +18223,18 @@ while884:
 	VADDPS     Z5, Z1, Z1
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while884
+	JLT        while1068
 
-done885:
+done1069:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat883
+	JNZ     repeat1067
 	VZEROUPPER
 	RET
 
-narrower882:
+narrower1064:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), DX
@@ -15876,8 +18247,29 @@ narrower882:
 	MOVQ    halo_base+136(FP), R8
 	SUBQ    CX, R8
 	MOVLQSX (DX), CX
+	MOVQ    CX, R9
+	MOVQ    indices_len+72(FP), R11
+	MOVQ    $0x00000060, R10
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	CMPQ    R9, R10
+	JGE     done1072
 
-repeat887:
+while1071:
+	MOVLQSX    (BX)(R9*4), R11
+	MOVQ       SI, R12
+	CMPQ       R11, split+160(FP)
+	CMOVQGE    R8, R12
+	IMULQ      DI, R11
+	ADDQ       R12, R11
+	PREFETCHT1 (R11)
+	PREFETCHT1 63(R11)
+	INCQ       R9
+	CMPQ       R9, R10
+	JLT        while1071
+
+done1072:
+repeat1073:
 	MOVQ       denseStride+24(FP), R9
 	SHLQ       $0x02, R9
 	LEAQ       (AX)(R9*8), R10
@@ -15887,10 +18279,10 @@ repeat887:
 	VMOVUPS.Z  (AX), K1, Z1
 	VXORPS     Z0, Z0, Z0
 	CMPQ       CX, R10
-	JGE        done889
+	JGE        done1075
 
-while888:
-	LEAQ       24(CX), R11
+while1074:
+	LEAQ       96(CX), R11
 	CMPQ       R11, indices_len+72(FP)
 	CMOVQGE    CX, R11
 	MOVLQSX    (BX)(R11*4), R11
@@ -15914,13 +18306,13 @@ while888:
 	VADDPS     Z3, Z0, Z0
 	INCQ       CX
 	CMPQ       CX, R10
-	JLT        while888
+	JLT        while1074
 
-done889:
+done1075:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R9, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat887
+	JNZ     repeat1073
 	VZEROUPPER
 	RET
 
@@ -15933,7 +18325,7 @@ TEXT ·payMatchesFarAVX512(SB), NOSPLIT, $0-192
 	LEAQ    tailBits<>+0(SB), CX
 	KMOVW   (CX)(AX*2), K1
 	CMPQ    cols+176(FP), $0x00000070
-	JLE     narrower890
+	JLE     narrower1076
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -15946,8 +18338,36 @@ TEXT ·payMatchesFarAVX512(SB), NOSPLIT, $0-192
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000030, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done1078
 
-repeat891:
+while1077:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 448(R12)
+	PREFETCHT1 511(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while1077
+
+done1078:
+repeat1079:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -15978,10 +18398,10 @@ repeat891:
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	CMPQ       DX, R11
-	JGE        done893
+	JGE        done1081
 
-while892:
-	LEAQ       12(DX), R12
+while1080:
+	LEAQ       48(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -16058,9 +18478,9 @@ while892:
 	VADDPS     Z17, Z7, Z7
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while892
+	JLT        while1080
 
-done893:
+done1081:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -16071,13 +18491,13 @@ done893:
 	VMOVUPS Z7, K1, 448(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat891
+	JNZ     repeat1079
 	VZEROUPPER
 	RET
 
-narrower890:
+narrower1076:
 	CMPQ    cols+176(FP), $0x00000060
-	JLE     narrower894
+	JLE     narrower1082
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -16090,8 +18510,35 @@ narrower890:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000036, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done1084
 
-repeat895:
+while1083:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 384(R12)
+	PREFETCHT1 447(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while1083
+
+done1084:
+repeat1085:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -16119,10 +18566,10 @@ repeat895:
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	CMPQ       DX, R11
-	JGE        done897
+	JGE        done1087
 
-while896:
-	LEAQ       13(DX), R12
+while1086:
+	LEAQ       54(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -16192,9 +18639,9 @@ while896:
 	VADDPS     Z15, Z6, Z6
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while896
+	JLT        while1086
 
-done897:
+done1087:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -16204,13 +18651,13 @@ done897:
 	VMOVUPS Z6, K1, 384(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat895
+	JNZ     repeat1085
 	VZEROUPPER
 	RET
 
-narrower894:
+narrower1082:
 	CMPQ    cols+176(FP), $0x00000050
-	JLE     narrower898
+	JLE     narrower1088
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -16223,8 +18670,34 @@ narrower894:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000040, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done1090
 
-repeat899:
+while1089:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 320(R12)
+	PREFETCHT1 383(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while1089
+
+done1090:
+repeat1091:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -16249,10 +18722,10 @@ repeat899:
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
 	CMPQ       DX, R11
-	JGE        done901
+	JGE        done1093
 
-while900:
-	LEAQ       16(DX), R12
+while1092:
+	LEAQ       64(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -16315,9 +18788,9 @@ while900:
 	VADDPS     Z13, Z5, Z5
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while900
+	JLT        while1092
 
-done901:
+done1093:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -16326,13 +18799,13 @@ done901:
 	VMOVUPS Z5, K1, 320(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat899
+	JNZ     repeat1091
 	VZEROUPPER
 	RET
 
-narrower898:
+narrower1088:
 	CMPQ    cols+176(FP), $0x00000040
-	JLE     narrower902
+	JLE     narrower1094
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -16345,8 +18818,33 @@ narrower898:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x0000004c, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done1096
 
-repeat903:
+while1095:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 256(R12)
+	PREFETCHT1 319(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while1095
+
+done1096:
+repeat1097:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -16368,10 +18866,10 @@ repeat903:
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	CMPQ       DX, R11
-	JGE        done905
+	JGE        done1099
 
-while904:
-	LEAQ       19(DX), R12
+while1098:
+	LEAQ       76(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -16427,9 +18925,9 @@ while904:
 	VADDPS     Z11, Z4, Z4
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while904
+	JLT        while1098
 
-done905:
+done1099:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -16437,13 +18935,13 @@ done905:
 	VMOVUPS Z4, K1, 256(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat903
+	JNZ     repeat1097
 	VZEROUPPER
 	RET
 
-narrower902:
+narrower1094:
 	CMPQ    cols+176(FP), $0x00000030
-	JLE     narrower906
+	JLE     narrower1100
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -16456,8 +18954,32 @@ narrower902:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done1102
 
-repeat907:
+while1101:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	PREFETCHT1 255(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while1101
+
+done1102:
+repeat1103:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -16476,10 +18998,10 @@ repeat907:
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	CMPQ       DX, R11
-	JGE        done909
+	JGE        done1105
 
-while908:
-	LEAQ       24(DX), R12
+while1104:
+	LEAQ       96(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -16528,22 +19050,22 @@ while908:
 	VADDPS     Z9, Z3, Z3
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while908
+	JLT        while1104
 
-done909:
+done1105:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, K1, 192(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat907
+	JNZ     repeat1103
 	VZEROUPPER
 	RET
 
-narrower906:
+narrower1100:
 	CMPQ    cols+176(FP), $0x00000020
-	JLE     narrower910
+	JLE     narrower1106
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -16556,8 +19078,31 @@ narrower906:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done1108
 
-repeat911:
+while1107:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 191(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while1107
+
+done1108:
+repeat1109:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -16573,10 +19118,10 @@ repeat911:
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	CMPQ       DX, R11
-	JGE        done913
+	JGE        done1111
 
-while912:
-	LEAQ       24(DX), R12
+while1110:
+	LEAQ       96(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -16618,21 +19163,21 @@ while912:
 	VADDPS     Z7, Z2, Z2
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while912
+	JLT        while1110
 
-done913:
+done1111:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, K1, 128(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat911
+	JNZ     repeat1109
 	VZEROUPPER
 	RET
 
-narrower910:
+narrower1106:
 	CMPQ    cols+176(FP), $0x00000010
-	JLE     narrower914
+	JLE     narrower1112
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -16645,8 +19190,30 @@ narrower910:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done1114
 
-repeat915:
+while1113:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 127(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while1113
+
+done1114:
+repeat1115:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -16659,10 +19226,10 @@ repeat915:
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	CMPQ       DX, R11
-	JGE        done917
+	JGE        done1117
 
-while916:
-	LEAQ       24(DX), R12
+while1116:
+	LEAQ       96(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -16697,18 +19264,18 @@ while916:
 	VADDPS     Z5, Z1, Z1
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while916
+	JLT        while1116
 
-done917:
+done1117:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, K1, 64(AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat915
+	JNZ     repeat1115
 	VZEROUPPER
 	RET
 
-narrower914:
+narrower1112:
 	MOVQ    dense_base+0(FP), AX
 	MOVQ    values_base+88(FP), CX
 	MOVQ    offsets_base+40(FP), BX
@@ -16721,8 +19288,29 @@ narrower914:
 	MOVQ    halo_base+136(FP), R9
 	SUBQ    DX, R9
 	MOVLQSX (BX), DX
+	MOVQ    DX, R10
+	MOVQ    indices_len+72(FP), R12
+	MOVQ    $0x00000060, R11
+	CMPQ    R12, R11
+	CMOVQLT R12, R11
+	CMPQ    R10, R11
+	JGE     done1120
 
-repeat919:
+while1119:
+	MOVLQSX    (SI)(R10*4), R12
+	MOVQ       DI, R13
+	CMPQ       R12, split+160(FP)
+	CMOVQGE    R9, R13
+	IMULQ      R8, R12
+	ADDQ       R13, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 63(R12)
+	INCQ       R10
+	CMPQ       R10, R11
+	JLT        while1119
+
+done1120:
+repeat1121:
 	MOVQ       denseStride+24(FP), R10
 	SHLQ       $0x02, R10
 	LEAQ       (AX)(R10*8), R11
@@ -16732,10 +19320,10 @@ repeat919:
 	VMOVUPS.Z  (AX), K1, Z1
 	VXORPS     Z0, Z0, Z0
 	CMPQ       DX, R11
-	JGE        done921
+	JGE        done1123
 
-while920:
-	LEAQ       24(DX), R12
+while1122:
+	LEAQ       96(DX), R12
 	CMPQ       R12, indices_len+72(FP)
 	CMOVQGE    DX, R12
 	MOVLQSX    (SI)(R12*4), R12
@@ -16763,13 +19351,13 @@ while920:
 	VADDPS     Z3, Z0, Z0
 	INCQ       DX
 	CMPQ       DX, R11
-	JLT        while920
+	JLT        while1122
 
-done921:
+done1123:
 	VMOVUPS Z0, K1, (AX)
 	ADDQ    R10, AX
 	DECQ    rows+32(FP)
-	JNZ     repeat919
+	JNZ     repeat1121
 	VZEROUPPER
 	RET
 
@@ -16788,14 +19376,14 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-88
 	SHLQ  $0x02, BX
 	MOVQ  rows+72(FP), SI
 
-repeat922:
+repeat1124:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JGE  done924
+	JGE  done1126
 
-while923:
+while1125:
 	VMOVUPS    (CX)(DI*1), Z0
 	VMOVUPS    (DX)(DI*1), Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -16804,11 +19392,11 @@ while923:
 	VMOVUPS    Z0, (AX)(DI*1)
 	ADDQ       $0x40, DI
 	CMPQ       DI, R8
-	JLT        while923
+	JLT        while1125
 
-done924:
+done1126:
 	CMPQ       DI, BX
-	JE         whole925
+	JE         whole1127
 	VMOVUPS.Z  (CX)(DI*1), K1, Z0
 	VMOVUPS.Z  (DX)(DI*1), K1, Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -16816,12 +19404,12 @@ done924:
 	VADDPS     Z1, Z0, Z0
 	VMOVUPS    Z0, K1, (AX)(DI*1)
 
-whole925:
+whole1127:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat922
+	JNZ  repeat1124
 	VZEROUPPER
 	RET
 
@@ -16840,14 +19428,14 @@ TEXT ·maximumAVX512(SB), NOSPLIT, $0-88
 	SHLQ  $0x02, BX
 	MOVQ  rows+72(FP), SI
 
-repeat926:
+repeat1128:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JGE  done928
+	JGE  done1130
 
-while927:
+while1129:
 	VMOVUPS    (CX)(DI*1), Z0
 	VMOVUPS    (DX)(DI*1), Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -16856,11 +19444,11 @@ while927:
 	VMOVUPS    Z0, (AX)(DI*1)
 	ADDQ       $0x40, DI
 	CMPQ       DI, R8
-	JLT        while927
+	JLT        while1129
 
-done928:
+done1130:
 	CMPQ       DI, BX
-	JE         whole929
+	JE         whole1131
 	VMOVUPS.Z  (CX)(DI*1), K1, Z0
 	VMOVUPS.Z  (DX)(DI*1), K1, Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -16868,12 +19456,12 @@ done928:
 	VMAXPS     Z1, Z0, Z0
 	VMOVUPS    Z0, K1, (AX)(DI*1)
 
-whole929:
+whole1131:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat926
+	JNZ  repeat1128
 	VZEROUPPER
 	RET
 
@@ -16892,14 +19480,14 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-88
 	SHLQ  $0x02, BX
 	MOVQ  rows+72(FP), SI
 
-repeat930:
+repeat1132:
 	XORQ DI, DI
 	MOVQ BX, R8
 	ANDQ $-64, R8
 	CMPQ DI, R8
-	JGE  done932
+	JGE  done1134
 
-while931:
+while1133:
 	VMOVUPS    (CX)(DI*1), Z0
 	VMOVUPS    (DX)(DI*1), Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -16909,11 +19497,11 @@ while931:
 	VMOVUPS    Z0, (AX)(DI*1)
 	ADDQ       $0x40, DI
 	CMPQ       DI, R8
-	JLT        while931
+	JLT        while1133
 
-done932:
+done1134:
 	CMPQ       DI, BX
-	JE         whole933
+	JE         whole1135
 	VMOVUPS.Z  (CX)(DI*1), K1, Z0
 	VMOVUPS.Z  (DX)(DI*1), K1, Z1
 	PREFETCHT1 8192(CX)(DI*1)
@@ -16922,12 +19510,12 @@ done932:
 	VDIVPS     Z1, Z0, Z0
 	VMOVUPS    Z0, K1, (AX)(DI*1)
 
-whole933:
+whole1135:
 	ADDQ BX, AX
 	ADDQ BX, CX
 	ADDQ BX, DX
 	DECQ SI
-	JNZ  repeat930
+	JNZ  repeat1132
 	VZEROUPPER
 	RET
 
@@ -16947,14 +19535,14 @@ TEXT ·affineAVX512(SB), NOSPLIT, $0-112
 	SHLQ  $0x02, SI
 	MOVQ  rows+96(FP), DI
 
-repeat934:
+repeat1136:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JGE  done936
+	JGE  done1138
 
-while935:
+while1137:
 	VMOVUPS     (CX)(R8*1), Z0
 	VMOVUPS     (DX)(R8*1), Z1
 	VMOVUPS     (BX)(R8*1), Z2
@@ -16963,11 +19551,11 @@ while935:
 	VMOVUPS     Z0, (AX)(R8*1)
 	ADDQ        $0x40, R8
 	CMPQ        R8, R9
-	JLT         while935
+	JLT         while1137
 
-done936:
+done1138:
 	CMPQ        R8, SI
-	JE          whole937
+	JE          whole1139
 	VMOVUPS.Z   (CX)(R8*1), K1, Z0
 	VMOVUPS.Z   (DX)(R8*1), K1, Z1
 	VMOVUPS.Z   (BX)(R8*1), K1, Z2
@@ -16975,11 +19563,11 @@ done936:
 	VFMADD213PS Z2, Z1, Z0
 	VMOVUPS     Z0, K1, (AX)(R8*1)
 
-whole937:
+whole1139:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	DECQ DI
-	JNZ  repeat934
+	JNZ  repeat1136
 	VZEROUPPER
 	RET
 
@@ -17001,14 +19589,14 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-160
 	SHLQ  $0x02, R8
 	MOVQ  rows+144(FP), R9
 
-repeat938:
+repeat1140:
 	XORQ R10, R10
 	MOVQ R8, R11
 	ANDQ $-64, R11
 	CMPQ R10, R11
-	JGE  done940
+	JGE  done1142
 
-while939:
+while1141:
 	VMOVUPS     (CX)(R10*1), Z0
 	VMOVUPS     (DX)(R10*1), Z1
 	VMOVUPS     (BX)(R10*1), Z2
@@ -17021,11 +19609,11 @@ while939:
 	VMOVUPS     Z0, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, R11
-	JLT         while939
+	JLT         while1141
 
-done940:
+done1142:
 	CMPQ        R10, R8
-	JE          whole941
+	JE          whole1143
 	VMOVUPS.Z   (CX)(R10*1), K1, Z0
 	VMOVUPS.Z   (DX)(R10*1), K1, Z1
 	VMOVUPS.Z   (BX)(R10*1), K1, Z2
@@ -17037,12 +19625,12 @@ done940:
 	VFMADD213PS Z1, Z2, Z0
 	VMOVUPS     Z0, K1, (AX)(R10*1)
 
-whole941:
+whole1143:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat938
+	JNZ  repeat1140
 	VZEROUPPER
 	RET
 
@@ -17064,7 +19652,7 @@ TEXT ·combineRowsAVX512(SB), NOSPLIT, $0-160
 	SHLQ  $0x02, R8
 	MOVQ  rows+144(FP), R9
 
-repeat942:
+repeat1144:
 	VBROADCASTSS (BX), Z2
 	ADDQ         $0x04, BX
 	VBROADCASTSS (SI), Z3
@@ -17075,9 +19663,9 @@ repeat942:
 	MOVQ         R8, R11
 	ANDQ         $-64, R11
 	CMPQ         R10, R11
-	JGE          done944
+	JGE          done1146
 
-while943:
+while1145:
 	VMOVUPS     (CX)(R10*1), Z0
 	VMOVUPS     (DX)(R10*1), Z1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -17087,11 +19675,11 @@ while943:
 	VMOVUPS     Z0, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, R11
-	JLT         while943
+	JLT         while1145
 
-done944:
+done1146:
 	CMPQ        R10, R8
-	JE          whole945
+	JE          whole1147
 	VMOVUPS.Z   (CX)(R10*1), K1, Z0
 	VMOVUPS.Z   (DX)(R10*1), K1, Z1
 	PREFETCHT1  8192(CX)(R10*1)
@@ -17100,12 +19688,12 @@ done944:
 	VFMADD213PS Z1, Z2, Z0
 	VMOVUPS     Z0, K1, (AX)(R10*1)
 
-whole945:
+whole1147:
 	ADDQ R8, AX
 	ADDQ R8, CX
 	ADDQ R8, DX
 	DECQ R9
-	JNZ  repeat942
+	JNZ  repeat1144
 	VZEROUPPER
 	RET
 
@@ -17135,14 +19723,14 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-136
 	SHLQ         $0x02, SI
 	MOVQ         rows+120(FP), DI
 
-repeat946:
+repeat1148:
 	XORQ R8, R8
 	MOVQ SI, R9
 	ANDQ $-64, R9
 	CMPQ R8, R9
-	JGE  done948
+	JGE  done1150
 
-while947:
+while1149:
 	VMOVUPS      (AX)(R8*1), Z0
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      (DX)(R8*1), Z2
@@ -17166,11 +19754,11 @@ while947:
 	VMOVUPS      Z3, (BX)(R8*1)
 	ADDQ         $0x40, R8
 	CMPQ         R8, R9
-	JLT          while947
+	JLT          while1149
 
-done948:
+done1150:
 	CMPQ         R8, SI
-	JE           whole949
+	JE           whole1151
 	VMOVUPS.Z    (AX)(R8*1), K1, Z0
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VMOVUPS.Z    (DX)(R8*1), K1, Z2
@@ -17193,13 +19781,13 @@ done948:
 	VMOVUPS      Z2, K1, (DX)(R8*1)
 	VMOVUPS      Z3, K1, (BX)(R8*1)
 
-whole949:
+whole1151:
 	ADDQ SI, AX
 	ADDQ SI, CX
 	ADDQ SI, DX
 	ADDQ SI, BX
 	DECQ DI
-	JNZ  repeat946
+	JNZ  repeat1148
 	VZEROUPPER
 	RET
 
@@ -17221,9 +19809,9 @@ TEXT ·columnSumsAVX512(SB), NOSPLIT, $0-112
 	MOVQ  SI, R8
 	ANDQ  $-64, R8
 	CMPQ  DI, R8
-	JGE   done951
+	JGE   done1153
 
-while950:
+while1152:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD (CX), Z2
@@ -17232,7 +19820,7 @@ while950:
 	MOVQ    BX, R10
 	MOVQ    rows+96(FP), R11
 
-repeat952:
+repeat1154:
 	VMOVUPS       (R9)(DI*1), Z4
 	VMOVUPS       (R10)(DI*1), Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -17248,7 +19836,7 @@ repeat952:
 	ADDQ          SI, R9
 	ADDQ          SI, R10
 	DECQ          R11
-	JNZ           repeat952
+	JNZ           repeat1154
 	VMOVUPD       Z0, (AX)
 	VMOVUPD       Z1, 64(AX)
 	VMOVUPD       Z2, (CX)
@@ -17257,11 +19845,11 @@ repeat952:
 	ADDQ          $0x00000080, CX
 	ADDQ          $0x40, DI
 	CMPQ          DI, R8
-	JLT           while950
+	JLT           while1152
 
-done951:
+done1153:
 	CMPQ    DI, SI
-	JE      whole953
+	JE      whole1155
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD (CX), Z2
@@ -17269,7 +19857,7 @@ done951:
 	MOVQ    BX, BX
 	MOVQ    rows+96(FP), R8
 
-repeat954:
+repeat1156:
 	VMOVUPS.Z     (DX)(DI*1), K1, Z4
 	VMOVUPS.Z     (BX)(DI*1), K1, Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -17285,7 +19873,7 @@ repeat954:
 	ADDQ          SI, DX
 	ADDQ          SI, BX
 	DECQ          R8
-	JNZ           repeat954
+	JNZ           repeat1156
 	VMOVUPD       Z0, (AX)
 	VMOVUPD       Z1, 64(AX)
 	VMOVUPD       Z2, (CX)
@@ -17293,7 +19881,7 @@ repeat954:
 	ADDQ          $0x00000080, AX
 	ADDQ          $0x00000080, CX
 
-whole953:
+whole1155:
 	VZEROUPPER
 	RET
 
@@ -17313,7 +19901,7 @@ TEXT ·rowSumsAVX512(SB), NOSPLIT, $0-112
 	SHLQ  $0x02, SI
 	MOVQ  rows+96(FP), DI
 
-repeat955:
+repeat1157:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -17322,9 +19910,9 @@ repeat955:
 	MOVQ   SI, R9
 	ANDQ   $-64, R9
 	CMPQ   R8, R9
-	JGE    done957
+	JGE    done1159
 
-while956:
+while1158:
 	VMOVUPS       (DX)(R8*1), Z4
 	VMOVUPS       (BX)(R8*1), Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -17339,11 +19927,11 @@ while956:
 	VFMADD231PD   Z7, Z9, Z3
 	ADDQ          $0x40, R8
 	CMPQ          R8, R9
-	JLT           while956
+	JLT           while1158
 
-done957:
+done1159:
 	CMPQ          R8, SI
-	JE            whole958
+	JE            whole1160
 	VMOVUPS.Z     (DX)(R8*1), K1, Z4
 	VMOVUPS.Z     (BX)(R8*1), K1, Z5
 	VEXTRACTF64X4 $0x01, Z4, Y7
@@ -17357,7 +19945,7 @@ done957:
 	VADDPD        Z7, Z1, Z1
 	VFMADD231PD   Z7, Z9, Z3
 
-whole958:
+whole1160:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -17377,7 +19965,7 @@ whole958:
 	ADDQ          SI, DX
 	ADDQ          SI, BX
 	DECQ          DI
-	JNZ           repeat955
+	JNZ           repeat1157
 	VZEROUPPER
 	RET
 
@@ -17405,24 +19993,24 @@ TEXT ·identityAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat959:
+repeat1161:
 	CMPQ         SI, $0x00
-	JE           skip960
+	JE           skip1162
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip960:
+skip1162:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done962
+	JGE  done1164
 
-while961:
+while1163:
 	VMOVUPS  (CX)(R9*1), Z1
 	CMPQ     SI, $0x00
-	JE       skip963
+	JE       skip1165
 	VPSRLD   $0x10, Z6, Z3
 	VXORPS   Z6, Z3, Z3
 	VPMULLD  every7feb352d<>+0(SB), Z3, Z3
@@ -17434,18 +20022,18 @@ while961:
 	VMULPS.Z Z9, Z1, K2, Z1
 	VPADDD   everye3779b10<>+0(SB), Z6, Z6
 
-skip963:
+skip1165:
 	VMOVUPS Z1, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while961
+	JLT     while1163
 
-done962:
+done1164:
 	CMPQ      R9, DI
-	JE        whole964
+	JE        whole1166
 	VMOVUPS.Z (CX)(R9*1), K1, Z1
 	CMPQ      SI, $0x00
-	JE        skip965
+	JE        skip1167
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -17457,15 +20045,15 @@ done962:
 	VMULPS.Z  Z9, Z1, K2, Z1
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip965:
+skip1167:
 	VMOVUPS Z1, K1, (AX)(R9*1)
 
-whole964:
+whole1166:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat959
+	JNZ  repeat1161
 	VZEROUPPER
 	RET
 
@@ -17503,25 +20091,25 @@ TEXT ·reluAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat966:
+repeat1168:
 	CMPQ         SI, $0x00
-	JE           skip967
+	JE           skip1169
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip967:
+skip1169:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done969
+	JGE  done1171
 
-while968:
+while1170:
 	VMOVUPS  (CX)(R9*1), Z1
 	VMAXPS   Z1, Z0, Z1
 	CMPQ     SI, $0x00
-	JE       skip970
+	JE       skip1172
 	VPSRLD   $0x10, Z6, Z3
 	VXORPS   Z6, Z3, Z3
 	VPMULLD  every7feb352d<>+0(SB), Z3, Z3
@@ -17533,19 +20121,19 @@ while968:
 	VMULPS.Z Z9, Z1, K2, Z1
 	VPADDD   everye3779b10<>+0(SB), Z6, Z6
 
-skip970:
+skip1172:
 	VMOVUPS Z1, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while968
+	JLT     while1170
 
-done969:
+done1171:
 	CMPQ      R9, DI
-	JE        whole971
+	JE        whole1173
 	VMOVUPS.Z (CX)(R9*1), K1, Z1
 	VMAXPS    Z1, Z0, Z1
 	CMPQ      SI, $0x00
-	JE        skip972
+	JE        skip1174
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -17557,15 +20145,15 @@ done969:
 	VMULPS.Z  Z9, Z1, K2, Z1
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip972:
+skip1174:
 	VMOVUPS Z1, K1, (AX)(R9*1)
 
-whole971:
+whole1173:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat966
+	JNZ  repeat1168
 	VZEROUPPER
 	RET
 
@@ -17593,27 +20181,27 @@ TEXT ·reluGradAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat973:
+repeat1175:
 	CMPQ         SI, $0x00
-	JE           skip974
+	JE           skip1176
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip974:
+skip1176:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done976
+	JGE  done1178
 
-while975:
+while1177:
 	VMOVUPS   (CX)(R9*1), Z1
 	VMOVUPS   (DX)(R9*1), Z2
 	VCMPPS    $0x0e, Z0, Z1, K2
 	VMOVAPS.Z Z2, K2, Z2
 	CMPQ      SI, $0x00
-	JE        skip977
+	JE        skip1179
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -17625,21 +20213,21 @@ while975:
 	VMULPS.Z  Z9, Z2, K2, Z2
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip977:
+skip1179:
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while975
+	JLT     while1177
 
-done976:
+done1178:
 	CMPQ      R9, DI
-	JE        whole978
+	JE        whole1180
 	VMOVUPS.Z (CX)(R9*1), K1, Z1
 	VMOVUPS.Z (DX)(R9*1), K1, Z2
 	VCMPPS    $0x0e, Z0, Z1, K2
 	VMOVAPS.Z Z2, K2, Z2
 	CMPQ      SI, $0x00
-	JE        skip979
+	JE        skip1181
 	VPSRLD    $0x10, Z6, Z3
 	VXORPS    Z6, Z3, Z3
 	VPMULLD   every7feb352d<>+0(SB), Z3, Z3
@@ -17651,15 +20239,15 @@ done976:
 	VMULPS.Z  Z9, Z2, K2, Z2
 	VPADDD    everye3779b10<>+0(SB), Z6, Z6
 
-skip979:
+skip1181:
 	VMOVUPS Z2, K1, (AX)(R9*1)
 
-whole978:
+whole1180:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat973
+	JNZ  repeat1175
 	VZEROUPPER
 	RET
 
@@ -17687,21 +20275,21 @@ TEXT ·eluAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat980:
+repeat1182:
 	CMPQ         SI, $0x00
-	JE           skip981
+	JE           skip1183
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip981:
+skip1183:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done983
+	JGE  done1185
 
-while982:
+while1184:
 	VMOVUPS      (CX)(R9*1), Z1
 	VMINPS       Z1, Z0, Z3
 	VMOVUPS      everyc2480000<>+0(SB), Z5
@@ -17724,7 +20312,7 @@ while982:
 	VMAXPS       Z1, Z0, Z1
 	VADDPS       Z3, Z1, Z1
 	CMPQ         SI, $0x00
-	JE           skip984
+	JE           skip1186
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -17736,15 +20324,15 @@ while982:
 	VMULPS.Z     Z9, Z1, K2, Z1
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip984:
+skip1186:
 	VMOVUPS Z1, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while982
+	JLT     while1184
 
-done983:
+done1185:
 	CMPQ         R9, DI
-	JE           whole985
+	JE           whole1187
 	VMOVUPS.Z    (CX)(R9*1), K1, Z1
 	VMINPS       Z1, Z0, Z3
 	VMOVUPS      everyc2480000<>+0(SB), Z5
@@ -17767,7 +20355,7 @@ done983:
 	VMAXPS       Z1, Z0, Z1
 	VADDPS       Z3, Z1, Z1
 	CMPQ         SI, $0x00
-	JE           skip986
+	JE           skip1188
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -17779,15 +20367,15 @@ done983:
 	VMULPS.Z     Z9, Z1, K2, Z1
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip986:
+skip1188:
 	VMOVUPS Z1, K1, (AX)(R9*1)
 
-whole985:
+whole1187:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat980
+	JNZ  repeat1182
 	VZEROUPPER
 	RET
 
@@ -17815,21 +20403,21 @@ TEXT ·eluGradAVX512(SB), NOSPLIT, $0-124
 	SHLQ         $0x02, DI
 	MOVQ         rows+72(FP), R8
 
-repeat987:
+repeat1189:
 	CMPQ         SI, $0x00
-	JE           skip988
+	JE           skip1190
 	VPBROADCASTD (BX), Z6
 	VPADDD       Z7, Z6, Z6
 	ADDQ         $0x04, BX
 
-skip988:
+skip1190:
 	XORQ R9, R9
 	MOVQ DI, R10
 	ANDQ $-64, R10
 	CMPQ R9, R10
-	JGE  done990
+	JGE  done1192
 
-while989:
+while1191:
 	VMOVUPS      (CX)(R9*1), Z1
 	VMOVUPS      (DX)(R9*1), Z2
 	VMINPS       Z1, Z0, Z1
@@ -17851,7 +20439,7 @@ while989:
 	VPADDD       Z4, Z5, Z1
 	VMULPS       Z1, Z2, Z2
 	CMPQ         SI, $0x00
-	JE           skip991
+	JE           skip1193
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -17863,15 +20451,15 @@ while989:
 	VMULPS.Z     Z9, Z2, K2, Z2
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip991:
+skip1193:
 	VMOVUPS Z2, (AX)(R9*1)
 	ADDQ    $0x40, R9
 	CMPQ    R9, R10
-	JLT     while989
+	JLT     while1191
 
-done990:
+done1192:
 	CMPQ         R9, DI
-	JE           whole992
+	JE           whole1194
 	VMOVUPS.Z    (CX)(R9*1), K1, Z1
 	VMOVUPS.Z    (DX)(R9*1), K1, Z2
 	VMINPS       Z1, Z0, Z1
@@ -17893,7 +20481,7 @@ done990:
 	VPADDD       Z4, Z5, Z1
 	VMULPS       Z1, Z2, Z2
 	CMPQ         SI, $0x00
-	JE           skip993
+	JE           skip1195
 	VPSRLD       $0x10, Z6, Z3
 	VXORPS       Z6, Z3, Z3
 	VPMULLD      every7feb352d<>+0(SB), Z3, Z3
@@ -17905,15 +20493,15 @@ done990:
 	VMULPS.Z     Z9, Z2, K2, Z2
 	VPADDD       everye3779b10<>+0(SB), Z6, Z6
 
-skip993:
+skip1195:
 	VMOVUPS Z2, K1, (AX)(R9*1)
 
-whole992:
+whole1194:
 	ADDQ DI, AX
 	ADDQ DI, CX
 	ADDQ DI, DX
 	DECQ R8
-	JNZ  repeat987
+	JNZ  repeat1189
 	VZEROUPPER
 	RET
 
@@ -17924,7 +20512,7 @@ TEXT ·softmaxAVX512(SB), NOSPLIT, $0-56
 	MOVQ offsets_base+24(FP), CX
 	MOVQ segments+48(FP), DX
 
-repeat994:
+repeat1196:
 	MOVLQSX (CX), BX
 	ADDQ    $0x04, CX
 	MOVLQSX (CX), SI
@@ -17941,22 +20529,22 @@ repeat994:
 	MOVQ    SI, R8
 	ANDQ    $-64, R8
 	CMPQ    DI, R8
-	JGE     done996
+	JGE     done1198
 
-while995:
+while1197:
 	VMOVUPS (BX)(DI*1), Z2
 	VMAXPS  Z2, Z0, Z0
 	ADDQ    $0x40, DI
 	CMPQ    DI, R8
-	JLT     while995
+	JLT     while1197
 
-done996:
+done1198:
 	CMPQ      DI, SI
-	JE        whole997
+	JE        whole1199
 	VMOVUPS.Z (BX)(DI*1), K1, Z2
 	VMAXPS    Z2, Z0, K1, Z0
 
-whole997:
+whole1199:
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VMAXPS        Y3, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X3
@@ -17972,9 +20560,9 @@ whole997:
 	MOVQ          SI, R8
 	ANDQ          $-64, R8
 	CMPQ          DI, R8
-	JGE           done999
+	JGE           done1201
 
-while998:
+while1200:
 	VMOVUPS      (BX)(DI*1), Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -17997,11 +20585,11 @@ while998:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         $0x40, DI
 	CMPQ         DI, R8
-	JLT          while998
+	JLT          while1200
 
-done999:
+done1201:
 	CMPQ         DI, SI
-	JE           whole1000
+	JE           whole1202
 	VMOVUPS.Z    (BX)(DI*1), K1, Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -18023,7 +20611,7 @@ done999:
 	VPADDD       Z4, Z5, Z2
 	VADDPS       Z2, Z1, K1, Z1
 
-whole1000:
+whole1202:
 	VEXTRACTF64X4 $0x01, Z1, Y3
 	VADDPS        Y3, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X3
@@ -18039,9 +20627,9 @@ whole1000:
 	MOVQ          SI, R8
 	ANDQ          $-64, R8
 	CMPQ          DI, R8
-	JGE           done1002
+	JGE           done1204
 
-while1001:
+while1203:
 	VMOVUPS      (BX)(DI*1), Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -18065,11 +20653,11 @@ while1001:
 	VMOVUPS      Z2, (BX)(DI*1)
 	ADDQ         $0x40, DI
 	CMPQ         DI, R8
-	JLT          while1001
+	JLT          while1203
 
-done1002:
+done1204:
 	CMPQ         DI, SI
-	JE           whole1003
+	JE           whole1205
 	VMOVUPS.Z    (BX)(DI*1), K1, Z2
 	VSUBPS       Z0, Z2, Z2
 	VMINPS       Z2, Z6, Z2
@@ -18092,9 +20680,9 @@ done1002:
 	VMULPS       Z1, Z2, Z2
 	VMOVUPS      Z2, K1, (BX)(DI*1)
 
-whole1003:
+whole1205:
 	DECQ DX
-	JNZ  repeat994
+	JNZ  repeat1196
 	VZEROUPPER
 	RET
 
@@ -18109,7 +20697,7 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-72
 	SHLQ $0x02, BX
 	MOVQ blocks+64(FP), SI
 
-repeat1004:
+repeat1206:
 	MOVQ        DX, DI
 	LEAQ        (DX)(BX*4), R8
 	VMOVUPS     (DI), X0
@@ -18170,7 +20758,7 @@ repeat1004:
 	ADDQ        CX, AX
 	ADDQ        $0x20, DX
 	DECQ        SI
-	JNZ         repeat1004
+	JNZ         repeat1206
 	VZEROUPPER
 	RET
 
@@ -18182,14 +20770,14 @@ TEXT ·markNonzerosAVX2(SB), NOSPLIT, $0-48
 	MOVQ   row_base+24(FP), DX
 	MOVQ   mask_len+8(FP), BX
 
-repeat1005:
+repeat1207:
 	VCMPPS    $0x04, (DX), Y0, Y1
 	VMOVMSKPS Y1, AX
 	MOVB      AL, (CX)
 	INCQ      CX
 	ADDQ      $0x20, DX
 	DECQ      BX
-	JNZ       repeat1005
+	JNZ       repeat1207
 	VZEROUPPER
 	RET
 
@@ -18203,7 +20791,7 @@ TEXT ·compactAVX2(SB), NOSPLIT, $0-80
 	MOVQ row_base+48(FP), SI
 	MOVQ mask_len+32(FP), DI
 
-repeat1006:
+repeat1208:
 	MOVBQZX   (BX), R8
 	VPMOVZXBD (DX)(R8*8), Y0
 	VPERMPS   (SI), Y0, Y0
@@ -18213,7 +20801,7 @@ repeat1006:
 	INCQ      BX
 	ADDQ      $0x20, SI
 	DECQ      DI
-	JNZ       repeat1006
+	JNZ       repeat1208
 	MOVQ      CX, ret+72(FP)
 	VZEROUPPER
 	RET
@@ -18487,7 +21075,7 @@ TEXT ·expandAVX2(SB), NOSPLIT, $0-80
 	MOVQ   row_base+48(FP), SI
 	MOVQ   mask_len+32(FP), DI
 
-repeat1007:
+repeat1209:
 	MOVBQZX   (BX), R8
 	VPMOVSXBD (DX)(R8*8), Y0
 	VPERMPS   (AX)(CX*4), Y0, Y1
@@ -18499,7 +21087,7 @@ repeat1007:
 	INCQ      BX
 	ADDQ      $0x20, SI
 	DECQ      DI
-	JNZ       repeat1007
+	JNZ       repeat1209
 	MOVQ      CX, ret+72(FP)
 	VZEROUPPER
 	RET
@@ -18522,7 +21110,7 @@ TEXT ·coefficientsAVX2(SB), NOSPLIT, $0-216
 	CMOVQLE      BX, R8
 	VBROADCASTSS slope+184(FP), X14
 
-repeat1008:
+repeat1210:
 	MOVQ    target+176(FP), BX
 	VMOVUPS (DX)(BX*4), X13
 	VMOVUPS everyff7fffff<>+0(SB), X1
@@ -18530,9 +21118,9 @@ repeat1008:
 	MOVLQSX (AX), BX
 	MOVLQSX 4(AX), R9
 	CMPQ    BX, R9
-	JGE     done1010
+	JGE     done1212
 
-while1009:
+while1211:
 	MOVLQSX (CX)(BX*4), R11
 	IMULQ   stride+168(FP), R11
 	VADDPS  (DX)(R11*4), X13, X0
@@ -18543,18 +21131,18 @@ while1009:
 	ADDQ    $0x20, R10
 	INCQ    BX
 	CMPQ    BX, R9
-	JLT     while1009
+	JLT     while1211
 
-done1010:
+done1212:
 	VXORPS  X2, X2, X2
 	MOVQ    room_base+192(FP), R10
 	MOVLQSX (AX), BX
 	MOVLQSX 4(AX), R9
 	CMPQ    BX, R9
-	JGE     done1012
+	JGE     done1214
 
-while1011:
-	LEAQ         32(BX), R11
+while1213:
+	LEAQ         64(BX), R11
 	CMPQ         R11, indices_len+96(FP)
 	CMOVQGE      BX, R11
 	MOVLQSX      (CX)(R11*4), R11
@@ -18583,18 +21171,18 @@ while1011:
 	ADDQ         $0x20, R10
 	INCQ         BX
 	CMPQ         BX, R9
-	JLT          while1011
+	JLT          while1213
 
-done1012:
+done1214:
 	VMOVUPS every3f800000<>+0(SB), X3
 	VDIVPS  X2, X3, X2
 	MOVQ    room_base+192(FP), R10
 	MOVLQSX (AX), BX
 	MOVLQSX 4(AX), R9
 	CMPQ    BX, R9
-	JGE     done1014
+	JGE     done1216
 
-while1013:
+while1215:
 	VMULPS    (R10), X2, X0
 	MOVQ      alpha_base+0(FP), R11
 	LEAQ      (R11)(BX*4), R11
@@ -18608,14 +21196,14 @@ while1013:
 	ADDQ      $0x20, R10
 	INCQ      BX
 	CMPQ      BX, R9
-	JLT       while1013
+	JLT       while1215
 
-done1014:
+done1216:
 	MOVQ stride+168(FP), BX
 	ADDQ BX, target+176(FP)
 	ADDQ $0x04, AX
 	DECQ rows+112(FP)
-	JNZ  repeat1008
+	JNZ  repeat1210
 	VZEROUPPER
 	RET
 
@@ -18645,7 +21233,7 @@ TEXT ·scoreGradientsAVX2(SB), NOSPLIT, $0-216
 	VMOVAPS      X15, X5
 	VXORPS       X6, X6, X6
 
-repeat1015:
+repeat1217:
 	MOVQ    target+176(FP), R9
 	VMOVUPS (DX)(R9*4), X13
 	VXORPS  X2, X2, X2
@@ -18653,9 +21241,9 @@ repeat1015:
 	MOVLQSX (AX), R9
 	MOVLQSX 4(AX), R10
 	CMPQ    R9, R10
-	JGE     done1017
+	JGE     done1219
 
-while1016:
+while1218:
 	MOVQ        alpha_base+0(FP), R12
 	LEAQ        (R12)(R9*4), R12
 	VMOVSS      (R12), X0
@@ -18669,9 +21257,13 @@ while1016:
 	VINSERTPS   $0x20, (R12)(DI*1), X1, X1
 	VINSERTPS   $0x30, (R12)(R8*1), X1, X1
 	VFMADD231PS X0, X1, X2
-	MOVLQSX     (CX)(R9*4), R12
+	LEAQ        64(R9), R12
+	CMPQ        R12, indices_len+96(FP)
+	CMOVQGE     R9, R12
+	MOVLQSX     (CX)(R12*4), R12
 	IMULQ       stride+168(FP), R12
 	PREFETCHT0  (BX)(R12*4)
+	PREFETCHT0  (DX)(R12*4)
 	MOVLQSX     (CX)(R9*4), R12
 	IMULQ       stride+168(FP), R12
 	VADDPS      (DX)(R12*4), X13, X4
@@ -18683,17 +21275,17 @@ while1016:
 	ADDQ        $0x20, R11
 	INCQ        R9
 	CMPQ        R9, R10
-	JLT         while1016
+	JLT         while1218
 
-done1017:
+done1219:
 	VXORPS  X3, X3, X3
 	MOVQ    room_base+192(FP), R11
 	MOVLQSX (AX), R9
 	MOVLQSX 4(AX), R10
 	CMPQ    R9, R10
-	JGE     done1019
+	JGE     done1221
 
-while1018:
+while1220:
 	VMOVUPS 16(R11), X4
 	VSUBPS  X2, X4, X4
 	VMULPS  (R11), X4, X4
@@ -18706,9 +21298,9 @@ while1018:
 	ADDQ    $0x20, R11
 	INCQ    R9
 	CMPQ    R9, R10
-	JLT     while1018
+	JLT     while1220
 
-done1019:
+done1221:
 	MOVQ    target+176(FP), R9
 	VADDPS  (BX)(R9*4), X3, X3
 	VMOVUPS X3, (BX)(R9*4)
@@ -18716,6 +21308,6 @@ done1019:
 	ADDQ    R9, target+176(FP)
 	ADDQ    $0x04, AX
 	DECQ    rows+112(FP)
-	JNZ     repeat1015
+	JNZ     repeat1217
 	VZEROUPPER
 	RET

@@ -10,6 +10,7 @@ import (
 
 // The attention kernels give each of up to four heads a lane of a 128-bit vector, so AVX2 serves both sets.
 const (
+	edgesAhead = 64 // how far on the kernels ask for a source's scores
 	headGroup           = 4
 	attentionParameters = "(alpha, change []float32, headStride, heads int, offsets, indices []int32, rows int, " +
 		"scores, dScores []float32, stride, target int, slope float32, room []float32)"
@@ -97,7 +98,6 @@ func (w *attentionRows) storeHeads(v reg.VecPhysical, name string, edge reg.Regi
 }
 
 func coefficients() {
-	const edgesAhead = 32
 	w := newAttentionRows("coefficients")
 	x, peak, total, spare := xmm(0), xmm(1), xmm(2), xmm(3)
 	w.eachRow(func() {
@@ -144,7 +144,10 @@ func scoreGradients() {
 			w.loadHeads("alpha", edge, alpha)
 			w.loadHeads("change", edge, change)
 			VFMADD231PS(alpha, change, expected)
-			PREFETCHT0(w.source(dScores, edge))
+			ahead := w.source(dScores, entryAfter(edge, edgesAhead))
+			PREFETCHT0(ahead)
+			ahead.Base = w.scores
+			PREFETCHT0(ahead)
 			VADDPS(w.source(w.scores, edge), w.target, x)
 			VCMPPS(U8(greater), zero, x, x)
 			VBLENDVPS(x, number(1), w.slope, x)

@@ -55,7 +55,24 @@ func (w *sparseRows) walk(row func(w *sparseRows, eachEntry func(body func(sourc
 		ADDQ(origin, address)
 		return Mem{Base: address}
 	}
+	askFor := func(entry reg.Register) Mem {
+		at := source(entry)
+		w.prefetch(at, w.vectors)
+		w.prefetch(at.Offset(w.vectors*w.bytes()-1), 1) // a row that does not start a line ends in one more
+		return at
+	}
 	MOVLQSX(Mem{Base: offsets}, w.entry)
+	if w.far {
+		// No earlier call has asked for the first sources of a list.
+		entry, end, count := clone(w.entry), GP64(), Load(Param("indices").Len(), GP64())
+		MOVQ(U32(w.distance()), end)
+		CMPQ(count, end)
+		CMOVQLT(count, end)
+		while(entry, end, func() {
+			askFor(entry)
+			INCQ(entry)
+		})
+	}
 	repeat(onStack("rows"), func() {
 		denseStride, next := inBytes("denseStride"), GP64()
 		LEAQ(Mem{Base: w.dense, Index: denseStride, Scale: 8}, next)
@@ -66,9 +83,7 @@ func (w *sparseRows) walk(row func(w *sparseRows, eachEntry func(body func(sourc
 		row(w, func(body func(source Mem)) {
 			while(w.entry, end, func() {
 				if w.far {
-					w.ahead = source(w.entryAhead())
-					w.prefetch(w.ahead, w.vectors)
-					w.prefetch(w.ahead.Offset(w.vectors*w.bytes()-1), 1) // a row that does not start a line ends in one more
+					w.ahead = askFor(entryAfter(w.entry, w.distance()))
 				}
 				body(source(w.entry))
 				INCQ(w.entry)
@@ -78,12 +93,12 @@ func (w *sparseRows) walk(row func(w *sparseRows, eachEntry func(body func(sourc
 	})
 }
 
-// entryAhead is the entry whose source is asked for now: as far ahead as keeps
-// about as many cache lines on their way as a core can wait for.
-func (w *sparseRows) entryAhead() reg.Register {
-	const linesInFlight = 96
+// distance is how many entries ahead a source is asked for. Most sources are in some cache, and take only
+// a few nanoseconds each, so it takes this many lines to outlast the wait for one that is in memory.
+func (w *sparseRows) distance() int {
+	const linesAhead, farthest = 384, 96
 	lines := (w.vectors*w.bytes() + cacheLine - 1) / cacheLine
-	return entryAfter(w.entry, min(linesInFlight/lines, 24))
+	return min(linesAhead/lines, farthest)
 }
 
 // entryAfter is the entry so many on, or this one if the parameter indices ends before.
