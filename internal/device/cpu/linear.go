@@ -45,7 +45,7 @@ func (d *Device) multiplier(w kernel.Dense, sparse bool) (func(t *thread, dst, x
 	return func(t *thread, dst, x kernel.Dense) {
 		mark := t.mark()
 		eachBlock(x.Cols, sparseDepth, func(from, to int) {
-			d.kernels.MultiplySparse(dst, d.compress(t, x.Columns(from, to)), panels, from, from > 0)
+			d.kernels.MultiplySparse(dst, d.compress(&t.stacks, x.Columns(from, to)), panels, from, from > 0)
 			t.rewind(mark)
 		})
 	}, room
@@ -64,7 +64,7 @@ func (d *Device) narrowMultiplier(w kernel.Dense) (func(t *thread, dst, x kernel
 	panels, room := d.packed(d.kernels.PackForDots, turned.whole())
 	return func(t *thread, dst, x kernel.Dense) {
 		mark := t.mark()
-		all := d.compress(t, kernel.NewDense(t.filled(dst.Rows*dst.Cols, 1), dst.Rows, dst.Cols))
+		all := d.compress(&t.stacks, kernel.NewDense(t.filled(dst.Rows*dst.Cols, 1), dst.Rows, dst.Cols))
 		d.kernels.DotsSparse(all, x, panels)
 		for i := range dst.Rows {
 			copy(dst.Row(i), all.Values[i*dst.Cols:])
@@ -87,10 +87,6 @@ func eachBlock(n, limit int, visit func(first, end int)) {
 	for first := 0; first < n; first += size {
 		visit(first, min(first+size, n))
 	}
-}
-
-func (d *Device) compress(t *thread, tile kernel.Dense) kernel.Sparse {
-	return d.kernels.Compress(t.sparse(tile.Rows, tile.Rows*tile.Cols), tile)
 }
 
 // Linear implements device.Products.
@@ -170,9 +166,7 @@ func (d *Device) addOuterProduct(t *thread, dw, x, g kernel.Dense, sparse bool) 
 		return
 	}
 	panels := d.kernels.PackForSparse(t.packRoom(g), g)
-	columns := t.dense(x.Cols, x.Rows)
-	d.kernels.Transpose(columns, x)
-	d.kernels.MultiplySparse(dw, d.compress(t, columns), panels, 0, true)
+	d.kernels.MultiplySparse(dw, d.nonzeros(t, x, byColumn), panels, 0, true)
 }
 
 // inputGradient returns the function that sets a tile dx to g·wᵀ, and the matrix that it needs.
@@ -183,7 +177,8 @@ func (d *Device) inputGradient(x, g *matrix, w kernel.Dense) (func(t *thread, dx
 	}
 	panels, room := d.packed(d.kernels.PackForDots, w)
 	return func(t *thread, dx, x, g kernel.Dense) {
-		wanted := d.compress(t, x)
+		wanted := d.nonzeros(t, x, byRow)
+		wanted.Values = t.floats.take(wanted.Entries())
 		d.kernels.DotsSparse(wanted, g, panels)
 		for i := range dx.Rows {
 			row, first, end := dx.Row(i), wanted.Offsets[i], wanted.Offsets[i+1]

@@ -39,7 +39,8 @@ type matrix struct {
 	edgeOffsets []int32
 	moments     *rowMoments // once a layer norm has read it
 
-	walk int
+	walk   int
+	shared bool // the present pass has several readers of it
 }
 
 // op is one operation on a matrix. It holds a reference to each matrix it names.
@@ -159,6 +160,9 @@ func (t *thread) read(m *matrix, first int) kernel.Dense {
 	if m.stored {
 		return m.storedTile(t, first)
 	}
+	if m.shared {
+		return t.share(m, first)
+	}
 	tile := t.dense(min(tileRows, m.rows-first), m.cols)
 	m.compute(t, 0, first, tile)
 	return tile
@@ -178,8 +182,8 @@ func (m *matrix) storedTile(t *thread, first int) kernel.Dense {
 func (m *matrix) compute(t *thread, from, first int, tile kernel.Dense) {
 	for _, o := range m.ops[from:] {
 		mark, src := t.mark(), tile
-		if o.base != nil && o.base.stored {
-			src = o.base.storedTile(t, first)
+		if o.base != nil && (o.base.stored || o.base.shared) {
+			src = t.read(o.base, first)
 		} else if o.base != nil {
 			o.base.compute(t, 0, first, tile)
 		}

@@ -49,7 +49,8 @@ func (m *matrix) visited() bool {
 // plan gives memory to the matrices behind m that would otherwise be computed
 // twice at a cost. once says that m's reader asks for each tile only once.
 func (m *matrix) plan(once bool) {
-	if m.visited() || len(m.ops) == 0 {
+	m.shared = m.visited()
+	if m.shared || len(m.ops) == 0 {
 		return
 	}
 	once = once && m.references == 1
@@ -93,7 +94,7 @@ func (d *Device) eachTile(rows int, visit func(t *thread, first int)) {
 			for first := start; first < min(start+run, rows); first += tileRows {
 				scratch.Visit()
 				visit(t, first)
-				t.rewind(scratchMark{})
+				t.moveOn()
 			}
 		}
 	})

@@ -4,7 +4,14 @@ import "github.com/kerf-gnn/kerf/internal/device/kernel"
 
 // thread is one thread's scratch memory.
 type thread struct {
-	index   int
+	index int
+	stacks
+	// shared holds the tiles that several ops read, in lasting, until the thread moves on to other rows.
+	shared  []sharedTile
+	lasting stacks
+}
+
+type stacks struct {
 	floats  stack[float32]
 	ints    stack[int32]
 	bits    stack[uint32]
@@ -29,24 +36,24 @@ func (s *stack[T]) take(n int) []T {
 
 type scratchMark struct{ floats, ints, bits, doubles int }
 
-func (t *thread) mark() scratchMark {
-	return scratchMark{t.floats.used, t.ints.used, t.bits.used, t.doubles.used}
+func (s *stacks) mark() scratchMark {
+	return scratchMark{s.floats.used, s.ints.used, s.bits.used, s.doubles.used}
 }
 
-func (t *thread) rewind(to scratchMark) {
-	t.floats.used, t.ints.used, t.bits.used, t.doubles.used = to.floats, to.ints, to.bits, to.doubles
+func (s *stacks) rewind(to scratchMark) {
+	s.floats.used, s.ints.used, s.bits.used, s.doubles.used = to.floats, to.ints, to.bits, to.doubles
 }
 
-func (t *thread) dense(rows, cols int) kernel.Dense {
-	return kernel.NewDense(t.floats.take(rows*cols), rows, cols)
+func (s *stacks) dense(rows, cols int) kernel.Dense {
+	return kernel.NewDense(s.floats.take(rows*cols), rows, cols)
 }
 
 // sparse returns room for the given rows and entries, with the kernels' slack.
-func (t *thread) sparse(rows, entries int) kernel.Sparse {
+func (s *stacks) sparse(rows, entries int) kernel.Sparse {
 	return kernel.Sparse{
-		Offsets: t.ints.take(rows + 1),
-		Indices: t.ints.take(entries + kernel.Slack),
-		Values:  t.floats.take(entries + kernel.Slack),
+		Offsets: s.ints.take(rows + 1),
+		Indices: s.ints.take(entries + kernel.Slack),
+		Values:  s.floats.take(entries + kernel.Slack),
 	}
 }
 
