@@ -12,6 +12,7 @@ import (
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/transport/wire"
 	"github.com/kerf-gnn/kerf/models"
 )
 
@@ -93,6 +94,17 @@ func TestASampledTypedRunResumesToTheSameBytes(t *testing.T) {
 	p.stop(os.Interrupt, fault.Interrupted)
 	command(t, "resume", stopped).ends(fault.Done)
 	stopped.sameModels(train(t, settings))
+}
+
+func TestATypedGraphIsLearntAlikeWithAnotherHost(t *testing.T) {
+	t.Setenv(wire.SecretVariable, string(wire.NewSecret()))
+	settings := []any{onOrders, "--baselines=false --epochs 8 --workers 1 --partitions", scattered(t, orders(t), 4)}
+	run := newResult(t)
+	p := command(t, settings, "--remote-workers 1 --listen 127.0.0.1:0 --out", run).start()
+	p.lendWorker()
+	p.ends(fault.Done)
+	require.NotEmpty(t, run.summary().Workers[1].Parts)
+	run.nearLosses(train(t, settings), runfolder.Teacher, runfolder.Student)
 }
 
 func TestStoredTypedPartsAndTheirModelKeepTheirMeaning(t *testing.T) {

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/device/cpu"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/internal/task"
 	"github.com/kerf-gnn/kerf/internal/transport/protocol"
 	"github.com/kerf-gnn/kerf/models"
@@ -83,6 +85,28 @@ func TestATypedGraphGivesOneAnswerWholeInPartsSampledAndInInference(t *testing.T
 		a.Fanout, a.BatchSize = []int{2}, 9
 		want, got := whole(t, data, a).step(step), newTeam(t, data, randomParts(random, data.Nodes(), 4), 4, 1, a).step(step)
 		require.Less(t, distance(want.Values, got.Values), 1e-3, "a sample does not depend on the parts")
+	})
+}
+
+func TestATypedGraphInScratchFilesGivesTheSameAnswer(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("scratch files need Linux")
+	}
+	eachTypedKind(t, 2, func(t *testing.T, seed uint64, kind models.Spec) {
+		data, a, random := randomTypedJob(t, seed, kind)
+		if seed == 1 {
+			a.Fanout, a.BatchSize = []int{3}, 20
+		}
+		step := protocol.Step{Number: 2, Weights: a.Model.Initial(seed)}
+		inMemory := whole(t, data, a)
+		want, logits := inMemory.step(step), inMemory.logits(step.Weights)
+
+		defer scratch.Follow(scratch.Plan{Least: 256, Pages: 1 << 14}, func(err error) { panic(err) })()
+		before := scratch.TrafficSoFar()
+		inFiles := newTeam(t, data, randomParts(random, data.Nodes(), 3), 2, 1, a)
+		require.Less(t, distance(want.Values, inFiles.step(step).Values), 1e-3)
+		require.Less(t, distance(logits, inFiles.logits(step.Weights)), 1e-4)
+		require.Greater(t, scratch.TrafficSoFar().Written, before.Written)
 	})
 }
 
