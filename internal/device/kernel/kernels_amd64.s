@@ -6980,31 +6980,27 @@ while490:
 	MOVQ    rows+96(FP), R11
 
 repeat492:
-	VMOVUPS      (R9)(DI*1), Y4
-	VMOVUPS      (R10)(DI*1), Y5
-	VEXTRACTF128 $0x01, Y4, X7
-	VCVTPS2PD    X4, Y6
-	VCVTPS2PD    X7, Y7
-	VEXTRACTF128 $0x01, Y5, X9
-	VCVTPS2PD    X5, Y8
-	VCVTPS2PD    X9, Y9
-	VADDPD       Y6, Y0, Y0
-	VFMADD231PD  Y6, Y8, Y2
-	VADDPD       Y7, Y1, Y1
-	VFMADD231PD  Y7, Y9, Y3
-	ADDQ         SI, R9
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          repeat492
-	VMOVUPD      Y0, (AX)
-	VMOVUPD      Y1, 32(AX)
-	VMOVUPD      Y2, (CX)
-	VMOVUPD      Y3, 32(CX)
-	ADDQ         $0x00000040, AX
-	ADDQ         $0x00000040, CX
-	ADDQ         $0x20, DI
-	CMPQ         DI, R8
-	JLT          while490
+	VCVTPS2PD   (R9)(DI*1), Y6
+	VCVTPS2PD   16(R9)(DI*1), Y7
+	VCVTPS2PD   (R10)(DI*1), Y8
+	VCVTPS2PD   16(R10)(DI*1), Y9
+	VADDPD      Y6, Y0, Y0
+	VFMADD231PD Y6, Y8, Y2
+	VADDPD      Y7, Y1, Y1
+	VFMADD231PD Y7, Y9, Y3
+	ADDQ        SI, R9
+	ADDQ        SI, R10
+	DECQ        R11
+	JNZ         repeat492
+	VMOVUPD     Y0, (AX)
+	VMOVUPD     Y1, 32(AX)
+	VMOVUPD     Y2, (CX)
+	VMOVUPD     Y3, 32(CX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x20, DI
+	CMPQ        DI, R8
+	JLT         while490
 
 done491:
 	CMPQ    DI, SI
@@ -7017,13 +7013,13 @@ done491:
 	MOVQ    rows+96(FP), R8
 
 repeat494:
-	VMASKMOVPS   (DX)(DI*1), Y15, Y4
-	VMASKMOVPS   (BX)(DI*1), Y15, Y5
-	VEXTRACTF128 $0x01, Y4, X7
-	VCVTPS2PD    X4, Y6
+	VMASKMOVPS   (DX)(DI*1), Y15, Y6
+	VEXTRACTF128 $0x01, Y6, X7
+	VCVTPS2PD    X6, Y6
 	VCVTPS2PD    X7, Y7
-	VEXTRACTF128 $0x01, Y5, X9
-	VCVTPS2PD    X5, Y8
+	VMASKMOVPS   (BX)(DI*1), Y15, Y8
+	VEXTRACTF128 $0x01, Y8, X9
+	VCVTPS2PD    X8, Y8
 	VCVTPS2PD    X9, Y9
 	VADDPD       Y6, Y0, Y0
 	VFMADD231PD  Y6, Y8, Y2
@@ -7072,32 +7068,28 @@ repeat495:
 	JGE    done497
 
 while496:
-	VMOVUPS      (DX)(R8*1), Y4
-	VMOVUPS      (BX)(R8*1), Y5
-	VEXTRACTF128 $0x01, Y4, X7
-	VCVTPS2PD    X4, Y6
-	VCVTPS2PD    X7, Y7
-	VEXTRACTF128 $0x01, Y5, X9
-	VCVTPS2PD    X5, Y8
-	VCVTPS2PD    X9, Y9
-	VADDPD       Y6, Y0, Y0
-	VFMADD231PD  Y6, Y8, Y2
-	VADDPD       Y7, Y1, Y1
-	VFMADD231PD  Y7, Y9, Y3
-	ADDQ         $0x20, R8
-	CMPQ         R8, R9
-	JLT          while496
+	VCVTPS2PD   (DX)(R8*1), Y6
+	VCVTPS2PD   16(DX)(R8*1), Y7
+	VCVTPS2PD   (BX)(R8*1), Y8
+	VCVTPS2PD   16(BX)(R8*1), Y9
+	VADDPD      Y6, Y0, Y0
+	VFMADD231PD Y6, Y8, Y2
+	VADDPD      Y7, Y1, Y1
+	VFMADD231PD Y7, Y9, Y3
+	ADDQ        $0x20, R8
+	CMPQ        R8, R9
+	JLT         while496
 
 done497:
 	CMPQ         R8, SI
 	JE           whole498
-	VMASKMOVPS   (DX)(R8*1), Y15, Y4
-	VMASKMOVPS   (BX)(R8*1), Y15, Y5
-	VEXTRACTF128 $0x01, Y4, X7
-	VCVTPS2PD    X4, Y6
+	VMASKMOVPS   (DX)(R8*1), Y15, Y6
+	VEXTRACTF128 $0x01, Y6, X7
+	VCVTPS2PD    X6, Y6
 	VCVTPS2PD    X7, Y7
-	VEXTRACTF128 $0x01, Y5, X9
-	VCVTPS2PD    X5, Y8
+	VMASKMOVPS   (BX)(R8*1), Y15, Y8
+	VEXTRACTF128 $0x01, Y8, X9
+	VCVTPS2PD    X8, Y8
 	VCVTPS2PD    X9, Y9
 	VADDPD       Y6, Y0, Y0
 	VFMADD231PD  Y6, Y8, Y2
@@ -19821,31 +19813,27 @@ while1152:
 	MOVQ    rows+96(FP), R11
 
 repeat1154:
-	VMOVUPS       (R9)(DI*1), Z4
-	VMOVUPS       (R10)(DI*1), Z5
-	VEXTRACTF64X4 $0x01, Z4, Y7
-	VCVTPS2PD     Y4, Z6
-	VCVTPS2PD     Y7, Z7
-	VEXTRACTF64X4 $0x01, Z5, Y9
-	VCVTPS2PD     Y5, Z8
-	VCVTPS2PD     Y9, Z9
-	VADDPD        Z6, Z0, Z0
-	VFMADD231PD   Z6, Z8, Z2
-	VADDPD        Z7, Z1, Z1
-	VFMADD231PD   Z7, Z9, Z3
-	ADDQ          SI, R9
-	ADDQ          SI, R10
-	DECQ          R11
-	JNZ           repeat1154
-	VMOVUPD       Z0, (AX)
-	VMOVUPD       Z1, 64(AX)
-	VMOVUPD       Z2, (CX)
-	VMOVUPD       Z3, 64(CX)
-	ADDQ          $0x00000080, AX
-	ADDQ          $0x00000080, CX
-	ADDQ          $0x40, DI
-	CMPQ          DI, R8
-	JLT           while1152
+	VCVTPS2PD   (R9)(DI*1), Z6
+	VCVTPS2PD   32(R9)(DI*1), Z7
+	VCVTPS2PD   (R10)(DI*1), Z8
+	VCVTPS2PD   32(R10)(DI*1), Z9
+	VADDPD      Z6, Z0, Z0
+	VFMADD231PD Z6, Z8, Z2
+	VADDPD      Z7, Z1, Z1
+	VFMADD231PD Z7, Z9, Z3
+	ADDQ        SI, R9
+	ADDQ        SI, R10
+	DECQ        R11
+	JNZ         repeat1154
+	VMOVUPD     Z0, (AX)
+	VMOVUPD     Z1, 64(AX)
+	VMOVUPD     Z2, (CX)
+	VMOVUPD     Z3, 64(CX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x40, DI
+	CMPQ        DI, R8
+	JLT         while1152
 
 done1153:
 	CMPQ    DI, SI
@@ -19858,13 +19846,13 @@ done1153:
 	MOVQ    rows+96(FP), R8
 
 repeat1156:
-	VMOVUPS.Z     (DX)(DI*1), K1, Z4
-	VMOVUPS.Z     (BX)(DI*1), K1, Z5
-	VEXTRACTF64X4 $0x01, Z4, Y7
-	VCVTPS2PD     Y4, Z6
+	VMOVUPS.Z     (DX)(DI*1), K1, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y7
+	VCVTPS2PD     Y6, Z6
 	VCVTPS2PD     Y7, Z7
-	VEXTRACTF64X4 $0x01, Z5, Y9
-	VCVTPS2PD     Y5, Z8
+	VMOVUPS.Z     (BX)(DI*1), K1, Z8
+	VEXTRACTF64X4 $0x01, Z8, Y9
+	VCVTPS2PD     Y8, Z8
 	VCVTPS2PD     Y9, Z9
 	VADDPD        Z6, Z0, Z0
 	VFMADD231PD   Z6, Z8, Z2
@@ -19913,32 +19901,28 @@ repeat1157:
 	JGE    done1159
 
 while1158:
-	VMOVUPS       (DX)(R8*1), Z4
-	VMOVUPS       (BX)(R8*1), Z5
-	VEXTRACTF64X4 $0x01, Z4, Y7
-	VCVTPS2PD     Y4, Z6
-	VCVTPS2PD     Y7, Z7
-	VEXTRACTF64X4 $0x01, Z5, Y9
-	VCVTPS2PD     Y5, Z8
-	VCVTPS2PD     Y9, Z9
-	VADDPD        Z6, Z0, Z0
-	VFMADD231PD   Z6, Z8, Z2
-	VADDPD        Z7, Z1, Z1
-	VFMADD231PD   Z7, Z9, Z3
-	ADDQ          $0x40, R8
-	CMPQ          R8, R9
-	JLT           while1158
+	VCVTPS2PD   (DX)(R8*1), Z6
+	VCVTPS2PD   32(DX)(R8*1), Z7
+	VCVTPS2PD   (BX)(R8*1), Z8
+	VCVTPS2PD   32(BX)(R8*1), Z9
+	VADDPD      Z6, Z0, Z0
+	VFMADD231PD Z6, Z8, Z2
+	VADDPD      Z7, Z1, Z1
+	VFMADD231PD Z7, Z9, Z3
+	ADDQ        $0x40, R8
+	CMPQ        R8, R9
+	JLT         while1158
 
 done1159:
 	CMPQ          R8, SI
 	JE            whole1160
-	VMOVUPS.Z     (DX)(R8*1), K1, Z4
-	VMOVUPS.Z     (BX)(R8*1), K1, Z5
-	VEXTRACTF64X4 $0x01, Z4, Y7
-	VCVTPS2PD     Y4, Z6
+	VMOVUPS.Z     (DX)(R8*1), K1, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y7
+	VCVTPS2PD     Y6, Z6
 	VCVTPS2PD     Y7, Z7
-	VEXTRACTF64X4 $0x01, Z5, Y9
-	VCVTPS2PD     Y5, Z8
+	VMOVUPS.Z     (BX)(R8*1), K1, Z8
+	VEXTRACTF64X4 $0x01, Z8, Y9
+	VCVTPS2PD     Y8, Z8
 	VCVTPS2PD     Y9, Z9
 	VADDPD        Z6, Z0, Z0
 	VFMADD231PD   Z6, Z8, Z2
@@ -21099,13 +21083,16 @@ TEXT ·coefficientsAVX2(SB), NOSPLIT, $0-216
 	MOVQ         indices_base+88(FP), CX
 	MOVQ         scores_base+120(FP), DX
 	XORQ         BX, BX
-	IMUL3Q       $0x04, headStride+48(FP), SI
+	MOVQ         headStride+48(FP), SI
+	IMUL3Q       $0x04, SI, SI
 	CMPQ         heads+56(FP), $0x01
 	CMOVQLE      BX, SI
-	IMUL3Q       $0x08, headStride+48(FP), DI
+	MOVQ         headStride+48(FP), DI
+	IMUL3Q       $0x08, DI, DI
 	CMPQ         heads+56(FP), $0x02
 	CMOVQLE      BX, DI
-	IMUL3Q       $0x0c, headStride+48(FP), R8
+	MOVQ         headStride+48(FP), R8
+	IMUL3Q       $0x0c, R8, R8
 	CMPQ         heads+56(FP), $0x03
 	CMOVQLE      BX, R8
 	VBROADCASTSS slope+184(FP), X14
@@ -21214,13 +21201,16 @@ TEXT ·scoreGradientsAVX2(SB), NOSPLIT, $0-216
 	MOVQ         indices_base+88(FP), CX
 	MOVQ         scores_base+120(FP), DX
 	XORQ         BX, BX
-	IMUL3Q       $0x04, headStride+48(FP), SI
+	MOVQ         headStride+48(FP), SI
+	IMUL3Q       $0x04, SI, SI
 	CMPQ         heads+56(FP), $0x01
 	CMOVQLE      BX, SI
-	IMUL3Q       $0x08, headStride+48(FP), DI
+	MOVQ         headStride+48(FP), DI
+	IMUL3Q       $0x08, DI, DI
 	CMPQ         heads+56(FP), $0x02
 	CMOVQLE      BX, DI
-	IMUL3Q       $0x0c, headStride+48(FP), R8
+	MOVQ         headStride+48(FP), R8
+	IMUL3Q       $0x0c, R8, R8
 	CMPQ         heads+56(FP), $0x03
 	CMOVQLE      BX, R8
 	VBROADCASTSS slope+184(FP), X14

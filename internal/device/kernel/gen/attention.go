@@ -31,7 +31,7 @@ func newAttentionRows(name string) *attentionRows {
 	none := zeroed()
 	for lane := 1; lane < headGroup; lane++ {
 		w.lanes[lane] = GP64()
-		IMUL3Q(U8(4*lane), onStack("headStride"), w.lanes[lane])
+		IMUL3Q(U8(4*lane), integer("headStride"), w.lanes[lane])
 		CMPQ(onStack("heads"), U8(lane))
 		CMOVQLE(none, w.lanes[lane])
 	}

@@ -104,25 +104,29 @@ func (s isa) adam() {
 	})
 }
 
-// widen converts vector v < 16 to float64, into vectors low and low+1.
-func (s isa) widen(v, low int) {
+// widen loads a vector as float64, into vectors low and low+1.
+func (s isa) widen(from Mem, low int, tail bool) {
+	if !tail {
+		VCVTPS2PD(from, s.vec(low))
+		VCVTPS2PD(from.Offset(s.bytes()/2), s.vec(low+1))
+		return
+	}
+	s.load(from, s.vec(low), tail)
 	half := xmm
 	if s.wide() {
 		half = ymm
-		VEXTRACTF64X4(U8(1), s.vec(v), ymm(low+1))
+		VEXTRACTF64X4(U8(1), s.vec(low), ymm(low+1))
 	} else {
-		VEXTRACTF128(U8(1), ymm(v), xmm(low+1))
+		VEXTRACTF128(U8(1), ymm(low), xmm(low+1))
 	}
-	VCVTPS2PD(half(v), s.vec(low))
+	VCVTPS2PD(half(low), s.vec(low))
 	VCVTPS2PD(half(low+1), s.vec(low+1))
 }
 
 // accumulate adds a vector of x to vectors 0 and 1, and of x·y to 2 and 3, in float64.
 func (s isa) accumulate(x, y Mem, tail bool) {
-	s.load(x, s.vec(4), tail)
-	s.load(y, s.vec(5), tail)
-	s.widen(4, 6)
-	s.widen(5, 8)
+	s.widen(x, 6, tail)
+	s.widen(y, 8, tail)
 	for half := range 2 {
 		VADDPD(s.vec(6+half), s.vec(half), s.vec(half))
 		VFMADD231PD(s.vec(6+half), s.vec(8+half), s.vec(2+half))
