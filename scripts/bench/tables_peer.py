@@ -2,7 +2,8 @@
 
 --dataset is the folder that scripts/bench/typed wrote. The model calls each library's sparse product itself, which
 spares it the heterogeneous wrappers and lets it do what Kerf does: it has only the states that reach the examples, the
-edges' weights are normalised once, and each relation's product runs on the side with fewer rows. Only DGL samples.
+edges' weights are normalised once, each relation's product runs on the side with fewer rows, and features that are
+mostly zero are multiplied as a sparse matrix. Only DGL samples.
 """
 
 import argparse
@@ -21,6 +22,8 @@ from torch.nn import functional
 
 TRAIN = 1  # among the splits
 Ends = tuple[int, int]  # a relation's type of source and of target
+Product = Callable[[Tensor], Tensor]  # of a sparse matrix with its argument
+SPARSE_BELOW = 0.05  # the share of features that are not zero
 
 
 class Hop(NamedTuple):
@@ -48,8 +51,12 @@ class Network(nn.Module):
     def activate(self, state: int, node_type: int, h: Tensor) -> Tensor:
         return functional.dropout(self.norms[state][node_type](h).relu_(), self.dropout, self.training)
 
-    def forward(self, hops: Sequence[Hop], x: Sequence[Tensor]) -> Tensor:
-        h = {t: self.activate(0, t, self.inputs[t](x[t])) for t in self.needed[0]}
+    def embed(self, node_type: int, x: Tensor | Product) -> Tensor:
+        linear = self.inputs[node_type]
+        return linear(x) if isinstance(x, Tensor) else x(linear.weight.T.contiguous()) + linear.bias
+
+    def forward(self, hops: Sequence[Hop], x: Sequence[Tensor | Product]) -> Tensor:
+        h = {t: self.activate(0, t, self.embed(t, x[t])) for t in self.needed[0]}
         for layer, hop in enumerate(hops):
             sums = {t: self.roots[layer][t](first_rows(h[t], hop.targets[t])) for t in self.needed[layer + 1]}
             for relation, (source, target) in enumerate(self.relations):
@@ -75,12 +82,33 @@ def read_means(folder: Path, relation: int, sources: int) -> Any:
     return (scipy.sparse.diags(1 / edges.sum(1).A1.clip(1e-30)) @ edges).astype(np.float32).tocoo()
 
 
-def with_pyg(means: Sequence[Any], rows: Sequence[int]) -> Hop:
+def read_features(folder: Path, node_type: int, width: int) -> Any:
+    """Return a tensor, or SciPy's compressed rows."""
+    x = np.fromfile(folder / f"x_{node_type}", np.float32).reshape(-1, width)
+    return scipy.sparse.csr_matrix(x) if np.count_nonzero(x) < SPARSE_BELOW * x.size else torch.tensor(x)
+
+
+def pyg_product(matrix: Any) -> Product:
     from torch_geometric.utils import spmm
     from torch_sparse import SparseTensor
 
-    matrices = [SparseTensor.from_scipy(matrix) for matrix in means]
-    return Hop(rows, lambda relation, h: spmm(matrices[relation], h))
+    return partial(spmm, SparseTensor.from_scipy(matrix))
+
+
+def dgl_product(matrix: Any) -> Product:
+    import dgl
+
+    graph = dgl.bipartite_from_scipy(matrix.T, "column", "value", "row", eweight_name="value", idtype=torch.int32)
+    return lambda weight: dgl.ops.u_mul_e_sum(graph, weight, graph.edata["value"][:, None])
+
+
+def select(x: Any, rows: Tensor) -> Tensor | Product:
+    return x.index_select(0, rows) if isinstance(x, Tensor) else dgl_product(x[rows.numpy()])
+
+
+def with_pyg(means: Sequence[Any], rows: Sequence[int]) -> Hop:
+    products = [pyg_product(matrix) for matrix in means]
+    return Hop(rows, lambda relation, h: products[relation](h))
 
 
 def dgl_graph(means: Sequence[Any], relations: Sequence[Ends], rows: Sequence[int]) -> Any:
@@ -104,7 +132,7 @@ def with_dgl(graph: Any, types: int) -> Hop:
     return Hop([graph.num_dst_nodes(str(t)) for t in range(types)], mean)
 
 
-def sampled(graph: Any, x: list[Tensor], y: Tensor, seeds: Tensor, flags: argparse.Namespace) -> Callable[[], Iterable[Batch]]:
+def sampled(graph: Any, x: list[Any], y: Tensor, seeds: Tensor, flags: argparse.Namespace) -> Callable[[], Iterable[Batch]]:
     import dgl
 
     graph = graph.long()  # with 32-bit ids, the fused sampler of DGL 2.3 makes blocks that abort its product
@@ -113,7 +141,7 @@ def sampled(graph: Any, x: list[Tensor], y: Tensor, seeds: Tensor, flags: argpar
 
     def batches() -> Iterable[Batch]:
         for inputs, outputs, blocks in loader:
-            features = [matrix.index_select(0, inputs[str(t)]) for t, matrix in enumerate(x)]
+            features = [select(matrix, inputs[str(t)]) for t, matrix in enumerate(x)]
             yield [with_dgl(block, len(x)) for block in blocks], features, slice(None), y[outputs["0"]]
 
     return batches
@@ -124,16 +152,18 @@ def main() -> None:
     folder = Path(flags.dataset)
     schema = json.loads((folder / "schema.json").read_text())
     widths, relations = [t["features"] for t in schema["types"]], [(r["from"], r["to"]) for r in schema["relations"]]
-    x = [torch.tensor(np.fromfile(folder / f"x_{t}", np.float32)).view(-1, width) for t, width in enumerate(widths)]
+    x = [read_features(folder, t, width) for t, width in enumerate(widths)]
     y = torch.from_numpy(np.fromfile(folder / "labels", np.int32)).long()
     train = torch.from_numpy(np.flatnonzero(np.fromfile(folder / "splits", np.uint8) == TRAIN))
-    rows = [len(matrix) for matrix in x]
+    rows = [matrix.shape[0] for matrix in x]
     means = [read_means(folder, index, rows[source]) for index, (source, _) in enumerate(relations)]
     if flags.fanout:
         batches = sampled(dgl_graph(means, relations, rows), x, y, train, flags)
     else:
         hop = with_dgl(dgl_graph(means, relations, rows), len(x)) if flags.peer == "dgl" else with_pyg(means, rows)
-        whole: list[Batch] = [([hop] * flags.layers, x, train, y[train])]
+        product = dgl_product if flags.peer == "dgl" else pyg_product
+        inputs = [matrix if isinstance(matrix, Tensor) else product(matrix) for matrix in x]
+        whole: list[Batch] = [([hop] * flags.layers, inputs, train, y[train])]
         batches = whole.copy
     outputs, loss = objective(y)
     print_costs(list(timed_epochs(Network(widths, relations, outputs, flags), batches, loss, flags)))
