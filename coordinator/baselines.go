@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/kerf-gnn/kerf/coordinator/job"
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/metric"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/task"
@@ -157,6 +159,8 @@ func (r *run) lentGraph(teacher *model) task.Graph {
 		Grows: r.config.Inductive || r.parts.Staged, Passes: passesPerEpoch * r.baselineBudget(teacher),
 		Histories: r.lentHistories(),
 	}
+	schema := r.parts.Graph.Schema
+	g.Apart = schema.Typed() && !slices.ContainsFunc(schema.Relations, func(r graph.Relation) bool { return r.From == 0 })
 	g.Edges = func(stage dataset.Stage) (_ []propagate.Piece, err error) {
 		pieces, view := make([]propagate.Piece, len(r.parts.Parts)), partition.View{Stage: stage, Inductive: r.config.Inductive}
 		for index := range pieces {
@@ -197,8 +201,13 @@ func (r *run) noGraphRate() float64 {
 		return usual
 	}
 	graph := r.parts.Graph
-	inputs := graph.Density*float64(graph.Features) - float64(graph.GraphFeatures+graph.HistoryFeatures)
+	inputs := graph.Density*float64(graph.Features) - float64(r.borrowedFeatures())
 	return min(usual, 1/max(inputs, 1))
+}
+
+// borrowedFeatures counts those, the last, that come from the edges or from other rows.
+func (r *run) borrowedFeatures() int {
+	return r.parts.Graph.GraphFeatures + r.parts.Graph.HistoryFeatures - r.parts.Encoding.ParentWidth()
 }
 
 // firstBaselineJob is above the id of any other job.
@@ -207,7 +216,7 @@ const firstBaselineJob = 1 << 24
 func (r *run) noGraph(ctx context.Context, teacher *model) (task.Baseline, error) {
 	b, graph := task.Baseline{Name: string(noGraphRole)}, r.parts.Graph
 	switch {
-	case graph.Featureless || graph.Features == graph.HistoryFeatures+graph.GraphFeatures:
+	case graph.Featureless || graph.Features == r.borrowedFeatures():
 		b.LeftOut = fmt.Sprintf("the %ss have no columns of their own", graph.Noun())
 		return b, nil
 	case r.source != nil: // it would need more time and memory than the student
@@ -223,7 +232,7 @@ func (r *run) noGraph(ctx context.Context, teacher *model) (task.Baseline, error
 		plan := j.Plan
 		plan.ID, plan.EvalEvery = firstBaselineJob+index, max(plan.Epochs/evaluations, 1)
 		plan.Assignment.DropCut = true // it needs no halo
-		plan.Assignment.Scaling = masked(r.scaling, graph.Features, graph.HistoryFeatures+graph.GraphFeatures)
+		plan.Assignment.Scaling = masked(r.scaling, graph.Features, r.borrowedFeatures())
 		m.jobs[index] = job.New(plan, j.State)
 	}
 	err := r.drive(ctx, m)
@@ -231,7 +240,11 @@ func (r *run) noGraph(ctx context.Context, teacher *model) (task.Baseline, error
 		b.LeftOut = "its training diverged"
 		return b, nil
 	}
-	b.Method = fmt.Sprintf("MLP %d×%d on the %ss' columns, %d epochs", m.spec.Layers, m.spec.Hidden, graph.Noun(), m.training.Epochs)
+	inputs := fmt.Sprintf("the %ss' columns", graph.Noun())
+	if r.parts.Encoding.ParentWidth() > 0 {
+		inputs = "the columns of the rows that they name"
+	}
+	b.Method = fmt.Sprintf("MLP %d×%d on %s, %d epochs", m.spec.Layers, m.spec.Hidden, inputs, m.training.Epochs)
 	if m.jobs[0].Validates && m.jobs[0].State.BestEpoch == m.training.Epochs {
 		b.Method += ", still improving"
 	}

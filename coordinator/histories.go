@@ -9,15 +9,15 @@ import (
 
 // lentHistories reads the labels that rows know of other rows out of their features, a part at a time.
 func (r *run) lentHistories() (h task.Histories) {
-	encoding := r.parts.Encoding.OfRows()
-	rules := encoding.LabelRules()
+	encoding := r.parts.Encoding
+	labels, rules := encoding.LabelInputs(), encoding.LabelRules()
 	if rules == nil {
 		return h
 	}
 	for _, rule := range rules {
 		h.Rules = append(h.Rules, rule.Words)
 	}
-	for _, name := range encoding.Labels.Names {
+	for _, name := range labels.Names {
 		h.Marks = append(h.Marks, int32(slices.Index(r.parts.Classes, name)))
 	}
 	for _, part := range r.parts.Parts {
@@ -28,7 +28,7 @@ func (r *run) lentHistories() (h task.Histories) {
 		for place, row := range asked {
 			places[row] = place
 		}
-		features, means := make([]float32, r.parts.Graph.Features), make([]float32, encoding.Labels.Values)
+		features, means := make([]float32, r.parts.Graph.Features), make([]float32, labels.Values)
 		for index := range r.parts.Parts {
 			part, err := partition.ReadPart(r.parts.PartPath(index))
 			if err != nil {
@@ -40,8 +40,9 @@ func (r *run) lentHistories() (h task.Histories) {
 					continue
 				}
 				part.Features.CopyRow(features, local)
+				encoding.RestoreHistories(features)
 				for number, rule := range rules {
-					prior := encoding.ApplyRule(rule, features, means)
+					prior := labels.ApplyRule(rule, features, means)
 					visit(task.Guess{Rule: number, Place: place, Means: means, Prior: prior})
 				}
 			}

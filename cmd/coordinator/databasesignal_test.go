@@ -59,7 +59,7 @@ func (f *forum) flags(t *testing.T) []any {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name+".csv"), []byte(strings.Join(rows, "\n")), 0o666))
 		}
 	}
-	return []any{"--tables", runfolder.Folder(dir), "--target asks.label --baselines=false"}
+	return []any{"--tables", runfolder.Folder(dir), "--target asks.label"}
 }
 
 // counted gives each user more posts than a row hears, all of one day and alike. The label follows from their number.
@@ -109,7 +109,7 @@ func voted() *forum {
 	return f
 }
 
-const onForum = "--tune 1 --student none --epochs 60"
+const onForum = "--baselines=false --tune 1 --student none --epochs 60"
 
 func TestPlantedSignalsAreFound(t *testing.T) {
 	for name, f := range map[string]*forum{
@@ -140,12 +140,12 @@ func TestEarlierLabelsAreInputsOnlyAfterTheirDelay(t *testing.T) {
 }
 
 func TestADatabaseIsLearntAlikeAtAnyKAndAfterAStop(t *testing.T) {
-	data := []any{voted().flags(t), "--hidden 8 --tune 3 --epochs 8 --student-epochs 2 --fanout 4 --batch-size 200"}
+	data := []any{voted().flags(t), "--baselines=false --hidden 8 --tune 3 --epochs 8 --student-epochs 2 --fanout 4 --batch-size 200"}
 	one, several := train(t, data, "--k 1"), train(t, data, "--k 3 --workers 2")
 	one.nearLosses(several, runfolder.Teacher, runfolder.Student)
 	require.Len(t, one.summary().Trials, 3)
 
-	settings := []any{voted().flags(t), "--k 2 --hidden 8 --epochs 12 --student none --fanout 4 --batch-size 200"}
+	settings := []any{voted().flags(t), "--baselines=false --k 2 --hidden 8 --epochs 12 --student none --fanout 4 --batch-size 200"}
 	stopped, p := disturb(t, runfolder.Teacher, settings)
 	p.stop(os.Interrupt, fault.Interrupted)
 	command(t, "resume", stopped).ends(fault.Done)
@@ -156,4 +156,25 @@ func TestWhatWouldReadLaterRowsOfADatabaseIsRefused(t *testing.T) {
 	data := recent().flags(t)
 	command(t, data, "--norm batch").ends(fault.BadInput).says("cannot go with times, which asks has", "--norm layer")
 	command(t, data, "--label-input").ends(fault.BadInput).says("--label-delay")
+}
+
+func TestTheBaselinesOfADatabaseKnowWhatTheyCan(t *testing.T) {
+	f := newForum()
+	for user := range forumUsers {
+		tall := !strings.Contains(f.users[1+user], "-")
+		for again := range 3 {
+			f.ask(user, 100*again+user/4, tall)
+		}
+	}
+	const settings = "--hidden 8 --epochs 80 --patience 0 --student none --metric auc --k 2"
+	without := train(t, f.flags(t), settings).summary()
+	require.Greater(t, without.Baselines["no_graph"].TestScore.Value, 0.95, "the user's own row tells the label")
+	require.Contains(t, without.BaselinesLeftOut, "neighbours")
+
+	neighbours := train(t, f.flags(t), settings, "--label-delay 0").summary().Baselines["neighbours"]
+	require.Contains(t, neighbours.Method, "the rows that its user_id leads to")
+	require.Equal(t, 1.0, neighbours.TestScore.Value)
+
+	byCount := train(t, counted(func(posts int) any { return posts >= 48 }).flags(t), settings).summary()
+	require.InDelta(t, 0.5, byCount.Baselines["no_graph"].TestScore.Value, 0.2, "it reads no other table")
 }

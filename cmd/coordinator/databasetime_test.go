@@ -173,6 +173,13 @@ func TestLaterRowsOfAnyDatabaseChangeNoEncodingAndNoEarlierAnswer(t *testing.T) 
 		scrambled, _ := load(db.redrawn(random, trainingHour))
 		graph, data := load(db)
 		require.Equal(t, graph.Encoding.Database, scrambled.Encoding.Database)
+		named := 0
+		for _, origin := range graph.Encoding.Origins(graph.Features.Cols) {
+			if origin.Type == 0 {
+				named += origin.Width
+			}
+		}
+		require.Equal(t, graph.Features.Cols, named, "explanations name every feature")
 
 		spec := models.Spec{
 			Architecture: rapid.SampledFrom([]string{"sage", "gcn", "gat"}).Draw(t, "gnn"), Layers: rapid.IntRange(1, 4).Draw(t, "layers"),

@@ -29,7 +29,7 @@ func (a averaging) neighbours(ctx context.Context, g Graph) (Baseline, error) {
 	answerWidth := a.task.Decoder(width, Calibration{}).Width()
 	rules := len(g.Histories.Rules)
 	forOutputs := 4 * int64(width) * int64((len(choices)+rules)*len(validation)+(1+rules)*len(test))
-	b.LeftOut = g.lacksRoom(forOutputs + (propagate.BytesPerNode+4*int64(answerWidth))*int64(len(a.Labels)))
+	b.LeftOut = g.lacksNeighbours(forOutputs + (propagate.BytesPerNode+4*int64(answerWidth))*int64(len(a.Labels)))
 	if b.LeftOut != "" {
 		return b, nil
 	}

@@ -32,6 +32,8 @@ type Graph struct {
 	Edges func(graph.Stage) ([]propagate.Piece, error)
 	// Grows says that the test sees nodes that validation does not.
 	Grows bool
+	// Apart says that no edge leaves an example, so that no label can travel.
+	Apart bool
 	// EdgeBytes is what Edges takes, of the SpareBytes that the memory budget leaves.
 	EdgeBytes, SpareBytes int64
 	// Passes is the most times that a baseline may go over the edges.
@@ -46,6 +48,14 @@ func (g Graph) lacksRoom(bytes int64) string {
 			units.Bytes(need), units.Bytes(max(g.SpareBytes, 0)))
 	}
 	return ""
+}
+
+// lacksNeighbours says why their baseline, which needs so many bytes, is left out, or returns "".
+func (g Graph) lacksNeighbours(bytes int64) string {
+	if g.Apart && len(g.Histories.Rules) == 0 {
+		return "no row reads the label of another"
+	}
+	return g.lacksRoom(bytes)
 }
 
 func (e classEvaluator) Statistic(answers Table, nodes []int32) *score.Statistic {
@@ -107,7 +117,7 @@ func (e classEvaluator) neighbours(ctx context.Context, g Graph) (Baseline, erro
 	validation, test := e.In(graph.Validation), e.In(graph.Test)
 	const bytesPerVote, bytesPerAnswer = 12, 4 * answerWidth
 	forVotes := bytesPerVote * int64(len(choices)+len(g.Histories.Rules)) * int64(len(validation)+len(test))
-	b.LeftOut = g.lacksRoom(forVotes + (propagate.BytesPerNode+bytesPerAnswer)*int64(len(e.Labels)))
+	b.LeftOut = g.lacksNeighbours(forVotes + (propagate.BytesPerNode+bytesPerAnswer)*int64(len(e.Labels)))
 	if b.LeftOut != "" {
 		return b, nil
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/kerf-gnn/kerf/internal/task/score"
 )
 
-// Histories are the labels that each row of a table of edges may read of other rows. The neighbours' baseline reads
+// Histories are the labels that each row of a table may read of other rows. The neighbours' baseline reads
 // them too, or the teacher would lead by knowing more. Without Rules there are none.
 type Histories struct {
 	Rules []string // ways to guess a row's label from them, in a few words

@@ -110,6 +110,26 @@ func (d *DatabaseEncoding) width() (all, histories int) {
 	return all, histories
 }
 
+// ParentWidth is for examples that have no columns, and so stand for the rows that they name. It returns how many of
+// the history features, the first, hold the columns of those rows. It may be called on nil.
+func (e *Encoding) ParentWidth() int {
+	if e == nil || e.Database == nil || e.Database.Graph == nil {
+		return 0
+	}
+	p := e.Database.Graph
+	width, values := len(p.Ages), len(p.Ages)
+	for _, h := range p.Histories {
+		if len(h.Keys) > 0 || h.Peers != nil || h.Labelled {
+			break
+		}
+		width, values = width+h.Summary.Width(), values+len(h.Values)
+	}
+	if values == 0 || len(e.Database.Tables[p.Types[0]].Columns) > 0 {
+		return 0
+	}
+	return width
+}
+
 // follow returns the table to which some keys lead, or -1 if they do not exist.
 func (d *DatabaseEncoding) follow(table int, keys ...int) int {
 	for _, key := range keys {

@@ -13,6 +13,10 @@ func (o *origins) addTables(d *DatabaseEncoding) {
 		if d.Graph.Clock {
 			o.addMade(clockName, history.ClockWidth)
 		}
+		for _, age := range d.Graph.Ages {
+			parent := &d.Tables[age.Table]
+			o.addMade(parent.Name+"."+parent.Columns[age.Column].Name, 1)
+		}
 		for i := range d.Graph.Histories {
 			o.addHistory(d, &d.Graph.Histories[i])
 		}
