@@ -12,6 +12,8 @@ const (
 	usableShare = 0.9
 	// leastCachedShare is the smallest of the features that is worth keeping on a card.
 	leastCachedShare = 1.0 / 64
+	// aheadCopies of the weights let a worker run ahead: its own, Adam's two moments and the whole gradient.
+	aheadCopies = 4
 )
 
 // fitCard is Fit on a GPU. With sampling, a worker that has the whole graph keeps as many

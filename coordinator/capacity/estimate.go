@@ -112,6 +112,8 @@ func Worker(job Job, all Share, site Site) (e Estimate) {
 	host := garbage + weightCopies*weights + perRow*seen.Nodes
 	if card == nil {
 		host += float64(site.Threads * threadTiles * 96 * word * job.Model.Hidden)
+	} else {
+		host += aheadCopies * weights
 	}
 	if d := job.Distillation; d != nil {
 		host += 2 * word * float64(d.Teacher.Layout().Size)

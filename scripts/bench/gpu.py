@@ -27,7 +27,7 @@ WHOLE, SAMPLED = "--norm batch", "--norm none --fanout 15,10,5 --batch-size 1024
 FORMS = ("edges", "csr", "edges-compiled", "csr-compiled")
 # Only the products have shared memory to race for.
 SANITISED = {
-    "memcheck": "(TestConformance|TestABatch|TestEdgesAreReversed)/.*/^(97x7x130|700x12x8|100x256x72)$/strict",
+    "memcheck": "(TestConformance|TestABatch|TestEdgesAreReversed|TestTheBest)/.*/^(97x7x130|700x12x8|100x256x72)$/strict",
     "synccheck": "TestConformance/.*/^(700x12x8|100x256x72)$/strict",
     "racecheck": "TestConformance/^Linear$/^(700x12x8|100x256x72)$/strict",
 }

@@ -32,7 +32,10 @@ func (d *Device) Cache(features graph.Features, order []int32, kept int) device.
 		slots[row] = int32(slot)
 	}
 	m.cache = &cache{count: kept, slots: m.blocks.keep(upload(d, slots))}
-	m.cache.kept = m.blocks.keep(upload(d, features.Select(order[:kept]).Values))
+	m.cache.kept = m.blocks.keep(d.take(kept * cols))
+	for first, most := 0, runRows(cols); first < kept; first += most { // the host may have no room for a copy of all
+		uploadTo(d, advance(m.cache.kept, first*cols), features.Select(order[first:min(first+most, kept)]).Values)
+	}
 	others := d.pinUntilReset((rows - kept) * cols)
 	spread.Over(len(others)/cols, max(leastShareBytes/(4*cols), 1), func(first, end int) {
 		for i := first; i < end; i++ {

@@ -92,8 +92,12 @@ func transfer[T element](d *Device, at cu.DevicePtr, values []T, up bool, cross 
 // upload returns a copy of values on the device. They may change as soon as it returns.
 func upload[T element](d *Device, values []T) *block {
 	b := d.take(len(values) * int(unsafe.Sizeof(*new(T))) / 4)
-	transfer(d, b.at, values, true, func(piece, pinned []byte) { copyOnAllCores(pinned, piece) })
+	uploadTo(d, b.at, values)
 	return b
+}
+
+func uploadTo[T element](d *Device, at cu.DevicePtr, values []T) {
+	transfer(d, at, values, true, func(piece, pinned []byte) { copyOnAllCores(pinned, piece) })
 }
 
 // lend is upload for the length of the present operation. No values give null.
