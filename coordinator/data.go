@@ -183,6 +183,11 @@ func (r *run) resolve(graph dataset.Summary, classes []string, k int) error {
 			return err
 		}
 	}
+	if r.warm != nil {
+		if err := r.warm.check(c.TeacherSpec(graph)); err != nil {
+			return err
+		}
+	}
 	r.race, err = r.given.Race(graph, func(trial *config.Config) bool { return CheckModels(trial, graph, classes) == nil })
 	if err != nil {
 		return err

@@ -110,8 +110,11 @@ func (w *warmStart) load(ctx context.Context, c *config.Config, notes io.Writer)
 	if err != nil {
 		return nil, err
 	}
+	if features := g.Summary().Features; features != teacher.Spec.Features {
+		return nil, fault.Inputf("--init-from %s takes %d features, and the data has %d", w.folder, teacher.Spec.Features, features)
+	}
 	g.Warnings = append(g.Warnings, w.drift(g)...)
-	return g, w.check(c.TeacherSpec(g.Summary()))
+	return g, nil
 }
 
 // drift warns of columns that the earlier encoding no longer suits.
@@ -123,10 +126,7 @@ func (w *warmStart) drift(g *dataset.Graph) (warnings []string) {
 }
 
 func (w *warmStart) check(spec models.Spec) error {
-	switch earlier := w.teacher().Spec; {
-	case spec.Features != earlier.Features:
-		return fault.Inputf("--init-from %s takes %d features, and the data has %d", w.folder, earlier.Features, spec.Features)
-	case !spec.Equal(earlier):
+	if !spec.Equal(w.teacher().Spec) {
 		return fault.Inputf("--init-from %s has another teacher than the flags describe; leave out those that shape it, such as --gnn, "+
 			"--layers and --hidden", w.folder)
 	}

@@ -42,7 +42,7 @@ func TestTomorrowsModelStartsFromTodays(t *testing.T) {
 
 	command(t, "--hidden 8 --init-from", today).ends(fault.BadInput).says("another teacher")
 	command(t, "--tune 3 --init-from", today).ends(fault.BadInput).says("--tune")
-	command(t, "--task link --init-from", today).ends(fault.BadInput).says("--init-from", "--task node")
+	command(t, "--task link --init-from", today).ends(fault.BadInput).says("cannot go with --init-from")
 }
 
 func TestAWarmStartKeepsThePeriods(t *testing.T) {

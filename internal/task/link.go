@@ -35,6 +35,7 @@ func (linkPrediction) Traits() Traits {
 			"predict": written + "; pass --top N or --similar ID to rank nodes by them", "export": written,
 			"--partitions":    "ready-made parts still hold the edges that must be held out",
 			"--mode isolated": "embeddings from different models cannot be compared",
+			"--init-from":     "edges that the earlier model learnt would be held out for its test",
 			"--directed":      "the product of two embeddings has no direction",
 			"--metric":        "link ROC AUC chooses the epoch",
 			"partition":       "it cuts the graph itself, once it has held out edges; run train",
