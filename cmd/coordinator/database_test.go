@@ -57,6 +57,12 @@ func TestADatabaseFromItsTablesToItsAnswers(t *testing.T) {
 		require.ErrorContains(t, err, "pass them with --tables")
 	})
 
+	t.Run("an explanation names columns and rows by their tables", func(t *testing.T) {
+		first := firstReasons(t, run, source.Data, []string{"q7"})
+		require.Regexp(t, `^\S+\.\w+$|^\(number and age`, first[[2]string{"q7", "column"}])
+		require.Regexp(t, `^\S+:\d+$`, first[[2]string{"q7", "neighbour"}])
+	})
+
 	t.Run("a new table is answered", func(t *testing.T) {
 		asked := churn[len(churn)-1]
 		today := write(t, "today.csv", "id,customer_id,date\n"+asked[:strings.LastIndex(asked, ",")])

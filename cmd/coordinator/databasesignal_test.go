@@ -178,3 +178,16 @@ func TestTheBaselinesOfADatabaseKnowWhatTheyCan(t *testing.T) {
 	byCount := train(t, counted(func(posts int) any { return posts >= 48 }).flags(t), settings).summary()
 	require.InDelta(t, 0.5, byCount.Baselines["no_graph"].TestScore.Value, 0.2, "it reads no other table")
 }
+
+func TestAnEntityWithManyRowsBringsFewOfThem(t *testing.T) {
+	const posts, asks = 30_000, 300
+	f := newForum()
+	for post := range posts {
+		f.vote(f.post(0, post%asks), post%asks+1)
+	}
+	for day := range asks {
+		f.ask(0, day, day%2 == 0)
+	}
+	graph := train(t, f.flags(t), "--baselines=false --hidden 4 --epochs 1 --student none").summary().Graph
+	require.Less(t, graph.Edges, 100*asks, "each question could see thousands of rows")
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kerf-gnn/kerf/configs"
 	"github.com/kerf-gnn/kerf/dataset"
+	"github.com/kerf-gnn/kerf/internal/graph"
 )
 
 func validated(nodes, validation int) dataset.Summary {
@@ -55,8 +56,10 @@ func TestTheUsersFlagsHoldInEveryTrial(t *testing.T) {
 func TestEveryCandidateAndVariationIsValid(t *testing.T) {
 	files, err := fs.Glob(configs.Recipes, "races/*")
 	require.NoError(t, err)
-	all := []dataset.Summary{validated(5000, 500), validated(200_000, 500), validated(5000, 500), validated(5000, 500)}
+	all := []dataset.Summary{validated(5000, 500), validated(200_000, 500), validated(5000, 500), validated(5000, 500), validated(5000, 500)}
 	all[2].LabelType, all[3].LabelType = dataset.NumberLabel, dataset.TagLabels
+	all[4].Schema.Types = []graph.NodeType{{Name: "asks", Features: 20}}
+	all[4].GraphFeatures = 4
 	require.Len(t, files, len(all))
 	for _, data := range all {
 		s := raceFor(factsOf(data), nil)

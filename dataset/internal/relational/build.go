@@ -64,6 +64,7 @@ func Build(ctx context.Context, db *database.Database, o *loading.Options) (*loa
 		return nil, err
 	}
 	w.label(g)
+	g.IDs = w.ids(!fitting || !b.timed)
 	return g, nil
 }
 

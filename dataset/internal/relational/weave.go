@@ -186,7 +186,6 @@ func (w *weaver) label(g *loading.Graph) {
 	case graph.TagLabels:
 		g.Targets = graph.Targets{TagOffsets: slices.Concat(t.TagOffsets, slices.Repeat([]int32{int32(len(t.Tags))}, others)), Tags: t.Tags}
 	}
-	g.IDs = w.ids()
 	var neededBy []int32
 	for _, table := range w.plan.Types {
 		neededBy = append(neededBy, w.sets[table].neededBy...)
@@ -194,14 +193,14 @@ func (w *weaver) label(g *loading.Graph) {
 	g.Times, g.Stages = graph.Pick(w.Tables[w.Target].Times, neededBy), graph.Pick(from.Stages, neededBy)
 }
 
-// ids names the other nodes too, unless there are times: the names seed the spectral vectors.
-func (w *weaver) ids() []string {
+// ids names the other tables' nodes only if asked to. Explanations list those names, and they seed the spectral vectors.
+func (w *weaver) ids(ofAll bool) []string {
 	ids := slices.Clone(w.Labelled.IDs)
 	for _, table := range w.plan.Types[1:] {
 		t := w.Tables[table]
 		for _, row := range w.sets[table].rows {
 			switch {
-			case w.timed:
+			case !ofAll:
 				ids = append(ids, "")
 			case t.IDs != nil:
 				ids = append(ids, graph.JoinID(t.Name, t.IDs[row]))
