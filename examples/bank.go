@@ -9,7 +9,7 @@ var segments = []string{"student", "family", "trader", "retired"}
 
 const accounts, payments, offers = 1200, 6000, 160
 
-// bank is a graph. A customer's age hints at their segment, and over half of their payments stay within it. Savings follow
+// bank is a graph. A customer's age hints at their segment, and half of their payments stay within it. Savings follow
 // age and segment. A few accounts receive fraud, each for some weeks. Each segment buys mostly its own offers.
 type bank struct{ *tables }
 
@@ -34,7 +34,7 @@ func newBank() *tables {
 func account(customer int) string { return fmt.Sprint("c", customer+1) }
 
 func (b bank) addCustomer(customer, segment int) {
-	age := 18 + 9*segment + b.IntN(35)
+	age := 18 + 11*segment + b.IntN(30)
 	savings := 150*age + []int{0, 2000, 6000, 4000}[segment] + b.IntN(9000)
 	b.add("customers", account(customer), age, b.oneOf(regions), segments[segment], savings)
 	const each = offers / 4
@@ -49,7 +49,7 @@ func (b bank) addCustomer(customer, segment int) {
 
 func (b bank) addPayment(day, payer int, alike []int) {
 	payee, amount := alike[b.IntN(len(alike))], math.Exp(3.5+b.NormFloat64())
-	if b.Float64() < 0.5 {
+	if b.Float64() < 0.68 {
 		payee = b.IntN(accounts)
 	}
 	fraud := b.Float64() < 0.06

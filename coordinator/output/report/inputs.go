@@ -17,7 +17,7 @@ func (r *Run) importanceSection() section {
 		unit = "its answers"
 	}
 	s := section{Title: "What matters", Text: fmt.Sprintf("By how much, on average, the %s changes %s for some validation %s when a column "+
-		"is replaced by its mean, or a relation is cut. This shows what the model uses, not what causes the label.",
+		"is replaced by a typical value, or a relation is cut. This shows what the model uses, not what causes the label.",
 		roles[len(roles)-1].name(), unit, r.nodes())}
 	found := slices.Clone(r.Summary.Importance)
 	if len(found) == 0 {
@@ -26,7 +26,11 @@ func (r *Run) importanceSection() section {
 	slices.SortStableFunc(found, func(a, b runfolder.Importance) int { return cmp.Compare(b.Effect, a.Effect) })
 	t := table{Header: []string{"", "kind", "effect"}}
 	for _, each := range found[:min(len(found), foldedRows)] {
-		t.add(each.Name, each.Kind, fmt.Sprintf("%.3g", each.Effect))[2].Shade = float64(each.Effect / found[0].Effect)
+		effect := fmt.Sprintf("%.3g", each.Effect)
+		if each.Effect >= 100 {
+			effect = count(int(each.Effect))
+		}
+		t.add(each.Name, each.Kind, effect)[2].Shade = float64(each.Effect / found[0].Effect)
 	}
 	s.Tables = []table{t}
 	return s

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/metric"
@@ -114,13 +117,14 @@ func (r *Run) article() article {
 	if s.Fanout != nil {
 		batches = fmt.Sprintf(" Batches of %s were sampled with fan-out %v.", count(s.BatchSize), s.Fanout)
 	}
+	isAboutWorkers := func(note string) bool { return note == r.bottleneck() }
 	return article{
 		Title: name,
-		Lead: fmt.Sprintf("%s, %s edges, %s features, %s. Run %s: %s mode on %s, seed %d.",
-			g.DescribeNodes(count), count(g.Edges), count(g.Features), describeLabels(g), r.Name, s.Mode, s.Device, s.Seed) + batches,
+		Lead: fmt.Sprintf("%s, %s edges, %s, %s. Run %s: %s mode on %s, seed %d.",
+			g.DescribeNodes(count), count(g.Edges), english.Plural(g.Features, "feature", ""), describeLabels(g), r.Name, s.Mode, s.Device, s.Seed) + batches,
 		Warnings: s.Warnings,
 		Tiles:    r.answerTiles(),
-		Notes:    append(r.baselineNotes(), s.Notes...),
+		Notes:    slices.DeleteFunc(append(r.baselineNotes(), s.Notes...), isAboutWorkers),
 		Sections: []section{
 			r.baselineSection(), r.rankingSection(), r.amountSection(), r.tagSection(), r.recommendSection(), r.classSection(),
 			r.importanceSection(), r.schemaSection(), r.dataSection(), r.modelSection(), r.curveSection(), r.raceSection(),

@@ -60,7 +60,9 @@ func (r *Run) partSection() section {
 			column("own", green, parts, func(p runfolder.Part) float64 { return float64(p.Nodes) }),
 			column("halo", grey, parts, func(p runfolder.Part) float64 { return float64(p.Halo) })),
 		byPart("Cut edges", bars, column("", green, parts, func(p runfolder.Part) float64 { return float64(p.CutEdges) })),
-		byPart(by.Axis("Test "+by.Title), bars, scores[:len(r.roles())]...),
+	}
+	if slices.ContainsFunc(parts, func(p runfolder.Part) bool { return teacherOn(p) != nil }) {
+		s.Charts = append(s.Charts, byPart(by.Axis("Test "+by.Title), bars, scores[:len(r.roles())]...))
 	}
 	s.Tables = []table{partTable(parts, by, r.nodes())}
 	return s
@@ -82,6 +84,13 @@ func partTable(parts []runfolder.Part, by metric.Metric, nodes string) table {
 	return t
 }
 
+func (r *Run) bottleneck() string {
+	if r.Summary.Bottleneck == nil {
+		return ""
+	}
+	return r.Summary.Bottleneck.Sentence
+}
+
 func (r *Run) workerSection() section {
 	s := section{Title: "Workers"}
 	workers := r.Summary.Workers
@@ -89,8 +98,9 @@ func (r *Run) workerSection() section {
 		return s
 	}
 	if slowest := r.Summary.SlowestWorker; slowest != nil && *slowest < len(workers) {
-		s.Text = fmt.Sprintf("The others waited for %s, which computed longest.", workers[*slowest].Name)
+		s.Text = fmt.Sprintf("The others waited for %s, which computed longest. ", workers[*slowest].Name)
 	}
+	s.Text += r.bottleneck()
 	sent := func(w runfolder.Worker) float64 { return float64(w.SentBytes) / (1 << 20) }
 	byWorker := func(title string, columns ...series) chart {
 		return chart{Title: title, Span: third, kind: stackedBars, xLabel: "worker", xNames: numbers(len(workers)), Series: columns}
