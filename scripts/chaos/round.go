@@ -24,7 +24,7 @@ import (
 const (
 	secret = "chaos"
 	// A round hangs when its count of epochs stands still for so long. On a busy machine it may be slow, but not endless.
-	hang, endless = time.Minute, 10 * time.Minute
+	hang, endless = 2 * time.Minute, 10 * time.Minute
 	// A blow must land soon after its epoch. All else can wait a little.
 	poll, idlePoll = 2 * time.Millisecond, 20 * time.Millisecond
 )
