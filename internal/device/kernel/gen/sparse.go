@@ -179,7 +179,11 @@ func (s isa) compress() {
 	s.zero(zero)
 	MOVL(count.As32(), Mem{Base: offsets})
 	repeat(onStack("rows"), func() {
-		VMOVUPS(laneNumbers, columns)
+		if s.wide() {
+			VMOVUPS(laneNumbers, columns)
+		} else {
+			s.zero(columns) // the first column of a vector, in every lane
+		}
 		s.eachVector(rowBytes, func(at func(reg.Register) Mem, tail bool) {
 			found := GP64()
 			s.load(at(src), x, tail)
@@ -194,7 +198,7 @@ func (s isa) compress() {
 				VMOVMSKPS(order, found.As32())
 				VPMOVZXBD(Mem{Base: orders, Index: found, Scale: 8}, order)
 				VPERMPS(x, order, x)
-				VPERMD(columns, order, order)
+				VPADDD(columns, order, order)
 			}
 			VMOVUPS(x, Mem{Base: values, Index: count, Scale: 4})
 			VMOVUPS(order, Mem{Base: indices, Index: count, Scale: 4})
