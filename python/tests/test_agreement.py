@@ -133,6 +133,12 @@ def test_all_four_agree(case: str, tmp_path: Path) -> None:
         predict_and_compare(run, random_graph(nodes, case))
 
 
+def test_pyg_refuses_a_model_of_several_tables() -> None:
+    stored = Path(__file__).parents[2] / "cmd/coordinator/testdata/format2/typed/teacher.safetensors"
+    with pytest.raises(ValueError, match="several tables"):
+        pyg.load(stored)
+
+
 def test_huge_attention_scores_do_not_overflow(tmp_path: Path) -> None:
     graph = random_graph(600, "gat")
     run = exported("gat", graph, tmp_path)
