@@ -21,9 +21,11 @@ cases:
     feature-norm: amounts
 
   # One entity's examples are much alike, and later ones unlike earlier ones, so they are soon learnt by heart.
-  - when: {timed: 1, labels: [0, 49999]}
+  - when: {timed: 1}
     input-dropout: 0.2
     weight-decay: 1e-3
+  - when: {timed: 1, labels: [50000, .inf]}
+    weight-decay: 3e-4
   - when: {from-edges: 1, labels: [0, 999]}
     dropout: 0.5
     input-dropout: 0.5
