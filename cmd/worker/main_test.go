@@ -25,6 +25,8 @@ func TestBadFlagsAreRefusedBeforeConnecting(t *testing.T) {
 		join + "--listen 4223":    "such as :4223",
 		join + "--advertise ::":   "by which other hosts reach",
 		join + "--no-such-option": "unknown flag",
+
+		join + "--memory-budget 20MiB": "is too small for 1 worker; give at least",
 	} {
 		root := cli.Prepare(command())
 		root.SetArgs(append([]string{}, strings.Fields(line)...))

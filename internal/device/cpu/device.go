@@ -61,12 +61,24 @@ func (d *Device) Read(source device.Matrix, first int, dst []float32) {
 	m := source.(*matrix)
 	out := kernel.NewDense(dst, len(dst)/m.cols, m.cols)
 	if m.stored || !m.selfContained() {
-		scratch.Copy(dst, d.materialised(m).whole().RowRange(first, first+out.Rows).Data)
+		d.copyRows(out, d.materialised(m).whole().RowRange(first, first+out.Rows))
 		return
 	}
 	// Computing straight into dst saves a trip through memory.
 	d.eachTile(out.Rows, func(t *thread, row int) {
 		m.compute(t, 0, first+row, out.RowRange(row, min(row+tileRows, out.Rows)))
+	})
+}
+
+// copyRows takes all threads for a file, since the kernel clears each new page on the thread that touches it.
+func (d *Device) copyRows(dst, source kernel.Dense) {
+	if !scratch.InFile(dst.Data) {
+		scratch.Copy(dst.Data, source.Data)
+		return
+	}
+	d.eachTile(dst.Rows, func(_ *thread, first int) {
+		end := min(first+tileRows, dst.Rows)
+		copy(dst.RowRange(first, end).Data, source.RowRange(first, end).Data)
 	})
 }
 
