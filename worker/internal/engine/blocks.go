@@ -103,11 +103,19 @@ func (s *shard) Widen(fanout int, key keyed.Key, inPlace bool, weightings []prog
 	targets, targetCounts := s.reached()
 	relations := program.Relations(weightings)
 	draws := make([]draw, len(relations))
+	// Without a halo the sources are in place as drawn, unless a weighting needs them numbered like the targets.
+	asDrawn := inPlace && s.peers.alone() && !slices.ContainsFunc(weightings, func(w program.Weighting) bool {
+		return w.SelfLoops || w.Kind == program.Symmetric
+	})
 	for i, index := range relations {
 		r, d := s.relations[index], &draws[i]
 		from := s.types[r.From]
 		d.Adjacency = s.sample(index, targets[r.To], fanout, key)
-		if d.halo, d.members, err = from.admit(d.Sources); err != nil {
+		admitted := d.Sources
+		if asDrawn {
+			admitted = nil
+		}
+		if d.halo, d.members, err = from.admit(admitted); err != nil {
 			return program.Block{}, nil, err
 		}
 		d.own = len(from.Rows)
@@ -119,6 +127,10 @@ func (s *shard) Widen(fanout int, key keyed.Key, inPlace bool, weightings []prog
 		hop := s.hopOf(r, draws[i], targets[r.To], rows[r.From])
 		if inPlace {
 			block.Own[r.From] = len(s.types[r.From].nodes)
+		}
+		if asDrawn {
+			hop.InPlace = func(edges *device.Edges) { edges.Own = block.Own[r.From] }
+		} else if inPlace {
 			leaveInPlace(&hop, draws[i].halo, rows[r.From], block.Own[r.From])
 		}
 		hop.Divide = draws[i].halo.divider(nil)
