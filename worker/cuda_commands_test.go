@@ -21,6 +21,9 @@ import (
 // short trains on the demo graph, without batch norm, through which rounding would grow.
 const short = "--recipe none --student-epochs 2 --input-dropout 0.1 "
 
+// bothCards are the stand-in's, of which gpu-check shows only one.
+const bothCards = "CUDA_VISIBLE_DEVICES=0,1"
+
 // program is a command from the folder KERF_BIN, which scripts/cuda/test and scripts/gpu-check fill.
 func program(t *testing.T, name, words string, environment ...string) *exec.Cmd {
 	require.NotEmpty(t, os.Getenv("KERF_BIN"), "KERF_BIN must name the folder of coordinator, worker and worker-cuda")
@@ -166,7 +169,8 @@ func TestAMissingProgramOrCardIsNamed(t *testing.T) {
 func TestAMissingDriverOrTooLittleMemoryIsNamed(t *testing.T) {
 	onlyOnTheStandIn(t, "can be taken away or shrunk")
 	refused(t, coordinator(t, "--device cuda", "LD_PRELOAD="), fault.BadInput, "no NVIDIA driver")
-	refused(t, coordinator(t, "--device cuda", "KERF_STANDIN_CAPABILITY=70"), fault.BadInput, "GPU 1: the stand-in, not a GPU has compute capability 7.0")
+	withAVolta := coordinator(t, "--device cuda", bothCards, "KERF_STANDIN_CAPABILITY=70")
+	refused(t, withAVolta, fault.BadInput, "GPU 1: the stand-in, not a GPU has compute capability 7.0")
 	refused(t, coordinator(t, "--device cuda --hidden 2048", "KERF_STANDIN_MIB=4"), fault.BadInput, "would need about")
 	refused(t, coordinator(t, "--device cuda --hidden 2048", "KERF_STANDIN_FREE_MIB=4"), fault.Failed, "out of device memory")
 }

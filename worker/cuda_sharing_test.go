@@ -37,7 +37,7 @@ func TestHalosGoFromCardToCardOrElseThroughTheHost(t *testing.T) {
 func TestASampledGraphThatFitsOneCardKeepsToIt(t *testing.T) {
 	onlyOnTheStandIn(t, "surely has two cards")
 	const flags = "--device cuda --fanout 3,3 --batch-size 512 --hidden 6 --epochs 2 --student none --baselines=false"
-	alone, both := train(t, flags), train(t, flags+" --workers 2")
+	alone, both := train(t, flags, bothCards), train(t, flags+" --workers 2", bothCards)
 	require.InEpsilonSlice(t, lossesOf(t, both), lossesOf(t, alone), 1e-4)
 	for run, workers := range map[runfolder.Folder]int{alone: 1, both: 2} {
 		summary, err := run.ReadSummary()

@@ -22,7 +22,7 @@ import graphs
 import numpy as np
 
 HERE = Path(__file__).resolve().parent
-MODEL = "--layers 3 --hidden 256 --heads 4 --dropout 0.5 --lr 0.003"
+MODEL = "--layers 3 --heads 4 --dropout 0.5 --lr 0.003"
 WHOLE, SAMPLED = "--norm batch", "--norm none --fanout 15,10,5 --batch-size 1024"
 FORMS = ("edges", "csr", "edges-compiled", "csr-compiled")
 # Only the products have shared memory to race for.
@@ -137,8 +137,9 @@ class Check:
         np.savez(HERE / name, **graphs.synthetic(size))
 
     def flags(self, work: Work, epochs: int) -> list[str]:
-        words = f"--gnn {work.gnn} {MODEL} {work.way} --epochs {3 if self.rehearsal else epochs}"
-        return ["--dataset", str(HERE / f"{work.graph}.npz"), *words.split(), *(["--hidden", "16"] if self.rehearsal else [])]
+        hidden, epochs = (16, 3) if self.rehearsal else (256, epochs)
+        words = f"--gnn {work.gnn} {MODEL} {work.way} --hidden {hidden} --epochs {epochs}"
+        return ["--dataset", str(HERE / f"{work.graph}.npz"), *words.split()]
 
     def kerf(self, work: Work, place: str = "--device cuda --workers 1 --k 1", evaluated: bool = False) -> Run | None:
         out = HERE / f"run-{len(self.started)}"
