@@ -10,7 +10,7 @@ import (
 
 // The attention kernels give each of up to four heads a lane of a 128-bit vector, so AVX2 serves both sets.
 const (
-	edgesAhead = 64 // how far on the kernels ask for a source's scores
+	edgesAhead          = 64 // how far on the kernels ask for a source's scores
 	headGroup           = 4
 	attentionParameters = "(alpha, change []float32, headStride, heads int, offsets, indices []int32, rows int, " +
 		"scores, dScores []float32, stride, target int, slope float32, room []float32)"
