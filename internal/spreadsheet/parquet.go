@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 // ownKey is in the metadata of the Parquet files that are written here.
@@ -55,34 +56,17 @@ func (t *cellType) note(cell string) {
 	}
 }
 
-// store returns a column's type, and the value of a cell that note has seen.
-func (t cellType) store() (parquet.Node, func(cell string) parquet.Value) {
+func (t cellType) stored() format.Type {
 	switch {
 	case t.figure:
-		return parquet.Leaf(parquet.DoubleType), func(cell string) parquet.Value {
-			number, _ := strconv.ParseFloat(cell, 64)
-			return parquet.DoubleValue(number)
-		}
+		return format.Double
 	case t.seen && t.whole:
-		return parquet.Leaf(parquet.Int64Type), func(cell string) parquet.Value {
-			number, _ := strconv.ParseInt(cell, 10, 64)
-			return parquet.Int64Value(number)
-		}
+		return format.Int64
 	case t.seen && t.truth:
-		return parquet.Leaf(parquet.BooleanType), func(cell string) parquet.Value {
-			return parquet.BooleanValue(strings.EqualFold(cell, "true"))
-		}
+		return format.Boolean
 	}
-	return parquet.String(), func(cell string) parquet.Value { return parquet.ByteArrayValue([]byte(CellText(cell))) }
+	return format.ByteArray
 }
-
-// ordered keeps the columns in their order, where a Group sorts them by name.
-type ordered struct {
-	parquet.Group
-	fields []parquet.Field
-}
-
-func (o ordered) Fields() []parquet.Field { return o.fields }
 
 // ToParquet writes one of Kerf's CSV tables as Parquet. Ids and classes become whole numbers or booleans if all are
 // such, so that they join the user's tables. An empty cell is null. amounts says that the labels are numbers.
@@ -103,27 +87,15 @@ func ToParquet(w io.Writer, table io.ReadSeeker, amounts bool) error {
 	if err != nil {
 		return err
 	}
-	root, values := ordered{Group: parquet.Group{}}, make([]func(string) parquet.Value, len(header))
-	for i, name := range header {
-		var node parquet.Node
-		node, values[i] = types[i].store()
-		root.Group[name] = parquet.Optional(node)
-		root.fields = append(root.fields, parquet.Group{name: root.Group[name]}.Fields()...)
+	var kinds []format.Type
+	for _, t := range types {
+		kinds = append(kinds, t.stored())
 	}
-	const rowsPerGroup = 1 << 16 // a group is held in memory
-	out := parquet.NewWriter(w, parquet.NewSchema("table", root), parquet.MaxRowsPerRowGroup(rowsPerGroup), parquet.KeyValueMetadata(ownKey, "1"))
-	rows := []parquet.Row{make(parquet.Row, len(header))}
-	err = eachRecord(table, func([]string) {}, func(record []string) error {
-		for i, cell := range record {
-			rows[0][i] = parquet.NullValue().Level(0, 0, i)
-			if cell != "" {
-				rows[0][i] = values[i](cell).Level(0, 1, i)
-			}
-		}
-		_, err := out.WriteRows(rows)
+	out := newParquetWriter(w, header, kinds)
+	if err := eachRecord(table, func([]string) {}, out.write); err != nil {
 		return err
-	})
-	return errors.Join(err, out.Close())
+	}
+	return out.close()
 }
 
 func eachRecord(table io.ReadSeeker, header func([]string), visit func([]string) error) error {
