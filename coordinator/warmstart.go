@@ -79,14 +79,14 @@ func (w *warmStart) settings(stored, own config.Values) config.Values {
 	if stored["init-from"] != "" { // its epochs are few already
 		return kept
 	}
-	shortened := []string{"epochs"}
-	if len(own.In(config.StudentGroup)) == 0 { // another student may have to start afresh
-		shortened = append(shortened, "student-epochs")
-	}
-	for _, name := range shortened {
-		if epochs, err := strconv.Atoi(kept[name]); err == nil {
-			kept[name] = strconv.Itoa(max(epochs/warmSpeedUp, 1))
+	shorten := func(flag string, trained *runfolder.Model) {
+		if trained != nil {
+			kept[flag] = strconv.Itoa(max(trained.Epochs/warmSpeedUp, 1))
 		}
+	}
+	shorten("epochs", w.summary.Teacher)
+	if len(own.In(config.StudentGroup)) == 0 { // another student may have to start afresh
+		shorten("student-epochs", w.summary.Student)
 	}
 	return kept
 }

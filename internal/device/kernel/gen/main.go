@@ -7,7 +7,7 @@ import (
 )
 
 func main() {
-	build.ConstraintExpr("!purego")
+	build.ConstraintExpr("!noasm")
 	declareTables()
 	for _, set := range []isa{avx2, avx512} {
 		set.gemm()
