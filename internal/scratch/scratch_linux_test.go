@@ -48,8 +48,13 @@ func TestAnArrayLargerThanTheBudgetStaysWithinIt(t *testing.T) {
 }
 
 func TestAWindowStaysMappedWhileAnotherArrayIsRead(t *testing.T) {
+	t.Run("small pages", func(t *testing.T) { checkWindowStays(t, false) })
+	t.Run("huge pages", func(t *testing.T) { checkWindowStays(t, true) })
+}
+
+func checkWindowStays(t *testing.T, huge bool) {
 	const windowBytes, orderedBytes = 12 << 20, 64 << 20
-	defer Follow(Plan{Least: 1 << 20, Pages: 32 << 20}, func(err error) { t.Fatal(err) })()
+	defer Follow(Plan{Least: 1 << 20, Pages: 32 << 20, Huge: huge}, func(err error) { t.Fatal(err) })()
 	random, ordered := Array[byte](windowBytes), Array[byte](orderedBytes)
 	before := TrafficSoFar().Read
 	for range Windows(random, windowBytes, 1) {
