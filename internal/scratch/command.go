@@ -3,6 +3,7 @@ package scratch
 import (
 	"fmt"
 	"runtime/debug"
+	"sync/atomic"
 
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/units"
@@ -37,6 +38,15 @@ func Require(what string, bytes int64) error {
 	return nil
 }
 
+// mostWithChild is the most that the process and a child of it have held together.
+var mostWithChild atomic.Int64
+
+// CountChild tells the Report of a child process that has just held so many bytes of its own.
+func CountChild(bytes int64) {
+	all, _ := resident()
+	mostWithChild.Store(max(mostWithChild.Load(), all+bytes))
+}
+
 // Report returns lines that say what the Budget has taken of the disk, and whether it was passed. There may be none.
 func Report() (lines string) {
 	limit := Budget()
@@ -48,7 +58,7 @@ func Report() (lines string) {
 		lines = fmt.Sprintf("for a memory budget of %s, up to %s lay in scratch files in %s\n",
 			units.Bytes(limit), units.Bytes(PeakBytes()), folder)
 	}
-	if peak := peakResident(); peak > limit {
+	if peak := max(peakResident(), mostWithChild.Load()); peak > limit {
 		lines += fmt.Sprintf("warning: this took %s of memory, and the budget is %s: what cannot go to disk did not fit\n",
 			units.Bytes(peak), units.Bytes(limit))
 	}

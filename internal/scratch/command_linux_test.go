@@ -29,3 +29,13 @@ func TestWorkUnderAPlanReturnsItsLackOfRoom(t *testing.T) {
 	require.Zero(t, Followed())
 	require.PanicsWithValue(t, "a bug", func() { _ = Plan{Least: 1}.Do(func() error { panic("a bug") }) })
 }
+
+func TestAChildCountsTowardsTheBudget(t *testing.T) {
+	const budget = 1 << 40
+	defer Limit(budget)()
+	defer mostWithChild.Store(0)
+	CountChild(budget / 2)
+	require.NotContains(t, Report(), "warning")
+	CountChild(budget)
+	require.Contains(t, Report(), "warning")
+}

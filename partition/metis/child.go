@@ -16,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/kerf-gnn/kerf/internal/host/affinity"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 )
 
 // childVariable marks the process that calls METIS. The library is not
@@ -45,6 +46,7 @@ func ServeIfChild() {
 	os.Exit(0)
 }
 
+// serve replies with the parts, and then the most memory that it held besides the binary.
 func serve(in io.Reader, out io.Writer) error {
 	var asked request
 	if err := gob.NewDecoder(in).Decode(&asked); err != nil {
@@ -54,7 +56,9 @@ func serve(in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return binary.Write(out, binary.NativeEndian, parts)
+	_, peak := affinity.Resident()
+	unshared := peak - affinity.ResidentFiles()
+	return cmp.Or(binary.Write(out, binary.NativeEndian, parts), binary.Write(out, binary.NativeEndian, unshared))
 }
 
 // callInChild answers a request in a child process of the current binary.
@@ -86,7 +90,9 @@ func callInChild(ctx context.Context, asked *request) ([]int32, error) {
 	if err == nil {
 		running.Store(int64(child.Process.Pid))
 		defer running.Store(0)
-		err = binary.Read(reply, binary.NativeEndian, parts)
+		var peak int64
+		err = cmp.Or(binary.Read(reply, binary.NativeEndian, parts), binary.Read(reply, binary.NativeEndian, &peak))
+		scratch.CountChild(peak)
 		err = cmp.Or(child.Wait(), err)
 	}
 	if ctx.Err() != nil {
