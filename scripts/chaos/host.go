@@ -41,16 +41,25 @@ func (r *round) newAddress() (string, error) {
 	return listener.Addr().String(), listener.Close()
 }
 
+// coreFor deals the allowed cores to places in turn.
+func coreFor(place int) (string, error) {
+	cores, err := affinity.Allowed()
+	if err != nil {
+		return "", err
+	}
+	return strconv.Itoa(cores[place%len(cores)]), nil
+}
+
 // startHost fills a place in r.hosts with one that has one core, at an address of its own.
 func (r *round) startHost(place int) error {
-	cores, err := affinity.Allowed()
+	core, err := coreFor(place)
 	if err != nil {
 		return err
 	}
 	files, h := filepath.Join(r.dir, fmt.Sprint("host-", place)), new(host)
 	r.hosts[place] = h
 	arguments := []string{
-		"--join", "nats://" + r.address, "--cores", strconv.Itoa(cores[place%len(cores)]), "--linger", "3s",
+		"--join", "nats://" + r.address, "--cores", core, "--linger", "3s",
 		"--cache-dir", files, "--log-dir", files,
 	}
 	if r.layout == hosts {

@@ -192,7 +192,12 @@ func (r *round) startCoordinator() (err error) {
 	case outside:
 		arguments = append(arguments, "--workers", "2", "--nats", url)
 	case remote:
-		arguments, remoteWorkers = append(arguments, "--workers", "1", "--nats", url), 1
+		// An isolated part goes to the first free worker, so its sums keep their order only if all have as many threads.
+		core, err := coreFor(1)
+		if err != nil {
+			return err
+		}
+		arguments, remoteWorkers = append(arguments, "--workers", "1", "--cores", core, "--nats", url), 1
 	case hosts:
 		arguments, remoteWorkers = append(arguments, "--workers", "2", "--listen", r.address), 2
 	}
