@@ -1,5 +1,5 @@
 # A database (--tables). It was tuned on the validation rows of motor races, a question site, papers and reviews.
-# An example's features sum up its paths already, so one layer sees as far as those lead.
+# With times an example hears the rows of all its paths directly, so one layer sees as far as those lead.
 for: {tables: 1}
 
 gnn: sage
@@ -19,6 +19,9 @@ cases:
     metric: f1
   - when: {unscaled: 1}
     feature-norm: amounts
+
+  # Without times a layer crosses one key, and it takes two to reach the rows that share a parent.
+  - {when: {timed: 0, nodes: [0, 200000], unset: [fanout]}, layers: 2}
 
   # One entity's examples are much alike, and later ones unlike earlier ones, so they are soon learnt by heart.
   - when: {timed: 1}

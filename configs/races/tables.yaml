@@ -9,7 +9,8 @@ candidates:
   # Dropout blurs a label that a few features determine.
   - {when: {nodes: [0, 200000], timed: 1}, dropout: 0, input-dropout: 0, weight-decay: 0}
   # A second layer lets a row's parents qualify it before it is averaged.
-  - {when: {nodes: [0, 200000]}, layers: 2}
+  - {when: {nodes: [0, 200000], timed: 1}, layers: 2}
+  - {when: {nodes: [0, 200000], timed: 0}, layers: 1}
   # The recipe's own again, for --tune to vary.
   - {}
 
