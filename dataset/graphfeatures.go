@@ -27,7 +27,7 @@ type GraphFeatureOptions struct {
 // WithGraphFeatures returns a graph that shares all with g, but has a spectral vector and the degrees after each node's own features.
 func (g *Graph) WithGraphFeatures(ctx context.Context, o GraphFeatureOptions) (_ *Graph, err error) {
 	if g.Times != nil {
-		return nil, fault.Inputf("--graph-features cannot go with --time-column: a node's features would depend on later edges")
+		return nil, fault.Inputf("--graph-features cannot go with times, which %s has: a node's features would depend on later edges", g.Name)
 	}
 	if g.Schema.Typed() {
 		return g.withPositions(ctx, o)
