@@ -179,7 +179,7 @@ func (r *round) startCoordinator() (err error) {
 		if err := os.RemoveAll(string(r.folder)); err != nil { // it died before it wrote its settings
 			return err
 		}
-		count := strconv.Itoa(r.setup.epochs)
+		count := strconv.Itoa(r.epochs)
 		arguments = slices.Concat([]string{
 			"--out", string(r.folder), "--k", strconv.Itoa(parts), "--layers", "3", "--hidden", "32", "--baselines=false",
 			"--epochs", count, "--student-epochs", count, "--patience", "0", "--checkpoint-seconds", "0.02",
