@@ -99,7 +99,12 @@ func (w *warmStart) load(ctx context.Context, c *config.Config, notes io.Writer)
 	earlier := dataset.Earlier{
 		Encoding: teacher.Encoding, Classes: teacher.Classes, Splits: map[string]dataset.Split{}, Periods: w.summary.Graph.Periods,
 	}
+	labels := map[string]string{}
+	earlier.SameLabels = func(g *dataset.Graph) bool { return hasLabels(g, labels) }
 	err := w.folder.ReadPredictions(func(row runfolder.Prediction) error {
+		if row.OfRow && row.Label != "" {
+			labels[row.ID()] = row.Label
+		}
 		earlier.Splits[row.ID()] = graph.SplitNamed(row.Split)
 		return nil
 	})
@@ -115,6 +120,18 @@ func (w *warmStart) load(ctx context.Context, c *config.Config, notes io.Writer)
 	}
 	g.Warnings = append(g.Warnings, w.drift(g)...)
 	return g, nil
+}
+
+// hasLabels reports whether no example has another label than the one that is listed under its id.
+func hasLabels(g *dataset.Graph, labels map[string]string) bool {
+	data := task.Data{Rows: task.Rows{Labels: g.Labels, Targets: g.Targets}, Classes: g.Classes}
+	for node := range g.Examples() {
+		then, now := labels[g.ID(node)], data.LabelText(int32(node))
+		if then != "" && now != "" && then != now {
+			return false
+		}
+	}
+	return true
 }
 
 // drift warns of columns that the earlier encoding no longer suits.

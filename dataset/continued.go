@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -44,6 +45,9 @@ type Earlier struct {
 	Classes  []string
 	Splits   map[string]Split // by id
 	Periods  []SplitPeriod
+	// SameLabels reports whether a graph's examples have the labels that their ids had. Where the ids are only the
+	// numbers of rows, that is the sign that the rows have not moved.
+	SameLabels func(*Graph) bool
 }
 
 // LoadContinued reads data for training, but with an earlier run's encoding and classes. An example of that run stays
@@ -72,7 +76,10 @@ func LoadContinued(ctx context.Context, options Options, earlier Earlier) (*Grap
 		g.Warnings = append(g.Warnings, fmt.Sprintf("--init-from keeps its run's classes, so the new label %s is left out; "+
 			"to learn it, train without the flag", table.ListNames(unknown)))
 	}
-	splits := g.continuedSplits(fresh, earlier)
+	splits, err := g.continuedSplits(fresh, earlier)
+	if err != nil {
+		return nil, err
+	}
 	sameTraining := func(a, b Split) bool { return (a == Train) == (b == Train) }
 	if g.Encoding.ReadsTrainingLabels() && !slices.EqualFunc(splits, g.Splits, sameTraining) {
 		return nil, fault.Inputf("--init-from: the split has changed, and the features are made of the training rows' labels; " +
@@ -89,23 +96,48 @@ func LoadContinued(ctx context.Context, options Options, earlier Earlier) (*Grap
 }
 
 // continuedSplits takes a new example's from the fresh graph or, where the times decide, from the earlier periods.
-func (g *Graph) continuedSplits(fresh *Graph, earlier Earlier) []Split {
+func (g *Graph) continuedSplits(fresh *Graph, earlier Earlier) ([]Split, error) {
+	e, kept, proposed := g.Encoding, earlier.Splits, fresh.Splits
+	hasColumn := e != nil && e.SplitColumn != ""
+	byTime := fresh.Stages != nil && !hasColumn && followEachOther(earlier.Periods)
+	drawn := e.OfRows() != nil && e.Rows.Draws != nil
+	if drawn { // from the rows' features, which a fresh encoding changes
+		proposed = g.Splits
+	}
+	switch numbered := e.AnswersRows() && !e.OfTables().Keyed(); {
+	case !numbered:
+	case byTime, drawn && !hasColumn: // these find a row wherever it stands
+		kept = nil
+	case earlier.SameLabels(g):
+	case hasColumn || e.OfRows() != nil:
+		kept = nil
+		g.Warnings = append(g.Warnings, "rows have moved or changed their labels since the run of --init-from, so the data's split "+
+			"is taken as it is; if it was drawn anew, the model is tested on rows that it has learnt")
+	default:
+		return nil, fault.Inputf("--init-from: the labelled table has no key, and its rows have moved or changed their labels, so " +
+			"those that were tested cannot be found again; add new rows only at its end, or train without the flag")
+	}
 	splits := make([]Split, len(g.Labels))
-	byTime := fresh.Stages != nil && g.Encoding.SplitColumn == ""
 	for node := range g.Examples() {
-		split := fresh.Splits[node]
+		split := proposed[node]
 		if byTime {
 			split = splitAt(g.Times[node], earlier.Periods)
 		}
-		// Rows have no ids, but their draw depends only on what they say.
-		if g.Encoding.OfRows() == nil && earlier.Splits[g.ID(node)] != NoSplit {
-			split = earlier.Splits[g.ID(node)]
-		}
 		if g.Labels[node] != Unlabelled {
-			splits[node] = split
+			splits[node] = cmp.Or(kept[g.ID(node)], split)
 		}
 	}
-	return splits
+	return splits, nil
+}
+
+// followEachOther is false of labels that were of too few times to be split by them.
+func followEachOther(periods []SplitPeriod) bool {
+	for i := 1; i < len(periods); i++ {
+		if periods[i].First <= periods[i-1].Last {
+			return false
+		}
+	}
+	return true
 }
 
 func splitAt(time float64, periods []SplitPeriod) Split {

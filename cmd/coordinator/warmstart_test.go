@@ -1,6 +1,10 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -54,4 +58,48 @@ func TestAWarmStartKeepsThePeriods(t *testing.T) {
 	require.Equal(t, before.Periods[:2], after.Periods[:2])
 	require.Equal(t, before.TestNodes+100, after.TestNodes)
 	require.Contains(t, string(read(t, tomorrow.Report())), "<td>2022-01-08</td>")
+}
+
+const tinyTeacher = "--k 1 --layers 1 --hidden 8 --epochs 2 --student none --baselines=false"
+
+func TestAWarmStartFindsTheRowsOfATableWithoutAKey(t *testing.T) {
+	for name, c := range map[string]struct {
+		days         int
+		moved, stops bool
+	}{"by time": {days: 10, moved: true}, "appended": {days: 1}, "drawn and moved": {days: 1, moved: true, stops: true}} {
+		t.Run(name, func(t *testing.T) {
+			const added = 33
+			f := newForum()
+			for user := range forumUsers {
+				f.ask(user, user%c.days, f.IntN(2))
+			}
+			header, all := f.asks[:1], f.asks[1:]
+			first := 0
+			if c.moved {
+				first = added
+			}
+			f.asks = slices.Concat(header, all[first:][:len(all)-added])
+			today := train(t, f.flags(t), tinyTeacher)
+			f.asks = slices.Concat(header, all)
+			if c.stops {
+				command(t, f.flags(t), "--init-from", today).ends(fault.BadInput).says("has no key")
+				return
+			}
+			now := train(t, f.flags(t), "--k 1 --baselines=false --init-from", today).predictions()
+			for row, earlier := range today.predictions() {
+				require.Equal(t, earlier.Split, now[first+row].Split, row)
+			}
+		})
+	}
+}
+
+func TestAWarmStartKeepsTheDrawOfEdges(t *testing.T) {
+	rows := strings.SplitAfter(string(read(t, "../../examples/bank/payments.csv")), "\n")
+	firstRows := func(count int) runfolder.Folder {
+		path := filepath.Join(t.TempDir(), "payments.csv")
+		require.NoError(t, os.WriteFile(path, []byte(strings.Join(rows[:count], "")), 0o666))
+		return runfolder.Folder(path)
+	}
+	today := train(t, "--task edge --directed --label-column fraud --ignore-columns paid_at --edges", firstRows(2000), tinyTeacher)
+	train(t, "--k 1 --baselines=false --edges", firstRows(2100), "--init-from", today).keepsTheSplitOf(today)
 }

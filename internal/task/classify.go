@@ -219,7 +219,6 @@ func (e classEvaluator) Write(folder runfolder.Folder, teacher, student Table) e
 	}
 	return e.writePredictions(folder, teacher, student, wording{
 		figures: figures,
-		label:   func(node int32) string { return e.Classes[e.Labels[node]] },
 		answer:  func(answer []float32) string { return e.Classes[int(answer[Class])] },
 		fill: func(row *runfolder.Prediction, answer []float32) {
 			row.Confidence, row.Score = answer[Confidence], answer[Score]

@@ -218,7 +218,6 @@ func (e numberEvaluator) Summarise(_ context.Context, s *runfolder.Summary, _ *R
 func (e numberEvaluator) Write(folder runfolder.Folder, teacher, student Table) error {
 	return e.writePredictions(folder, teacher, student, wording{
 		figures: []string{"low", "high"},
-		label:   func(node int32) string { return spreadsheet.Label(e.Targets.Numbers[node]) },
 		answer:  func(answer []float32) string { return spreadsheet.Figure(answer[Amount]) },
 		fill:    func(row *runfolder.Prediction, answer []float32) { row.Low, row.High = answer[Low], answer[High] },
 	})

@@ -5,15 +5,28 @@ import (
 
 	"github.com/kerf-gnn/kerf/internal/graph"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/spreadsheet"
 )
 
 // wording is how a type of label reads in predictions.csv.
 type wording struct {
-	label  func(node int32) string
 	answer func(answer []float32) string
 	// fill sets a row's figures from the last model's answer, and figures names their columns.
 	fill    func(row *runfolder.Prediction, answer []float32)
 	figures []string
+}
+
+// LabelText returns a node's label as predictions.csv has it.
+func (d Data) LabelText(node int32) string {
+	switch {
+	case d.Labels[node] == graph.Unlabelled:
+		return ""
+	case d.Targets.Type() == graph.NumberLabel:
+		return spreadsheet.Label(d.Targets.Numbers[node])
+	case d.Targets.Type() == graph.TagLabels:
+		return JoinTags(d.Classes, d.Targets.TagsOf(node))
+	}
+	return d.Classes[d.Labels[node]]
 }
 
 // writePredictions is the Evaluator.Write of every supervised task.
@@ -23,12 +36,9 @@ func (d Data) writePredictions(folder runfolder.Folder, teacher, student Table, 
 			answer := teacher.Row(node)
 			row := runfolder.Prediction{Part: int(d.Parts[node]), Split: d.Splits[node].String(), Teacher: w.answer(answer)}
 			row.Kind, row.Node = graph.SplitID(d.ID(int(node)), d.Sets != nil)
-			row.OfRow = d.OfRows
+			row.OfRow, row.Label = d.OfRows, d.LabelText(node)
 			if d.Keyed {
 				row.Key, row.Node = row.Node, strconv.Itoa(int(node))
-			}
-			if d.Labels[node] != graph.Unlabelled {
-				row.Label = w.label(node)
 			}
 			if student.Values != nil {
 				answer = student.Row(node)

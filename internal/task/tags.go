@@ -325,7 +325,6 @@ func (e tagEvaluator) Summarise(_ context.Context, s *runfolder.Summary, _ *Resu
 func (e tagEvaluator) Write(folder runfolder.Folder, teacher, student Table) error {
 	return e.writePredictions(folder, teacher, student, wording{
 		figures: runfolder.ProbabilityColumns(e.Classes),
-		label:   func(node int32) string { return JoinTags(e.Classes, e.Targets.TagsOf(node)) },
 		answer:  func(answer []float32) string { return JoinTags(e.Classes, TagAnswer(answer).Tags()) },
 		fill: func(row *runfolder.Prediction, answer []float32) {
 			row.Probabilities = TagAnswer(answer).Probabilities(nil)
