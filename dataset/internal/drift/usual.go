@@ -64,7 +64,8 @@ func (u Usual) Compare(values []float64, r Rule) string {
 	filled := filledOf(values)
 	now, then := shareOf(len(filled), len(values)), float64(u.Filled)
 	halved, vanished := now < then/2 && then-now > 0.25, now < then/20
-	if (halved || vanished) && unlikely(len(values), now, then) {
+	turned := u.Sizes[1] > 0 && now-then > 0.8 // as a rare flag does that is inverted
+	if (halved || vanished || turned) && unlikely(len(values), now, then) {
 		return fmt.Sprintf("is %s in %.0f%% of the rows, against %.0f%% in training", r.Empty, 100*(1-now), 100*(1-then))
 	}
 	if u.Sizes[1] == 0 || len(filled) == 0 {

@@ -3,6 +3,7 @@ package drift
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -45,4 +46,11 @@ func TestOneValue(t *testing.T) {
 	require.Equal(t, "is 0.05, against 40 to 60 in training", usual.CompareOne(0.05, rule))
 	require.Contains(t, usual.CompareOne(0, rule), "is empty")
 	require.Empty(t, Describe([]float64{0, 50, 60}, true).CompareOne(0, rule))
+}
+
+func TestARareFlagMayGrowButNotTurn(t *testing.T) {
+	flags := func(set int) []float64 { return append(slices.Repeat([]float64{1}, set), make([]float64, 1000-set)...) }
+	usual := Describe(flags(40), true)
+	require.Empty(t, usual.Compare(flags(400), Rule{}))
+	require.Equal(t, "is 0 in 4% of the rows, against 96% in training", usual.Compare(flags(960), Rule{Empty: "0"}))
 }
