@@ -39,7 +39,26 @@ func (m *Model) Explainer(data *dataset.Graph) (*Explainer, error) {
 	if err := cmp.Or(m.CheckClassifies(), m.checkGraph(data)); err != nil {
 		return nil, err
 	}
-	return &Explainer{model: m, data: data, means: meanFeatures(data, m.Encoding), medians: medianFeatures(data)}, nil
+	e := &Explainer{model: m, data: data, means: meanFeatures(data, m.Encoding), medians: medianFeatures(data)}
+	for _, o := range m.Encoding.Origins(data.Features.Cols) {
+		if o.Column != nil && o.Column.Kind == dataset.KindCategory && o.Step == 1 {
+			chooseCommonest(e.medians[o.Type][o.First:][:o.Width], e.means[o.Type][o.First:][:o.Width])
+		}
+	}
+	return e, nil
+}
+
+// chooseCommonest mends the medians of a column's categories. If none has a majority they spell an empty cell, which
+// the model may never have seen, and its wild answer would pass for the column's effect.
+func chooseCommonest(medians, shares []float32) {
+	var filled float32
+	for _, share := range shares {
+		filled += share
+	}
+	if filled > 0.5 {
+		clear(medians)
+		medians[score.Argmax(shares)] = 1
+	}
 }
 
 // Explain returns the Columns and the Neighbours that moved a node's answer most.

@@ -29,3 +29,11 @@ func TestTheSearchFindsAStrongCauseAmongThousands(t *testing.T) {
 		require.LessOrEqual(t, used, passes+16, "one descent may end after the budget")
 	}
 }
+
+func TestTheCommonestCategoryStandsInUnlessMostCellsAreEmpty(t *testing.T) {
+	medians := make([]float32, 3)
+	chooseCommonest(medians, []float32{0.1, 0.2, 0.1})
+	require.Equal(t, []float32{0, 0, 0}, medians)
+	chooseCommonest(medians, []float32{0.3, 0.4, 0.3})
+	require.Equal(t, []float32{0, 1, 0}, medians)
+}
