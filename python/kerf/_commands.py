@@ -33,6 +33,8 @@ def flag(keyword: str, value: object) -> str:
     """Spell one keyword. After "=" a value may begin with a dash."""
     if isinstance(value, bool):
         value = str(value).lower()
+    elif isinstance(value, os.PathLike):
+        value = os.fspath(value)
     elif isinstance(value, Iterable) and not isinstance(value, str):
         line = io.StringIO()
         csv.writer(line).writerow(value)  # as the commands read a list

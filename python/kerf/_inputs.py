@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from kerf._commands import InputError, flag, flags
@@ -46,7 +47,10 @@ def save(data: Any, folder: Path, name: str) -> str:
         data.write_parquet(path)
     elif hasattr(data, "to_parquet"):  # pandas
         path = folder / f"{name}.parquet"
-        with_one_type_per_column(data).to_parquet(path, engine="pyarrow")
+        try:
+            with_plain_columns(data).to_parquet(path, engine="pyarrow")
+        except pa.ArrowException as error:
+            raise InputError(f"{name}: Parquet cannot hold the data frame: {error}") from error
     elif hasattr(data, "edge_index"):  # PyG
         path = folder / f"{name}.npz"
         np.savez(path, **arrays_of(data))
@@ -55,11 +59,16 @@ def save(data: Any, folder: Path, name: str) -> str:
     return str(path)
 
 
-def with_one_type_per_column(frame: Any) -> Any:
-    """Parquet cannot hold 7 beside "7a", so such a column goes as text, as it would in a CSV file."""
+def with_plain_columns(frame: Any) -> Any:
+    """Parquet cannot hold 7 beside "7a", nor the bins of `cut`, so such a column goes as text, as it would in a CSV file."""
     if frame.columns.has_duplicates:
         raise InputError(f"a data frame has two columns named {frame.columns[frame.columns.duplicated()][0]!r}")
     frame = frame.copy(deep=False)
+    for name, dtype in frame.dtypes.items():
+        if isinstance(dtype, pd.PeriodDtype):  # which would be stored as a count
+            frame[name] = frame[name].dt.to_timestamp()
+        elif isinstance(getattr(dtype, "categories", frame[name]).dtype, pd.IntervalDtype):
+            frame[name] = frame[name].astype(object).map(str, na_action="ignore")
     for name in frame.columns[frame.dtypes == "object"]:
         try:
             pa.array(frame[name], from_pandas=True)

@@ -30,10 +30,20 @@ class Run:
     def __repr__(self) -> str:
         return f"kerf.Run({str(self.folder)!r})"
 
+    def __fspath__(self) -> str:
+        """Let a run stand for its folder, as in `init_from=run`."""
+        return str(self.folder)
+
+    def _file(self, name: str, remedy: str) -> Path:
+        if not (self.folder / name).exists():
+            raise InputError(f"{self.folder} has no {name}: {remedy}")
+        return self.folder / name
+
     @cached_property
     def summary(self) -> dict[str, Any]:
         """The content of summary.json."""
-        summary: dict[str, Any] = json.loads((self.folder / "summary.json").read_bytes())
+        path = self._file("summary.json", "it is no run's folder, or the run must first be finished with kerf.resume")
+        summary: dict[str, Any] = json.loads(path.read_bytes())
         return summary
 
     @property
@@ -48,7 +58,7 @@ class Run:
     @cached_property
     def embeddings(self) -> pd.DataFrame:
         """Those of task="link"."""
-        return pd.read_parquet(self.folder / "embeddings.parquet")
+        return pd.read_parquet(self._file("embeddings.parquet", 'train with task="link"'))
 
     def model_file(self, model: Role | None = None) -> Path:
         last = "student" if "student" in self.summary else "teacher"

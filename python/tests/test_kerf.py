@@ -75,6 +75,21 @@ def test_a_column_of_mixed_types_is_read_as_text(run: kerf.Run) -> None:
     assert run.predict(nodes=customers, edges=payments).prediction.tolist() == run.predictions.student.tolist()
 
 
+def test_bins_are_categories_and_periods_are_dates() -> None:
+    customers, payments = tables()
+    months = pd.period_range("2020-01", periods=len(customers), freq="M")
+    customers = customers.assign(band=pd.cut(customers.spend, 4), month=months)
+    run = kerf.fit(nodes=customers, edges=payments, label_column="segment", **QUICK)
+    kinds = {column["name"]: column["kind"] for column in run.summary["graph"]["inputs"]}
+    assert (kinds["band"], kinds["month"]) == ("category", "date")
+
+
+def test_a_run_stands_for_its_folder(run: kerf.Run) -> None:
+    assert kerf.fit(init_from=run, k=1).predictions.split.tolist() == run.predictions.split.tolist()
+    with pytest.raises(kerf.InputError, match="no run's folder"):
+        kerf.Run("missing").predict()
+
+
 def test_explain(run: kerf.Run) -> None:
     customers, payments = tables()
     reasons = run.explain(nodes=customers, edges=payments, ids=[1002])
