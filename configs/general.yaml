@@ -65,3 +65,6 @@ cases:
     student-epochs: 400
     student-lr: 0.05
     temperature: 1
+  # At that rate a deep one never leaves chance.
+  - when: {layers: [8, .inf]}
+    student-lr: 0.01
