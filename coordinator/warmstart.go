@@ -24,8 +24,9 @@ type warmStart struct {
 	models  map[runfolder.Phase]*models.Model
 }
 
-// warmSpeedUp divides the epochs of a model that starts from trained weights.
-const warmSpeedUp = 5
+// These divide the epochs and the learning rate of a model that starts from trained weights. Adam's first steps move
+// every weight by the whole rate, and at the old one they undo what a deep model has learnt.
+const warmSpeedUp, warmDamping = 5, 5
 
 // startFrom returns given with the earlier run's settings beneath it.
 func startFrom(folder runfolder.Folder, given config.Given) (*warmStart, config.Given, error) {
@@ -76,17 +77,21 @@ func (w *warmStart) settings(stored, own config.Values) config.Values {
 	maps.DeleteFunc(kept, func(name, _ string) bool {
 		return slices.Contains([]string{"k", "partitions", "teacher"}, name) || namesData(own) && slices.Contains(dataFiles, name)
 	})
-	if stored["init-from"] != "" { // its epochs are few already
+	if stored["init-from"] != "" { // its epochs and rates are cut already
 		return kept
 	}
-	shorten := func(flag string, trained *runfolder.Model) {
-		if trained != nil {
-			kept[flag] = strconv.Itoa(max(trained.Epochs/warmSpeedUp, 1))
+	shorten := func(prefix string, trained *runfolder.Model) {
+		if trained == nil {
+			return
+		}
+		kept[prefix+"epochs"] = strconv.Itoa(max(trained.Epochs/warmSpeedUp, 1))
+		if rate, err := strconv.ParseFloat(kept[prefix+"lr"], 64); err == nil {
+			kept[prefix+"lr"] = strconv.FormatFloat(rate/warmDamping, 'g', 6, 64)
 		}
 	}
-	shorten("epochs", w.summary.Teacher)
+	shorten("", w.summary.Teacher)
 	if len(own.In(config.StudentGroup)) == 0 { // another student may have to start afresh
-		shorten("student-epochs", w.summary.Student)
+		shorten("student-", w.summary.Student)
 	}
 	return kept
 }
