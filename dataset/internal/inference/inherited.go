@@ -4,8 +4,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kerf-gnn/kerf/dataset/internal/table"
 	"github.com/kerf-gnn/kerf/internal/fault"
 )
+
+var (
+	calendarNouns = vocabularyOf("date day calendar time")
+	// partNouns name rows that are written together with their parent, unlike its refunds or reviews.
+	partNouns = vocabularyOf("item line lineitem orderline detail position product")
+)
+
+// isCalendar reports whether a table's rows are days, which the facts of a star schema name in place of a date.
+func (t *draft) isCalendar() bool { return t.time != nil && calendarNouns.has(last(t.noun)) }
+
+func (t *draft) holdsParts() bool { return partNouns.has(last(t.noun)) }
 
 // isEvent reports whether a table's rows are things that happen, such as orders, rather than people or things.
 func (t *draft) isEvent() bool {
@@ -32,11 +44,31 @@ func (p *Proposal) inheritTime(t *draft) (grown bool) {
 		if t.labelled {
 			fits = fits && l.to.isEvent() && l.from.filled == t.Rows()
 		}
+		if l.to.isCalendar() && l.from.timeRole() >= someDate && l.from.filled == t.Rows() {
+			fits = true
+		}
 		if fits {
 			t.timeFrom, grown = append(t.timeFrom, l.from), true
 		}
 	}
 	return grown
+}
+
+// warnOfInheritedTimes names the tables whose proposed time is only the earliest that their rows can have.
+func (p *Proposal) warnOfInheritedTimes(joined map[*draft]bool) {
+	var early []string
+	for _, t := range p.used() {
+		byCalendar := slices.ContainsFunc(t.timeFrom, func(c *column) bool { return t.linkOf(c).to.isCalendar() })
+		withParent := t.holdsParts() && p.hasEventParent(t)
+		if joined[t] && len(t.timeFrom) > 0 && !t.labelled && !t.given[timeFromField] && !byCalendar && !withParent {
+			early = append(early, t.Name)
+		}
+	}
+	if early != nil && p.label.table.dated() {
+		p.options.Warnf("the rows of %s have no time, and count as known once the rows that they name are. Any that were added "+
+			"later, as a refund or a review is, leak the future; say \"time\", \"time_from\" or \"skip: true\" in --schema",
+			table.ListNames(early))
+	}
 }
 
 // leadsTo reports whether t is another table, or has its time from that one.

@@ -192,11 +192,10 @@ func (p *Proposal) skipOtherTasks() {
 	}
 }
 
-// leaveOutCopiesOfLabel finds columns that are named like the label, and so are likely made of it. In a table of dated
-// events, such a column is the past.
+// leaveOutCopiesOfLabel finds columns that are named like the label, and so are likely made of it.
 func (p *Proposal) leaveOutCopiesOfLabel() {
 	for _, t := range p.used() {
-		if p.label == nil || t.labelled || t.dated() && !p.label.table.pointsTo(t) {
+		if p.label == nil || t.labelled || t.isPastOf(p.label.table) {
 			continue
 		}
 		for _, c := range t.free() {
@@ -205,6 +204,15 @@ func (p *Proposal) leaveOutCopiesOfLabel() {
 			}
 		}
 	}
+}
+
+// isPastOf reports whether the target's rows see only earlier events in t, and none that describe them.
+func (t *draft) isPastOf(target *draft) bool {
+	sharesParent := slices.ContainsFunc(t.timeFrom, func(c *column) bool {
+		parent := t.linkOf(c).to
+		return !parent.isCalendar() && target.leadsTo(parent)
+	})
+	return t.dated() && target.dated() && !target.pointsTo(t) && !t.pointsTo(target) && !sharesParent
 }
 
 // Settle returns the schema of the tables that keys join to the target's, and refuses one with a doubt.
@@ -235,6 +243,7 @@ func (p *Proposal) Settle() ([]loading.TableSchema, error) {
 		p.options.Warnf("no keys join %s to %s, so the model does without; name the keys with --schema, or say \"skip: true\" there",
 			table.ListNames(apart), target.Name)
 	}
+	p.warnOfInheritedTimes(joined)
 	return schemas, nil
 }
 

@@ -53,7 +53,7 @@ func (c *column) timeWords() (words []string) {
 		if glued := gluedTime.FindStringSubmatch(word); glued != nil && !plainWords.has(word) && !changeWords.has(word) {
 			word = glued[1]
 		}
-		if !plainWords.has(word) && !periodWords.has(word) {
+		if !plainWords.has(word) && !periodWords.has(word) && keyMarks[word] != likeKey {
 			words = append(words, word)
 		}
 	}
@@ -137,6 +137,7 @@ func (p *Proposal) proposeTimes() {
 		p.chooseTime(t, dates[t])
 	}
 	p.proposeNumberedTimes(dates)
+	p.leaveOutKeysToLatest()
 	for grown := true; grown; {
 		grown = false
 		for _, t := range p.used() {
@@ -181,7 +182,7 @@ func (p *Proposal) chooseTime(t *draft, dates []*column) {
 			best = append(best, c)
 		}
 	}
-	if len(best) == 0 || len(best) > 1 && best[0].timeRole() == change && p.hasDatedParent(t) {
+	if len(best) == 0 || len(best) > 1 && best[0].timeRole() == change && t.holdsParts() && p.hasDatedParent(t) {
 		return
 	}
 	// An event's own date may be the one that is not named as a beginning: visit_date beside signup_date.
@@ -239,6 +240,11 @@ func laterAmong(c *column, margin float64, than func(row int) string) float64 {
 			own, others = append(own, c.Cell(row)), append(others, than(row))
 		}
 	}
+	return laterCells(own, others, margin)
+}
+
+// laterCells is shareLater for two lists of dates.
+func laterCells(own, others []string, margin float64) float64 {
 	later, both, limits := 0, 0, tables.ReadDates(others)
 	for i, date := range tables.ReadDates(own) {
 		if !math.IsNaN(date + limits[i]) {
