@@ -10,6 +10,7 @@ import (
 	"github.com/kerf-gnn/kerf/coordinator/capacity"
 	"github.com/kerf-gnn/kerf/coordinator/config"
 	"github.com/kerf-gnn/kerf/internal/runfolder"
+	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/models"
 	"github.com/kerf-gnn/kerf/partition"
 )
@@ -32,7 +33,8 @@ func DryRun(ctx context.Context, given config.Given, notes io.Writer) (*Plan, er
 	if err := r.configure(); err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "kerf-dry-run-")
+	onDisk, _ := scratch.Folder() // the parts would pass the budget in a tmpfs; without a disk, "" is the usual folder
+	dir, err := os.MkdirTemp(onDisk, "kerf-dry-run-")
 	if err != nil {
 		return nil, err
 	}
