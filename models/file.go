@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/google/renameio/v2/maybe"
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
 	"github.com/kerf-gnn/kerf/internal/program"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
 )
 
 // FormatVersion is the newest version of the model files that Save writes.
@@ -46,7 +46,7 @@ func (m *Model) Save(path string) error {
 	if err != nil {
 		return fmt.Errorf("save %s: %w", path, err)
 	}
-	return maybe.WriteFile(path, content, 0o644)
+	return runfolder.WriteBytes(path, content)
 }
 
 // Load reads a model that Save wrote.

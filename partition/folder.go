@@ -14,11 +14,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kerf-gnn/kerf/dataset"
 	"github.com/kerf-gnn/kerf/internal/fault"
+	"github.com/kerf-gnn/kerf/internal/runfolder"
 	"github.com/kerf-gnn/kerf/internal/scratch"
 	"github.com/kerf-gnn/kerf/partition/internal/coarsen"
 )
@@ -76,7 +76,7 @@ func Create(ctx context.Context, dir string, graph *dataset.Graph, options Optio
 	if err != nil {
 		return nil, err
 	}
-	if err := maybe.WriteFile(filepath.Join(dir, manifestName), stored, 0o644); err != nil {
+	if err := runfolder.WriteBytes(filepath.Join(dir, manifestName), stored); err != nil {
 		return nil, err
 	}
 	return f, nil
