@@ -1,9 +1,12 @@
 package schema
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/kerf-gnn/kerf/dataset"
 )
 
 func TestACopyOfTheLabelInItsOwnDetailsIsLeftOut(t *testing.T) {
@@ -66,5 +69,19 @@ func TestAKeyToACalendarDatesItsRow(t *testing.T) {
 	for _, name := range []string{"fact_sales", "churn"} {
 		_, encoding := tableOf(db, name)
 		require.Equal(t, []string{"date_key"}, encoding.TimeFrom, name)
+	}
+}
+
+func TestPredictionWarnsIfTheTargetsEarlierRowsAreGone(t *testing.T) {
+	const warning = "sums up earlier rows of churn"
+	o := shop.write(t)
+	g, err := dataset.Load(t.Context(), o)
+	require.NoError(t, err)
+	put(t, o, "today.csv", "customer_id,date\n7,2024-05-01 12:00:00\n9,2024-05-01 12:00:00\n")
+	for target, warns := range map[string]bool{"churn.left": false, "today.left": true} {
+		var notes strings.Builder
+		_, err := dataset.Load(t.Context(), dataset.Options{Tables: o.Tables, Target: target, Encoding: g.Encoding, Predicting: true, Notes: &notes})
+		require.NoError(t, err)
+		require.Equal(t, warns, strings.Contains(notes.String(), warning), target)
 	}
 }

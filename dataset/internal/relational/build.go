@@ -58,6 +58,8 @@ func Build(ctx context.Context, db *database.Database, o *loading.Options) (*loa
 	if fitting {
 		w.dropUntrained()
 		b.report(o)
+	} else {
+		b.warnOfMissingPast(o)
 	}
 	g, err := w.graph(features)
 	if err != nil {

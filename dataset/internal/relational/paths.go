@@ -110,7 +110,7 @@ func (b *builder) findPaths() []columns.Path {
 func (b *builder) detours(direct []columns.Path) (peers, others []columns.Path) {
 	reached, seen := map[int]bool{}, map[string]int{}
 	for _, path := range direct {
-		seen[b.name(b.Target, &path)] = b.countSeeing(&path, len(b.training))
+		seen[b.name(b.Target, &path)] = b.countSeeing(b.training, &path, len(b.training))
 	}
 	direct = slices.Clone(direct)
 	slices.SortStableFunc(direct, func(p, q columns.Path) int {
@@ -146,14 +146,14 @@ func (b *builder) detours(direct []columns.Path) (peers, others []columns.Path) 
 // isSeen reports whether enough training examples see a row of a path to learn something of it.
 func (b *builder) isSeen(path *columns.Path) bool {
 	wanted := min(leastExamples, 1+len(b.training)/100)
-	return b.countSeeing(path, wanted) == wanted
+	return b.countSeeing(b.training, path, wanted) == wanted
 }
 
-// countSeeing counts the training examples that see a row of a path, up to a limit.
-func (b *builder) countSeeing(path *columns.Path, limit int) (count int) {
+// countSeeing counts those of some examples that see a row of a path, up to a limit.
+func (b *builder) countSeeing(examples []int32, path *columns.Path, limit int) (count int) {
 	t, find := b.trailOf(path), b.entityFinder(path)
 	var entities []int32
-	for _, example := range slices.Backward(b.training) {
+	for _, example := range slices.Backward(examples) {
 		entities = find(entities[:0], example)
 		if slices.ContainsFunc(entities, func(entity int32) bool { return len(t.upTo(entity, b.now(b.Target, example))) > 0 }) {
 			count++

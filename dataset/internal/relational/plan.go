@@ -127,3 +127,21 @@ func (b *builder) report(o *loading.Options) {
 			"some of those, they carry the future: give it a column with the time at which it is to be answered", target)
 	}
 }
+
+// warnOfMissingPast catches a table of only today's rows, where the model sums up the earlier ones of that table.
+func (b *builder) warnOfMissingPast(o *loading.Options) {
+	read := false
+	for i := range b.plan.Histories {
+		path := &b.plan.Histories[i].Path
+		if path.Table != b.Target || len(path.Keys) == 0 {
+			continue
+		}
+		if read = true; b.countSeeing(b.order, path, 1) > 0 {
+			return
+		}
+	}
+	if read && b.timed {
+		o.Warnf("the model sums up earlier rows of %s, and none of these rows has one, so each is answered as a newcomer; "+
+			"if there are earlier rows, keep them in the same table as those to be answered", b.schema.Target)
+	}
+}
