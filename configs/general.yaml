@@ -66,5 +66,5 @@ cases:
     student-lr: 0.05
     temperature: 1
   # At that rate a deep one never leaves chance.
-  - when: {layers: [8, .inf]}
+  - when: {depth: [8, .inf]}
     student-lr: 0.01

@@ -76,11 +76,12 @@ func (r *run) shares(c *config.Config, seats []Seat) []capacity.Share {
 func (r *run) footprintJob(c *config.Config, a protocol.Assignment) capacity.Job {
 	graph := r.parts.Graph
 	job := capacity.Job{Assignment: a, Graph: graph, Hosts: r.invitesHosts() && c.Mode == config.Exact}
-	if graph.Schema.Typed() && graph.Timed() {
+	switch {
+	case graph.Schema.Typed() && graph.Timed():
 		job.Unseen = 1 - float64(graph.TrainingPeriod.Nodes)/float64(graph.Nodes)
-	} else if r.parts.Staged {
+	case r.parts.Staged:
 		job.Unseen = float64(graph.ValidationNodes+graph.TestNodes) / float64(graph.Nodes)
-	} else if c.Inductive {
+	case c.Inductive:
 		job.Unseen = float64(graph.TestNodes) / float64(graph.Nodes)
 	}
 	if c.Mode == config.Isolated { // a batch is then of one part

@@ -26,7 +26,7 @@ type ColumnStats struct {
 	Amounts Scaling `json:"amounts,omitzero"`
 	// Quantiles is that of NormQuantile, unless no feature has a long tail.
 	Quantiles Scaling `json:"quantiles,omitzero"`
-	Profile   Profile `json:"profile,omitempty"`
+	Profile   Profile `json:"profile,omitzero"`
 }
 
 // ColumnStats measures each feature, leaving out test nodes and the nodes of later stages.

@@ -138,7 +138,7 @@ func (m *Model) strength(logits []float32, answer, own Answer) float32 {
 	case dataset.TagLabels:
 		tags := answer.Tagged.Tags
 		if len(tags) == 0 {
-			tags = []int32{int32(score.Argmax(answer.Tagged.Probabilities))}
+			tags = []int32{score.Argmax(answer.Tagged.Probabilities)}
 		}
 		var sum float32
 		for _, logit := range graph.Pick(logits, tags) {

@@ -81,7 +81,8 @@ func (path Path) read(view *View, take takeRows) (*Part, error) {
 			return err
 		}
 		width := r.number()
-		if width == severalTypes {
+		switch {
+		case width == severalTypes:
 			err := part.readTypes(r, func(nodeType int, f *dataset.Features, width int) error {
 				if take == nil {
 					return streamFeatures(r, nodeType, f, width, passOver)
@@ -92,12 +93,12 @@ func (path Path) read(view *View, take takeRows) (*Part, error) {
 				return err
 			}
 			width = r.number()
-		} else if width == twoMatrices && !view.hidesTests() {
+		case width == twoMatrices && !view.hidesTests():
 			if err := streamFeatures(r, 0, &part.Features, r.number(), passOver); err != nil {
 				return err
 			}
 			width = r.number()
-		} else if width == twoMatrices {
+		case width == twoMatrices:
 			width = r.number()
 		}
 		return streamFeatures(r, 0, &part.Features, width, take)

@@ -109,7 +109,7 @@ func dataFor(t *testing.T, names []string) (data dataset.Options, flags []any) {
 	case slices.Contains(names, "edge"):
 		data = cardPayments(t, 1200, either)
 	default:
-		data = clubsAs(t, word)
+		data = clubs(t, word)
 	}
 	return data, []any{"--nodes", runfolder.Folder(data.Nodes), "--edges", runfolder.Folder(data.Edges)}
 }
@@ -235,12 +235,10 @@ func (r result) answersRepeatedBy(rows [][]string, part int) {
 	}
 }
 
-// clubs writes tables of people whose club shows, with noise, in their columns and in whom they know.
-func clubs(t *testing.T) dataset.Options { return clubsAs(t, clubName) }
-
 func clubName(club int) string { return fmt.Sprint("club ", club) }
 
-func clubsAs(t *testing.T, word func(club int) string) dataset.Options {
+// clubs writes tables of people whose club shows, with noise, in their columns and in whom they know.
+func clubs(t *testing.T, word func(club int) string) dataset.Options {
 	const people, count = 1200, 4
 	random := rand.New(rand.NewPCG(1, 2))
 	var nodes, edges strings.Builder

@@ -146,6 +146,7 @@ func factsOf(s dataset.Summary) facts {
 // with adds what is known of the settings so far, and is not one flag's value.
 func (f facts) with(settings Values) facts {
 	f = maps.Clone(f)
+	f["depth"], _ = strconv.ParseFloat(cmp.Or(settings["layers"], Flags().Lookup("layers").DefValue), 64) // Config checks it
 	f["sampled"] = 0
 	if settings["fanout"] != "" && settings["fanout"] != noFanout {
 		f["sampled"] = 1

@@ -78,9 +78,9 @@ var conventions = map[string]sketch{
 		bureau 600 SK_ID_CURR=>application SK_ID_BUREAU=#gaps DAYS_CREDIT=count
 		bureau_balance 900 SK_ID_BUREAU=>bureau MONTHS_BALANCE=count STATUS=cat`,
 	"another language": `
-		clientes 200 id_cliente=# edad=count baja=label
-		productos 50 id_producto=# precio
-		pedidos 500 id_pedido=# id_cliente=>clientes id_producto=>productos fecha=@ cantidad=count`,
+		socios 200 id_socio=# edad=count baja=label
+		libros 50 id_libro=# precio
+		pedidos 500 id_pedido=# id_socio=>socios id_libro=>libros fecha=@ cantidad=count`,
 	"star": `
 		dim_customer 200 customer_key=# segment=cat lost=label
 		dim_product 60 product_key=# price

@@ -85,3 +85,19 @@ func TestPredictionWarnsIfTheTargetsEarlierRowsAreGone(t *testing.T) {
 		require.Equal(t, warns, strings.Contains(notes.String(), warning), target)
 	}
 }
+
+func TestEarlierRoundsOfQuestionsAreNoInput(t *testing.T) {
+	o := dataset.Options{Tables: "../../examples/shop", Target: "churn.churned", FindSchema: Find}
+	g, err := dataset.Load(t.Context(), o)
+	require.NoError(t, err)
+	plan := g.Encoding.Database.Graph
+	require.NotEmpty(t, plan.Histories)
+	for _, h := range plan.Histories {
+		require.NotEqual(t, plan.Types[0], h.Table)
+	}
+
+	o.LabelDelay = "30d"
+	g, err = dataset.Load(t.Context(), o)
+	require.NoError(t, err)
+	require.Greater(t, len(g.Encoding.Database.Graph.Histories), len(plan.Histories), "their labels are worth reading")
+}

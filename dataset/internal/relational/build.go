@@ -32,7 +32,9 @@ type builder struct {
 	end      float64
 	order    []int32 // the examples, oldest first
 	training []int32 // those of them that train
-	trails   map[string]*trail
+	// questions says that no path may lead through other examples.
+	questions bool
+	trails    map[string]*trail
 }
 
 // Build returns a database's graph. In training it first decides the plan, from no row that is later than the last

@@ -49,6 +49,9 @@ func (b *builder) parentsOf(from columns.Path) (paths []columns.Path) {
 // below returns the paths that go one key further down.
 func (b *builder) below(from columns.Path) (paths []columns.Path) {
 	for _, c := range b.childrenOf(from.Table) {
+		if c.table == b.Target && b.questions {
+			continue
+		}
 		path := from
 		path.Table, path.Keys, path.Far = c.table, append([]int{c.key}, from.Keys...), columns.NoKey
 		if b.isEdges(c.table) {
@@ -79,13 +82,12 @@ func length(path *columns.Path) int {
 // findPaths returns those along which training examples see something.
 func (b *builder) findPaths() []columns.Path {
 	var paths []columns.Path
-	take := func(candidates []columns.Path, limit int) (taken []columns.Path) {
+	take := func(candidates []columns.Path, limit int) {
 		for _, path := range candidates {
 			if len(paths) < limit && b.isSeen(&path) {
-				paths, taken = append(paths, path), append(taken, path)
+				paths = append(paths, path)
 			}
 		}
-		return taken
 	}
 	further := func(from []columns.Path) (longer []columns.Path) {
 		for _, path := range from {

@@ -29,6 +29,7 @@ func (b *builder) fitPlan() {
 		labels.Span, labels.HalfLives, labels.Trend = b.plan.Span, halfLives, trend
 		b.plan.Labels = labels
 	}
+	b.questions = b.onlyAsks()
 	paths := b.findPaths()
 	b.fitAges(paths)
 	b.fitHistories(paths)

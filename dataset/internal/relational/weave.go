@@ -70,7 +70,7 @@ func (b *builder) weave(ctx context.Context) *weaver {
 			break
 		}
 		w.queue = append(w.queue[:0], node{b.Target, example})
-		for next := 0; next < len(w.queue); next++ {
+		for next := 0; next < len(w.queue); next++ { //nolint:intrange // the queue grows
 			latest = w.connect(w.queue[next], example, latest)
 		}
 	}

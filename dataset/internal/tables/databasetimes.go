@@ -168,11 +168,12 @@ func (c *datedColumn) knownAt(clock grain) []float64 {
 	times := make([]float64, len(c.moments))
 	for row, at := range c.moments {
 		at.grain = max(at.grain, c.grain)
-		if math.IsNaN(at.time) {
+		switch {
+		case math.IsNaN(at.time):
 			times[row] = database.Never
-		} else if at.grain == c.grain && clock == c.grain {
+		case at.grain == c.grain && clock == c.grain:
 			times[row] = at.time
-		} else {
+		default:
 			times[row] = at.knownAt(clock)
 		}
 	}
