@@ -106,7 +106,7 @@ func TestANumberAndTagsAreLearntReportedAndDeployed(t *testing.T) {
 				out := runfolder.Folder(filepath.Join(t.TempDir(), "teacher"))
 				return command(t, "export --model teacher --format", format, r, "--out", out).ends(fault.Done).stdout.String()
 			}
-			require.Contains(t, export("onnx"), "Checked on a random graph")
+			require.Contains(t, export("onnx"), "Wrote ") // the Python tests run such files
 			shown := regexp.MustCompile(`test ` + c.title + `: ([\d.]+)`).FindStringSubmatch(export("int8"))
 			figure, err := strconv.ParseFloat(shown[1], 64)
 			require.NoError(t, err)

@@ -214,7 +214,7 @@ func TestMistakesAreRefusedWithTheWayOut(t *testing.T) {
 
 func TestTheShellIsOfferedAFlagsWords(t *testing.T) {
 	for line, words := range map[string]string{
-		"--gnn": "gat\ngcn\ngcnii\ngin\nsage\n", "train --mode": "exact\nlocal\nisolated\n", "export RUN --format": "gexf\ngml\nint8\nonnx\n",
+		"--gnn": "gat\ngcn\ngcnii\ngin\nsage\n", "train --mode": "exact\nlocal\nisolated\n", "export RUN --format": "gexf\ngml\nint8\nonnx\nparquet\n",
 	} {
 		const nothingTyped, noFileNames = runfolder.Folder(""), ":4\n"
 		require.Equal(t, words+noFileNames, command(t, "__complete", line, nothingTyped).ends(0).stdout.String())

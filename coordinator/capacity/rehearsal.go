@@ -3,6 +3,7 @@ package capacity
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/kerf-gnn/kerf/internal/device"
 	"github.com/kerf-gnn/kerf/internal/device/shapes"
@@ -63,11 +64,23 @@ func (r *rehearsal) prepare() *program.View {
 	return r.view(features, r.Model, r.Dropout)
 }
 
-// weightsOf returns weights that are hardly touched, and so take no memory.
-func weightsOf(v *program.View) []float32 { return make([]float32, v.Layout.Size) }
+// spareWeights spares a search over many plans the clearing of a large model's weights for each.
+var spareWeights = sync.Pool{New: func() any { return new([]float32) }}
+
+// weightsOf returns weights that are hardly touched, and so take no memory. They go back to spareWeights.
+func weightsOf(v *program.View) *[]float32 {
+	weights := spareWeights.Get().(*[]float32)
+	if cap(*weights) < v.Layout.Size {
+		*weights = make([]float32, v.Layout.Size)
+	}
+	*weights = (*weights)[:v.Layout.Size]
+	return weights
+}
 
 func evaluate(v *program.View) {
-	outputs, _ := v.Outputs(weightsOf(v))
+	weights := weightsOf(v)
+	defer spareWeights.Put(weights)
+	outputs, _ := v.Outputs(*weights)
 	outputs.Release()
 }
 
@@ -84,8 +97,9 @@ func (r *rehearsal) step(v *program.View) {
 	}
 	in, _ := v.Input(1, make([]int32, min(counts.BatchEdges*max(work.Traits().RowsPerSeed, 1), counts.Rows)))
 	defer in.Release()
-	pass := in.Pass
-	pass.Weights = weightsOf(v)
+	pass, weights := in.Pass, weightsOf(v)
+	defer spareWeights.Put(weights)
+	pass.Weights = *weights
 	pass.Gradient, pass.AllReduce = pass.Weights, func([]float64) error { return nil }
 	if v.Hosts {
 		pass.RemoteGradient = pass.Weights
