@@ -119,7 +119,11 @@ func dataFor(t *testing.T, names []string) (data dataset.Options, flags []any) {
 func combine(t *testing.T, names []string) {
 	has := func(name string) bool { return slices.Contains(names, name) }
 	var data dataset.Options
-	settings := []any{"--k 3 --recipe none --hidden 16 --epochs 12 --lr 0.03"}
+	epochs := "--epochs 12"
+	if has("database") && has("number") { // it leaves the mean only after some twenty
+		epochs = "--epochs 60"
+	}
+	settings := []any{"--k 3 --recipe none --hidden 16 --lr 0.03", epochs}
 	student := []any{"--student-hidden 8 --student-epochs 12 --student-lr 0.05"}
 	if has("tables") || has("database") {
 		var files []any
