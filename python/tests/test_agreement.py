@@ -134,7 +134,7 @@ def test_all_four_agree(case: str, tmp_path: Path) -> None:
 
 
 def test_pyg_refuses_a_model_of_several_tables() -> None:
-    stored = Path(__file__).parents[2] / "cmd/coordinator/testdata/format2/typed/teacher.safetensors"
+    stored = Path(__file__).parent / "typed/teacher.safetensors"  # scripts/python-test puts it there
     with pytest.raises(ValueError, match="several tables"):
         pyg.load(stored)
 
