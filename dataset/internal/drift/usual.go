@@ -26,6 +26,8 @@ const (
 	surprise = 12
 	// rare is the share of the values that may always be odd.
 	rare = 0.01
+	// strays is the share that may lie far outside. It is below a half, as a change of unit moves only one of two far clusters there.
+	strays = 1.0 / 3
 )
 
 // Describe returns how some values look. Unless they are amounts, it only counts those that are filled.
@@ -74,7 +76,7 @@ func (u Usual) Compare(values []float64, r Rule) string {
 	outside := shareWhere(filled, u.isOutside)
 	positive := shareWhere(filled, isPositive)
 	flipped := math.Abs(positive-float64(u.Positive)) > 0.8 && unlikely(len(filled), positive, float64(u.Positive))
-	if flipped || outside > 0.5 && unlikely(len(filled), outside, rare) || u.rescaled(sizesOf(filled), r) {
+	if flipped || outside > strays && unlikely(len(filled), outside, rare) || u.rescaled(sizesOf(filled), r) {
 		return fmt.Sprintf("lies between %s and %s, against %s in training",
 			r.format(quantile(filled, rare)), r.format(quantile(filled, 1-rare)), u.span(r))
 	}

@@ -27,8 +27,8 @@ func draw(shape func(*rand.Rand) float64, random *rand.Rand, count int, factor f
 }
 
 func TestSamplesOfAnySizePassAndOtherUnitsDoNot(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
 	for name, shape := range shapes {
+		random := rand.New(rand.NewPCG(1, 2))
 		usual := Describe(draw(shape, random, 2000, 1), true)
 		for range 200 {
 			count := int(math.Exp(7 * random.Float64()))
