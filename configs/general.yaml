@@ -53,7 +53,7 @@ cases:
   # Bags of words overfit at the input; a few dense features need depth instead.
   - when: {labels-per-class: [50.001, .inf], features: [100, .inf], density: [0, 0.1], unset: [layers, hidden]}
     input-dropout: 0.5
-  - when: {labels-per-class: [50.001, .inf], sparse: 0, featureless: 0, unset: [layers, hidden]}
+  - when: {labels-per-class: [50.001, .inf], sparse: 0, from-edges: 0, featureless: 0, unset: [layers, hidden]}
     layers: 3
     residual: true
 
@@ -68,3 +68,6 @@ cases:
   # At that rate a deep one never leaves chance.
   - when: {depth: [8, .inf]}
     student-lr: 0.01
+  # An early epoch that wins on few validation nodes is luck. A student that has seen their features does not overfit them.
+  - when: {labels-per-class: [50.001, .inf], number: 0, tags: 0, student: gnn, inductive: false, timed: 0, task: node}
+    student-burn-in: 0.75

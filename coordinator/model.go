@@ -144,6 +144,7 @@ func (r *run) plan(m *model, index int, parts []protocol.PartFile, training []in
 		Assignment:   assignment(c, m.spec, m.training),
 		LearningRate: m.training.LearningRate, WeightDecay: m.training.WeightDecay,
 		Epochs: m.training.Epochs, Patience: m.training.Patience, EvalEvery: c.EvalEvery,
+		BurnIn:    int(m.training.BurnIn * float64(m.training.Epochs)),
 		Evaluator: r.evaluator,
 	}
 	a, supervised := &plan.Assignment, c.Traits().Supervised

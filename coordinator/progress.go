@@ -24,13 +24,13 @@ type progress struct {
 	shown  time.Time
 
 	latest  runfolder.Epoch
-	score   string // of the latest evaluated epoch
+	scores  map[string]string // of the latest evaluated epoch, by nameOf
 	done    int
 	pending bool
 }
 
 func newProgress(notes io.Writer, metricName string, total int) *progress {
-	p := &progress{notes: notes, metric: metric.Of(metricName), gap: time.Second}
+	p := &progress{notes: notes, metric: metric.Of(metricName), gap: time.Second, scores: map[string]string{}}
 	if file, ok := notes.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		p.gap = 100 * time.Millisecond
 		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(notes), progressbar.OptionSetWidth(12),
@@ -43,9 +43,9 @@ func newProgress(notes io.Writer, metricName string, total int) *progress {
 func (p *progress) update(epoch runfolder.Epoch, done int) {
 	p.latest, p.done, p.pending = epoch, done, true
 	if epoch.ValAccuracy != nil {
-		p.score = ", val " + units.Percent(*epoch.ValAccuracy)
+		p.scores[nameOf(epoch)] = ", val " + units.Percent(*epoch.ValAccuracy)
 	} else if epoch.ValMetric != nil {
-		p.score = ", val " + p.metric.Title + " " + p.metric.Format(*epoch.ValMetric)
+		p.scores[nameOf(epoch)] = ", val " + p.metric.Title + " " + p.metric.Format(*epoch.ValMetric)
 	}
 	switch {
 	case time.Since(p.shown) < p.gap:
@@ -61,11 +61,16 @@ func (p *progress) update(epoch runfolder.Epoch, done int) {
 }
 
 func (p *progress) line() string {
-	name := string(p.latest.Phase)
-	if p.latest.Part != nil {
-		name = fmt.Sprint(name, " of part ", *p.latest.Part)
+	name := nameOf(p.latest)
+	return fmt.Sprintf("%s, epoch %d: loss %.4f%s", name, p.latest.Epoch, p.latest.Loss, p.scores[name])
+}
+
+// nameOf tells apart the jobs whose epochs take turns.
+func nameOf(epoch runfolder.Epoch) string {
+	if epoch.Part != nil {
+		return fmt.Sprint(epoch.Phase, " of part ", *epoch.Part)
 	}
-	return fmt.Sprintf("%s, epoch %d: loss %.4f%s", name, p.latest.Epoch, p.latest.Loss, p.score)
+	return string(epoch.Phase)
 }
 
 // clear makes room for a message. The next update draws the bar again.

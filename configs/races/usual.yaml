@@ -42,6 +42,9 @@ cases:
     eval-every: 3
   - when: {nodes: [0, 3000], layers: 5}
     hidden: 256
+  # Spectral vectors set nodes in many small clusters, which a tenth of 64 units cannot tell apart. Many edges make width too dear.
+  - when: {from-edges: 1, homophily: [0.5, 1], degree: [0, 40], task: node, gnn: gcn, skip: true, mask-graph-features: false}
+    hidden: 128
   - when: {task: link}
     weight-decay: 0
   # Its validation ranks every target.

@@ -117,6 +117,7 @@ type Training struct {
 	WeightDecay  float64
 	Epochs       int
 	Patience     int
+	BurnIn       float64 // the share of Epochs that passes before one is kept
 }
 
 // defaults are the settings before any recipe.

@@ -143,6 +143,7 @@ func (c *Config) bindStudent(flags *pflag.FlagSet) {
 	flags.Var(positive(&c.Temperature), "temperature", "softens both models' answers in distillation")
 	flags.Var(upTo(&c.Alpha, 1), "alpha", "the teacher's share of the loss; the labels have the rest")
 	c.Student.bind(flags, "student-")
+	flags.Var(upTo(&c.Student.BurnIn, 1), "student-burn-in", "the share of the epochs that passes before one is kept")
 	flags.StringVar(&c.TeacherRun, "teacher", "", "train only a student, of the teacher in the folder `RUN`")
 }
 

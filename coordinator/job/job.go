@@ -258,7 +258,7 @@ func (j *Job) validate() error {
 	if err := checkFinite("validation loss", metrics.Loss, epoch.Number); err != nil {
 		return err
 	}
-	if state.BestEpoch == 0 || beats(metrics, state.BestVerdict) {
+	if state.BestEpoch < max(j.BurnIn, 1) || beats(metrics, state.BestVerdict) {
 		state.Best = append(state.Best[:0], state.Weights...)
 		state.BestEpoch, state.BestVerdict = epoch.Number, metrics
 	}

@@ -83,16 +83,17 @@ func train(t *testing.T, plan Plan) (*State, *harness) {
 
 func TestTheBestEpochIsKeptAndPredicts(t *testing.T) {
 	for name, c := range map[string]struct {
-		metrics               []task.Metrics
-		patience, best, ended int
+		metrics                       []task.Metrics
+		patience, burnIn, best, ended int
 	}{
 		"highest score":     {metrics: []task.Metrics{{Metric: 0.5}, {Metric: 0.8}, {Metric: 0.6}}, best: 2, ended: 3},
 		"ties go by loss":   {metrics: []task.Metrics{{Metric: 0.8, Loss: 2}, {Metric: 0.8, Loss: 1}, {Metric: 0.8, Loss: 1}}, best: 2, ended: 3},
+		"a lucky start":     {metrics: []task.Metrics{{Metric: 0.9}, {}, {Metric: 0.6}, {Metric: 0.5}}, patience: 1, burnIn: 3, best: 3, ended: 4},
 		"patience runs out": {metrics: []task.Metrics{{Metric: 0.5}, {}, {Metric: 0.6}, {}, {}, {Metric: 0.9}}, patience: 2, best: 3, ended: 5},
 	} {
 		t.Run(name, func(t *testing.T) {
 			evaluator, plan := &listedEvaluator{metrics: c.metrics}, toyPlan(0, len(c.metrics), 3)
-			plan.Evaluator, plan.Patience = evaluator, c.patience
+			plan.Evaluator, plan.Patience, plan.BurnIn = evaluator, c.patience, c.burnIn
 			state, h := train(t, plan)
 			require.Equal(t, c.best, state.BestEpoch)
 			require.Equal(t, c.ended, state.Epochs)

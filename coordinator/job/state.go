@@ -28,6 +28,7 @@ type Plan struct {
 	Epochs       int
 	Patience     int // 0 never stops early
 	EvalEvery    int
+	BurnIn       int // no earlier epoch is kept
 	// PauseAt, if set, makes the job a trial. It ends after so many epochs, or if it diverges, and gives no Outcome.
 	PauseAt int
 
