@@ -54,8 +54,24 @@ func (r *run) caveats(s *runfolder.Summary) (notes []string) {
 			"On the %d that it saw it has %s (the teacher %s).",
 			w.Nodes, s.Graph.Noun(), format(teacher), w.SeenNodes, format(seen), format(seenTeacher))
 	}
+	addf(studentLags(s), "The student is clearly behind its teacher. `coordinator --teacher %s --student-hidden WIDTH` distils a wider one.", r.folder)
 	if s.SlowestWorker != nil {
 		addf(true, "%s was the slowest, and kept the others waiting.", s.Workers[*s.SlowestWorker].Name)
 	}
 	return notes
+}
+
+// studentLags reports whether a narrower student's test score is worse than its teacher's by more than both intervals allow.
+func studentLags(s *runfolder.Summary) bool {
+	if s.Student == nil || s.Student.Withheld != nil || s.Student.Hidden >= s.Teacher.Hidden {
+		return false
+	}
+	teacher, student := s.Teacher.TestScore, s.Student.TestScore
+	if teacher == nil || student == nil {
+		return false
+	}
+	if metric.Of(s.Metric).LowerIsBetter {
+		return student.Low > teacher.High
+	}
+	return student.High < teacher.Low
 }

@@ -114,3 +114,19 @@ func TestADescriptionThatNoReaderWouldOpenIsNotWritten(t *testing.T) {
 	_, err := model.Marshal()
 	require.ErrorContains(t, err, "that safetensors allows")
 }
+
+func FuzzUnmarshal(f *testing.F) {
+	stored, err := filepath.Glob("../cmd/coordinator/testdata/format2/*/*.safetensors")
+	require.NoError(f, err)
+	require.NotEmpty(f, stored)
+	for _, path := range stored {
+		content, err := os.ReadFile(path)
+		require.NoError(f, err)
+		f.Add(content)
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if model, err := models.Unmarshal(content); err == nil {
+			require.Len(t, model.Weights, model.Spec.Layout().Size)
+		}
+	})
+}

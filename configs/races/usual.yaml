@@ -37,6 +37,17 @@ candidates:
   # Where degrees are high, a few hops reach every node.
   - {when: {degree: [0, 12]}, gnn: sage, layers: 12, hidden: 64, residual: true, dropout: 0.1}
 
+# Only under --tune: longer or wider, for a few tenths of a point.
+further:
+  - {when: {sparse: 1, encoded: 0, features: [100, .inf], density: [0, 0.1]}, gnn: gcn, layers: 2, hidden: 64, skip: true,
+     feature-norm: row, input-dropout: 0.5, dropout: 0.3, weight-decay: 5e-4, lr: 0.002, epochs: 600, patience: 200}
+  - {when: {sparse: 1, encoded: 0, features: [100, .inf], density: [0, 0.1]}, gnn: gcn, layers: 2, hidden: 64, skip: true,
+     feature-norm: row, input-dropout: 0.5, dropout: 0.3, weight-decay: 5e-4, label-input: true}
+  - {when: {features: [0, 299]}, gnn: gcn, layers: 4, hidden: 64, skip: true, lr: 0.01, dropout: 0.3, label-input: true}
+  - {when: {features: [0, 299]}, gnn: gcn, layers: 3, hidden: 128, skip: true, epochs: 500, patience: 150}
+  - {when: {features: [300, .inf]}, gnn: gcn, layers: 2, hidden: 128, epochs: 500, patience: 150}
+  - {when: {features: [300, .inf]}, gnn: gat, layers: 2, hidden: 64, heads: 1, skip: true, epochs: 500, patience: 150}
+
 cases:
   - when: {nodes: [5000, .inf]}
     eval-every: 3
@@ -51,10 +62,10 @@ cases:
   - when: {task: recommend}
     eval-every: 20
 
-# Each further trial of --tune is one of the above, with some of these drawn anew.
+# Each trial beyond these under --tune is one of the above, with some of these drawn anew.
 vary:
   gnn: [gcn, sage, gat]
-  layers: [2, 3, 4, 5]
+  layers: [2, 3, 4]
   hidden: [64, 128]
   dropout: [0.2, 0.3, 0.5, 0.7]
   input-dropout: [0, 0.2, 0.5]

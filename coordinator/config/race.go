@@ -26,6 +26,7 @@ type raceSheet struct {
 	sheet
 	rounds     []float64
 	candidates []sheetCase
+	further    []sheetCase // candidates that are too dear unless --tune asks for more
 	vary       map[string][]string
 }
 
@@ -36,25 +37,34 @@ func (s *raceSheet) readSpecial(key string, value *yaml.Node) (bool, error) {
 	case "vary":
 		return true, value.Decode(&s.vary)
 	case "candidates":
-		var list sheet
-		_, err := list.readSpecial("cases", value)
-		s.candidates = list.cases
-		return true, err
+		return true, readCandidates(value, &s.candidates)
+	case "further":
+		return true, readCandidates(value, &s.further)
 	}
 	return s.sheet.readSpecial(key, value)
+}
+
+func readCandidates(value *yaml.Node, candidates *[]sheetCase) error {
+	var list sheet
+	_, err := list.readSpecial("cases", value)
+	*candidates = list.cases
+	return err
 }
 
 // leastValidation is the fewest validation nodes on which a choice is more than noise.
 const leastValidation = 100
 
 // raceFor returns the race for data of some size and type of label, with the candidates that suit them.
-func raceFor(data facts, given Values) (s *raceSheet) {
+func raceFor(data facts, given Values, tune int) (s *raceSheet) {
 	for _, name := range []string{"tables", "large", "number", "tags", "usual"} {
 		s = &raceSheet{}
 		s.values = readEmbedded("races/"+name, s.readSpecial)
 		if s.suits == nil || s.suits.holds(data, nil, nil) {
 			break
 		}
+	}
+	if tune != AutoTune {
+		s.candidates = append(s.candidates, s.further...)
 	}
 	s.candidates = slices.DeleteFunc(s.candidates, func(c sheetCase) bool { return !c.when.holds(data, nil, given) })
 	return s
@@ -67,7 +77,7 @@ func (g Given) Race(summary dataset.Summary, allowed func(*Config) bool) (Race, 
 		return Race{}, err
 	}
 	data := factsOf(summary.AsOfTraining())
-	s := raceFor(data, g.Values())
+	s := raceFor(data, g.Values(), own.Tune)
 	wanted, attempts := own.Tune, 20*own.Tune // draws may repeat, above all when the user has fixed much
 	// The recipe for tables samples at any depth.
 	fixedDepth := own.Fanout != nil && (own.Recipe != tablesRecipe || g.Values()["fanout"] != "")
@@ -91,11 +101,11 @@ func (g Given) Race(summary dataset.Summary, allowed func(*Config) bool) (Race, 
 	return race, nil
 }
 
-// trial returns a candidate as it is listed, or once all have been, with half of what may vary drawn anew.
+// trial returns a candidate as it is listed, or once all have been, with a third of what may vary drawn anew.
 func (s *raceSheet) trial(attempt int, given Values, data facts, random *rand.Rand) Values {
 	trial := merge(s.values, s.candidates[attempt%len(s.candidates)].values)
 	for _, name := range slices.Sorted(maps.Keys(s.vary)) {
-		if attempt >= len(s.candidates) && random.IntN(2) == 0 {
+		if attempt >= len(s.candidates) && random.IntN(3) == 0 {
 			trial[name] = s.vary[name][random.IntN(len(s.vary[name]))]
 		}
 	}

@@ -62,7 +62,7 @@ func TestEveryCandidateAndVariationIsValid(t *testing.T) {
 	all[4].GraphFeatures = 4
 	require.Len(t, files, len(all))
 	for _, data := range all {
-		s := raceFor(factsOf(data), nil)
+		s := raceFor(factsOf(data), nil, MostTrials)
 		var settings []Values
 		for _, candidate := range s.candidates {
 			settings = append(settings, candidate.values)

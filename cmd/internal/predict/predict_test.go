@@ -95,7 +95,7 @@ func TestMistakesAreRefusedAndWriteNothing(t *testing.T) {
 }
 
 // serve starts a server that ends with the test, and returns its address.
-func serve(t *testing.T, source Source) string {
+func serve(t testing.TB, source Source) string {
 	stdout, printed := io.Pipe()
 	ended := make(chan error, 1)
 	go func() {
@@ -203,4 +203,23 @@ func TestARequestThatWaitsTooLongIsGivenUp(t *testing.T) {
 	server := httptest.NewServer(s.handler(time.Millisecond))
 	defer server.Close()
 	require.Contains(t, post(t, server.URL, `{"node": {"columns": {"age": 3, "town": null}}}`, http.StatusServiceUnavailable).Error, "--timeout")
+}
+
+func FuzzRequests(f *testing.F) {
+	f.Add(`{"ids": ["p1", "p4"]}`, false)
+	f.Add(`{"node": {"id": "q", "columns": {"age": 33, "town": "hills"}, "neighbours": ["p4", "p7"]}}`, true)
+	f.Add(`{"node": {"features": [1, 0, 0.5], "neighbours": ["p4"], "weights": [2], "time": "2024-01-01"}, "top": 3}`, false)
+	address := serve(f, people)
+	f.Fuzz(func(t *testing.T, body string, explained bool) {
+		path := map[bool]string{false: "/predict", true: "/explain"}[explained]
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, address+path, strings.NewReader(body))
+		require.NoError(t, err)
+		answer, err := http.DefaultClient.Do(request)
+		require.NoError(t, err)
+		defer answer.Body.Close()
+		content, err := io.ReadAll(answer.Body)
+		require.NoError(t, err)
+		require.True(t, json.Valid(content), "%s", content)
+		require.Less(t, answer.StatusCode, http.StatusInternalServerError, "%s", content)
+	})
 }

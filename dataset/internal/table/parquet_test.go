@@ -8,6 +8,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/stretchr/testify/require"
+
+	"github.com/kerf-gnn/kerf/internal/fault"
 )
 
 // columnsOf returns each column's cells by its name.
@@ -67,4 +69,24 @@ func TestADamagedDictionaryFailsItsChecksum(t *testing.T) {
 		table.Close()
 		require.ErrorContains(t, err, "checksum mismatch", city)
 	}
+}
+
+func FuzzParquet(f *testing.F) {
+	names, err := filepath.Glob("testdata/*.parquet")
+	require.NoError(f, err)
+	for _, name := range names {
+		content, err := os.ReadFile(name)
+		require.NoError(f, err)
+		f.Add(content)
+	}
+	path := filepath.Join(f.TempDir(), "nodes.parquet")
+	f.Fuzz(func(t *testing.T, content []byte) {
+		require.NoError(t, os.WriteFile(path, content, 0o600))
+		table, err := Open(path, Hints{})
+		if err == nil {
+			defer table.Close()
+			_, err = table.Load(t.Context(), 100)
+		}
+		require.True(t, err == nil || fault.IsInput(err), err)
+	})
 }

@@ -129,3 +129,26 @@ func FuzzSplitRegular(f *testing.F) {
 		}
 	})
 }
+
+func FuzzCells(f *testing.F) {
+	for _, cell := range []string{"-1.5e3", "$1,234.50", "(12 %)", "2024-02-29T10:00:00+01:00", "3/4/21 5:06 PM", "[1, 2.5 3]", "1 234,5"} {
+		f.Add(cell)
+	}
+	f.Fuzz(func(t *testing.T, cell string) {
+		if value, plain := Plain(cell); plain {
+			want, err := strconv.ParseFloat(cell, 64)
+			require.NoError(t, err)
+			require.Equal(t, want, value)
+		}
+		if value, err := new(Notation).Number(cell); err == nil && !Missing(cell) {
+			require.False(t, math.IsNaN(value))
+		}
+		if days, err := FindDateOrder([]string{cell}).Days(cell); err == nil {
+			require.False(t, math.IsNaN(days) || math.IsInf(days, 0))
+		}
+		last := -1
+		if length, err := List(cell, func(i int, _ float64) { last = max(last, i) }); err == nil {
+			require.Less(t, last, length)
+		}
+	})
+}

@@ -101,3 +101,25 @@ func TestBuildsMatchUnlessTheyAreKnownToDiffer(t *testing.T) {
 	require.False(t, built.Matches(Version{Format: 1, Commit: "b"}))
 	require.False(t, installed.Matches(Version{Format: 1, Release: "v0.2.0"}))
 }
+
+func FuzzDecode(f *testing.F) {
+	for seed := range 8 {
+		f.Add(joined(rapid.Custom(drawRequest).Example(seed)))
+	}
+	f.Add(joined(&Reply{Gradient: &Gradient{Values: []float32{1, 2}}}))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		requireStableOrRefused[Request](t, data)
+		requireStableOrRefused[Reply](t, data)
+	})
+}
+
+func requireStableOrRefused[M Message](t *testing.T, data []byte) {
+	message, err := Decode[M](data)
+	if err != nil {
+		require.ErrorIs(t, err, ErrMalformed)
+		return
+	}
+	again, err := Decode[M](joined(message))
+	require.NoError(t, err)
+	require.Equal(t, joined(message), joined(again))
+}
