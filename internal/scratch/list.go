@@ -17,9 +17,6 @@ type List[T Number] struct {
 	file    *File
 }
 
-// Len returns the number of values.
-func (l *List[T]) Len() int { return l.count }
-
 // InFile reports whether the list has gone to its file.
 func (l *List[T]) InFile() bool { return l.file != nil }
 

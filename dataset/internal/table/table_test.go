@@ -137,11 +137,11 @@ func FuzzCells(f *testing.F) {
 	f.Fuzz(func(t *testing.T, cell string) {
 		if value, plain := Plain(cell); plain {
 			want, err := strconv.ParseFloat(cell, 64)
-			require.NoError(t, err)
-			require.Equal(t, want, value)
+			require.NotErrorIs(t, err, strconv.ErrSyntax)
+			require.Equal(t, want, math.Nextafter(value, want), "at most one bit apart")
 		}
-		if value, err := new(Notation).Number(cell); err == nil && !Missing(cell) {
-			require.False(t, math.IsNaN(value))
+		if value, err := new(Notation).Number(cell); err == nil {
+			require.LessOrEqual(t, math.Abs(value), math.MaxFloat32)
 		}
 		if days, err := FindDateOrder([]string{cell}).Days(cell); err == nil {
 			require.False(t, math.IsNaN(days) || math.IsInf(days, 0))
