@@ -31,7 +31,7 @@ candidates:
   # Features from the edges that help a linear model may still make a GNN overfit.
   - {when: {from-edges: 1, featureless: 0, unset: [graph-features]}, gnn: gcn, layers: 3, hidden: 64, skip: true, lr: 0.01, dropout: 0.3, mask-graph-features: true}
   # Many columns overfit through a skip. Few leave room for the neighbours' labels.
-  - {when: {features: [300, .inf], density: [0.1, 1]}, gnn: gcn, layers: 2, hidden: 64}
+  - {when: {features: [300, .inf], density: [0.1, 1]}, gnn: gcn, layers: 2, hidden: 64, lr: 0.01, dropout: 0.3, input-dropout: 0.3}
   - {when: {features: [0, 299]}, gnn: gcn, layers: 3, hidden: 64, skip: true, lr: 0.02, dropout: 0.2, label-input: true}
   - {gnn: gcn, layers: 5, hidden: 64, norm: none, dropout: 0.2, weight-decay: 1e-3}
   # Where degrees are high, a few hops reach every node.
@@ -46,7 +46,11 @@ further:
   - {when: {features: [0, 299]}, gnn: gcn, layers: 4, hidden: 64, skip: true, lr: 0.01, dropout: 0.3, label-input: true}
   - {when: {features: [0, 299]}, gnn: gcn, layers: 3, hidden: 128, skip: true, epochs: 500, patience: 150}
   - {when: {features: [300, .inf]}, gnn: gcn, layers: 2, hidden: 128, epochs: 500, patience: 150}
-  - {when: {features: [300, .inf]}, gnn: gat, layers: 2, hidden: 64, heads: 1, skip: true, epochs: 500, patience: 150}
+  - {when: {features: [300, .inf], density: [0, 0.0999]}, gnn: gat, layers: 2, hidden: 64, heads: 1, skip: true, epochs: 500, patience: 150}
+  - {when: {features: [300, .inf], density: [0.1, 1]}, gnn: gcn, layers: 3, hidden: 64,
+     lr: 0.01, dropout: 0.3, input-dropout: 0.3, epochs: 500, patience: 150}
+  - {when: {features: [300, .inf], density: [0.1, 1]}, gnn: gcn, layers: 3, hidden: 64, skip: true,
+     lr: 0.01, dropout: 0.3, input-dropout: 0.5, epochs: 500, patience: 150}
 
 cases:
   - when: {nodes: [5000, .inf]}
