@@ -71,3 +71,7 @@ cases:
   # An early epoch that wins on few validation nodes is luck. A student that has seen their features does not overfit them.
   - when: {labels-per-class: [50.001, .inf], number: 0, tags: 0, student: gnn, inductive: false, timed: 0, task: node}
     student-burn-in: 0.75
+  # With more words than labels, a student learns the labels by heart, and its teacher only slowly.
+  - when: {student-burn-in: 0.75, nodes: [0, 3000], features: [1000, .inf]}
+    student-epochs: 1000
+    alpha: 1
