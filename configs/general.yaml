@@ -72,6 +72,9 @@ cases:
   - when: {labels-per-class: [50.001, .inf], number: 0, tags: 0, student: gnn, inductive: false, timed: 0, task: node}
     student-burn-in: 0.75
   # With more words than labels, a student learns the labels by heart, and its teacher only slowly.
+  # Such a teacher is unsure, so its answers are sharpened: the student then gives the same class more often.
   - when: {student-burn-in: 0.75, nodes: [0, 3000], features: [1000, .inf]}
     student-epochs: 1000
+    student-lr: 0.01
+    temperature: 0.1
     alpha: 1

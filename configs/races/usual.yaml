@@ -60,8 +60,10 @@ cases:
   # Spectral vectors set nodes in many small clusters, which a tenth of 64 units cannot tell apart. Many edges make width too dear.
   - when: {from-edges: 1, homophily: [0.5, 1], degree: [0, 40], task: node, gnn: gcn, skip: true, mask-graph-features: false}
     hidden: 128
-  - when: {nodes: [0, 3000], features: [1000, .inf], student-epochs: 400}
+  - when: {nodes: [0, 3000], features: [1000, .inf], student-epochs: 400, student: gnn, inductive: false}
     student-epochs: 1000
+    student-lr: 0.01
+    temperature: 0.1
   - when: {task: link}
     weight-decay: 0
   # Its validation ranks every target.
