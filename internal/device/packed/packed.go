@@ -81,8 +81,13 @@ func Decode(message []float32, count, cols int) (*Rows, error) {
 	r.masks = append(r.masks, pages.Bytes(message[values:])...)
 	end := 0
 	for row := range count {
-		for word := range slices.Chunk(r.mask(row), 4) {
-			end += bits.OnesCount32(binary.LittleEndian.Uint32(word))
+		var word uint32
+		for four := range slices.Chunk(r.mask(row), 4) {
+			word = binary.LittleEndian.Uint32(four)
+			end += bits.OnesCount32(word)
+		}
+		if cols%32 != 0 && word>>(cols%32) != 0 {
+			return nil, fmt.Errorf("row %d has a value past its %d columns", row, cols)
 		}
 		r.starts = append(r.starts, end)
 	}

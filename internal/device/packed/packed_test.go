@@ -66,3 +66,32 @@ func TestAMessageOfAnotherLengthIsRefused(t *testing.T) {
 	_, err = Decode(message[4:], 2, 3)
 	require.ErrorContains(t, err, "too few")
 }
+
+func FuzzDecode(f *testing.F) {
+	r := New(2, 11, nil)
+	r.Append([]float32{0, 1, 2, 0, 0, 0, 0, 0, 0, 0, 4})
+	r.Append([]float32{3, 0, 0, 0, 0, 0, 0, 0, 5, 0, 0})
+	f.Add(bytes.Join(r.Message(), nil), uint8(2), uint8(11))
+	f.Add([]byte{0, 0, 128, 63, 8, 0, 0, 0}, uint8(1), uint8(3)) // a value in the fourth of three columns
+	f.Fuzz(func(t *testing.T, data []byte, count, cols uint8) {
+		message := make([]float32, len(data)/4)
+		copy(pages.Bytes(message), data)
+		rows, err := Decode(message, int(count), int(cols))
+		if err != nil {
+			return
+		}
+		require.Equal(t, data[:len(data)/4*4], bytes.Join(rows.Message(), nil))
+		for i := range rows.Values {
+			rows.Values[i] = 1
+		}
+		sums := make([]float32, cols)
+		for row := range rows.Len() {
+			rows.AddTo(sums, row)
+		}
+		placed := 0
+		for _, sum := range sums {
+			placed += int(sum)
+		}
+		require.Equal(t, len(rows.Values), placed)
+	})
+}

@@ -92,7 +92,7 @@ func (r *Receiver) onFrame(f frame) {
 		}
 	case f.kind() == probe:
 		r.report(status)
-	case f.number() == r.received && len(r.chunks) < cap(r.chunks):
+	case f.kind() <= lastChunk && f.number() == r.received && len(r.chunks) < cap(r.chunks):
 		r.chunks <- f
 		r.received++
 		r.rewound = false
