@@ -65,9 +65,19 @@ cases:
     student-epochs: 400
     student-lr: 0.05
     temperature: 1
-  # At that rate a deep one never leaves chance.
+  # The same holds for the race's model for words among unlike neighbours, which has no norm.
+  - when: {feature-norm: row, norm: none, head: true}
+    student-epochs: 400
+    student-lr: 0.05
+    temperature: 1
+    alpha: 1
+  # At that rate a deep one never leaves chance under layer norm. Under batch norm it does.
   - when: {depth: [8, .inf]}
     student-lr: 0.01
+  - when: {depth: [8, .inf], labels-per-class: [50.001, .inf], nodes: [0, 100000], norm: batch, number: 0, tags: 0}
+    student-epochs: 400
+    student-lr: 0.05
+    temperature: 1
   # An early epoch that wins on few validation nodes is luck. A student that has seen their features does not overfit them.
   - when: {labels-per-class: [50.001, .inf], number: 0, tags: 0, student: gnn, inductive: false, timed: 0, task: node}
     student-burn-in: 0.75

@@ -53,16 +53,56 @@ func TestWithNoFlagsADeepModelWinsWhereTheAnswerIsFarAway(t *testing.T) {
 	summary := run.summary()
 	require.GreaterOrEqual(t, summary.Teacher.Layers, 8)
 	require.Greater(t, summary.Teacher.TestAccuracy, 0.95)
-	require.Len(t, summary.Trials, 7)
-	require.Equal(t, 8, bytes.Count(read(t, string(run.path("tuning.csv"))), []byte("\n")))
+	require.Len(t, summary.Trials, 8)
+	require.Equal(t, 9, bytes.Count(read(t, string(run.path("tuning.csv"))), []byte("\n")))
 	require.Contains(t, string(read(t, run.Report())), "How the teacher was chosen")
 
 	spent := 0
 	for _, trial := range summary.Trials {
 		spent += trial.Epochs
 	}
-	require.LessOrEqual(t, spent, 3*20+2*50+2*100, "the losers are dropped early")
+	require.LessOrEqual(t, spent, 4*20+2*50+2*100, "the losers are dropped early")
 	require.Len(t, run.epochs(runfolder.Teacher), run.winner().Epochs)
+}
+
+// minefield is a square board with a mine under one cell in five. Half of the cells show how many of their
+// eight neighbours are mines, so a cell is decided by a long chain of such counts.
+func minefield(t *testing.T, side int) *dataset.Graph {
+	const counts = 10 // hidden, then none to eight
+	random := rand.New(rand.NewPCG(3, 4))
+	mines, around := make([]int32, side*side), make([]int32, side*side)
+	for cell := range mines {
+		mines[cell] = random.Int32N(5) / 4
+	}
+	var edges [][2]int32
+	for cell := range mines {
+		for _, step := range [][2]int{{0, 1}, {1, -1}, {1, 0}, {1, 1}} {
+			row, column := cell/side+step[0], cell%side+step[1]
+			if row < side && column >= 0 && column < side {
+				other := row*side + column
+				edges = append(edges, [2]int32{int32(cell), int32(other)})
+				around[cell] += mines[other]
+				around[other] += mines[cell]
+			}
+		}
+	}
+	features := make([]float32, counts*len(mines))
+	for cell, count := range around {
+		features[counts*cell+random.IntN(2)*int(1+count)] = 1
+	}
+	graph, err := dataset.NewGraph(dataset.Dense(counts, features), dataset.Pairs(edges...), false)
+	require.NoError(t, err)
+	graph.Name, graph.Classes, graph.Labels = "minefield", []string{"safe", "mine"}, mines
+	graph.SplitAtRandom(0)
+	return graph
+}
+
+func TestADeepModelSurvivesTheFirstRoundWhereShallowOnesLearnFaster(t *testing.T) {
+	parts := whole(t, minefield(t, 60))
+	settings := []any{"--student none --baselines=false --epochs 150 --label-input=false --partitions", parts}
+	raced, shallow := train(t, settings).summary().Teacher, train(t, settings, "--tune 1").summary().Teacher
+	require.GreaterOrEqual(t, raced.Layers, 10)
+	require.Greater(t, raced.TestScore.Value, shallow.TestScore.Value+0.02)
 }
 
 func TestARaceReadsNoTestLabelAndEndsAlikeAfterAKill(t *testing.T) {

@@ -16,6 +16,11 @@ candidates:
   - {when: {number: 1}, gnn: sage, layers: 3, hidden: 64, residual: true, label-input: true}
 
 cases:
+  # On a grid or a road map the answer may lie many hops away. Half the width pays for twice the depth.
+  - when: {layers: 5, degree: [0, 12], timed: 0, number: 0, task: node}
+    layers: 10
+    hidden: 32
+    norm: batch
   # Its validation ranks every target.
   - when: {task: recommend}
     eval-every: 20

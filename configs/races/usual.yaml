@@ -21,10 +21,6 @@ candidates:
     lr: 0.02
     dropout: 0.6
     weight-decay: 7e-4
-    student-epochs: 400
-    student-lr: 0.05
-    temperature: 1
-    alpha: 1
   - {gnn: gcn, layers: 2, hidden: 64, skip: true, dropout: 0.3, weight-decay: 5e-4}
   - {gnn: gat, layers: 2, hidden: 64, heads: 1}
   - {gnn: gcn, layers: 3, hidden: 64, skip: true, lr: 0.01, dropout: 0.3}
@@ -34,8 +30,10 @@ candidates:
   - {when: {features: [300, .inf], density: [0.1, 1]}, gnn: gcn, layers: 2, hidden: 64, lr: 0.01, dropout: 0.3, input-dropout: 0.3}
   - {when: {features: [0, 299]}, gnn: gcn, layers: 3, hidden: 64, skip: true, lr: 0.02, dropout: 0.2, label-input: true}
   - {gnn: gcn, layers: 5, hidden: 64, norm: none, dropout: 0.2, weight-decay: 1e-3}
-  # Where degrees are high, a few hops reach every node.
-  - {when: {degree: [0, 12]}, gnn: sage, layers: 12, hidden: 64, residual: true, dropout: 0.1}
+  # Where degrees are high, a few hops reach every node. Under layer norm, a deep model may
+  # answer alike for all nodes until the first round is over; batch norm keeps them apart.
+  - {when: {degree: [0, 12]}, gnn: sage, layers: 12, hidden: 64, residual: true, norm: batch, lr: 0.01, dropout: 0.1}
+  - {when: {degree: [0, 12]}, gnn: sage, layers: 12, hidden: 64, residual: true, norm: batch, lr: 0.01, dropout: 0.1, label-input: true}
 
 # Only under --tune: longer or wider, for a few tenths of a point.
 further:
@@ -60,10 +58,10 @@ cases:
   # Spectral vectors set nodes in many small clusters, which a tenth of 64 units cannot tell apart. Many edges make width too dear.
   - when: {from-edges: 1, homophily: [0.5, 1], degree: [0, 40], task: node, gnn: gcn, skip: true, mask-graph-features: false}
     hidden: 128
-  - when: {nodes: [0, 3000], features: [1000, .inf], student-epochs: 400, student: gnn, inductive: false}
-    student-epochs: 1000
-    student-lr: 0.01
-    temperature: 0.1
+  # Its statistics would include later rows.
+  - when: {timed: 1, norm: batch}
+    norm: layer
+    lr: 0.005
   - when: {task: link}
     weight-decay: 0
   # Its validation ranks every target.

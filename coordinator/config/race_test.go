@@ -2,6 +2,7 @@ package config
 
 import (
 	"io/fs"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -35,7 +36,7 @@ func entrants(t *testing.T, data dataset.Summary, line string) (all []*Config) {
 func TestThereIsARaceOnlyWhereTheModelIsOpen(t *testing.T) {
 	data := validated(5000, 500)
 	for line, trials := range map[string]int{
-		"": 7, "--epochs 7": 7, "--tune 20": 20, "--tune 3": 3, "--tune 4 --layers 2 --recipe none": 4,
+		"": 8, "--epochs 7": 8, "--tune 20": 20, "--tune 3": 3, "--tune 4 --layers 2 --recipe none": 4,
 		"--tune 1": 1, "--layers 2": 1, "--hidden 8": 1, "--recipe general": 1, "--mode isolated": 1, "--fanout 5,5": 1, "--task link": 1,
 	} {
 		require.Len(t, entrants(t, data, line), trials, line)
@@ -50,6 +51,16 @@ func TestThereIsARaceOnlyWhereTheModelIsOpen(t *testing.T) {
 func TestTheUsersFlagsHoldInEveryTrial(t *testing.T) {
 	for _, c := range entrants(t, validated(5000, 500), "--tune 30 --gnn sage --dropout 0.15 --skip=false --fanout 4,4,4") {
 		require.Equal(t, []any{"sage", 0.15, false, 3}, []any{c.GNN, c.Teacher.Dropout.Hidden, c.Skip, c.Layers})
+	}
+}
+
+func TestWithTimesTheDeepCandidateKeepsLayerNorm(t *testing.T) {
+	data := validated(5000, 500)
+	for _, norm := range []string{"batch", "layer"} {
+		all := entrants(t, data, "")
+		deep := all[slices.IndexFunc(all, func(c *Config) bool { return c.Layers >= 10 })]
+		require.Equal(t, norm, deep.Norm)
+		data.TrainingPeriod = &dataset.Period{Nodes: data.Nodes, Edges: data.Edges}
 	}
 }
 
