@@ -16,6 +16,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -167,8 +168,12 @@ func read(path string) (*Checkpoint, error) {
 	if version != header && version != header1 {
 		return nil, fault.Inputf("%s is from another version of Kerf; resume with the one that began the run", path)
 	}
+	// Gob makes a map as large as the file says. A pass that keeps nothing first shows that the entries are there.
 	c := new(Checkpoint)
-	err = gob.NewDecoder(bytes.NewReader(body)).Decode(c)
+	err = gob.NewDecoder(bytes.NewReader(body)).DecodeValue(reflect.Value{})
+	if err == nil {
+		err = gob.NewDecoder(bytes.NewReader(body)).Decode(c)
+	}
 	if err == nil && version == header1 {
 		err = c.migrateOptions(body)
 	}
