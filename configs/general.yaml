@@ -66,7 +66,7 @@ cases:
     student-lr: 0.05
     temperature: 1
   # The same holds for the race's model for words among unlike neighbours, which has no norm.
-  - when: {feature-norm: row, norm: none, head: true}
+  - when: {labels-per-class: [50.001, .inf], feature-norm: row, norm: none, head: true}
     student-epochs: 400
     student-lr: 0.05
     temperature: 1

@@ -92,10 +92,18 @@ func (r *run) chooseWorkers() (changed bool, _ error) {
 	if len(r.placement.GPUs) > 0 {
 		return r.keepToOneCard()
 	}
+	entrants, err := r.budgeted(r.expectedSeats())
+	if err != nil {
+		return false, err
+	}
+	heaviest := r
+	if len(entrants) > 0 {
+		heaviest = entrants[0]
+	}
 	usual, chosen := r.placement, r.placement
 	for workers := len(usual.Cores); workers > 0; workers /= 2 {
 		r.placement = usual.With(workers)
-		seats := r.estimate(r.config, r.expectedSeats())
+		seats := heaviest.estimate(heaviest.config, r.expectedSeats())
 		if workers < len(usual.Cores) && slices.ContainsFunc(seats, func(s Seat) bool { return s.tooLarge(r.config) }) {
 			break
 		}
@@ -134,9 +142,9 @@ func (r *run) overdraft(c *config.Config, seats []Seat) string {
 		switch {
 		case seat.overdrawn() && seat.Remote:
 			return fmt.Sprintf("%s would need about %s%s, and its share of the memory or the --memory-budget of %s is %s",
-				seat.Name, units.Bytes(seat.Host.Need), even, seat.Machine, units.Bytes(seat.allowance))
+				seat.Name, units.EnoughBytes(seat.Host.Need), even, seat.Machine, units.Bytes(seat.allowance))
 		case seat.overdrawn():
-			return fmt.Sprintf("the run would need about %s%s, and %s", units.Bytes(r.leastBudget(c, seats)), even, r.describeBudget(c))
+			return fmt.Sprintf("the run would need about %s%s, and %s", units.EnoughBytes(r.leastBudget(c, seats)), even, r.describeBudget(c))
 		}
 	}
 	need := onDisk(seats)

@@ -61,6 +61,9 @@ func DryRun(ctx context.Context, given config.Given, notes io.Writer) (*Plan, er
 	}
 	c := r.config
 	r.seats = r.estimate(c, r.expectedSeats())
+	if err := r.checkRaceBudget(r.seats); err != nil {
+		return nil, err
+	}
 	plan := &Plan{Config: c, Parts: &r.parts.Manifest, Seats: r.seats, Allowed: r.placement.Memory}
 	if len(r.race.Trials) > 1 {
 		trials, err := r.planTrials()

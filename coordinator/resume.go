@@ -88,7 +88,9 @@ func (r *run) restore() error {
 		}
 		return index < 0 || index >= len(jobs) || line.Epoch > jobs[index].Epochs
 	})
-	if r.resuming {
+	if r.resuming && len(r.epochs) == 0 && learnt.Race != nil {
+		r.sayf("resuming the race")
+	} else if r.resuming {
 		r.sayf("resuming after %d epochs", len(r.epochs))
 	}
 	r.metrics, err = r.folder.Metrics().Open(r.epochs)

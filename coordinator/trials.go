@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kerf-gnn/kerf/coordinator/checkpoint"
@@ -41,6 +42,36 @@ func (t trial) estimate(whole bool) (seats []Seat, fits bool) {
 	return seats, t.run.excess(&c, seats) == ""
 }
 
+// budgeted returns the run as it would be for each trial, the one that needs most first. A budget that was given
+// must not change the winner, so it has to hold them all. Without one, or without a race, there are none.
+func (r *run) budgeted(seats []Seat) (entrants []*run, _ error) {
+	if r.config.MemoryBudget == 0 || len(r.race.Trials) < 2 {
+		return nil, nil
+	}
+	needs := map[*run]int64{}
+	for index, asked := range r.race.Trials {
+		t, err := r.newTrial(index+1, asked)
+		if err != nil {
+			return nil, err
+		}
+		entrants = append(entrants, t.run)
+		needs[t.run] = t.run.leastBudget(t.run.config, t.run.estimate(t.run.config, seats))
+	}
+	slices.SortStableFunc(entrants, func(a, b *run) int { return cmp.Compare(needs[b], needs[a]) })
+	return entrants, nil
+}
+
+// checkRaceBudget refuses a race of which a trial would pass the budget that was given.
+func (r *run) checkRaceBudget(seats []Seat) error {
+	entrants, err := r.budgeted(seats)
+	for _, entrant := range entrants {
+		if overdraft := entrant.overdraft(entrant.config, entrant.estimate(entrant.config, seats)); overdraft != "" {
+			return fault.Inputf("for the largest model of the race, by the memory estimate, %s; allow more, or pass --tune 1", overdraft)
+		}
+	}
+	return err
+}
+
 // planTrials returns the recipe's own trial, which the run's own check covers, and the others that fit the memory.
 func (r *run) planTrials() (trials []trial, _ error) {
 	for index, asked := range r.race.Trials {
@@ -48,14 +79,9 @@ func (r *run) planTrials() (trials []trial, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		seats, fits := t.estimate(false)
-		switch {
-		case fits || index == 0:
+		if _, fits := t.estimate(false); fits || index == 0 {
 			trials = append(trials, t)
-		case r.config.MemoryBudget > 0 && t.run.overdraft(t.run.config, seats) != "": // a budget must not change the winner
-			return nil, fault.Inputf("trial %d of the race: by the memory estimate, %s; allow more, or pass --tune 1",
-				t.Number, t.run.overdraft(t.run.config, seats))
-		default:
+		} else {
 			r.sayf("trial %d would not fit the memory, and is left out", t.Number)
 		}
 	}

@@ -81,6 +81,11 @@ func (r *run) awaitWorkers(ctx context.Context) error {
 		workers[i], seats[i] = workerOf(member), seatOf(member)
 	}
 	seats = r.estimate(r.config, seats)
+	if r.learnt.Race == nil { // one that has begun checks the trials that are left
+		if err := r.checkRaceBudget(seats); err != nil {
+			return err
+		}
+	}
 	if err := r.checkMemory(seats); err != nil {
 		return err
 	}

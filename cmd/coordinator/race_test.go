@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -118,7 +120,7 @@ func TestARaceReadsNoTestLabelAndEndsAlikeAfterAKill(t *testing.T) {
 		return saved != nil && slices.ContainsFunc(saved.Race, func(trial *checkpoint.Trial) bool { return len(trial.Lines) > 5 })
 	})
 	p.stop(os.Kill, -1)
-	command(t, "resume", run).ends(fault.Done).says("round 2")
+	command(t, "resume", run).ends(fault.Done).says("resuming the race", "round 2")
 	run.sameRun(clean)
 	require.Equal(t, clean.summary().Trials, run.summary().Trials)
 
@@ -163,6 +165,18 @@ func TestARaceTakesTheWholeGraphOnEachWorkerOnlyWhereThatFits(t *testing.T) {
 	}
 	require.Regexp(t, `(?s)racing the teacher: gat.*worker-1 +24000 `, plan("auto"))
 	require.Regexp(t, `(?s)racing the teacher: gat.*worker-1 +12000 `, plan("95MiB"))
+}
+
+func TestTheBudgetThatARefusalNamesHoldsTheWholeRace(t *testing.T) {
+	settings := []any{"--dry-run --partitions", cut(t, minefield(t, 50), 2, func(cell int) int { return cell / 1250 })}
+	all := strings.Count(command(t, settings).ends(fault.Done).stdout.String(), "×")
+	for _, budget := range []string{"60MiB", "100MiB"} {
+		refusal := command(t, settings, "--memory-budget", budget).ends(fault.BadInput).stderr.String()
+		need := regexp.MustCompile(`need about (\d+) MiB`).FindStringSubmatch(refusal)
+		require.NotNil(t, need, refusal)
+		plan := command(t, settings, "--memory-budget", need[1]+"MiB").ends(fault.Done).stdout.String()
+		require.Equal(t, all, strings.Count(plan, "×"), "no trial is left out")
+	}
 }
 
 func TestACheckpointOfFormat2GoesOnWithItsRace(t *testing.T) {

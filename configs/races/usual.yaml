@@ -58,10 +58,10 @@ cases:
   # Spectral vectors set nodes in many small clusters, which a tenth of 64 units cannot tell apart. Many edges make width too dear.
   - when: {from-edges: 1, homophily: [0.5, 1], degree: [0, 40], task: node, gnn: gcn, skip: true, mask-graph-features: false}
     hidden: 128
-  # Its statistics would include later rows.
+  # Its statistics would include later rows. Under layer norm a deep model learns sooner at a low rate.
   - when: {timed: 1, norm: batch}
     norm: layer
-    lr: 0.005
+    lr: 0.002
   - when: {task: link}
     weight-decay: 0
   # Its validation ranks every target.

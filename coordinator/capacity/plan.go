@@ -38,10 +38,11 @@ func Fit(job Job, share Share, site Site) Estimate {
 	if site.GPU != nil {
 		return fitCard(job, share, site)
 	}
-	best := Worker(job, share, site)
-	if best.Need <= site.Allowance {
-		return best
+	inMemory := Worker(job, share, site)
+	if inMemory.Need <= site.Allowance {
+		return inMemory
 	}
+	best := inMemory
 	// The files are read once for each block of results and each chunk, so both should be large.
 	ample := site.Allowance / 3
 	turns := max(job.Memory.Turns, job.turnsFor(share, float64(site.Allowance)/inboxShare))
@@ -57,8 +58,8 @@ func Fit(job Job, share Share, site Site) Estimate {
 			}
 		}
 	}
-	if best.Disk == 0 {
-		return best
+	if best.Need+leastPages >= inMemory.Need { // files have their own cost, which small arrays do not repay
+		return inMemory
 	}
 	job.Memory = best.Memory
 	return withPages(job, share, site, best)

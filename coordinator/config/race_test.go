@@ -60,7 +60,7 @@ func TestWithTimesTheDeepCandidateKeepsLayerNorm(t *testing.T) {
 		all := entrants(t, data, "")
 		deep := all[slices.IndexFunc(all, func(c *Config) bool { return c.Layers >= 10 })]
 		require.Equal(t, norm, deep.Norm)
-		data.TrainingPeriod = &dataset.Period{Nodes: data.Nodes, Edges: data.Edges}
+		data.TrainingPeriod = &dataset.Period{Nodes: data.Nodes, Edges: 8 * data.Nodes}
 	}
 }
 

@@ -125,10 +125,14 @@ func factsOf(s dataset.Summary) facts {
 	if s.TrainEdges >= leastEdgesToJudge && chance < 1 {
 		homophily = (s.Homophily - chance) / (1 - chance)
 	}
+	degree := ratio(2*s.Edges, s.Nodes)
+	if s.Timed() { // whose edges are counted for each way that they may be crossed
+		degree = ratio(s.Edges, s.Nodes)
+	}
 	return facts{
 		"nodes": float64(s.Nodes), "features": float64(s.Features), "classes": float64(s.Classes) * yes[s.LabelType == dataset.ClassLabel],
 		"size":             float64(s.Nodes) + float64(s.Edges)/16,
-		"degree":           ratio(2*s.Edges, s.Nodes),
+		"degree":           degree,
 		"labels-per-class": ratio(s.TrainNodes, present),
 		"density":          s.Density,
 		"majority":         ratio(commonest, s.TrainNodes),

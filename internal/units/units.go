@@ -3,6 +3,7 @@ package units
 
 import (
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -32,6 +33,15 @@ func Mebibytes(size float64) string {
 
 // Bytes writes a size.
 func Bytes(size int64) string { return Mebibytes(float64(size) / (1 << 20)) }
+
+// EnoughBytes is Bytes rounded up, for a size that the user may pass back as a limit.
+func EnoughBytes(size int64) string {
+	mebibytes := math.Ceil(float64(size) / (1 << 20))
+	if mebibytes >= 10_000 {
+		mebibytes = math.Ceil(mebibytes/102.4) * 102.4
+	}
+	return Mebibytes(mebibytes)
+}
 
 // Duration writes a time that is given in seconds.
 func Duration(seconds float64) string {
