@@ -41,6 +41,12 @@ def race(work: str, data: str, flags: str, field: str = "epoch_seconds") -> Iter
     yield compare(work, field, kerf(data, flags), peer("dgl", data, flags), peer("pyg", data, flags))
 
 
+def skips() -> Iterator[Row]:
+    for gnn in ("gcn", "gat"):
+        work = f"arxiv-sized, {gnn.upper()} 3×256, batch norm, skips and a head: epoch"
+        yield from race(work, "arxiv.npz", f"{deep(gnn, epochs=4)} --skip --head")
+
+
 def memory() -> Iterator[Row]:
     flags = deep("gcn")
     dgl = peer("dgl", "arxiv.npz", flags)
@@ -107,6 +113,7 @@ ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "gcn": partial(race, "arxiv-sized, GCN 3×256, batch norm: epoch", "arxiv.npz", deep("gcn")),
     "sage": partial(race, "arxiv-sized, SAGE 3×256, batch norm: epoch", "arxiv.npz", deep("sage")),
     "gat": partial(race, "arxiv-sized, GAT 3×256, 4 heads, batch norm: epoch", "arxiv.npz", deep("gat", epochs=4)),
+    "skip": skips,
     "number": partial(race, "arxiv-sized, a number, GCN 3×256, batch norm: epoch", "arxiv-number.npz", deep("gcn")),
     "tags": partial(race, "arxiv-sized, 40 tags, GCN 3×256, batch norm: epoch", "arxiv-tags.npz", deep("gcn")),
     "physics": partial(race, "Coauthor Physics, GCN 2×64: epoch", "physics.npz", shallow("gcn", 64, epochs=10)),

@@ -152,7 +152,7 @@ def main() -> None:
     for name in ("dropout", "lr"):
         parser.add_argument(f"--{name}", type=float)
     parser.add_argument("--evaluated", action="store_true", help="also time an epoch with its evaluation")
-    flags = parser.parse_args(namespace=argparse.Namespace(peer="pyg"))
+    flags = parser.parse_args(namespace=argparse.Namespace(peer="pyg", skip=False, head=False))
     torch.set_float32_matmul_precision("high")
 
     works = (sampled if flags.form == "sampled" else whole)(load(flags), flags)

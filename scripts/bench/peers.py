@@ -62,9 +62,11 @@ def with_pyg(edges: Any, gnn: str) -> tuple[Any, Convolution]:
 class Network(nn.Module):
     def __init__(self, convolution: Convolution, features: int, classes: int, flags: argparse.Namespace) -> None:
         super().__init__()
-        self.flags, hidden = flags, flags.layers - 1
-        widths = [features] + [flags.hidden] * hidden + [classes]
+        self.flags, hidden = flags, flags.layers if flags.head else flags.layers - 1
+        widths = [features] + [flags.hidden] * hidden + ([] if flags.head else [classes])
         self.convs = nn.ModuleList(map(convolution, widths, widths[1:], [flags.heads] * hidden + [1]))
+        self.skips = nn.ModuleList(map(nn.Linear, widths, widths[1:]) if flags.skip else [])
+        self.head = nn.Linear(flags.hidden, classes) if flags.head else nn.Identity()
         self.norms = nn.ModuleList(
             (nn.BatchNorm1d if flags.norm == "batch" else nn.Identity)(flags.hidden) for _ in range(hidden)
         )
@@ -72,10 +74,12 @@ class Network(nn.Module):
     def forward(self, graphs: Sequence[Any], x: Tensor) -> Tensor:
         activate = functional.elu if self.flags.gnn == "gat" else functional.relu
         for layer, (conv, graph) in enumerate(zip(self.convs, graphs, strict=True)):
-            x = conv(graph, x).flatten(1) if self.flags.peer == "dgl" else conv(x, graph)
+            h = conv(graph, x).flatten(1) if self.flags.peer == "dgl" else conv(x, graph)
+            x = h + self.skips[layer](x) if self.flags.skip else h
             if layer < len(self.norms):
                 x = functional.dropout(activate(self.norms[layer](x)), self.flags.dropout, self.training)
-        return x
+        outputs: Tensor = self.head(x)
+        return outputs
 
 
 def sampled(data: Any, x: Tensor, y: Tensor, flags: argparse.Namespace) -> Callable[[], Iterable[Batch]]:
@@ -125,6 +129,8 @@ def parse_flags() -> argparse.Namespace:
         parser.add_argument(f"--{name}", type=int, default=1)
     for name in ("dropout", "lr"):
         parser.add_argument(f"--{name}", type=float)
+    for name in ("skip", "head"):
+        parser.add_argument(f"--{name}", action="store_true")
     return parser.parse_args()
 
 
