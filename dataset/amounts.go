@@ -21,15 +21,21 @@ type moments struct {
 	measured     bool // some value is not 1
 }
 
+// sampledMoments are each feature's, over some rows.
+type sampledMoments struct {
+	features []moments
+	rows     int
+}
+
 // scaleAmounts returns the scaling that standardises the amounts in lists and matrices, and leaves alone
 // flags, word counts and what the encoding has scaled. It is the zero value if there are none.
-func (g *Graph) scaleAmounts() Scaling {
+func (g *Graph) scaleAmounts(sampled sampledMoments) Scaling {
 	f := &g.Features
 	given := g.givenFeatures()
 	if !slices.Contains(given, true) {
 		return Scaling{}
 	}
-	features, rows := g.sampleMoments()
+	features, rows := sampled.features, sampled.rows
 	scaling := Scaling{Mean: make([]float32, f.Cols), Scale: slices.Repeat([]float32{1}, f.Cols)}
 	words := bagOfWords(features, given, rows)
 	found, offset := false, false
@@ -92,10 +98,10 @@ func (g *Graph) givenFeatures() []bool {
 	return append(given, make([]bool, g.Features.Cols-len(given))...)
 }
 
-// sampleMoments measures each feature on evenly spread nodes that training may see, and counts those.
-func (g *Graph) sampleMoments() (features []moments, rows int) {
+// sampleMoments measures each feature on evenly spread nodes that training may see.
+func (g *Graph) sampleMoments() sampledMoments {
 	f := &g.Features
-	features = make([]moments, f.Cols)
+	features, rows := make([]moments, f.Cols), 0
 	var nodes []int
 	values, known := 0, g.inner().Known()
 	for node := range f.Rows {
@@ -120,5 +126,5 @@ func (g *Graph) sampleMoments() (features []moments, rows int) {
 			}
 		}
 	}
-	return features, rows
+	return sampledMoments{features, rows}
 }

@@ -23,13 +23,13 @@ const (
 
 // scaleQuantiles maps each long-tailed feature by its quantiles to a normal variable, and
 // leaves the rest to another scaling. It returns the zero value if there are none.
-func (g *Graph) scaleQuantiles(others Scaling) Scaling {
+func (g *Graph) scaleQuantiles(sampled sampledMoments, others Scaling) Scaling {
 	f := &g.Features
 	scaling := Scaling{Mean: slices.Clone(others.Mean), Scale: slices.Clone(others.Scale)}
 	if scaling.Mean == nil && !f.Sparse() {
 		scaling.Mean = make([]float32, f.Cols)
 	}
-	for feature, values := range g.sampleDenseFeatures() {
+	for feature, values := range g.sampleDenseFeatures(sampled) {
 		if values == nil || !hasLongTail(values) {
 			continue
 		}
@@ -50,10 +50,10 @@ func (g *Graph) scaleQuantiles(others Scaling) Scaling {
 
 // sampleDenseFeatures returns, by feature, its values at evenly spread nodes that training may see.
 // It has none for flags, for features that are nearly always zero, for a bag of words, or for those from the edges.
-func (g *Graph) sampleDenseFeatures() [][]float32 {
+func (g *Graph) sampleDenseFeatures(sampled sampledMoments) [][]float32 {
 	const leastShare, leastRows = 0.1, 1000
 	f, known := &g.Features, g.inner().Known()
-	features, rows := g.sampleMoments()
+	features, rows := sampled.features, sampled.rows
 	if g.Encoding.Featureless() || bagOfWords(features, g.givenFeatures(), rows) {
 		return nil
 	}

@@ -48,7 +48,8 @@ func (g *Graph) ColumnStats() ColumnStats {
 			squares[i] += float64(value) * float64(value)
 		}
 	}
-	stats := ColumnStats{Sparse: f.Sparse(), Amounts: g.scaleAmounts(), Mean: make([]float32, f.Cols), Deviation: make([]float32, f.Cols)}
+	sampled := g.sampleMoments()
+	stats := ColumnStats{Sparse: f.Sparse(), Amounts: g.scaleAmounts(sampled), Mean: make([]float32, f.Cols), Deviation: make([]float32, f.Cols)}
 	for i := range f.Cols {
 		mean, meanSquare := sums[i]/float64(max(count, 1)), squares[i]/float64(max(count, 1))
 		stats.Mean[i] = float32(mean)
@@ -61,7 +62,7 @@ func (g *Graph) ColumnStats() ColumnStats {
 	if !f.Sparse() && !slices.Contains(g.givenFeatures(), false) {
 		others, _ = FitScaling(NormStandard, stats)
 	}
-	stats.Quantiles, stats.Profile = g.scaleQuantiles(others), g.Profile()
+	stats.Quantiles, stats.Profile = g.scaleQuantiles(sampled, others), g.Profile()
 	return stats
 }
 

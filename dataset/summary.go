@@ -75,16 +75,17 @@ type Summary struct {
 func (g *Graph) Summary() Summary {
 	f := &g.Features
 	nonZero, _ := graph.Inspect(f.Values)
+	sampled := g.sampleMoments()
 	s := Summary{
 		Name: g.Name, Synthetic: g.Synthetic, Directed: g.Directed, Weighted: g.Adjacency.Weights != nil,
 		Nodes: g.Nodes(), Edges: len(g.Adjacency.Sources), Merged: g.Merged,
 		Features: f.Cols, Sparse: f.Sparse(),
-		Encoded: g.Encoding.Transforms(), Featureless: g.Encoding.Featureless(), Unscaled: g.scaleAmounts().Scale != nil,
+		Encoded: g.Encoding.Transforms(), Featureless: g.Encoding.Featureless(), Unscaled: g.scaleAmounts(sampled).Scale != nil,
 		Density:   float64(nonZero) / max(1, float64(f.Rows)*float64(f.Cols)),
 		LabelType: g.Targets.Type(), Classes: len(g.Classes), TrainPerClass: make([]int, len(g.Classes)),
 	}
 	s.Schema, s.Counts = g.Schema, g.typeCounts()
-	s.LongTailed = len(g.scaleQuantiles(Scaling{}).Curves)
+	s.LongTailed = len(g.scaleQuantiles(sampled, Scaling{}).Curves)
 	s.Rows, s.HistoryFeatures = g.Encoding.OfRows() != nil, g.Encoding.HistoryWidth()
 	s.Onward = g.Encoding.HasOnward()
 	if made := g.Encoding.FromGraph(); made != nil {

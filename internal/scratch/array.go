@@ -128,6 +128,9 @@ func Grow[T Number](values []T, more int) ([]T, error) {
 	}
 	size := len(values) + max(more, len(values))
 	if Fits(sizeOf[T](size)) && !InFile(values) {
+		if len(values) == 0 { // slices.Grow would touch every page, and each is a small one
+			return pages.Make[T](more)[:0], nil
+		}
 		return slices.Grow(values, more), nil
 	}
 	larger, err := Map[T](size)
