@@ -119,6 +119,9 @@ func (r *run) enterTrials() (trials []trial, err error) {
 	return trials, nil
 }
 
+// wellShared is the nodes for each worker from which their exchange costs little beside their work.
+const wellShared = 25_000
+
 // seatTrials reports whether each worker can take whole trials, which spares them all exchange, and returns the most
 // that each then takes. The workers must be alike, so that it makes no difference which gets which trial.
 func (r *run) seatTrials(trials []trial) (sideBySide bool, largest []Seat) {
@@ -130,7 +133,11 @@ func (r *run) seatTrials(trials []trial) (sideBySide bool, largest []Seat) {
 		seats, fits := t.estimate(true)
 		return !fits || onDisk(seats) > 0
 	}
-	sideBySide = len(trials) >= min(len(r.seats), len(r.parts.Parts)) && r.config.Mode == config.Exact &&
+	enough := min(len(r.seats), len(r.parts.Parts))
+	if first.GPU == nil && r.parts.Graph.Nodes >= wellShared*len(r.seats) {
+		enough *= 3 // with fewer each, most would wait for the one with the dearest trial
+	}
+	sideBySide = len(trials) >= enough && r.config.Mode == config.Exact &&
 		!slices.ContainsFunc(r.seats, unlike) && !slices.ContainsFunc(trials, tooLarge)
 	largest = slices.Clone(r.seats)
 	for _, t := range trials {
