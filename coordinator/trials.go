@@ -31,6 +31,18 @@ func (r *run) newTrial(number int, asked config.Values) (_ trial, err error) {
 	return trial{&checkpoint.Trial{Trial: record, Asked: asked, Spec: spec}, &entrant}, nil
 }
 
+// newTrials returns one for each entry of the race.
+func (r *run) newTrials() (trials []trial, _ error) {
+	for index, asked := range r.race.Trials {
+		t, err := r.newTrial(index+1, asked)
+		if err != nil {
+			return nil, err
+		}
+		trials = append(trials, t)
+	}
+	return trials, nil
+}
+
 // estimate returns what the workers would take for the trial, if they share it or each hold the whole graph, and whether that fits.
 func (t trial) estimate(whole bool) (seats []Seat, fits bool) {
 	c := *t.run.config
@@ -48,12 +60,12 @@ func (r *run) budgeted(seats []Seat) (entrants []*run, _ error) {
 	if r.config.MemoryBudget == 0 || len(r.race.Trials) < 2 {
 		return nil, nil
 	}
+	trials, err := r.newTrials()
+	if err != nil {
+		return nil, err
+	}
 	needs := map[*run]int64{}
-	for index, asked := range r.race.Trials {
-		t, err := r.newTrial(index+1, asked)
-		if err != nil {
-			return nil, err
-		}
+	for _, t := range trials {
 		entrants = append(entrants, t.run)
 		needs[t.run] = t.run.leastBudget(t.run.config, t.run.estimate(t.run.config, seats))
 	}
@@ -74,11 +86,11 @@ func (r *run) checkRaceBudget(seats []Seat) error {
 
 // planTrials returns the recipe's own trial, which the run's own check covers, and the others that fit the memory.
 func (r *run) planTrials() (trials []trial, _ error) {
-	for index, asked := range r.race.Trials {
-		t, err := r.newTrial(index+1, asked)
-		if err != nil {
-			return nil, err
-		}
+	all, err := r.newTrials()
+	if err != nil {
+		return nil, err
+	}
+	for index, t := range all {
 		if _, fits := t.estimate(false); fits || index == 0 {
 			trials = append(trials, t)
 		} else {
